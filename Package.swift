@@ -1,0 +1,27 @@
+// swift-tools-version: 6.0
+import PackageDescription
+
+let package = Package(
+  name: "Breeds",
+  platforms: [.iOS(.v16), .macOS(.v13)],
+  products: [
+    .library(name: "BreedModels", targets: ["BreedModels"]),
+    .library(name: "BreedAPI", targets: ["BreedAPI"]),
+    .library(name: "BreedStore", targets: ["BreedStore"]),
+    .library(name: "BreedFixtures", targets: ["BreedFixtures"]),
+    .library(name: "HTTPStubs", targets: ["HTTPStubs"]),
+    .executable(name: "breeds", targets: ["BreedCLI"]),
+  ],
+  targets: [
+    .target(name: "BreedModels"),
+    .target(name: "BreedAPI", dependencies: ["BreedModels"]),
+    .target(
+      name: "BreedStore",
+      dependencies: ["BreedAPI", "BreedModels", .target(name: "CBreedSQLite", condition: .when(platforms: [.linux]))]),
+    .target(name: "HTTPStubs"),
+    .target(name: "BreedFixtures", dependencies: ["BreedStore", "HTTPStubs"]),
+    .executableTarget(name: "BreedCLI", dependencies: ["BreedStore", "BreedFixtures"]),
+    .systemLibrary(name: "CBreedSQLite", pkgConfig: "sqlite3", providers: [.apt(["libsqlite3-dev"])]),
+  ],
+  swiftLanguageModes: [.v6]
+)

@@ -1,0 +1,52 @@
+import BreedStore
+
+extension Command {
+  private struct Status: Encodable {
+    struct Feed: Encodable {
+      enum CodingKeys: String, CodingKey {
+        case source, count
+        case syncedAt = "synced_at"
+      }
+
+      let source: String
+      let count: Int
+      let syncedAt: String
+    }
+
+    let directory: String
+    let bytes: Int
+    let feeds: [Feed]
+    let photos: [String: Int]
+  }
+
+  static let status: Command = Command(
+    name: "status", summary: "Show the cached feeds, and the cache's place and size", examples: ["breeds status --json"]
+  ) { context in
+    let (contents, console) = (try await context.cache.contents(), context.console)
+    guard !context.wantsJSON else {
+      let feeds = contents.feeds.map {
+        Status.Feed(source: Source.label(for: $0.source), count: $0.count, syncedAt: $0.syncedAt.formatted(.iso8601))
+      }
+      let photos = ["count": contents.photoCount, "bytes": contents.photoBytes]
+      return try console.print(
+        json: Status(directory: context.cacheDirectory.path, bytes: contents.bytesOnDisk, feeds: feeds, photos: photos))
+    }
+    let photos = contents.photoCount > 0 ? ", with \(Words.count(contents.photoCount, "photo"))" : ""
+    let facts = [("Cache", context.cacheDirectory.path), ("Size", Words.size(contents.bytesOnDisk) + photos)]
+    let feeds = contents.feeds.enumerated().map { index, feed in
+      let details = "\(Words.count(feed.count, "breed")), synced \(context.age(of: feed.syncedAt))"
+      return (index == 0 ? "Current" : "Also", "\(Source.label(for: feed.source)): \(details)")
+    }
+    let none = feeds.isEmpty ? [("Feeds", "none yet; run `breeds sync`")] : []
+    try console.print(TextLayout.definitions(facts + feeds + none, width: console.width, label: console.style.dim))
+  }
+
+  static let clear: Command = Command(
+    name: "clear", summary: "Delete the cached feeds and photos, and nothing else", examples: ["breeds clear"]
+  ) { context in
+    let (bytes, path) = (try await context.cache.clear(), context.cacheDirectory.path)
+    guard !context.wantsJSON else { return try context.console.print(json: ["bytes_removed": bytes]) }
+    try context.console.printWrapped(
+      bytes == 0 ? "The cache in \(path) was already empty." : "Cleared \(Words.size(bytes)) from \(path).")
+  }
+}

@@ -1,0 +1,44 @@
+import BreedStore
+
+extension Command {
+  private struct SavedPhoto: Encodable {
+    let name: String
+    let output: String
+    let bytes: Int
+    let credit: String?
+    let license: String?
+  }
+
+  static let photo: Command = Command(
+    name: "photo", summary: "Save a breed's photo, fetching it if it is not cached", operands: .breedName,
+    takesSource: true, required: [.output], examples: ["breeds photo manx --output manx.jpg"]
+  ) { context in
+    let (console, path) = (context.console, context.invocation[.output] ?? "-")
+    guard path != "-" || console.width == nil && !context.wantsJSON else {
+      throw Exit.usage(
+        "A photo cannot go to a terminal, or share standard output with JSON.", hint: "Give --output a file.")
+    }
+    let breed = try await context.namedBreed().breed
+    let data = try await context.photoRepository().photo(for: breed)
+    guard path != "-" else { return try context.tool.output.write(data) }
+    try save(data, to: URL(typedPath: path))
+    let saved = SavedPhoto(
+      name: breed.name, output: path, bytes: data.count, credit: breed.credit, license: breed.license?.code)
+    guard !context.wantsJSON else { return try console.print(json: saved) }
+    let credit = [breed.credit, breed.license?.name].compactMap { $0 }.joined(separator: ", ")
+    try console.printWrapped(
+      "Saved \(breed.name) to \(path) (\(Words.size(data.count)))." + (credit.isEmpty ? "" : " Photo: \(credit)."))
+  }
+
+  /// Replaces a regular file whole or not at all, and writes into anything else, such as a pipe or a link.
+  private static func save(_ data: Data, to file: URL) throws {
+    let type = try? FileManager.default.attributesOfItem(atPath: file.path)[.type] as? FileAttributeType
+    do {
+      try data.write(to: file, options: type == nil || type == .typeRegular ? .atomic : [])
+    } catch {
+      let cause = (error as NSError).userInfo[NSUnderlyingErrorKey] as? NSError
+      let reason = cause.map { String(cString: strerror(Int32(clamping: $0.code))) } ?? error.localizedDescription
+      throw Exit.failure("Could not write \(file.path): \(reason).")
+    }
+  }
+}

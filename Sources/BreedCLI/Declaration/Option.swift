@@ -1,0 +1,61 @@
+import BreedStore
+
+/// An option, as the parser, the help and the completions know it.
+struct Option: Sendable, Hashable {
+  enum Value: Hashable {
+    case none
+    case text(String)
+    case file(String)
+    case directory(String)
+    case choice([String])
+  }
+
+  let name: String
+  var letter: Character?
+  var value: Value = .none
+  let help: String
+
+  var flag: String { "--" + name }
+
+  /// What stands for the value in the help; nil for a switch.
+  var placeholder: String? {
+    switch value {
+    case .none: nil
+    case .text(let name), .file(let name), .directory(let name): name
+    case .choice(let choices): choices.joined(separator: "|")
+    }
+  }
+
+  static let live: Option = Option(name: "live", help: "The live URL set, a third party's")
+  static let variant: Option = Option(
+    name: "variant", value: .choice(Source.variants.map(\.name)),
+    help: "That feed of the bundled set, or of the live one")
+  static let url: Option = Option(name: "url", value: .text("URL"), help: "The feed at this URL")
+  static let file: Option = Option(
+    name: "file", value: .file("PATH"), help: "The feed in this file, or - for standard input")
+  static let sources: [Option] = [.live, .variant, .url, .file]
+
+  static let ifOlderThan: Option = Option(
+    name: "if-older-than", value: .text("AGE"),
+    help: "Fetch only if the cache is older than this, such as 90s, 15m or 2d")
+  static let timeout: Option = Option(
+    name: "timeout", value: .text("SECONDS"), help: "The limit for the whole fetch, with retries and pages (default 30)"
+  )
+  static let photos: Option = Option(name: "photos", help: "Also fetch every photo into the cache")
+  static let sort: Option = Option(
+    name: "sort", value: .choice(BreedCatalog.Order.allCases.map(\.rawValue)), help: "The order (default name)")
+  static let limit: Option = Option(name: "limit", value: .text("N"), help: "Print at most this many breeds")
+  static let photo: Option = Option(name: "photo", help: "Draw the photo in the terminal, with chafa")
+  static let output: Option = Option(
+    name: "output", letter: "o", value: .file("FILE"), help: "Where to write the photo, or - for standard output")
+
+  static let json: Option = Option(name: "json", help: "Print JSON")
+  static let cacheDirectory: Option = Option(
+    name: "cache-dir", value: .directory("DIR"), help: "Keep the cache in this folder")
+  static let color: Option = Option(
+    name: "color", value: .choice(["auto", "always", "never"]), help: "When to use colour")
+  static let verbose: Option = Option(name: "verbose", help: "Show each request, status and retry")
+  static let help: Option = Option(name: "help", letter: "h", help: "Show help")
+  static let version: Option = Option(name: "version", help: "Show the version")
+  static let global: [Option] = [.json, .cacheDirectory, .color, .verbose, .help, .version]
+}

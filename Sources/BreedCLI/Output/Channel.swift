@@ -1,0 +1,33 @@
+import BreedStore
+
+/// Standard output or standard error.
+struct Channel: Sendable {
+  /// The reader has gone, which is no error.
+  struct Closed: Error {}
+
+  /// The number of columns, if this is a terminal.
+  let width: Int?
+  let write: @Sendable (Data) throws -> Void
+
+  /// For messages about a problem, where there is nowhere left to report another.
+  func writeIfPossible(_ text: String) {
+    try? write(Data(text.utf8))
+  }
+}
+
+extension Channel {
+  init(descriptor: Int32) {
+    var size = winsize()
+    let columns = ioctl(descriptor, UInt(TIOCGWINSZ), &size) == 0 && size.ws_col > 0 ? Int(size.ws_col) : 80
+    self.init(width: isatty(descriptor) == 1 ? columns : nil) { data in
+      do {
+        try FileHandle(fileDescriptor: descriptor).write(contentsOf: data)
+      } catch {
+        let code =
+          ((error as NSError).userInfo[NSUnderlyingErrorKey] as? NSError).map { Int32(clamping: $0.code) } ?? EIO
+        guard code != EPIPE else { throw Closed() }
+        throw Exit.failure("Could not write the output: \(String(cString: strerror(code))).")
+      }
+    }
+  }
+}

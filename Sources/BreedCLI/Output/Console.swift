@@ -1,0 +1,69 @@
+import BreedStore
+
+/// Results for standard output, and everything else for standard error.
+struct Console: Sendable {
+  private let output: Channel
+  private let errors: Channel
+  private let errorStyle: Style
+  let style: Style
+
+  /// `color` is the value of `--color`.
+  init(tool: Tool, color: String?) {
+    func style(for channel: Channel) -> Style {
+      let isWelcome = channel.width != nil && tool.variable("NO_COLOR") == nil && tool.variable("TERM") != "dumb"
+      return Style(isOn: color == "always" || color != "never" && isWelcome)
+    }
+    (output, errors) = (tool.output, tool.errors)
+    (self.style, errorStyle) = (style(for: output), style(for: errors))
+  }
+
+  /// The terminal's width, or nil in a pipe.
+  var width: Int? { output.width }
+
+  /// Prints lines that `TextLayout` or `Table` has made safe.
+  func print(_ lines: [String]) throws {
+    try output.write(Data(lines.map { $0 + "\n" }.joined().utf8))
+  }
+
+  func printWrapped(_ text: String) throws {
+    try print(TextLayout.wrap(text, width: width))
+  }
+
+  func print(json value: some Encodable) throws {
+    let encoder = JSONEncoder()
+    encoder.outputFormatting = [.prettyPrinted, .sortedKeys, .withoutEscapingSlashes]
+    try output.write(Self.escapingControls(in: try encoder.encode(value)) + [UInt8(ascii: "\n")])
+  }
+
+  func note(_ text: String) { tell(text, label: "") { $0 } }
+
+  func trace(_ text: String) { errors.writeIfPossible(errorStyle.dim(text.printable) + "\n") }
+
+  func warn(_ text: String) { tell(text, label: "warning: ", paint: errorStyle.yellow) }
+
+  func report(_ exit: Exit) {
+    tell(exit.message, label: "error: ", paint: errorStyle.red)
+    if let hint = exit.hint { note(hint) }
+  }
+
+  private func tell(_ text: String, label: String, paint: (String) -> String) {
+    let wrapped = TextLayout.wrap(label + text, width: errors.width).joined(separator: "\n")
+    let word = label.trimmed
+    errors.writeIfPossible((word.isEmpty ? "" : paint(word)) + wrapped.dropFirst(word.count) + "\n")
+  }
+
+  /// JSON escapes only the controls below the space, but terminals also obey DEL, C1 and changes of direction.
+  private static func escapingControls(in json: Data) -> Data {
+    let isSuspect = json.withUnsafeBytes { $0.contains { $0 == 0x7F || $0 == 0xC2 || $0 == 0xE2 } }
+    guard isSuspect else { return json }
+    var text = ""
+    for scalar in String(decoding: json, as: UTF8.self).unicodeScalars {
+      if scalar.isControl, scalar != "\n" {
+        text += String(format: "\\u%04x", scalar.value)
+      } else {
+        text.unicodeScalars.append(scalar)
+      }
+    }
+    return Data(text.utf8)
+  }
+}

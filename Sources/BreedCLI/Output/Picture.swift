@@ -1,0 +1,50 @@
+import BreedStore
+
+/// Draws a photo in the terminal through the optional program `chafa`.
+enum Picture {
+  /// What stands in the way is a warning, since the breed can be shown without its picture.
+  static func draw(_ breed: Breed, in context: Context) async throws {
+    let console = context.console
+    guard !context.wantsJSON, console.width != nil || console.style.isOn else {
+      return console.warn("--photo draws only on a terminal. To save the photo, use `breeds photo`.")
+    }
+    let places = (context.tool.variable("PATH") ?? "").split(separator: ":").map { "\($0)/chafa" }
+    guard let chafa = places.first(where: FileManager.default.isExecutableFile) else {
+      return console.warn(
+        "--photo needs chafa, which is not installed. Try `apt install chafa` or `brew install chafa`.")
+    }
+    let file = FileManager.default.temporaryDirectory.appendingPathComponent("breeds-\(UUID().uuidString)")
+    defer { try? FileManager.default.removeItem(at: file) }
+    let drawing: Data?
+    do {
+      let repository = try context.photoRepository()
+      try await ProgressLine(context).spinning("Fetching the photo") { try await repository.photo(for: breed) }.write(
+        to: file)
+      let options =
+        ["--size=\(min(console.width ?? 60, 60))x20", "--animate=off"] + (console.style.isOn ? [] : ["--colors=none"])
+      drawing = try run(chafa, arguments: options + [file.path], variables: context.tool.variables)
+    } catch {
+      return console.warn("The photo cannot be shown. \(error.localizedDescription)")
+    }
+    guard let drawing else { return console.warn("chafa could not draw the photo.") }
+    try context.tool.output.write(drawing)
+  }
+
+  /// Returns the program's output, or nil if it failed.
+  private static func run(_ program: String, arguments: [String], variables: [String: String]) throws -> Data? {
+    #if os(Linux) || os(macOS)
+      let (process, pipe) = (Process(), Pipe())
+      process.executableURL = URL(fileURLWithPath: program)
+      process.arguments = arguments
+      process.environment = variables.filter { !$0.key.hasPrefix("BREEDS_") }
+      (process.standardInput, process.standardError) = (FileHandle.nullDevice, FileHandle.nullDevice)
+      process.standardOutput = pipe
+      try process.run()
+      let output = try pipe.fileHandleForReading.readToEnd()
+      process.waitUntilExit()
+      return process.terminationStatus == 0 ? output : nil
+    #else
+      return nil
+    #endif
+  }
+}

@@ -1,0 +1,59 @@
+import BreedFixtures
+
+/// The feed that the source options choose.
+struct Source: Sendable {
+  static let variants: [(name: String, feed: BreedFeed)] = [
+    ("standard", .standard), ("empty", .empty), ("malformed", .malformed), ("with-more", .withMore),
+  ]
+
+  let feed: BreedFeed
+  let isBundled: Bool
+  /// The URL under which it is cached.
+  let url: URL
+
+  /// Returns nil if no source option was given.
+  init?(_ invocation: Invocation, tool: Tool) throws {
+    let given = Option.sources.filter(invocation.has)
+    if given.count > 1, given.contains(.url) || given.contains(.file) {
+      throw Exit.usage("\(given[0].flag) and \(given[1].flag) cannot be used together.", hint: "Choose one source.")
+    }
+    if let path = invocation[.file] {
+      self.init(.url(URL(typedPath: path == "-" ? "/dev/stdin" : path)), tool: tool)
+    } else if let text = invocation[.url] {
+      self.init(try Self.feed(at: text, from: "--url"), tool: tool)
+    } else {
+      guard !given.isEmpty else { return nil }
+      let variant = Self.variants.first { $0.name == invocation[.variant] }?.feed ?? .standard
+      self.init(variant, isBundled: !invocation.has(.live), tool: tool)
+    }
+  }
+
+  private init(_ feed: BreedFeed, isBundled: Bool = false, tool: Tool) {
+    self.feed = feed.withAPIKey(isBundled ? nil : tool.variable("BREEDS_API_KEY"))
+    self.isBundled = isBundled
+    url = self.feed.source(in: isBundled ? .bundled : tool.world.urls)
+  }
+
+  /// What `sync` reads when it is given no source option.
+  static func forPlainSync(tool: Tool) throws -> Source {
+    guard let text = tool.variable("BREEDS_URL") else { return Source(.standard, isBundled: true, tool: tool) }
+    return Source(try feed(at: text, from: "BREEDS_URL"), tool: tool)
+  }
+
+  var label: String { Self.label(for: url) }
+
+  /// How a feed is named in text and in JSON.
+  static func label(for url: URL) -> String {
+    guard !url.isFileURL else { return url.path }
+    guard let variant = variants.first(where: { $0.feed.url(in: .bundled) == url }) else { return url.absoluteString }
+    return variant.feed == .standard ? "bundled" : "bundled (\(variant.name))"
+  }
+
+  private static func feed(at text: String, from origin: String) throws -> BreedFeed {
+    guard let url = URL(string: text.trimmed), url.isWebLink || url.isFileURL else {
+      // The value is not repeated: it may hold a password.
+      throw Exit.usage("\(origin) must be a URL that starts with http:// or https://.", hint: "For a file, use --file.")
+    }
+    return .url(url)
+  }
+}

@@ -1,0 +1,21 @@
+extension Stubs {
+  /// A grey cat's head, 16 pixels square.
+  private static let placeholder: String = """
+    iVBORw0KGgoAAAANSUhEUgAAABAAAAAQCAAAAAA6mKC9AAAAPUlEQVR42m3P2w0AMAgCQOdnTgcxKZU+hD8u2sbIL2EAp4EgQQO6
+    CxQLeELgFB/xMFY0tGB+m3ffx6maawtC87hprtGeXQAAAABJRU5ErkJggg==
+    """
+
+  /// Returns a set that serves the four bundled feeds by file name, on any host, and a placeholder for any photo.
+  ///
+  /// The placeholder is `no-store`, so it never enters a cache. Add stubs to override single routes.
+  public static func bundled() -> Stubs {
+    let stubs = Stubs()
+    let image = Data(base64Encoded: placeholder, options: .ignoreUnknownCharacters) ?? Data()
+    stubs.on(.header("Accept", "image/*")).reply(
+      .data(image, contentType: "image/png").headers(["Cache-Control": "no-store"]))
+    for (name, text) in embeddedFeeds.sorted(by: { $0.key < $1.key }) {
+      stubs.on(.where("the file \(name)") { $0.url.lastPathComponent == name }).reply(.json(text))
+    }
+    return stubs
+  }
+}

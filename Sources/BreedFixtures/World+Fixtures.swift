@@ -1,0 +1,30 @@
+extension URLSet {
+  /// The bundled feeds. Their host is reserved never to resolve, so they cannot pass for live data.
+  public static let bundled: URLSet = URLSet(base: URL(literal: "https://bundled.breeds.invalid/"))
+  /// The URLs of a test world, with the paths `/breeds.json` and so on.
+  public static let test: URLSet = URLSet(base: URL(literal: "https://test.breeds.invalid/"))
+}
+
+extension World {
+  /// The feeds that are compiled into the program, served through a stubbed session. It never touches the network.
+  public static func bundled(cache: CacheLocation = .inMemory) -> World {
+    let session = Lazy<URLSession>()
+    return World(urls: .bundled, clock: .system, cache: cache) { session.value { Stubs.bundled().session } }
+  }
+
+  /// A world for a test.
+  /// - Parameters:
+  ///   - stubs: What answers its requests; by default, the bundled feeds.
+  ///   - clock: Runs the data's age, back-off and deadlines, and becomes the stubs' clock. By default it is theirs.
+  ///   - cache: Pass a directory to share a cache between repositories, as across a restart.
+  /// - Returns: A world whose date starts at 1 January 2026, 00:00 UTC, plus the time that a manual clock has run.
+  public static func test(
+    stubs: Stubs = .bundled(), clock: (any Clock<Duration>)? = nil, cache: CacheLocation = .inMemory
+  ) -> World {
+    let clock = clock ?? stubs.clock
+    stubs.clock = clock
+    // Two worlds on one manual clock agree on the date, whenever each was made.
+    let start = Date.sample + ((clock as? ManualClock)?.now.offset.timeInterval ?? 0)
+    return World(session: stubs.session, urls: .test, clock: WallClock(clock, start: start), cache: cache)
+  }
+}

@@ -1,0 +1,44 @@
+extension World {
+  /// A state for a preview to show. More may be added.
+  public struct Preview: Sendable, Hashable, CaseIterable {
+    fileprivate let name: String
+
+    /// A sync gives the 14 bundled breeds.
+    public static let loaded: Preview = Preview(name: "loaded")
+    /// A sync gives a valid feed with no breeds.
+    public static let empty: Preview = Preview(name: "empty")
+    /// A sync fails at once, as when offline, with nothing cached.
+    public static let failed: Preview = Preview(name: "failed")
+    /// The cache starts with the bundled breeds from three days ago, and a sync fails at once.
+    public static let stale: Preview = Preview(name: "stale")
+    /// A sync never ends.
+    public static let loading: Preview = Preview(name: "loading")
+
+    /// Every preview.
+    public static var allCases: [Preview] { [.loaded, .empty, .failed, .stale, .loading] }
+  }
+
+  /// A world in which the standard feed shows `preview`. It never touches the network or the disk.
+  public static func preview(_ preview: Preview) -> World {
+    let stubs = Stubs.bundled()
+    let feed = stubs.on(.path("/breeds.json"))
+    var world = World(session: stubs.session, urls: .bundled)
+    switch preview {
+    case .empty:
+      feed.reply(.json(#"{"breeds": []}"#))
+    case .failed, .stale:
+      feed.reply(.error(.notConnectedToInternet))
+    case .loading:
+      feed.reply(.never)
+      // On a clock that stands still, no time-out ever comes.
+      let clock = ManualClock()
+      (stubs.clock, world.clock) = (clock, WallClock(clock, start: Date()))
+    default:
+      break
+    }
+    if preview == .stale {
+      world.cache = .inMemory(holding: Breed.samples, from: world.urls.standard, syncedAt: Date() - 3 * 86_400)
+    }
+    return world
+  }
+}

@@ -1,0 +1,74 @@
+import Foundation
+
+/// A breed of cat. Two breeds are equal when all their fields are.
+public struct Breed: Sendable, Hashable, Identifiable {
+  /// The usual range of a breed's weight, as the feed words it, such as `"3 - 5"`.
+  public struct Weight: Sendable, Hashable {
+    /// In kilograms.
+    public var metric: String?
+    /// In pounds.
+    public var imperial: String?
+
+    /// Creates a weight from either range, or both.
+    public init(metric: String? = nil, imperial: String? = nil) {
+      self.metric = metric
+      self.imperial = imperial
+    }
+  }
+
+  /// The name to show.
+  public var name: String
+  /// The breed's best-known trait, in a few words.
+  public var knownFor: String?
+  /// A rank: lower is more popular.
+  public var popularity: Int?
+  /// Where the photo is. From a feed, always HTTP or HTTPS.
+  public var photoURL: URL?
+  /// A page with more information. From a feed, always HTTP or HTTPS.
+  public var infoURL: URL?
+  /// Who took the photo. Show it, and the licence, wherever the photo is shown.
+  public var credit: String?
+  /// The photo's licence.
+  public var license: License?
+  /// A description in prose.
+  public var description: String?
+  /// Other names of the breed; empty if the feed has none.
+  public var alternateNames: [String]
+  /// Where the breed comes from.
+  public var origin: String?
+  /// The breed's character, as the feed words it.
+  public var temperament: String?
+  /// The usual range of its life in years, as the feed words it.
+  public var lifeSpan: String?
+  /// Its usual weight.
+  public var weight: Weight?
+
+  /// Creates a breed. Only the name is required.
+  public init(
+    name: String, knownFor: String? = nil, popularity: Int? = nil, photoURL: URL? = nil, infoURL: URL? = nil,
+    credit: String? = nil, license: License? = nil, description: String? = nil, alternateNames: [String] = [],
+    origin: String? = nil, temperament: String? = nil, lifeSpan: String? = nil, weight: Weight? = nil
+  ) {
+    self.name = name
+    self.knownFor = knownFor
+    self.popularity = popularity
+    self.photoURL = photoURL
+    self.infoURL = infoURL
+    self.credit = credit
+    self.license = license
+    self.description = description
+    self.alternateNames = alternateNames
+    self.origin = origin
+    self.temperament = temperament
+    self.lifeSpan = lifeSpan
+    self.weight = weight
+  }
+
+  /// The name in lowercase and NFC, with whitespace collapsed. It is unique within a catalogue and stable across syncs.
+  public var id: String { Self.id(for: name) }
+
+  package static func id(for name: String) -> String {
+    let words = name.lowercased().unicodeScalars.split(whereSeparator: \.isSpace)
+    return words.map { String($0) }.joined(separator: " ").composed
+  }
+}

@@ -1,0 +1,53 @@
+import Foundation
+
+/// The breeds of one feed as of one sync. Lookup, order and search are pure functions of it.
+public struct BreedCatalog: Sendable, Equatable {
+  /// How many breeds a sync added, updated and removed. A breed that only moved is not counted.
+  public struct Changes: Sendable, Hashable {
+    /// Breeds that were not there before.
+    public var added: Int
+    /// Breeds with any field changed.
+    public var updated: Int
+    /// Breeds that are gone.
+    public var removed: Int
+
+    /// Creates the counts; by default, no change.
+    public init(added: Int = 0, updated: Int = 0, removed: Int = 0) {
+      self.added = added
+      self.updated = updated
+      self.removed = removed
+    }
+  }
+
+  /// The breeds, in the feed's order.
+  public let breeds: [Breed]
+  /// The feed's URL or file, without any password or key.
+  public let source: URL
+  /// When the feed last supplied or confirmed these breeds.
+  public package(set) var syncedAt: Date
+  /// What that sync changed.
+  public package(set) var changes: Changes
+  /// What that sync had to skip, drop or repair, in words for a person.
+  public package(set) var warnings: [String]
+
+  // Built on first use and shared between copies, so a client pays only for what it asks for.
+  let nameIndex = Lazy<NameIndex>()
+  let searchIndex = Lazy<SearchIndex>()
+
+  /// Creates a catalogue, as for a preview. The breeds' ids should be distinct.
+  public init(breeds: [Breed], source: URL, syncedAt: Date, changes: Changes = Changes(), warnings: [String] = []) {
+    self.breeds = breeds
+    self.source = source
+    self.syncedAt = syncedAt
+    self.changes = changes
+    self.warnings = warnings
+  }
+
+  /// Compares the breeds, the source, the date, the changes and the warnings.
+  public static func == (lhs: BreedCatalog, rhs: BreedCatalog) -> Bool {
+    lhs.syncedAt == rhs.syncedAt && lhs.source == rhs.source && lhs.changes == rhs.changes
+      && lhs.warnings == rhs.warnings && lhs.breeds == rhs.breeds
+  }
+
+  var names: NameIndex { nameIndex.value { NameIndex(breeds) } }
+}

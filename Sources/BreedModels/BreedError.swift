@@ -1,0 +1,66 @@
+import Foundation
+
+/// Why a sync or a photo failed.
+public struct BreedError: Error, Sendable, Hashable, LocalizedError, CustomStringConvertible {
+  /// The kind of an error. More may be added, so a `switch` needs a default.
+  public struct Code: Sendable, Hashable, RawRepresentable {
+    /// The stable name that the CLI's JSON uses.
+    public let rawValue: String
+
+    /// Creates a code from its name.
+    public init(rawValue: String) {
+      self.rawValue = rawValue
+    }
+
+    /// The server or the file could not be reached, or the reply broke off.
+    public static let transport: Code = Code(rawValue: "transport")
+    /// The answer took too long.
+    public static let timeout: Code = Code(rawValue: "timeout")
+    /// The server answered with a status other than success.
+    public static let httpStatus: Code = Code(rawValue: "http_status")
+    /// The reply is not a usable feed.
+    public static let malformedFeed: Code = Code(rawValue: "malformed_feed")
+    /// The feed or the photo is past a limit.
+    public static let tooLarge: Code = Code(rawValue: "too_large")
+    /// The cache could not be read or written.
+    public static let storage: Code = Code(rawValue: "storage")
+    /// The breed has no photo, or its link does not lead to an image.
+    public static let noPhoto: Code = Code(rawValue: "no_photo")
+  }
+
+  /// The kind of error.
+  public let code: Code
+  /// The cause, for a person. It holds no key, password or control character. Its wording may change in any release.
+  public private(set) var message: String
+  /// The HTTP status, where a server sent one.
+  public let httpStatus: Int?
+  /// Whether trying again later may help.
+  public let isRetryable: Bool
+  /// How long the server, or the back-off, asked to be left alone.
+  public package(set) var retryAfter: Duration?
+  /// Trying again may help, but not within seconds.
+  package var isOffline: Bool = false
+
+  /// Creates an error, as for a preview or from an `APIClient` of your own.
+  public init(
+    code: Code, message: String, httpStatus: Int? = nil, isRetryable: Bool = false, retryAfter: Duration? = nil
+  ) {
+    self.code = code
+    self.message = message.printable
+    self.httpStatus = httpStatus
+    self.isRetryable = isRetryable
+    self.retryAfter = retryAfter
+  }
+
+  /// The same text as ``message``.
+  public var description: String { message }
+
+  /// The same text as ``message``.
+  public var errorDescription: String? { message }
+
+  package func reworded(_ reword: (String) -> String) -> BreedError {
+    var copy = self
+    copy.message = reword(message).printable
+    return copy
+  }
+}

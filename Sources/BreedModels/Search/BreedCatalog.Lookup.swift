@@ -1,0 +1,61 @@
+extension BreedCatalog {
+  /// The outcome of looking up a name.
+  public struct Lookup: Sendable, Equatable {
+    /// The one breed that the name stands for, if there is one.
+    public internal(set) var breed: Breed?
+    /// Without a breed: all that fit an ambiguous name, or else up to five of the nearest, best first.
+    public internal(set) var suggestions: [Breed] = []
+    /// Whether the name fits several breeds equally well.
+    public internal(set) var isAmbiguous: Bool = false
+  }
+
+  /// Returns the one breed that `name` stands for, by the rules of ``lookUp(_:)``.
+  public func breed(named name: String) -> Breed? {
+    let found = positions(named: name)
+    return found.count == 1 ? breeds[found[0]] : nil
+  }
+
+  /// Finds a breed by name, whatever its case, accents, spacing and punctuation.
+  ///
+  /// The first of these that fits any breed decides: the exact name, the name loosely written, an alternate name, the
+  /// start of a name, the start of an alternate name.
+  public func lookUp(_ name: String) -> Lookup {
+    let found = positions(named: name).map { breeds[$0] }
+    guard found.count != 1 else { return Lookup(breed: found[0]) }
+    return Lookup(suggestions: found.isEmpty ? nearest(to: name) : found, isAmbiguous: !found.isEmpty)
+  }
+
+  private func positions(named name: String) -> [Int] {
+    let (id, key, index) = (Breed.id(for: name), FoldedText(name).compact, names)
+    let loose = index.positions { $0.compactName == key }
+    if let exact = loose.first(where: { breeds[$0].id == id }) { return [exact] }
+    guard !key.isEmpty else { return [] }
+    guard loose.isEmpty else { return loose }
+    let rules: [(NameIndex.Entry) -> Bool] = [
+      { $0.compactAlternates.contains(key) },
+      { $0.compactName.utf8.starts(with: key.utf8) },
+      { $0.compactAlternates.contains { $0.utf8.starts(with: key.utf8) } },
+    ]
+    return rules.lazy.map(index.positions).first { !$0.isEmpty } ?? []
+  }
+
+  private func nearest(to name: String) -> [Breed] {
+    let (typed, index) = (Array(FoldedText(name).compact.unicodeScalars.prefix(64)), names)
+    guard !typed.isEmpty else { return [] }
+    let limit = typed.count
+    let scored = index.alphabetical.map { position in
+      let entry = index.entries[position]
+      let distances = ([entry.compactName] + entry.name.words + entry.compactAlternates).map { spelling in
+        let known = Array(spelling.unicodeScalars)
+        let toStart = Spelling.distance(typed, Array(known.prefix(typed.count)), limit: limit)
+        return min(Spelling.distance(typed, known, limit: limit), toStart + 1)
+      }
+      return (position: position, distance: distances.min() ?? limit)
+    }
+    let best = scored.map(\.distance).min() ?? 0
+    // With nothing close, the least distant still show what the catalogue's names look like.
+    let cutoff = max(best, min(best + 1, typed.count / 3))
+    return scored.filter { $0.distance <= cutoff }.sorted { $0.distance < $1.distance }.prefix(5)
+      .map { breeds[$0.position] }
+  }
+}

@@ -1,0 +1,32 @@
+/// The folded names of a catalogue's breeds, by position.
+struct NameIndex: Sendable {
+  struct Entry: Sendable {
+    let name: FoldedText
+    let compactName: String
+    let alternates: FoldedText
+    let compactAlternates: [String]
+  }
+
+  let entries: [Entry]
+  /// Positions, in order of name.
+  let alphabetical: [Int]
+
+  init(_ breeds: [Breed]) {
+    let entries = breeds.map { breed in
+      let name = FoldedText(breed.name)
+      return Entry(
+        name: name, compactName: name.compact, alternates: FoldedText(breed.alternateNames.joined(separator: " ")),
+        compactAlternates: breed.alternateNames.map { FoldedText($0).compact })
+    }
+    self.entries = entries
+    alphabetical = breeds.indices.sorted {
+      let (lhs, rhs) = (entries[$0].name.text, entries[$1].name.text)
+      return lhs == rhs ? breeds[$0].name < breeds[$1].name : lhs < rhs
+    }
+  }
+
+  /// The positions of the entries that pass `test`, in order of name.
+  func positions(where test: (Entry) -> Bool) -> [Int] {
+    alphabetical.filter { test(entries[$0]) }
+  }
+}

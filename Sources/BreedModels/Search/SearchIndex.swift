@@ -1,0 +1,79 @@
+/// The folded text of a catalogue's breeds. Scanning it is quick enough that no word list is worth building.
+struct SearchIndex: Sendable {
+  enum Rank: Comparable {
+    case wholeName
+    case startOfName
+    case name
+    case alternateName
+    case partlyName
+    case traits
+    case description
+    case typo
+  }
+
+  private struct Entry: Sendable {
+    let names: NameIndex.Entry
+    let nameWords: [[Unicode.Scalar]]
+    let traits: FoldedText
+    let description: FoldedText
+
+    func contains(_ needle: String) -> Bool {
+      hasInNames(needle) || traits.contains(needle) || description.contains(needle)
+    }
+
+    func hasInNames(_ needle: String) -> Bool {
+      names.name.contains(needle) || names.alternates.contains(needle)
+    }
+  }
+
+  private let entries: [Entry]
+
+  init(_ breeds: [Breed], names: NameIndex) {
+    entries = zip(breeds, names.entries).map { breed, names in
+      let traits = [breed.knownFor, breed.origin, breed.temperament].compactMap { $0 }.joined(separator: " ")
+      let words = Set(names.name.words + names.alternates.words + [names.compactName])
+      return Entry(
+        names: names, nameWords: words.map { Array($0.unicodeScalars) }, traits: FoldedText(traits),
+        description: FoldedText(breed.description ?? ""))
+    }
+  }
+
+  /// How well each breed matches, by position; nil where it does not.
+  func ranks(for query: FoldedText) -> [Rank?] {
+    let (needles, compact) = (query.words.map { " " + $0 }, query.compact)
+    guard !needles.isEmpty else { return entries.map { _ in nil } }
+    var ranks = entries.map { rank(of: $0, needles: needles, compact: compact) }
+    // A typo is assumed only if no name fits as typed, and in half a word only if nothing at all fits.
+    guard ranks.allSatisfy({ $0 ?? .typo > .alternateName }) else { return ranks }
+    let isLastResort = ranks.allSatisfy { $0 == nil }
+    let typed = query.words.map { Array($0.unicodeScalars) }
+    for position in entries.indices where ranks[position] == nil {
+      let entry = entries[position]
+      let isForgiven = typed.indices.contains { suspect in
+        entry.nameWords.contains { Self.isTypo(typed[suspect], for: $0, isLastResort: isLastResort) }
+          && needles.indices.allSatisfy { $0 == suspect || entry.contains(needles[$0]) }
+      }
+      if isForgiven { ranks[position] = .typo }
+    }
+    return ranks
+  }
+
+  private func rank(of entry: Entry, needles: [String], compact: String) -> Rank? {
+    let name = entry.names.compactName
+    if name.utf8.starts(with: compact.utf8) { return name == compact ? .wholeName : .startOfName }
+    guard needles.allSatisfy(entry.contains) else { return nil }
+    if needles.allSatisfy(entry.names.name.contains) { return .name }
+    if needles.allSatisfy(entry.hasInNames) { return .alternateName }
+    if needles.contains(where: entry.hasInNames) { return .partlyName }
+    return needles.allSatisfy(entry.traits.contains) ? .traits : .description
+  }
+
+  private static func isTypo(_ typed: [Unicode.Scalar], for word: [Unicode.Scalar], isLastResort: Bool) -> Bool {
+    // One edit leaves one of the first two letters in place or next to it; most words are ruled out by that alone.
+    guard typed.count >= (isLastResort ? 3 : 4), typed.prefix(2).contains(where: word.prefix(2).contains) else {
+      return false
+    }
+    return isLastResort && typed.count >= 4
+      ? Spelling.distance(typed, toStartOf: word, limit: 1) <= 1 : Spelling.distance(typed, word, limit: 1) <= 1
+  }
+}

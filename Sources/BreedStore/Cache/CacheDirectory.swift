@@ -1,0 +1,83 @@
+/// The folder that holds the database, and perhaps other people's files too.
+struct CacheDirectory {
+  struct Failure: Error {
+    let explanation: String
+
+    init(_ action: String, code: Int32 = errno) {
+      explanation = "could not \(action) (\(String(cString: strerror(code)))). Check the path and its permissions"
+    }
+  }
+
+  private static let fileName: String = "breeds.sqlite"
+  private static let asidePrefix: String = fileName + ".corrupt-"
+  private static let companions: [String] = ["-journal", "-wal", "-shm"]
+
+  let path: String
+
+  init(_ url: URL) {
+    path = url.path
+  }
+
+  var databasePath: String { path + "/" + Self.fileName }
+
+  /// The size of the files that the cache owns.
+  var byteCount: Int {
+    ownedFiles.map { (try? FileManager.default.attributesOfItem(atPath: $0)[.size] as? Int) ?? 0 }.reduce(0, +)
+  }
+
+  /// Throws if that cannot be told, so that a forbidden cache never passes for an empty one.
+  func hasDatabase() throws -> Bool {
+    if access(databasePath, F_OK) == 0 { return true }
+    guard errno == ENOENT else { throw Failure("look into its folder") }
+    return false
+  }
+
+  func create() throws {
+    do {
+      try FileManager.default.createDirectory(atPath: path, withIntermediateDirectories: true)
+    } catch {
+      let cause = (error as NSError).userInfo[NSUnderlyingErrorKey] as? NSError
+      throw Failure("create its folder", code: cause.map { Int32(clamping: $0.code) } ?? EACCES)
+    }
+  }
+
+  /// Everyone who uses the file shares this lock, and whoever moves or deletes it holds the lock alone. SQLite's own
+  /// locks cannot cover that: a connection to the old file would take the new file's journal for its own.
+  func withLock<Value>(exclusive: Bool, timeout: Duration, _ body: () throws -> Value) throws -> Value {
+    let folder = open(path, O_RDONLY | O_CLOEXEC)
+    guard folder >= 0 else { return try body() }
+    defer {
+      // A child process that is starting may hold a copy of the descriptor, so closing alone might not unlock.
+      flock(folder, LOCK_UN)
+      close(folder)
+    }
+    let deadline = ContinuousClock.now + timeout
+    while flock(folder, (exclusive ? LOCK_EX : LOCK_SH) | LOCK_NB) != 0, errno == EWOULDBLOCK {
+      guard ContinuousClock.now < deadline else { throw SQLiteError.locked }
+      usleep(2000)
+    }
+    return try body()
+  }
+
+  /// Returns the file's new path.
+  func moveDatabaseAside() throws -> String {
+    let target = path + "/" + Self.asidePrefix + UUID().uuidString.prefix(8).lowercased()
+    guard rename(databasePath, target) == 0 else { throw Failure("move the corrupt file aside") }
+    for suffix in Self.companions { rename(databasePath + suffix, target + suffix) }
+    return target
+  }
+
+  /// Returns how many bytes were freed. The folder stays, since it may not be ours.
+  func removeFiles() throws -> Int {
+    let freed = try hasDatabase() || !ownedFiles.isEmpty ? byteCount : 0
+    // The database sorts first. Were its journal to go before it, an interrupted write would look complete.
+    for file in ownedFiles.sorted() where unlink(file) != 0 { throw Failure("delete it") }
+    return freed
+  }
+
+  private var ownedFiles: [String] {
+    let owned = [Self.fileName] + Self.companions.map { Self.fileName + $0 }
+    let names = (try? FileManager.default.contentsOfDirectory(atPath: path)) ?? []
+    return names.filter { owned.contains($0) || $0.hasPrefix(Self.asidePrefix) }.map { path + "/" + $0 }
+  }
+}

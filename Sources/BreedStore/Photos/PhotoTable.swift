@@ -1,0 +1,71 @@
+struct StoredPhoto: Sendable {
+  let data: Data
+  let validators: Validators
+  let fetchedAt: Date
+  let lifetime: TimeInterval
+}
+
+/// The SQL for photos. They live in the database, so that they share its atomicity and no URL ever names a file.
+struct PhotoTable {
+  private static let nextUse: String = "(SELECT coalesce(max(use_order), 0) + 1 FROM photo)"
+
+  private let database: Database
+
+  init(_ database: Database) {
+    self.database = database
+  }
+
+  func photo(at url: URL) throws -> StoredPhoto? {
+    let sql =
+      "SELECT bytes, etag, last_modified, fetched_at, lifetime FROM photo JOIN photo_data USING (id) WHERE url = ?"
+    return try database.rows(sql, [.text(url.absoluteString)]) { row in
+      StoredPhoto(
+        data: row.data(0), validators: Validators(etag: row.text(1), lastModified: row.text(2)),
+        fetchedAt: row.date(3), lifetime: row.real(4))
+    }.first
+  }
+
+  func markAsUsed(_ url: URL) throws {
+    try database.run(
+      "UPDATE photo SET use_order = \(Self.nextUse) WHERE url = ? AND use_order < \(Self.nextUse) - 1",
+      [.text(url.absoluteString)])
+  }
+
+  /// Stores the photo if it fits in `limit` at all, after dropping the least recently used to make room.
+  func save(_ photo: StoredPhoto, at url: URL, limit: Int) throws {
+    try remove(url)
+    guard photo.data.count <= limit else { return try shrink(to: limit) }
+    try shrink(to: limit - photo.data.count)
+    try database.run(
+      """
+      INSERT INTO photo (url, etag, last_modified, fetched_at, lifetime, size, use_order)
+      VALUES (?, ?, ?, ?, ?, ?, \(Self.nextUse))
+      """,
+      [
+        .text(url.absoluteString), .text(photo.validators.etag), .text(photo.validators.lastModified),
+        .date(photo.fetchedAt), .real(photo.lifetime), .integer(photo.data.count),
+      ])
+    try database.run("INSERT INTO photo_data VALUES (?, ?)", [.integer(database.lastRowID), .blob(photo.data)])
+  }
+
+  func remove(_ url: URL) throws {
+    try remove(where: "url = ?", .text(url.absoluteString))
+  }
+
+  func usage() throws -> (count: Int, bytes: Int) {
+    try database.rows("SELECT count(*), sum(size) FROM photo") { ($0.integer(0) ?? 0, $0.integer(1) ?? 0) }.first ?? (
+      0, 0
+    )
+  }
+
+  private func shrink(to limit: Int) throws {
+    guard try usage().bytes > limit else { return }
+    let kept = "SELECT id, sum(size) OVER (ORDER BY use_order DESC) AS total FROM photo"
+    try remove(where: "id IN (SELECT id FROM (\(kept)) WHERE total > ?)", .integer(limit))
+  }
+
+  private func remove(where condition: String, _ value: SQLValue) throws {
+    try database.run("DELETE FROM photo_data WHERE id IN (SELECT id FROM photo WHERE \(condition))", [value])
+    try database.run("DELETE FROM photo WHERE \(condition)", [value])
+  }
+}

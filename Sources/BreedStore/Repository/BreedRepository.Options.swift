@@ -1,0 +1,22 @@
+extension BreedRepository {
+  /// A repository's limits.
+  public struct Options: Sendable {
+    /// When a feed is asked again.
+    public var retry: RetryPolicy
+    /// The deadline for one photo, or for one feed with all its retries and pages.
+    public var timeout: Duration
+    /// The most bytes of photos to keep. The least recently used go first.
+    public var photoCacheLimit: Int
+    /// Receives a line for each request, status and retry.
+    package var log: (@Sendable (String) -> Void)?
+    /// How long to wait for another process that is using the cache.
+    package var lockTimeout: Duration = CacheStore.standardLockTimeout
+
+    /// Creates options; by default three attempts, 30 seconds and 100 MiB.
+    public init(retry: RetryPolicy = .standard, timeout: Duration = .seconds(30), photoCacheLimit: Int = 100 << 20) {
+      self.retry = retry
+      self.timeout = timeout
+      self.photoCacheLimit = photoCacheLimit
+    }
+  }
+}

@@ -1,0 +1,37 @@
+/// Lets the callers of one actor share a piece of work, which is cancelled when the last of them leaves.
+final class SharedWork<Key: Hashable & Sendable, Value: Sendable> {
+  private final class Flight {
+    let result = Promise<Value>()
+    var task: Task<Void, Never>?
+    var callerCount: Int = 0
+  }
+
+  private var flights: [Key: Flight] = [:]
+
+  func isRunning(_ key: Key) -> Bool { flights[key] != nil }
+
+  func callerCount(_ key: Key) -> Int { flights[key]?.callerCount ?? 0 }
+
+  /// Joins the work for `key`, starting it if there is none.
+  func join(_ key: Key, on owner: isolated any Actor, _ work: @escaping @Sendable () async throws -> Value) async throws
+    -> Value
+  {
+    let flight = flights[key] ?? Flight()
+    flights[key] = flight
+    flight.task = flight.task ?? Task { [result = flight.result] in await result.resolve(with: work) }
+    flight.callerCount += 1
+    defer {
+      flight.callerCount -= 1
+      if flight.callerCount == 0 {
+        flight.task?.cancel()
+        if flights[key] === flight { flights[key] = nil }
+      }
+    }
+    return try await flight.result.value
+  }
+
+  /// Called by the work as it ends, so that later callers start afresh. Cancelled work has been replaced already.
+  func close(_ key: Key) {
+    if !Task.isCancelled { flights[key] = nil }
+  }
+}

@@ -1,0 +1,92 @@
+#if canImport(SQLite3)
+  import SQLite3
+#else
+  import CBreedSQLite
+#endif
+
+/// A value to bind. Nil is NULL.
+enum SQLValue {
+  case integer(Int?)
+  case real(Double)
+  case text(String?)
+  case blob(Data)
+
+  /// Seconds since 2001, which is how `Date` counts, so that a date comes back exactly.
+  static func date(_ date: Date) -> SQLValue { .real(date.timeIntervalSinceReferenceDate) }
+}
+
+/// A prepared statement that can be run again and again.
+final class Statement {
+  private let database: Database
+  private var handle: OpaquePointer?
+
+  init(_ sql: String, in database: Database) throws {
+    self.database = database
+    try database.check(sqlite3_prepare_v2(database.handle, sql, -1, &handle, nil))
+  }
+
+  deinit {
+    sqlite3_finalize(handle)
+  }
+
+  func run(_ values: [SQLValue]) throws {
+    try forEachRow(values) { _ in }
+  }
+
+  func rows<Value>(_ values: [SQLValue], read: (Row) throws -> Value) throws -> [Value] {
+    var rows: [Value] = []
+    try forEachRow(values) { rows.append(try read($0)) }
+    return rows
+  }
+
+  func forEachRow(_ values: [SQLValue], _ body: (Row) throws -> Void) throws {
+    defer { sqlite3_reset(handle) }
+    for (offset, value) in values.enumerated() { try database.check(bind(value, at: Int32(offset + 1))) }
+    while case let code = sqlite3_step(handle), code != SQLITE_DONE {
+      if code != SQLITE_ROW { try database.check(code) }
+      try body(Row(handle: handle))
+    }
+  }
+
+  private func bind(_ value: SQLValue, at index: Int32) -> Int32 {
+    // SQLITE_TRANSIENT, a macro that Swift does not import: SQLite takes its own copy.
+    let copy = unsafeBitCast(-1, to: sqlite3_destructor_type.self)
+    switch value {
+    case .integer(let number?):
+      return sqlite3_bind_int64(handle, index, Int64(number))
+    case .real(let number):
+      return sqlite3_bind_double(handle, index, number)
+    case .text(let text?):
+      // With its length, so that a NUL inside survives.
+      return sqlite3_bind_text(handle, index, text, Int32(clamping: text.utf8.count), copy)
+    case .blob(let data):
+      return data.withUnsafeBytes { sqlite3_bind_blob(handle, index, $0.baseAddress, Int32(clamping: $0.count), copy) }
+    case .integer(nil), .text(nil):
+      return sqlite3_bind_null(handle, index)
+    }
+  }
+}
+
+/// The current row of a statement. It is valid only until the statement moves on.
+struct Row {
+  fileprivate let handle: OpaquePointer?
+
+  func integer(_ column: Int32) -> Int? {
+    sqlite3_column_type(handle, column) == SQLITE_NULL ? nil : Int(clamping: sqlite3_column_int64(handle, column))
+  }
+
+  func real(_ column: Int32) -> Double { sqlite3_column_double(handle, column) }
+
+  func date(_ column: Int32) -> Date { Date(timeIntervalSinceReferenceDate: real(column)) }
+
+  func text(_ column: Int32) -> String? {
+    guard let start = sqlite3_column_text(handle, column) else { return nil }
+    let bytes = UnsafeBufferPointer(start: start, count: Int(sqlite3_column_bytes(handle, column)))
+    return String(decoding: bytes, as: UTF8.self)
+  }
+
+  func data(_ column: Int32) -> Data {
+    sqlite3_column_blob(handle, column).map { Data(bytes: $0, count: Int(sqlite3_column_bytes(handle, column))) }
+      ?? Data()
+  }
+}

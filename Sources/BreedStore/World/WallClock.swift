@@ -1,0 +1,38 @@
+/// The date, and a way to wait.
+public struct WallClock: Sendable {
+  private let clock: any Clock<Duration>
+  private let date: @Sendable () -> Date
+
+  /// The system's date and time.
+  public static let system: WallClock = WallClock(clock: ContinuousClock()) { Date() }
+
+  /// Creates a wall clock that shows `start` now and moves with `clock`.
+  public init(_ clock: some Clock<Duration>, start: Date) {
+    let origin = clock.now
+    self.init(clock: clock) { start.addingTimeInterval(origin.duration(to: clock.now).timeInterval) }
+  }
+
+  private init(clock: any Clock<Duration>, date: @escaping @Sendable () -> Date) {
+    self.clock = clock
+    self.date = date
+  }
+
+  /// The current date.
+  public var now: Date { date() }
+
+  /// Suspends for `duration`, or throws `CancellationError`.
+  public func sleep(for duration: Duration) async throws {
+    try await clock.sleep(for: duration.bounded)
+  }
+
+  func startStopwatch() -> Stopwatch {
+    let clock = clock
+    return Stopwatch(clock, now: date)
+  }
+
+  /// Whether less than `lifetime` has passed since `date`. A date in the future says nothing, so it is not recent.
+  func isRecent(_ date: Date, within lifetime: TimeInterval) -> Bool {
+    let age = now.timeIntervalSince(date)
+    return age >= 0 && age < lifetime
+  }
+}

@@ -1,0 +1,97 @@
+/// An exchange as it is read. Exporters leave out or null much that HAR 1.2 requires, so little is required here.
+struct ReplayedEntry: Decodable {
+  struct Archive: Decodable {
+    struct Log: Decodable {
+      let entries: [ReplayedEntry]
+    }
+
+    let log: Log
+  }
+
+  struct Request: Decodable {
+    let method: String
+    let url: String
+  }
+
+  private struct Header: Decodable {
+    let name: String
+    let value: String?
+  }
+
+  private struct Content: Decodable {
+    let size: Double?
+    let mimeType: String?
+    let text: String?
+    let encoding: String?
+  }
+
+  private struct Response: Decodable {
+    let status: Int
+    let headers: [Header]?
+    let content: Content?
+    let redirectURL: String?
+    let bodySize: Double?
+    let _error: String?
+    let _errorCode: Int?
+  }
+
+  let request: Request
+  private let startedDateTime: String?
+  private let response: Response
+
+  /// When the request began, if the file says so in a readable way.
+  var start: Date? {
+    guard let text = startedDateTime else { return nil }
+    let whole = text.replacingOccurrences(of: #"\.\d+"#, with: "", options: .regularExpression)
+    let fraction = text.range(of: #"\.\d+"#, options: .regularExpression).flatMap { Double("0" + text[$0]) }
+    return (try? Date(whole, strategy: .iso8601))?.addingTimeInterval(fraction ?? 0)
+  }
+
+  /// Builds the entry's reply. `place` names the entry in errors.
+  func reply(at place: String) throws(Stubs.Failure) -> Stubs.Reply {
+    let status = response.status
+    guard status > 0 else {
+      let code = response._errorCode.flatMap { URLError.Code(rawValue: $0) } ?? .cannotConnectToHost
+      return .error(
+        URLError(code, userInfo: [NSLocalizedDescriptionKey: response._error ?? "No response was recorded."]))
+    }
+    let fields = (response.headers ?? []).map { (name: $0.name, value: $0.value ?? "") }
+    var reply = Stubs.Reply.decoded(status: status, fields: fields, body: try body(at: place))
+    for (name, value) in [("Content-Type", response.content?.mimeType), ("Location", response.redirectURL)] {
+      if let value, !value.isEmpty, reply.header(name) == nil { reply.headers[name] = value }
+    }
+    if reply.body.isEmpty, lacksBody {
+      let url = Stubs.Redaction.standard.apply(toURL: request.url)
+      return .failure(.bodyNotRecorded, "The body of \(request.method) \(url) was not recorded (\(place)).")
+    }
+    guard status == 304, !reply.body.isEmpty else { return reply }
+    // A browser records a 304 with the body from its cache. A client with no copy of its own needs that body.
+    var whole = reply
+    whole.outcome = .http(status: 200)
+    reply.body = Data()
+    return .computed { [whole, reply] in
+      $0.header("If-None-Match") == nil && $0.header("If-Modified-Since") == nil ? whole : reply
+    }
+  }
+
+  /// Whether an empty body stands for one that the exporter left out.
+  private var lacksBody: Bool {
+    let isBodiless = response.status < 200 || [204, 205, 304].contains(response.status)
+    if isBodiless || Redirect.statuses.contains(response.status) || request.method.uppercased() == "HEAD" {
+      return false
+    }
+    if let size = response.content?.size, size >= 0 {
+      return size > 0 || response.content?.text == nil && response.bodySize ?? 0 > 0
+    }
+    return response.content?.text == nil && response.bodySize != 0
+  }
+
+  private func body(at place: String) throws(Stubs.Failure) -> Data {
+    let text = response.content?.text ?? ""
+    guard response.content?.encoding?.lowercased() == "base64" else { return Data(text.utf8) }
+    guard let data = Data(base64Encoded: text.filter { !$0.isWhitespace }) else {
+      throw Stubs.Failure(.invalidArchive, "\(place).response.content.text is not valid base64.")
+    }
+    return data
+  }
+}

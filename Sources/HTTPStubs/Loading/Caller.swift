@@ -1,0 +1,118 @@
+/// What the kit can learn of the task and session behind a request.
+///
+/// Linux tells a protocol neither the session nor an upload's body, so both are read by reflection. If a later
+/// Foundation hides them, stubs still answer, without the session's settings. Elsewhere Foundation applies them itself.
+struct Caller: @unchecked Sendable {
+  private static let sessionOffset = Monitor<Int?>(nil)
+
+  let task: URLSessionTask?
+  let session: URLSession?
+  private let protocolClass: AnyClass
+
+  /// Call it on the session's queue.
+  init(task: URLSessionTask?, protocolClass: AnyClass) {
+    self.task = task
+    self.protocolClass = protocolClass
+    session = task.flatMap(Self.session)
+  }
+
+  /// Why this kind of task cannot be answered, if it cannot.
+  var obstacle: String? {
+    if task is URLSessionWebSocketTask { return "a WebSocket task cannot be stubbed" }
+    #if canImport(FoundationNetworking)
+      if task is URLSessionDownloadTask { return "on Linux a download task cannot be stubbed; use a data task" }
+    #endif
+    return nil
+  }
+
+  /// Whether the body may come in pieces. On Linux, `data(for:)` and completion handlers keep only the last piece.
+  /// Call it on the session's queue.
+  var acceptsPieces: Bool {
+    #if canImport(FoundationNetworking)
+      guard let task, session?.delegate is any URLSessionDataDelegate else { return false }
+      let behaviours = Self.field("behaviours", of: Self.field("taskRegistry", of: session)) as? [Int: Any]
+      return behaviours?[task.taskIdentifier].map { "\($0)" == "callDelegate" } ?? false
+    #else
+      return true
+    #endif
+  }
+
+  /// The protocols that would have been asked had this set declined.
+  var laterProtocols: [AnyClass] {
+    Array((session?.configuration.protocolClasses ?? []).drop { $0 != protocolClass }.dropFirst())
+  }
+
+  var cookies: HTTPCookieStorage? {
+    session?.configuration.httpShouldSetCookies == true ? session?.configuration.httpCookieStorage : nil
+  }
+
+  /// How long the request may go without data.
+  func timeout(for request: URLRequest) -> Duration {
+    let isDefault = request.timeoutInterval == 60
+    let seconds = isDefault ? session?.configuration.timeoutIntervalForRequest ?? 60 : request.timeoutInterval
+    return .seconds(seconds > 0 ? min(seconds, 1e9) : 60)
+  }
+
+  func addingSessionHeaders(to request: URLRequest) -> URLRequest {
+    var request = request
+    for case (let name as String, let value as String) in session?.configuration.httpAdditionalHeaders ?? [:]
+    where request.value(forHTTPHeaderField: name) == nil {
+      request.setValue(value, forHTTPHeaderField: name)
+    }
+    return request
+  }
+
+  /// Returns a way to read a body that is not in `httpBody`, if there is one. Call it on the session's queue.
+  func pendingBody(of request: URLRequest) -> (@Sendable () async throws -> Data)? {
+    let known = task is URLSessionUploadTask ? Self.field("knownBody", of: task) : nil
+    if let data = Self.field("data", of: Self.field("some", of: known)) as? DispatchData {
+      return { [body = Data(data)] in body }
+    }
+    if let file = Self.field("file", of: Self.field("some", of: known)) as? URL {
+      return { try Data(contentsOf: file) }
+    }
+    if request.httpBodyStream != nil { return { try await BodyStream(request.httpBodyStream).readToEnd() } }
+    guard known != nil, let session, let task, let delegate = task.delegate else { return nil }
+    return {
+      let stream = await withCheckedContinuation { continuation in
+        session.delegateQueue.addOperation {
+          delegate.urlSession(session, task: task) { continuation.resume(returning: BodyStream($0)) }
+        }
+      }
+      return try await stream.readToEnd()
+    }
+  }
+
+  /// Lets the delegate change or refuse a redirect.
+  func approve(_ request: URLRequest, after response: HTTPURLResponse) async -> URLRequest? {
+    guard let session, let task, let delegate = task.delegate else { return request }
+    return await withCheckedContinuation { continuation in
+      session.delegateQueue.addOperation {
+        delegate.urlSession(session, task: task, willPerformHTTPRedirection: response, newRequest: request) {
+          continuation.resume(returning: $0)
+        }
+      }
+    }
+  }
+
+  /// Every request needs this field and each one reflected costs microseconds, so its position is looked up once.
+  private static func session(of task: URLSessionTask) -> URLSession? {
+    var mirror = Mirror(reflecting: task)
+    while mirror.subjectType != URLSessionTask.self, let parent = mirror.superclassMirror { mirror = parent }
+    let fields = mirror.children
+    let offset = sessionOffset.update { offset in
+      offset = offset ?? fields.enumerated().first { $0.element.label == "session" }?.offset
+      return offset
+    }
+    return offset.flatMap { fields[fields.index(fields.startIndex, offsetBy: $0)].value as? URLSession }
+  }
+
+  private static func field(_ name: String, of subject: Any?) -> Any? {
+    var mirror = subject.map { Mirror(reflecting: $0) }
+    while let current = mirror {
+      if let child = current.children.first(where: { $0.label == name }) { return child.value }
+      mirror = current.superclassMirror
+    }
+    return nil
+  }
+}

@@ -1,0 +1,78 @@
+/// Gives each configuration a `URLProtocol` subclass that leads to its own stub set.
+///
+/// A class is all that a configuration hands to Foundation, so the slot's number is spelled in binary in a generic
+/// class: `SlotProtocol<One<Zero<Root>>>`. Numbers are never reused, so a stale class cannot reach a newer set.
+enum Slots {
+  /// Keeps a slot filled for as long as some configuration holds it.
+  private final class Lease: Sendable {
+    let number: Int
+
+    init(_ table: StubTable) {
+      number = Slots.state.update { state in
+        state.count += 1
+        state.tables[state.count] = table
+        return state.count
+      }
+    }
+
+    deinit {
+      // The table is released outside the lock: its closures may own other sets.
+      _ = Slots.state.update { $0.tables.removeValue(forKey: number) }
+    }
+  }
+
+  private static let state = Monitor<(count: Int, tables: [Int: StubTable])>((0, [:]))
+
+  static func attach(_ table: StubTable, to configuration: URLSessionConfiguration) {
+    let lease = Lease(table)
+    #if canImport(FoundationNetworking)
+      // Every copy of a configuration carries this dictionary, and FoundationNetworking never reads it.
+      var carried = configuration.connectionProxyDictionary ?? [:]
+      carried["HTTPStubs.\(lease.number)"] = lease
+      configuration.connectionProxyDictionary = carried
+    #else
+      // Nothing of ours is known to survive a copy here, so the slot stays filled.
+      _ = Unmanaged.passRetained(lease)
+    #endif
+    configuration.protocolClasses = [protocolClass(lease.number, Root.self)] + (configuration.protocolClasses ?? [])
+    configuration.urlCache = EmptyCache.instance
+  }
+
+  fileprivate static func table(_ number: Int) -> StubTable? {
+    state.read { $0.tables[number] }
+  }
+
+  private static func protocolClass<Digits: Numeral>(_ number: Int, _: Digits.Type) -> AnyClass {
+    let remaining = number.bitWidth - number.leadingZeroBitCount - Digits.length
+    guard remaining > 0 else { return SlotProtocol<Digits>.self }
+    return number >> (remaining - 1) & 1 == 1
+      ? protocolClass(number, One<Digits>.self) : protocolClass(number, Zero<Digits>.self)
+  }
+}
+
+private protocol Numeral {
+  static var value: Int { get }
+  static var length: Int { get }
+}
+
+private enum Root: Numeral {
+  static var value: Int { 0 }
+  static var length: Int { 0 }
+}
+
+private enum Zero<High: Numeral>: Numeral {
+  static var value: Int { High.value * 2 }
+  static var length: Int { High.length + 1 }
+}
+
+private enum One<High: Numeral>: Numeral {
+  static var value: Int { High.value * 2 + 1 }
+  static var length: Int { High.length + 1 }
+}
+
+private final class SlotProtocol<Number: Numeral>: StubProtocol {
+  override class func findTable() -> Result<StubTable, Stubs.Failure> {
+    Slots.table(Number.value).map { .success($0) }
+      ?? .failure(Stubs.Failure(.unmatched, "its stub set is gone. Copy the whole configuration, not its protocols."))
+  }
+}

@@ -1,0 +1,51 @@
+/// The parts of a URL that matchers compare, decoded once, in a form in which equivalent URLs are equal.
+struct Address: Sendable, Hashable {
+  struct Parameter: Sendable, Hashable {
+    let name: String
+    let value: String
+  }
+
+  let scheme: String
+  let host: String
+  let port: Int?
+  let segments: [String]
+  /// The path in one string, which is quicker to compare than its segments.
+  let path: String
+  let query: [Parameter]
+
+  init(_ url: URL) {
+    scheme = url.scheme?.lowercased() ?? ""
+    host = url.host?.lowercased() ?? ""
+    port = url.port ?? ["http": 80, "https": 443][scheme]
+    segments = Self.segments(of: url.path(percentEncoded: true))
+    path = Self.path(of: segments)
+    query = url.query.map(Self.parameters) ?? []
+  }
+
+  static func segments(of path: String) -> [String] {
+    let parts = path.utf8.drop { $0 == UInt8(ascii: "/") }
+      .split(separator: UInt8(ascii: "/"), omittingEmptySubsequences: false)
+    return parts.map { decode(Substring($0)) }
+  }
+
+  static func path(of segments: [String]) -> String {
+    "/" + segments.joined(separator: "/")
+  }
+
+  static func parameters(in query: String) -> [Parameter] {
+    query.split(separator: "&").map { pair in
+      let parts = pair.split(separator: "=", maxSplits: 1, omittingEmptySubsequences: false)
+      return Parameter(name: decode(parts[0]), value: parts.count > 1 ? decode(parts[1]) : "")
+    }
+  }
+
+  private static func decode(_ text: Substring) -> String {
+    text.utf8.contains(UInt8(ascii: "%")) ? text.removingPercentEncoding ?? String(text) : String(text)
+  }
+
+  var sortedQuery: [Parameter] { query.sorted { ($0.name, $0.value) < ($1.name, $1.value) } }
+
+  func hasSameOrigin(as other: Address) -> Bool {
+    host == other.host && port == other.port && scheme == other.scheme
+  }
+}

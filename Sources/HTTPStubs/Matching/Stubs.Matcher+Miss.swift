@@ -1,0 +1,25 @@
+extension Stubs.Matcher {
+  /// Says why the stub that came nearest did not match `request`.
+  static func explainMiss(of request: Stubs.Request, among matchers: [Self]) -> String {
+    let misses = matchers.reversed().map { matcher in
+      let failed = matcher.conditions.filter { !$0.holds(request) }
+      return (matcher: matcher, failed: failed, distance: failed.map { $0.distance(from: request) }.reduce(0, +))
+    }
+    guard let nearest = misses.min(by: { $0.distance < $1.distance }) else {
+      return "No stub matches \(request): the set has no stubs."
+    }
+    let reasons = nearest.failed.map { condition in
+      "expected \(condition.expectation)" + (condition.finding(request).map { ", found \($0)" } ?? "")
+    }
+    return "No stub matches \(request). The nearest is [\(nearest.matcher)]: \(reasons.joined(separator: "; "))."
+  }
+}
+
+extension Stubs.Matcher.Condition {
+  /// A wrong path counts for more than any other miss, and the more so the more it differs.
+  fileprivate func distance(from request: Stubs.Request) -> Double {
+    guard expectation.hasPrefix("path ") else { return finding(request) == nil ? 2 : 1 }
+    let (expected, found) = (Array(expectation.dropFirst(5).prefix(200)), Array(request.address.path.prefix(200)))
+    return 1 + 3 * Double(found.difference(from: expected).count) / Double(expected.count + found.count)
+  }
+}

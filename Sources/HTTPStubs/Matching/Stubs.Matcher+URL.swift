@@ -1,0 +1,92 @@
+extension Stubs.Matcher {
+  /// Matches a GET of `target`: a path or path template, perhaps with a query, or a whole URL.
+  public static func get(_ target: String) -> Self { request("GET", target) }
+
+  /// Matches a POST to `target`, which is read as in ``get(_:)``.
+  public static func post(_ target: String) -> Self { request("POST", target) }
+
+  /// Matches a PUT to `target`, which is read as in ``get(_:)``.
+  public static func put(_ target: String) -> Self { request("PUT", target) }
+
+  /// Matches a PATCH of `target`, which is read as in ``get(_:)``.
+  public static func patch(_ target: String) -> Self { request("PATCH", target) }
+
+  /// Matches a DELETE of `target`, which is read as in ``get(_:)``.
+  public static func delete(_ target: String) -> Self { request("DELETE", target) }
+
+  /// Matches a method, whatever its case.
+  public static func method(_ method: String) -> Self {
+    let method = method.uppercased()
+    return Self("method \(method)", found: { $0.method }, holds: { $0.method == method })
+  }
+
+  /// Matches a whole URL. The query's order, the fragment, a default port and the host's case do not count.
+  public static func url(_ url: URL) -> Self {
+    let expected = Address(url)
+    let query = expected.sortedQuery
+    return location(expected)
+      && Self(describe(query), found: { describe($0.address.query) }, holds: { $0.address.sortedQuery == query })
+  }
+
+  /// Matches a whole URL given as text.
+  public static func url(_ text: String) -> Self {
+    URL(string: text).map(url) ?? Self("the invalid URL \(text)") { _ in false }
+  }
+
+  /// Matches a host, whatever its case.
+  public static func host(_ host: String) -> Self {
+    let host = host.lowercased()
+    return Self("host \(host)", found: { $0.address.host }, holds: { $0.address.host == host })
+  }
+
+  /// Matches a whole path. A `{name}` stands for any text within one segment, which the reply finds in `captures`.
+  public static func path(_ pattern: String) -> Self {
+    let segments = Address.segments(of: pattern)
+    guard let template = PathTemplate(segments) else { return path(segments: segments) }
+    var matcher = Self(
+      "path \(pattern)", found: { $0.address.path }, holds: { template.captures(in: $0.address.segments) != nil })
+    matcher.templates = [template]
+    return matcher
+  }
+
+  /// Matches the path's file extension, whatever its case, given with or without its dot.
+  public static func fileExtension(_ fileExtension: String) -> Self {
+    let suffix = "." + fileExtension.drop { $0 == "." }.lowercased()
+    return Self("extension \(suffix)", found: { $0.address.path }) { $0.address.path.lowercased().hasSuffix(suffix) }
+  }
+
+  /// Matches a query that has these values, in any order, among any others.
+  public static func query(_ values: [String: String]) -> Self {
+    query(including: values.sorted { $0.key < $1.key }.map { Address.Parameter(name: $0.key, value: $0.value) })
+  }
+
+  /// Matches all of a URL but its query.
+  static func location(_ expected: Address) -> Self {
+    let origin: @Sendable (Address) -> String = { "\($0.scheme)://\($0.host)" + ($0.port.map { ":\($0)" } ?? "") }
+    return path(segments: expected.segments)
+      && Self("origin \(origin(expected))", found: { origin($0.address) }) { $0.address.hasSameOrigin(as: expected) }
+  }
+
+  static func describe(_ query: [Address.Parameter]) -> String {
+    let pairs = query.map { "\($0.name)=\(Stubs.Redaction.standard.apply(to: $0.value, named: $0.name))" }
+    return pairs.isEmpty ? "no query" : "query " + pairs.joined(separator: "&")
+  }
+
+  private static func path(segments: [String]) -> Self {
+    let path = Address.path(of: segments)
+    return Self("path \(path)", found: { $0.address.path }) {
+      $0.address.path == path && $0.address.segments == segments
+    }
+  }
+
+  private static func query(including expected: [Address.Parameter]) -> Self {
+    Self(describe(expected), found: { describe($0.address.query) }) { expected.allSatisfy($0.address.query.contains) }
+  }
+
+  private static func request(_ verb: String, _ target: String) -> Self {
+    let parts = target.split(separator: "?", maxSplits: 1, omittingEmptySubsequences: false).map(String.init)
+    guard !parts[0].contains("://") else { return method(verb) && url(target) }
+    return .all(
+      [method(verb), path(parts[0])] + parts.dropFirst().map { query(including: Address.parameters(in: $0)) })
+  }
+}

@@ -1,0 +1,22 @@
+extension Stubs {
+  /// A stub that knows what to match and still needs its reply.
+  public struct Route: Sendable {
+    let table: StubTable
+    let matcher: Matcher
+
+    /// Answers successive requests with successive replies. The last one repeats.
+    public func reply(_ first: Reply, _ rest: Reply...) {
+      reply([first] + rest)
+    }
+
+    /// Answers successive requests with successive replies. The last one repeats; an empty list adds no stub.
+    public func reply(_ sequence: [Reply]) {
+      if !sequence.isEmpty { table.add(matcher, replies: sequence) }
+    }
+
+    /// Answers each request with what `make` returns, or fails it with what `make` throws.
+    public func reply(_ make: @escaping @Sendable (Request) async throws -> Reply) {
+      reply(.computed(make))
+    }
+  }
+}

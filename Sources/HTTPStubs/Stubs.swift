@@ -1,0 +1,66 @@
+/// A set of canned replies behind a real `URLSession`.
+///
+/// Each set shares nothing with any other, so tests that use one can run in parallel. When several stubs match a
+/// request, **the one added last wins**. A request that none matches fails with a ``Failure`` and never reaches the
+/// network, unless ``passThrough()`` was called.
+public final class Stubs: Sendable {
+  let table: StubTable
+  private let ownSession = Monitor<URLSession?>(nil)
+
+  /// Creates an empty set whose delays, transfer rates and time-outs run on `clock`.
+  public init(clock: any Clock<Duration> = ContinuousClock()) {
+    table = StubTable(clock: clock)
+  }
+
+  /// The clock for delays, transfer rates and time-outs. A change applies to later requests.
+  public var clock: any Clock<Duration> {
+    get { table.clock }
+    set { table.clock = newValue }
+  }
+
+  /// A session that this set answers, with cookies of its own and no cache. It keeps the stubs alive.
+  public var session: URLSession {
+    ownSession.update { session in
+      let made = session ?? URLSession(configuration: add(to: .ephemeral))
+      session = made
+      return made
+    }
+  }
+
+  /// Puts this set ahead of the protocols in `configuration`, turns off its cache, and returns it.
+  ///
+  /// Sessions made from the configuration afterwards, or from a copy, are answered by this set and keep it alive.
+  @discardableResult
+  public func add(to configuration: URLSessionConfiguration) -> URLSessionConfiguration {
+    Slots.attach(table, to: configuration)
+    return configuration
+  }
+
+  /// Starts a stub for the requests that satisfy every one of `matchers`. Finish it with `reply`.
+  public func on(_ matchers: Matcher...) -> Route {
+    Route(table: table, matcher: .all(matchers))
+  }
+
+  /// Sends requests that no stub matches to the protocols behind this set, and so to the network.
+  public func passThrough() {
+    table.passesThrough = true
+  }
+
+  /// Every request received so far, in order. Each hop of a redirect is one request.
+  public var requests: [Request] { table.requests }
+
+  /// The requests that no stub matched.
+  public var unmatchedRequests: [Request] { table.requests.filter { !$0.isMatched } }
+
+  /// The matchers of the stubs that have answered nothing, in the order in which they were added.
+  public var unusedStubs: [Matcher] { table.unusedMatchers }
+
+  /// Returns the oldest request that this method has not returned yet, waiting for one if need be.
+  ///
+  /// The reply's delay and time-out are already counting by then, so a test may advance its clock at once.
+  /// - Throws: `CancellationError` if the task is cancelled.
+  @discardableResult
+  public func nextRequest() async throws -> Request {
+    try await table.nextRequest()
+  }
+}
