@@ -72,15 +72,18 @@ struct FeedText {
 
   private var firstInvalidByte: Int? {
     utf8.withUnsafeBytes { bytes in
-      guard !bytes.isASCII else { return nil }
-      var (iterator, parser, offset) = (bytes.makeIterator(), Unicode.UTF8.ForwardParser(), 0)
-      while true {
-        switch parser.parseScalar(from: &iterator) {
-        case .valid(let scalar): offset += scalar.count
-        case .error: return offset
-        case .emptyInput: return nil
+      var offset = 0
+      while offset < bytes.count {
+        let block = UnsafeRawBufferPointer(rebasing: bytes[offset...].prefix(64))
+        let end = offset + block.count
+        if block.isASCII { offset = end }
+        var (iterator, parser) = (bytes[offset...].makeIterator(), Unicode.UTF8.ForwardParser())
+        while offset < end {
+          guard case .valid(let scalar) = parser.parseScalar(from: &iterator) else { return offset }
+          offset += scalar.count
         }
       }
+      return nil
     }
   }
 

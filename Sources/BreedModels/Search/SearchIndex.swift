@@ -16,9 +16,11 @@ struct SearchIndex: Sendable {
     let nameWords: [[Unicode.Scalar]]
     let traits: FoldedText
     let description: FoldedText
+    let descriptionStarts: WordStarts
 
     func contains(_ needle: String) -> Bool {
-      hasInNames(needle) || traits.contains(needle) || description.contains(needle)
+      hasInNames(needle) || traits.contains(needle)
+        || descriptionStarts.mayContain(needle) && description.contains(needle)
     }
 
     func hasInNames(_ needle: String) -> Bool {
@@ -32,9 +34,10 @@ struct SearchIndex: Sendable {
     entries = zip(breeds, names.entries).map { breed, names in
       let traits = [breed.knownFor, breed.origin, breed.temperament].compactMap { $0 }.joined(separator: " ")
       let words = Set(names.name.words + names.alternates.words + [names.compactName])
+      let description = FoldedText(breed.description ?? "")
       return Entry(
         names: names, nameWords: words.map { Array($0.unicodeScalars) }, traits: FoldedText(traits),
-        description: FoldedText(breed.description ?? ""))
+        description: description, descriptionStarts: WordStarts(description))
     }
   }
 
@@ -69,11 +72,7 @@ struct SearchIndex: Sendable {
   }
 
   private static func isTypo(_ typed: [Unicode.Scalar], for word: [Unicode.Scalar], isLastResort: Bool) -> Bool {
-    // One edit leaves one of the first two letters in place or next to it; most words are ruled out by that alone.
-    guard typed.count >= (isLastResort ? 3 : 4), typed.prefix(2).contains(where: word.prefix(2).contains) else {
-      return false
-    }
-    return isLastResort && typed.count >= 4
-      ? Spelling.distance(typed, toStartOf: word, limit: 1) <= 1 : Spelling.distance(typed, word, limit: 1) <= 1
+    typed.count >= (isLastResort ? 3 : 4)
+      && Spelling.isOneEdit(from: typed, to: word, allowsStart: isLastResort && typed.count >= 4)
   }
 }

@@ -24,9 +24,16 @@ package enum Spelling {
     return min(previous[rhs.count], limit + 1)
   }
 
-  /// The distance from `typed` to the nearest start of `word`.
-  static func distance(_ typed: [Unicode.Scalar], toStartOf word: [Unicode.Scalar], limit: Int) -> Int {
-    (max(typed.count - limit, 0)...typed.count + limit).lazy
-      .map { distance(typed, Array(word.prefix($0)), limit: limit) }.min() ?? limit + 1
+  /// Whether one edit turns `typed` into `word`, or into the start of it if `allowsStart`.
+  static func isOneEdit(from typed: [Unicode.Scalar], to word: [Unicode.Scalar], allowsStart: Bool) -> Bool {
+    let shared = zip(typed, word).prefix { $0 == $1 }.count
+    func fits(skipping typedCount: Int, _ wordCount: Int) -> Bool {
+      let (rest, wordRest) = (typed.dropFirst(shared + typedCount), word.dropFirst(shared + wordCount))
+      return wordRest.starts(with: rest) && (allowsStart || wordRest.count == rest.count)
+    }
+    let isSwap =
+      shared + 1 < min(typed.count, word.count) && typed[shared] == word[shared + 1]
+      && typed[shared + 1] == word[shared]
+    return fits(skipping: 1, 1) || fits(skipping: 1, 0) || fits(skipping: 0, 1) || isSwap && fits(skipping: 2, 2)
   }
 }

@@ -1,0 +1,11 @@
+// swift-tools-version: 6.0
+import PackageDescription
+
+let package = Package(
+  name: "Benchmarks",
+  platforms: [.macOS(.v13)],
+  dependencies: [.package(name: "Breeds", path: "..")],
+  targets: [
+    .executableTarget(name: "Benchmarks", dependencies: [.product(name: "BreedFixtures", package: "Breeds")])
+  ]
+)

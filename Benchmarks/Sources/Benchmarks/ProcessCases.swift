@@ -1,0 +1,64 @@
+import Foundation
+
+/// The installed binary, as a whole process.
+struct ProcessCases {
+  let breeds: String
+  let sqlite: String
+  let feeds: [SyntheticFeed]
+
+  func measureMemory() throws {
+    for feed in feeds {
+      let size =
+        Double(try FileManager.default.attributesOfItem(atPath: feed.original.path)[.size] as? Int ?? 0) / 0x10_0000
+      let peak = try sync(feed).peakMiB
+      Report.row(
+        "Peak memory of a first sync, against the feed's size", feed.count, peak, size, unit: "MiB",
+        target: feed.count == 20_000 ? 4 : nil)
+    }
+  }
+
+  func measureShow() async throws {
+    let name = SyntheticFeed.name(11)
+    var cases: [Report.Case] = []
+    for feed in feeds {
+      let cache = try sync(feed).cache
+      let query = "SELECT * FROM breed WHERE feed_id = 1 AND key = '\(name.lowercased())'"
+      cases.append { try run([sqlite, cache + "/breeds.sqlite", query]).time }
+      cases.append { try run([breeds, "show", name, "--cache-dir", cache]).time }
+    }
+    let times = try await Report.interleave(rounds: 101, cases)
+    for (index, feed) in feeds.enumerated() {
+      Report.row("`breeds show`, whole process", feed.count, times[index * 2 + 1], times[index * 2], target: 6)
+    }
+    Report.row("`breeds show`, against 2,000 breeds", feeds.last?.count, times[5], times[3], target: 1.3)
+  }
+
+  private func sync(_ feed: SyntheticFeed) throws -> (cache: String, peakMiB: Double) {
+    let cache = try feed.freshFolder("process").path
+    return (cache, try run([breeds, "sync", "--file", feed.original.path, "--cache-dir", cache]).peakMiB)
+  }
+
+  /// `Process` would add milliseconds of its own, and does not report memory.
+  private func run(_ command: [String]) throws -> (time: Duration, peakMiB: Double) {
+    #if os(Linux)
+      var (actions, unitsPerMiB) = (posix_spawn_file_actions_t(), 1024.0)
+    #else
+      var (actions, unitsPerMiB) = (posix_spawn_file_actions_t?.none, 1_048_576.0)
+    #endif
+    posix_spawn_file_actions_init(&actions)
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0)
+    let arguments = command.map { strdup($0) }
+    defer {
+      posix_spawn_file_actions_destroy(&actions)
+      for argument in arguments { free(argument) }
+    }
+    var (process, status, usage) = (pid_t(), Int32(-1), rusage())
+    let time = ContinuousClock().measure {
+      if posix_spawn(&process, command[0], &actions, nil, arguments + [nil], [nil]) == 0 {
+        wait4(process, &status, 0, &usage)
+      }
+    }
+    try verify(status == 0, "\(command.joined(separator: " ")) succeeds")
+    return (time, Double(usage.ru_maxrss) / unitsPerMiB)
+  }
+}

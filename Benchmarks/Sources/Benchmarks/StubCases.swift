@@ -1,0 +1,72 @@
+import HTTPStubs
+
+/// The stub kit's cost per request and per set.
+enum StubCases {
+  private static let size: Int = 42_000
+  private static let body: Data = Data(repeating: 0x20, count: size)
+
+  /// The baseline: the least that a `URLProtocol` can do.
+  private final class BareProtocol: URLProtocol {
+    override class func canInit(with request: URLRequest) -> Bool { true }
+    override class func canonicalRequest(for request: URLRequest) -> URLRequest { request }
+    override func stopLoading() {}
+
+    override func startLoading() {
+      let headers = ["Content-Type": "application/json", "Content-Length": String(size)]
+      guard let url = request.url,
+        let response = HTTPURLResponse(url: url, statusCode: 200, httpVersion: "HTTP/1.1", headerFields: headers)
+      else { return }
+      client?.urlProtocol(self, didReceive: response, cacheStoragePolicy: .notAllowed)
+      client?.urlProtocol(self, didLoad: body)
+      client?.urlProtocolDidFinishLoading(self)
+    }
+  }
+
+  static func measure() async throws {
+    try await measureMemory()
+    let configuration = URLSessionConfiguration.ephemeral
+    (configuration.protocolClasses, configuration.urlCache) = ([BareProtocol.self], nil)
+    let sessions = [
+      URLSession(configuration: configuration), makeStubs(count: 1).session, makeStubs(count: 100).session,
+    ]
+    let times = try await Report.interleave(
+      rounds: 101,
+      sessions.map { session in { try await Report.time { for _ in 0..<100 { try await load(session) } } * 10 } })
+    Report.row("Stubbed request of 42 KB", nil, times[1], times[0], unit: "µs", target: 1.3)
+    Report.row("The same, as the last tried of 100 stubs", nil, times[2], times[0], unit: "µs", target: 1.5)
+  }
+
+  /// Compares sets that each serve a body of their own with sets that do nothing but mint their type.
+  private static func measureMemory() async throws {
+    func growth(_ work: () async throws -> Void) async rethrows -> Double? {
+      for _ in 0..<500 { try await work() }
+      guard let before = residentKiB else { return nil }
+      for _ in 0..<10_000 { try await work() }
+      return residentKiB.map { ($0 - before) / 10_000 }
+    }
+    let configuration = URLSessionConfiguration.ephemeral
+    guard let types = await growth({ Stubs().add(to: configuration.copy() as? URLSessionConfiguration ?? .ephemeral) }),
+      let used = try await growth({ try await load(makeStubs(count: 1).session) })
+    else { return }
+    Report.row("Memory kept per dropped set, of 10,000, against its type alone", nil, used, types, unit: "KiB")
+  }
+
+  private static var residentKiB: Double? {
+    let status = FileHandle(forReadingAtPath: "/proc/self/status").map {
+      String(decoding: $0.readDataToEndOfFile(), as: UTF8.self)
+    }
+    return status?.split(separator: "\n").first { $0.hasPrefix("VmRSS") }.flatMap { Double($0.filter(\.isNumber)) }
+  }
+
+  private static func makeStubs(count: Int) -> Stubs {
+    let stubs = Stubs()
+    stubs.on(.get("/breeds.json")).reply(.data(Data(repeating: 0x20, count: size), contentType: "application/json"))
+    for number in 1..<count { stubs.on(.get("/other/\(number).json")).reply(.status(200)) }
+    return stubs
+  }
+
+  private static func load(_ session: URLSession) async throws {
+    guard let url = URL(string: "https://stubs.invalid/breeds.json") else { throw Failure("invalid URL") }
+    try verify(try await session.data(from: url).0.count == size, "the body arrives")
+  }
+}
