@@ -22,6 +22,15 @@ let package = Package(
     .target(name: "BreedFixtures", dependencies: ["BreedStore", "HTTPStubs"]),
     .executableTarget(name: "BreedCLI", dependencies: ["BreedStore", "BreedFixtures"]),
     .systemLibrary(name: "CBreedSQLite", pkgConfig: "sqlite3", providers: [.apt(["libsqlite3-dev"])]),
+
+    .target(name: "TestSupport", dependencies: ["BreedFixtures"], path: "Tests/TestSupport"),
+    .testTarget(name: "BreedModelsTests", dependencies: ["TestSupport"]),
+    .testTarget(name: "BreedAPITests", dependencies: ["TestSupport"]),
+    .testTarget(name: "BreedStoreTests", dependencies: ["TestSupport"], exclude: ["Schemas"]),
+    .testTarget(name: "BreedFixturesTests", dependencies: ["TestSupport"]),
+    .testTarget(name: "BreedCLITests", dependencies: ["BreedCLI", "TestSupport"], exclude: ["Snapshots"]),
+    .testTarget(name: "HTTPStubsTests", dependencies: ["TestSupport"]),
+    .testTarget(name: "ManualTests", dependencies: ["TestSupport"]),
   ],
   swiftLanguageModes: [.v6]
 )

@@ -9,7 +9,7 @@ enum FeedFile {
 
   private static func contents(ofFile path: String) throws -> Data {
     func failure() -> BreedError {
-      let cause = String(cString: strerror(errno))
+      let cause = SystemError()
       return BreedError(code: .transport, message: "Could not read \(path): \(cause).")
     }
     guard let file = fopen(path, "rb") else { throw failure() }

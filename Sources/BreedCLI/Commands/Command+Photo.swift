@@ -36,9 +36,7 @@ extension Command {
     do {
       try data.write(to: file, options: type == nil || type == .typeRegular ? .atomic : [])
     } catch {
-      let cause = (error as NSError).userInfo[NSUnderlyingErrorKey] as? NSError
-      let reason = cause.map { String(cString: strerror(Int32(clamping: $0.code))) } ?? error.localizedDescription
-      throw Exit.failure("Could not write \(file.path): \(reason).")
+      throw Exit.failure("Could not write \(file.path): \(SystemError(behind: error)).")
     }
   }
 }

@@ -42,8 +42,7 @@ struct SyncReport: Encodable {
     let parts = [(changes.added, "added"), (changes.updated, "updated"), (changes.removed, "removed")]
       .filter { $0.0 > 0 }.map { "\($0.0) \($0.1)" }
     let changed = parts.isEmpty ? "no changes" : parts.joined(separator: ", ")
-    return count == 0
-      ? "Synced \(source): the feed is empty (\(changed))." : "Synced \(breeds) from \(source) (\(changed))."
+    return "Synced \(source): \(count == 0 ? "the feed is empty" : breeds) (\(changed))."
   }
 
   /// Takes in the outcome of a prefetch, and returns the warnings that it adds.

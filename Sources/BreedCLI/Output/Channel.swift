@@ -23,10 +23,9 @@ extension Channel {
       do {
         try FileHandle(fileDescriptor: descriptor).write(contentsOf: data)
       } catch {
-        let code =
-          ((error as NSError).userInfo[NSUnderlyingErrorKey] as? NSError).map { Int32(clamping: $0.code) } ?? EIO
-        guard code != EPIPE else { throw Closed() }
-        throw Exit.failure("Could not write the output: \(String(cString: strerror(code))).")
+        let cause = SystemError(behind: error)
+        guard cause.code != EPIPE else { throw Closed() }
+        throw Exit.failure("Could not write the output: \(cause).")
       }
     }
   }

@@ -3,8 +3,8 @@ struct CacheDirectory {
   struct Failure: Error {
     let explanation: String
 
-    init(_ action: String, code: Int32 = errno) {
-      explanation = "could not \(action) (\(String(cString: strerror(code)))). Check the path and its permissions"
+    init(_ action: String, cause: SystemError = SystemError()) {
+      explanation = "could not \(action) (\(cause)). Check the path and its permissions"
     }
   }
 
@@ -36,8 +36,7 @@ struct CacheDirectory {
     do {
       try FileManager.default.createDirectory(atPath: path, withIntermediateDirectories: true)
     } catch {
-      let cause = (error as NSError).userInfo[NSUnderlyingErrorKey] as? NSError
-      throw Failure("create its folder", code: cause.map { Int32(clamping: $0.code) } ?? EACCES)
+      throw Failure("create its folder", cause: SystemError(behind: error))
     }
   }
 
@@ -69,7 +68,9 @@ struct CacheDirectory {
 
   /// Returns how many bytes were freed. The folder stays, since it may not be ours.
   func removeFiles() throws -> Int {
-    let freed = try hasDatabase() || !ownedFiles.isEmpty ? byteCount : 0
+    // A folder that cannot be looked into must not pass for an empty one.
+    _ = try hasDatabase()
+    let freed = byteCount
     // The database sorts first. Were its journal to go before it, an interrupted write would look complete.
     for file in ownedFiles.sorted() where unlink(file) != 0 { throw Failure("delete it") }
     return freed

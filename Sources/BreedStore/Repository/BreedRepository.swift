@@ -68,6 +68,8 @@ public actor BreedRepository {
     return (try await syncs.join(feed, on: self) { try await self.runSync() }, true)
   }
 
+  var syncCallerCount: Int { syncs.callerCount(feed) }
+
   private func isFresh(within maximumAge: Duration) -> Bool {
     let snapshot = cache.snapshot
     guard snapshot.error == nil, let syncedAt = snapshot.feed?.header.syncedAt else { return false }

@@ -43,7 +43,7 @@ struct SQLiteError: Error {
     if code == SQLITE_FULL { return "the disk is full. Free some space and try again" }
     if code == SQLITE_READONLY { return "it is read-only. Check the permissions of the folder and the file" }
     let isSystemFault = (code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && systemError != 0
-    let cause = isSystemFault ? "\(message) (\(String(cString: strerror(systemError))))" : message
+    let cause = isSystemFault ? "\(message) (\(SystemError(code: systemError)))" : message
     if code == SQLITE_CANTOPEN { return "\(cause). Check that the folder is not read-only, and its permissions" }
     return code == SQLITE_IOERR ? "\(cause). The disk may be full or failing" : cause
   }

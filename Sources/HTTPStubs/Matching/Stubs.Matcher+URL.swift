@@ -21,16 +21,12 @@ extension Stubs.Matcher {
   }
 
   /// Matches a whole URL. The query's order, the fragment, a default port and the host's case do not count.
-  public static func url(_ url: URL) -> Self {
-    let expected = Address(url)
-    let query = expected.sortedQuery
-    return location(expected)
-      && Self(describe(query), found: { describe($0.address.query) }, holds: { $0.address.sortedQuery == query })
-  }
+  public static func url(_ url: URL) -> Self { whole(Address(url), allowsTemplate: false) }
 
-  /// Matches a whole URL given as text.
+  /// Matches a whole URL given as text, whose path may be a template as in ``path(_:)``.
   public static func url(_ text: String) -> Self {
-    URL(string: text).map(url) ?? Self("the invalid URL \(text)") { _ in false }
+    URL(string: text).map { whole(Address($0), allowsTemplate: text.contains("{")) }
+      ?? Self("the invalid URL \(text)") { _ in false }
   }
 
   /// Matches a host, whatever its case.
@@ -41,12 +37,7 @@ extension Stubs.Matcher {
 
   /// Matches a whole path. A `{name}` stands for any text within one segment, which the reply finds in `captures`.
   public static func path(_ pattern: String) -> Self {
-    let segments = Address.segments(of: pattern)
-    guard let template = PathTemplate(segments) else { return path(segments: segments) }
-    var matcher = Self(
-      "path \(pattern)", found: { $0.address.path }, holds: { template.captures(in: $0.address.segments) != nil })
-    matcher.templates = [template]
-    return matcher
+    path(template: Address.segments(of: pattern))
   }
 
   /// Matches the path's file extension, whatever its case, given with or without its dot.
@@ -61,15 +52,30 @@ extension Stubs.Matcher {
   }
 
   /// Matches all of a URL but its query.
-  static func location(_ expected: Address) -> Self {
+  static func location(_ expected: Address, allowsTemplate: Bool = false) -> Self {
     let origin: @Sendable (Address) -> String = { "\($0.scheme)://\($0.host)" + ($0.port.map { ":\($0)" } ?? "") }
-    return path(segments: expected.segments)
+    return (allowsTemplate ? path(template: expected.segments) : path(segments: expected.segments))
       && Self("origin \(origin(expected))", found: { origin($0.address) }) { $0.address.hasSameOrigin(as: expected) }
   }
 
   static func describe(_ query: [Address.Parameter]) -> String {
     let pairs = query.map { "\($0.name)=\(Stubs.Redaction.standard.apply(to: $0.value, named: $0.name))" }
     return pairs.isEmpty ? "no query" : "query " + pairs.joined(separator: "&")
+  }
+
+  private static func whole(_ expected: Address, allowsTemplate: Bool) -> Self {
+    let query = expected.sortedQuery
+    return location(expected, allowsTemplate: allowsTemplate)
+      && Self(describe(query), found: { describe($0.address.query) }, holds: { $0.address.sortedQuery == query })
+  }
+
+  private static func path(template segments: [String]) -> Self {
+    guard let template = PathTemplate(segments) else { return path(segments: segments) }
+    var matcher = Self("path \(Address.path(of: segments))", found: { $0.address.path }) {
+      template.captures(in: $0.address.segments) != nil
+    }
+    matcher.templates = [template]
+    return matcher
   }
 
   private static func path(segments: [String]) -> Self {
@@ -80,7 +86,14 @@ extension Stubs.Matcher {
   }
 
   private static func query(including expected: [Address.Parameter]) -> Self {
-    Self(describe(expected), found: { describe($0.address.query) }) { expected.allSatisfy($0.address.query.contains) }
+    Self(describe(expected), found: { describe($0.address.query) }) { request in
+      // Forms send a space as a plus sign, while `URLComponents` sends a plus sign as itself.
+      let text = request.url.query ?? ""
+      let form =
+        text.utf8.contains(UInt8(ascii: "+"))
+        ? Address.parameters(in: text.replacingOccurrences(of: "+", with: "%20")) : []
+      return expected.allSatisfy { request.address.query.contains($0) || form.contains($0) }
+    }
   }
 
   private static func request(_ verb: String, _ target: String) -> Self {

@@ -1,0 +1,133 @@
+import TestSupport
+import Testing
+
+@testable import BreedCLI
+
+@Suite(.timeLimit(.minutes(2))) struct CommandTests {
+  static let withPhotos = feed(
+    ["Manx", "Van"].map { "{\"name\": \"\($0)\", \"photo_url\": \"https://p.invalid/\($0)\"}" } + ["Bare"])
+
+  var shell: Shell
+
+  init() throws {
+    shell = try Shell()
+  }
+
+  @Test mutating func theVariablesChooseTheFeedAndTheKeyAndFlagsBeatThem() async {
+    shell.stubs.on(.any).reply(.json(feed("Van")), .status(401))
+    shell.variables.merge(["BREEDS_URL": "https://a.invalid/f", "BREEDS_API_KEY": "sesame"]) { $1 }
+    #expect(await shell("sync --json").json?["source"] as? String == "https://a.invalid/f")
+    #expect(await shell("sync --json --variant standard").json?["source"] as? String == "bundled")
+    let refused = await shell("sync --verbose")
+    #expect(refused.status == 1 && refused.errors.contains("BREEDS_API_KEY") && !refused.errors.contains("sesame"))
+    #expect(shell.stubs.requests.map { $0.header("x-api-key") } == ["sesame", "sesame"])
+  }
+
+  @Test mutating func theCacheIsWhereTheFlagOrTheVariablesSay() async {
+    shell.variables = ["XDG_CACHE_HOME": shell.folder.url.path, "BREEDS_CACHE_DIR": ""]
+    await shell("sync")
+    await shell("sync --cache-dir=\(shell.folder.url.path)/deep/er")
+    #expect(shell.folder.names == ["breeds", "deep"])
+  }
+
+  @Test func readingUsesTheFeedLastSyncedEvenIfThatSyncFetchedNothing() async {
+    for line in ["sync", "sync --variant with-more", "sync --if-older-than 1h"] { await shell(line) }
+    #expect(await shell("list").output.split(separator: "\n").count == 14)
+    shell.clock.advance(by: .seconds(7200))
+    #expect(await shell("show manx").output.hasSuffix("bundled, synced 2 hours ago\n"))
+    #expect(shell.stubs.requests.isEmpty)
+  }
+
+  @Test func verboseShowsEachRequestStatusAndRetry() async throws {
+    shell.stubs.on(.any).reply(.status(503, headers: ["Retry-After": "2"]), .json("[]"))
+    async let run = shell("sync --url https://a.invalid/f --verbose")
+    try await shell.clock.advanceToNextSleeper(of: 2)
+    #expect(
+      await run.errors == """
+        GET https://a.invalid/f
+        HTTP 503 from https://a.invalid/f, 0 bytes
+        Retrying in 2 seconds (attempt 2 of 3)
+        GET https://a.invalid/f
+        HTTP 200 from https://a.invalid/f, 2 bytes
+
+        """)
+  }
+
+  @Test mutating func aSlowSyncShowsProgressOnATerminalAndErasesIt() async throws {
+    shell.width = 60
+    shell.stubs.on(.any).reply(.never)
+    async let run = { [shell] in await shell("sync --live --timeout 1 --color never") }()
+    try await shell.clock.advanceToNextSleeper(of: 3)
+    try await shell.clock.waitForSleepers(3)
+    shell.clock.advance(by: .seconds(1))
+    let errors = await run.errors
+    #expect(errors.hasPrefix("\r⠸ 0s Syncing https://") && errors.contains("\r\u{1B}[Kerror: Could not sync"))
+  }
+
+  @Test mutating func syncFetchesPhotosWithABarAndSurvivesABadOne() async throws {
+    shell.stubs.on(.any).reply(.json(Self.withPhotos))
+    shell.stubs.on(.path("/Van")).reply(.data(png()))
+    let piped = await shell("sync --live --photos --json")
+    #expect(piped.status == 0 && piped.json?["photos"] as? [String: Int] == ["total": 2, "failed": 1])
+    #expect(piped.errors == "warning: No photo of Manx: What p.invalid sent is not an image.\n")
+    shell.width = 40
+    #expect(await shell("sync --live --photos").errors.contains("█████████░░░░░░░░░ 1/2"))
+    #expect(shell.stubs.requests.count { $0.url.path == "/Van" } == 1)
+  }
+
+  @Test func aBundledBreedsPhotoComesFromTheNetworkNeverFromThePlaceholder() async throws {
+    shell.stubs.on(.fileExtension("jpg")).reply(.error(.notConnectedToInternet), .data(png()))
+    let file = try shell.folder.write("manx.jpg", "mine")
+    await shell("sync")
+    #expect(await shell("photo manx -o \(file.path)").status == 1)
+    #expect(try Data(contentsOf: file).text == "mine")
+    #expect(
+      await shell("photo manx --output \(file.path)").output.hasSuffix(
+        "(100 bytes). Photo: Michelle Weigold, CC BY-SA 4.0.\n"))
+    #expect(try Data(contentsOf: file) == png())
+    #expect(await shell("photo manx -o -").output == png().text)
+    #expect(await shell("photo manx -o \(shell.folder.url.path)/no/folder").errors.contains("No such file"))
+  }
+
+  @Test mutating func showDrawsThroughChafaOrSaysThatItIsMissing() async throws {
+    shell.stubs.on(.any).reply(.data(png()))
+    await shell("sync")
+    #expect(await shell("show manx --photo").errors.contains("only on a terminal"))
+    (shell.width, shell.variables["PATH"]) = (50, shell.folder.url.path)
+    let missing = await shell("show manx --photo")
+    #expect(missing.status == 0 && missing.errors.contains("chafa") && shell.stubs.requests.isEmpty)
+    try FileManager.default.createSymbolicLink(atPath: shell.folder["chafa"].path, withDestinationPath: "/bin/echo")
+    #expect(await shell("show manx --photo").output.hasPrefix("--size=50x20 --animate=off /"))
+  }
+
+  @Test func statusListsFeedsAndClearRemovesOnlyWhatTheCacheOwns() async throws {
+    try shell.folder.write("breeds.sqlite", "this is no database, though it is long enough to hold the header of one")
+    #expect(await shell("status").errors.contains("moved aside"))
+    for line in ["sync", "sync --variant empty"] { await shell(line) }
+    shell.clock.advance(by: .seconds(180))
+    #expect(
+      await shell("status").output.hasSuffix(
+        "Current  bundled (empty): 0 breeds, synced 3 minutes ago\nAlso     bundled: 14 breeds, synced 3 minutes ago\n")
+    )
+    let feeds = await shell("status --json").json?["feeds"] as? [NSDictionary]
+    #expect(feeds?.last == ["source": "bundled", "count": 14, "synced_at": "2026-01-01T00:00:00Z"])
+    for name in ["breeds.sqlite.backup", "notes.txt"] { try shell.folder.write(name, "mine") }
+    #expect(await shell("clear").output.hasPrefix("Cleared"))
+    #expect(shell.folder.names == ["breeds.sqlite.backup", "notes.txt"])
+    #expect(await shell("clear --json").json == ["bytes_removed": 0])
+  }
+
+  @Test func everyExampleInTheHelpParses() throws {
+    for example in Command.all.flatMap(\.examples) where example.hasPrefix("breeds ") {
+      let words = example.split(separator: " ").dropFirst().prefix { $0 != ">" && $0 != "|" }.map(String.init)
+      #expect(try Invocation(words).command?.name == words[0])
+    }
+  }
+
+  @Test(arguments: ["bash", "zsh", "fish"])
+  func aCompletionScriptKnowsEveryCommandAndOption(name: String) async {
+    let script = await shell("completions \(name)").output
+    let words = Command.all.map(\.name) + (Command.all.flatMap(\.specificOptions) + Option.global).map(\.name)
+    #expect(words.filter { !script.contains($0) } == [])
+  }
+}

@@ -1,0 +1,58 @@
+import TestSupport
+import Testing
+
+@testable import BreedFixtures
+
+@Suite(.timeLimit(.minutes(2))) struct FixtureTests {
+  @Test func theCompiledFeedsAreThoseInFixtures() throws {
+    let files = try FileManager.default.contentsOfDirectory(
+      at: packageRoot.appendingPathComponent("Fixtures"), includingPropertiesForKeys: nil)
+    let texts = try files.filter { $0.pathExtension == "json" }.map {
+      ($0.lastPathComponent, try Data(contentsOf: $0).text)
+    }
+    #expect(Dictionary(uniqueKeysWithValues: texts) == embeddedFeeds, "Run Scripts/embed-fixtures")
+  }
+
+  @Test(arguments: [(BreedFeed.standard, Int?(14)), (.withMore, 19), (.empty, 0), (.malformed, nil)])
+  func theBundledFeedsGiveTheThreeStates(feed: BreedFeed, count: Int?) async throws {
+    let state = try await BreedRepository(world: .bundled(), feed: feed).sync()
+    #expect(state.names?.count == count && state.error?.code == (count == nil ? .malformedFeed : nil))
+    #expect(state.catalog?.warnings ?? [] == [])
+    #expect(
+      state.catalog?.breeds.allSatisfy { $0.credit != nil && $0.license?.url != nil && $0.description != nil } ?? true)
+  }
+
+  @Test func theSamplesAreTheBundledBreeds() async throws {
+    let more = try await BreedRepository(world: .bundled(), feed: .withMore).sync().catalog
+    #expect(more?.breed(named: "sand cat")?.credit == "Clément Bardot")
+    #expect(more?.breeds.suffix(14) == Breed.samples[...] && Breed.sample.name == "Abyssinian")
+  }
+
+  @Test(arguments: [
+    (World.Preview.loaded, Int?.none, Int?(14), false), (.empty, nil, 0, false), (.failed, nil, nil, true),
+    (.stale, 14, 14, true),
+  ])
+  func aPreviewShowsItsState(preview: World.Preview, before: Int?, after: Int?, fails: Bool) async throws {
+    let repository = BreedRepository(world: .preview(preview))
+    #expect(await repository.state().names?.count == before)
+    let state = try await repository.sync(ifOlderThan: .seconds(3600))
+    #expect(state.names?.count == after && (state.error != nil) == fails)
+  }
+
+  @Test func theLoadingPreviewLoadsUntilCancelled() async throws {
+    let repository = BreedRepository(world: .preview(.loading))
+    let task = Task { try await repository.sync() }
+    #expect(await repository.states().first { @Sendable in $0 != .idle } == .loading(cached: nil))
+    task.cancel()
+    await #expect(throws: CancellationError.self) { try await task.value }
+  }
+
+  @Test(arguments: World.Preview.allCases.map(World.preview) + [.bundled(), .test()])
+  func anyPhotoIsAPlaceholderThatIsNeverCached(world: World) async throws {
+    var (world, folder) = (world, try Folder())
+    world.cache = .directory(folder.url)
+    let photo = try await BreedRepository(world: world).photo(
+      for: Breed(name: "X", photoURL: url("https://p.invalid/x")))
+    #expect(photo.starts(with: png(size: 8)) && photo.count < 200 && folder.names.isEmpty)
+  }
+}

@@ -1,0 +1,39 @@
+import TestSupport
+
+@testable import BreedStore
+
+/// A stubbed world on a manual clock, with a cache on disk.
+struct Bench {
+  let stubs = Stubs()
+  let clock = ManualClock()
+  let folder: Folder
+
+  init() throws {
+    folder = try Folder()
+  }
+
+  var file: URL { folder["breeds.sqlite"] }
+
+  /// A new repository on the one cache, as after a restart or in a widget.
+  func repository(_ feed: BreedFeed = .standard, options: BreedRepository.Options = .init(retry: .off))
+    -> BreedRepository
+  {
+    BreedRepository(
+      world: .test(stubs: stubs, clock: clock, cache: .directory(folder.url)), feed: feed, options: options)
+  }
+
+  func serve(_ replies: Stubs.Reply...) {
+    stubs.on(.any).reply(replies)
+  }
+
+  /// A connection of the test's own.
+  func database() throws -> Database { try Database(path: file.path, creates: true) }
+
+  func cacheContains(_ text: String) throws -> Bool {
+    try Data(contentsOf: file).range(of: Data(text.utf8)) != nil
+  }
+}
+
+extension Stubs.Reply {
+  static func breeds(_ records: String...) -> Self { .json(feed(records)) }
+}

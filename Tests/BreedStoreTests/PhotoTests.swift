@@ -1,0 +1,117 @@
+import TestSupport
+import Testing
+
+@testable import BreedStore
+
+private func cat(_ name: String) -> Breed { Breed(name: name, photoURL: url("https://p.invalid/\(name)")) }
+
+@Suite(.timeLimit(.minutes(2))) struct PhotoTests {
+  let bench: Bench
+  let manx = cat("manx")
+
+  init() throws {
+    bench = try Bench()
+  }
+
+  @Test(arguments: [
+    ([:], 86_400), (["Cache-Control": "public, max-age=100", "Age": "40"], 60),
+    (["Expires": "Thu, 01 Jan 2026 00:00:30 GMT"], 30),
+  ])
+  func aPhotoIsCachedUntilItIsStaleAndThenRevalidated(headers: [String: String], lifetime: Int) async throws {
+    bench.serve(.data(png()).headers(headers).headers(["ETag": "1"]), .status(304))
+    for (step, requests) in [(0, 1), (lifetime - 1, 1), (1, 2), (1, 2)] {
+      bench.clock.advance(by: .seconds(step))
+      #expect(try await bench.repository(.standard.withAPIKey("k")).photo(for: manx) == png())
+      #expect(bench.stubs.requests.count == requests)
+    }
+    #expect(bench.stubs.requests.map { $0.header("If-None-Match") } == [nil, "1"])
+    #expect(bench.stubs.requests.allSatisfy { $0.header("x-api-key") == nil })
+  }
+
+  @Test(arguments: [Stubs.Reply.error(.notConnectedToInternet), .status(503), .text("<html>Sign in")])
+  func aStalePhotoIsServedWhenRevalidationFails(reply: Stubs.Reply) async throws {
+    bench.serve(.data(png(1)).headers(["Cache-Control": "no-cache"]), reply, .data(png(2)))
+    for mark: UInt8 in [1, 1, 2] { #expect(try await bench.repository().photo(for: manx) == png(mark)) }
+  }
+
+  @Test(arguments: [Stubs.Reply.status(404), .data(png(2)).headers(["Cache-Control": "no-store"])])
+  func aPhotoThatIsWithdrawnLeavesTheCache(reply: Stubs.Reply) async throws {
+    bench.serve(.data(png(1)).headers(["Cache-Control": "max-age=0"]), reply, .error(.notConnectedToInternet))
+    for _ in 0..<2 { _ = try? await bench.repository().photo(for: manx) }
+    await #expect(throws: BreedError.self) { try await bench.repository().photo(for: manx) }
+  }
+
+  @Test(arguments: [
+    (Stubs.Reply.data(png(), status: 500), BreedError.Code?.some(.httpStatus)),
+    (.data(Data("<html>".utf8), contentType: "image/png"), .noPhoto),
+    (.status(200), .noPhoto), (.data(png(size: 20 << 20 + 1)), .tooLarge),
+    (.data(png()).headers(["Cache-Control": "No-Store"]), nil),
+    (.data(png()).failing(afterBytes: 50), .transport),
+  ])
+  func whatIsNoStorablePhotoIsNeverCached(reply: Stubs.Reply, code: BreedError.Code?) async throws {
+    bench.serve(reply)
+    let result = await Task { try await bench.repository().photo(for: manx) }.result
+    #expect(result.failureCode == code)
+    #expect(bench.folder.names.isEmpty)
+  }
+
+  @Test(arguments: [Breed(name: "None"), Breed(name: "File", photoURL: URL(fileURLWithPath: "/etc/hosts"))])
+  func aBreedWithNoWebLinkHasNoPhoto(breed: Breed) async {
+    await #expect(throws: BreedError.self) { try await bench.repository().photo(for: breed) }
+    #expect(bench.stubs.requests.isEmpty)
+  }
+
+  @Test func theLeastRecentlyUsedGoesFirst() async throws {
+    bench.serve(.data(png(size: 100)))
+    bench.stubs.on(.path("/huge")).reply(.data(png(size: 301)))
+    let repository = bench.repository(options: .init(photoCacheLimit: 300))
+    for name in ["a", "b", "c", "a", "d", "huge", "a", "c", "d", "b", "huge"] {
+      _ = try await repository.photo(for: cat(name))
+    }
+    #expect(bench.stubs.requests.map(\.url.lastPathComponent) == ["a", "b", "c", "d", "huge", "b", "huge"])
+    #expect(try bench.database().rows("SELECT sum(length(bytes)) FROM photo_data") { $0.integer(0) } == [300])
+  }
+
+  @Test func concurrentRequestsShareOneAndSurviveACancellation() async throws {
+    let gate = Stubs.Gate()
+    bench.serve(.data(png()).headers(["Cache-Control": "no-store"]).held(by: gate))
+    let repository = bench.repository()
+    let tasks = (0..<20).map { _ in Task { try await repository.photo(for: manx) } }
+    try await eventually { await repository.photos.callerCount(for: url("https://p.invalid/manx")) == 20 }
+    tasks[0].cancel()
+    await #expect(throws: CancellationError.self) { try await tasks[0].value }
+    gate.open()
+    for task in tasks.dropFirst() { #expect(try await task.value == png()) }
+    #expect(bench.stubs.requests.count == 1)
+  }
+
+  @Test func prefetchIsBoundedReportsProgressAndOutlivesABadPhoto() async throws {
+    bench.serve(.data(png()).delayed(by: .seconds(1)))
+    bench.stubs.on(.path("/3")).reply(.status(404).delayed(by: .seconds(1)))
+    let (breeds, steps) = ((0..<6).map { cat("\($0)") } + [Breed(name: "None")], Locked<[Int]>([]))
+    async let result = bench.repository().prefetchPhotos(for: breeds, concurrency: 2) { step in
+      steps.withLock { $0.append(step.completed) }
+    }
+    for wave in 1...3 {
+      for _ in 0..<2 { try await bench.stubs.nextRequest() }
+      #expect(bench.stubs.requests.count == wave * 2)
+      bench.clock.advance(by: .seconds(1))
+    }
+    #expect(try await result.total == 6)
+    #expect(try await result.failures.mapValues(\.httpStatus) == ["3": 404])
+    #expect(steps.value == Array(0...6))
+  }
+
+  @Test func aCacheThatCannotBeWrittenCostsOnlyTheCaching() async throws {
+    bench.serve(.data(png()))
+    try bench.database().execute("PRAGMA user_version = 99")
+    #expect(try await bench.repository().photo(for: manx) == png())
+    #expect(try await bench.repository().prefetchPhotos(for: [manx]).failures["manx"]?.code == .storage)
+  }
+}
+
+extension Result {
+  fileprivate var failureCode: BreedError.Code? {
+    if case .failure(let error) = self { (error as? BreedError)?.code } else { nil }
+  }
+}

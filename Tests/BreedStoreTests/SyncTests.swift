@@ -1,0 +1,159 @@
+import TestSupport
+import Testing
+
+@testable import BreedStore
+
+@Suite(.timeLimit(.minutes(2))) struct SyncTests {
+  let bench: Bench
+
+  init() throws {
+    bench = try Bench()
+  }
+
+  @Test func readingNeitherFetchesNorCreatesAnything() async {
+    #expect(await bench.repository().state() == .idle)
+    #expect(bench.stubs.requests.isEmpty && bench.folder.names.isEmpty)
+  }
+
+  @Test func aSyncCountsWhatChangedAndWritesNothingElse() async throws {
+    bench.serve(.breeds("Manx", "Van", "Korat", "Fold"), .breeds("Bengal", "Fold", "Manx", #"{"name": "VAN"}"#))
+    let repository = bench.repository()
+    #expect(try await repository.sync().catalog?.changes == .init(added: 4))
+    let database = try bench.database()
+    try database.execute(
+      "CREATE TABLE audit (name); CREATE TRIGGER t AFTER INSERT ON breed BEGIN INSERT INTO audit VALUES (new.name); END"
+    )
+    let state = try await repository.sync()
+    #expect(state.catalog?.changes == .init(added: 1, updated: 1, removed: 1))
+    #expect(await bench.repository().state() == state)
+    #expect(state.names == ["Bengal", "Fold", "Manx", "VAN"])
+    #expect(try await repository.sync().catalog?.changes == .init())
+    #expect(try database.rows("SELECT name FROM audit") { $0.text(0) } == ["Bengal", "VAN"])
+    #expect(try database.rows("SELECT count(*) FROM breed") { $0.integer(0) } == [4])
+  }
+
+  @Test func aValidEmptyFeedIsStoredAsEmpty() async throws {
+    bench.serve(.breeds("Manx"), .breeds())
+    try await bench.repository().sync()
+    let catalog = try #require(try await bench.repository().sync().catalog)
+    #expect(catalog.changes.removed == 1)
+    #expect(await bench.repository().state() == .empty(catalog))
+  }
+
+  @Test(arguments: [
+    (Stubs.Reply.json(feed(), status: 404), BreedError.Code.httpStatus), (.text("<html>"), .malformedFeed),
+    (.breeds("{}"), .malformedFeed), (.error(.timedOut), .timeout), (.notHTTP(), .transport),
+    (.breeds("Van").failing(afterBytes: 5), .transport), (.status(304), .httpStatus),
+    (.json(feed("Van"), status: 206), .httpStatus),
+    (.error(CancellationError()), .transport),
+  ])
+  func aFailureKeepsTheCacheAndComesWithIt(reply: Stubs.Reply, code: BreedError.Code) async throws {
+    bench.serve(.breeds("Manx"), reply, .breeds("Manx"))
+    let repository = bench.repository()
+    let loaded = try await repository.sync()
+    let bytes = try Data(contentsOf: bench.file)
+    let failed = try await repository.sync()
+    #expect(failed.error?.code == code && failed.catalog == loaded.catalog)
+    #expect(await repository.state() == failed)
+    #expect(try Data(contentsOf: bench.file) == bytes)
+    #expect(try await repository.sync().error == nil)
+  }
+
+  @Test func eachFeedHasItsOwnRowsAndValidators() async throws {
+    bench.serve(.breeds("Manx").headers(["ETag": "1"]), .breeds("Manx", "Van"))
+    try await bench.repository(.standard).sync()
+    #expect(try await bench.repository(.withMore).sync().catalog?.changes.added == 2)
+    #expect(await bench.repository(.standard).state().names == ["Manx"])
+    #expect(bench.stubs.requests[1].header("If-None-Match") == nil)
+  }
+
+  @Test func a304RenewsTheDateAndKeepsRowsWarningsAndValidators() async throws {
+    let date = "Mon, 02 Jan 2023 10:00:00 GMT"
+    bench.serve(.breeds("Manx", "{}").headers(["ETag": "W/\"1\"", "Last-Modified": date]), .status(304))
+    let first = try #require(try await bench.repository().sync().catalog)
+    bench.clock.advance(by: .seconds(60))
+    try await bench.repository().sync()
+    let later = try #require(try await bench.repository().sync().catalog)
+    #expect(later.syncedAt == first.syncedAt + 60 && later.breeds == first.breeds && later.warnings.count == 1)
+    #expect(bench.stubs.requests.last?.header("If-None-Match") == "W/\"1\"")
+    #expect(bench.stubs.requests.last?.header("If-Modified-Since") == date)
+  }
+
+  @Test func theValidatorsOfABadReplyAreNotKept() async throws {
+    bench.serve(.breeds("Manx").headers(["ETag": "good"]), .text("{").headers(["ETag": "bad"]))
+    for _ in 0..<3 { try await bench.repository().sync() }
+    #expect(bench.stubs.requests.map { $0.header("If-None-Match") } == [nil, "good", "good"])
+  }
+
+  @Test func theSameBodyIsNotDecodedAgainUntilTheDecoderChanges() async throws {
+    bench.serve(.breeds("Manx").headers(["ETag": "1"]))
+    try await bench.repository().sync()
+    try bench.database().execute("UPDATE breed SET origin = 'planted'")
+    #expect(try await bench.repository().sync().catalog?.breeds.first?.origin == "planted")
+    try bench.database().execute("UPDATE feed SET decoder = 0")
+    #expect(try await bench.repository().sync().catalog?.breeds == [Breed(name: "Manx")])
+    #expect(bench.stubs.requests.last?.header("If-None-Match") == nil)
+  }
+
+  @Test func freshnessFollowsTheClockAcrossRestarts() async throws {
+    bench.serve(.breeds("Manx"))
+    for (step, requests) in [(0, 1), (899, 1), (1, 2), (1, 2)] {
+      bench.clock.advance(by: .seconds(step))
+      #expect(try await bench.repository().sync(ifOlderThan: .seconds(900)).names == ["Manx"])
+      #expect(bench.stubs.requests.count == requests)
+    }
+  }
+
+  @Test func aSyncDateInTheFutureIsStale() async throws {
+    bench.serve(.breeds("Manx"))
+    try await bench.repository().sync()
+    try bench.database().execute("UPDATE feed SET synced_at = synced_at + 5")
+    try await bench.repository().sync(ifOlderThan: .seconds(900))
+    #expect(bench.stubs.requests.count == 2)
+  }
+
+  @Test func aFileIsAFeedAndItsFaultsAreNamed() async throws {
+    let file = try bench.folder.write("feed é.json", feed("Manx"))
+    #expect(try await bench.repository(.url(file)).sync().names == ["Manx"])
+    for (file, cause) in [
+      (bench.folder["none"], "No such file"), (bench.folder.url, "directory"),
+      (URL(fileURLWithPath: "/dev/zero"), "64 MiB"),
+    ] {
+      #expect(try await bench.repository(.url(file)).sync().error?.message.contains(cause) == true)
+    }
+  }
+
+  @Test func anotherClientTakesTheSessionsPlace() async throws {
+    struct Canned: APIClient {
+      func load(_ request: URLRequest) async throws -> (Data, HTTPURLResponse) {
+        (
+          Data(feed("Van").utf8),
+          try #require(
+            HTTPURLResponse(url: url("https://a.invalid"), statusCode: 200, httpVersion: nil, headerFields: nil))
+        )
+      }
+    }
+    #expect(try await BreedRepository(world: .test(stubs: bench.stubs), client: Canned()).sync().names == ["Van"])
+    #expect(bench.stubs.requests.isEmpty)
+  }
+
+  @Test func secretsReachTheServerAndNothingElse() async throws {
+    let echo = "sesame-1 hunter2 query-2"
+    bench.serve(
+      .breeds("{\"name\": \"Manx\", \"popularity\": \"\(echo)\"}").headers(["ETag": "sesame-1"]),
+      .json("{\"message\": \"bad \(echo)\"}", status: 403))
+    let lines = Locked<[String]>([])
+    var options = BreedRepository.Options()
+    options.log = { line in lines.withLock { $0.append(line) } }
+    let source = BreedFeed.url(url("https://me:hunter2@a.invalid/f?api_key=query-2")).withAPIKey("sesame-1")
+    let repository = bench.repository(source, options: options)
+    let states = [try await repository.sync(), try await repository.sync()]
+    #expect(
+      bench.stubs.requests[0].header("x-api-key") == "sesame-1" && bench.stubs.requests[0].query["api_key"] == "query-2"
+    )
+    #expect(states[1].error?.message.contains("key was refused") == true && lines.value.count == 4)
+    for secret in echo.split(separator: " ").map(String.init) {
+      #expect(try !bench.cacheContains(secret) && !"\(states) \(lines.value)".contains(secret))
+    }
+  }
+}

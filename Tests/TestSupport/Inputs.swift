@@ -1,0 +1,38 @@
+@_exported import BreedFixtures
+
+/// The checkout that the tests were built from.
+package let packageRoot = URL(fileURLWithPath: #filePath).deletingLastPathComponent().deletingLastPathComponent()
+  .deletingLastPathComponent()
+
+/// A feed in which each item is a whole JSON value if it starts with a brace, and otherwise a name.
+package func feed(_ records: String...) -> String { feed(records) }
+
+package func feed(_ records: [String]) -> String {
+  "{\"breeds\": [" + records.map { $0.hasPrefix("{") ? $0 : "{\"name\": \"\($0)\"}" }.joined(separator: ", ") + "]}"
+}
+
+package func url(_ text: String) -> URL {
+  guard let url = URL(string: text) else { preconditionFailure("A test has the invalid URL \(text)") }
+  return url
+}
+
+/// Bytes that start like a PNG file.
+package func png(_ mark: UInt8 = 0, size: Int = 100) -> Data {
+  Data([0x89, 0x50, 0x4E, 0x47, 0x0D, 0x0A, 0x1A, 0x0A]) + Data(repeating: mark, count: size - 8)
+}
+
+extension Data {
+  package var text: String { String(decoding: self, as: UTF8.self) }
+}
+
+extension BreedState {
+  package var names: [String]? { catalog?.breeds.map(\.name) }
+}
+
+/// Lets other tasks run until `condition` holds, for the few conditions that nothing announces.
+package func eventually(_ condition: () async throws -> Bool) async throws {
+  while try await !condition() {
+    try Task.checkCancellation()
+    await Task.yield()
+  }
+}
