@@ -74,25 +74,29 @@ struct Caller: @unchecked Sendable {
     if request.httpBodyStream != nil { return { try await BodyStream(request.httpBodyStream).readToEnd() } }
     guard known != nil, let session, let task, let delegate = task.delegate else { return nil }
     return {
-      let stream = await withCheckedContinuation { continuation in
-        session.delegateQueue.addOperation {
-          delegate.urlSession(session, task: task) { continuation.resume(returning: BodyStream($0)) }
-        }
+      let stream: BodyStream = try await Self.ask(session) { answer in
+        delegate.urlSession(session, task: task) { answer(BodyStream($0)) }
       }
       return try await stream.readToEnd()
     }
   }
 
   /// Lets the delegate change or refuse a redirect.
-  func approve(_ request: URLRequest, after response: HTTPURLResponse) async -> URLRequest? {
+  func approve(_ request: URLRequest, after response: HTTPURLResponse) async throws -> URLRequest? {
     guard let session, let task, let delegate = task.delegate else { return request }
-    return await withCheckedContinuation { continuation in
-      session.delegateQueue.addOperation {
-        delegate.urlSession(session, task: task, willPerformHTTPRedirection: response, newRequest: request) {
-          continuation.resume(returning: $0)
-        }
-      }
+    return try await Self.ask(session) { answer in
+      delegate.urlSession(
+        session, task: task, willPerformHTTPRedirection: response, newRequest: request, completionHandler: answer)
     }
+  }
+
+  /// Puts a question on the delegate's queue. A delegate need not answer for a task that was cancelled.
+  private static func ask<Answer: Sendable>(
+    _ session: URLSession, _ question: @escaping @Sendable (@escaping @Sendable (Answer) -> Void) -> Void
+  ) async throws -> Answer {
+    let answers = Monitor<[Answer]>([])
+    session.delegateQueue.addOperation { question { answer in answers.update { $0.append(answer) } } }
+    return try await answers.wait { $0.first }
   }
 
   /// Every request needs this field and each one reflected costs microseconds, so its position is looked up once.

@@ -36,7 +36,7 @@ struct Responder: Sendable {
       let response = try receive(answer)
       guard let redirect = response as? HTTPURLResponse,
         let proposed = Redirect.request(following: redirect, to: answer.request, cookies: caller.cookies),
-        let next = await caller.approve(proposed, after: redirect)
+        let next = try await caller.approve(proposed, after: redirect)
       else { return try await transfer(answer, response: response, inPieces: inPieces) }
       try Task.checkCancellation()
       answer = table.answer(caller.addingSessionHeaders(to: next))
