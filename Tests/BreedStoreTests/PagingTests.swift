@@ -40,7 +40,8 @@ private func page(_ number: Int?, of total: Int, _ names: String...) -> Stubs.Re
   @Test(arguments: [
     (Stubs.Reply.status(500), "HTTP 500"), (page(0, of: 4, "C", "D"), "does not advance"),
     (page(nil, of: 4, "B", "A"), "does not advance"),
-    (page(1, of: 4), "2 of the 4"), (page(1, of: 3, "C"), "changed"), (.text("<html>"), "Page 1"),
+    (page(1, of: 4, "A", "B", "C"), "does not advance"), (page(1, of: 4), "2 of the 4"),
+    (page(1, of: 3, "C"), "changed"), (.text("<html>"), "Page 1"),
     (.breeds("C").headers(["Pagination-Count": "many"]), "not a count"),
   ])
   func allPagesAreStoredOrNone(second: Stubs.Reply, cause: String) async throws {

@@ -79,6 +79,10 @@ struct Route: Sendable, CustomTestStringConvertible {
     }
     #if os(Linux)
       routes += [
+        Route("redirect with a huge body", fails: "64 MiB") { exchange in
+          exchange.head(302, ["Location: /next", "Content-Length: \(1 << 30)"])
+          exchange.waitForHangUp()
+        },
         Route("header without a space", fails: "header that cannot be read") {
           $0.reply(200, ["X-Tight:value"], body: body)
         },
@@ -141,7 +145,7 @@ struct Route: Sendable, CustomTestStringConvertible {
 
   @Test(arguments: [
     "", "HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\n[",
-    "HTTP/1.1 302 Moved\r\nLocation: /\r\nContent-Length: 999999999\r\n\r\nx",
+    "HTTP/1.1 302 Moved\r\nLocation: /\r\nContent-Length: 999\r\n\r\nx",
   ])
   func aStalledReplyEndsAtTheDeadlineAndIsHungUpOn(start: String) async throws {
     let (sent, hungUp) = (Promise<Void>(), Promise<Void>())

@@ -60,8 +60,9 @@ struct Pager {
       throw Self.failure("The feed's pages ended after \(recordCount) of the \(total) breeds that it announced.")
     }
     let ids = Set(found.compactMap { $0.map(Breed.id) })
-    // One record may be an honest duplicate on a short last page; a whole page of them is the same page again.
-    let isRepeat = !ids.isEmpty && ids.isSubset(of: names) && (ids.count > 1 || recordCount == pages.count)
+    // A repeated name here and there is the feed's own fault. A page made mostly of them overlaps the pages before it.
+    let repeats = ids.intersection(names).count
+    let isRepeat = repeats * 2 > ids.count && (repeats > 1 || recordCount == pages.count)
     guard !isRepeat else { throw Self.failure("Paging does not advance: page \(page) repeats earlier breeds.") }
     names.formUnion(ids)
     recordCount += found.count

@@ -9,6 +9,8 @@ final class TransportDelegate: NSObject, URLSessionDataDelegate, Sendable {
     var body: Data = Data()
   }
 
+  private static let watchQueue = DispatchQueue(label: "Breeds.watch")
+
   let injected: URLSession
   private let transfers = Locked<[Int: Transfer]>([:])
 
@@ -19,6 +21,7 @@ final class TransportDelegate: NSObject, URLSessionDataDelegate, Sendable {
   func begin(_ task: URLSessionTask, limit: SizeLimit) -> Promise<Reply> {
     let result = Promise<Reply>()
     transfers.withLock { $0[task.taskIdentifier] = Transfer(result: result, limit: limit) }
+    watchSize(of: task)
     return result
   }
 
@@ -116,6 +119,16 @@ final class TransportDelegate: NSObject, URLSessionDataDelegate, Sendable {
       if delegate?.urlSession?(injected, task: task, didReceive: challenge, completionHandler: answer) != nil { return }
       answer(.performDefaultHandling, nil)
     #endif
+  }
+
+  /// Linux gathers a redirect's body in memory and tells no delegate, so the task itself is asked now and then.
+  private func watchSize(of task: URLSessionTask) {
+    Self.watchQueue.asyncAfter(deadline: .now() + .milliseconds(200)) { [weak self, weak task] in
+      guard let self, let task, let limit = transfers.withLock({ $0[task.taskIdentifier]?.limit }) else { return }
+      let isRedirectPending = task.response == nil && task.originalRequest?.httpMethod != "HEAD"
+      let size = max(task.countOfBytesExpectedToReceive, task.countOfBytesReceived)
+      if isRedirectPending, size > limit.remaining { refuse(task) } else { watchSize(of: task) }
+    }
   }
 
   /// Linux ignores the `.cancel` disposition, and `cancel()` blocks while data flows. So the caller is answered first,
