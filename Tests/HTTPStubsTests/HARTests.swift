@@ -55,7 +55,7 @@ import Testing
     behind.on(.any).reply(.error(.timedOut))
     let session = URLSession(configuration: stubs.add(to: behind.add(to: .ephemeral)))
     for (redaction, query) in [
-      (Stubs.Redaction.nothing, "token=a&zip=b"), (.standard.adding("ZIP"), "token=REDACTED&zip=REDACTED"),
+      (Stubs.Redaction.off, "token=a&zip=b"), (.standard.adding("ZIP"), "token=REDACTED&zip=REDACTED"),
     ] {
       let (recorder, replayer, folder) = (stubs.record(redacting: redaction), Stubs(), try Folder())
       _ = try? await session.text("/?token=a&zip=b")

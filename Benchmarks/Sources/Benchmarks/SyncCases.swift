@@ -61,8 +61,8 @@ struct SyncCases {
     let unchanged = try await database.countingWrites { try await sync(repository, expecting: .init()) }
     let changed = try await database.countingWrites { try await sync(repository, expecting: edit) }
     Report.row("First sync", size, times[1], times[0], target: target(1.3))
-    Report.row("Same body again (\(unchanged) rows written)", size, times[2], times[1], target: target(0.12))
-    Report.row("1% changed (\(changed) rows written)", size, times[3], times[1], target: target(0.8))
+    Report.row("Same body again (rows written: \(unchanged))", size, times[2], times[1], target: target(0.12))
+    Report.row("1% changed (rows written: \(changed))", size, times[3], times[1], target: target(0.8))
     Report.row("Open and load", size, times[5], times[4], target: target(1.3))
     if let catalog = await repository.state().catalog { try await measureSearch(in: catalog, target: target(0.05)) }
   }

@@ -7,6 +7,13 @@ final class TransportDelegate: NSObject, URLSessionDataDelegate, Sendable {
     let result: Promise<Reply>
     let limit: SizeLimit
     var body: Data = Data()
+
+    /// Returns false if the chunk would pass the limit. A body that comes in one chunk is not copied.
+    mutating func add(_ chunk: Data) -> Bool {
+      guard body.count + chunk.count <= limit.remaining else { return false }
+      if body.isEmpty { body = chunk } else { body.append(chunk) }
+      return true
+    }
   }
 
   private static let watchQueue = DispatchQueue(label: "Breeds.watch")
@@ -44,15 +51,8 @@ final class TransportDelegate: NSObject, URLSessionDataDelegate, Sendable {
   }
 
   func urlSession(_ session: URLSession, dataTask: URLSessionDataTask, didReceive data: Data) {
-    let isOver = transfers.withLock { transfers in
-      guard let index = transfers.index(forKey: dataTask.taskIdentifier) else { return false }
-      guard transfers.values[index].body.count + data.count <= transfers.values[index].limit.remaining else {
-        return true
-      }
-      transfers.values[index].body.append(data)
-      return false
-    }
-    if isOver { refuse(dataTask) }
+    let fits = transfers.withLock { $0[dataTask.taskIdentifier]?.add(data) }
+    if fits == false { refuse(dataTask) }
   }
 
   func urlSession(_ session: URLSession, task: URLSessionTask, didCompleteWithError error: (any Error)?) {

@@ -56,9 +56,14 @@ final class Statement {
       return sqlite3_bind_int64(handle, index, Int64(number))
     case .real(let number):
       return sqlite3_bind_double(handle, index, number)
-    case .text(let text?):
-      // With its length, so that a NUL inside survives.
-      return sqlite3_bind_text(handle, index, text, Int32(clamping: text.utf8.count), copy)
+    case .text(var text?):
+      // With its length, so that a NUL inside survives. Empty text may have no address, which would bind NULL.
+      guard !text.isEmpty else { return sqlite3_bind_text(handle, index, "", 0, copy) }
+      return text.withUTF8 { bytes in
+        bytes.withMemoryRebound(to: CChar.self) {
+          sqlite3_bind_text(handle, index, $0.baseAddress, Int32(clamping: $0.count), copy)
+        }
+      }
     case .blob(let data):
       return data.withUnsafeBytes { sqlite3_bind_blob(handle, index, $0.baseAddress, Int32(clamping: $0.count), copy) }
     case .integer(nil), .text(nil):

@@ -23,7 +23,7 @@ extension Stubs {
     }
 
     /// Hides nothing.
-    public static let nothing: Redaction = Redaction { _ in false }
+    public static let off: Redaction = Redaction { _ in false }
 
     /// Also hides the values with these names, whatever their case.
     public func adding(_ names: String...) -> Redaction {
