@@ -68,7 +68,14 @@ public struct Breed: Sendable, Hashable, Identifiable {
   public var id: String { Self.id(for: name) }
 
   package static func id(for name: String) -> String {
-    let words = name.lowercased().unicodeScalars.split(whereSeparator: \.isSpace)
-    return words.map { String($0) }.joined(separator: " ").composed
+    let lowercase = name.lowercased()
+    // Most names are ASCII with single spaces between their words, and need no more work.
+    var previous = UInt8(ascii: " ")
+    let isTidy = lowercase.utf8.allSatisfy { byte in
+      defer { previous = byte }
+      return (0x21...0x7E).contains(byte) || byte == 0x20 && previous != 0x20
+    }
+    guard !isTidy || previous == 0x20 else { return lowercase }
+    return lowercase.unicodeScalars.split(whereSeparator: \.isSpace).map { String($0) }.joined(separator: " ").composed
   }
 }

@@ -13,6 +13,11 @@ func catalog(_ breeds: [Breed]) -> BreedCatalog {
     #expect(Array(Breed(name: name).id.utf8) == Array("sacr\u{E9} de birmanie".utf8))
   }
 
+  @Test(arguments: ["Maine Coon", " Maine Coon", "Maine Coon ", "Maine  Coon", "MAINE\tcoon"])
+  func identityCollapsesAnyWhitespace(name: String) {
+    #expect(Breed(name: name).id == "maine coon")
+  }
+
   @Test func equalityComparesEveryField() {
     #expect(Breed(name: "Manx", origin: "Isle of Man") != Breed(name: "Manx"))
     #expect(Breed(name: "Manx", origin: "Isle of Man").id == Breed(name: "manx").id)

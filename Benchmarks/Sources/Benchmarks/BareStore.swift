@@ -66,7 +66,15 @@ final class BareStore {
     try execute("COMMIT")
   }
 
-  func records() -> [Record] {
+  /// Reads on a dispatch queue, as the core does. The allocator keeps memory by thread, and on the thread that has just
+  /// decoded a feed the baseline alone would be spared its page faults.
+  static func load(_ file: URL) async throws -> [Record] {
+    try await withCheckedThrowingContinuation { continuation in
+      DispatchQueue(label: "BareStore").async { continuation.resume(with: Result { try BareStore(file).records() }) }
+    }
+  }
+
+  private func records() -> [Record] {
     rows("SELECT * FROM breed") { row in
       let text: (Int32) -> String? = { sqlite3_column_text(row, $0).map { String(cString: $0) } }
       return Record(

@@ -49,7 +49,11 @@ struct SyncCases {
         },
         { try await sync(repository, expecting: .init()) },
         { try await sync(repository, expecting: edit) },
-        { try await Report.time { try verify(try BareStore(bareFile).records().count == size, "every row is read") } },
+      ])
+    let loads = try await Report.interleave(
+      rounds: size > 2000 ? 7 : 41,
+      [
+        { try await Report.time { try verify(try await BareStore.load(bareFile).count == size, "every row is read") } },
         {
           let world = World.test(stubs: Stubs(), cache: .directory(folder))
           return try await Report.time {
@@ -63,7 +67,7 @@ struct SyncCases {
     Report.row("First sync", size, times[1], times[0], target: target(1.3))
     Report.row("Same body again (rows written: \(unchanged))", size, times[2], times[1], target: target(0.12))
     Report.row("1% changed (rows written: \(changed))", size, times[3], times[1], target: target(0.8))
-    Report.row("Open and load", size, times[5], times[4], target: target(1.3))
+    Report.row("Open and load", size, loads[1], loads[0], target: target(1.3))
     if let catalog = await repository.state().catalog { try await measureSearch(in: catalog, target: target(0.05)) }
   }
 

@@ -51,7 +51,8 @@ final class Database {
 
   /// Commits if `body` returns, and rolls back if anything throws.
   func transaction<Value>(writes: Bool, _ body: () throws -> Value) throws -> Value {
-    try execute(writes ? "BEGIN IMMEDIATE" : "BEGIN")
+    // A read visits each page once, so a cache would only cost fresh memory. A write that outgrows it locks readers out.
+    try execute(writes ? "PRAGMA cache_size = -2000; BEGIN IMMEDIATE" : "PRAGMA cache_size = -128; BEGIN")
     do {
       let value = try body()
       try execute("COMMIT")

@@ -1,5 +1,5 @@
 /// What makes two entries repeats of one request.
-struct ReplayKey: Hashable, Sendable {
+struct ReplayKey: Sendable {
   let method: String
   let address: Address
 

@@ -1,5 +1,5 @@
 /// The parts of a URL that matchers compare, decoded once, in a form in which equivalent URLs are equal.
-struct Address: Sendable, Hashable {
+struct Address: Sendable {
   struct Parameter: Sendable, Hashable {
     let name: String
     let value: String
