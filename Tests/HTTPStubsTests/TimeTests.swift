@@ -101,13 +101,16 @@ import Testing
   @Test func aSuspendedTaskGoesOnWhenResumed() async throws {
     stubs.on(.any).reply(.text("x").delayed(by: .seconds(1)))
     let listener = Listener()
-    let task = listener.session(on: stubs).dataTask(with: base)
+    let session = listener.session(on: stubs)
+    let task = session.dataTask(with: base)
     task.resume()
     try await clock.waitForSleepers()
     task.suspend()
-    clock.advance(by: .seconds(1))
     #expect(task.state == .suspended)
     task.resume()
+    // Queued behind the work that `resume()` starts, so the reply cannot end the task in the middle of it.
+    await withCheckedContinuation { done in session.getAllTasks { _ in done.resume() } }
+    clock.advance(by: .seconds(1))
     try await listener.end.value
     #expect(listener.pieces.value == ["x"] && stubs.requests.count == 1)
   }
