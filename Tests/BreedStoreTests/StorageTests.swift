@@ -92,6 +92,14 @@ import Testing
     #expect(try await repository.sync().names == ["Van"])
   }
 
+  @Test func whetherThereIsACacheIsNotDecidedWhileAnotherProcessIsReplacingIt() throws {
+    let directory = CacheDirectory(bench.folder.url)
+    let error = try directory.withLock(exclusive: true, timeout: .zero) {
+      #expect(throws: BreedError.self) { try CacheFile(directory: directory, lockTimeout: .zero).read { _ in true } }
+    }
+    #expect(error?.message.contains("locked") == true)
+  }
+
   @Test func aFullDiskIsAClearErrorAndLosesNothing() throws {
     let file = CacheFile(directory: CacheDirectory(bench.folder.url), lockTimeout: .zero)
     let photo: (Int) -> StoredPhoto = {

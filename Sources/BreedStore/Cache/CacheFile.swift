@@ -20,24 +20,22 @@ final class CacheFile {
 
   /// Runs `body` on one consistent view. Returns nil, and creates nothing, if there is no cache yet.
   func read<Value>(_ body: (Database) throws -> Value?) throws -> Value? {
-    try recovering {
+    try recovering(timeout: lockTimeout) {
       guard try directory?.hasDatabase() ?? (database != nil) else { return nil }
-      return try connected(creates: false, timeout: lockTimeout) { database in
-        let (version, value) = try database.transaction(writes: false) {
-          let version = try schema.version(of: database)
-          return (version, version == schema.migrations.count ? try body(database) : nil)
-        }
-        return (1..<schema.migrations.count).contains(version) ? try migrating(database, then: body) : value
+      let database = try connect(creates: false, timeout: lockTimeout)
+      let (version, value) = try database.transaction(writes: false) {
+        let version = try schema.version(of: database)
+        return (version, version == schema.migrations.count ? try body(database) : nil)
       }
+      return (1..<schema.migrations.count).contains(version) ? try migrating(database, then: body) : value
     }
   }
 
   /// Runs `body` in one transaction, all of which is stored or none.
   func write<Value>(waitsForLock: Bool = true, _ body: (Database) throws -> Value) throws -> Value {
-    try recovering {
-      try directory?.create()
-      return try connected(creates: true, timeout: waitsForLock ? lockTimeout : .zero) { try migrating($0, then: body) }
-    }
+    let timeout = waitsForLock ? lockTimeout : .zero
+    try explaining { try directory?.create() }
+    return try recovering(timeout: timeout) { try migrating(connect(creates: true, timeout: timeout), then: body) }
   }
 
   /// Deletes the cache's files, whatever state they are in, and returns how many bytes they held.
@@ -57,24 +55,24 @@ final class CacheFile {
     }
   }
 
-  private func connected<Value>(creates: Bool, timeout: Duration, _ body: (Database) throws -> Value) throws -> Value {
-    func run() throws -> Value {
-      let current = directory != nil && database?.hasMoved == true ? nil : database
-      let connection = try current ?? Database(path: directory?.databasePath, creates: creates)
-      database = connection
-      connection.setLockTimeout(timeout)
-      // A breed takes about 2 KB, so the default pages would stay nearly half empty. This affects only a new file.
-      if current == nil { try connection.execute("PRAGMA page_size = 16384") }
-      return try body(connection)
-    }
-    return try directory?.withLock(exclusive: false, timeout: timeout, run) ?? run()
+  private func connect(creates: Bool, timeout: Duration) throws -> Database {
+    let current = directory != nil && database?.hasMoved == true ? nil : database
+    let connection = try current ?? Database(path: directory?.databasePath, creates: creates)
+    database = connection
+    connection.setLockTimeout(timeout)
+    // A breed takes about 2 KB, so the default pages would stay nearly half empty. This affects only a new file.
+    if current == nil { try connection.execute("PRAGMA page_size = 16384") }
+    return connection
   }
 
-  /// Runs `work`, and once more on a new file if it meets corruption.
-  private func recovering<Value>(_ work: () throws -> Value) throws -> Value {
-    try explaining {
+  /// Runs `work` while nobody can move the file, and once more on a new file if it meets corruption.
+  private func recovering<Value>(timeout: Duration, _ work: () throws -> Value) throws -> Value {
+    func attempt() throws -> Value {
+      try directory?.withLock(exclusive: false, timeout: timeout, work) ?? work()
+    }
+    return try explaining {
       do {
-        return try work()
+        return try attempt()
       } catch let error as SQLiteError where error.isCorruption {
         try directory?.withLock(exclusive: true, timeout: lockTimeout) {
           // Another process may have replaced the file already.
@@ -82,7 +80,7 @@ final class CacheFile {
           notices.append("The cache was corrupt (\(error.message.excerpt())) and was moved aside to \(name.printable).")
         }
         database = nil
-        return try work()
+        return try attempt()
       }
     }
   }
