@@ -75,7 +75,7 @@ public struct Breed: Sendable, Hashable, Identifiable {
       defer { previous = byte }
       return (0x21...0x7E).contains(byte) || byte == 0x20 && previous != 0x20
     }
-    guard !isTidy || previous == 0x20 else { return lowercase }
+    if isTidy, previous != 0x20 { return lowercase }
     return lowercase.unicodeScalars.split(whereSeparator: \.isSpace).map { String($0) }.joined(separator: " ").composed
   }
 }

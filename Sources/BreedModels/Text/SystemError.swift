@@ -1,7 +1,7 @@
 import Foundation
 
 /// An `errno`, which names a cause better than the file errors that Foundation wraps around it.
-package struct SystemError: Equatable, CustomStringConvertible {
+package struct SystemError: CustomStringConvertible {
   package let code: Int32
 
   package init(code: Int32 = errno) {
