@@ -1,6 +1,8 @@
 extension Stubs {
   /// An error of the kit itself, as opposed to one that a stub was told to give.
-  public struct Failure: Error, Equatable, LocalizedError, CustomStringConvertible {
+  ///
+  /// On Apple platforms a session hands it on as an `NSError`, so get it back with `Stubs.Failure(error)`.
+  public struct Failure: Error, Equatable, LocalizedError, CustomNSError, CustomStringConvertible {
     /// The kind of a failure. More may be added.
     public struct Code: Sendable, Hashable, CustomStringConvertible {
       /// The code's name.
@@ -28,7 +30,24 @@ extension Stubs {
       self.description = description
     }
 
+    /// Returns the failure that `error` is or was made from, or `nil` if it is another error.
+    public init?(_ error: any Error) {
+      let bridged = error as NSError
+      guard bridged.domain == Self.errorDomain, let name = bridged.userInfo[Self.codeKey] as? String else { return nil }
+      self.init(Code(description: name), bridged.userInfo[NSLocalizedDescriptionKey] as? String ?? name)
+    }
+
     /// The same text as ``description``.
     public var errorDescription: String? { description }
+
+    /// The domain of a failure as an `NSError`.
+    public static var errorDomain: String { "HTTPStubs" }
+
+    /// The code and the description, from which the failure can be made again.
+    public var errorUserInfo: [String: Any] {
+      [Self.codeKey: code.description, NSLocalizedDescriptionKey: description]
+    }
+
+    private static let codeKey: String = "HTTPStubsFailureCode"
   }
 }

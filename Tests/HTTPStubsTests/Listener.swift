@@ -72,6 +72,6 @@ func thrown<Failure>(_ type: Failure.Type, by work: () async throws -> Any) asyn
     _ = try await work()
     return nil
   } catch {
-    return error as? Failure
+    return error as? Failure ?? Stubs.Failure(error) as? Failure
   }
 }

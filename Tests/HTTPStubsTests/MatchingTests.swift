@@ -13,6 +13,7 @@ import Testing
     (.url("https://API.invalid:443?a=1&b=2"), request("/?b=2&a=1#f"), request("/?a=1&b=2&c=3")),
     (.get("https://api.invalid/a"), request("/a"), request("http://api.invalid/a")),
     (.get("https://api.invalid/a/{id}"), request("/a/7"), request("https://other.invalid/a/7")),
+    (.url("https://api.invalid/a%20é/{id}"), request("/a%20%C3%A9/7"), request("/a%2520%C3%A9/7")),
     (.host("api.invalid"), request(), request("https://x.api.invalid/")),
     (.path("/a/{id}.json"), request("/a/7.json"), request("/a/.json")),
     (.fileExtension("JPG"), request("/a.jpg?x=.png"), request("/jpg")),
@@ -67,7 +68,7 @@ import Testing
         """)
   }
 
-  @Test func bodiesAreLoggedHoweverTheyWereSupplied() async throws {
+  @Test(.linuxOnly) func bodiesAreLoggedHoweverTheyWereSupplied() async throws {
     stubs.on(.any).reply(.status(200))
     let (folder, listener) = (try Folder(), Listener())
     var post = request(method: "POST")

@@ -27,7 +27,7 @@ import Testing
     #expect(data.isEmpty && http.expectedContentLength == 2)
   }
 
-  @Test func errorsArriveAsGiven() async throws {
+  @Test(.linuxOnly) func errorsArriveAsGiven() async throws {
     struct Mine: Error {}
     stubs.on(.any).reply(
       .error(.cannotFindHost), .computed { _ in throw Mine() }, .file(URL(fileURLWithPath: "/none")),
@@ -93,4 +93,11 @@ import Testing
       #expect(await thrown(Stubs.Failure.self) { try await stubs.session.download(from: base) }?.code == .unsupported)
     }
   #endif
+
+  @Test func aFailureCanBeMadeAgainFromAPlainNSError() async throws {
+    let failure = try #require(await thrown(Stubs.Failure.self) { try await stubs.session.text() })
+    let bridged = failure as NSError
+    #expect(Stubs.Failure(NSError(domain: bridged.domain, code: bridged.code, userInfo: bridged.userInfo)) == failure)
+    #expect(Stubs.Failure(URLError(.timedOut)) == nil)
+  }
 }

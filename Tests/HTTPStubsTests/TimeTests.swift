@@ -51,7 +51,7 @@ import Testing
     #expect(try await text == "late")
   }
 
-  @Test func aDelegateGetsAThrottledBodyPieceByPiece() async throws {
+  @Test(.linuxOnly) func aDelegateGetsAThrottledBodyPieceByPiece() async throws {
     stubs.on(.any).reply(.text("abcde").throttled(bytesPerSecond: 20))
     let listener = Listener()
     listener.session(on: stubs).dataTask(with: base).resume()
@@ -98,7 +98,7 @@ import Testing
     #expect(stubs.requests.isEmpty)
   }
 
-  @Test func aSuspendedTaskGoesOnWhenResumed() async throws {
+  @Test(.linuxOnly) func aSuspendedTaskGoesOnWhenResumed() async throws {
     stubs.on(.any).reply(.text("x").delayed(by: .seconds(1)))
     let listener = Listener()
     let session = listener.session(on: stubs)

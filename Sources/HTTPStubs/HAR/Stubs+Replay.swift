@@ -29,7 +29,7 @@ extension Stubs {
     var positions: [String: Int] = [:]
     for index in order {
       let (entry, place) = (entries[index], "\(name): log.entries[\(index)]")
-      guard let url = URL(string: entry.request.url), url.scheme != nil else {
+      guard let url = URL(escaping: entry.request.url), url.scheme != nil else {
         throw Failure(.invalidArchive, "\(place).request.url is not a URL.")
       }
       let key = ReplayKey(method: entry.request.method, url: url)

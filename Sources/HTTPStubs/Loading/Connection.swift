@@ -1,7 +1,8 @@
-/// Carries one task's events to Foundation in the only way that is safe: in order, from Foundation's own queue, with
-/// one ending, and with nothing after that ending or a cancellation.
+/// Holds one task's events until Foundation's own thread can take them. They go out in order, with one ending, and
+/// nothing follows that ending or a cancellation.
 final class Connection: Sendable {
   enum Event: Sendable {
+    case redirect(URLRequest, after: HTTPURLResponse)
     case response(URLResponse)
     case data(Data)
     case finish
@@ -12,7 +13,7 @@ final class Connection: Sendable {
     var isOpened: Bool = false
     var isClosed: Bool = false
     var hasEnded: Bool = false
-    /// True while a delivery is on its way anyway, as at the start. A spare `resume()` could land after the ending.
+    /// Whether `deliver` will be called without a further wake-up. Waking a task that has ended can crash it.
     var expectsDelivery: Bool = true
     var events: [Event] = []
     var wake: (@Sendable () -> Void)?
@@ -23,12 +24,17 @@ final class Connection: Sendable {
 
   var hasEnded: Bool { state.read { $0.hasEnded } }
 
-  /// Returns true the first time only.
-  func open(for loader: StubProtocol) -> Bool {
+  /// Whether the waiting events are a whole, successful reply.
+  var isComplete: Bool {
+    if case .finish? = state.read({ $0.events.last }) { true } else { false }
+  }
+
+  /// Returns true the first time only. `wake` must bring about a call of `deliver` on Foundation's thread.
+  func open(wake: @escaping @Sendable () -> Void) -> Bool {
     state.update { state in
       guard !state.isOpened, !state.isClosed else { return false }
       state.isOpened = true
-      state.wake = Self.waker(for: loader)
+      state.wake = wake
       return true
     }
   }
@@ -61,50 +67,31 @@ final class Connection: Sendable {
     producer?.cancel()
   }
 
-  /// Hands over the waiting events. Call it only from `startLoading`.
-  func deliver(to loader: StubProtocol) {
-    guard loader.task?.state != .canceling else { return }
+  /// Hands the waiting events to the protocol's client. `reportEnd` is given the last call to make.
+  func deliver(to loader: URLProtocol, reportEnd: (@escaping () -> Void) -> Void = { $0() }) {
     let events = state.update { state in
-      defer { (state.events, state.expectsDelivery) = ([], false) }
-      return state.events
+      state.expectsDelivery = false
+      return exchange(&state.events, with: [])
     }
-    hand(events, to: loader, reportingEndWith: Ending.report)
-  }
-
-  /// Hands over a whole reply from inside the task's first `resume()`, where no cancellation can be waiting.
-  func deliverIfComplete(to loader: StubProtocol) {
-    let events = state.read { $0.events }
-    if case .finish? = events.last { hand(events, to: loader) { $0() } }
-  }
-
-  private func hand(_ events: [Event], to loader: StubProtocol, reportingEndWith report: (@escaping () -> Void) -> Void)
-  {
     guard let client = loader.client else { return }
     func end(_ ending: @escaping () -> Void) {
       state.update { $0.hasEnded = true }
       close()
-      report(ending)
+      reportEnd(ending)
     }
     for event in events {
       switch event {
-      case .response(let response): client.urlProtocol(loader, didReceive: response, cacheStoragePolicy: .notAllowed)
-      case .data(let data): client.urlProtocol(loader, didLoad: data)
-      case .finish: return end { client.urlProtocolDidFinishLoading(loader) }
-      case .failure(let error): return end { client.urlProtocol(loader, didFailWithError: error) }
+      case .redirect(let request, let response):
+        client.urlProtocol(loader, wasRedirectedTo: request, redirectResponse: response)
+      case .response(let response):
+        client.urlProtocol(loader, didReceive: response, cacheStoragePolicy: .notAllowed)
+      case .data(let data):
+        client.urlProtocol(loader, didLoad: data)
+      case .finish:
+        return end { client.urlProtocolDidFinishLoading(loader) }
+      case .failure(let error):
+        return end { client.urlProtocol(loader, didFailWithError: error) }
       }
     }
-  }
-
-  private static func waker(for loader: StubProtocol) -> @Sendable () -> Void {
-    #if canImport(FoundationNetworking)
-      // A suspended task is left alone: its owner's `resume()` delivers what has piled up.
-      return { [task = loader.task] in if task?.state == .running { task?.resume() } }
-    #else
-      nonisolated(unsafe) let (loader, runLoop) = (loader, CFRunLoopGetCurrent())
-      return {
-        CFRunLoopPerformBlock(runLoop, CFRunLoopMode.commonModes.rawValue) { loader.startLoading() }
-        CFRunLoopWakeUp(runLoop)
-      }
-    #endif
   }
 }

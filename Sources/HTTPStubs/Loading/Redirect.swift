@@ -1,14 +1,12 @@
-/// The rules by which a client follows a redirect. The kit applies them itself: `wasRedirectedTo` crashes on Linux.
+/// The rules by which a client follows a redirect.
 enum Redirect {
   static let statuses: Set<Int> = [301, 302, 303, 307, 308]
 
   /// Returns the next request, or nil if `response` does not lead anywhere.
-  static func request(following response: HTTPURLResponse, to previous: Stubs.Request, cookies: HTTPCookieStorage?)
-    -> URLRequest?
-  {
+  static func request(following response: HTTPURLResponse, to previous: Stubs.Request) -> URLRequest? {
     let status = response.statusCode
     guard statuses.contains(status), let location = response.value(forHTTPHeaderField: "Location"),
-      let url = URL(string: location, relativeTo: previous.url)?.absoluteURL
+      let url = URL(escaping: location, relativeTo: previous.url)
     else { return nil }
     var request = previous.urlRequest
     request.url = url
@@ -18,9 +16,6 @@ enum Redirect {
       for name in ["Content-Type", "Content-Length"] { request.setValue(nil, forHTTPHeaderField: name) }
     }
     if !Address(url).hasSameOrigin(as: previous.address) { request.setValue(nil, forHTTPHeaderField: "Cookie") }
-    if request.httpShouldHandleCookies, let stored = cookies?.cookies(for: url), !stored.isEmpty {
-      request.setValue(HTTPCookie.requestHeaderFields(with: stored)["Cookie"], forHTTPHeaderField: "Cookie")
-    }
     return request
   }
 }

@@ -12,7 +12,7 @@ struct Responder: Sendable {
       let message = "No stub can answer \(Stubs.Request(original)): \(obstacle)."
       return connection.send([.failure(Stubs.Failure(.unsupported, message))])
     }
-    let request = caller.addingSessionHeaders(to: original)
+    let request = caller.settings.apply(to: original)
     if let readBody = caller.pendingBody(of: request) {
       return connection.produce { [inPieces = caller.acceptsPieces] in
         var request = request
@@ -35,11 +35,11 @@ struct Responder: Sendable {
       answer = try await settle(answer)
       let response = try receive(answer)
       guard let redirect = response as? HTTPURLResponse,
-        let proposed = Redirect.request(following: redirect, to: answer.request, cookies: caller.cookies),
-        let next = try await caller.approve(proposed, after: redirect)
+        let proposed = Redirect.request(following: redirect, to: answer.request),
+        let next = try await caller.follow(caller.settings.addingCookies(to: proposed), after: redirect, on: connection)
       else { return try await transfer(answer, response: response, inPieces: inPieces) }
       try Task.checkCancellation()
-      answer = table.answer(caller.addingSessionHeaders(to: next))
+      answer = table.answer(caller.settings.apply(to: next))
     }
     throw URLError(.httpTooManyRedirects)
   }
@@ -48,7 +48,7 @@ struct Responder: Sendable {
   private func settle(_ answer: StubTable.Answer) async throws -> StubTable.Answer {
     var answer = answer
     let (reply, request) = (answer.reply, answer.request)
-    let timeout = caller.timeout(for: request.urlRequest)
+    let timeout = caller.settings.timeout(for: request.urlRequest)
     if let gate = reply.gate { try await answer.timeline.wait(for: gate, timeout: timeout) }
     try await answer.timeline.wait(reply.delay, timeout: timeout)
     let inner: Stubs.Reply
@@ -56,7 +56,7 @@ struct Responder: Sendable {
     case .computed(let make):
       inner = try await make(request)
     case .passThrough:
-      inner = try await Upstream.through(caller.laterProtocols).load(request.urlRequest, timeout: timeout)
+      inner = try await Upstream.through(caller.settings.laterProtocols).load(request.urlRequest, timeout: timeout)
       table.recorder?.add(request, reply: inner, number: answer.number)
     case .http, .notHTTP, .failure:
       return answer
@@ -72,7 +72,7 @@ struct Responder: Sendable {
     let response = try reply.response(for: url)
     if let header = reply.header("Set-Cookie"), answer.request.urlRequest.httpShouldHandleCookies {
       let cookies = HTTPCookie.cookies(withResponseHeaderFields: ["Set-Cookie": header], for: url)
-      caller.cookies?.setCookies(cookies, for: url, mainDocumentURL: nil)
+      caller.settings.cookies?.setCookies(cookies, for: url, mainDocumentURL: nil)
     }
     return response
   }
@@ -82,7 +82,7 @@ struct Responder: Sendable {
     var (timeline, sent) = (answer.timeline, 0)
     if let rate = answer.reply.bytesPerSecond {
       let body = answer.reply.sentBody(for: answer.request)
-      let (step, timeout) = (max(rate / 10, 1), caller.timeout(for: answer.request.urlRequest))
+      let (step, timeout) = (max(rate / 10, 1), caller.settings.timeout(for: answer.request.urlRequest))
       let time: (Int) -> Duration = { .seconds($0) / rate }
       for start in stride(from: 0, to: body.count, by: step) {
         let piece = body.dropFirst(start).prefix(step)

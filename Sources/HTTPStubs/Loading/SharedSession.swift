@@ -17,7 +17,7 @@ extension Stubs {
 private enum SharedSession {
   private struct State {
     var tables: [UUID: StubTable] = [:]
-    var original: (protocols: [AnyClass]?, cache: URLCache?)
+    var restore: (() -> Void)?
   }
 
   @TaskLocal static var scope: UUID?
@@ -25,18 +25,7 @@ private enum SharedSession {
 
   static func enter(_ table: StubTable) -> UUID {
     state.update { state in
-      if state.tables.isEmpty {
-        #if canImport(FoundationNetworking)
-          // `registerClass` misses the shared session once any session exists, but its configuration is live.
-          // With the empty cache, the protocol is created in the resuming task, where the scope can be read.
-          let configuration = URLSession.shared.configuration
-          state.original = (configuration.protocolClasses, configuration.urlCache)
-          configuration.protocolClasses = [ScopeProtocol.self] + (configuration.protocolClasses ?? [])
-          configuration.urlCache = EmptyCache.instance
-        #else
-          URLProtocol.registerClass(ScopeProtocol.self)
-        #endif
-      }
+      if state.tables.isEmpty { state.restore = Platform.interceptSharedSession(with: ScopeProtocol.self) }
       let scope = UUID()
       state.tables[scope] = table
       return scope
@@ -46,12 +35,7 @@ private enum SharedSession {
   static func leave(_ scope: UUID) {
     state.update { state in
       state.tables[scope] = nil
-      guard state.tables.isEmpty else { return }
-      #if canImport(FoundationNetworking)
-        (URLSession.shared.configuration.protocolClasses, URLSession.shared.configuration.urlCache) = state.original
-      #else
-        URLProtocol.unregisterClass(ScopeProtocol.self)
-      #endif
+      if state.tables.isEmpty { state.restore.take()?() }
     }
   }
 
@@ -69,5 +53,7 @@ private enum SharedSession {
 }
 
 private final class ScopeProtocol: StubProtocol {
-  override class func findTable() -> Result<StubTable, Stubs.Failure> { SharedSession.findTable() }
+  override class func findOwner() -> Result<Owner, Stubs.Failure> {
+    SharedSession.findTable().map { Owner(table: $0, configuration: URLSession.shared.configuration) }
+  }
 }

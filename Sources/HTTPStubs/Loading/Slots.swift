@@ -4,42 +4,30 @@
 /// class: `SlotProtocol<One<Zero<Root>>>`. Numbers are never reused, so a stale class cannot reach a newer set.
 enum Slots {
   /// Keeps a slot filled for as long as some configuration holds it.
-  private final class Lease: Sendable {
-    let number: Int
-
-    init(_ table: StubTable) {
-      number = Slots.state.update { state in
-        state.count += 1
-        state.tables[state.count] = table
-        return state.count
-      }
+  final class Lease: Sendable {
+    let number: Int = Slots.state.update { state in
+      state.count += 1
+      return state.count
     }
 
     deinit {
       // The table is released outside the lock: its closures may own other sets.
-      _ = Slots.state.update { $0.tables.removeValue(forKey: number) }
+      _ = Slots.state.update { $0.owners.removeValue(forKey: number) }
     }
   }
 
-  private static let state = Monitor<(count: Int, tables: [Int: StubTable])>((0, [:]))
+  private static let state = Monitor<(count: Int, owners: [Int: BaseProtocol.Owner])>((0, [:]))
 
   static func attach(_ table: StubTable, to configuration: URLSessionConfiguration) {
-    let lease = Lease(table)
-    #if canImport(FoundationNetworking)
-      // Every copy of a configuration carries this dictionary, and FoundationNetworking never reads it.
-      var carried = configuration.connectionProxyDictionary ?? [:]
-      carried["HTTPStubs.\(lease.number)"] = lease
-      configuration.connectionProxyDictionary = carried
-    #else
-      // Nothing of ours is known to survive a copy here, so the slot stays filled.
-      _ = Unmanaged.passRetained(lease)
-    #endif
+    let lease = Lease()
+    let owner = BaseProtocol.Owner(table: table, configuration: Platform.tie(lease, to: configuration))
+    state.update { $0.owners[lease.number] = owner }
     configuration.protocolClasses = [protocolClass(lease.number, Root.self)] + (configuration.protocolClasses ?? [])
-    configuration.urlCache = EmptyCache.instance
+    configuration.urlCache = Platform.stubbedCache
   }
 
-  fileprivate static func table(_ number: Int) -> StubTable? {
-    state.read { $0.tables[number] }
+  fileprivate static func owner(_ number: Int) -> BaseProtocol.Owner? {
+    state.read { $0.owners[number] }
   }
 
   private static func protocolClass<Digits: Numeral>(_ number: Int, _: Digits.Type) -> AnyClass {
@@ -71,8 +59,8 @@ private enum One<High: Numeral>: Numeral {
 }
 
 private final class SlotProtocol<Number: Numeral>: StubProtocol {
-  override class func findTable() -> Result<StubTable, Stubs.Failure> {
-    Slots.table(Number.value).map { .success($0) }
+  override class func findOwner() -> Result<Owner, Stubs.Failure> {
+    Slots.owner(Number.value).map { .success($0) }
       ?? .failure(Stubs.Failure(.unmatched, "its stub set is gone. Copy the whole configuration, not its protocols."))
   }
 }

@@ -11,15 +11,8 @@ extension Stubs.Reply {
     guard case .http(let status) = outcome else {
       return URLResponse(url: url, mimeType: nil, expectedContentLength: body.count, textEncodingName: nil)
     }
-    var fields = headers
+    var fields = Platform.safeHeaders(headers, status: status)
     if header("Content-Length") == nil { fields["Content-Length"] = String(body.count) }
-    #if canImport(FoundationNetworking)
-      // Linux answers a Basic challenge by hanging, or by sending the request again to the real network.
-      if status == 401, let challenge = header("WWW-Authenticate"), Self.asksForPassword(challenge) {
-        fields = fields.filter { $0.key.lowercased() != "www-authenticate" }
-        fields["X-Stubbed-WWW-Authenticate"] = challenge
-      }
-    #endif
     guard let response = HTTPURLResponse(url: url, statusCode: status, httpVersion: "HTTP/1.1", headerFields: fields)
     else { throw Stubs.Failure(.invalidReply, "Foundation refuses a response with status \(status).") }
     return response
@@ -35,9 +28,5 @@ extension Stubs.Reply {
     let body = sentBody(for: request)
     let ending: Connection.Event = interruption.map { .failure($0.error) } ?? .finish
     return offset < body.count ? [.data(offset == 0 ? body : Data(body.dropFirst(offset))), ending] : [ending]
-  }
-
-  private static func asksForPassword(_ challenge: String) -> Bool {
-    challenge.lowercased().split { $0.isWhitespace || $0 == "," }.contains { $0 == "basic" || $0 == "digest" }
   }
 }

@@ -49,3 +49,18 @@ struct Address: Sendable {
     host == other.host && port == other.port && scheme == other.scheme
   }
 }
+
+extension URL {
+  /// Reads text that may hold braces, spaces or non-ASCII letters, all of which `URL(string:)` refuses before iOS 17.
+  /// What is escaped already stays as it is.
+  init?(escaping text: String, relativeTo base: URL? = nil) {
+    let hostEnd = text.range(of: "^[A-Za-z]+://[^/?#]*", options: .regularExpression)?.upperBound ?? text.startIndex
+    let rest = text[hostEnd...].replacingOccurrences(
+      of: "%(?![0-9A-Fa-f]{2})", with: "%25", options: .regularExpression)
+    let allowed = CharacterSet.urlQueryAllowed.union(CharacterSet(charactersIn: "%#"))
+    guard let escaped = rest.addingPercentEncoding(withAllowedCharacters: allowed),
+      let url = URL(string: text[..<hostEnd] + escaped, relativeTo: base)
+    else { return nil }
+    self = url.absoluteURL
+  }
+}

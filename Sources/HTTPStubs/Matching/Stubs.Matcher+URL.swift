@@ -25,7 +25,7 @@ extension Stubs.Matcher {
 
   /// Matches a whole URL given as text, whose path may be a template as in ``path(_:)``.
   public static func url(_ text: String) -> Self {
-    URL(string: text).map { whole(Address($0), allowsTemplate: text.contains("{")) }
+    URL(escaping: text).map { whole(Address($0), allowsTemplate: text.contains("{")) }
       ?? Self("the invalid URL \(text)") { _ in false }
   }
 

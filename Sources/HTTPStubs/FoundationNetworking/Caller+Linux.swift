@@ -1,0 +1,94 @@
+#if canImport(FoundationNetworking)
+  /// The task and the session behind a request.
+  ///
+  /// FoundationNetworking tells a protocol neither the session nor an upload's body, so both are read by reflection. If
+  /// a later version hides them, stubs still answer, without the session's settings.
+  struct Caller: @unchecked Sendable {
+    private static let sessionOffset = Monitor<Int?>(nil)
+
+    let settings: SessionSettings
+    private let task: URLSessionTask?
+    private let session: URLSession?
+
+    /// Call it on the session's queue.
+    init(task: URLSessionTask?, protocolClass: AnyClass) {
+      self.task = task
+      session = task.flatMap(Self.session)
+      settings = SessionSettings(configuration: session?.configuration, protocolClass: protocolClass)
+    }
+
+    /// Why this kind of task cannot be answered, if it cannot.
+    var obstacle: String? {
+      task is URLSessionDownloadTask ? "on Linux a download task cannot be stubbed; use a data task" : nil
+    }
+
+    /// Whether the body may come in pieces. `data(for:)` and completion handlers keep only the last piece. Call it on
+    /// the session's queue.
+    var acceptsPieces: Bool {
+      guard let task, session?.delegate is any URLSessionDataDelegate else { return false }
+      let behaviours = Self.field("behaviours", of: Self.field("taskRegistry", of: session)) as? [Int: Any]
+      return behaviours?[task.taskIdentifier].map { "\($0)" == "callDelegate" } ?? false
+    }
+
+    /// Returns a way to read a body that is not in `httpBody`, if there is one. Call it on the session's queue.
+    func pendingBody(of request: URLRequest) -> (@Sendable () async throws -> Data)? {
+      let known = task is URLSessionUploadTask ? Self.field("knownBody", of: task) : nil
+      if let data = Self.field("data", of: Self.field("some", of: known)) as? DispatchData {
+        return { [body = Data(data)] in body }
+      }
+      if let file = Self.field("file", of: Self.field("some", of: known)) as? URL {
+        return { try Data(contentsOf: file) }
+      }
+      if request.httpBodyStream != nil { return { try await BodyStream(request.httpBodyStream).readToEnd() } }
+      guard known != nil, let session, let task, let delegate = task.delegate else { return nil }
+      return {
+        let stream: BodyStream = try await Self.ask(session) { answer in
+          delegate.urlSession(session, task: task) { answer(BodyStream($0)) }
+        }
+        return try await stream.readToEnd()
+      }
+    }
+
+    /// Lets the delegate change or refuse a redirect, and returns the request for the kit to answer next.
+    /// `wasRedirectedTo` would crash.
+    func follow(_ request: URLRequest, after response: HTTPURLResponse, on connection: Connection) async throws
+      -> URLRequest?
+    {
+      guard let session, let task, let delegate = task.delegate else { return request }
+      return try await Self.ask(session) { answer in
+        delegate.urlSession(
+          session, task: task, willPerformHTTPRedirection: response, newRequest: request, completionHandler: answer)
+      }
+    }
+
+    /// Puts a question on the delegate's queue. A delegate need not answer for a task that was cancelled.
+    private static func ask<Answer: Sendable>(
+      _ session: URLSession, _ question: @escaping @Sendable (@escaping @Sendable (Answer) -> Void) -> Void
+    ) async throws -> Answer {
+      let answers = Monitor<[Answer]>([])
+      session.delegateQueue.addOperation { question { answer in answers.update { $0.append(answer) } } }
+      return try await answers.wait { $0.first }
+    }
+
+    /// Every request needs this field and each one reflected costs microseconds, so its position is looked up once.
+    private static func session(of task: URLSessionTask) -> URLSession? {
+      var mirror = Mirror(reflecting: task)
+      while mirror.subjectType != URLSessionTask.self, let parent = mirror.superclassMirror { mirror = parent }
+      let fields = mirror.children
+      let offset = sessionOffset.update { offset in
+        offset = offset ?? fields.enumerated().first { $0.element.label == "session" }?.offset
+        return offset
+      }
+      return offset.flatMap { fields[fields.index(fields.startIndex, offsetBy: $0)].value as? URLSession }
+    }
+
+    private static func field(_ name: String, of subject: Any?) -> Any? {
+      var mirror = subject.map { Mirror(reflecting: $0) }
+      while let current = mirror {
+        if let child = current.children.first(where: { $0.label == name }) { return child.value }
+        mirror = current.superclassMirror
+      }
+      return nil
+    }
+  }
+#endif
