@@ -14,7 +14,9 @@ jobs:
     container: swift:6.3-bookworm
     timeout-minutes: 45
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
+        with:
+          fetch-depth: 0  # The API is compared with each release.
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: bash .ci/run
       - run: Scripts/install /tmp/prefix && /tmp/prefix/bin/breeds sync
@@ -23,6 +25,6 @@ jobs:
     runs-on: macos-latest
     timeout-minutes: 45
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: Scripts/test
       - run: Scripts/install /tmp/prefix && /tmp/prefix/bin/breeds sync
