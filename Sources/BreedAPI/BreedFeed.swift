@@ -1,3 +1,5 @@
+import BreedSupport
+
 /// Which feed to read: a member of the world's URL set, or any URL or file.
 public struct BreedFeed: Sendable, Hashable, CustomStringConvertible, CustomReflectable {
   private enum Place: Hashable {

@@ -1,3 +1,5 @@
+import BreedSupport
+
 /// How often, and after how long, a feed is asked again.
 ///
 /// Only what may pass is retried: a lost or refused connection, a time-out, and the statuses 408, 429, 500, 502, 503

@@ -1,3 +1,5 @@
+import BreedSupport
+
 /// Four feeds that between them give the loaded, empty and failed states.
 public struct URLSet: Sendable, Hashable {
   /// The ordinary feed.

@@ -1,4 +1,5 @@
 import BreedFixtures
+import BreedSupport
 
 /// What a command has to work with: its arguments, the console, and the way to the core.
 struct Context: Sendable {

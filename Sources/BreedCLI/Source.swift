@@ -1,4 +1,5 @@
 import BreedFixtures
+import BreedSupport
 
 /// The feed that the source options choose.
 struct Source: Sendable {

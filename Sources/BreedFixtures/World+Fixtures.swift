@@ -1,3 +1,5 @@
+import BreedSupport
+
 extension URLSet {
   /// The bundled feeds. Their host is reserved never to resolve, so they cannot pass for live data.
   public static let bundled: URLSet = URLSet(base: URL(literal: "https://bundled.breeds.invalid/"))

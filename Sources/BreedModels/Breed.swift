@@ -1,3 +1,4 @@
+import BreedSupport
 import Foundation
 
 /// A breed of cat. Two breeds are equal when all their fields are.

@@ -1,3 +1,4 @@
+import BreedSupport
 import Foundation
 
 /// The breeds of one feed as of one sync. Lookup, order and search are pure functions of it.

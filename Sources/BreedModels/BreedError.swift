@@ -1,3 +1,4 @@
+import BreedSupport
 import Foundation
 
 /// Why a sync or a photo failed.

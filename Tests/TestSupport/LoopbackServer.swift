@@ -1,4 +1,5 @@
 import BreedFixtures
+import BreedSupport
 
 /// A server on 127.0.0.1 that writes whatever bytes a test wants, well-formed or not. One request to a connection.
 package final class LoopbackServer: Sendable {

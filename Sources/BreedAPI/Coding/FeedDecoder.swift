@@ -1,3 +1,5 @@
+import BreedSupport
+
 /// Turns a feed's bytes into breeds. A bad field or record costs only itself.
 package enum FeedDecoder {
   /// Raise this whenever the same bytes would give other breeds or warnings, so that cached feeds are read again.

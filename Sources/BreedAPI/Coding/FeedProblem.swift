@@ -1,3 +1,5 @@
+import BreedSupport
+
 /// Why a record was skipped or a field dropped.
 enum FeedProblem {
   case notAnObject

@@ -1,3 +1,5 @@
+import BreedSupport
+
 /// Reads the fields of one object. Null, blank and empty values are absent; what cannot be read is absent and noted.
 struct FieldReader {
   private let container: KeyedDecodingContainer<FeedKey>

@@ -1,3 +1,5 @@
+import BreedSupport
+
 /// Tells whoever is watching of each request, status and retry, never with a secret or a control character.
 package struct ActivityLog: Sendable {
   private let write: (@Sendable (String) -> Void)?

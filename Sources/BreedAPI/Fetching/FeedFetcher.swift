@@ -1,3 +1,5 @@
+import BreedSupport
+
 /// Gets a feed's bytes from a server or a file: validators, retries and pages, all under one deadline.
 package struct FeedFetcher: Sendable {
   private let client: any APIClient

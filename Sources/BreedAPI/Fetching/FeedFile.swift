@@ -1,3 +1,5 @@
+import BreedSupport
+
 /// Reads a feed from a file. URLSession on Linux cannot.
 enum FeedFile {
   /// Reads on a queue of its own and stops at the limit, since the file may be a pipe or a device.

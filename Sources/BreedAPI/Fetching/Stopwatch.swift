@@ -1,3 +1,5 @@
+import BreedSupport
+
 /// The world's clock, as seen from the moment at which some work began.
 package struct Stopwatch: Sendable {
   package let now: @Sendable () -> Date

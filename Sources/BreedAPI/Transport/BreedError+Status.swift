@@ -1,3 +1,5 @@
+import BreedSupport
+
 extension BreedError {
   private struct ErrorBody: Decodable {
     let message: String

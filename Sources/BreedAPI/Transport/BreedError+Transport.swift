@@ -1,3 +1,5 @@
+import BreedSupport
+
 extension BreedError {
   /// Words a transport's error anew: Linux reports garbage as "unsupported URL" and a short body as "unknown".
   init(transport error: any Error, url: URL?) {

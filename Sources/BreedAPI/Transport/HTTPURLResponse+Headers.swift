@@ -1,3 +1,5 @@
+import BreedSupport
+
 extension HTTPURLResponse {
   /// Whether the status promises the whole resource.
   package var isSuccess: Bool { (200..<300).contains(statusCode) && statusCode != 206 }

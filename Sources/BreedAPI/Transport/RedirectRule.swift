@@ -1,3 +1,5 @@
+import BreedSupport
+
 /// Decides whether a redirect is followed, and what it may carry.
 enum RedirectRule {
   private static let credentials: [String] = ["Authorization", "x-api-key", "Cookie"]

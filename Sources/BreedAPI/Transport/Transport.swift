@@ -1,3 +1,5 @@
+import BreedSupport
+
 /// One long-lived session with our delegate.
 ///
 /// On Linux only a session's own delegate sees a body arrive, and `data(for:)` can deadlock when it is cancelled.

@@ -1,3 +1,5 @@
+import BreedSupport
+
 /// Collects each task's body up to its limit, and answers redirects and challenges.
 final class TransportDelegate: NSObject, URLSessionDataDelegate, Sendable {
   typealias Reply = (Data, HTTPURLResponse)

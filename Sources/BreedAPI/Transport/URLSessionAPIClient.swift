@@ -1,3 +1,5 @@
+import BreedSupport
+
 /// An ``APIClient`` over a `URLSession`, guarded against that class's hangs and crashes on Linux.
 ///
 /// Requests run on a session derived from the given one, with the same configuration and protocols but no `URLCache`.

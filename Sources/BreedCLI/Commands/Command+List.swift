@@ -1,4 +1,5 @@
 import BreedStore
+import BreedSupport
 
 extension Command {
   static let list: Command = Command(

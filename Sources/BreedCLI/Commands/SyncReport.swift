@@ -1,4 +1,5 @@
 import BreedStore
+import BreedSupport
 
 /// The outcome of `sync`, as JSON and in words.
 struct SyncReport: Encodable {

@@ -1,4 +1,5 @@
 import BreedStore
+import BreedSupport
 
 /// The arguments, parsed and checked against the declarations. Options may stand anywhere before `--`.
 struct Invocation: Sendable {

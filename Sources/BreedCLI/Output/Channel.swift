@@ -1,4 +1,5 @@
 import BreedStore
+import BreedSupport
 
 /// Standard output or standard error.
 struct Channel: Sendable {

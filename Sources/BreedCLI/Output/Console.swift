@@ -1,4 +1,5 @@
 import BreedStore
+import BreedSupport
 
 /// Results for standard output, and everything else for standard error.
 struct Console: Sendable {

@@ -1,4 +1,5 @@
 import BreedStore
+import BreedSupport
 
 /// Rows of cells: aligned under titles on a terminal, and separated by tabs in a pipe.
 struct Table {

@@ -1,4 +1,5 @@
 import BreedStore
+import BreedSupport
 
 /// Fits text to a terminal's columns. Whatever comes out of here is free of control characters.
 enum TextLayout {

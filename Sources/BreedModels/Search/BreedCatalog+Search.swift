@@ -1,3 +1,5 @@
+import BreedSupport
+
 extension BreedCatalog {
   /// Returns the breeds in which every word of `text` starts some word, best first.
   ///

@@ -1,3 +1,5 @@
+import BreedSupport
+
 extension BreedCatalog {
   /// The outcome of looking up a name.
   public struct Lookup: Sendable, Equatable {

@@ -1,3 +1,5 @@
+import BreedSupport
+
 /// The folded text of a catalogue's breeds. Scanning it is quick enough that no word list is worth building.
 struct SearchIndex: Sendable {
   enum Rank: Comparable {

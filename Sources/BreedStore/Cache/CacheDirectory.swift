@@ -1,3 +1,5 @@
+import BreedSupport
+
 /// The folder that holds the database, and perhaps other people's files too.
 struct CacheDirectory {
   struct Failure: Error {

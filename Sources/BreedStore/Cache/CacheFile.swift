@@ -1,3 +1,5 @@
+import BreedSupport
+
 /// The database file: opened lazily, migrated, and replaced if it is corrupt. For one thread at a time.
 ///
 /// It uses SQLite's rollback journal, not WAL, so that a cache in a read-only folder can be read.

@@ -1,3 +1,5 @@
+import BreedSupport
+
 /// The one owner of a cache's connection. Its work runs on a dispatch queue, since SQLite blocks.
 final class CacheStore: @unchecked Sendable {
   static let standardLockTimeout: Duration = .seconds(10)

@@ -1,3 +1,5 @@
+import BreedSupport
+
 /// One feed's part of the cache, and what was last seen there.
 final class FeedCache: Sendable {
   struct Snapshot: Sendable {

@@ -1,3 +1,5 @@
+import BreedSupport
+
 extension BreedRepository {
   /// How far a prefetch has come.
   public struct PhotoProgress: Sendable, Equatable {

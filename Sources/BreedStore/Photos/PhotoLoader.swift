@@ -1,3 +1,5 @@
+import BreedSupport
+
 /// Gets photos from the cache or the network, by HTTP's rules of freshness.
 actor PhotoLoader {
   struct Photo: Sendable {

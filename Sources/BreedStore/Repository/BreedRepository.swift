@@ -1,3 +1,5 @@
+import BreedSupport
+
 /// One feed's breeds: fetched, cached, and offered as a state that a view can render.
 public actor BreedRepository {
   private let world: World

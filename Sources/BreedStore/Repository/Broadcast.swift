@@ -1,3 +1,5 @@
+import BreedSupport
+
 /// Sends values to any number of streams, each of which keeps only the newest.
 final class Broadcast<Value: Sendable & Equatable>: Sendable {
   private struct State {

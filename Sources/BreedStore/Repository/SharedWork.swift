@@ -1,3 +1,5 @@
+import BreedSupport
+
 /// Lets the callers of one actor share a piece of work, which is cancelled when the last of them leaves.
 final class SharedWork<Key: Hashable & Sendable, Value: Sendable> {
   private final class Flight {

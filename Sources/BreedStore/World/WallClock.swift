@@ -1,3 +1,5 @@
+import BreedSupport
+
 /// The date, and a way to wait.
 public struct WallClock: Sendable {
   private let clock: any Clock<Duration>

@@ -25,7 +25,7 @@ package enum Spelling {
   }
 
   /// Whether one edit turns `typed` into `word`, or into the start of it if `allowsStart`.
-  static func isOneEdit(from typed: [Unicode.Scalar], to word: [Unicode.Scalar], allowsStart: Bool) -> Bool {
+  package static func isOneEdit(from typed: [Unicode.Scalar], to word: [Unicode.Scalar], allowsStart: Bool) -> Bool {
     let shared = zip(typed, word).prefix { $0 == $1 }.count
     func fits(skipping typedCount: Int, _ wordCount: Int) -> Bool {
       let (rest, wordRest) = (typed.dropFirst(shared + typedCount), word.dropFirst(shared + wordCount))

@@ -1,3 +1,5 @@
+import Foundation
+
 extension URL {
   /// A URL written in the source, which no input can make invalid.
   package init(literal: StaticString) {
@@ -9,9 +11,9 @@ extension URL {
     ["http", "https"].contains(scheme?.lowercased()) && host?.isEmpty == false
   }
 
-  var isSecure: Bool { scheme?.lowercased() == "https" }
+  package var isSecure: Bool { scheme?.lowercased() == "https" }
 
-  var origin: String { "\(scheme ?? "")://\(host ?? ""):\(port ?? (isSecure ? 443 : 80))".lowercased() }
+  package var origin: String { "\(scheme ?? "")://\(host ?? ""):\(port ?? (isSecure ? 443 : 80))".lowercased() }
 
   /// The host and any port: the part of a URL that is always safe to show.
   package var serverName: String? { host.map { $0 + (port.map { ":\($0)" } ?? "") } }

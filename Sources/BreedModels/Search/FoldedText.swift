@@ -1,3 +1,4 @@
+import BreedSupport
 import Foundation
 
 /// Text reduced to its words, with no case, accents or punctuation. Each word follows one space, so that finding

@@ -1,3 +1,5 @@
+import Foundation
+
 extension Duration {
   /// Between zero and about thirty years, so that no clock's arithmetic overflows.
   package var bounded: Duration { min(max(self, .zero), .seconds(1_000_000_000)) }
