@@ -18,17 +18,30 @@ extension APIClient {
       do { completion(.success(try await load(request))) } catch { completion(.failure(error)) }
     }
   }
+}
 
-  /// Loads a body of at most `limit`. Throws a `BreedError`, or `CancellationError` if the task was cancelled.
-  package func load(_ request: URLRequest, within limit: SizeLimit) async throws -> (Data, HTTPURLResponse) {
-    do {
-      if let client = self as? URLSessionAPIClient { return try await client.load(request, limit: limit) }
-      let (data, response) = try await load(request)
-      guard data.count <= limit.remaining else { throw limit.error }
-      return (data, response)
-    } catch {
-      try Task.checkCancellation()
-      throw BreedError(transport: error, url: request.url)
-    }
+/// An ``APIClient`` over a `URLSession`, guarded against that class's hangs and crashes on Linux.
+///
+/// Requests run on a session derived from the given one, with the same configuration and protocols but no `URLCache`.
+/// Authentication challenges, such as for certificate pinning, go to the given session's delegate; no other callback
+/// does. Bodies over 64 MiB are refused, as is a redirect from HTTPS to HTTP, and a redirect to another origin loses
+/// its credentials. Headers in `httpAdditionalHeaders` go everywhere, so keep keys out of them.
+///
+/// ```swift
+/// let (body, response) = try await URLSessionAPIClient(session: session).load(URLRequest(url: url))
+/// ```
+public struct URLSessionAPIClient: APIClient {
+  private let transport: SessionTransport
+
+  /// Creates a client. Nothing is set up until the first request.
+  public init(session: URLSession) {
+    transport = SessionTransport { session }
+  }
+
+  /// Returns the body and the response, whatever the status.
+  /// - Throws: A `BreedError`, also for a reply that is not HTTP; or `CancellationError`.
+  public func load(_ request: URLRequest) async throws -> (Data, HTTPURLResponse) {
+    let reply = try await Redirects.follow(request) { try await transport.send($0, limit: FeedReader.sizeLimit) }
+    return (reply.body, reply.response)
   }
 }

@@ -73,7 +73,7 @@ struct Context: Sendable {
     var options = BreedRepository.Options()
     options.timeout = try invocation.duration(.timeout) ?? options.timeout
     guard options.timeout > .zero else { throw Exit.usage("--timeout must be more than zero.") }
-    if invocation.has(.verbose) { options.log = console.trace }
+    if invocation.has(.verbose) { options.onEvent = { [console] in console.trace($0.message) } }
     return options
   }
 }

@@ -1,9 +1,8 @@
 import BreedStore
+import BreedSupport
 
 /// The whole program, with everything outside it injected, so that tests run it in process.
 struct Tool: Sendable {
-  static let version: String = "1.0.0"
-
   /// The session, clock and live URLs. The cache's place comes from the arguments and the variables.
   var world: World
   var variables: [String: String]
@@ -17,7 +16,7 @@ struct Tool: Sendable {
       let invocation = try Invocation(arguments)
       console = Console(tool: self, color: invocation[.color])
       if invocation.has(.version) {
-        try console.print(["breeds \(Self.version)"])
+        try console.print(["breeds \(releaseVersion)"])
       } else if invocation.has(.help) {
         try console.print(Help(width: console.width ?? 80, style: console.style).lines(for: invocation.command))
       } else if let command = invocation.command {

@@ -2,6 +2,10 @@ import BreedSupport
 import Foundation
 
 /// Why a sync or a photo failed.
+///
+/// ```swift
+/// let note = error.reason == .offline ? "You are offline." : error.message
+/// ```
 public struct BreedError: Error, Sendable, Hashable, LocalizedError, CustomStringConvertible {
   /// The kind of an error. More may be added, so a `switch` needs a default.
   public struct Code: Sendable, Hashable, RawRepresentable {
@@ -31,6 +35,8 @@ public struct BreedError: Error, Sendable, Hashable, LocalizedError, CustomStrin
 
   /// The kind of error.
   public let code: Code
+  /// The cause, for an app that words errors itself.
+  public let reason: Reason
   /// The cause, for a person. It holds no key, password or control character. Its wording may change in any release.
   public private(set) var message: String
   /// The HTTP status, where a server sent one.
@@ -39,18 +45,33 @@ public struct BreedError: Error, Sendable, Hashable, LocalizedError, CustomStrin
   public let isRetryable: Bool
   /// How long the server, or the back-off, asked to be left alone.
   public package(set) var retryAfter: Duration?
-  /// Trying again may help, but not within seconds.
-  package var isOffline: Bool = false
 
-  /// Creates an error, as for a preview or from an `APIClient` of your own.
+  /// Creates an error, as for a preview or from an `APIClient` of your own. Its reason follows from the code and the
+  /// status.
   public init(
     code: Code, message: String, httpStatus: Int? = nil, isRetryable: Bool = false, retryAfter: Duration? = nil
   ) {
+    self.init(
+      code: code, reason: Reason(code: code, httpStatus: httpStatus), message: message, httpStatus: httpStatus,
+      isRetryable: isRetryable, retryAfter: retryAfter)
+  }
+
+  /// Creates an error with a reason of your choice.
+  public init(
+    code: Code, reason: Reason, message: String, httpStatus: Int? = nil, isRetryable: Bool = false,
+    retryAfter: Duration? = nil
+  ) {
     self.code = code
+    self.reason = reason
     self.message = message.printable
     self.httpStatus = httpStatus
     self.isRetryable = isRetryable
     self.retryAfter = retryAfter
+  }
+
+  /// Creates an error with the code that goes with `reason`.
+  package init(_ reason: Reason, _ message: String, isRetryable: Bool = false) {
+    self.init(code: reason.code, reason: reason, message: message, isRetryable: isRetryable)
   }
 
   /// The same text as ``message``.

@@ -7,6 +7,16 @@ extension URL {
     self = url
   }
 
+  /// Reads a link as a browser would: what may not stand in a URL is escaped, and what is escaped already is left alone.
+  ///
+  /// `URL(string:)` escapes a partly escaped link a second time, and before iOS 17 it refuses one.
+  package init?(link: String, relativeTo base: URL? = nil) {
+    var link = link
+    let escaped = link.withUTF8 { bytes in Self.escaping(bytes) }
+    guard let url = URL(string: escaped ?? link, relativeTo: base) else { return nil }
+    self = base == nil ? url : url.absoluteURL
+  }
+
   package var isWebLink: Bool {
     ["http", "https"].contains(scheme?.lowercased()) && host?.isEmpty == false
   }
@@ -17,4 +27,40 @@ extension URL {
 
   /// The host and any port: the part of a URL that is always safe to show.
   package var serverName: String? { host.map { $0 + (port.map { ":\($0)" } ?? "") } }
+
+  /// Returns nil if nothing needs escaping.
+  private static func escaping(_ link: UnsafeBufferPointer<UInt8>) -> String? {
+    let host = hostRange(in: link)
+    let fragment = link.firstIndex(of: UInt8(ascii: "#"))
+    func mayStay(_ index: Int) -> Bool {
+      switch Unicode.Scalar(link[index]) {
+      case "%": index + 2 < link.count && link[index + 1...index + 2].allSatisfy { $0.hexValue != nil }
+      case "#": index == fragment
+      case "\"", "<", ">", "[", "\\", "]", "^", "`", "{", "|", "}": host.contains(index)
+      case "!"..."~": true
+      default: host.contains(index)
+      }
+    }
+    guard !link.indices.allSatisfy(mayStay) else { return nil }
+    let bytes = link.indices.flatMap { mayStay($0) ? [link[$0]] : Array(String(format: "%%%02X", link[$0]).utf8) }
+    return String(decoding: bytes, as: UTF8.self)
+  }
+
+  /// A host is not escaped but spelled in Punycode, which is Foundation's job.
+  private static func hostRange(in link: UnsafeBufferPointer<UInt8>) -> Range<Int> {
+    let isDelimiter: (UInt8) -> Bool = { $0 == UInt8(ascii: "/") || $0 == UInt8(ascii: "?") || $0 == UInt8(ascii: "#") }
+    guard let slashes = link.firstIndex(where: isDelimiter), link[slashes...].starts(with: "//".utf8) else {
+      return 0..<0
+    }
+    let authority = link[(slashes + 2)...].prefix { !isDelimiter($0) }
+    let start = authority.lastIndex(of: UInt8(ascii: "@")).map { $0 + 1 } ?? authority.startIndex
+    return start..<authority.endIndex
+  }
+}
+
+extension UInt8 {
+  /// The value of this byte as a hexadecimal digit in ASCII.
+  package var hexValue: UInt8? {
+    Character(Unicode.Scalar(self)).hexDigitValue.map { UInt8($0) }
+  }
 }

@@ -163,11 +163,10 @@ private func decode(_ text: String) throws -> FeedContent { try FeedDecoder.deco
     }
   }
 
-  @Test func theDigestIsStableAndSeesEveryByteAndPageBreak() {
-    let body = Data("0123456789abcdefXYZ".utf8)
-    #expect(Digest.of([body]) == "d33d5741243a0571-b24429bfa3778641")
-    let changed = body.indices.map { Digest.of([body.prefix($0) + [0xFF] + body.dropFirst($0 + 1)]) }
-    let others = [Digest.of([body]), Digest.of([body + [0]]), Digest.of([body.prefix(8), body.dropFirst(8)])]
-    #expect(Set(changed + others).count == body.count + 3)
+  @Test func theDigestIsStableAndSeesEveryByte() {
+    let text = "0123456789abcdefghijklmnopqrstuvwXYZ"
+    #expect(Digest.of(text) == 2_632_261_337_685_775_590)
+    let changed = (0..<text.count).map { Digest.of(text.prefix($0) + "!" + text.dropFirst($0 + 1)) }
+    #expect(Set(changed + [Digest.of(text), Digest.of(text + "\0")]).count == text.count + 2)
   }
 }

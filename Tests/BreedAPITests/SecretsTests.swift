@@ -14,23 +14,59 @@ import Testing
     #expect(Secrets(in: url(given), apiKey: "the-key").publicURL.absoluteString == shown)
   }
 
-  @Test func aPasswordTravelsAsAHeader() throws {
-    let secrets = Secrets(in: url("https://me:p%40ss@a.invalid/f"), apiKey: nil)
-    let request = try secrets.request(for: secrets.requestURL)
-    #expect(request.url == url("https://a.invalid/f"))
-    #expect(request.value(forHTTPHeaderField: "Authorization") == "Basic " + Data("me:p@ss".utf8).base64EncodedString())
+  private func shown(_ query: String) -> String? {
+    Secrets(in: url("https://a.invalid/?" + query), apiKey: nil).publicURL.query
   }
 
-  @Test func aKeyCannotInjectAHeader() {
-    #expect(throws: BreedError.self) {
-      try Secrets(in: url("https://a.invalid"), apiKey: "a\r\nb: c").request(for: url("https://a.invalid"))
-    }
+  @Test(arguments: [
+    "key", "api_token", "private_token", "accessKey", "app_key", "subscription-key", "X-Goog-Signature", "jwt", "sig",
+    "client_secret", "X-Amz-Security-Token", "AWSAccessKeyId", "api%5Fkey",
+  ])
+  func aCredentialIsHiddenAndDoesNotChooseTheFeed(name: String) {
+    #expect(shown("\(name)=s3cr3t") == "\(name)=REDACTED")
+  }
+
+  @Test(arguments: ["sort_key", "page_token", "nextPageToken", "keyword", "author", "breed_id", "locale"])
+  func anOrdinaryValueIsKept(name: String) {
+    #expect(shown("\(name)=fr") == "\(name)=fr")
+  }
+
+  @Test(arguments: ["shelter_key", "my_token", "appid"])
+  func aDoubtfulValueIsHiddenAndStillKeepsFeedsApart(name: String) throws {
+    let hidden = try #require(shown("\(name)=s3cr3t"))
+    #expect(!hidden.contains("s3cr3t"))
+    #expect(hidden != shown("\(name)=other"))
+    #expect(shown(hidden) == hidden)
+  }
+
+  @Test(arguments: [
+    ("bad a+b/c=é!", "bad REDACTED!"), ("a%2Bb%2fc%3D%C3%A9", "REDACTED"), ("%61%252Bb/c=é", "REDACTED"),
+    ("a b/c=é", "REDACTED"), ("cut a+b/…", "cut REDACTED…"), ("cut a+b%2…", "cut REDACTED%2…"), ("a+b/d", "a+b/d"),
+  ])
+  func anEchoIsRemovedInAnySpelling(text: String, redacted: String) {
+    #expect(Secrets(in: url("https://a.invalid"), apiKey: "a+b/c=é").redact(text) == redacted)
+  }
+
+  @Test func aPasswordTravelsAsAHeaderAndOnlyToItsOrigin() {
+    let secrets = Secrets(in: url("https://me:p%40ss@a.invalid/f"), apiKey: nil)
+    #expect(secrets.requestURL == url("https://a.invalid/f"))
+    #expect(secrets.headers(for: url("https://a.invalid/2")) == ["Authorization": "Basic bWU6cEBzcw=="])
+    #expect(secrets.headers(for: url("https://b.invalid/f")) == [:])
+  }
+
+  @Test func aKeyCannotInjectAHeader() async throws {
+    let stubs = Stubs()
+    let state = try await BreedRepository(world: .test(stubs: stubs), feed: .standard.withAPIKey("a\r\nb: c")).sync()
+    #expect(state.error?.reason == .invalidRequest)
+    #expect(stubs.requests.isEmpty)
   }
 
   @Test func aFeedNeverPrintsItsSecrets() {
     let feed = BreedFeed.url(url("https://me:hunter2@a.invalid/f")).withAPIKey("the-key")
     var text = "\(feed) \(String(reflecting: feed))"
     dump(feed, to: &text)
-    #expect(text.contains("a.invalid") && !text.contains("hunter2") && !text.contains("the-key"))
+    #expect(text.contains("a.invalid"))
+    #expect(!text.contains("hunter2"))
+    #expect(!text.contains("the-key"))
   }
 }

@@ -144,7 +144,7 @@ import Testing
       .json("{\"message\": \"bad \(echo)\"}", status: 403))
     let lines = Locked<[String]>([])
     var options = BreedRepository.Options()
-    options.log = { line in lines.withLock { $0.append(line) } }
+    options.onEvent = { event in lines.withLock { $0.append("\(event) \(event.url?.absoluteString ?? "")") } }
     let source = BreedFeed.url(url("https://me:hunter2@a.invalid/f?api_key=query-2")).withAPIKey("sesame-1")
     let repository = bench.repository(source, options: options)
     let states = [try await repository.sync(), try await repository.sync()]

@@ -10,8 +10,8 @@ package enum FeedDecoder {
     code: .tooLarge, message: "The feed has more than the limit of 100,000 breeds.")
   private static let warningLimit: Int = 20
 
-  /// Decodes the pages as one feed. `conceal` removes secrets from anything that a message quotes.
-  package static func decode(_ pages: [Data], conceal: @escaping (String) -> String = { $0 }) throws(BreedError)
+  /// Decodes the pages as one feed.
+  package static func decode(_ pages: [Data]) throws(BreedError)
     -> FeedContent
   {
     var content = FeedContent(breeds: [], warnings: [])
@@ -21,12 +21,12 @@ package enum FeedDecoder {
     func warn(_ problem: FeedProblem, name: String?) {
       warningCount += 1
       guard warningCount <= warningLimit else { return }
-      let label = name.map { " (\(conceal($0).excerpt()))" } ?? ""
-      content.warnings.append("Record \(number)\(label): \(problem.warning(conceal: conceal))")
+      let label = name.map { " (\($0.excerpt()))" } ?? ""
+      content.warnings.append("Record \(number)\(label): \(problem.warning())")
     }
 
     for page in pages {
-      let records = try FeedDocument<FeedRecord>.records(in: page, conceal: conceal)
+      let records = try FeedDocument<FeedRecord>.records(in: page)
       guard number + records.count <= breedLimit else { throw tooManyBreeds }
       content.breeds.reserveCapacity(number + records.count)
       for record in records {
@@ -47,7 +47,7 @@ package enum FeedDecoder {
       }
     }
     if content.breeds.isEmpty, let firstRefusal {
-      let message = "No record of the feed has a usable \"name\". Record 1: \(firstRefusal.cause(conceal: conceal))."
+      let message = "No record of the feed has a usable \"name\". Record 1: \(firstRefusal.cause())."
       throw BreedError(code: .malformedFeed, message: message)
     }
     if warningCount > warningLimit { content.warnings.append("… and \(warningCount - warningLimit) more warnings.") }
@@ -63,6 +63,6 @@ package enum FeedDecoder {
         value = try? decoder.container(keyedBy: FeedKey.self).decode(String.self, forKey: .name)
       }
     }
-    return try FeedDocument<Name>.records(in: page, conceal: { $0 }).map(\.value)
+    return try FeedDocument<Name>.records(in: page).map(\.value)
   }
 }

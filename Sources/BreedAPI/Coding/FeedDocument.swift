@@ -8,14 +8,14 @@ struct FeedDocument<Record: Decodable>: Decodable {
 
   let records: [Record]
 
-  static func records(in bytes: Data, conceal: (String) -> String) throws(BreedError) -> [Record] {
+  static func records(in bytes: Data) throws(BreedError) -> [Record] {
     let text = try FeedText(bytes)
     try FeedCensus.checkLimits(of: text.utf8)
     let cause: String
     do {
       return try JSONDecoder().decode(Self.self, from: text.utf8).records
     } catch Shape.other(let keys) {
-      cause = "The feed has no \"breeds\" list; \(FeedProblem.describe(keys, conceal: conceal))."
+      cause = "The feed has no \"breeds\" list; \(FeedProblem.describe(keys))."
     } catch Shape.breedsIsNoList {
       cause = "The feed's \"breeds\" is not a list."
     } catch Shape.scalar {

@@ -34,10 +34,9 @@ struct FeedUpdate: Sendable {
   let requestedAt: Date
   let syncedAt: Date
 
-  init(_ fetched: FetchedFeed, base: StoredFeed?, requestedAt: Date, syncedAt: Date) {
+  init(_ fetched: FeedContent, base: StoredFeed?, requestedAt: Date, syncedAt: Date) {
     version = fetched.version
-    // An unchanged feed still carries its breeds, in case the cache was cleared or rewritten meanwhile.
-    content = fetched.content ?? FeedContent(breeds: base?.catalog.breeds ?? [], warnings: base?.header.warnings ?? [])
+    content = fetched
     self.base = base?.header
     self.requestedAt = requestedAt
     self.syncedAt = syncedAt

@@ -7,7 +7,7 @@ struct CacheControl {
   /// How long from now the response is fresh, if it says.
   let lifetime: TimeInterval?
 
-  init(_ response: HTTPURLResponse, now: Date) {
+  init(_ response: Reply, now: Date) {
     let directives = (response.header("Cache-Control") ?? "").lowercased().filter { $0 != " " && $0 != "\"" }
       .split(separator: ",")
     let seconds: (Substring) -> TimeInterval = { UInt64($0).map { TimeInterval($0) } ?? 0 }

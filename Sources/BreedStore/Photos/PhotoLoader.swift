@@ -9,14 +9,14 @@ actor PhotoLoader {
   }
 
   private let store: CacheStore
-  private let client: any APIClient
+  private let pipeline: RequestPipeline
   private let clock: WallClock
   private let options: BreedRepository.Options
   private let loads = SharedWork<URL, Photo>()
 
-  init(store: CacheStore, client: any APIClient, clock: WallClock, options: BreedRepository.Options) {
+  init(store: CacheStore, pipeline: RequestPipeline, clock: WallClock, options: BreedRepository.Options) {
     self.store = store
-    self.client = client
+    self.pipeline = pipeline
     self.clock = clock
     self.options = options
   }
@@ -49,22 +49,18 @@ actor PhotoLoader {
   }
 
   private func fetch(_ url: URL, revalidating cached: StoredPhoto?) async throws -> Photo {
-    var request = URLRequest(url: url)
-    request.setValue("image/*", forHTTPHeaderField: "Accept")
-    cached?.validators.add(to: &request)
-    let (body, response) = try await clock.startStopwatch().run(until: options.timeout, subject: "The photo") {
-      [request, client, log = ActivityLog(options.log)] in try await log.load(request, with: client, within: .photo)
-    }
-    let confirmed = response.statusCode == 304 ? cached : nil
-    guard confirmed != nil || response.isSuccess else {
-      throw BreedError(response: response, body: body, now: clock.now)
-    }
-    guard confirmed != nil || ImageFormat.isImage(body) else {
+    let reply = try await pipeline.send(
+      RequestPipeline.Request(
+        url: url, accept: "image/*", validators: cached?.validators ?? Validators(),
+        sizeLimit: SizeLimit(subject: "photo", mebibytes: 20), retry: .off,
+        deadline: clock.deadline(options.timeout, for: "The photo")))
+    let confirmed = reply.isNotModified ? cached : nil
+    guard confirmed != nil || ImageFormat.isImage(reply.body) else {
       throw BreedError(code: .noPhoto, message: "What \(url.serverName ?? "the server") sent is not an image.")
     }
-    let rules = CacheControl(response, now: clock.now)
+    let rules = CacheControl(reply, now: clock.now)
     let photo = StoredPhoto(
-      data: confirmed?.data ?? body, validators: Validators(response, previous: confirmed?.validators),
+      data: confirmed?.data ?? reply.body, validators: reply.validators(updating: confirmed?.validators),
       fetchedAt: clock.now, lifetime: rules.lifetime ?? confirmed?.lifetime ?? CacheControl.defaultLifetime)
     if rules.forbidsStorage {
       return Photo(data: photo.data, storageError: cached == nil ? nil : try await change { try $0.remove(url) })

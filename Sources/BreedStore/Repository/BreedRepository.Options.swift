@@ -7,8 +7,10 @@ extension BreedRepository {
     public var timeout: Duration
     /// The most bytes of photos to keep. The least recently used go first.
     public var photoCacheLimit: Int
-    /// Receives a line for each request, status and retry.
-    package var log: (@Sendable (String) -> Void)?
+    /// The `User-Agent` of every request. By default it is the session's own, or else `breeds/VERSION`.
+    public var userAgent: String?
+    /// Hears of each request, reply, retry and repair, on no particular thread. It must return quickly.
+    public var onEvent: (@Sendable (BreedEvent) -> Void)?
     /// How long to wait for another process that is using the cache.
     package var lockTimeout: Duration = CacheStore.standardLockTimeout
 

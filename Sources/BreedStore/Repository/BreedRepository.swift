@@ -5,7 +5,7 @@ public actor BreedRepository {
   private let world: World
   private let feed: BreedFeed
   private let options: Options
-  private let client: any APIClient
+  private let pipeline: RequestPipeline
   private let syncs = SharedWork<BreedFeed, BreedState>()
   private let readers = Broadcast<BreedState>()
   /// The last sync's error. It holds for as long as the cache has the edition that it had then.
@@ -24,9 +24,10 @@ public actor BreedRepository {
     self.world = world
     self.feed = feed
     self.options = options
-    self.client = client ?? URLSessionAPIClient(lazySession: world.lazySession)
+    pipeline = RequestPipeline(
+      client: client, session: world.lazySession, userAgent: options.userAgent, onEvent: options.onEvent)
     cache = FeedCache(store: store, source: feed.source(in: world.urls))
-    photos = PhotoLoader(store: store, client: self.client, clock: world.clock, options: options)
+    photos = PhotoLoader(store: store, pipeline: pipeline, clock: world.clock, options: options)
   }
 
   /// Returns the current state, with anything that another repository has written to the cache. It never fetches.
@@ -100,10 +101,12 @@ public actor BreedRepository {
     if let error = snapshot.error { throw error }
     // The system's date, since it orders this request among those of other processes.
     let requestedAt = Date()
-    let fetcher = FeedFetcher(
-      url: feed.url(in: world.urls), apiKey: feed.apiKey, client: client, retry: options.retry,
-      timeout: options.timeout, stopwatch: world.clock.startStopwatch(), log: ActivityLog(options.log))
-    let fetched = try await fetcher.fetch(known: snapshot.feed?.header.version)
+    let deadline = world.clock.deadline(options.timeout, for: "The feed")
+    let reader = FeedReader(feed, in: world.urls, pipeline: pipeline, retry: options.retry, deadline: deadline)
+    let fetched = try await reader.read(
+      known: snapshot.feed.map {
+        FeedContent(breeds: $0.catalog.breeds, warnings: $0.header.warnings, version: $0.header.version)
+      })
     try await cache.save(FeedUpdate(fetched, base: snapshot.feed, requestedAt: requestedAt, syncedAt: world.clock.now))
   }
 

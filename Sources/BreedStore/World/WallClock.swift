@@ -27,9 +27,10 @@ public struct WallClock: Sendable {
     try await clock.sleep(for: duration.bounded)
   }
 
-  func startStopwatch() -> Stopwatch {
+  /// Starts a time limit for `subject`, such as "The feed".
+  func deadline(_ limit: Duration, for subject: String) -> Deadline {
     let clock = clock
-    return Stopwatch(clock, now: date)
+    return Deadline(limit, for: subject, on: clock, now: date)
   }
 
   /// Whether less than `lifetime` has passed since `date`. A date in the future says nothing, so it is not recent.

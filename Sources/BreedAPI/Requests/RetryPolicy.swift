@@ -26,7 +26,9 @@ public struct RetryPolicy: Sendable, Hashable {
 
   /// The wait after attempt number `attempt` failed with `error`, or nil to give up.
   func delay(afterAttempt attempt: Int, error: BreedError) -> Duration? {
-    guard attempt < attempts, error.isRetryable, !error.isOffline else { return nil }
+    // These do not pass within seconds, and an offline app should say so at once.
+    let isOffline = [.offline, .cellularDenied, .hostNotFound].contains(error.reason)
+    guard attempt < attempts, error.isRetryable, !isOffline else { return nil }
     let ceiling = min(initialDelay.bounded * (1 << min(attempt - 1, 30)), maximumDelay.bounded)
     return max(ceiling * Double.random(in: 0.5...1), error.retryAfter?.bounded ?? .zero)
   }

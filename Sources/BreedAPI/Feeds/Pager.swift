@@ -9,18 +9,19 @@ struct Pager {
   private var expectedPage: Int?
   private var hasRewound: Bool = false
   private(set) var pages: [Data] = []
-  private(set) var limit: SizeLimit = .feed
+  private(set) var limit: SizeLimit = FeedReader.sizeLimit
 
   init(url: URL) {
     self.url = url
   }
 
-  static func isPaged(_ response: HTTPURLResponse) -> Bool {
+  static func isPaged(_ response: Reply) -> Bool {
     response.header("Pagination-Count") != nil
   }
 
   /// Takes a page, and returns the URL of the next one, or nil once the feed is whole.
-  mutating func add(_ body: Data, _ response: HTTPURLResponse) throws -> URL? {
+  mutating func add(_ response: Reply) throws -> URL? {
+    let body = response.body
     let asked = expectedPage ?? parameter("page").flatMap { Int($0) } ?? 0
     let page = try Self.number("Pagination-Page", in: response) ?? asked
     let size = try Self.number("Pagination-Limit", in: response)
@@ -83,7 +84,7 @@ struct Pager {
     return parts?.url ?? url
   }
 
-  private static func number(_ name: String, in response: HTTPURLResponse) throws -> Int? {
+  private static func number(_ name: String, in response: Reply) throws -> Int? {
     guard let text = response.header(name) else { return nil }
     guard let number = Int(text), (0..<Int.max).contains(number) else {
       throw failure("The feed's \(name) header is not a count.")

@@ -1,0 +1,58 @@
+import BreedSupport
+
+#if canImport(FoundationNetworking)
+  extension Platform {
+    /// Reads libcurl's own words, since most of its failures arrive as `.unknown`. Returns nil if the code says enough.
+    ///
+    /// A lost connection has many wordings, in TLS, HTTP/2 and plain TCP. So the failures that are final are listed,
+    /// and the rest count as a lost connection.
+    static func explain(_ error: URLError, url: URL?) -> BreedError? {
+      guard let detail = error.userInfo[NSLocalizedDescriptionKey] as? String else { return nil }
+      let server = url?.serverName ?? "the server"
+      let text = detail.lowercased()
+      if let failure = proxyFailure(error.code, text: text, url: url) { return failure }
+      guard error.code == .unknown else { return nil }
+      if text.contains("writing header") {
+        return BreedError(.badReply, "\(server) sent a header that cannot be read.")
+      }
+      if text.contains("encoding") { return BreedError(.badReply, "The reply from \(server) is corrupt: \(detail)") }
+      if ["certificate", "wrong version", "alert", "cipher", "unsupported protocol"].contains(where: text.contains) {
+        return BreedError(.insecureConnection, "No secure connection to \(server) could be made: \(detail)")
+      }
+      if ["too large", "hex-length", "content-length", "out of memory"].contains(where: text.contains) {
+        return BreedError(.badReply, "The reply from \(server) cannot be read: \(detail)")
+      }
+      return .connectionLost(to: server)
+    }
+
+    /// The text is never quoted, since libcurl repeats a proxy's URL with its password.
+    private static func proxyFailure(_ code: URLError.Code, text: String, url: URL?) -> BreedError? {
+      let advice = "Check the variables http_proxy, https_proxy and all_proxy."
+      if code == .cannotConnectToHost, let proxy = unreachableProxy(in: text, url: url) {
+        return BreedError(.proxyFailed, "Could not connect to the proxy \(proxy). \(advice)", isRetryable: true)
+      }
+      if text.contains("resolve proxy") {
+        return BreedError(.proxyFailed, "Could not find the proxy. \(advice)", isRetryable: true)
+      }
+      if text.contains("unsupported proxy") {
+        return BreedError(.proxyFailed, "The proxy's URL is unusable. \(advice)")
+      }
+      guard code == .unknown || code == .badServerResponse,
+        ["proxy connect", "connect tunnel", "after connect", "socks"].contains(where: text.contains)
+      else { return nil }
+      let status = text.split { !$0.isNumber }.compactMap { Int($0) }.last { (400..<600).contains($0) }
+      let message =
+        "The proxy did not connect to \(url?.serverName ?? "the server")\(status.map { " (HTTP \($0))" } ?? "")."
+      return BreedError(.proxyFailed, "\(message) \(advice)", isRetryable: status ?? 500 >= 500)
+    }
+
+    /// libcurl 7 says "connect to PROXY port N", and later versions "connect to ORIGIN port N via PROXY".
+    private static func unreachableProxy(in text: String, url: URL?) -> String? {
+      let words = text.split(separator: " ").map(String.init)
+      if let via = words.firstIndex(of: "via"), via + 1 < words.count { return words[via + 1] }
+      guard let port = words.firstIndex(of: "port"), port > 0, port + 1 < words.count, let url else { return nil }
+      let place = "\(words[port - 1]):\(words[port + 1].prefix(while: \.isNumber))"
+      return url.origin.hasSuffix("://" + place.filter { $0 != "[" && $0 != "]" }) ? nil : place
+    }
+  }
+#endif

@@ -1,0 +1,47 @@
+import BreedSupport
+
+/// A time limit on the world's clock, which starts to run when it is made.
+package struct Deadline: Sendable {
+  let now: @Sendable () -> Date
+  private let limit: Duration
+  /// What is being waited for, such as "The feed".
+  private let subject: String
+  private let elapsed: @Sendable () -> Duration
+  private let sleepUntil: @Sendable (Duration) async throws -> Void
+
+  package init(
+    _ limit: Duration, for subject: String, on clock: some Clock<Duration>, now: @escaping @Sendable () -> Date
+  ) {
+    let start = clock.now
+    self.limit = limit
+    self.subject = subject
+    self.now = now
+    elapsed = { start.duration(to: clock.now) }
+    sleepUntil = { try await clock.sleep(until: start.advanced(by: $0.bounded), tolerance: nil) }
+  }
+
+  /// Runs `work`. At the deadline it cancels the work and throws, without waiting for the work to notice.
+  package func enforce<Value: Sendable>(_ work: @escaping @Sendable () async throws -> Value) async throws -> Value {
+    let result = Promise<Value>()
+    let worker = Task { await result.resolve(with: work) }
+    let timer = Task {
+      try await sleepUntil(limit)
+      let message = "\(subject) did not arrive within the time limit of \(limit.inWords)."
+      result.resolve(.failure(BreedError(.timedOut, message, isRetryable: true)))
+    }
+    defer {
+      worker.cancel()
+      timer.cancel()
+    }
+    return try await result.value
+  }
+
+  func leavesTime(for delay: Duration) -> Bool { elapsed() + delay < limit }
+
+  /// Calls `started` once the wait is counting, so that a test which hears of it can advance its clock at once.
+  func sleep(for delay: Duration, started: () -> Void) async throws {
+    let end = elapsed() + delay
+    started()
+    try await sleepUntil(end)
+  }
+}

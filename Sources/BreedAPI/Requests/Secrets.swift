@@ -1,0 +1,146 @@
+/// The credentials that go with a URL, and the means to keep them out of the cache and of messages.
+package struct Secrets: Sendable {
+  private static let placeholder: String = "REDACTED"
+
+  /// The URL to ask for, without its user name and password.
+  private(set) var requestURL: URL
+  /// The URL to store and show, also without the keys in its query.
+  package private(set) var publicURL: URL
+  /// Whether ``publicURL`` lacks something that a request needs.
+  package private(set) var areInURL: Bool = false
+  private let apiKey: String?
+  private var basicToken: String?
+  /// Every text to hide, the longest first.
+  private var values: [[UInt8]] = []
+
+  package init(in url: URL, apiKey: String?) {
+    self.apiKey = apiKey
+    requestURL = url.isFileURL ? URL(fileURLWithPath: url.standardizedFileURL.path, isDirectory: false) : url
+    publicURL = requestURL
+    hide(apiKey)
+    guard !url.isFileURL, var parts = URLComponents(url: url, resolvingAgainstBaseURL: true) else { return }
+    if parts.user != nil || parts.password != nil {
+      basicToken = Data("\(parts.user ?? ""):\(parts.password ?? "")".utf8).base64EncodedString()
+      areInURL = true
+      hide(basicToken)
+      hide(parts.password?.isEmpty == false ? parts.password : parts.user)
+    }
+    parts.scheme = parts.scheme?.lowercased()
+    parts.user = nil
+    parts.password = nil
+    parts.fragment = nil
+    requestURL = parts.url ?? url
+    parts.percentEncodedQueryItems = parts.percentEncodedQueryItems?.map { hideValue(of: $0) }
+    publicURL = parts.url ?? url
+  }
+
+  /// The headers that carry the credentials, if `url` is at the origin to which they belong.
+  func headers(for url: URL) -> [String: String] {
+    guard url.origin == requestURL.origin else { return [:] }
+    return ["x-api-key": apiKey, "Authorization": basicToken.map { "Basic \($0)" }].compactMapValues { $0 }
+  }
+
+  /// Removes the secrets from text that a server may have echoed them in: as they are, percent-encoded, or cut short
+  /// by an ellipsis.
+  package func redact(_ text: String) -> String {
+    guard !values.isEmpty else { return text }
+    let bytes = Array(text.utf8)
+    var redacted: [UInt8] = []
+    var index = 0
+    while index < bytes.count {
+      if let end = values.lazy.compactMap({ [index] in Self.end(of: $0, in: bytes, from: index) }).first {
+        redacted += Self.placeholder.utf8
+        index = end
+      } else {
+        redacted.append(bytes[index])
+        index += 1
+      }
+    }
+    return String(decoding: redacted, as: UTF8.self)
+  }
+
+  private mutating func hide(_ value: String?) {
+    // A secret of one or two characters is found in any sentence, and its blanks would spell it out.
+    guard let value, value.utf8.count > 2 else { return }
+    values.append(Array(value.utf8))
+    values.sort { $0.count > $1.count }
+  }
+
+  private mutating func hideValue(of item: URLQueryItem) -> URLQueryItem {
+    guard let escaped = item.value else { return item }
+    let value = escaped.removingPercentEncoding ?? escaped
+    let kind = value == apiKey ? .credential : QueryName(item.name.removingPercentEncoding ?? item.name)
+    guard kind != .ordinary else { return item }
+    areInURL = true
+    guard !value.hasPrefix(Self.placeholder) else { return item }
+    if kind == .credential || value.utf8.count >= 8 { hide(value) }
+    let mark = kind == .credential ? "" : "-" + String(Digest.of(value) >> 32, radix: 16)
+    return URLQueryItem(name: item.name, value: Self.placeholder + mark)
+  }
+
+  /// Where `secret` ends, if it starts at `start`.
+  private static func end(of secret: [UInt8], in text: [UInt8], from start: Int) -> Int? {
+    var index = start
+    for (count, byte) in secret.enumerated() {
+      if let next = end(of: byte, in: text, from: index) {
+        index = next
+      } else {
+        // The cut may have fallen inside an escape.
+        let rest = text[index...].starts(with: "%".utf8) ? text[index...].prefix(5) : text[index...].prefix(3)
+        return count > 2 && String(decoding: rest, as: UTF8.self).contains("…") ? index : nil
+      }
+    }
+    return index
+  }
+
+  /// Where `byte` ends, if it stands at `start`: as itself, escaped once or twice, or as a form spells a space.
+  private static func end(of byte: UInt8, in text: [UInt8], from start: Int) -> Int? {
+    guard start < text.count else { return nil }
+    if text[start] == UInt8(ascii: "%") {
+      for digits in [start + 3, start + 1] where digits + 1 < text.count {
+        guard digits == start + 1 || text[start...].starts(with: "%25".utf8) else { continue }
+        if text[digits].hexValue == byte >> 4, text[digits + 1].hexValue == byte & 0xF { return digits + 2 }
+      }
+    }
+    let blanks = [UInt8(ascii: " "), UInt8(ascii: "+")]
+    return text[start] == byte || blanks.contains(byte) && blanks.contains(text[start]) ? start + 1 : nil
+  }
+}
+
+/// What the name of a query item says about its value.
+private enum QueryName {
+  /// Hidden. Two URLs that differ only in such values are one feed.
+  case credential
+  /// It may be a key, or it may choose the feed. So it is hidden, and a short digest keeps its feeds apart.
+  case doubtful
+  case ordinary
+
+  private static let sureEndings: [String] = [
+    "secret", "password", "passwd", "passphrase", "pwd", "signature", "jwt", "credential", "credentials",
+    "authorization", "bearer", "hmac", "sessionid", "accesskeyid", "authcode", "accesscode",
+  ]
+  private static let credentialWords: [String] = [
+    "api", "access", "account", "app", "application", "auth", "bearer", "client", "consumer", "developer", "jwt",
+    "licence", "license", "master", "private", "refresh", "sas", "secret", "security", "session", "subscription",
+    "user",
+  ]
+  private static let ordinaryWords: [String] = [
+    "breed", "cache", "category", "continuation", "cursor", "end", "filter", "group", "lang", "language", "locale",
+    "next", "order", "page", "pagination", "partition", "prev", "previous", "primary", "row", "search", "sort", "start",
+  ]
+
+  init(_ name: String) {
+    let letters = name.lowercased().filter(\.isLetter)
+    guard let ending = ["key", "token", "auth", "sig"].first(where: letters.hasSuffix) else {
+      self = Self.sureEndings.contains(where: letters.hasSuffix) ? .credential : .ordinary
+      if ["appid", "pass", "session", "sid"].contains(letters) { self = .doubtful }
+      return
+    }
+    let start = letters.dropLast(ending.count)
+    if start.isEmpty || Self.credentialWords.contains(where: start.hasSuffix) {
+      self = .credential
+    } else {
+      self = Self.ordinaryWords.contains(where: start.hasSuffix) ? .ordinary : .doubtful
+    }
+  }
+}

@@ -1,0 +1,92 @@
+import BreedSupport
+
+/// Sends one request, and stops at the size limit.
+protocol Transport: Sendable {
+  /// - Throws: A `BreedError`, or `CancellationError` if the task was cancelled.
+  func send(_ request: URLRequest, limit: SizeLimit) async throws -> Reply
+}
+
+/// Sends through an app's own client, whose body can be measured only once it has arrived.
+struct ClientTransport: Transport {
+  let client: any APIClient
+
+  func send(_ request: URLRequest, limit: SizeLimit) async throws -> Reply {
+    do {
+      let (body, response) = try await client.load(request)
+      guard body.count <= limit.remaining else { throw limit.error }
+      return Reply(body: body, response: response)
+    } catch {
+      try Task.checkCancellation()
+      throw BreedError(transport: error, url: request.url)
+    }
+  }
+}
+
+/// How many bytes something may have, and how many of them are left.
+package struct SizeLimit: Sendable {
+  let error: BreedError
+  var remaining: Int
+
+  package init(subject: String, mebibytes: Int) {
+    error = BreedError(.tooLarge, "The \(subject) is larger than the limit of \(mebibytes) MiB.")
+    remaining = mebibytes << 20
+  }
+}
+
+extension BreedError {
+  /// Gives a session's or a client's error a reason, and words that name the server.
+  init(transport error: any Error, url: URL?) {
+    let server = url?.serverName ?? "the server"
+    if let error = error as? BreedError {
+      self = error
+    } else if let error = error as? URLError {
+      self = Platform.explain(error, url: url) ?? BreedError(error, server: server)
+    } else {
+      let isDescribed = error is any LocalizedError || type(of: error) is NSError.Type
+      self.init(.other, "The request to \(server) failed: \(isDescribed ? error.localizedDescription : "\(error)")")
+    }
+  }
+
+  static func connectionLost(to server: String) -> BreedError {
+    BreedError(
+      .connectionLost, "The connection to \(server) was lost before the reply was complete.", isRetryable: true)
+  }
+
+  private init(_ error: URLError, server: String) {
+    let detail = error.userInfo[NSLocalizedDescriptionKey] as? String ?? "error \(error.code.rawValue)"
+    let advice = "Check the address and the network."
+    switch error.code {
+    case .timedOut:
+      self.init(.timedOut, "The connection to \(server) timed out.", isRetryable: true)
+    case .networkConnectionLost, .badServerResponse:
+      self = .connectionLost(to: server)
+    case .cannotConnectToHost:
+      self.init(.cannotConnect, "Could not connect to \(server). \(advice)", isRetryable: true)
+    case .cannotFindHost, .dnsLookupFailed:
+      self.init(.hostNotFound, "Could not find \(server). \(advice)", isRetryable: true)
+    case .notConnectedToInternet, .callIsActive:
+      self.init(.offline, "There is no internet connection.", isRetryable: true)
+    case .dataNotAllowed, .internationalRoamingOff:
+      self.init(.cellularDenied, "There is no internet connection, as mobile data is not allowed.", isRetryable: true)
+    case .secureConnectionFailed:
+      // Apple platforms report a connection that is cut during the handshake in this way.
+      self.init(.insecureConnection, "No secure connection to \(server) could be made: \(detail)", isRetryable: true)
+    case .serverCertificateUntrusted, .serverCertificateHasBadDate, .serverCertificateHasUnknownRoot,
+      .serverCertificateNotYetValid, .clientCertificateRejected, .clientCertificateRequired,
+      .appTransportSecurityRequiresSecureConnection:
+      self.init(.insecureConnection, "No secure connection to \(server) could be made: \(detail)")
+    case .userAuthenticationRequired:
+      self.init(.unauthorized, "\(server) needs credentials.")
+    case .unsupportedURL, .cannotParseResponse:
+      self.init(.badReply, "The reply from \(server) is not HTTP.")
+    case .cannotDecodeContentData, .cannotDecodeRawData:
+      self.init(.badReply, "The compressed reply from \(server) is corrupt.")
+    case .httpTooManyRedirects:
+      self.init(.badRedirect, "\(server) redirected too many times.")
+    case .cancelled:
+      self.init(.other, "The request to \(server) was cancelled by its session.")
+    default:
+      self.init(.other, "The request to \(server) failed: \(detail)")
+    }
+  }
+}
