@@ -29,7 +29,8 @@ let package = Package(
     .testTarget(name: "BreedAPITests", dependencies: ["TestSupport"]),
     .testTarget(name: "BreedStoreTests", dependencies: ["TestSupport"], exclude: ["Schemas"]),
     .testTarget(name: "BreedFixturesTests", dependencies: ["TestSupport"]),
-    .testTarget(name: "BreedCLITests", dependencies: ["BreedCLI", "TestSupport"], exclude: ["Snapshots"]),
+    .testTarget(
+      name: "BreedCLITests", dependencies: ["BreedCLI", "TestSupport"], exclude: ["Snapshots", "tls_server.py"]),
     .testTarget(name: "HTTPStubsTests", dependencies: ["TestSupport"]),
     .testTarget(name: "ManualTests", dependencies: ["TestSupport"]),
   ],
