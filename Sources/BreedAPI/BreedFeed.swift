@@ -47,8 +47,8 @@ public struct BreedFeed: Sendable, Hashable, CustomStringConvertible, CustomRefl
     }
   }
 
-  /// The URL under which the feed is cached and shown.
-  package func source(in urls: URLSet) -> URL {
+  /// Returns the URL under which the feed is cached and shown, without any password or key.
+  public func source(in urls: URLSet) -> URL {
     Secrets(in: url(in: urls), apiKey: apiKey).publicURL
   }
 }

@@ -3,6 +3,8 @@ import BreedSupport
 
 /// What a command has to work with: its arguments, the console, and the way to the core.
 struct Context: Sendable {
+  private static let nothingSynced: Exit = .failure("Nothing has been synced yet.", hint: "Run `breeds sync` first.")
+
   let tool: Tool
   let invocation: Invocation
   let console: Console
@@ -19,13 +21,19 @@ struct Context: Sendable {
     return CacheLocation.standard.directoryURL ?? URL(typedPath: "breeds")
   }
 
-  var cache: CacheInspector { CacheInspector(.directory(cacheDirectory), warn: console.warn) }
+  var cache: BreedCache { BreedCache(.directory(cacheDirectory), onEvent: show) }
 
-  /// The repository that syncs `source`.
-  func repository(for source: Source) throws -> BreedRepository {
+  /// The repository that syncs `source`. `onEvent` hears of what it does.
+  func repository(for source: Source, onEvent: @escaping @Sendable (BreedEvent) -> Void) throws -> BreedRepository {
     var world = source.isBundled ? .bundled() : tool.world
-    (world.clock, world.cache) = (tool.world.clock, .directory(cacheDirectory))
-    return BreedRepository(world: world, feed: source.feed, options: try options())
+    world.clock = tool.world.clock
+    world.cache = .directory(cacheDirectory)
+    var options = try options()
+    options.onEvent = { event in
+      show(event)
+      onEvent(event)
+    }
+    return BreedRepository(world: world, feed: source.feed, options: options)
   }
 
   /// The repository that fetches photos. Never the bundled world's, which would answer with its placeholder.
@@ -35,21 +43,29 @@ struct Context: Sendable {
     return BreedRepository(world: world, options: try options())
   }
 
-  /// The cached catalogue of the chosen feed, or else of the one that was synced last.
-  func cachedCatalog(narrowedTo name: String? = nil) async throws -> BreedCatalog {
+  /// The cached feed that the source options choose, or else the one that was synced last.
+  func cachedFeed() async throws -> BreedCache.Feed {
     let source = try Source(invocation, tool: tool)
-    if let catalog = try await cache.catalog(of: source?.url, narrowedTo: name) { return catalog }
-    guard let source else { throw Exit.failure("Nothing has been synced yet.", hint: "Run `breeds sync` first.") }
+    if let feed = try await cache.usage().feeds.first(where: { source == nil || $0.source == source?.url }) {
+      return feed
+    }
+    guard let source else { throw Self.nothingSynced }
     throw Exit.failure(
       "\(source.label) has not been synced yet.", hint: "Run `breeds sync` with the same source first.")
   }
 
-  /// The cached breed that the operands name.
-  func namedBreed() async throws -> (breed: Breed, catalog: BreedCatalog) {
+  func catalog(of feed: BreedCache.Feed) async throws -> BreedCatalog {
+    guard let catalog = try await cache.catalog(from: feed.source) else { throw Self.nothingSynced }
+    return catalog
+  }
+
+  /// The cached breed that the operands name. An exact name costs one row.
+  func namedBreed() async throws -> (breed: Breed, feed: BreedCache.Feed) {
     let name = invocation.operands.joined(separator: " ")
-    let catalog = try await cachedCatalog(narrowedTo: name)
-    let lookup = catalog.lookUp(name)
-    if let breed = lookup.breed { return (breed, catalog) }
+    let feed = try await cachedFeed()
+    if let breed = try await cache.breed(id: Breed(name: name).id, from: feed.source) { return (breed, feed) }
+    let lookup = try await catalog(of: feed).lookUp(name)
+    if let breed = lookup.breed { return (breed, feed) }
     let rest = lookup.suggestions.count - 8
     let names =
       lookup.suggestions.prefix(8).map { $0.name.excerpt() }.joined(separator: ", ")
@@ -58,7 +74,7 @@ struct Context: Sendable {
       throw Exit.notFound("\"\(name.excerpt())\" fits several breeds.", hint: "Choose from: \(names).")
     }
     throw Exit.notFound(
-      "There is no breed named \"\(name.excerpt())\" in \(Source.label(for: catalog.source)).",
+      "There is no breed named \"\(name.excerpt())\" in \(Source.label(for: feed.source)).",
       hint: names.isEmpty ? "Run `breeds list` to see what it has." : "The nearest names: \(names).")
   }
 
@@ -73,8 +89,16 @@ struct Context: Sendable {
     var options = BreedRepository.Options()
     options.timeout = try invocation.duration(.timeout) ?? options.timeout
     guard options.timeout > .zero else { throw Exit.usage("--timeout must be more than zero.") }
-    if invocation.has(.verbose) { options.onEvent = { [console] in console.trace($0.message) } }
+    options.onEvent = show
     return options
+  }
+
+  @Sendable private func show(_ event: BreedEvent) {
+    if event.kind == .repair {
+      console.warn(event.message)
+    } else if invocation.has(.verbose) {
+      console.trace(event.message)
+    }
   }
 }
 

@@ -46,7 +46,9 @@ struct Source: Sendable {
   /// How a feed is named in text and in JSON.
   static func label(for url: URL) -> String {
     guard !url.isFileURL else { return url.path }
-    guard let variant = variants.first(where: { $0.feed.url(in: .bundled) == url }) else { return url.absoluteString }
+    guard let variant = variants.first(where: { $0.feed.source(in: .bundled) == url }) else {
+      return url.absoluteString
+    }
     return variant.feed == .standard ? "bundled" : "bundled (\(variant.name))"
   }
 

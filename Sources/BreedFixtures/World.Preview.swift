@@ -37,7 +37,8 @@ extension World {
       break
     }
     if preview == .stale {
-      world.cache = .inMemory(holding: Breed.samples, from: world.urls.standard, syncedAt: Date() - 3 * 86_400)
+      world.cache = .inMemory(
+        holding: BreedCatalog(breeds: Breed.samples, source: world.urls.standard, syncedAt: Date() - 3 * 86_400))
     }
     return world
   }

@@ -130,4 +130,11 @@ import Testing
     let words = Command.all.map(\.name) + (Command.all.flatMap(\.specificOptions) + Option.global).map(\.name)
     #expect(words.filter { !script.contains($0) } == [])
   }
+
+  @Test(arguments: [
+    (1, "1 byte"), (2048, "2 KiB"), (1 << 20, "1.0 MiB"), (5 << 19, "2.5 MiB"), (108 << 20, "108.0 MiB"),
+  ])
+  func aSizeIsPrintedRight(bytes: Int, words: String) {
+    #expect(Words.size(bytes) == words)
+  }
 }

@@ -29,6 +29,12 @@ struct Bench {
   /// A connection of the test's own.
   func database() throws -> Database { try Database(path: file.path, creates: true) }
 
+  /// Fills the cache from the frozen dump of a released schema.
+  func restore(version: Int) throws {
+    let dump = packageRoot.appendingPathComponent("Tests/BreedStoreTests/Schemas/v\(version).sql")
+    try database().execute(try Data(contentsOf: dump).text)
+  }
+
   func cacheContains(_ text: String) throws -> Bool {
     try Data(contentsOf: file).range(of: Data(text.utf8)) != nil
   }

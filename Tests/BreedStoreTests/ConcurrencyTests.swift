@@ -36,11 +36,11 @@ import Testing
   }
 
   @Test func aDroppedStreamUnregistersAndAReleasedRepositoryEndsItsStreams() async throws {
-    let broadcast = Broadcast<Int>()
-    var stream: AsyncStream<Int>? = broadcast.stream(startingWith: 1)
-    #expect(stream != nil && broadcast.readerCount == 1)
+    let repository = bench.repository()
+    var stream: AsyncStream<BreedState>? = await repository.states()
+    withExtendedLifetime(stream) { #expect(repository.publisher.streamCount == 1) }
     stream = nil
-    #expect(broadcast.readerCount == 0)
+    #expect(repository.publisher.streamCount == 0)
     var seen: [BreedState] = []
     for await state in await bench.repository().states() { seen.append(state) }
     #expect(seen == [.idle])
@@ -107,12 +107,61 @@ import Testing
     #expect(await repository.state().names == ["New"])
   }
 
-  @Test func aWriteThatIsAbandonedBeforeItsCommitIsRolledBack() throws {
-    let file = CacheFile(directory: nil, lockTimeout: .zero)
-    try file.write { try $0.execute("CREATE TABLE t (x)") }
-    file.isAbandoned = { true }
-    #expect(throws: CancellationError.self) { try file.write { try $0.execute("INSERT INTO t VALUES (1)") } }
-    #expect(try file.read { try $0.rows("SELECT x FROM t") { $0.integer(0) } } == [])
+  @Test func aWriteThatIsCancelledBeforeItsCommitIsRolledBack() async throws {
+    let access = CacheAccess(owner: .of(.inMemory)) { _ in }
+    let (started, mayEnd) = (Promise<Void>(), DispatchSemaphore(value: 0))
+    let write = Task {
+      var access = access
+      try await access.write { database in
+        try database.execute("CREATE TABLE t (x)")
+        started.resolve(.success(()))
+        mayEnd.wait()
+      }
+    }
+    try await started.value
+    write.cancel()
+    mayEnd.signal()
+    await #expect(throws: CancellationError.self) { try await write.value }
+    var reader = access
+    #expect(try await reader.read { try $0.integer("SELECT count(*) FROM sqlite_master") } == nil)
+  }
+
+  @Test func aSyncCancelledAsItCommitsLeavesItsStreamAgreeingWithTheDisk() async throws {
+    bench.serve(.breeds("Manx"))
+    let repository = bench.repository()
+    var reader = await repository.states().makeAsyncIterator()
+    let sync = Locked<Task<BreedState, any Error>?>(nil)
+    let committed = Promise<Void>()
+    // SQLite calls this between the last look at the cancellation and the commit. The hook holds the commit until the
+    // caller has left.
+    let hook = CommitHook {
+      sync.value?.cancel()
+      while repository.publisher.state.isLoading { sched_yield() }
+      committed.resolve(.success(()))
+    }
+    var access = CacheAccess(owner: .of(.directory(bench.folder.url))) { _ in }
+    try await access.write { _ in }
+    _ = try await access.read { hook.install(on: $0) }
+    sync.withLock { $0 = Task { try await repository.sync() } }
+    try await committed.value
+    await #expect(throws: CancellationError.self) { try await sync.value?.value }
+    while let state = await reader.next(), state.names != ["Manx"] {}
+    #expect(repository.publisher.state == (await bench.repository().state()))
+    withExtendedLifetime(hook) {}
+  }
+
+  @Test func repositoriesThatShareAFolderSeeEachOthersCommitsOnTheirStreams() async throws {
+    bench.serve(.breeds("Manx"))
+    let link = try Folder()
+    try FileManager.default.createSymbolicLink(at: link["link"], withDestinationURL: bench.folder.url)
+    let widget = BreedRepository(world: .test(cache: .directory(link["link"])))
+    var reader = await widget.states().makeAsyncIterator()
+    #expect(await reader.next() == .idle)
+    let synced = try await bench.repository().sync()
+    #expect(await reader.next() == synced)
+    try await BreedCache(.directory(bench.folder.url)).removeAll()
+    #expect(await reader.next() == .idle)
+    withExtendedLifetime(widget) {}
   }
 
   @Test func twoRepositoriesOnOneCachePickUpEachOthersWrites() async throws {
@@ -142,7 +191,7 @@ import Testing
     try await repository.sync()
     async let second = repository.sync()
     for _ in 0..<2 { try await bench.stubs.nextRequest() }
-    #expect(try await CacheInspector(.directory(bench.folder.url)) { _ in }.clear() > 0)
+    #expect(try await BreedCache(.directory(bench.folder.url)).removeAll() > 0)
     gate.open()
     #expect(try await second.names == ["Manx"])
     #expect(await bench.repository().state().names == ["Manx"])

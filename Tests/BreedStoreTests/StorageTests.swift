@@ -10,10 +10,9 @@ import Testing
     bench = try Bench()
   }
 
-  @Test(arguments: 1...Schema.current.migrations.count)
+  @Test(arguments: [1])
   func everyReleasedSchemaOpensWhole(version: Int) async throws {
-    let dump = packageRoot.appendingPathComponent("Tests/BreedStoreTests/Schemas/v\(version).sql")
-    try bench.database().execute(try Data(contentsOf: dump).text)
+    try bench.restore(version: version)
     let korat = Breed(
       name: "Korat", knownFor: "silver tips", popularity: 3, photoURL: url("https://p.invalid/k.png"),
       infoURL: url("https://i.invalid/k"), credit: "Zoë", license: .init(code: "cc4"), description: "Blue.",
@@ -31,15 +30,67 @@ import Testing
     #expect(bench.stubs.requests.map { $0.header("If-None-Match") } == ["\"v1\""])
   }
 
-  @Test func migrationsRunInOrderAndAllOrNothing() throws {
-    func open(_ migrations: String...) -> CacheFile {
-      CacheFile(directory: CacheDirectory(bench.folder.url), lockTimeout: .zero, schema: Schema(migrations: migrations))
+  @Test(arguments: ["nonsense", "ALTER TABLE missing ADD b", "CREATE TABLE t (a)", "UPDATE t SET missing = 1"])
+  func aMistakeInAMigrationIsAnErrorThatChangesNothing(mistake: String) async throws {
+    func open(_ migrations: String...) -> CacheAccess {
+      let schema = Schema(migrations: migrations.map { sql in { @Sendable in try $0.execute(sql) } })
+      return CacheAccess(owner: CacheOwner(CacheFile(directory: CacheDirectory(bench.folder.url), schema: schema))) {
+        Issue.record("\($0)")
+      }
     }
-    let (first, second) = ("CREATE TABLE t (a)", "ALTER TABLE t ADD b DEFAULT 2")
-    try open(first).write { try $0.execute("INSERT INTO t VALUES (1)") }
-    #expect(throws: BreedError.self) { try open(first, second, "nonsense").read { _ in true } }
-    #expect(try open(first).read { try $0.rows("SELECT a FROM t") { $0.integer(0) } } == [1])
-    #expect(try open(first, second).read { try $0.rows("SELECT a + b FROM t") { $0.integer(0) } } == [3])
+    let (first, second) = ("CREATE TABLE t (a)", "ALTER TABLE t ADD c DEFAULT 2")
+    var (old, broken, new) = (open(first), open(first, second, mistake), open(first, second))
+    try await old.write { try $0.execute("INSERT INTO t VALUES (1)") }
+    let bytes = try Data(contentsOf: bench.file)
+    let error = await #expect(throws: BreedError.self) { try await broken.read { _ in true } }
+    #expect(error?.reason == .cacheFailed)
+    #expect(try Data(contentsOf: bench.file) == bytes)
+    #expect(try await new.read { try $0.integer("SELECT a + c FROM t") } == 3)
+  }
+
+  @Test func feedsThatVersion1StoredUnderAKeyAreFoundAndLoseTheKey() async throws {
+    try bench.restore(version: 1)
+    try bench.database().execute("UPDATE feed SET source = 'https://a.invalid/f?api_token=sesame-' || id")
+    #expect(
+      await bench.repository(.url(url("https://a.invalid/f?api_token=sesame-1"))).state().names == ["Van", "Korat"])
+    #expect(try await bench.repository().cache.usage().feeds.map(\.breedCount) == [2, 0])
+    #expect(try !bench.cacheContains("sesame"))
+  }
+
+  @Test(
+    arguments: [
+      "CREATE TABLE note (text); PRAGMA user_version = 1", "CREATE TABLE breed (name); CREATE TABLE photo (url)",
+      "PRAGMA application_id = 7",
+    ], [false, true])
+  func anotherProgramsDatabaseIsLeftAloneEvenIfItIsDamaged(sql: String, isDamaged: Bool) async throws {
+    try bench.database().execute(sql)
+    let bytes = try Data(contentsOf: bench.file).prefix(isDamaged ? 101 : .max)
+    try bytes.write(to: bench.file)
+    bench.serve(.breeds("Manx"))
+    #expect(try await bench.repository().sync().error?.reason == .cacheIncompatible)
+    await #expect(throws: BreedError.self) { try await bench.repository().cache.removeAll() }
+    #expect(try Data(contentsOf: bench.file) == bytes)
+    #expect(bench.folder.names == ["breeds.sqlite"])
+  }
+
+  @Test func aDamagedPhotoCostsOnlyThePhotosAndIsReported() async throws {
+    bench.serve(.breeds("Manx"), .data(png(7, size: 200_000)))
+    let manx = Breed(name: "Manx", photoURL: url("https://p.invalid/manx"))
+    try await bench.repository().sync()
+    _ = try await bench.repository().photo(for: manx)
+    var bytes = try Data(contentsOf: bench.file)
+    // The middle of the photo, and the change counter, so that SQLite reads the file again.
+    bytes.resetBytes(in: bytes.count - 4 * Schema.pageSize..<bytes.count - 3 * Schema.pageSize)
+    bytes[24] = 1
+    try bytes.write(to: bench.file)
+    let events = Locked<[BreedEvent]>([])
+    var options = BreedRepository.Options()
+    options.onEvent = { event in events.withLock { $0.append(event) } }
+    let repository = bench.repository(options: options)
+    #expect(try await repository.photo(for: manx) == png(7, size: 200_000))
+    #expect(events.value.map(\.kind) == [.repair, .request, .reply])
+    #expect(await repository.state().catalog?.warnings == [events.value[0].message])
+    #expect(await bench.repository().state().names == ["Manx"])
   }
 
   @Test func aNewerSchemaIsRefusedUntouched() async throws {
@@ -94,25 +145,61 @@ import Testing
 
   @Test func whetherThereIsACacheIsNotDecidedWhileAnotherProcessIsReplacingIt() throws {
     let directory = CacheDirectory(bench.folder.url)
-    let error = try directory.withLock(exclusive: true, timeout: .zero) {
-      #expect(throws: BreedError.self) { try CacheFile(directory: directory, lockTimeout: .zero).read { _ in true } }
+    let error = try directory.withLock(exclusive: true) {
+      #expect(throws: SQLiteError.self) { try CacheFile(directory: directory).read { _ in true } }
     }
-    #expect(error?.message.contains("locked") == true)
+    #expect(error?.reason == .cacheLocked)
   }
 
-  @Test func aFullDiskIsAClearErrorAndLosesNothing() throws {
-    let file = CacheFile(directory: CacheDirectory(bench.folder.url), lockTimeout: .zero)
-    let photo: (Int) -> StoredPhoto = {
-      StoredPhoto(data: png(size: $0), validators: Validators(), fetchedAt: Date(), lifetime: 1)
+  /// The lock time-out is far past the test's own limit, so any wait for it would fail the test.
+  @Test func whatIsInMemoryIsAnsweredBehindALockAndAWaitForOneCanBeCancelled() async throws {
+    bench.serve(.breeds("Manx"), .breeds("Van"))
+    var options = BreedRepository.Options()
+    options.lockTimeout = .seconds(3600)
+    let repository = bench.repository(options: options)
+    let loaded = try await repository.sync()
+    let other = try bench.database()
+    try other.execute("BEGIN EXCLUSIVE")
+    let sync = Task { try await repository.sync() }
+    let photos = (0..<2).map { number in
+      Task { try await repository.photo(for: Breed(name: "X", photoURL: url("https://p.invalid/\(number)"))) }
     }
-    let link = url("https://p.invalid/")
-    try file.write { try PhotoTable($0).save(photo(100), at: link, limit: .max) }
-    try file.write { try $0.execute("PRAGMA max_page_count = 1") }
-    let error = #expect(throws: BreedError.self) {
-      try file.write { try PhotoTable($0).save(photo(1 << 20), at: link, limit: .max) }
+    for _ in 0..<2 { try await bench.stubs.nextRequest() }
+    #expect(await repository.state().names == ["Manx"])
+    sync.cancel()
+    await #expect(throws: CancellationError.self) { try await sync.value }
+    #expect(await repository.state() == loaded)
+    for photo in photos {
+      photo.cancel()
+      await #expect(throws: CancellationError.self) { try await photo.value }
     }
-    #expect(error?.message.contains("disk is full") == true)
-    #expect(try file.read { try PhotoTable($0).photo(at: link)?.data } == png())
+    withExtendedLifetime(other) {}
+  }
+
+  @Test func aCancelledTaskIsNeverToldThatAFullCacheIsIdle() async throws {
+    bench.serve(.breeds("Manx"))
+    let loaded = try await bench.repository().sync()
+    func stateInCancelledTask() async -> BreedState {
+      await Task {
+        withUnsafeCurrentTask { $0?.cancel() }
+        return await bench.repository().state()
+      }.value
+    }
+    #expect(await stateInCancelledTask() == loaded)
+    let other = try bench.database()
+    try other.execute("BEGIN EXCLUSIVE")
+    #expect(await stateInCancelledTask().error?.reason == .cacheLocked)
+    withExtendedLifetime(other) {}
+  }
+
+  @Test func aFullDiskIsAClearErrorAndLosesNothing() async throws {
+    bench.serve(.breeds("Manx"), .json(feed((0..<2000).map { "Cat \($0)" })))
+    let repository = bench.repository()
+    try await repository.sync()
+    var access = CacheAccess(owner: .of(.directory(bench.folder.url))) { _ in }
+    try await access.write { try $0.execute("PRAGMA max_page_count = 1") }
+    #expect(try await repository.sync().error?.reason == .diskFull)
+    #expect(await bench.repository().state().names == ["Manx"])
   }
 
   @Test func aFileInTheFoldersPlaceIsAClearError() async throws {

@@ -156,4 +156,12 @@ import Testing
       #expect(try !bench.cacheContains(secret) && !"\(states) \(lines.value)".contains(secret))
     }
   }
+
+  @Test func rowsFromAnOlderDecoderAreNeverFresh() async throws {
+    bench.serve(.breeds("Manx"))
+    try await bench.repository().sync()
+    try bench.database().execute("UPDATE feed SET decoder = 0")
+    try await bench.repository().sync(ifOlderThan: .seconds(900))
+    #expect(bench.stubs.requests.count == 2)
+  }
 }

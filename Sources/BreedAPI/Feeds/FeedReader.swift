@@ -13,6 +13,9 @@ package struct FeedVersion: Sendable, Equatable {
     self.validators = validators
   }
 
+  /// Whether this release would read the same bytes in the same way.
+  package var isCurrent: Bool { decoder == FeedDecoder.version }
+
   /// Whether both stand for the same breeds in the same order.
   package func hasSameContent(as other: FeedVersion?) -> Bool {
     digest == other?.digest && decoder == other?.decoder
@@ -53,7 +56,7 @@ package struct FeedReader: Sendable {
   package func read(known: FeedContent?) async throws -> FeedContent {
     do {
       // What another decoder made of the feed is no use, even if the server would say that nothing has changed.
-      var content = try await load(known: known?.version.decoder == FeedDecoder.version ? known : nil)
+      var content = try await load(known: known?.version.isCurrent == true ? known : nil)
       content.warnings = content.warnings.map(request.secrets.redact)
       return content
     } catch let error as BreedError {

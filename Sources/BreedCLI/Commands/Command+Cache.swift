@@ -22,19 +22,21 @@ extension Command {
   static let status: Command = Command(
     name: "status", summary: "Show the cached feeds, and the cache's place and size", examples: ["breeds status --json"]
   ) { context in
-    let (contents, console) = (try await context.cache.contents(), context.console)
+    let usage = try await context.cache.usage()
+    let console = context.console
     guard !context.wantsJSON else {
-      let feeds = contents.feeds.map {
-        Status.Feed(source: Source.label(for: $0.source), count: $0.count, syncedAt: $0.syncedAt.formatted(.iso8601))
+      let feeds = usage.feeds.map {
+        Status.Feed(
+          source: Source.label(for: $0.source), count: $0.breedCount, syncedAt: $0.syncedAt.formatted(.iso8601))
       }
-      let photos = ["count": contents.photoCount, "bytes": contents.photoBytes]
+      let photos = ["count": usage.photoCount, "bytes": usage.photoBytes]
       return try console.print(
-        json: Status(directory: context.cacheDirectory.path, bytes: contents.bytesOnDisk, feeds: feeds, photos: photos))
+        json: Status(directory: context.cacheDirectory.path, bytes: usage.bytesOnDisk, feeds: feeds, photos: photos))
     }
-    let photos = contents.photoCount > 0 ? ", with \(Words.count(contents.photoCount, "photo"))" : ""
-    let facts = [("Cache", context.cacheDirectory.path), ("Size", Words.size(contents.bytesOnDisk) + photos)]
-    let feeds = contents.feeds.enumerated().map { index, feed in
-      let details = "\(Words.count(feed.count, "breed")), synced \(context.age(of: feed.syncedAt))"
+    let photos = usage.photoCount > 0 ? ", with \(Words.count(usage.photoCount, "photo"))" : ""
+    let facts = [("Cache", context.cacheDirectory.path), ("Size", Words.size(usage.bytesOnDisk) + photos)]
+    let feeds = usage.feeds.enumerated().map { index, feed in
+      let details = "\(Words.count(feed.breedCount, "breed")), synced \(context.age(of: feed.syncedAt))"
       return (index == 0 ? "Current" : "Also", "\(Source.label(for: feed.source)): \(details)")
     }
     let none = feeds.isEmpty ? [("Feeds", "none yet; run `breeds sync`")] : []
@@ -44,7 +46,8 @@ extension Command {
   static let clear: Command = Command(
     name: "clear", summary: "Delete the cached feeds and photos, and nothing else", examples: ["breeds clear"]
   ) { context in
-    let (bytes, path) = (try await context.cache.clear(), context.cacheDirectory.path)
+    let bytes = try await context.cache.removeAll()
+    let path = context.cacheDirectory.path
     guard !context.wantsJSON else { return try context.console.print(json: ["bytes_removed": bytes]) }
     try context.console.printWrapped(
       bytes == 0 ? "The cache in \(path) was already empty." : "Cleared \(Words.size(bytes)) from \(path).")

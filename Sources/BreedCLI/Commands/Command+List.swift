@@ -22,7 +22,7 @@ extension Command {
     async throws
   {
     let limit = try context.invocation.count(.limit) ?? .max
-    let all = select(try await context.cachedCatalog())
+    let all = select(try await context.catalog(of: context.cachedFeed()))
     let (breeds, console) = (all.prefix(limit), context.console)
     guard !context.wantsJSON else { return try console.print(json: breeds.map(EncodedBreed.init)) }
     guard !all.isEmpty else { return console.note(note) }

@@ -5,7 +5,7 @@ extension Command {
     name: "show", summary: "Show one cached breed", operands: .breedName, takesSource: true, options: [.photo],
     examples: ["breeds show Abyssinian", "breeds show maine coon --photo", "breeds show aby --json"]
   ) { context in
-    let (breed, catalog) = try await context.namedBreed()
+    let (breed, feed) = try await context.namedBreed()
     let console = context.console
     if context.invocation.has(.photo) { try await Picture.draw(breed, in: context) }
     guard !context.wantsJSON else { return try console.print(json: EncodedBreed(breed)) }
@@ -29,7 +29,7 @@ extension Command {
     let provenance = fields([
       ("More", breed.infoURL?.absoluteString), ("Photo", breed.photoURL?.absoluteString), ("Credit", breed.credit),
       ("Licence", breed.license.map { license in license.name + (license.url.map { ", \($0.absoluteString)" } ?? "") }),
-      ("Source", "\(Source.label(for: catalog.source)), synced \(context.age(of: catalog.syncedAt))"),
+      ("Source", "\(Source.label(for: feed.source)), synced \(context.age(of: feed.syncedAt))"),
     ])
     let sections = [TextLayout.wrap(breed.name, width: width).map(style.bold) + facts] + paragraphs + [provenance]
     try console.print(Array(sections.filter { !$0.isEmpty }.joined(separator: [""])))

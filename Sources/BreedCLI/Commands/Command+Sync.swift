@@ -1,4 +1,5 @@
 import BreedStore
+import BreedSupport
 
 extension Command {
   static let sync: Command = Command(
@@ -11,14 +12,15 @@ extension Command {
   ) { context in
     let console = context.console
     let source = try Source(context.invocation, tool: context.tool) ?? .forPlainSync(tool: context.tool)
-    let (repository, maximumAge) = (try context.repository(for: source), try context.invocation.duration(.ifOlderThan))
+    let events = Locked<[BreedEvent]>([])
+    let repository = try context.repository(for: source) { event in events.withLock { $0.append(event) } }
+    let maximumAge = try context.invocation.duration(.ifOlderThan)
     let progress = ProgressLine(context)
-    let (state, didFetch) = try await progress.spinning("Syncing \(source.label)") {
-      try await repository.syncUnlessFresh(maximumAge)
+    let state = try await progress.spinning("Syncing \(source.label)") {
+      try await repository.sync(ifOlderThan: maximumAge)
     }
-    var report = SyncReport(
-      state, source: source.label, didFetch: didFetch, notices: try await repository.takeCacheNotices())
-    for warning in report.warnings { console.warn(warning) }
+    var report = SyncReport(state, source: source.label, events: events.value)
+    for warning in report.feedWarnings { console.warn(warning) }
     guard let catalog = state.catalog, state.error == nil else {
       if context.wantsJSON { try? console.print(json: report) }
       throw report.exit

@@ -10,14 +10,19 @@ struct SyncReport: Encodable {
   private let state: BreedState
   private let source: String
   private let didFetch: Bool
-  private(set) var warnings: [String]
+  /// What the feed itself gave cause for. Repairs are printed as they happen.
+  let feedWarnings: [String]
+  private var warnings: [String]
   private var photos: [String: Int]?
 
-  init(_ state: BreedState, source: String, didFetch: Bool, notices: [String]) {
+  init(_ state: BreedState, source: String, events: [BreedEvent]) {
     self.state = state
     self.source = source
-    self.didFetch = didFetch
-    warnings = notices + (didFetch && state.error == nil ? state.catalog?.warnings ?? [] : [])
+    didFetch = events.contains { $0.kind == .request }
+    let repairs = events.filter { $0.kind == .repair }.map(\.message)
+    let listed = didFetch && state.error == nil ? state.catalog?.warnings ?? [] : []
+    feedWarnings = listed.filter { !repairs.contains($0) }
+    warnings = repairs + feedWarnings
   }
 
   private var count: Int { state.catalog?.breeds.count ?? 0 }

@@ -6,6 +6,7 @@ enum Words {
 
   static func size(_ bytes: Int) -> String {
     guard bytes >= 1 << 10 else { return count(bytes, "byte") }
-    return bytes < 1 << 20 ? "\(bytes >> 10) KiB" : "\(Double(bytes * 10 >> 20) / 10) MiB"
+    guard bytes >= 1 << 20 else { return "\(bytes >> 10) KiB" }
+    return "\((Double(bytes) / 1_048_576 * 10).rounded() / 10) MiB"
   }
 }

@@ -2,11 +2,14 @@ import BreedSupport
 
 /// The folder that holds the database, and perhaps other people's files too.
 struct CacheDirectory {
-  struct Failure: Error {
+  struct Failure: CacheFault {
+    let reason: BreedError.Reason
     let explanation: String
 
     init(_ action: String, cause: SystemError = SystemError()) {
-      explanation = "could not \(action) (\(cause)). Check the path and its permissions"
+      reason = cause.reason
+      let remedy = reason == .diskFull ? "Free some space and try again" : "Check the path and its permissions"
+      explanation = "could not \(action) (\(cause)). \(remedy)"
     }
   }
 
@@ -22,10 +25,28 @@ struct CacheDirectory {
 
   var databasePath: String { path + "/" + Self.fileName }
 
-  /// The size of the files that the cache owns.
-  var byteCount: Int {
-    ownedFiles.map { (try? FileManager.default.attributesOfItem(atPath: $0)[.size] as? Int) ?? 0 }.reduce(0, +)
+  /// The same text for every way of naming the folder, even before it exists.
+  var resolvedPath: String {
+    let url = URL(fileURLWithPath: path, isDirectory: true).standardized
+    guard let resolved = realpath(url.path, nil) else {
+      guard url.pathComponents.count > 1 else { return url.path }
+      return CacheDirectory(url.deletingLastPathComponent()).resolvedPath + "/" + url.lastPathComponent
+    }
+    defer { free(resolved) }
+    return String(cString: resolved)
   }
+
+  /// The size of the files that the cache owns. Closing a file drops SQLite's locks on it, so read this, and
+  /// `databaseHeader`, only outside a transaction.
+  var byteCount: Int {
+    ownedFiles.reduce(0) { total, path in
+      guard let file = fopen(path, "rb") else { return total }
+      defer { fclose(file) }
+      return total + fileLength(file)
+    }
+  }
+
+  var databaseHeader: Data? { try? FileHandle(forReadingAtPath: databasePath)?.read(upToCount: 100) }
 
   /// Throws if that cannot be told, so that a forbidden cache never passes for an empty one.
   func hasDatabase() throws -> Bool {
@@ -44,7 +65,7 @@ struct CacheDirectory {
 
   /// Everyone who uses the file shares this lock, and whoever moves or deletes it holds the lock alone. SQLite's own
   /// locks cannot cover that: a connection to the old file would take the new file's journal for its own.
-  func withLock<Value>(exclusive: Bool, timeout: Duration, _ body: () throws -> Value) throws -> Value {
+  func withLock<Value>(exclusive: Bool, _ body: () throws -> Value) throws -> Value {
     let folder = open(path, O_RDONLY | O_CLOEXEC)
     guard folder >= 0 else { return try body() }
     defer {
@@ -52,11 +73,7 @@ struct CacheDirectory {
       flock(folder, LOCK_UN)
       close(folder)
     }
-    let deadline = ContinuousClock.now + timeout
-    while flock(folder, (exclusive ? LOCK_EX : LOCK_SH) | LOCK_NB) != 0, errno == EWOULDBLOCK {
-      guard ContinuousClock.now < deadline else { throw SQLiteError.locked }
-      usleep(2000)
-    }
+    if flock(folder, (exclusive ? LOCK_EX : LOCK_SH) | LOCK_NB) != 0, errno == EWOULDBLOCK { throw SQLiteError.locked }
     return try body()
   }
 
@@ -70,8 +87,6 @@ struct CacheDirectory {
 
   /// Returns how many bytes were freed. The folder stays, since it may not be ours.
   func removeFiles() throws -> Int {
-    // A folder that cannot be looked into must not pass for an empty one.
-    _ = try hasDatabase()
     let freed = byteCount
     // The database sorts first. Were its journal to go before it, an interrupted write would look complete.
     for file in ownedFiles.sorted() where unlink(file) != 0 { throw Failure("delete it") }
@@ -82,5 +97,16 @@ struct CacheDirectory {
     let owned = [Self.fileName] + Self.companions.map { Self.fileName + $0 }
     let names = (try? FileManager.default.contentsOfDirectory(atPath: path)) ?? []
     return names.filter { owned.contains($0) || $0.hasPrefix(Self.asidePrefix) }.map { path + "/" + $0 }
+  }
+}
+
+extension SystemError {
+  /// What this means for a cache.
+  var reason: BreedError.Reason {
+    switch code {
+    case ENOSPC, EDQUOT, EFBIG: .diskFull
+    case EACCES, EPERM, EROFS: .cacheReadOnly
+    default: .cacheFailed
+    }
   }
 }

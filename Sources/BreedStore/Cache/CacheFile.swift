@@ -2,104 +2,145 @@ import BreedSupport
 
 /// The database file: opened lazily, migrated, and replaced if it is corrupt. For one thread at a time.
 ///
-/// It uses SQLite's rollback journal, not WAL, so that a cache in a read-only folder can be read.
+/// Nothing here waits for a lock. It uses SQLite's rollback journal, not WAL, so that a read-only cache can be read.
 final class CacheFile {
   /// Nil in memory.
   let directory: CacheDirectory?
-  /// Asked just before a commit.
-  var isAbandoned: () -> Bool = { false }
-  /// Repairs that nobody has been told of yet.
-  var notices: [String] = []
-  private let lockTimeout: Duration
   private let schema: Schema
   private var database: Database?
 
-  init(directory: CacheDirectory?, lockTimeout: Duration, schema: Schema = .current) {
+  init(directory: CacheDirectory?, schema: Schema = .current) {
     self.directory = directory
-    self.lockTimeout = lockTimeout
     self.schema = schema
   }
 
   /// Runs `body` on one consistent view. Returns nil, and creates nothing, if there is no cache yet.
   func read<Value>(_ body: (Database) throws -> Value?) throws -> Value? {
-    try recovering(timeout: lockTimeout) {
-      guard try directory?.hasDatabase() ?? (database != nil) else { return nil }
-      let database = try connect(creates: false, timeout: lockTimeout)
-      let (version, value) = try database.transaction(writes: false) {
-        let version = try schema.version(of: database)
-        return (version, version == schema.migrations.count ? try body(database) : nil)
+    try withFolderLock(exclusive: false) {
+      guard let database = try existingDatabase() else { return nil }
+      var version = 0
+      let value = try database.transaction(writes: false) {
+        version = try schema.version(of: database)
+        return version == schema.migrations.count ? try body(database) : nil
       }
-      return (1..<schema.migrations.count).contains(version) ? try migrating(database, then: body) : value
+      guard (1..<schema.migrations.count).contains(version) else { return value }
+      do {
+        return try migrating(database, then: body)
+      } catch let error as SQLiteError where error.isRefusedWrite {
+        // An older cache that cannot be changed is still read, from a copy.
+        return try migrating(database.copyInMemory(), then: body)
+      }
     }
   }
 
   /// Runs `body` in one transaction, all of which is stored or none.
-  func write<Value>(waitsForLock: Bool = true, _ body: (Database) throws -> Value) throws -> Value {
-    let timeout = waitsForLock ? lockTimeout : .zero
-    try explaining { try directory?.create() }
-    return try recovering(timeout: timeout) { try migrating(connect(creates: true, timeout: timeout), then: body) }
+  func write<Value>(unless cancellation: Cancellation = Cancellation(), _ body: (Database) throws -> Value) throws
+    -> Value
+  {
+    try directory?.create()
+    return try withFolderLock(exclusive: false) {
+      try migrating(connect(creates: true)) { database in
+        let value = try body(database)
+        try cancellation.check()
+        return value
+      }
+    }
+  }
+
+  /// Gives unused space back to the disk. That rewrites the file, so unless `always` it waits until a quarter is unused.
+  func compact(always: Bool) throws {
+    try withFolderLock(exclusive: false) {
+      guard let database = try existingDatabase() else { return }
+      let unused = try database.integer("PRAGMA freelist_count")
+      guard try always ? unused > 0 : unused >= max(database.integer("PRAGMA page_count") / 4, 16) else { return }
+      try database.execute("VACUUM")
+    }
   }
 
   /// Deletes the cache's files, whatever state they are in, and returns how many bytes they held.
-  func clear() throws -> Int {
-    database = nil
-    return try explaining {
-      try directory?.withLock(exclusive: true, timeout: lockTimeout) { try directory?.removeFiles() } ?? 0
+  func delete() throws -> Int {
+    try withFolderLock(exclusive: true) {
+      defer { database = nil }
+      do {
+        _ = try existingDatabase().map(schema.version)
+      } catch is SQLiteError {
+        try requireOurHeader()
+      } catch Schema.Mismatch.tooNew {
+        // Deleting it is how someone goes back to this release.
+      }
+      return try directory?.removeFiles() ?? 0
     }
+  }
+
+  /// A statement that does not fit the tables means corruption only if the tables are not what their version says.
+  /// Otherwise the mistake is ours, and the file must be left alone.
+  func isCorrupt(judgingBy error: SQLiteError) -> Bool {
+    guard error.isBadStatement, let database else { return error.isCorruption }
+    return error.isCorruption || (try? schema.describes(database)) == false
+  }
+
+  /// Moves the corrupt file aside and starts a new one with the feeds that can still be read whole. Returns the report,
+  /// or nil if another process has done it already.
+  func replace(after error: SQLiteError) throws -> String? {
+    try withFolderLock(exclusive: true) {
+      let corrupt = database.take()
+      guard let directory, corrupt?.hasMoved != true else { return nil }
+      try requireOurHeader()
+      let feeds = corrupt.map(FeedTable.readableFeeds) ?? []
+      let path = try directory.moveDatabaseAside()
+      let kept = try? migrating(connect(creates: true)) { database in
+        for feed in feeds {
+          _ = try FeedTable(database, source: feed.catalog.source).apply(FeedUpdate(restoring: feed))
+        }
+        return feeds.count
+      }
+      let rest = kept ?? 0 == 0 ? "Nothing in it could be kept." : "The feeds that were still whole were kept."
+      return "The cache was corrupt (\(error.message.excerpt())) and was moved aside to \(path.printable). \(rest)"
+    }
+  }
+
+  /// Turns what an operation threw into a `BreedError` that names the file, the cause and the remedy.
+  func explain(_ error: any Error) -> any Error {
+    guard let fault = error as? any CacheFault else { return error }
+    let message = "Could not use the cache at \(directory?.databasePath ?? "memory"): \(fault.explanation)."
+    return BreedError(fault.reason, message, isRetryable: fault.reason == .cacheLocked)
   }
 
   private func migrating<Value>(_ database: Database, then body: (Database) throws -> Value) throws -> Value {
     try database.transaction(writes: true) {
       try schema.migrate(database)
-      let value = try body(database)
-      if isAbandoned() { throw CancellationError() }
-      return value
+      return try body(database)
     }
   }
 
-  private func connect(creates: Bool, timeout: Duration) throws -> Database {
-    let current = directory != nil && database?.hasMoved == true ? nil : database
-    let connection = try current ?? Database(path: directory?.databasePath, creates: creates)
-    database = connection
-    connection.setLockTimeout(timeout)
-    // A breed takes about 2 KB, so the default pages would stay nearly half empty. This affects only a new file.
-    if current == nil { try connection.execute("PRAGMA page_size = 16384") }
-    return connection
+  private func existingDatabase() throws -> Database? {
+    guard let directory else { return database }
+    return try directory.hasDatabase() ? connect(creates: false) : nil
   }
 
-  /// Runs `work` while nobody can move the file, and once more on a new file if it meets corruption.
-  private func recovering<Value>(timeout: Duration, _ work: () throws -> Value) throws -> Value {
-    func attempt() throws -> Value {
-      try directory?.withLock(exclusive: false, timeout: timeout, work) ?? work()
-    }
-    return try explaining {
-      do {
-        return try attempt()
-      } catch let error as SQLiteError where error.isCorruption {
-        try directory?.withLock(exclusive: true, timeout: lockTimeout) {
-          // Another process may have replaced the file already.
-          guard database?.hasMoved != true, let name = try directory?.moveDatabaseAside() else { return }
-          notices.append("The cache was corrupt (\(error.message.excerpt())) and was moved aside to \(name.printable).")
-        }
-        database = nil
-        return try attempt()
-      }
-    }
+  private func connect(creates: Bool) throws -> Database {
+    if let database, directory == nil || !database.hasMoved { return database }
+    database = nil
+    let opened = try Database(path: directory?.databasePath, creates: creates)
+    database = opened
+    try opened.execute("PRAGMA page_size = \(Schema.pageSize)")
+    return opened
   }
 
-  private func explaining<Value>(_ work: () throws -> Value) throws -> Value {
-    func failure(_ cause: String, isRetryable: Bool = false) -> BreedError {
-      let message = "Could not use the cache at \(directory?.databasePath ?? "memory"): \(cause)."
-      return BreedError(code: .storage, message: message, isRetryable: isRetryable)
-    }
-    do {
-      return try work()
-    } catch let error as SQLiteError {
-      throw failure(error.explanation, isRetryable: error.isBusy)
-    } catch let error as CacheDirectory.Failure {
-      throw failure(error.explanation)
-    } catch let error as Schema.TooNew {
-      throw failure("a newer version of Breeds wrote it (schema \(error.version)). Update, or use another cache folder")
-    }
+  /// For a file that SQLite cannot read, whose header may still show that it is another program's.
+  private func requireOurHeader() throws {
+    if let header = directory?.databaseHeader, Schema.isForeign(header: header) { throw Schema.Mismatch.foreign }
   }
+
+  private func withFolderLock<Value>(exclusive: Bool, _ body: () throws -> Value) throws -> Value {
+    guard let directory else { return try body() }
+    return try directory.withLock(exclusive: exclusive, body)
+  }
+}
+
+/// Anything that stands in the way of using the cache.
+protocol CacheFault: Error {
+  var reason: BreedError.Reason { get }
+  /// The cause and the remedy, for a person.
+  var explanation: String { get }
 }

@@ -1,85 +1,74 @@
-/// The cache's tables, as ordered migrations on `PRAGMA user_version`.
-struct Schema {
-  /// A file that a later release wrote.
-  struct TooNew: Error {
-    let version: Int
+/// Tells our database from any other, and brings it up to date by ordered migrations on `PRAGMA user_version`.
+struct Schema: Sendable {
+  /// A database that must be left alone.
+  enum Mismatch: CacheFault {
+    case foreign
+    case tooNew(version: Int)
+
+    var reason: BreedError.Reason { .cacheIncompatible }
+
+    var explanation: String {
+      switch self {
+      case .foreign: "that file is another program's database. Move it, or use another cache folder"
+      case .tooNew(let version):
+        "a newer version of Breeds wrote it (schema \(version)). Update, or use another cache folder"
+      }
+    }
   }
 
-  /// A released migration never changes. Append one, and freeze a dump of its result in the tests.
-  static let current: Schema = Schema(migrations: [
-    """
-    CREATE TABLE feed (
-      id INTEGER PRIMARY KEY,
-      source TEXT NOT NULL UNIQUE,
-      digest TEXT NOT NULL,
-      decoder INTEGER NOT NULL,
-      etag TEXT,
-      last_modified TEXT,
-      synced_at REAL NOT NULL,     -- seconds since 2001, on the world's clock
-      requested_at REAL NOT NULL,  -- on the system's clock; decides between racing writers
-      breed_count INTEGER NOT NULL,
-      added INTEGER NOT NULL,
-      updated INTEGER NOT NULL,
-      removed INTEGER NOT NULL,
-      warnings TEXT,               -- a JSON array
-      sync_order INTEGER NOT NULL  -- highest for the feed that was synced last
-    );
-    CREATE TABLE breed (
-      id INTEGER PRIMARY KEY,
-      feed_id INTEGER NOT NULL,
-      key TEXT NOT NULL,
-      name TEXT NOT NULL,
-      known_for TEXT,
-      popularity INTEGER,
-      photo_url TEXT,
-      info_url TEXT,
-      credit TEXT,
-      license TEXT,
-      alt_names TEXT,              -- a JSON array
-      origin TEXT,
-      temperament TEXT,
-      life_span TEXT,
-      weight_metric TEXT,
-      weight_imperial TEXT,
-      description TEXT,
-      UNIQUE (feed_id, key)
-    );
-    CREATE TABLE breed_order (     -- apart, so that a breed added at the top rewrites no other
-      feed_id INTEGER PRIMARY KEY,
-      breed_ids TEXT NOT NULL      -- separated by commas
-    );
-    CREATE TABLE photo (
-      id INTEGER PRIMARY KEY,
-      url TEXT NOT NULL UNIQUE,
-      etag TEXT,
-      last_modified TEXT,
-      fetched_at REAL NOT NULL,
-      lifetime REAL NOT NULL,
-      size INTEGER NOT NULL,
-      use_order INTEGER NOT NULL UNIQUE
-    );
-    CREATE TABLE photo_data (      -- apart, so that marking a photo as used rewrites no image
-      id INTEGER PRIMARY KEY,
-      bytes BLOB NOT NULL
-    );
-    """
-  ])
+  /// "Brds" in ASCII.
+  static let applicationID: Int = 0x4272_6473
+  /// A breed takes about 2 KB, so the default pages would stay nearly half empty.
+  static let pageSize: Int = 16_384
+  /// Version 1 had no application id, and is known by these.
+  private static let tablesOfVersion1: Set<String> = ["feed", "breed", "breed_order", "photo", "photo_data"]
 
-  let migrations: [String]
+  let migrations: [@Sendable (Database) throws -> Void]
 
-  /// Reads the file's version, refusing a newer one. Call it inside a transaction.
+  /// Whether these first bytes of a file are those of an SQLite database that no release of Breeds wrote.
+  static func isForeign(header: Data) -> Bool {
+    guard header.count == 100, header.starts(with: "SQLite format 3\0".utf8) else { return false }
+    func number(_ range: Range<Int>) -> Int { header[range].reduce(0) { $0 << 8 | Int($1) } }
+    let isVersion1 = number(68..<72) == 0 && number(60..<64) == 1 && number(16..<18) == pageSize
+    return number(68..<72) != applicationID && !isVersion1
+  }
+
+  /// Reads the version, which is 0 for an empty file. Call it inside a transaction.
   func version(of database: Database) throws -> Int {
-    let version = try database.rows("PRAGMA user_version") { $0.integer(0) ?? 0 }.first ?? 0
-    guard version >= 0 else { throw SQLiteError.damaged("its schema version is negative") }
-    guard version <= migrations.count else { throw TooNew(version: version) }
+    let version = try database.integer("PRAGMA user_version")
+    let id = try database.integer("PRAGMA application_id")
+    if id != Self.applicationID {
+      let tables = try Self.tables(in: database)
+      if id == 0, version == 0, tables.isEmpty { return 0 }
+      // One table may be missing from a damaged cache.
+      guard id == 0, Self.tablesOfVersion1.subtracting(tables).count <= 1 else { throw Mismatch.foreign }
+    }
+    guard version > 0 else { throw SQLiteError.damaged("it has no schema version") }
+    guard version <= migrations.count else { throw Mismatch.tooNew(version: version) }
     return version
   }
 
   /// Call it inside a write transaction, so that of several processes only one migrates.
   func migrate(_ database: Database) throws {
     for step in try version(of: database)..<migrations.count {
-      try database.execute(migrations[step])
-      try database.execute("PRAGMA user_version = \(step + 1)")
+      try migrations[step](database)
+      try database.execute("PRAGMA user_version = \(step + 1); PRAGMA application_id = \(Self.applicationID)")
     }
+  }
+
+  /// Whether the database has the tables and columns that its version should have.
+  func describes(_ database: Database) throws -> Bool {
+    let expected = try Database(path: nil, creates: true)
+    for migration in migrations.prefix(try version(of: database)) { try migration(expected) }
+    func columns(of table: String, in database: Database) throws -> [String?] {
+      try database.rows("SELECT name FROM pragma_table_info(?)", [.text(table)]) { $0.text(0) }
+    }
+    return try Self.tables(in: expected).allSatisfy {
+      try columns(of: $0, in: expected) == columns(of: $0, in: database)
+    }
+  }
+
+  private static func tables(in database: Database) throws -> [String] {
+    try database.rows("SELECT name FROM sqlite_master WHERE type IN ('table', 'view')") { $0.text(0) ?? "" }
   }
 }

@@ -8,14 +8,14 @@ actor PhotoLoader {
     var storageError: BreedError?
   }
 
-  private let store: CacheStore
+  private let access: CacheAccess
   private let pipeline: RequestPipeline
   private let clock: WallClock
   private let options: BreedRepository.Options
   private let loads = SharedWork<URL, Photo>()
 
-  init(store: CacheStore, pipeline: RequestPipeline, clock: WallClock, options: BreedRepository.Options) {
-    self.store = store
+  init(access: CacheAccess, pipeline: RequestPipeline, clock: WallClock, options: BreedRepository.Options) {
+    self.access = access
     self.pipeline = pipeline
     self.clock = clock
     self.options = options
@@ -30,25 +30,27 @@ actor PhotoLoader {
 
   private func resolve(_ url: URL) async throws -> Photo {
     defer { loads.close(url) }
-    let cached = try? await store.perform { try $0.read { try PhotoTable($0).photo(at: url) } }
+    var access = access
+    let cached = try? await access.read { try PhotoTable($0).photo(at: url) }
     try Task.checkCancellation()
-    guard let cached else { return try await fetch(url, revalidating: nil) }
+    guard let cached else { return try await fetch(url, revalidating: nil, access: access) }
     if !clock.isRecent(cached.fetchedAt, within: cached.lifetime) {
       do {
-        return try await fetch(url, revalidating: cached)
+        return try await fetch(url, revalidating: cached, access: access)
       } catch let error as BreedError where error.httpStatus == 404 || error.httpStatus == 410 {
-        _ = try await change { try $0.remove(url) }
+        _ = try await change(access) { try $0.remove(url) }
         throw error
       } catch is BreedError {
         // Offline, or a sign-in page in the way: the stale photo is the best there is.
       }
     }
     // Recency is not worth waiting for a lock, nor failing on a read-only cache.
-    try? await store.perform { try $0.write(waitsForLock: false) { try PhotoTable($0).markAsUsed(url) } }
+    access.patience = .zero
+    try? await access.write { try PhotoTable($0).markAsUsed(url) }
     return Photo(data: cached.data)
   }
 
-  private func fetch(_ url: URL, revalidating cached: StoredPhoto?) async throws -> Photo {
+  private func fetch(_ url: URL, revalidating cached: StoredPhoto?, access: CacheAccess) async throws -> Photo {
     let reply = try await pipeline.send(
       RequestPipeline.Request(
         url: url, accept: "image/*", validators: cached?.validators ?? Validators(),
@@ -63,16 +65,20 @@ actor PhotoLoader {
       data: confirmed?.data ?? reply.body, validators: reply.validators(updating: confirmed?.validators),
       fetchedAt: clock.now, lifetime: rules.lifetime ?? confirmed?.lifetime ?? CacheControl.defaultLifetime)
     if rules.forbidsStorage {
-      return Photo(data: photo.data, storageError: cached == nil ? nil : try await change { try $0.remove(url) })
+      return Photo(
+        data: photo.data, storageError: cached == nil ? nil : try await change(access) { try $0.remove(url) })
     }
     let limit = options.photoCacheLimit
-    return Photo(data: photo.data, storageError: try await change { try $0.save(photo, at: url, limit: limit) })
+    return Photo(data: photo.data, storageError: try await change(access) { try $0.save(photo, at: url, limit: limit) })
   }
 
   /// Returns the cache's error rather than throwing it.
-  private func change(_ body: @escaping @Sendable (PhotoTable) throws -> Void) async throws -> BreedError? {
+  private func change(_ access: CacheAccess, _ body: @escaping @Sendable (PhotoTable) throws -> Void) async throws
+    -> BreedError?
+  {
     do {
-      try await store.perform { try $0.write { try body(PhotoTable($0)) } }
+      var access = access
+      try await access.write { try body(PhotoTable($0)) }
       return nil
     } catch let error as BreedError {
       return error

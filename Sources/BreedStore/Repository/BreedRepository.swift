@@ -1,47 +1,91 @@
 import BreedSupport
 
 /// One feed's breeds: fetched, cached, and offered as a state that a view can render.
+///
+/// ```swift
+/// let repository = BreedRepository(world: .live())
+/// let state = try await repository.sync(ifOlderThan: .seconds(3600))
+/// ```
 public actor BreedRepository {
+  /// A repository's limits, and how it names itself and reports.
+  public struct Options: Sendable {
+    /// When a feed is asked again.
+    public var retry: RetryPolicy
+    /// The deadline for one photo, or for one feed with all its retries and pages.
+    public var timeout: Duration
+    /// The most bytes of photos to keep. The least recently used go first.
+    public var photoCacheLimit: Int
+    /// The `User-Agent` of every request. By default it is the session's own, or else `breeds/VERSION`.
+    public var userAgent: String?
+    /// Hears of each request, reply, retry and repair, on no particular thread. It must return quickly.
+    public var onEvent: (@Sendable (BreedEvent) -> Void)?
+    /// How long one call waits in all for other processes that are using the cache.
+    var lockTimeout: Duration = CacheAccess.standardLockTimeout
+
+    /// Creates options; by default three attempts, 30 seconds and 100 MiB.
+    public init(retry: RetryPolicy = .standard, timeout: Duration = .seconds(30), photoCacheLimit: Int = 100 << 20) {
+      self.retry = retry
+      self.timeout = timeout
+      self.photoCacheLimit = photoCacheLimit
+    }
+  }
+
   private let world: World
   private let feed: BreedFeed
   private let options: Options
   private let pipeline: RequestPipeline
   private let syncs = SharedWork<BreedFeed, BreedState>()
-  private let readers = Broadcast<BreedState>()
-  /// The last sync's error. It holds for as long as the cache has the edition that it had then.
-  private var failure: (error: BreedError, edition: FeedHeader?)?
-  nonisolated let cache: FeedCache
+  /// Each call starts from a copy, with all of the lock time-out before it.
+  private nonisolated let access: CacheAccess
+  nonisolated let publisher: StatePublisher
   nonisolated let photos: PhotoLoader
 
-  /// Creates a repository. It does no I/O until it is asked for something.
+  /// Creates a repository. It reads and fetches nothing until it is asked for something.
   /// - Parameters:
   ///   - world: The session, URLs, clock and cache to use.
   ///   - feed: Which feed to read. Each feed has its own rows in the cache.
-  ///   - options: Retries, the deadline and the photo cache's size.
+  ///   - options: Retries, the deadline, the photo cache's size, the user agent and a watcher of events.
   ///   - client: What sends requests, in place of a `URLSessionAPIClient` over the world's session.
   public init(world: World, feed: BreedFeed = .standard, options: Options = Options(), client: (any APIClient)? = nil) {
-    let store = CacheStore(location: world.cache, lockTimeout: options.lockTimeout)
     self.world = world
     self.feed = feed
     self.options = options
     pipeline = RequestPipeline(
       client: client, session: world.lazySession, userAgent: options.userAgent, onEvent: options.onEvent)
-    cache = FeedCache(store: store, source: feed.source(in: world.urls))
-    photos = PhotoLoader(store: store, pipeline: pipeline, clock: world.clock, options: options)
+    publisher = StatePublisher(source: feed.source(in: world.urls))
+    access = CacheAccess(owner: .of(world.cache), patience: options.lockTimeout) { [weak publisher] report in
+      publisher?.cacheWasRepaired(report)
+      options.onEvent?(BreedEvent(kind: .repair, message: report))
+    }
+    photos = PhotoLoader(access: access, pipeline: pipeline, clock: world.clock, options: options)
+    access.owner.add(publisher)
   }
 
-  /// Returns the current state, with anything that another repository has written to the cache. It never fetches.
+  /// The cache that this repository uses. For a cache in memory, this is the only way to reach it.
+  public nonisolated var cache: BreedCache { BreedCache(access) }
+
+  /// Returns the current state, with anything that another process has written to the cache. It never fetches.
+  ///
+  /// Once the cache has been read, this does not wait for it: while it is busy or locked, the answer is from memory.
   public func state() async -> BreedState {
-    // A running sync has just read the cache and may be writing it. There is no need to queue behind that.
-    if !(syncs.isRunning(feed) && cache.snapshot.isRead) { try? await cache.refresh() }
-    return publish()
+    guard !publisher.isRead || !access.owner.isBusy else {
+      Task { await refresh() }
+      return publisher.state
+    }
+    return await refresh()
   }
 
   /// Returns a stream of the current state and every later one. It never fetches.
   ///
   /// A slow reader skips to the newest state. The stream ends when the repository is released.
+  ///
+  /// ```swift
+  /// for await state in await repository.states() { render(state) }
+  /// ```
   public func states() async -> AsyncStream<BreedState> {
-    readers.stream(startingWith: await state())
+    // In a task of its own, so that a cancelled caller's stream does not start with a cache that was never read.
+    _ = await Task { await state() }.value
+    return publisher.stream()
   }
 
   /// Fetches the feed, stores what changed, and returns the resulting state: loaded, empty or failed.
@@ -52,77 +96,90 @@ public actor BreedRepository {
   /// - Throws: `CancellationError`, and nothing else.
   @discardableResult
   public func sync(ifOlderThan maximumAge: Duration? = nil) async throws -> BreedState {
-    try await syncUnlessFresh(maximumAge).state
-  }
-
-  package func syncUnlessFresh(_ maximumAge: Duration?) async throws -> (state: BreedState, didFetch: Bool) {
     try Task.checkCancellation()
-    if let maximumAge, !syncs.isRunning(feed) {
-      try await cache.refresh()
-      if isFresh(within: maximumAge) {
-        try await cache.markAsLatest()
-        if !syncs.isRunning(feed) {
-          failure = nil
-          return (publish(evenIfUnchanged: true), false)
-        }
-      }
+    var access = access
+    if let maximumAge, !syncs.isRunning(feed), try await isFresh(within: maximumAge, &access), !syncs.isRunning(feed) {
+      return publisher.syncEnded(with: nil)
     }
-    defer { publish() }
-    return (try await syncs.join(feed, on: self) { try await self.runSync() }, true)
+    defer { if !syncs.isRunning(feed) { publisher.syncEntered(.resting) } }
+    return try await syncs.join(feed, on: self) { [access] in try await self.runSync(access) }
   }
 
   var syncCallerCount: Int { syncs.callerCount(feed) }
 
-  private func isFresh(within maximumAge: Duration) -> Bool {
-    let snapshot = cache.snapshot
-    guard snapshot.error == nil, let syncedAt = snapshot.feed?.header.syncedAt else { return false }
-    return world.clock.isRecent(syncedAt, within: maximumAge.timeInterval)
-  }
-
-  private func runSync() async throws -> BreedState {
-    var error: BreedError?
+  private func runSync(_ access: CacheAccess) async throws -> BreedState {
+    var access = access
+    var failure: BreedError?
     do {
-      try await cache.refresh()
-      publish()
-      try await fetchAndStore()
-    } catch let thrown as BreedError {
-      error = thrown
-      try await cache.refresh()
+      try await fetchAndStore(&access)
+    } catch let error as BreedError {
+      failure = error
+      try await readCache(&access)
     }
     try Task.checkCancellation()
-    failure = error.map { ($0, cache.snapshot.feed?.header) }
     // Closed before the state goes out, so that a reader who reacts to it starts a new sync.
     syncs.close(feed)
-    return publish()
+    return publisher.syncEnded(with: failure)
   }
 
-  private func fetchAndStore() async throws {
-    let snapshot = cache.snapshot
-    if let error = snapshot.error { throw error }
-    // The system's date, since it orders this request among those of other processes.
+  private func fetchAndStore(_ access: inout CacheAccess) async throws {
+    try await readCache(&access)
+    try enter(.fetching)
+    if let error = publisher.readError { throw error }
+    let base = publisher.feed
     let requestedAt = Date()
     let deadline = world.clock.deadline(options.timeout, for: "The feed")
     let reader = FeedReader(feed, in: world.urls, pipeline: pipeline, retry: options.retry, deadline: deadline)
-    let fetched = try await reader.read(
-      known: snapshot.feed.map {
-        FeedContent(breeds: $0.catalog.breeds, warnings: $0.header.warnings, version: $0.header.version)
-      })
-    try await cache.save(FeedUpdate(fetched, base: snapshot.feed, requestedAt: requestedAt, syncedAt: world.clock.now))
+    let content = try await reader.read(known: base?.content)
+    try enter(.storing)
+    let update = FeedUpdate(content, syncedAt: world.clock.now, requestedAt: requestedAt, base: base)
+    try await access.saveFeed(update, at: publisher.source)
+  }
+
+  /// A cancelled sync has no say in the state any more.
+  private func enter(_ phase: StatePublisher.Phase) throws {
+    try Task.checkCancellation()
+    publisher.syncEntered(phase)
+  }
+
+  /// Whether the cache needs no sync. If so, this feed becomes the one that was synced last.
+  private func isFresh(within maximumAge: Duration, _ access: inout CacheAccess) async throws -> Bool {
+    let wasRead = publisher.isRead
+    try await readCache(&access)
+    guard publisher.readError == nil, let header = publisher.feed?.header, header.version.isCurrent,
+      world.clock.isRecent(header.syncedAt, within: maximumAge.timeInterval)
+    else { return false }
+    let source = publisher.source
+    var marking = access
+    if wasRead { marking.patience = .zero }
+    if let latest = try? await marking.read({ try FeedTable.summaries(in: $0).first }), latest.source != source {
+      try? await marking.write { try FeedTable($0, source: source).markAsLatest() }
+    }
+    try Task.checkCancellation()
+    return true
   }
 
   @discardableResult
-  private func publish(evenIfUnchanged: Bool = false) -> BreedState {
-    let state = currentState
-    readers.send(state, evenIfUnchanged: evenIfUnchanged)
-    return state
+  private func refresh() async -> BreedState {
+    var access = access
+    guard (try? await readCache(&access)) == nil else { return publisher.state }
+    return .failed(BreedError(.cacheLocked, "The cache is locked by another process.", isRetryable: true), cached: nil)
   }
 
-  private var currentState: BreedState {
-    let snapshot = cache.snapshot
-    let catalog = snapshot.feed?.catalog
-    if syncs.isRunning(feed) { return .loading(cached: catalog) }
-    if let failure, failure.edition == snapshot.feed?.header { return .failed(failure.error, cached: catalog) }
-    if let error = snapshot.error { return .failed(error, cached: catalog) }
-    return catalog.map { $0.breeds.isEmpty ? .empty($0) : .loaded($0) } ?? .idle
+  /// Brings the publisher up to date. What is in memory is good enough not to wait for a lock.
+  /// - Throws: `CancellationError`, if the task is cancelled while it waits.
+  private func readCache(_ access: inout CacheAccess) async throws {
+    let isRead = publisher.isRead
+    do {
+      if isRead {
+        var impatient = access
+        impatient.patience = .zero
+        try await impatient.loadFeed(at: publisher.source, known: publisher.feed)
+      } else {
+        try await access.loadFeed(at: publisher.source, known: nil)
+      }
+    } catch let error as BreedError {
+      if !isRead || error.reason != .cacheLocked { publisher.cacheFailed(with: error) }
+    }
   }
 }

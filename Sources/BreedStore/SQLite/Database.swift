@@ -4,7 +4,7 @@
   import CBreedSQLite
 #endif
 
-/// One SQLite connection, for one thread at a time.
+/// One SQLite connection, for one thread at a time. It never waits for a lock.
 final class Database {
   let handle: OpaquePointer
 
@@ -32,8 +32,13 @@ final class Database {
     return sqlite3_file_control(handle, "main", SQLITE_FCNTL_HAS_MOVED, &moved) == SQLITE_OK && moved != 0
   }
 
-  func setLockTimeout(_ timeout: Duration) {
-    sqlite3_busy_timeout(handle, Int32(clamping: Int(timeout / .milliseconds(1))))
+  func copyInMemory() throws -> Database {
+    let copy = try Database(path: nil, creates: true)
+    let backup = sqlite3_backup_init(copy.handle, "main", handle, "main")
+    let code = sqlite3_backup_step(backup, -1)
+    sqlite3_backup_finish(backup)
+    guard code == SQLITE_DONE else { throw SQLiteError(code: code, connection: copy.handle) }
+    return copy
   }
 
   /// Runs any number of statements that take no values.
@@ -49,10 +54,26 @@ final class Database {
     try Statement(sql, in: self).rows(values, read: read)
   }
 
+  /// The one number that `sql` selects; zero for NULL.
+  func integer(_ sql: String) throws -> Int {
+    try rows(sql) { $0.integer(0) ?? 0 }.first ?? 0
+  }
+
+  /// Adds a row, in place of any that has the same key.
+  func insert(into table: String, _ row: KeyValuePairs<String, SQLValue>) throws {
+    try run(Self.insertion(into: table, columns: row.map(\.key)), row.map(\.value))
+  }
+
+  static func insertion(into table: String, columns: [String]) -> String {
+    let placeholders = columns.map { _ in "?" }.joined(separator: ", ")
+    return "INSERT OR REPLACE INTO \(table) (\(columns.joined(separator: ", "))) VALUES (\(placeholders))"
+  }
+
   /// Commits if `body` returns, and rolls back if anything throws.
   func transaction<Value>(writes: Bool, _ body: () throws -> Value) throws -> Value {
-    // A read visits each page once, so a cache would only cost fresh memory. A write that outgrows it locks readers out.
-    try execute(writes ? "PRAGMA cache_size = -2000; BEGIN IMMEDIATE" : "PRAGMA cache_size = -128; BEGIN")
+    // A write takes its whole lock first, so that no work is lost to a reader who is in the way of the commit.
+    // A read visits each page once, so a large page cache would only cost fresh memory.
+    try execute(writes ? "PRAGMA cache_size = -2000; BEGIN EXCLUSIVE" : "PRAGMA cache_size = -128; BEGIN")
     do {
       let value = try body()
       try execute("COMMIT")

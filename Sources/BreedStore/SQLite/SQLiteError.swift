@@ -7,8 +7,8 @@ import BreedSupport
 #endif
 
 /// A failure of SQLite, or of the data in it.
-struct SQLiteError: Error {
-  /// For waits of our own that time out.
+struct SQLiteError: CacheFault {
+  /// For a lock of our own that is taken.
   static let locked: SQLiteError = SQLiteError(code: SQLITE_BUSY, message: "database is locked")
 
   let code: Int32
@@ -30,23 +30,32 @@ struct SQLiteError: Error {
     SQLiteError(code: SQLITE_CORRUPT, message: message)
   }
 
-  /// Our statements fit our schema, so a complaint about the schema means a damaged file too.
-  var isCorruption: Bool {
-    let signs = ["no such table", "no such column", "has no column", "already exists", "unsupported file format"]
-    return [SQLITE_CORRUPT, SQLITE_NOTADB].contains(code)
-      || code == SQLITE_ERROR && signs.contains { message.contains($0) }
+  var isCorruption: Bool { code == SQLITE_CORRUPT || code == SQLITE_NOTADB || message == "unsupported file format" }
+
+  /// Whether a statement did not fit the tables.
+  var isBadStatement: Bool { code == SQLITE_ERROR }
+
+  var isRefusedWrite: Bool { reason == .cacheReadOnly || reason == .diskFull }
+
+  var reason: BreedError.Reason {
+    switch code {
+    case SQLITE_BUSY, SQLITE_LOCKED: .cacheLocked
+    case SQLITE_FULL: .diskFull
+    case SQLITE_READONLY, SQLITE_PERM: .cacheReadOnly
+    case SQLITE_IOERR: SystemError(code: systemError).reason
+    case SQLITE_CANTOPEN: SystemError(code: systemError).reason == .diskFull ? .diskFull : .cacheReadOnly
+    default: .cacheFailed
+    }
   }
 
-  var isBusy: Bool { code == SQLITE_BUSY || code == SQLITE_LOCKED }
-
-  /// The cause and the remedy, for a person.
   var explanation: String {
-    if isBusy { return "it stayed locked by another process for too long. Try again when that has finished" }
-    if code == SQLITE_FULL { return "the disk is full. Free some space and try again" }
-    if code == SQLITE_READONLY { return "it is read-only. Check the permissions of the folder and the file" }
     let isSystemFault = (code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && systemError != 0
     let cause = isSystemFault ? "\(message) (\(SystemError(code: systemError)))" : message
-    if code == SQLITE_CANTOPEN { return "\(cause). Check that the folder is not read-only, and its permissions" }
-    return code == SQLITE_IOERR ? "\(cause). The disk may be full or failing" : cause
+    switch reason {
+    case .cacheLocked: return "it stayed locked by another process for too long. Try again when that has finished"
+    case .diskFull: return "the disk is full. Free some space and try again"
+    case .cacheReadOnly: return "\(cause). Check that the folder and the file are not read-only"
+    default: return code == SQLITE_IOERR ? "\(cause). The disk may be full or failing" : cause
+    }
   }
 }

@@ -13,6 +13,11 @@ enum SQLValue {
 
   /// Seconds since 2001, which is how `Date` counts, so that a date comes back exactly.
   static func date(_ date: Date) -> SQLValue { .real(date.timeIntervalSinceReferenceDate) }
+
+  /// A JSON array, or NULL if it would be empty.
+  static func list(_ items: [String]) throws -> SQLValue {
+    .text(items.isEmpty ? nil : String(decoding: try JSONEncoder().encode(items), as: UTF8.self))
+  }
 }
 
 /// A prepared statement that can be run again and again.
@@ -88,6 +93,16 @@ struct Row {
     guard let start = sqlite3_column_text(handle, column) else { return nil }
     let bytes = UnsafeBufferPointer(start: start, count: Int(sqlite3_column_bytes(handle, column)))
     return String(decoding: bytes, as: UTF8.self)
+  }
+
+  func url(_ column: Int32) -> URL? { text(column).flatMap { URL(string: $0) } }
+
+  func list(_ column: Int32) throws -> [String] {
+    guard let json = text(column) else { return [] }
+    guard let items = try? JSONDecoder().decode([String].self, from: Data(json.utf8)) else {
+      throw SQLiteError.damaged("a list is unreadable")
+    }
+    return items
   }
 
   func data(_ column: Int32) -> Data {

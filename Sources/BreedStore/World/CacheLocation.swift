@@ -1,25 +1,22 @@
 /// Where a repository keeps breeds and photos.
 public struct CacheLocation: Sendable, Hashable {
-  /// Nil in memory.
-  package let directoryURL: URL?
+  /// The cache's folder, or `nil` in memory.
+  public let directoryURL: URL?
   /// What an in-memory cache holds from the start.
-  var seed: Seed?
-
-  struct Seed: Hashable {
-    let breeds: [Breed]
-    let source: URL
-    let syncedAt: Date
-  }
+  var contents: BreedCatalog?
 
   /// A cache of the repository's own, which goes with it.
   public static let inMemory: CacheLocation = CacheLocation(directoryURL: nil)
 
-  /// A cache of the repository's own that starts with `breeds`, as if `source` had been synced at that date.
-  package static func inMemory(holding breeds: [Breed], from source: URL, syncedAt: Date) -> CacheLocation {
-    CacheLocation(directoryURL: nil, seed: Seed(breeds: breeds, source: source, syncedAt: syncedAt))
+  /// A cache of the repository's own that starts as if it had synced `catalog`.
+  package static func inMemory(holding catalog: BreedCatalog) -> CacheLocation {
+    CacheLocation(directoryURL: nil, contents: catalog)
   }
 
   /// The folder `breeds` in the platform's caches folder.
+  ///
+  /// Outside a sandbox, all of a user's programs have the same caches folder, on macOS as on Linux. Use
+  /// ``directory(_:)`` there for a cache of your own.
   public static var standard: CacheLocation {
     let caches = FileManager.default.urls(for: .cachesDirectory, in: .userDomainMask).first
     return .directory((caches ?? FileManager.default.temporaryDirectory).appendingPathComponent("breeds"))
@@ -29,5 +26,10 @@ public struct CacheLocation: Sendable, Hashable {
   /// share it.
   public static func directory(_ url: URL) -> CacheLocation {
     CacheLocation(directoryURL: url)
+  }
+
+  /// Hashes the folder.
+  public func hash(into hasher: inout Hasher) {
+    hasher.combine(directoryURL)
   }
 }

@@ -52,14 +52,16 @@ struct PhotoTable {
     try remove(where: "url = ?", .text(url.absoluteString))
   }
 
-  func usage() throws -> (count: Int, bytes: Int) {
-    try database.rows("SELECT count(*), sum(size) FROM photo") { ($0.integer(0) ?? 0, $0.integer(1) ?? 0) }.first ?? (
-      0, 0
-    )
+  func removeAll() throws {
+    try database.execute("DELETE FROM photo_data; DELETE FROM photo")
   }
 
+  func count() throws -> Int { try database.integer("SELECT count(*) FROM photo") }
+
+  func byteCount() throws -> Int { try database.integer("SELECT sum(size) FROM photo") }
+
   private func shrink(to limit: Int) throws {
-    guard try usage().bytes > limit else { return }
+    guard try byteCount() > limit else { return }
     let kept = "SELECT id, sum(size) OVER (ORDER BY use_order DESC) AS total FROM photo"
     try remove(where: "id IN (SELECT id FROM (\(kept)) WHERE total > ?)", .integer(limit))
   }

@@ -25,22 +25,3 @@ enum BreedRow {
       weight: metric == nil && imperial == nil ? nil : Breed.Weight(metric: metric, imperial: imperial))
   }
 }
-
-extension SQLValue {
-  /// A JSON array, or NULL if it would be empty.
-  static func list(_ items: [String]) throws -> SQLValue {
-    .text(items.isEmpty ? nil : String(decoding: try JSONEncoder().encode(items), as: UTF8.self))
-  }
-}
-
-extension Row {
-  func url(_ column: Int32) -> URL? { text(column).flatMap { URL(string: $0) } }
-
-  func list(_ column: Int32) throws -> [String] {
-    guard let json = text(column) else { return [] }
-    guard let items = try? JSONDecoder().decode([String].self, from: Data(json.utf8)) else {
-      throw SQLiteError.damaged("a list is unreadable")
-    }
-    return items
-  }
-}

@@ -1,0 +1,99 @@
+/// A cache as a whole, for a settings screen or a widget: what it holds, and ways to empty it.
+///
+/// ```swift
+/// let cache = BreedCache(world.cache)
+/// let size = try await cache.usage().bytesOnDisk
+/// try await cache.removePhotos()
+/// ```
+///
+/// Every method throws a `BreedError` with the code `storage`, or `CancellationError`.
+public struct BreedCache: Sendable {
+  /// A feed in the cache.
+  public struct Feed: Sendable, Hashable {
+    /// The feed's URL or file, without any password or key.
+    public let source: URL
+    /// How many breeds it has.
+    public let breedCount: Int
+    /// When the feed last supplied or confirmed them.
+    public let syncedAt: Date
+  }
+
+  /// What a cache holds.
+  public struct Usage: Sendable, Hashable {
+    /// The size of the cache's files; zero in memory.
+    public internal(set) var bytesOnDisk: Int = 0
+    /// The size of the photos, which is part of that.
+    public internal(set) var photoBytes: Int = 0
+    /// How many photos there are.
+    public internal(set) var photoCount: Int = 0
+    /// The feeds, the last synced first.
+    public internal(set) var feeds: [Feed] = []
+  }
+
+  private let access: CacheAccess
+
+  /// Opens the cache at `location`. A cache in memory belongs to one repository, so use ``BreedRepository/cache`` there.
+  /// - Parameters:
+  ///   - location: Where the cache is. Nothing is created there.
+  ///   - onEvent: Hears of any repair that a call had to make.
+  public init(_ location: CacheLocation, onEvent: (@Sendable (BreedEvent) -> Void)? = nil) {
+    self.init(CacheAccess(owner: .of(location)) { onEvent?(BreedEvent(kind: .repair, message: $0)) })
+  }
+
+  init(_ access: CacheAccess) {
+    self.access = access
+  }
+
+  /// Returns what the cache holds, without loading any of it.
+  public func usage() async throws -> Usage {
+    var access = access
+    return try await access.perform { file, _ in
+      var usage = Usage()
+      try file.read { database in
+        usage.feeds = try FeedTable.summaries(in: database)
+        usage.photoCount = try PhotoTable(database).count()
+        usage.photoBytes = try PhotoTable(database).byteCount()
+      }
+      usage.bytesOnDisk = file.directory?.byteCount ?? 0
+      return usage
+    }
+  }
+
+  /// Returns the catalogue of one of the cache's feeds, or `nil` if it has none from `source`.
+  public func catalog(from source: URL) async throws -> BreedCatalog? {
+    var access = access
+    return try await access.read { try FeedTable($0, source: source).load()?.catalog }
+  }
+
+  /// Returns one breed of one of the cache's feeds, at the cost of one row.
+  public func breed(id: Breed.ID, from source: URL) async throws -> Breed? {
+    var access = access
+    return try await access.read { try FeedTable($0, source: source).breed(id: id) }
+  }
+
+  /// Removes every photo, gives its space back to the disk, and returns how many bytes the cache's files shrank by.
+  @discardableResult
+  public func removePhotos() async throws -> Int {
+    var access = access
+    return try await access.perform { file, cancellation in
+      let before = file.directory?.byteCount ?? 0
+      guard let count = try file.read({ try PhotoTable($0).count() }) else { return 0 }
+      if count > 0 { try file.write(unless: cancellation) { try PhotoTable($0).removeAll() } }
+      try file.compact(always: true)
+      return max(before - (file.directory?.byteCount ?? 0), 0)
+    }
+  }
+
+  /// Deletes the cache's files and returns how many bytes they held. Streams in this process go idle.
+  ///
+  /// Other files in the folder stay, and so does another program's database that has the cache's name.
+  @discardableResult
+  public func removeAll() async throws -> Int {
+    var access = access
+    return try await access.perform { [owner = access.owner] file, _ in
+      let freed = try file.delete()
+      owner.announceRemoval()
+      return freed
+    }
+  }
+}

@@ -1,0 +1,149 @@
+/// A feed as the cache holds it.
+struct StoredFeed: Sendable {
+  /// The feed's own row.
+  struct Header: Sendable, Equatable {
+    var id: Int
+    var version: FeedVersion
+    var syncedAt: Date
+    var requestedAt: Date
+    var changes: BreedCatalog.Changes
+    var warnings: [String]
+  }
+
+  let header: Header
+  let catalog: BreedCatalog
+
+  /// Takes the breeds, and any search index built on them, from `catalog`, and the rest from `header`.
+  init(header: Header, catalog: BreedCatalog) {
+    var catalog = catalog
+    catalog.syncedAt = header.syncedAt
+    catalog.changes = header.changes
+    catalog.warnings = header.warnings
+    self.header = header
+    self.catalog = catalog
+  }
+
+  var content: FeedContent { FeedContent(breeds: catalog.breeds, warnings: header.warnings, version: header.version) }
+}
+
+/// What a sync wants the cache to hold. It always has the breeds, in case the cache was cleared meanwhile.
+struct FeedUpdate: Sendable {
+  let content: FeedContent
+  let syncedAt: Date
+  /// On the system's clock, since it orders this request among those of other processes.
+  let requestedAt: Date
+  /// What the cache held when the request was sent.
+  let base: StoredFeed?
+
+  init(_ content: FeedContent, syncedAt: Date, requestedAt: Date = .distantPast, base: StoredFeed? = nil) {
+    self.content = content
+    self.syncedAt = syncedAt
+    self.requestedAt = requestedAt
+    self.base = base
+  }
+
+  init(restoring feed: StoredFeed) {
+    self.init(feed.content, syncedAt: feed.header.syncedAt, requestedAt: feed.header.requestedAt)
+  }
+}
+
+/// The SQL for one feed's row. Use it inside a transaction.
+struct FeedTable {
+  private static let nextOrder: String = "(SELECT coalesce(max(sync_order), 0) + 1 FROM feed)"
+
+  private let database: Database
+  private let source: URL
+
+  init(_ database: Database, source: URL) {
+    self.database = database
+    self.source = source
+  }
+
+  /// Every feed, the last synced first.
+  static func summaries(in database: Database) throws -> [BreedCache.Feed] {
+    try database.rows("SELECT source, breed_count, synced_at FROM feed ORDER BY sync_order DESC") { row in
+      guard let source = row.url(0) else { throw SQLiteError.damaged("a feed has no source") }
+      return BreedCache.Feed(source: source, breedCount: row.integer(1) ?? 0, syncedAt: row.date(2))
+    }
+  }
+
+  /// The feeds of a corrupt database that can still be read whole, the last synced last.
+  static func readableFeeds(in database: Database) -> [StoredFeed] {
+    let summaries = (try? summaries(in: database)) ?? []
+    return summaries.reversed().compactMap { try? FeedTable(database, source: $0.source).load() }
+  }
+
+  /// Reads the feed. Its breeds are taken from `known` if they are the same edition.
+  func load(known: StoredFeed? = nil) throws -> StoredFeed? {
+    guard let header = try header() else { return nil }
+    if let known, header.version.hasSameContent(as: known.header.version) {
+      return StoredFeed(header: header, catalog: known.catalog)
+    }
+    return stored(try BreedTable(database, feedID: header.id).all(), under: header)
+  }
+
+  func breed(id: Breed.ID) throws -> Breed? {
+    try header().flatMap { try BreedTable(database, feedID: $0.id).breed(withID: id) }
+  }
+
+  /// Writes what differs, and returns the feed as it now stands.
+  func apply(_ update: FeedUpdate) throws -> StoredFeed {
+    let current = try load(known: update.base)
+    // Another repository asked later than we did and has already stored its answer.
+    if let current, current.header != update.base?.header, current.header.requestedAt > update.requestedAt {
+      return current
+    }
+    let content = update.content
+    var header = StoredFeed.Header(
+      id: try current?.header.id ?? database.integer("SELECT coalesce(max(id), 0) + 1 FROM feed"),
+      version: content.version, syncedAt: update.syncedAt, requestedAt: update.requestedAt,
+      changes: BreedCatalog.Changes(), warnings: content.warnings)
+    if let current, content.version.hasSameContent(as: current.header.version) {
+      try save(header, breedCount: content.breeds.count)
+      return StoredFeed(header: header, catalog: current.catalog)
+    }
+    header.changes = try BreedTable(database, feedID: header.id).replace(
+      current?.catalog.breeds ?? [], with: content.breeds)
+    try save(header, breedCount: content.breeds.count)
+    return stored(content.breeds, under: header)
+  }
+
+  func markAsLatest() throws {
+    try database.run("UPDATE feed SET sync_order = \(Self.nextOrder) WHERE source = ?", [.text(source.absoluteString)])
+  }
+
+  private func stored(_ breeds: [Breed], under header: StoredFeed.Header) -> StoredFeed {
+    StoredFeed(header: header, catalog: BreedCatalog(breeds: breeds, source: source, syncedAt: header.syncedAt))
+  }
+
+  private func header() throws -> StoredFeed.Header? {
+    let sql = """
+      SELECT id, digest, decoder, etag, last_modified, synced_at, requested_at, added, updated, removed, warnings
+      FROM feed WHERE source = ?
+      """
+    return try database.rows(sql, [.text(source.absoluteString)]) { row in
+      let validators = Validators(etag: row.text(3), lastModified: row.text(4))
+      return StoredFeed.Header(
+        id: row.integer(0) ?? 0,
+        version: FeedVersion(digest: row.text(1) ?? "", decoder: row.integer(2) ?? 0, validators: validators),
+        syncedAt: row.date(5), requestedAt: row.date(6),
+        changes: .init(added: row.integer(7) ?? 0, updated: row.integer(8) ?? 0, removed: row.integer(9) ?? 0),
+        warnings: try row.list(10))
+    }.first
+  }
+
+  private func save(_ header: StoredFeed.Header, breedCount: Int) throws {
+    let version = header.version
+    try database.insert(
+      into: "feed",
+      [
+        "id": .integer(header.id), "source": .text(source.absoluteString), "digest": .text(version.digest),
+        "decoder": .integer(version.decoder), "etag": .text(version.validators.etag),
+        "last_modified": .text(version.validators.lastModified), "synced_at": .date(header.syncedAt),
+        "requested_at": .date(header.requestedAt), "breed_count": .integer(breedCount),
+        "added": .integer(header.changes.added), "updated": .integer(header.changes.updated),
+        "removed": .integer(header.changes.removed), "warnings": try .list(header.warnings),
+        "sync_order": .integer(try database.integer("SELECT \(Self.nextOrder)")),
+      ])
+  }
+}

@@ -1,0 +1,85 @@
+extension Schema {
+  /// A released migration never changes. Append one, and freeze a dump of its result in the tests.
+  static let current: Schema = Schema(migrations: [{ try $0.execute(version1) }, migrateToVersion2])
+
+  private static let version1: String = """
+    CREATE TABLE feed (
+      id INTEGER PRIMARY KEY,
+      source TEXT NOT NULL UNIQUE,
+      digest TEXT NOT NULL,
+      decoder INTEGER NOT NULL,
+      etag TEXT,
+      last_modified TEXT,
+      synced_at REAL NOT NULL,     -- seconds since 2001, on the world's clock
+      requested_at REAL NOT NULL,  -- on the system's clock; decides between racing writers
+      breed_count INTEGER NOT NULL,
+      added INTEGER NOT NULL,
+      updated INTEGER NOT NULL,
+      removed INTEGER NOT NULL,
+      warnings TEXT,               -- a JSON array
+      sync_order INTEGER NOT NULL  -- highest for the feed that was synced last
+    );
+    CREATE TABLE breed (
+      id INTEGER PRIMARY KEY,
+      feed_id INTEGER NOT NULL,
+      key TEXT NOT NULL,
+      name TEXT NOT NULL,
+      known_for TEXT,
+      popularity INTEGER,
+      photo_url TEXT,
+      info_url TEXT,
+      credit TEXT,
+      license TEXT,
+      alt_names TEXT,              -- a JSON array
+      origin TEXT,
+      temperament TEXT,
+      life_span TEXT,
+      weight_metric TEXT,
+      weight_imperial TEXT,
+      description TEXT,
+      UNIQUE (feed_id, key)
+    );
+    CREATE TABLE breed_order (     -- apart, so that a breed added at the top rewrites no other
+      feed_id INTEGER PRIMARY KEY,
+      breed_ids TEXT NOT NULL      -- separated by commas
+    );
+    CREATE TABLE photo (
+      id INTEGER PRIMARY KEY,
+      url TEXT NOT NULL UNIQUE,
+      etag TEXT,
+      last_modified TEXT,
+      fetched_at REAL NOT NULL,
+      lifetime REAL NOT NULL,
+      size INTEGER NOT NULL,
+      use_order INTEGER NOT NULL UNIQUE
+    );
+    CREATE TABLE photo_data (      -- apart, so that marking a photo as used rewrites no image
+      id INTEGER PRIMARY KEY,
+      bytes BLOB NOT NULL
+    );
+    """
+
+  @Sendable private static func migrateToVersion2(_ database: Database) throws {
+    try hideSecretsInSources(database)
+  }
+
+  /// Version 1 knew fewer names for a key in a URL. Feeds that differed only in such a key now have one URL, which goes
+  /// to the one that was synced last; the others stay in the cache, with their number as a fragment.
+  private static func hideSecretsInSources(_ database: Database) throws {
+    try database.execute("PRAGMA secure_delete = ON")
+    let feeds = try database.rows("SELECT id, source, warnings FROM feed ORDER BY sync_order DESC") {
+      (id: $0.integer(0) ?? 0, source: $0.url(1), warnings: try $0.list(2))
+    }
+    var taken: Set<URL> = []
+    try database.execute("UPDATE feed SET source = id")
+    for feed in feeds {
+      guard let source = feed.source else { throw SQLiteError.damaged("a feed has no source") }
+      let secrets = Secrets(in: source, apiKey: nil)
+      let url = source.isFileURL ? source : secrets.publicURL
+      let fragment = taken.insert(url).inserted ? "" : "#\(feed.id)"
+      try database.run(
+        "UPDATE feed SET source = ?, warnings = ? WHERE id = ?",
+        [.text(url.absoluteString + fragment), try .list(feed.warnings.map(secrets.redact)), .integer(feed.id)])
+    }
+  }
+}
