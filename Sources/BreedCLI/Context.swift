@@ -15,9 +15,7 @@ struct Context: Sendable {
     if let path = invocation[.cacheDirectory] ?? tool.variable("BREEDS_CACHE_DIR") { return URL(typedPath: path) }
     // The XDG specification has a relative path ignored.
     if let base = tool.variable("XDG_CACHE_HOME"), base.hasPrefix("/") { return URL(typedPath: base + "/breeds") }
-    #if os(Linux)
-      if let home = tool.variable("HOME") { return URL(typedPath: home + "/.cache/breeds") }
-    #endif
+    if let base = tool.variable("HOME").flatMap(Platform.cachesFolder) { return URL(typedPath: base + "/breeds") }
     return CacheLocation.standard.directoryURL ?? URL(typedPath: "breeds")
   }
 

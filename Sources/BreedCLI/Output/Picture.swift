@@ -22,29 +22,12 @@ enum Picture {
         to: file)
       let options =
         ["--size=\(min(console.width ?? 60, 60))x20", "--animate=off"] + (console.style.isOn ? [] : ["--colors=none"])
-      drawing = try run(chafa, arguments: options + [file.path], variables: context.tool.variables)
+      let variables = context.tool.variables.filter { !$0.key.hasPrefix("BREEDS_") }
+      drawing = try Platform.run(chafa, arguments: options + [file.path], variables: variables)
     } catch {
       return console.warn("The photo cannot be shown. \(error.localizedDescription)")
     }
     guard let drawing else { return console.warn("chafa could not draw the photo.") }
     try context.tool.output.write(drawing)
-  }
-
-  /// Returns the program's output, or nil if it failed.
-  private static func run(_ program: String, arguments: [String], variables: [String: String]) throws -> Data? {
-    #if os(Linux) || os(macOS)
-      let (process, pipe) = (Process(), Pipe())
-      process.executableURL = URL(fileURLWithPath: program)
-      process.arguments = arguments
-      process.environment = variables.filter { !$0.key.hasPrefix("BREEDS_") }
-      (process.standardInput, process.standardError) = (FileHandle.nullDevice, FileHandle.nullDevice)
-      process.standardOutput = pipe
-      try process.run()
-      let output = try pipe.fileHandleForReading.readToEnd()
-      process.waitUntilExit()
-      return process.terminationStatus == 0 ? output : nil
-    #else
-      return nil
-    #endif
   }
 }
