@@ -158,7 +158,8 @@ private func decode(_ text: String) throws -> FeedContent { try FeedDecoder.deco
         let breeds = try FeedDecoder.decode([Data(bytes)]).breeds
         #expect(breeds.allSatisfy { !$0.name.isEmpty })
       } catch {
-        #expect(error.code == .malformedFeed && !error.message.contains("DecodingError"))
+        #expect(error.code == .malformedFeed)
+        #expect(!error.message.contains("DecodingError"))
       }
     }
   }

@@ -9,7 +9,8 @@ import Testing
   @Test func anyStatusIsReturnedWithItsBody() async throws {
     stubs.on(.any).reply(.text("teapot", status: 418))
     let (data, response) = try await client.load(request)
-    #expect(data.text == "teapot" && response.statusCode == 418)
+    #expect(data.text == "teapot")
+    #expect(response.statusCode == 418)
   }
 
   @Test func aReplyThatIsNotHTTPIsAnError() async {
@@ -32,7 +33,9 @@ import Testing
     first.cancel()
     await first.value
     await load().value
-    #expect(results.value.count == 2 && results.value[0].contains("CancellationError") && results.value[1] == "done")
+    #expect(results.value.count == 2)
+    #expect(results.value[0].contains("CancellationError"))
+    #expect(results.value[1] == "done")
   }
 
   @Test func aRedirectFromHTTPSToHTTPIsRefused() async {

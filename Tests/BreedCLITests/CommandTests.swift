@@ -19,7 +19,9 @@ import Testing
     #expect(await shell("sync --json").json?["source"] as? String == "https://a.invalid/f")
     #expect(await shell("sync --json --variant standard").json?["source"] as? String == "bundled")
     let refused = await shell("sync --verbose")
-    #expect(refused.status == 1 && refused.errors.contains("BREEDS_API_KEY") && !refused.errors.contains("sesame"))
+    #expect(refused.status == 1)
+    #expect(refused.errors.contains("BREEDS_API_KEY"))
+    #expect(!refused.errors.contains("sesame"))
     #expect(shell.stubs.requests.map { $0.header("x-api-key") } == ["sesame", "sesame"])
   }
 
@@ -61,14 +63,16 @@ import Testing
     try await shell.clock.waitForSleepers(3)
     shell.clock.advance(by: .seconds(1))
     let errors = await run.errors
-    #expect(errors.hasPrefix("\r⠸ 0s Syncing https://") && errors.contains("\r\u{1B}[Kerror: Could not sync"))
+    #expect(errors.hasPrefix("\r⠸ 0s Syncing https://"))
+    #expect(errors.contains("\r\u{1B}[Kerror: Could not sync"))
   }
 
   @Test mutating func syncFetchesPhotosWithABarAndSurvivesABadOne() async throws {
     shell.stubs.on(.any).reply(.json(Self.withPhotos))
     shell.stubs.on(.path("/Van")).reply(.data(png()))
     let piped = await shell("sync --live --photos --json")
-    #expect(piped.status == 0 && piped.json?["photos"] as? [String: Int] == ["total": 2, "failed": 1])
+    #expect(piped.status == 0)
+    #expect(piped.json?["photos"] as? [String: Int] == ["total": 2, "failed": 1])
     #expect(piped.errors == "warning: No photo of Manx: What p.invalid sent is not an image.\n")
     shell.width = 40
     #expect(await shell("sync --live --photos").errors.contains("█████████░░░░░░░░░ 1/2"))
@@ -95,7 +99,9 @@ import Testing
     #expect(await shell("show manx --photo").errors.contains("only on a terminal"))
     (shell.width, shell.variables["PATH"]) = (50, shell.folder.url.path)
     let missing = await shell("show manx --photo")
-    #expect(missing.status == 0 && missing.errors.contains("chafa") && shell.stubs.requests.isEmpty)
+    #expect(missing.status == 0)
+    #expect(missing.errors.contains("chafa"))
+    #expect(shell.stubs.requests.isEmpty)
     try FileManager.default.createSymbolicLink(atPath: shell.folder["chafa"].path, withDestinationPath: "/bin/echo")
     #expect(await shell("show manx --photo").output.hasPrefix("--size=50x20 --animate=off /"))
   }

@@ -3,6 +3,9 @@ import Testing
 
 /// What only a real process can show: signals, permissions, pipes and other processes.
 @Suite(.timeLimit(.minutes(5))) struct ProcessTests {
+  /// Root is bound by permissions only once it has given up the right to override them.
+  static let asUser = getuid() == 0 ? "setpriv --bounding-set=-dac_override --inh-caps=-dac_override" : ""
+
   let folder: Folder
 
   init() throws {
@@ -27,24 +30,26 @@ import Testing
   }
 
   @Test(arguments: [SIGKILL, SIGINT])
-  func aSignalInTheMiddleOfAWriteLeavesOneWholeEdition(signal: Int32) async throws {
-    let (file, journal) = (try folder.write("feed.json", edition(0)), folder["cache/breeds.sqlite-journal"].path)
-    try #require(try await start(#""$B" sync --file feed.json"#).result().status == 0)
-    for round in 1...4 {
-      try folder.write("feed.json", edition(round))
-      try? FileManager.default.removeItem(atPath: journal)
-      let process = try start(#"exec "$B" sync --file feed.json >done"#)
-      // Ever later in the transaction, by the size of its journal; or after it, if this task was too slow to look.
-      try await eventually {
-        let size: (String) -> Int = { (try? FileManager.default.attributesOfItem(atPath: $0)[.size] as? Int) ?? -1 }
-        return size(journal) >= (round - 1) * 1_000_000 || size(folder["done"].path) > 0
-      }
-      process.send(signal)
-      #expect([-signal, 0].contains(try await process.result().status))
-      try FileManager.default.removeItem(at: folder["done"])
-      let catalog = try #require(await cached(file).catalog)
-      #expect(catalog.breeds.count == 1500 && Set(catalog.breeds.map(\.credit)).count == 1)
-    }
+  func aSignalInTheMiddleOfAWriteLeavesTheOldEditionWhole(signal: Int32) async throws {
+    let file = try folder.write("feed.json", edition(0))
+    // The trigger never returns, so the next sync cannot get past its last row.
+    try folder.write(
+      "stall.sql",
+      """
+      CREATE VIEW endless AS WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT count(*) FROM n;
+      CREATE TRIGGER stall AFTER INSERT ON breed WHEN new.name = 'Cat 1499' BEGIN SELECT * FROM endless; END;
+      """)
+    try #require(
+      try await start(#""$B" sync --file feed.json && sqlite3 cache/breeds.sqlite <stall.sql"#).result().status == 0)
+    let database = folder["cache/breeds.sqlite"]
+    let before = try Data(contentsOf: database)
+    try folder.write("feed.json", edition(1))
+    let process = try start(#"exec "$B" sync --file feed.json"#)
+    try await eventually { try Data(contentsOf: database) != before }
+    process.send(signal)
+    #expect(try await process.result().status == -signal)
+    let catalog = try #require(await cached(file).catalog)
+    #expect(catalog.breeds.map(\.credit) == Array(repeating: "0", count: 1500))
   }
 
   @Test(arguments: [false, true])
@@ -64,15 +69,25 @@ import Testing
 
   @Test(arguments: ["chmod 555 cache", "chmod 444 cache/*"])
   func aReadOnlyCacheCanBeReadButNotSynced(protect: String) async throws {
-    // Root is bound by permissions only once it has given up the right to override them.
-    let user = getuid() == 0 ? "setpriv --bounding-set=-dac_override --inh-caps=-dac_override" : ""
     let result = try await start(
       """
       "$B" sync >/dev/null; \(protect)
-      \(user) "$B" sync --variant empty; echo $?; \(user) "$B" list | wc -l | tr -d ' '; chmod 755 cache
+      \(Self.asUser) "$B" sync --variant empty; echo $?; \(Self.asUser) "$B" list | wc -l | tr -d ' '; chmod 755 cache
       """
     ).result()
-    #expect(result.output.text == "1\n14\n" && result.errors.contains("read-only"), "\(result.errors)")
+    #expect(result.output.text == "1\n14\n", "\(result.errors)")
+    #expect(result.errors.contains("read-only"), "\(result.errors)")
+  }
+
+  @Test func aReadOnlyCacheOfAnOlderSchemaCanBeRead() async throws {
+    let dump = packageRoot.appendingPathComponent("Tests/BreedStoreTests/Schemas/v1.sql").path
+    let result = try await start(
+      """
+      mkdir cache; sqlite3 cache/breeds.sqlite <"\(dump)"; chmod 444 cache/*
+      \(Self.asUser) "$B" list | cut -f1; sqlite3 cache/breeds.sqlite 'PRAGMA user_version'
+      """
+    ).result()
+    #expect(result.output.text == "Korat\nVan\n1\n", "\(result.errors)")
   }
 
   @Test func aWriteThatTheDiskRefusesLosesNothing() async throws {
@@ -81,22 +96,26 @@ import Testing
     let result = try await start(
       #""$B" sync --file feed.json; cp large.json feed.json; ulimit -f 1000; "$B" sync --file feed.json"#
     ).result()
-    #expect(result.status == 1 && result.errors.contains("full"), "\(result.errors)")
+    #expect(result.status == 1, "\(result.errors)")
+    #expect(result.errors.contains("full"), "\(result.errors)")
     #expect(await cached(file).names == ["Manx"])
   }
 
-  @Test(arguments: [
-    "HTTP/1.1 200 OK\r\nContent-Type: a/b\r\n", "HTTP/1.1 200 OK\r\nContent-Length: 9223372036854775807\r\n\r\n",
-    "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n1\r\n[\r\n0\r\nX-Sum: 1\r\n\r\n",
-  ])
+  /// These are the limits that docs/feeds.md lists. When a new Foundation survives one, take it off both lists.
+  @Test(
+    .linuxOnly,
+    arguments: [
+      "HTTP/1.1 200 OK\r\nContent-Type: a/b\r\n", "HTTP/1.1 200 OK\r\nContent-Length: 9223372036854775807\r\n\r\n",
+      "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n1\r\n[\r\n0\r\nX-Sum: 1\r\n\r\n",
+    ])
   func aReplyThatCrashesFoundationLeavesTheCacheIntact(bytes: String) async throws {
     let isFirst = Locked(true)
     let server = try LoopbackServer {
       if isFirst.withLock({ exchange(&$0, with: false) }) { $0.reply(text: feed("Manx")) } else { $0.send(bytes) }
     }
-    let result = try await start("ulimit -c 0; \"$B\" sync --url \(server.url); \"$B\" sync --url \(server.url)")
+    let result = try await start("ulimit -c 0; \"$B\" sync --url \(server.url); exec \"$B\" sync --url \(server.url)")
       .result()
-    #expect(result.status != 0)
+    #expect([-SIGILL, -SIGTRAP].contains(result.status))
     #expect(await cached(server.url).names == ["Manx"])
   }
 
@@ -105,7 +124,8 @@ import Testing
     let result = try await start(
       #"cat feed.json | "$B" sync --file - >/dev/null; { "$B" list --json; echo $? >&2; } | head -c 1"#
     ).result()
-    #expect(result.output.text == "[" && result.errors == "0\n")
+    #expect(result.output.text == "[")
+    #expect(result.errors == "0\n")
   }
 
   @Test func bashCompletesCommandsValuesAndNamesWithoutRunningThem() async throws {

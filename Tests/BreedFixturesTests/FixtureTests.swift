@@ -16,7 +16,8 @@ import Testing
   @Test(arguments: [(BreedFeed.standard, Int?(14)), (.withMore, 19), (.empty, 0), (.malformed, nil)])
   func theBundledFeedsGiveTheThreeStates(feed: BreedFeed, count: Int?) async throws {
     let state = try await BreedRepository(world: .bundled(), feed: feed).sync()
-    #expect(state.names?.count == count && state.error?.code == (count == nil ? .malformedFeed : nil))
+    #expect(state.names?.count == count)
+    #expect(state.error?.code == (count == nil ? .malformedFeed : nil))
     #expect(state.catalog?.warnings ?? [] == [])
     #expect(
       state.catalog?.breeds.allSatisfy { $0.credit != nil && $0.license?.url != nil && $0.description != nil } ?? true)
@@ -25,7 +26,8 @@ import Testing
   @Test func theSamplesAreTheBundledBreeds() async throws {
     let more = try await BreedRepository(world: .bundled(), feed: .withMore).sync().catalog
     #expect(more?.breed(named: "sand cat")?.credit == "Clément Bardot")
-    #expect(more?.breeds.suffix(14) == Breed.samples[...] && Breed.sample.name == "Abyssinian")
+    #expect(more?.breeds.suffix(14) == Breed.samples[...])
+    #expect(Breed.sample.name == "Abyssinian")
   }
 
   @Test(arguments: [
@@ -36,7 +38,8 @@ import Testing
     let repository = BreedRepository(world: .preview(preview))
     #expect(await repository.state().names?.count == before)
     let state = try await repository.sync(ifOlderThan: .seconds(3600))
-    #expect(state.names?.count == after && (state.error != nil) == fails)
+    #expect(state.names?.count == after)
+    #expect((state.error != nil) == fails)
   }
 
   @Test func theLoadingPreviewLoadsUntilCancelled() async throws {
@@ -53,6 +56,8 @@ import Testing
     world.cache = .directory(folder.url)
     let photo = try await BreedRepository(world: world).photo(
       for: Breed(name: "X", photoURL: url("https://p.invalid/x")))
-    #expect(photo.starts(with: png(size: 8)) && photo.count < 200 && folder.names.isEmpty)
+    #expect(photo.starts(with: png(size: 8)))
+    #expect(photo.count < 200)
+    #expect(folder.names.isEmpty)
   }
 }

@@ -22,7 +22,8 @@ import Testing
   @Test(arguments: [("sa", ["Sacré de Birmanie", "Sand", "Sand Cat"]), ("pixiebob", ["Pixie Bob", "Pixie-bob"])])
   func anAmbiguousNameOffersAllThatFit(typed: String, names: [String]) {
     let lookup = breeds.lookUp(typed)
-    #expect(lookup.breed == nil && lookup.isAmbiguous)
+    #expect(lookup.breed == nil)
+    #expect(lookup.isAmbiguous)
     #expect(lookup.suggestions.map(\.name) == names)
   }
 
@@ -32,7 +33,8 @@ import Testing
   ])
   func aMissOffersTheNearestFirst(typed: String, name: String) {
     let lookup = breeds.lookUp(typed)
-    #expect(lookup.breed == nil && !lookup.isAmbiguous)
+    #expect(lookup.breed == nil)
+    #expect(!lookup.isAmbiguous)
     #expect(lookup.suggestions.first?.name == name)
   }
 

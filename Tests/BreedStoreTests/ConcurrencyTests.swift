@@ -21,7 +21,8 @@ import Testing
     for index in 0..<2 { #expect(await readers[index].next() == .loading(cached: catalog)) }
     gate.open()
     let failed = try await result
-    #expect(failed.error?.httpStatus == 404 && failed.catalog == catalog)
+    #expect(failed.error?.httpStatus == 404)
+    #expect(failed.catalog == catalog)
     for index in 0..<2 { #expect(await readers[index].next() == failed) }
   }
 
@@ -31,7 +32,9 @@ import Testing
     var reader = await repository.states().makeAsyncIterator()
     for _ in 0..<2 {
       let state = try await repository.sync()
-      #expect(await reader.next() == state && state.names == ["Manx"] && !state.isLoading)
+      #expect(await reader.next() == state)
+      #expect(state.names == ["Manx"])
+      #expect(!state.isLoading)
     }
   }
 
@@ -79,7 +82,9 @@ import Testing
       for _ in 0..<round % 20 { await Task.yield() }
       leaver.cancel()
       let state = try await repository.sync()
-      #expect(state.names == ["Manx"] && state.error == nil && !state.isLoading)
+      #expect(state.names == ["Manx"])
+      #expect(state.error == nil)
+      #expect(!state.isLoading)
     }
   }
 

@@ -59,7 +59,8 @@ extension SeededGenerator {
             == .init(added: new.subtracting(old).count, updated: updated, removed: old.subtracting(new).count))
         lastGood = breeds
       }
-      #expect(state.catalog?.breeds == lastGood && (state.error == nil) == isGood)
+      #expect(state.catalog?.breeds == lastGood)
+      #expect((state.error == nil) == isGood)
       #expect(await bench.repository().state().catalog?.breeds == lastGood)
     }
   }

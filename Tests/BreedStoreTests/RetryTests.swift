@@ -40,7 +40,8 @@ import Testing
     async let state = bench.repository(options: .init(retry: policy)).sync()
     var waits: Set<Duration> = []
     for _ in 0..<6 { waits.insert(try await nextWait()) }
-    #expect(waits.count > 1 && waits.allSatisfy { $0 >= .seconds(1) && $0 <= .seconds(2) })
+    #expect(waits.count > 1)
+    #expect(waits.allSatisfy { $0 >= .seconds(1) && $0 <= .seconds(2) })
     #expect(try await state.names == ["Manx"])
   }
 
@@ -69,7 +70,9 @@ import Testing
   func aWaitPastTheDeadlineFailsAtOnceAndSaysWhenToComeBack(value: String, words: String) async throws {
     bench.serve(.status(429, headers: ["Retry-After": value]))
     let error = try #require(try await bench.repository(options: .init()).sync().error)
-    #expect(error.httpStatus == 429 && error.retryAfter ?? .zero >= .seconds(3600) && error.message.contains(words))
+    #expect(error.httpStatus == 429)
+    #expect(error.retryAfter ?? .zero >= .seconds(3600))
+    #expect(error.message.contains(words))
     #expect(bench.stubs.requests.count == 1)
   }
 

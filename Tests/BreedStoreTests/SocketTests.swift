@@ -117,9 +117,11 @@ struct Route: Sendable, CustomTestStringConvertible {
     let state = try await repository.sync()
     if let cause = route.cause {
       #expect(state.error?.message.contains(cause) == true, "\(state.error?.message ?? "no error")")
-      #expect(state.error?.isRetryable == (cause == "was lost") && state.names == ["Manx"])
+      #expect(state.error?.isRetryable == (cause == "was lost"))
+      #expect(state.names == ["Manx"])
     } else {
-      #expect(state.error == nil && state.names?.count == 50)
+      #expect(state.error == nil)
+      #expect(state.names?.count == 50)
     }
     #expect(server.requests.count >= 2)
   }
@@ -159,7 +161,8 @@ struct Route: Sendable, CustomTestStringConvertible {
     try await sent.value
     clock.advance(by: .seconds(30))
     #expect(try await state.error?.code == .timeout)
-    #expect(try await state.names == ["Manx"] && server.requests.count == 2)
+    #expect(try await state.names == ["Manx"])
+    #expect(server.requests.count == 2)
     try await hungUp.value
   }
 

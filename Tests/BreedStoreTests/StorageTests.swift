@@ -100,9 +100,11 @@ import Testing
     try bench.database().execute("PRAGMA user_version = 99")
     let bytes = try Data(contentsOf: bench.file)
     for state in [try await repository.sync(), await bench.repository().state()] {
-      #expect(state.error?.code == .storage && state.error?.message.contains("newer version") == true)
+      #expect(state.error?.code == .storage)
+      #expect(state.error?.message.contains("newer version") == true)
     }
-    #expect(try Data(contentsOf: bench.file) == bytes && bench.folder.names == ["breeds.sqlite"])
+    #expect(try Data(contentsOf: bench.file) == bytes)
+    #expect(bench.folder.names == ["breeds.sqlite"])
   }
 
   @Test(arguments: [
@@ -124,7 +126,8 @@ import Testing
     }
     let damaged = try Data(contentsOf: bench.file)
     let catalog = try #require(try await bench.repository().sync().catalog)
-    #expect(catalog.changes.added == 100 && catalog.warnings.map { $0.contains("moved aside") } == [true])
+    #expect(catalog.changes.added == 100)
+    #expect(catalog.warnings.map { $0.contains("moved aside") } == [true])
     #expect(bench.stubs.requests.last?.header("If-None-Match") == nil)
     #expect(try bench.folder.names.dropFirst().map { try Data(contentsOf: bench.folder[$0]) } == [damaged])
   }
@@ -137,8 +140,9 @@ import Testing
     let (repository, other) = (bench.repository(options: options), try bench.database())
     try other.execute("BEGIN IMMEDIATE")
     let state = try await repository.sync()
-    #expect(
-      state.error?.message.contains("locked") == true && state.error?.isRetryable == true && state.names == ["Manx"])
+    #expect(state.error?.message.contains("locked") == true)
+    #expect(state.error?.isRetryable == true)
+    #expect(state.names == ["Manx"])
     try other.execute("ROLLBACK")
     #expect(try await repository.sync().names == ["Van"])
   }

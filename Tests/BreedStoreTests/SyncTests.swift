@@ -12,7 +12,8 @@ import Testing
 
   @Test func readingNeitherFetchesNorCreatesAnything() async {
     #expect(await bench.repository().state() == .idle)
-    #expect(bench.stubs.requests.isEmpty && bench.folder.names.isEmpty)
+    #expect(bench.stubs.requests.isEmpty)
+    #expect(bench.folder.names.isEmpty)
   }
 
   @Test func aSyncCountsWhatChangedAndWritesNothingElse() async throws {
@@ -53,7 +54,8 @@ import Testing
     let loaded = try await repository.sync()
     let bytes = try Data(contentsOf: bench.file)
     let failed = try await repository.sync()
-    #expect(failed.error?.code == code && failed.catalog == loaded.catalog)
+    #expect(failed.error?.code == code)
+    #expect(failed.catalog == loaded.catalog)
     #expect(await repository.state() == failed)
     #expect(try Data(contentsOf: bench.file) == bytes)
     #expect(try await repository.sync().error == nil)
@@ -74,7 +76,9 @@ import Testing
     bench.clock.advance(by: .seconds(60))
     try await bench.repository().sync()
     let later = try #require(try await bench.repository().sync().catalog)
-    #expect(later.syncedAt == first.syncedAt + 60 && later.breeds == first.breeds && later.warnings.count == 1)
+    #expect(later.syncedAt == first.syncedAt + 60)
+    #expect(later.breeds == first.breeds)
+    #expect(later.warnings.count == 1)
     #expect(bench.stubs.requests.last?.header("If-None-Match") == "W/\"1\"")
     #expect(bench.stubs.requests.last?.header("If-Modified-Since") == date)
   }
@@ -148,12 +152,13 @@ import Testing
     let source = BreedFeed.url(url("https://me:hunter2@a.invalid/f?api_key=query-2")).withAPIKey("sesame-1")
     let repository = bench.repository(source, options: options)
     let states = [try await repository.sync(), try await repository.sync()]
-    #expect(
-      bench.stubs.requests[0].header("x-api-key") == "sesame-1" && bench.stubs.requests[0].query["api_key"] == "query-2"
-    )
-    #expect(states[1].error?.message.contains("key was refused") == true && lines.value.count == 4)
+    #expect(bench.stubs.requests[0].header("x-api-key") == "sesame-1")
+    #expect(bench.stubs.requests[0].query["api_key"] == "query-2")
+    #expect(states[1].error?.message.contains("key was refused") == true)
+    #expect(lines.value.count == 4)
     for secret in echo.split(separator: " ").map(String.init) {
-      #expect(try !bench.cacheContains(secret) && !"\(states) \(lines.value)".contains(secret))
+      #expect(try !bench.cacheContains(secret))
+      #expect(!"\(states) \(lines.value)".contains(secret))
     }
   }
 

@@ -44,10 +44,12 @@ import Testing
       archives.append(try recorder.data())
     }
     #expect(archives[0].text == archives[1].text)
-    #expect(!archives[0].text.contains("SECRET") && archives[0].text.contains("id=REDACTED; Path=/"))
+    #expect(!archives[0].text.contains("SECRET"))
+    #expect(archives[0].text.contains("id=REDACTED; Path=/"))
     try stubs.replay(har: archives[0])
     #expect(try await visit(stubs.session, key: "other") == bodies)
-    #expect(bodies == ["visit 0", "visit 1", "visit 2"].map { Data($0.utf8) } + [png()] && server.requests.count == 10)
+    #expect(bodies == ["visit 0", "visit 1", "visit 2"].map { Data($0.utf8) } + [png()])
+    #expect(server.requests.count == 10)
   }
 
   @Test func redactionCanBeWidenedOrTurnedOffAndAFailureIsRecorded() async throws {
@@ -91,7 +93,8 @@ import Testing
       #expect(try await stubs.session.text(target) == text)
     }
     let unpacked = try await stubs.session.response(request("/gzip"))
-    #expect(unpacked?.value(forHTTPHeaderField: "Content-Encoding") == nil && unpacked?.expectedContentLength == 5)
+    #expect(unpacked?.value(forHTTPHeaderField: "Content-Encoding") == nil)
+    #expect(unpacked?.expectedContentLength == 5)
     #expect(try await stubs.session.response(request("/cached", headers: ["If-None-Match": "1"]))?.statusCode == 304)
     #expect(
       await thrown(URLError.self) { try await stubs.session.text("/down") }?.localizedDescription
@@ -105,7 +108,8 @@ import Testing
   func aBodyThatWasNotRecordedSaysSo(content: String) async throws {
     try replay(entry("/", "\"status\": 200, " + content))
     let failure = await thrown(Stubs.Failure.self) { try await stubs.session.text() }
-    #expect(failure?.code == .bodyNotRecorded && failure?.description.contains("log.entries[0]") == true)
+    #expect(failure?.code == .bodyNotRecorded)
+    #expect(failure?.description.contains("log.entries[0]") == true)
   }
 
   @Test(arguments: [
@@ -118,8 +122,8 @@ import Testing
     let failure = #expect(throws: Stubs.Failure.self) {
       try replay(entry("/", #""status": 204"#), entry("/", response))
     }
-    #expect(
-      failure?.code == .invalidArchive && failure?.description.contains(place) == true, "\(failure?.description ?? "")")
+    #expect(failure?.code == .invalidArchive, "\(failure?.description ?? "")")
+    #expect(failure?.description.contains(place) == true, "\(failure?.description ?? "")")
     #expect(stubs.unusedStubs.isEmpty)
   }
 }

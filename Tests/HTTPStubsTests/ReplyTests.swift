@@ -23,8 +23,11 @@ import Testing
     stubs.on(.any).reply(.json("{}", status: 201).headers(["content-type": "a/b", "X-A": "1"]))
     let (data, response) = try await stubs.session.data(for: request(method: "HEAD"))
     let http = try #require(response as? HTTPURLResponse)
-    #expect(http.statusCode == 201 && http.mimeType == "a/b" && http.value(forHTTPHeaderField: "x-a") == "1")
-    #expect(data.isEmpty && http.expectedContentLength == 2)
+    #expect(http.statusCode == 201)
+    #expect(http.mimeType == "a/b")
+    #expect(http.value(forHTTPHeaderField: "x-a") == "1")
+    #expect(data.isEmpty)
+    #expect(http.expectedContentLength == 2)
   }
 
   @Test(.linuxOnly) func errorsArriveAsGiven() async throws {
@@ -51,7 +54,8 @@ import Testing
   @Test func aResponseNeedNotBeHTTP() async throws {
     stubs.on(.any).reply(.notHTTP(Data("x".utf8)))
     let (data, response) = try await stubs.session.data(from: base)
-    #expect(data.text == "x" && !(response is HTTPURLResponse))
+    #expect(data.text == "x")
+    #expect(!(response is HTTPURLResponse))
   }
 
   @Test(arguments: [(302, "GET", ""), (303, "GET", ""), (307, "POST", "b"), (308, "POST", "b")])
@@ -59,7 +63,8 @@ import Testing
     stubs.on(.any).reply(.redirect(to: "../to?x=1", status: status), .status(200))
     let response = try await stubs.session.response(request("/a/from", method: "POST", body: "b"))
     #expect(response?.url == url("https://api.invalid/to?x=1"))
-    #expect(stubs.requests.last?.method == method && stubs.requests.last?.text == body)
+    #expect(stubs.requests.last?.method == method)
+    #expect(stubs.requests.last?.text == body)
   }
 
   @Test func aDelegateMayRefuseARedirectAndALoopEnds() async throws {

@@ -29,9 +29,8 @@ import Testing
       try await saying("stub").interceptingSharedSession { throw CancellationError() }
     }
     #expect(try await URLSession.shared.text(server.origin) == "real")
-    #expect(
-      "\(URLSession.shared.configuration.protocolClasses ?? [])" == protocols
-        && URLSession.shared.configuration.urlCache === cache)
+    #expect("\(URLSession.shared.configuration.protocolClasses ?? [])" == protocols)
+    #expect(URLSession.shared.configuration.urlCache === cache)
   }
 
   #if os(Linux)

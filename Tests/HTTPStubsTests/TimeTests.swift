@@ -14,7 +14,8 @@ import Testing
     #expect(try await clock.advanceToNextSleeper(of: 3) == .seconds(1))
     try await sleepers[1].value
     clock.advance(by: .seconds(-7))
-    #expect(clock.sleeperCount == 2 && clock.now.offset == .seconds(1))
+    #expect(clock.sleeperCount == 2)
+    #expect(clock.now.offset == .seconds(1))
     sleepers[2].cancel()
     await #expect(throws: CancellationError.self) { try await sleepers[2].value }
     clock.advance(by: .seconds(4))
@@ -28,7 +29,8 @@ import Testing
     stubs.on(.any).reply(.text("late").delayed(by: .seconds(5), on: own))
     async let text = stubs.session.text()
     #expect(try await own.advanceToNextSleeper() == .seconds(5))
-    #expect(try await text == "late" && clock.now.offset == .zero)
+    #expect(try await text == "late")
+    #expect(clock.now.offset == .zero)
   }
 
   @Test(
@@ -112,6 +114,7 @@ import Testing
     await withCheckedContinuation { done in session.getAllTasks { _ in done.resume() } }
     clock.advance(by: .seconds(1))
     try await listener.end.value
-    #expect(listener.pieces.value == ["x"] && stubs.requests.count == 1)
+    #expect(listener.pieces.value == ["x"])
+    #expect(stubs.requests.count == 1)
   }
 }

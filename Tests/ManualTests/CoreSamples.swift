@@ -48,8 +48,10 @@ import Testing
     let nearest = catalog.lookUp("Abysinian").suggestions
     let image = try await repository.photo(for: rows[0])
     let report = try await repository.prefetchPhotos(for: rows)
-    #expect(rows[0].name == "Russian Blue" && nearest.map(\.name) == ["Abyssinian"])
-    #expect(!image.isEmpty && report.completed == rows.count)
+    #expect(rows[0].name == "Russian Blue")
+    #expect(nearest.map(\.name) == ["Abyssinian"])
+    #expect(!image.isEmpty)
+    #expect(report.completed == rows.count)
   }
 
   @Test func swappingTheWorld() async throws {

@@ -55,6 +55,7 @@ import Testing
 
     let offline = Stubs()
     try offline.replay(contentsOf: file)
-    #expect(try await offline.session.data(from: url).0.text == "real" && server.requests.count == 1)
+    #expect(try await offline.session.data(from: url).0.text == "real")
+    #expect(server.requests.count == 1)
   }
 }

@@ -24,7 +24,8 @@ import Testing
   func aFailureShowsWhateverIsCached(preview: World.Preview, rows: Int) async {
     let model = BrowseModel(world: .preview(preview))
     await model.wait { $0.error != nil }
-    #expect(model.state.error?.isRetryable == true && model.breeds.count == rows)
+    #expect(model.state.error?.isRetryable == true)
+    #expect(model.breeds.count == rows)
   }
 
   @Test func switchingLeavesAFeedThatIsStillLoading() async {
