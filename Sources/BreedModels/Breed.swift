@@ -1,7 +1,7 @@
 import BreedSupport
 import Foundation
 
-/// A breed of cat. Two breeds are equal when all their fields are.
+/// A breed of cat. Two breeds are equal when all their fields and details are.
 public struct Breed: Sendable, Hashable, Identifiable {
   /// The usual range of a breed's weight, as the feed words it, such as `"3 - 5"`.
   public struct Weight: Sendable, Hashable {
@@ -19,6 +19,8 @@ public struct Breed: Sendable, Hashable, Identifiable {
 
   /// The name to show.
   public var name: String
+  /// The feed's own `id`, as text. Unlike ``id``, it stays the same when the breed is renamed.
+  public var sourceID: String?
   /// The breed's best-known trait, in a few words.
   public var knownFor: String?
   /// A rank: lower is more popular.
@@ -43,8 +45,10 @@ public struct Breed: Sendable, Hashable, Identifiable {
   public var lifeSpan: String?
   /// Its usual weight.
   public var weight: Weight?
+  /// Nil if there are none.
+  package var lazyDetails: LazyDetails?
 
-  /// Creates a breed. Only the name is required.
+  /// Creates a breed. Only the name is required. Set ``sourceID`` and ``details`` afterwards.
   public init(
     name: String, knownFor: String? = nil, popularity: Int? = nil, photoURL: URL? = nil, infoURL: URL? = nil,
     credit: String? = nil, license: License? = nil, description: String? = nil, alternateNames: [String] = [],
@@ -65,6 +69,17 @@ public struct Breed: Sendable, Hashable, Identifiable {
     self.weight = weight
   }
 
+  /// Every key of the feed's record that no field took, with its value. They are decoded when first asked for.
+  ///
+  /// A detail cannot have a field's key, and gets the prefix `feed_` if it would.
+  public var details: [String: Detail] {
+    get { lazyDetails?.values ?? [:] }
+    set {
+      let values = Dictionary(newValue.map { (Field.detailKey(for: $0.key), $0.value) }) { first, _ in first }
+      lazyDetails = values.isEmpty ? nil : LazyDetails(values)
+    }
+  }
+
   /// The name in lowercase and NFC, with whitespace collapsed. It is unique within a catalogue and stable across syncs.
   public var id: String { Self.id(for: name) }
 
@@ -78,5 +93,35 @@ public struct Breed: Sendable, Hashable, Identifiable {
     }
     if isTidy, previous != 0x20 { return lowercase }
     return lowercase.unicodeScalars.split(whereSeparator: \.isSpace).map { String($0) }.joined(separator: " ").composed
+  }
+}
+
+extension Breed {
+  /// The terms under which a photo may be used. A code that this package does not know is kept as it is.
+  public struct License: Sendable, Hashable {
+    /// The feed's code, such as `cc4`.
+    public let code: String
+
+    /// Creates the licence that a feed's code stands for.
+    public init(code: String) {
+      self.code = code
+    }
+
+    /// The name to show, such as "CC BY-SA 4.0"; for an unknown code, the code.
+    public var name: String { terms?.name ?? code }
+
+    /// Where the terms can be read, if the code is known.
+    public var url: URL? { terms.flatMap { URL(string: $0.address) } }
+
+    private var terms: (name: String, address: String)? {
+      switch code {
+      case "cc1", "cc2", "cc3", "cc4":
+        ("CC BY-SA \(code.suffix(1)).0", "https://creativecommons.org/licenses/by-sa/\(code.suffix(1)).0/")
+      case "ccnd2": ("CC BY-ND 2.0", "https://creativecommons.org/licenses/by-nd/2.0/")
+      case "public_domain": ("Public domain", "https://creativecommons.org/publicdomain/mark/1.0/")
+      case "pinterest": ("Pinterest Terms of Service", "https://policy.pinterest.com/en/terms-of-service")
+      default: nil
+      }
+    }
   }
 }

@@ -7,7 +7,7 @@ public struct BreedCatalog: Sendable, Equatable {
   public struct Changes: Sendable, Hashable {
     /// Breeds that were not there before.
     public var added: Int
-    /// Breeds with any field changed.
+    /// Breeds with any field or detail changed. A new name under the same `sourceID` is one update.
     public var updated: Int
     /// Breeds that are gone.
     public var removed: Int
@@ -32,6 +32,7 @@ public struct BreedCatalog: Sendable, Equatable {
   public package(set) var warnings: [String]
 
   // Built on first use and shared between copies, so a client pays only for what it asks for.
+  let idIndex = Lazy<[Breed.ID: Int]>()
   let nameIndex = Lazy<NameIndex>()
   let searchIndex = Lazy<SearchIndex>()
 

@@ -19,9 +19,11 @@ package final class Locked<Value>: @unchecked Sendable {
 
 /// A value that is made once, by whichever thread first needs it.
 package struct Lazy<Value: Sendable>: Sendable {
-  private let stored = Locked<Value?>(nil)
+  private let stored: Locked<Value?>
 
-  package init() {}
+  package init(_ value: Value? = nil) {
+    stored = Locked(value)
+  }
 
   package var isMade: Bool { stored.value != nil }
 

@@ -24,7 +24,55 @@ extension String {
   package var composed: String {
     // Below U+0300, and among the dashes and quotes, nothing composes. That spares most prose the slow path.
     let isStable = isASCII || unicodeScalars.allSatisfy { $0.value < 0x300 || (0x2010...0x2027).contains($0.value) }
-    return isStable ? self : precomposedStringWithCanonicalMapping
+    return isStable ? self : (utf8.count > 64 ? withMarksInOrder : self).precomposedStringWithCanonicalMapping
+  }
+
+  /// The same text with each run of combining marks sorted. Normalising, hashing and comparing all sort such a run by
+  /// insertion, which takes quadratic time unless it is in order already.
+  private var withMarksInOrder: String {
+    var result = UnicodeScalarView()
+    var marks: [(scalar: Unicode.Scalar, order: Unicode.CanonicalCombiningClass)] = []
+    func add(_ scalar: Unicode.Scalar?) {
+      if let scalar, case let order = scalar.properties.canonicalCombiningClass, order != .notReordered {
+        return marks.append((scalar, order))
+      }
+      if !marks.isEmpty { result.append(contentsOf: marks.sorted { $0.order < $1.order }.map(\.scalar)) }
+      marks = []
+      if let scalar { result.append(scalar) }
+    }
+    for scalar in unicodeScalars {
+      // These Tibetan vowels are no marks themselves, but each decomposes into two.
+      let isPair = scalar == "\u{F73}" || scalar == "\u{F75}" || scalar == "\u{F81}"
+      guard isPair else {
+        add(scalar)
+        continue
+      }
+      for part in String(scalar).decomposedStringWithCanonicalMapping.unicodeScalars { add(part) }
+    }
+    add(nil)
+    return String(result)
+  }
+
+  /// The trimmed parts between commas, without the blank ones.
+  package var items: [String] {
+    unicodeScalars.split(separator: ",").map { String($0).trimmed }.filter { !$0.isEmpty }
+  }
+
+  /// A feed's key in lowercase words: "short legs" for `short_legs` and for `shortLegs`.
+  package var keyAsWords: String {
+    var words = ""
+    var previous: Character = " "
+    for character in self {
+      if character.isUppercase, previous.isLowercase { words += " " }
+      words += character == "_" || character == "-" ? " " : character.lowercased()
+      previous = character
+    }
+    return words.trimmed
+  }
+
+  /// A feed's key without its letter case, spaces, `_` and `-`, none of which count.
+  package var looseKey: String {
+    String(UnicodeScalarView(lowercased().unicodeScalars.filter { $0 != "_" && $0 != "-" && !$0.isSpace }))
   }
 
   /// The text without whitespace, or the invisible characters that pasting leaves, at either end.

@@ -3,8 +3,9 @@ import BreedSupport
 extension BreedCatalog {
   /// Returns the breeds in which every word of `text` starts some word, best first.
   ///
-  /// Names, alternate names, known for, origin, temperament and description are searched, whatever their case and
-  /// accents. Matches in names rank first, and one typo in a name is forgiven. Blank text gives every breed, so one
+  /// Names, alternate names, known for, origin, temperament, description and the names of the flags that are true are
+  /// searched, whatever their case and accents.
+  /// Matches in names rank first, and one typo in a name is forgiven. Blank text gives every breed, so one
   /// call can fill a list under a search field.
   /// - Parameters:
   ///   - text: What the person typed. No character has a special meaning.

@@ -11,6 +11,16 @@ extension BreedCatalog {
     public internal(set) var isAmbiguous: Bool = false
   }
 
+  /// Returns the breed with exactly this ``Breed/id``, as for a link or a stored selection.
+  public func breed(id: Breed.ID) -> Breed? {
+    idIndex.value { Self.positions(of: breeds.map(\.id)) }[id].map { breeds[$0] }
+  }
+
+  /// Returns the first breed with exactly this ``Breed/sourceID``, which outlasts a change of name.
+  public func breed(sourceID: String) -> Breed? {
+    breeds.first { $0.sourceID == sourceID }
+  }
+
   /// Returns the one breed that `name` stands for, by the rules of ``lookUp(_:)``.
   public func breed(named name: String) -> Breed? {
     let found = positions(named: name)
@@ -25,6 +35,10 @@ extension BreedCatalog {
     let found = positions(named: name).map { breeds[$0] }
     guard found.count != 1 else { return Lookup(breed: found[0]) }
     return Lookup(suggestions: found.isEmpty ? nearest(to: name) : found, isAmbiguous: !found.isEmpty)
+  }
+
+  private static func positions(of ids: [Breed.ID]) -> [Breed.ID: Int] {
+    Dictionary(zip(ids, ids.indices)) { first, _ in first }
   }
 
   private func positions(named name: String) -> [Int] {

@@ -49,12 +49,16 @@ struct FoldedText: Sendable, Equatable {
     let folded = text.composed.folding(
       options: [.caseInsensitive, .diacriticInsensitive, .widthInsensitive], locale: nil)
     var result = ""
-    for scalar in folded.unicodeScalars {
+    var markCount = 0
+    for scalar in folded.unicodeScalars where scalar.isASCII || scalar.properties.generalCategory != .format {
+      // No script needs more, and a long run of marks would make comparing words take quadratic time.
+      markCount = scalar.isASCII || scalar.properties.canonicalCombiningClass == .notReordered ? 0 : markCount + 1
+      guard markCount <= 8 else { continue }
       if scalar.isASCII {
         result.unicodeScalars.append(scalar)
       } else if scalar.isSpace || scalar.isControl || Character(scalar).isPunctuation {
         result += " "
-      } else if scalar.properties.generalCategory != .format {
+      } else {
         result += plainLetters[scalar] ?? String(scalar)
       }
     }

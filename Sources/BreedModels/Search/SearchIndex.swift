@@ -33,14 +33,33 @@ struct SearchIndex: Sendable {
   private let entries: [Entry]
 
   init(_ breeds: [Breed], names: NameIndex) {
+    let flags = Self.flagWords(in: breeds)
     entries = zip(breeds, names.entries).map { breed, names in
-      let traits = [breed.knownFor, breed.origin, breed.temperament].compactMap { $0 }.joined(separator: " ")
+      let trueFlags = breed.details.filter { $0.value.truth == true }.compactMap { flags[$0.key] }
+      let traits = ([breed.knownFor, breed.origin, breed.temperament].compactMap { $0 } + trueFlags).joined(
+        separator: " ")
       let words = Set(names.name.words + names.alternates.words + [names.compactName])
       let description = FoldedText(breed.description ?? "")
       return Entry(
         names: names, nameWords: words.map { Array($0.unicodeScalars) }, traits: FoldedText(traits),
         description: description, descriptionStarts: WordStarts(description))
     }
+  }
+
+  /// The words of each key that is a flag. A 1 may as well be a low rating, so a key is a flag only if it is one of
+  /// TheCatAPI's, or if no breed has anything but true, false, 1 or 0 under it and some breed has other than 1.
+  private static func flagWords(in breeds: [Breed]) -> [String: String] {
+    var values: [String: Set<Breed.Detail?>] = [:]
+    for breed in breeds {
+      for (key, value) in breed.details { values[key, default: []].insert(value.truth == nil ? nil : value) }
+    }
+    let known = Set(Breed.Trait.flags.map(\.rawValue.looseKey))
+    let ratings = Set(Breed.Trait.ratings.map(\.rawValue.looseKey))
+    let flags = values.filter { key, values in
+      if known.contains(key.looseKey) || values.contains(where: { $0?.flag != nil }) { return true }
+      return !ratings.contains(key.looseKey) && !values.contains(nil) && values.contains { $0?.truth == false }
+    }
+    return Dictionary(uniqueKeysWithValues: flags.keys.map { ($0, $0.keyAsWords) })
   }
 
   /// How well each breed matches, by position; nil where it does not.

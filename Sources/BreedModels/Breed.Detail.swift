@@ -1,0 +1,172 @@
+import BreedSupport
+import Foundation
+
+extension Breed {
+  /// A value that a feed sent under a key of its own: text, a number, a flag, a list or an object.
+  ///
+  /// ```swift
+  /// let history = breed.details["history"]?.text
+  /// let height = breed.details["height"]?["metric"]?.text
+  /// ```
+  public struct Detail: Sendable, Hashable {
+    private enum Value: Hashable {
+      case text(String)
+      case integer(Int)
+      case real(Double)
+      /// A whole number with more digits than `Int` or `Double` holds.
+      case long(Decimal)
+      case flag(Bool)
+      case list([Detail])
+      case object([String: Detail])
+    }
+
+    private let value: Value
+
+    private init(value: Value) {
+      self.value = value
+    }
+
+    /// Creates a text.
+    public init(_ text: String) { value = .text(text) }
+    /// Creates a whole number.
+    public init(_ integer: Int) { value = .integer(integer) }
+    /// Creates a number.
+    public init(_ number: Double) { value = Int(exactly: number).map(Value.integer) ?? .real(number) }
+    /// Creates a flag.
+    public init(_ flag: Bool) { value = .flag(flag) }
+    /// Creates a list.
+    public init(_ list: [Detail]) { value = .list(list) }
+    /// Creates an object.
+    public init(_ object: [String: Detail]) { value = .object(object) }
+
+    /// The text, if this is one.
+    public var text: String? { if case .text(let text) = value { text } else { nil } }
+
+    /// The number, if this is a whole one.
+    public var integer: Int? { if case .integer(let integer) = value { integer } else { nil } }
+
+    /// The number, if this is one, whole or not.
+    public var number: Double? {
+      switch value {
+      case .integer(let integer): Double(integer)
+      case .real(let real): real
+      case .long(let long): Double(long.description)
+      default: nil
+      }
+    }
+
+    /// The value, if this is `true` or `false`. ``Breed/has(_:)`` also reads 1 and 0.
+    public var flag: Bool? { if case .flag(let flag) = value { flag } else { nil } }
+
+    /// The items, if this is a list.
+    public var list: [Detail]? { if case .list(let list) = value { list } else { nil } }
+
+    /// The members, if this is an object.
+    public var object: [String: Detail]? { if case .object(let object) = value { object } else { nil } }
+
+    /// The member under `key`, if this is an object that has one.
+    public subscript(key: String) -> Detail? { object?[key] }
+
+    /// Changes every text and every key, however deep.
+    package func mapTexts(_ transform: (String) -> String) -> Detail {
+      switch value {
+      case .text(let text):
+        return Detail(transform(text))
+      case .list(let list):
+        return Detail(list.map { $0.mapTexts(transform) })
+      case .object(let object):
+        let members = object.sorted { $0.key < $1.key }.map { (transform($0.key), $0.value.mapTexts(transform)) }
+        return Detail(Dictionary(members) { first, _ in first })
+      default:
+        return self
+      }
+    }
+  }
+}
+
+extension Breed.Detail: CustomStringConvertible {
+  /// The value on one line, for a person: `calm, loyal` for a list, and `metric: 20-25` for an object.
+  public var description: String {
+    switch value {
+    case .text(let text): text
+    case .integer(let integer): String(integer)
+    case .real(let real): String(real)
+    case .long(let long): long.description
+    case .flag(let flag): String(flag)
+    case .list(let list): list.map(\.description).joined(separator: ", ")
+    case .object(let object): object.sorted { $0.key < $1.key }.map { "\($0.key): \($0.value)" }.joined(separator: ", ")
+    }
+  }
+}
+
+extension Breed.Detail: Codable {
+  /// Reads any JSON value but null. A null inside a list or an object is left out.
+  public init(from decoder: any Decoder) throws {
+    let container = try decoder.singleValueContainer()
+    if let integer = try? container.decode(Int.self) {
+      self.init(integer)
+    } else if let text = try? container.decode(String.self) {
+      self.init(text)
+    } else if let flag = try? container.decode(Bool.self) {
+      self.init(flag)
+    } else if let real = try? container.decode(Double.self) {
+      let long = abs(real) > 9e18 && abs(real) < 1e38 ? try? container.decode(Decimal.self) : nil
+      self = long.map { Self(value: .long($0)) } ?? Self(real)
+    } else if (try? decoder.unkeyedContainer()) != nil {
+      self.init(try container.decode([Self?].self).compactMap { $0 })
+    } else {
+      self.init(try container.decode([String: Self?].self).compactMapValues { $0 })
+    }
+  }
+
+  /// Writes the value with the type that it has.
+  public func encode(to encoder: any Encoder) throws {
+    var container = encoder.singleValueContainer()
+    switch value {
+    case .text(let text): try container.encode(text)
+    case .integer(let integer): try container.encode(integer)
+    case .real(let real): try container.encode(real)
+    case .long(let long): try container.encode(long)
+    case .flag(let flag): try container.encode(flag)
+    case .list(let list): try container.encode(list)
+    case .object(let object): try container.encode(object)
+    }
+  }
+}
+
+/// A breed's details as the JSON object in which they came, decoded when they are first asked for.
+package struct LazyDetails: Sendable, Hashable {
+  /// Nil if the details were set in code.
+  private let source: String?
+  private let decoded: Lazy<[String: Breed.Detail]>
+
+  package init(json: String) {
+    source = json
+    decoded = Lazy()
+  }
+
+  init(_ values: [String: Breed.Detail]) {
+    source = nil
+    decoded = Lazy(values)
+  }
+
+  /// The feed's reader has checked that the JSON can be decoded.
+  var values: [String: Breed.Detail] {
+    decoded.value {
+      let object = try? JSONDecoder().decode(Breed.Detail.self, from: Data((source ?? "").utf8))
+      return object?.mapTexts(\.trimmed.composed).object ?? [:]
+    }
+  }
+
+  package func json() throws -> String {
+    try source ?? String(decoding: JSONEncoder().encode(values), as: UTF8.self)
+  }
+
+  package static func == (lhs: LazyDetails, rhs: LazyDetails) -> Bool {
+    if let left = lhs.source, let right = rhs.source, left.utf8.elementsEqual(right.utf8) { return true }
+    return lhs.values == rhs.values
+  }
+
+  /// Hashing a breed does not decode its details.
+  package func hash(into hasher: inout Hasher) {}
+}
