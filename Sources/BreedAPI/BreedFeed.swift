@@ -7,7 +7,28 @@ public struct BreedFeed: Sendable, Hashable, CustomStringConvertible, CustomRefl
     case url(URL)
   }
 
+  /// Where a feed has its records and their fields, for a shape that is not read as it is.
+  ///
+  /// A path is keys joined by dots. In a field's path, a number picks an item of a list.
+  ///
+  /// ```swift
+  /// BreedFeed.url(url).reading(.init(records: "payload.felines", fields: [.name: "title", .photoURL: "media.large"]))
+  /// ```
+  public struct Format: Sendable, Hashable {
+    /// The path to a list of records, or to an object of records whose keys are their names; `.` for the whole document.
+    public var records: String?
+    /// The path to each field within a record. A field that is not here is found under its usual keys.
+    public var fields: [Breed.Field: String]
+
+    /// Creates a format; by default, the one that reads the usual shapes.
+    public init(records: String? = nil, fields: [Breed.Field: String] = [:]) {
+      self.records = records
+      self.fields = fields
+    }
+  }
+
   private let place: Place
+  package private(set) var format: Format = Format()
   package private(set) var apiKey: String?
 
   /// The URL set's ordinary feed.
@@ -18,7 +39,7 @@ public struct BreedFeed: Sendable, Hashable, CustomStringConvertible, CustomRefl
   public static let malformed: BreedFeed = BreedFeed(place: .malformed)
   /// The URL set's longer feed.
   public static let withMore: BreedFeed = BreedFeed(place: .withMore)
-  /// TheCatAPI's list of breeds. Give it a key with ``withAPIKey(_:)``.
+  /// TheCatAPI's list of breeds. It needs a key: see ``withAPIKey(_:)``.
   public static let theCatAPI: BreedFeed = .url(URL(literal: "https://api.thecatapi.com/v1/breeds"))
 
   /// The feed at an HTTP, HTTPS or file URL. A user name and password in it are sent as Basic authorization.
@@ -26,7 +47,16 @@ public struct BreedFeed: Sendable, Hashable, CustomStringConvertible, CustomRefl
 
   /// Returns this feed with a key, which is sent as `x-api-key` to the feed's origin only and is never stored.
   public func withAPIKey(_ key: String?) -> BreedFeed {
-    BreedFeed(place: place, apiKey: key.map(\.trimmed).flatMap { $0.isEmpty ? nil : $0 })
+    var feed = self
+    feed.apiKey = key.map(\.trimmed).flatMap { $0.isEmpty ? nil : $0 }
+    return feed
+  }
+
+  /// Returns this feed with a format. What was cached under another format is read again at the next sync.
+  public func reading(_ format: Format) -> BreedFeed {
+    var feed = self
+    feed.format = format
+    return feed
   }
 
   /// The feed's name or URL, without any password or key.

@@ -7,7 +7,7 @@ struct Source: Sendable {
     ("standard", .standard), ("empty", .empty), ("malformed", .malformed), ("with-more", .withMore),
   ]
 
-  let feed: BreedFeed
+  var feed: BreedFeed
   let isBundled: Bool
   /// The URL under which it is cached.
   let url: URL
@@ -53,7 +53,7 @@ struct Source: Sendable {
   }
 
   private static func feed(at text: String, from origin: String) throws -> BreedFeed {
-    guard let url = URL(string: text.trimmed), url.isWebLink || url.isFileURL else {
+    guard let url = URL(link: text.trimmed), url.isWebLink || url.isFileURL else {
       // The value is not repeated: it may hold a password.
       throw Exit.usage("\(origin) must be a URL that starts with http:// or https://.", hint: "For a file, use --file.")
     }

@@ -2,7 +2,7 @@ extension Breed {
   /// The 14 breeds of the bundled feed.
   public static let samples: [Breed] = {
     let feed = Data(embeddedFeeds["breeds.json", default: ""].utf8)
-    return (try? FeedDecoder.decode([feed]).breeds) ?? []
+    return (try? FeedDecoder.decode(feed).breeds) ?? []
   }()
 
   /// The Abyssinian, from the bundled feed.

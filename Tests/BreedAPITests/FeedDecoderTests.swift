@@ -3,7 +3,7 @@ import Testing
 
 @testable import BreedAPI
 
-private func decode(_ text: String) throws -> FeedContent { try FeedDecoder.decode([Data(text.utf8)]) }
+private func decode(_ text: String) throws -> FeedContent { try FeedDecoder.decode(Data(text.utf8)) }
 
 @Suite struct FeedDecoderTests {
   @Test func catFancysVocabularyIsRead() throws {
@@ -25,11 +25,15 @@ private func decode(_ text: String) throws -> FeedContent { try FeedDecoder.deco
         "image": {"url": "https://p.invalid/k.png", "width": 9}, "wikipedia_url": "https://i.invalid/k"},
        {"name": "Van", "reference_image_id": "abc"}]
       """)
-    let korat = Breed(
+    var korat = Breed(
       name: "Korat", photoURL: url("https://p.invalid/k.png"), infoURL: url("https://i.invalid/k"),
       alternateNames: ["Si-Sawat", "Maeo"], origin: "Thailand", temperament: "Calm", lifeSpan: "10 - 15",
       weight: .init(metric: "3 - 5", imperial: "7 - 11"))
-    #expect(content.breeds == [korat, Breed(name: "Van")])
+    korat.sourceID = "x"
+    korat.details = ["indoor": .init(false), "lap": .init(1), "image": .init(["width": .init(9)])]
+    var van = Breed(name: "Van")
+    van.details = ["reference_image_id": .init("abc")]
+    #expect(content.breeds == [korat, van])
     #expect(content.warnings == [])
   }
 
@@ -41,7 +45,7 @@ private func decode(_ text: String) throws -> FeedContent { try FeedDecoder.deco
       sample.decomposedStringWithCanonicalMapping, sample.replacingOccurrences(of: "42", with: "\" 42 \""),
       sample.replacingOccurrences(of: "42", with: "42.0"), sample.replacingOccurrences(of: "42", with: "\"42.0\""),
       sample.replacingOccurrences(of: "Sacré", with: " Sacré\u{A0}"),
-      sample.replacingOccurrences(of: "42", with: "42, \"x\": [{}]"),
+      sample.replacingOccurrences(of: "42", with: "42, \"x\": null"),
     ].map { Data($0.utf8) }
     + [String.Encoding.utf16LittleEndian, .utf16BigEndian, .utf32LittleEndian, .utf32BigEndian].flatMap {
       [sample.data(using: $0), ("\u{FEFF}" + sample).data(using: $0)]
@@ -49,7 +53,7 @@ private func decode(_ text: String) throws -> FeedContent { try FeedDecoder.deco
 
   @Test(arguments: savedForms.indices)
   func aFileReadsTheSameHoweverItWasSaved(form: Int) throws {
-    let content = try FeedDecoder.decode([try #require(Self.savedForms[form])])
+    let content = try FeedDecoder.decode(try #require(Self.savedForms[form]))
     #expect(content.breeds == [Breed(name: "Sacré", popularity: 42)])
     #expect(content.breeds.map { Array($0.name.utf8) } == [Array("Sacr\u{E9}".utf8)])
     #expect(content.warnings == [])
@@ -104,7 +108,7 @@ private func decode(_ text: String) throws -> FeedContent { try FeedDecoder.deco
     ("{\"breeds\": [\n{\"name\": \"Ma", "cut off at line 2"), ("  <!DOCTYPE html>", "HTML"),
     ("```json\n[]\n```", "Markdown"),
     ("", "empty"), ("\u{FEFF} \n", "empty"), ("{}", "empty object"),
-    (#"{"cats": [], "dogs": 1}"#, "\"cats\", \"dogs\""),
+    (#"{"pets": [], "dogs": 1}"#, "\"dogs\", \"pets\""),
     (#"{"breeds": null}"#, "not a list"), ("42", "single JSON value"), (#"[{"title": "Manx"}]"#, "\"title\""),
     (#"["Manx"]"#, "not an object"), (String(repeating: "[", count: 600), "nested"), ("[] []", "line 1, column"),
   ])
@@ -119,27 +123,28 @@ private func decode(_ text: String) throws -> FeedContent { try FeedDecoder.deco
     (Data([0x1F, 0x8B, 8, 0]), "gzip"), (Data([0xFF, 0xFE, 0x5B, 0, 0, 0xD8, 0x5D, 0]), "UTF-16"),
   ])
   func anotherEncodingIsNamed(bytes: Data, cause: String) throws {
-    #expect(try #require(throws: BreedError.self) { try FeedDecoder.decode([bytes]) }.message.contains(cause))
+    #expect(try #require(throws: BreedError.self) { try FeedDecoder.decode(bytes) }.message.contains(cause))
   }
 
-  @Test func tooManyRecordsAreRefusedBeforeParsing() throws {
-    let list: (Int) -> String = { "[" + Array(repeating: "0", count: $0).joined(separator: ",") + "]" }
-    for text in [list(100_001), "{\"breeds\": \(list(100_001))}"] {
-      #expect(#expect(throws: BreedError.self) { try FeedCensus.checkLimits(of: Data(text.utf8)) }?.code == .tooLarge)
-    }
+  @Test func tooManyRecordsOrValuesAreRefusedBeforeParsing() throws {
+    let list: (Int) -> String = { "[" + String(repeating: "0,", count: $0 - 1) + "0]" }
+    let lines = String(repeating: "{}\n", count: 100_001)
     for text in [
-      list(100_000), "{\"breeds\": [], \"other\": \(list(100_001))}", #"["\\", "\""# + list(100_001) + "\"]",
+      list(100_001), "{\"data\": \(list(100_001))}", lines, "[{\"name\": \"A\", \"x\": \(list(5_000_000))}]",
     ] {
-      #expect(throws: Never.self) { try FeedCensus.checkLimits(of: Data(text.utf8)) }
+      #expect(#expect(throws: BreedError.self) { try decode(text) }?.code == .tooLarge)
     }
+    #expect(try decode("{\"breeds\": [], \"other\": \(list(100_001))}").breeds == [])
   }
 
   @Test(arguments: 0..<8)
-  func mutatedBytesGiveBreedsOrAClearError(seed: Int) throws {
+  func mutatedBytesGiveWhatJSONDecoderWouldOrAClearError(seed: Int) throws {
     var random = SeededGenerator(seed: seed)
-    let encoder = JSONEncoder()
-    encoder.outputFormatting = .sortedKeys
-    let original = Array(try encoder.encode(Breed.samples.prefix(2).map(EncodedBreed.init)))
+    let record = #"{"name": "M\"]\\", "id": 7, "image": {"url": "http://a.invalid", "n": [1.5, true, null]}, "x": "é"}"#
+    let shapes = [
+      "[\(record), {}]", "{\"data\": {\"items\": [\(record)]}, \"n\": 1}", "\(record)\n\(record)", "{\"A\": \(record)}",
+    ]
+    let original = Array(shapes[seed % 4].utf8)
     for _ in 0..<250 {
       var bytes = original
       for _ in 0...random.below(3) where !bytes.isEmpty {
@@ -148,16 +153,18 @@ private func decode(_ text: String) throws -> FeedContent { try FeedDecoder.deco
         case 0: bytes[place] = UInt8(random.below(256))
         case 1:
           bytes.insert(
-            contentsOf: random.pick(["\"", "\\", "[", "}", "\\u", "\\ud800", "e999", "-", "\0", "null"]).utf8, at: place
+            contentsOf: random.pick(["\"", "\\", "[", "}", ",", ":", "\\u", "\\ud800", "e999", "-", "\0", "null"]).utf8,
+            at: place
           )
         case 2: bytes.removeSubrange(place..<min(place + random.below(20), bytes.count))
         default: bytes.removeLast(random.below(2) * (bytes.count - place))
         }
       }
+      #expect(ScannerJudge.complaint(about: Data(bytes)) == nil, "\(Data(bytes).text)")
       do {
-        let breeds = try FeedDecoder.decode([Data(bytes)]).breeds
+        let breeds = try FeedDecoder.decode(Data(bytes)).breeds
         #expect(breeds.allSatisfy { !$0.name.isEmpty })
-      } catch {
+      } catch let error as BreedError {
         #expect(error.code == .malformedFeed)
         #expect(!error.message.contains("DecodingError"))
       }

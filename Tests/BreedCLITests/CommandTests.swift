@@ -143,4 +143,17 @@ import Testing
   func aSizeIsPrintedRight(bytes: Int, words: String) {
     #expect(Words.size(bytes) == words)
   }
+
+  @Test func aShapeIsMappedByItsOptions() async {
+    shell.stubs.on(.any).reply(.json(#"{"a": [{"title": "Manx", "size": {"metric": "3"}, "rex": false}]}"#))
+    #expect(await shell("sync --live").errors.contains("--records a,"))
+    #expect(await shell("sync --live --records a --field name=title --field weight=size").errors.contains("imperial"))
+    #expect(await shell("show manx --json").json == ["name": "Manx", "weight": ["metric": "3"], "rex": false])
+    #expect(await shell("sync --field nmae=title").errors.hasSuffix("Did you mean name?\n"))
+  }
+
+  @Test func aPartlyEscapedURLIsEscapedOnce() async {
+    await shell("sync --url https://a.invalid/a%20é")
+    #expect(shell.stubs.requests.map(\.url.absoluteString) == ["https://a.invalid/a%20%C3%A9"])
+  }
 }

@@ -41,7 +41,7 @@ private func page(_ number: Int?, of total: Int, _ names: String...) -> Stubs.Re
     (Stubs.Reply.status(500), "HTTP 500"), (page(0, of: 4, "C", "D"), "does not advance"),
     (page(nil, of: 4, "B", "A"), "does not advance"),
     (page(1, of: 4, "A", "B", "C"), "does not advance"), (page(1, of: 4), "2 of the 4"),
-    (page(1, of: 3, "C"), "changed"), (.text("<html>"), "Page 1"),
+    (page(1, of: 3, "C"), "changed"), (.text("<html>"), "Page 2"),
     (.breeds("C").headers(["Pagination-Count": "many"]), "not a count"),
   ])
   func allPagesAreStoredOrNone(second: Stubs.Reply, cause: String) async throws {
@@ -68,5 +68,62 @@ private func page(_ number: Int?, of total: Int, _ names: String...) -> Stubs.Re
     let message = try await bench.repository(.theCatAPI).sync().error?.message
     #expect(
       message == "api.thecatapi.com answered HTTP 403 (Forbidden): \"Sign up first\". The feed may need an API key.")
+  }
+
+  private static func linked(_ style: String, _ name: String, next: String?) -> Stubs.Reply {
+    let link = next.map { "\"\($0)\"" } ?? "null"
+    let beside = ["links": "\"links\": {\"next\": \(link)}", "Link": "\"n\": 1"][style] ?? "\"\(style)\": \(link)"
+    let header =
+      next.map { "</a,b>; title=\"; rel=next\"; rel=prev, <\($0)>; REL=\"last next\"" } ?? "<?p=1>; rel=first"
+    return .json("{\"data\": [{\"name\": \"\(name)\"}], \(beside)}").headers(style == "Link" ? ["Link": header] : [:])
+  }
+
+  @Test(arguments: ["Link", "next", "next_page_url", "links"])
+  func aLinkToTheNextPageIsFollowedWithTheFeedsKey(style: String) async throws {
+    bench.serve(
+      Self.linked(style, "A", next: "?p=2").headers(["ETag": "1"]),
+      Self.linked(style, "B", next: "https://a.invalid/c"),
+      Self.linked(style, "C", next: nil))
+    let repository = bench.repository(.url(url("https://a.invalid/b?api_key=sesame")))
+    let catalog = try await repository.sync().catalog
+    #expect(catalog?.breeds.map(\.name) == ["A", "B", "C"])
+    #expect(catalog?.warnings == [])
+    #expect(bench.stubs.requests.map(\.url.query) == ["api_key=sesame", "p=2&api_key=sesame", "api_key=sesame"])
+    try await repository.sync()
+    #expect(bench.stubs.requests.last?.header("If-None-Match") == nil)
+  }
+
+  @Test(
+    arguments: ["Link", "next"],
+    [("https://other.invalid/2", "another origin"), ("/breeds.json", "already read"), ("file:///2", "not an http")])
+  func aLinkThatLeadsAwayOrBackFailsTheWholeSync(style: String, fault: (link: String, cause: String)) async throws {
+    bench.serve(Self.linked(style, "A", next: "?p=2"), Self.linked(style, "B", next: fault.link))
+    let state = try await bench.repository().sync()
+    #expect(state.error?.message.contains(fault.cause) == true)
+    #expect(state.catalog == nil)
+    #expect(bench.stubs.requests.count == 2)
+  }
+
+  @Test func pagesThatCannotBeReadAreAnnounced() async throws {
+    bench.serve(Self.linked("next", "A", next: "Y3Vyc29y"))
+    let file = try bench.folder.write("page.json", #"{"breeds": [{"name": "A"}], "next": "https://a.invalid/2"}"#)
+    for feed in [BreedFeed.standard, .url(file)] {
+      #expect(try await bench.repository(feed).sync().catalog?.warnings.map { $0.contains("not read") } == [true])
+    }
+    #expect(bench.stubs.requests.count == 1)
+  }
+
+  @Test func aFeedThatGrowsASecondPageBehindA304IsReadAgain() async throws {
+    let link = ["Link": "<?p=2>; rel=next"]
+    bench.serve(
+      .breeds("A").headers(["ETag": "1"]), .status(304, headers: link), .breeds("A").headers(link), .breeds("B"))
+    try await bench.repository().sync()
+    #expect(try await bench.repository().sync().names == ["A", "B"])
+  }
+
+  @Test(arguments: [#"{"name": "A", "id": 2}"#, #"{"name": "A", "origin": "X"}"#])
+  func aNamesakeOnTheNextPageIsNoLoop(namesake: String) async throws {
+    bench.serve(page(0, of: 3, "A"), page(1, of: 3, namesake), page(2, of: 3, "B"))
+    #expect(try await bench.repository().sync().names == ["A", "B"])
   }
 }

@@ -169,4 +169,54 @@ import Testing
     try await bench.repository().sync(ifOlderThan: .seconds(900))
     #expect(bench.stubs.requests.count == 2)
   }
+
+  @Test(arguments: [
+    ("a:Y", BreedCatalog.Changes(updated: 1, removed: 1)), ("a:Y b:X", .init(updated: 2)),
+    ("a:Y c:X b:Z", .init(added: 1, updated: 2)), ("c:X b:Y", .init(updated: 1)),
+  ])
+  func aBreedRenamedUnderItsIDIsOneUpdate(later: String, changes: BreedCatalog.Changes) async throws {
+    let editions = ["a:X b:Y", later].map { text in
+      feed(text.split(separator: " ").map { "{\"id\": \"\($0.prefix(1))\", \"name\": \"\($0.suffix(1))\"}" })
+    }
+    bench.serve(.json(editions[0]), .json(editions[1]))
+    try await bench.repository().sync()
+    let state = try await bench.repository().sync()
+    #expect(state.catalog?.changes == changes)
+    #expect(await bench.repository().state() == state)
+  }
+
+  @Test func aRecordWhoseBytesAreTheSameIsNotDecodedAgainUnlessItHadAWarning() async throws {
+    let flawed = #"{"name": "Van", "popularity": "high"}"#
+    bench.serve(.breeds("Manx", flawed), .breeds("Korat", "Manx", flawed))
+    try await bench.repository().sync()
+    try bench.database().execute("UPDATE breed SET origin = 'planted'")
+    let catalog = try await bench.repository().sync().catalog
+    #expect(catalog?.breeds.map(\.origin) == [nil, "planted", nil])
+    #expect(catalog?.warnings.map { $0.prefix(8) } == ["Record 3"])
+  }
+
+  @Test func aChangeOfFormatHasTheSameBytesReadAgain() async throws {
+    bench.stubs.on(.any).reply(.breeds(#"{"name": "Manx", "home": "Man"}"#).headers(["ETag": "1"]))
+    bench.stubs.on(.header("If-None-Match")).reply(.status(304))
+    try await bench.repository().sync()
+    let mapped = BreedFeed.standard.reading(.init(fields: [.origin: "home"]))
+    for _ in 0..<2 {
+      let state = try await bench.repository(mapped).sync(ifOlderThan: .seconds(900))
+      #expect(state.catalog?.breeds == [Breed(name: "Manx", origin: "Man")])
+    }
+    #expect(bench.stubs.requests.count == 2)
+  }
+
+  @Test func aKeyThatARecordRepeatsIsKeptOnlyInItsLinks() async throws {
+    bench.serve(
+      .breeds(
+        #"{"name": "Manx", "description": "by open/sesame", "debug": {"key": ["open\/sesame", "open%2Fsesame"]}}"#,
+        #"{"name": "Van", "photo_url": "https://p.invalid/?k=open%2fsesame"}"#))
+    let catalog = try #require(try await bench.repository(.standard.withAPIKey("open/sesame")).sync().catalog)
+    #expect(catalog.breeds[0].description == "by REDACTED")
+    #expect(catalog.breeds[0].details["debug"]?.description == "key: REDACTED, REDACTED")
+    #expect(catalog.breeds[1].photoURL?.query == "k=open%2fsesame")
+    #expect(catalog.warnings.map { $0.contains("credential") } == [true, true])
+    #expect(try !bench.cacheContains("/sesame"))
+  }
 }

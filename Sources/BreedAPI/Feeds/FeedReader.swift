@@ -1,62 +1,34 @@
 import BreedSupport
 
-/// What identifies one edition of a feed, and lets the next read skip it.
-package struct FeedVersion: Sendable, Equatable {
-  package var digest: String
-  /// The version of the decoder that read it.
-  package var decoder: Int
-  package var validators: Validators
-
-  package init(digest: String, decoder: Int, validators: Validators) {
-    self.digest = digest
-    self.decoder = decoder
-    self.validators = validators
-  }
-
-  /// Whether this release would read the same bytes in the same way.
-  package var isCurrent: Bool { decoder == FeedDecoder.version }
-
-  /// Whether both stand for the same breeds in the same order.
-  package func hasSameContent(as other: FeedVersion?) -> Bool {
-    digest == other?.digest && decoder == other?.decoder
-  }
-}
-
-/// One edition of a feed: its usable breeds in its order, and what had to be left out.
-package struct FeedContent: Sendable {
-  package var breeds: [Breed]
-  package var warnings: [String]
-  package var version: FeedVersion
-
-  package init(breeds: [Breed], warnings: [String], version: FeedVersion? = nil) {
-    self.breeds = breeds
-    self.warnings = warnings
-    self.version = version ?? FeedVersion(digest: "", decoder: FeedDecoder.version, validators: Validators())
-  }
-}
-
 /// Gets a feed from a server or a file, page by page, and decodes it, all under one deadline.
 package struct FeedReader: Sendable {
   static let sizeLimit: SizeLimit = SizeLimit(subject: "feed", mebibytes: 64)
 
+  private let feed: BreedFeed
   private let pipeline: RequestPipeline
   private let request: RequestPipeline.Request
-  private let hasAPIKey: Bool
+  private let known: FeedContent?
+  private let decoder: FeedDecoder
 
-  package init(_ feed: BreedFeed, in urls: URLSet, pipeline: RequestPipeline, retry: RetryPolicy, deadline: Deadline) {
+  /// What is the same as in `known` will not be decoded again.
+  package init(
+    _ feed: BreedFeed, in urls: URLSet, known: FeedContent?, pipeline: RequestPipeline, retry: RetryPolicy,
+    deadline: Deadline
+  ) {
+    self.feed = feed
     self.pipeline = pipeline
-    hasAPIKey = feed.apiKey != nil
     request = RequestPipeline.Request(
       url: feed.url(in: urls), apiKey: feed.apiKey, accept: "application/json", sizeLimit: Self.sizeLimit, retry: retry,
       deadline: deadline)
+    // What another decoder or format made of the feed is no use, even if the server would say that it is unchanged.
+    self.known = known?.version.isCurrent(for: feed.format) == true ? known : nil
+    decoder = FeedDecoder(format: feed.format, secrets: request.secrets, known: self.known)
   }
 
-  /// Returns the feed. What is the same as in `known` is not decoded again.
   /// - Throws: A `BreedError`, or `CancellationError`.
-  package func read(known: FeedContent?) async throws -> FeedContent {
+  package func read() async throws -> FeedContent {
     do {
-      // What another decoder made of the feed is no use, even if the server would say that nothing has changed.
-      var content = try await load(known: known?.version.isCurrent == true ? known : nil)
+      var content = request.url.isFileURL ? try await readFile() : try await download()
       content.warnings = content.warnings.map(request.secrets.redact)
       return content
     } catch let error as BreedError {
@@ -64,55 +36,76 @@ package struct FeedReader: Sendable {
     }
   }
 
-  private func load(known: FeedContent?) async throws -> FeedContent {
-    if request.url.isFileURL { return try await decode([try await readFile()], known: known) }
+  private func readFile() async throws -> FeedContent {
+    let bytes = try await contentsOfFile()
+    let digest = Digest.of(bytes)
+    if let unchanged = known(ifDigestIs: digest) { return unchanged }
+    var page = try await decode(bytes)
+    if let next = page.next {
+      page.warnings.append(
+        "The file is one page of a longer feed: its \"\(next.key)\" names a next page, which was not read.")
+    }
+    return try await join([page], digest: digest)
+  }
+
+  private func download() async throws -> FeedContent {
     var request = request
     request.validators = known?.version.validators ?? Validators()
-    let reply = try await pipeline.send(request)
-    guard reply.isNotModified || !Pager.isPaged(reply) else {
-      // The first page's validators say nothing of the later ones, so none are kept.
-      return try await decode(try await pages(startingWith: reply), known: known)
-    }
-    var content: FeedContent
-    if reply.isNotModified, let known {
-      content = known
-    } else {
-      content = try await decode([reply.body], known: known)
-    }
-    let validators = reply.validators(updating: request.validators)
-    let holdsSecret = [validators.etag, validators.lastModified].contains { $0.map(request.secrets.redact) != $0 }
-    content.version.validators = holdsSecret ? Validators() : validators
+    var reply = try await pipeline.send(request)
+    // The first page may be the same while the feed has grown a second.
+    if reply.isNotModified, Pager.isPaged(reply) { reply = try await pipeline.send(self.request) }
+    let unchanged = reply.isNotModified ? known : Pager.isPaged(reply) ? nil : known(ifDigestIs: Digest.of(reply.body))
+    guard var content = unchanged else { return try await readPages(startingWith: reply) }
+    content.version.validators = storable(reply.validators(updating: request.validators))
     return content
   }
 
-  private func pages(startingWith first: Reply) async throws -> [Data] {
-    var pager = Pager(url: request.url)
+  private func readPages(startingWith first: Reply) async throws -> FeedContent {
+    var pager = Pager(start: request.url)
     var request = request
     var reply = first
-    while let next = try pager.add(reply) {
-      request.url = next
-      request.sizeLimit = pager.limit
+    var digest: UInt64 = 0
+    while true {
+      digest = Digest.of(reply.body, seed: digest)
+      let page = try await decode(reply.body, pagesBefore: pager.pages.count)
+      guard let next = try pager.add(page, from: request.url, reply: reply) else { break }
+      request.url = request.secrets.addingQueryCredentials(to: next)
+      request.sizeLimit.remaining -= reply.body.count
       reply = try await pipeline.send(request)
     }
-    return pager.pages
+    var content = try await join(pager.pages, digest: digest)
+    // The first page's validators say nothing of the later ones.
+    if pager.pages.count == 1, !Pager.isPaged(first) {
+      content.version.validators = storable(first.validators(updating: nil))
+    }
+    return content
   }
 
-  private func decode(_ pages: [Data], known: FeedContent?) async throws -> FeedContent {
-    try await request.deadline.enforce {
-      try await offload { _ in
-        let digest = pages.reduce(0) { seed, page in page.withUnsafeBytes { Digest.of($0, seed: seed) } }
-        let version = FeedVersion(
-          digest: String(digest, radix: 16), decoder: FeedDecoder.version, validators: Validators())
-        var content =
-          try known.flatMap { version.hasSameContent(as: $0.version) ? $0 : nil } ?? FeedDecoder.decode(pages)
-        content.version = version
-        return content
-      }
+  private func known(ifDigestIs digest: UInt64) -> FeedContent? {
+    known?.version.digest == String(digest, radix: 16) ? known : nil
+  }
+
+  private func decode(_ bytes: Data, pagesBefore: Int = 0) async throws -> FeedPage {
+    do {
+      return try await request.deadline.enforce { try await offload { try decoder.decodePage(bytes, unless: $0) } }
+    } catch let error as BreedError where pagesBefore > 0 {
+      throw error.reworded { "Page \(pagesBefore + 1): \($0)" }
     }
+  }
+
+  private func join(_ pages: [FeedPage], digest: UInt64) async throws -> FeedContent {
+    var content = try await offload { _ in try decoder.join(pages) }
+    content.version = FeedVersion(digest: String(digest, radix: 16), format: feed.format)
+    return content
+  }
+
+  private func storable(_ validators: Validators) -> Validators {
+    let holdsSecret = [validators.etag, validators.lastModified].contains { $0.map(request.secrets.appear) == true }
+    return holdsSecret ? Validators() : validators
   }
 
   /// URLSession on Linux cannot read a file. Reading stops at the limit, since the file may be a pipe or a device.
-  private func readFile() async throws -> Data {
+  private func contentsOfFile() async throws -> Data {
     let path = request.url.path
     pipeline.report(.request, of: request, url: request.url) { _ in "Reading \(path)" }
     return try await request.deadline.enforce {
@@ -135,7 +128,7 @@ package struct FeedReader: Sendable {
 
   private func advice(on error: BreedError) -> String {
     guard error.reason == .unauthorized else { return "" }
-    if hasAPIKey { return " The API key was refused." }
+    if feed.apiKey != nil { return " The API key was refused." }
     return request.secrets.areInURL ? " The credentials in the URL were refused." : " The feed may need an API key."
   }
 }

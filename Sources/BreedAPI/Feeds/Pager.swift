@@ -1,98 +1,136 @@
-/// Collects a feed that comes in pages, by TheCatAPI's `Pagination-*` headers, and checks that they add up.
+import BreedSupport
+
+/// Collects the pages of a feed, says which comes next, and checks that they add up.
+///
+/// TheCatAPI's `Pagination-*` headers come first, then a `Link` header, then a link beside the list.
 struct Pager {
   private static let pageLimit: Int = 1000
 
-  private let url: URL
-  private var total: Int?
+  private let start: URL
+  /// The origins that a page may have: the feed's, and the one to which the feed redirects.
+  private var origins: Set<String>
+  private var visited: Set<URL> = []
   private var recordCount: Int = 0
-  private var names: Set<String> = []
-  private var expectedPage: Int?
-  private var hasRewound: Bool = false
-  private(set) var pages: [Data] = []
-  private(set) var limit: SizeLimit = FeedReader.sizeLimit
+  /// Each record so far, by name and `id`.
+  private var identities: Set<[String?]> = []
+  private var announcedCount: Int?
+  /// The number of the page that was asked for by number.
+  private var expectedNumber: Int?
+  private(set) var pages: [FeedPage] = []
 
-  init(url: URL) {
-    self.url = url
+  init(start: URL) {
+    self.start = start
+    origins = [start.origin]
   }
 
-  static func isPaged(_ response: Reply) -> Bool {
-    response.header("Pagination-Count") != nil
+  /// Whether the headers say that there may be more than this reply.
+  static func isPaged(_ reply: Reply) -> Bool {
+    reply.header("Pagination-Count") != nil || nextLink(in: reply) != nil
   }
 
-  /// Takes a page, and returns the URL of the next one, or nil once the feed is whole.
-  mutating func add(_ response: Reply) throws -> URL? {
-    let body = response.body
-    let asked = expectedPage ?? parameter("page").flatMap { Int($0) } ?? 0
-    let page = try Self.number("Pagination-Page", in: response) ?? asked
-    let size = try Self.number("Pagination-Limit", in: response)
-    if pages.isEmpty, !hasRewound, asked > 0 {
-      // The URL points into the middle of the feed.
-      hasRewound = true
-      return address(page: 0, size: size)
+  /// Takes the page that `url` gave, and returns the URL of the next one, or nil once the feed is whole.
+  mutating func add(_ page: FeedPage, from url: URL, reply: Reply) throws -> URL? {
+    if visited.isEmpty, let landing = reply.url { origins.insert(landing.origin) }
+    visited.formUnion([url, reply.url ?? url])
+    let isCounted = announcedCount != nil || pages.isEmpty && reply.header("Pagination-Count") != nil
+    let next =
+      isCounted ? try addCounted(page, reply: reply) : try addLinked(page, base: reply.url ?? url, reply: reply)
+    guard next == nil || pages.count < Self.pageLimit else {
+      throw BreedError(.tooLarge, "The feed has more than the limit of 1,000 pages.")
     }
-    guard pages.isEmpty || page == asked else {
-      throw Self.failure("Paging does not advance: page \(asked) was asked for and page \(page) came.")
-    }
-    let announced = try Self.number("Pagination-Count", in: response) ?? total ?? 0
-    guard announced == total ?? announced else {
-      throw Self.failure("The feed changed while its pages were being read.", isRetryable: true)
-    }
-    total = announced
-    guard announced <= FeedDecoder.breedLimit else { throw FeedDecoder.tooManyBreeds }
-    try count(body, page: page, of: announced)
-    pages.append(body)
-    limit.remaining -= body.count
-    guard recordCount < announced else { return nil }
-    guard pages.count < Self.pageLimit else {
-      throw BreedError(code: .tooLarge, message: "The feed has more than the limit of 1,000 pages.")
-    }
-    expectedPage = page + 1
-    return address(page: page + 1, size: size)
+    return next
   }
 
-  private mutating func count(_ body: Data, page: Int, of total: Int) throws {
-    let found: [String?]
-    do {
-      found = try FeedDecoder.names(in: body)
-    } catch {
-      throw pages.isEmpty ? error : error.reworded { "Page \(page): \($0)" }
+  private mutating func addLinked(_ page: FeedPage, base: URL, reply: Reply) throws -> URL? {
+    try append(page)
+    guard let link = Self.nextLink(in: reply) ?? page.next?.link else {
+      if let key = page.next?.key {
+        pages[pages.count - 1].warnings.append(
+          "The feed has more pages, which were not read: its \"\(key)\" is not a link that could be followed.")
+      }
+      return nil
     }
-    guard !found.isEmpty || recordCount >= total else {
+    guard let target = URL(link: link, relativeTo: base), target.isWebLink else {
+      throw Self.failure("The link to the feed's next page is not an http or https URL.")
+    }
+    guard origins.contains(target.origin) else {
+      throw Self.failure("The feed's next page is at another origin, \(target.origin), and was not asked for.")
+    }
+    let next = Secrets(in: target, apiKey: nil).requestURL
+    guard !visited.contains(next) else {
+      throw Self.failure("Paging does not advance: the next page was already read.")
+    }
+    return next
+  }
+
+  private mutating func addCounted(_ page: FeedPage, reply: Reply) throws -> URL? {
+    let query = URLComponents(url: start, resolvingAgainstBaseURL: true)?.queryItems
+    let asked = expectedNumber ?? query?.last { $0.name == "page" }?.value.flatMap { Int($0) } ?? 0
+    let number = try Self.number("Pagination-Page", in: reply) ?? asked
+    let size = try Self.number("Pagination-Limit", in: reply)
+    // If the URL points into the middle of the feed, start again.
+    if expectedNumber == nil, asked > 0 { return address(page: 0, size: size) }
+    guard pages.isEmpty || number == asked else {
+      throw Self.failure("Paging does not advance: page \(asked) was asked for and page \(number) came.")
+    }
+    let total = try Self.number("Pagination-Count", in: reply) ?? announcedCount ?? 0
+    guard total == announcedCount ?? total else {
+      throw BreedError(.malformedFeed, "The feed changed while its pages were being read.", isRetryable: true)
+    }
+    announcedCount = total
+    guard total <= FeedDecoder.breedLimit else { throw FeedDecoder.tooManyBreeds }
+    guard !page.records.isEmpty || recordCount >= total else {
       throw Self.failure("The feed's pages ended after \(recordCount) of the \(total) breeds that it announced.")
     }
-    let ids = Set(found.compactMap { $0.map(Breed.id) })
-    // A repeated name here and there is the feed's own fault. A page made mostly of them overlaps the pages before it.
-    let repeats = ids.intersection(names).count
-    let isRepeat = repeats * 2 > ids.count && (repeats > 1 || recordCount == pages.count)
-    guard !isRepeat else { throw Self.failure("Paging does not advance: page \(page) repeats earlier breeds.") }
-    names.formUnion(ids)
-    recordCount += found.count
+    try append(page)
+    return recordCount < total ? address(page: number + 1, size: size) : nil
   }
 
-  private func parameter(_ name: String) -> String? {
-    guard !hasRewound else { return nil }
-    return URLComponents(url: url, resolvingAgainstBaseURL: true)?.queryItems?.last { $0.name == name }?.value
+  /// A repeated name here and there is the feed's own fault. A page made mostly of them overlaps the pages before it.
+  private mutating func append(_ page: FeedPage) throws {
+    let found = Set(page.records.filter { $0.breed != nil }.map { [$0.id, $0.breed?.sourceID] })
+    let repeats = found.intersection(identities).count
+    // One namesake proves nothing, unless it is the last page all over again.
+    let isSameAgain = page.records.map(\.breed) == pages.last?.records.map(\.breed)
+    guard repeats * 2 <= found.count || repeats == 1 && !isSameAgain else {
+      throw Self.failure("Paging does not advance: a page repeats earlier breeds.")
+    }
+    recordCount += page.records.count
+    guard recordCount <= FeedDecoder.breedLimit else { throw FeedDecoder.tooManyBreeds }
+    identities.formUnion(found)
+    pages.append(page)
   }
 
-  private func address(page: Int, size: Int?) -> URL {
-    var parts = URLComponents(url: url, resolvingAgainstBaseURL: true)
+  private mutating func address(page: Int, size: Int?) -> URL {
+    expectedNumber = page
+    var parts = URLComponents(url: start, resolvingAgainstBaseURL: true)
     let paging = [("limit", size), ("page", page)].compactMap { name, value in
       value.map { URLQueryItem(name: name, value: String($0)) }
     }
     let others = (parts?.percentEncodedQueryItems ?? []).filter { !paging.map(\.name).contains($0.name) }
     parts?.percentEncodedQueryItems = others + paging
-    return parts?.url ?? url
+    return parts?.url ?? start
   }
 
-  private static func number(_ name: String, in response: Reply) throws -> Int? {
-    guard let text = response.header(name) else { return nil }
+  /// The target of `<…>; rel="next"` in the `Link` header (RFC 8288).
+  private static func nextLink(in reply: Reply) -> String? {
+    guard let header = reply.header("Link") else { return nil }
+    let relation = #"^("[^"]*"|[^"])*?;\s*rel\s*=\s*("([^"]*\s)?next[\s"]|next\s*([;,]|$))"#
+    return header.components(separatedBy: "<").dropFirst().lazy.compactMap { link -> String? in
+      guard let end = link.firstIndex(of: ">") else { return nil }
+      let isNext =
+        link[end...].prefix(1000).range(of: relation, options: [.regularExpression, .caseInsensitive]) != nil
+      return isNext ? String(link[..<end]).trimmed : nil
+    }.first
+  }
+
+  private static func number(_ name: String, in reply: Reply) throws -> Int? {
+    guard let text = reply.header(name) else { return nil }
     guard let number = Int(text), (0..<Int.max).contains(number) else {
       throw failure("The feed's \(name) header is not a count.")
     }
     return number
   }
 
-  private static func failure(_ message: String, isRetryable: Bool = false) -> BreedError {
-    BreedError(code: .malformedFeed, message: message, isRetryable: isRetryable)
-  }
+  private static func failure(_ message: String) -> BreedError { BreedError(.malformedFeed, message) }
 }

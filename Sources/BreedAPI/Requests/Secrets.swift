@@ -10,6 +10,7 @@ package struct Secrets: Sendable {
   package private(set) var areInURL: Bool = false
   private let apiKey: String?
   private var basicToken: String?
+  private var queryCredentials: [URLQueryItem] = []
   /// Every text to hide, the longest first.
   private var values: [[UInt8]] = []
 
@@ -40,6 +41,38 @@ package struct Secrets: Sendable {
     return ["x-api-key": apiKey, "Authorization": basicToken.map { "Basic \($0)" }].compactMapValues { $0 }
   }
 
+  var isEmpty: Bool { values.isEmpty }
+
+  /// Only the secrets of at least `length` bytes.
+  func atLeast(_ length: Int) -> Secrets {
+    var long = self
+    long.values.removeAll { $0.count < length }
+    return long
+  }
+
+  /// Gives the link to a next page the keys of the feed's query, which servers tend to leave out of it.
+  func addingQueryCredentials(to url: URL) -> URL {
+    guard url.origin == requestURL.origin, var parts = URLComponents(url: url, resolvingAgainstBaseURL: true) else {
+      return url
+    }
+    let items = parts.percentEncodedQueryItems ?? []
+    let missing = queryCredentials.filter { credential in !items.contains { $0.name == credential.name } }
+    guard !missing.isEmpty else { return url }
+    parts.percentEncodedQueryItems = items + missing
+    return parts.url ?? url
+  }
+
+  /// Whether the whole of some secret stands in the text, in any spelling.
+  func appear(in text: String) -> Bool {
+    let bytes = Array(text.utf8)
+    return values.contains { secret in
+      bytes.indices.contains { start in
+        (bytes[start] == secret[0] || bytes[start] <= UInt8(ascii: "+"))
+          && Self.end(of: secret, in: bytes, from: start, mayBeCut: false) != nil
+      }
+    }
+  }
+
   /// Removes the secrets from text that a server may have echoed them in: as they are, percent-encoded, or cut short
   /// by an ellipsis.
   package func redact(_ text: String) -> String {
@@ -48,7 +81,8 @@ package struct Secrets: Sendable {
     var redacted: [UInt8] = []
     var index = 0
     while index < bytes.count {
-      if let end = values.lazy.compactMap({ [index] in Self.end(of: $0, in: bytes, from: index) }).first {
+      if let end = values.lazy.compactMap({ [index] in Self.end(of: $0, in: bytes, from: index, mayBeCut: true) }).first
+      {
         redacted += Self.placeholder.utf8
         index = end
       } else {
@@ -73,21 +107,23 @@ package struct Secrets: Sendable {
     guard kind != .ordinary else { return item }
     areInURL = true
     guard !value.hasPrefix(Self.placeholder) else { return item }
+    if kind == .credential { queryCredentials.append(item) }
     if kind == .credential || value.utf8.count >= 8 { hide(value) }
     let mark = kind == .credential ? "" : "-" + String(Digest.of(value) >> 32, radix: 16)
     return URLQueryItem(name: item.name, value: Self.placeholder + mark)
   }
 
   /// Where `secret` ends, if it starts at `start`.
-  private static func end(of secret: [UInt8], in text: [UInt8], from start: Int) -> Int? {
+  private static func end(of secret: [UInt8], in text: [UInt8], from start: Int, mayBeCut: Bool) -> Int? {
     var index = start
     for (count, byte) in secret.enumerated() {
       if let next = end(of: byte, in: text, from: index) {
         index = next
       } else {
+        guard mayBeCut, count > 2 else { return nil }
         // The cut may have fallen inside an escape.
         let rest = text[index...].starts(with: "%".utf8) ? text[index...].prefix(5) : text[index...].prefix(3)
-        return count > 2 && String(decoding: rest, as: UTF8.self).contains("…") ? index : nil
+        return String(decoding: rest, as: UTF8.self).contains("…") ? index : nil
       }
     }
     return index
@@ -104,43 +140,5 @@ package struct Secrets: Sendable {
     }
     let blanks = [UInt8(ascii: " "), UInt8(ascii: "+")]
     return text[start] == byte || blanks.contains(byte) && blanks.contains(text[start]) ? start + 1 : nil
-  }
-}
-
-/// What the name of a query item says about its value.
-private enum QueryName {
-  /// Hidden. Two URLs that differ only in such values are one feed.
-  case credential
-  /// It may be a key, or it may choose the feed. So it is hidden, and a short digest keeps its feeds apart.
-  case doubtful
-  case ordinary
-
-  private static let sureEndings: [String] = [
-    "secret", "password", "passwd", "passphrase", "pwd", "signature", "jwt", "credential", "credentials",
-    "authorization", "bearer", "hmac", "sessionid", "accesskeyid", "authcode", "accesscode",
-  ]
-  private static let credentialWords: [String] = [
-    "api", "access", "account", "app", "application", "auth", "bearer", "client", "consumer", "developer", "jwt",
-    "licence", "license", "master", "private", "refresh", "sas", "secret", "security", "session", "subscription",
-    "user",
-  ]
-  private static let ordinaryWords: [String] = [
-    "breed", "cache", "category", "continuation", "cursor", "end", "filter", "group", "lang", "language", "locale",
-    "next", "order", "page", "pagination", "partition", "prev", "previous", "primary", "row", "search", "sort", "start",
-  ]
-
-  init(_ name: String) {
-    let letters = name.lowercased().filter(\.isLetter)
-    guard let ending = ["key", "token", "auth", "sig"].first(where: letters.hasSuffix) else {
-      self = Self.sureEndings.contains(where: letters.hasSuffix) ? .credential : .ordinary
-      if ["appid", "pass", "session", "sid"].contains(letters) { self = .doubtful }
-      return
-    }
-    let start = letters.dropLast(ending.count)
-    if start.isEmpty || Self.credentialWords.contains(where: start.hasSuffix) {
-      self = .credential
-    } else {
-      self = Self.ordinaryWords.contains(where: start.hasSuffix) ? .ordinary : .doubtful
-    }
   }
 }

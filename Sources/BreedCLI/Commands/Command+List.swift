@@ -24,7 +24,7 @@ extension Command {
     let limit = try context.invocation.count(.limit) ?? .max
     let all = select(try await context.catalog(of: context.cachedFeed()))
     let (breeds, console) = (all.prefix(limit), context.console)
-    guard !context.wantsJSON else { return try console.print(json: breeds.map(EncodedBreed.init)) }
+    guard !context.wantsJSON else { return try console.print(json: Array(breeds)) }
     guard !all.isEmpty else { return console.note(note) }
     let table = Table(
       titles: ["NAME", "RANK", "KNOWN FOR", "ORIGIN", "TEMPERAMENT"],

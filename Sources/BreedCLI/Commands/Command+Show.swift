@@ -8,7 +8,7 @@ extension Command {
     let (breed, feed) = try await context.namedBreed()
     let console = context.console
     if context.invocation.has(.photo) { try await Picture.draw(breed, in: context) }
-    guard !context.wantsJSON else { return try console.print(json: EncodedBreed(breed)) }
+    guard !context.wantsJSON else { return try console.print(json: breed) }
 
     let (width, style) = (console.width, console.style)
     let fields: ([(String, String?)]) -> [String] = { pairs in

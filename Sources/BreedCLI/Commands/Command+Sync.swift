@@ -4,14 +4,16 @@ import BreedSupport
 extension Command {
   static let sync: Command = Command(
     name: "sync", summary: "Fetch a feed into the cache", takesSource: true,
-    options: [.ifOlderThan, .timeout, .photos],
+    options: [.records, .field, .ifOlderThan, .timeout, .photos],
     examples: [
       "breeds sync", "breeds sync --variant with-more",
       "breeds sync --url https://example.com/breeds.json --if-older-than 15m",
+      "breeds sync --file cats.json --records payload.felines --field name=title",
     ]
   ) { context in
     let console = context.console
-    let source = try Source(context.invocation, tool: context.tool) ?? .forPlainSync(tool: context.tool)
+    var source = try Source(context.invocation, tool: context.tool) ?? .forPlainSync(tool: context.tool)
+    if let format = try context.invocation.format() { source.feed = source.feed.reading(format) }
     let events = Locked<[BreedEvent]>([])
     let repository = try context.repository(for: source) { event in events.withLock { $0.append(event) } }
     let maximumAge = try context.invocation.duration(.ifOlderThan)

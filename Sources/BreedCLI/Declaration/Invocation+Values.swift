@@ -1,4 +1,23 @@
+import BreedStore
+
 extension Invocation {
+  /// What `--records` and `--field` say, or nil if neither was given.
+  func format() throws(Exit) -> BreedFeed.Format? {
+    guard has(.records) || has(.field) else { return nil }
+    var format = BreedFeed.Format(records: self[.records])
+    for text in all(.field) {
+      let key = String(text.prefix { $0 != "=" })
+      let path = String(text.dropFirst(key.count + 1))
+      guard !path.isEmpty else { throw .usage("--field takes KEY=PATH, such as name=title.") }
+      try require(key, among: Breed.Field.allCases.map(\.rawValue) + ["weight"], for: "--field")
+      // The key `weight` stands for both of the fields under it.
+      for field in Breed.Field.allCases where field.rawValue == key || field.rawValue.hasPrefix(key + ".") {
+        format.fields[field] = path + field.rawValue.dropFirst(key.count)
+      }
+    }
+    return format
+  }
+
   func count(_ option: Option) throws(Exit) -> Int? {
     guard let text = self[option] else { return nil }
     guard let count = Int(text), count >= 0 else { throw .usage("\(option.flag) takes a whole number, such as 10.") }
@@ -9,7 +28,8 @@ extension Invocation {
   func duration(_ option: Option) throws(Exit) -> Duration? {
     guard let text = self[option] else { return nil }
     let units: [Substring: Double] = ["ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800]
-    var (rest, seconds) = (text[...], 0.0)
+    var rest = text[...]
+    var seconds = 0.0
     while !rest.isEmpty {
       let amount = rest.prefix { "0123456789.".contains($0) }
       let unit = rest.dropFirst(amount.count).prefix(while: \.isLetter)

@@ -5,7 +5,7 @@ import BreedSupport
 struct Invocation: Sendable {
   private(set) var command: Command?
   private(set) var operands: [String] = []
-  private var values: [Option: String] = [:]
+  private var values: [Option: [String]] = [:]
 
   init(_ arguments: [String]) throws(Exit) {
     var rest = arguments[...]
@@ -20,7 +20,10 @@ struct Invocation: Sendable {
         operands.append(argument)
       }
     }
-    if operands.first == "help" { (values[.help], operands) = ("", Array(operands.dropFirst())) }
+    if operands.first == "help" {
+      values[.help] = []
+      operands.removeFirst()
+    }
     command = Command.all.first { $0.name == operands.first }
     if let unknownFlag {
       let known = command.map { $0.specificOptions + Option.global } ?? Self.knownOptions
@@ -34,7 +37,10 @@ struct Invocation: Sendable {
     if !has(.help), !has(.version) { try check(against: command) }
   }
 
-  subscript(option: Option) -> String? { values[option] }
+  /// The last value that the option was given.
+  subscript(option: Option) -> String? { values[option]?.last }
+
+  func all(_ option: Option) -> [String] { values[option] ?? [] }
 
   func has(_ option: Option) -> Bool { values[option] != nil }
 
@@ -47,13 +53,13 @@ struct Invocation: Sendable {
     else { return false }
     guard let placeholder = option.placeholder else {
       guard parts.count == 1 else { throw .usage("\(option.flag) takes no value.") }
-      values[option] = ""
+      values[option] = []
       return true
     }
     let value = parts.count > 1 ? parts[1] : rest.first?.hasPrefix("--") == true ? nil : rest.popFirst()
     guard let value, !value.isEmpty else { throw .usage("\(option.flag) needs a value: \(placeholder).") }
     if case .choice(let choices) = option.value { try require(value, among: choices, for: option.flag) }
-    values[option] = value
+    values[option, default: []].append(value)
     return true
   }
 
@@ -83,7 +89,7 @@ struct Invocation: Sendable {
     }
   }
 
-  private func require(_ value: String, among choices: [String], for subject: String) throws(Exit) {
+  func require(_ value: String, among choices: [String], for subject: String) throws(Exit) {
     guard !choices.contains(value) else { return }
     let message = "\(subject) takes one of \(choices.joined(separator: ", ")), not \(Self.quote(value))."
     throw usageError(message, typed: value, candidates: choices)

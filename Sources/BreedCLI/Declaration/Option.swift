@@ -35,6 +35,10 @@ struct Option: Sendable, Hashable {
     name: "file", value: .file("PATH"), help: "The feed in this file, or - for standard input")
   static let sources: [Option] = [.live, .variant, .url, .file]
 
+  static let records: Option = Option(
+    name: "records", value: .text("PATH"), help: "Where the records are: keys joined by dots, or . for the whole feed")
+  static let field: Option = Option(
+    name: "field", value: .text("KEY=PATH"), help: "Where a record has a field, such as name=title; may be repeated")
   static let ifOlderThan: Option = Option(
     name: "if-older-than", value: .text("AGE"),
     help: "Fetch only if the cache is older than this, such as 90s, 15m or 2d")

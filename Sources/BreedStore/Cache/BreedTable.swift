@@ -1,5 +1,11 @@
 /// The SQL for one feed's breeds and their order. Use it inside a transaction.
 struct BreedTable {
+  private static let fields: [Breed.Field] = Breed.Field.allCases
+  /// A column for each field, named by its key, and then the details.
+  private static let columns: [String] =
+    fields.map { $0 == .sourceID ? "source_id" : $0.rawValue.replacingOccurrences(of: ".", with: "_") } + ["details"]
+  private static let select: String = "SELECT \(columns.joined(separator: ", ")) FROM breed"
+
   private let database: Database
   private let feedID: Int
 
@@ -11,47 +17,78 @@ struct BreedTable {
   /// The breeds in the feed's order.
   func all() throws -> [Breed] {
     guard let ids = try rowIDs() else { throw SQLiteError.damaged("a feed has no list of breeds") }
-    let select = try Statement("SELECT \(BreedRow.columns) FROM breed WHERE id = ?", in: database)
+    let select = try Statement("\(Self.select) WHERE id = ?", in: database)
     var breeds: [Breed] = []
     breeds.reserveCapacity(ids.count)
-    for id in ids { try select.forEachRow([.integer(id)]) { breeds.append(try BreedRow.breed(from: $0)) } }
+    for id in ids { try select.forEachRow([.integer(id)]) { breeds.append(try Self.breed(from: $0)) } }
     guard breeds.count == ids.count else { throw SQLiteError.damaged("a breed is missing") }
     return breeds
   }
 
   func breed(withID id: Breed.ID) throws -> Breed? {
-    let sql = "SELECT \(BreedRow.columns) FROM breed WHERE feed_id = ? AND key = ?"
-    return try database.rows(sql, [.integer(feedID), .text(id)], read: BreedRow.breed).first
+    try database.rows("\(Self.select) WHERE feed_id = ? AND key = ?", [.integer(feedID), .text(id)], read: Self.breed)
+      .first
+  }
+
+  /// The digests of the breeds' records; empty unless there are `count` of them.
+  func recordDigests(count: Int) throws -> [UInt64] {
+    let blob = try database.rows("SELECT digests FROM breed_order WHERE feed_id = ?", [.integer(feedID)]) { $0.data(0) }
+    guard let data = blob.first, data.count == count * 8 else { return [] }
+    return data.withUnsafeBytes { bytes in
+      (0..<count).map { bytes.loadUnaligned(fromByteOffset: $0 * 8, as: UInt64.self) }
+    }
   }
 
   /// Turns the rows from `old`, which they must hold now, into `new`. A breed that is the same is not written.
-  func replace(_ old: [Breed], with new: [Breed]) throws -> BreedCatalog.Changes {
-    let oldIDs = try rowIDs()
-    guard oldIDs?.count ?? 0 == old.count else { throw SQLiteError.damaged("a feed's list of breeds is incomplete") }
+  func replace(_ old: [Breed], with new: FeedContent) throws -> BreedCatalog.Changes {
+    let oldIDs = try rowIDs() ?? []
+    guard oldIDs.count == old.count else { throw SQLiteError.damaged("a feed's list of breeds is incomplete") }
     let write = try Statement(
-      "INSERT OR REPLACE INTO breed (\(BreedRow.columns), key, feed_id, id) VALUES (\(BreedRow.placeholders), ?, ?, ?)",
-      in: database)
-    var leftOver = Dictionary(old.indices.map { (old[$0].id, $0) }) { first, _ in first }
+      Database.insertion(into: "breed", columns: Self.columns + ["key", "feed_id", "id"]), in: database)
+    // Counted here, since SQLite would give out the id of a row that a renamed breed has just displaced.
+    var lastID = try database.integer("SELECT max(id) FROM breed")
     var changes = BreedCatalog.Changes()
     var ids: [Int] = []
-    for breed in new {
-      let key = breed.id
-      let position = leftOver.removeValue(forKey: key)
-      let id = position.flatMap { oldIDs?[$0] }
-      if position.map({ old[$0] != breed }) ?? true {
-        try write.run(try BreedRow.values(of: breed) + [.text(key), .integer(feedID), .integer(id)])
-        if id == nil { changes.added += 1 } else { changes.updated += 1 }
-      }
-      ids.append(id ?? database.lastRowID)
+    for (breed, position) in zip(new.breeds, Self.positions(of: new.breeds, in: old)) {
+      if position == nil { lastID += 1 }
+      let id = position.map { oldIDs[$0] } ?? lastID
+      ids.append(id)
+      if let position, old[position] == breed { continue }
+      try write.run(try Self.values(of: breed) + [.text(breed.id), .integer(feedID), .integer(id)])
+      if position == nil { changes.added += 1 } else { changes.updated += 1 }
     }
     let delete = try Statement("DELETE FROM breed WHERE id = ?", in: database)
-    for position in leftOver.values { try delete.run([.integer(oldIDs?[position])]) }
-    changes.removed = leftOver.count
-    if ids != oldIDs {
-      let list = ids.map(String.init).joined(separator: ",")
-      try database.run("INSERT OR REPLACE INTO breed_order VALUES (?, ?)", [.integer(feedID), .text(list)])
+    for id in Set(oldIDs).subtracting(ids) {
+      try delete.run([.integer(id)])
+      changes.removed += 1
     }
+    try database.insert(
+      into: "breed_order",
+      [
+        "feed_id": .integer(feedID), "breed_ids": .text(ids.map(String.init).joined(separator: ",")),
+        "digests": .blob(new.recordDigests.withUnsafeBytes { Data($0) }),
+      ])
     return changes
+  }
+
+  /// Where each new breed was before: under the same name and `sourceID`, else the same `sourceID`, else the same name.
+  private static func positions(of new: [Breed], in old: [Breed]) -> [Int?] {
+    var positions: [Int?] = new.indices.map {
+      $0 < old.count && old[$0].name == new[$0].name && old[$0].sourceID == new[$0].sourceID ? $0 : nil
+    }
+    let keys: [(Breed) -> [String?]?] = [{ [$0.id, $0.sourceID] }, { $0.sourceID.map { [$0] } }, { [$0.id] }]
+    for key in keys {
+      let matched = Set(positions.lazy.compactMap { $0 })
+      let unmatched = old.indices.filter { !matched.contains($0) }
+      guard !unmatched.isEmpty else { break }
+      var candidates = Dictionary(unmatched.compactMap { index in key(old[index]).map { ($0, index) } }) { first, _ in
+        first
+      }
+      for index in new.indices where positions[index] == nil {
+        positions[index] = key(new[index]).flatMap { candidates.removeValue(forKey: $0) }
+      }
+    }
+    return positions
   }
 
   private func rowIDs() throws -> [Int]? {
@@ -61,5 +98,32 @@ struct BreedTable {
         return id
       }
     }.first
+  }
+
+  private static func values(of breed: Breed) throws -> [SQLValue] {
+    let values: [SQLValue] = try fields.map { field in
+      switch field.property {
+      case .text(let path): .text(breed[keyPath: path])
+      case .integer(let path): .integer(breed[keyPath: path])
+      case .link(let path): .text(breed[keyPath: path]?.absoluteString)
+      case .names(let path): try .list(breed[keyPath: path])
+      }
+    }
+    return values + [.text(try breed.lazyDetails?.json())]
+  }
+
+  private static func breed(from row: Row) throws -> Breed {
+    var breed = Breed(name: "")
+    for (column, field) in zip(Int32(0)..., fields) where !row.isNull(column) {
+      switch field.property {
+      case .text(let path): breed[keyPath: path] = row.text(column)
+      case .integer(let path): breed[keyPath: path] = row.integer(column)
+      case .link(let path): breed[keyPath: path] = row.url(column)
+      case .names(let path): breed[keyPath: path] = try row.list(column)
+      }
+    }
+    guard !breed.name.isEmpty else { throw SQLiteError.damaged("a breed has no name") }
+    breed.lazyDetails = row.text(Int32(fields.count)).map(LazyDetails.init)
+    return breed
   }
 }

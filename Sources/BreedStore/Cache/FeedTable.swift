@@ -12,18 +12,23 @@ struct StoredFeed: Sendable {
 
   let header: Header
   let catalog: BreedCatalog
+  let recordDigests: [UInt64]
 
   /// Takes the breeds, and any search index built on them, from `catalog`, and the rest from `header`.
-  init(header: Header, catalog: BreedCatalog) {
+  init(header: Header, catalog: BreedCatalog, recordDigests: [UInt64]) {
     var catalog = catalog
     catalog.syncedAt = header.syncedAt
     catalog.changes = header.changes
     catalog.warnings = header.warnings
     self.header = header
     self.catalog = catalog
+    self.recordDigests = recordDigests
   }
 
-  var content: FeedContent { FeedContent(breeds: catalog.breeds, warnings: header.warnings, version: header.version) }
+  var content: FeedContent {
+    FeedContent(
+      breeds: catalog.breeds, recordDigests: recordDigests, warnings: header.warnings, version: header.version)
+  }
 }
 
 /// What a sync wants the cache to hold. It always has the breeds, in case the cache was cleared meanwhile.
@@ -77,9 +82,11 @@ struct FeedTable {
   func load(known: StoredFeed? = nil) throws -> StoredFeed? {
     guard let header = try header() else { return nil }
     if let known, header.version.hasSameContent(as: known.header.version) {
-      return StoredFeed(header: header, catalog: known.catalog)
+      return StoredFeed(header: header, catalog: known.catalog, recordDigests: known.recordDigests)
     }
-    return stored(try BreedTable(database, feedID: header.id).all(), under: header)
+    let table = BreedTable(database, feedID: header.id)
+    let breeds = try table.all()
+    return stored(breeds, recordDigests: try table.recordDigests(count: breeds.count), under: header)
   }
 
   func breed(id: Breed.ID) throws -> Breed? {
@@ -100,32 +107,36 @@ struct FeedTable {
       changes: BreedCatalog.Changes(), warnings: content.warnings)
     if let current, content.version.hasSameContent(as: current.header.version) {
       try save(header, breedCount: content.breeds.count)
-      return StoredFeed(header: header, catalog: current.catalog)
+      return StoredFeed(header: header, catalog: current.catalog, recordDigests: current.recordDigests)
     }
     header.changes = try BreedTable(database, feedID: header.id).replace(
-      current?.catalog.breeds ?? [], with: content.breeds)
+      current?.catalog.breeds ?? [], with: content)
     try save(header, breedCount: content.breeds.count)
-    return stored(content.breeds, under: header)
+    return stored(content.breeds, recordDigests: content.recordDigests, under: header)
   }
 
   func markAsLatest() throws {
     try database.run("UPDATE feed SET sync_order = \(Self.nextOrder) WHERE source = ?", [.text(source.absoluteString)])
   }
 
-  private func stored(_ breeds: [Breed], under header: StoredFeed.Header) -> StoredFeed {
-    StoredFeed(header: header, catalog: BreedCatalog(breeds: breeds, source: source, syncedAt: header.syncedAt))
+  private func stored(_ breeds: [Breed], recordDigests: [UInt64], under header: StoredFeed.Header) -> StoredFeed {
+    StoredFeed(
+      header: header, catalog: BreedCatalog(breeds: breeds, source: source, syncedAt: header.syncedAt),
+      recordDigests: recordDigests)
   }
 
   private func header() throws -> StoredFeed.Header? {
     let sql = """
-      SELECT id, digest, decoder, etag, last_modified, synced_at, requested_at, added, updated, removed, warnings
+      SELECT id, digest, decoder, etag, last_modified, synced_at, requested_at, added, updated, removed, warnings, format
       FROM feed WHERE source = ?
       """
     return try database.rows(sql, [.text(source.absoluteString)]) { row in
       let validators = Validators(etag: row.text(3), lastModified: row.text(4))
       return StoredFeed.Header(
         id: row.integer(0) ?? 0,
-        version: FeedVersion(digest: row.text(1) ?? "", decoder: row.integer(2) ?? 0, validators: validators),
+        version: FeedVersion(
+          digest: row.text(1) ?? "", decoder: row.integer(2) ?? 0, format: try .init(stored: row.list(11)),
+          validators: validators),
         syncedAt: row.date(5), requestedAt: row.date(6),
         changes: .init(added: row.integer(7) ?? 0, updated: row.integer(8) ?? 0, removed: row.integer(9) ?? 0),
         warnings: try row.list(10))
@@ -143,7 +154,24 @@ struct FeedTable {
         "requested_at": .date(header.requestedAt), "breed_count": .integer(breedCount),
         "added": .integer(header.changes.added), "updated": .integer(header.changes.updated),
         "removed": .integer(header.changes.removed), "warnings": try .list(header.warnings),
+        "format": try .list(version.format.stored),
         "sync_order": .integer(try database.integer("SELECT \(Self.nextOrder)")),
       ])
+  }
+}
+
+extension BreedFeed.Format {
+  /// `KEY=PATH` for the records and for each field.
+  fileprivate var stored: [String] {
+    (records.map { ["records=\($0)"] } ?? []) + fields.map { "\($0.rawValue)=\($1)" }.sorted()
+  }
+
+  fileprivate init(stored: [String]) {
+    self.init()
+    for entry in stored {
+      let key = String(entry.prefix { $0 != "=" })
+      let path = String(entry.dropFirst(key.count + 1))
+      if let field = Breed.Field(rawValue: key) { fields[field] = path } else if key == "records" { records = path }
+    }
   }
 }

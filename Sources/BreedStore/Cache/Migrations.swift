@@ -60,6 +60,13 @@ extension Schema {
     """
 
   @Sendable private static func migrateToVersion2(_ database: Database) throws {
+    try database.execute(
+      """
+      ALTER TABLE breed ADD source_id TEXT;
+      ALTER TABLE breed ADD details TEXT;       -- a JSON object
+      ALTER TABLE breed_order ADD digests BLOB; -- of each breed's record, 8 bytes each
+      ALTER TABLE feed ADD format TEXT;         -- a JSON array of KEY=PATH
+      """)
     try hideSecretsInSources(database)
   }
 

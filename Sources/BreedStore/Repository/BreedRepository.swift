@@ -129,8 +129,9 @@ public actor BreedRepository {
     let base = publisher.feed
     let requestedAt = Date()
     let deadline = world.clock.deadline(options.timeout, for: "The feed")
-    let reader = FeedReader(feed, in: world.urls, pipeline: pipeline, retry: options.retry, deadline: deadline)
-    let content = try await reader.read(known: base?.content)
+    let reader = FeedReader(
+      feed, in: world.urls, known: base?.content, pipeline: pipeline, retry: options.retry, deadline: deadline)
+    let content = try await reader.read()
     try enter(.storing)
     let update = FeedUpdate(content, syncedAt: world.clock.now, requestedAt: requestedAt, base: base)
     try await access.saveFeed(update, at: publisher.source)
@@ -146,7 +147,7 @@ public actor BreedRepository {
   private func isFresh(within maximumAge: Duration, _ access: inout CacheAccess) async throws -> Bool {
     let wasRead = publisher.isRead
     try await readCache(&access)
-    guard publisher.readError == nil, let header = publisher.feed?.header, header.version.isCurrent,
+    guard publisher.readError == nil, let header = publisher.feed?.header, header.version.isCurrent(for: feed.format),
       world.clock.isRecent(header.syncedAt, within: maximumAge.timeInterval)
     else { return false }
     let source = publisher.source

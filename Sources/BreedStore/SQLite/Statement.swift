@@ -81,8 +81,10 @@ final class Statement {
 struct Row {
   fileprivate let handle: OpaquePointer?
 
+  func isNull(_ column: Int32) -> Bool { sqlite3_column_type(handle, column) == SQLITE_NULL }
+
   func integer(_ column: Int32) -> Int? {
-    sqlite3_column_type(handle, column) == SQLITE_NULL ? nil : Int(clamping: sqlite3_column_int64(handle, column))
+    isNull(column) ? nil : Int(clamping: sqlite3_column_int64(handle, column))
   }
 
   func real(_ column: Int32) -> Double { sqlite3_column_double(handle, column) }

@@ -6,6 +6,10 @@ enum Digest {
     return text.withUTF8 { of(UnsafeRawBufferPointer($0)) }
   }
 
+  static func of(_ data: Data, seed: UInt64 = 0) -> UInt64 {
+    data.withUnsafeBytes { of($0, seed: seed) }
+  }
+
   /// Pass the digest of what came before as `seed`, to digest several pieces as one.
   static func of(_ bytes: UnsafeRawBufferPointer, seed: UInt64 = 0) -> UInt64 {
     var state = seed ^ 0x243F_6A88_85A3_08D3

@@ -25,10 +25,12 @@ struct FeedText {
     }
   }
 
-  /// Says where the text stops being JSON. On Linux `JSONDecoder` keeps that to itself, so the older parser is asked.
-  var syntaxError: String {
+  /// Says where the value at `start` stops being JSON. On Linux `JSONDecoder` keeps that to itself, so the older parser
+  /// is asked.
+  func syntaxError(from start: Int) -> String {
+    if isTable { return "The feed is a CSV or TSV table, not JSON. Convert it to a JSON array of objects first." }
     var details: [String: Any] = [:]
-    do { _ = try JSONSerialization.jsonObject(with: utf8, options: .fragmentsAllowed) } catch {
+    do { _ = try JSONSerialization.jsonObject(with: Data(utf8.dropFirst(start)), options: .fragmentsAllowed) } catch {
       details = (error as NSError).userInfo
     }
     let detail = (details[NSDebugDescriptionErrorKey] as? String ?? "").lowercased()
@@ -37,7 +39,7 @@ struct FeedText {
     let stated = detail.range(of: "character ", options: .backwards).flatMap {
       Int(detail[$0.upperBound...].prefix(while: \.isNumber))
     }
-    guard let offset = details["NSJSONSerializationErrorIndex"] as? Int ?? stated else {
+    guard let offset = (details["NSJSONSerializationErrorIndex"] as? Int ?? stated).map({ $0 + start }) else {
       return "The feed is not valid JSON."
     }
     let found = String(decoding: utf8.dropFirst(offset).prefix(4), as: UTF8.self).unicodeScalars.first
@@ -70,6 +72,14 @@ struct FeedText {
     return nil
   }
 
+  /// Whether the first line is a row of titles, by sharing a delimiter with the second or by being "name".
+  private var isTable: Bool {
+    let lines = String(decoding: utf8.prefix(1 << 16), as: UTF8.self).split(whereSeparator: \.isNewline)
+    guard lines.count > 1, !lines[0].contains(where: { $0 == "{" || $0 == "[" }) else { return false }
+    if ["name", "breed"].contains(lines[0].lowercased().filter(\.isLetter)) { return true }
+    return ",;\t".contains { lines[0].contains($0) && lines[1].contains($0) }
+  }
+
   private var firstInvalidByte: Int? {
     utf8.withUnsafeBytes { bytes in
       var offset = 0
@@ -77,7 +87,8 @@ struct FeedText {
         let block = UnsafeRawBufferPointer(rebasing: bytes[offset...].prefix(64))
         let end = offset + block.count
         if block.isASCII { offset = end }
-        var (iterator, parser) = (bytes[offset...].makeIterator(), Unicode.UTF8.ForwardParser())
+        var iterator = bytes[offset...].makeIterator()
+        var parser = Unicode.UTF8.ForwardParser()
         while offset < end {
           guard case .valid(let scalar) = parser.parseScalar(from: &iterator) else { return offset }
           offset += scalar.count
@@ -89,11 +100,14 @@ struct FeedText {
 
   /// Counts characters, not bytes, and any kind of line end.
   private func place(_ offset: Int) -> String {
-    var (line, column, previous): (Int, Int, UInt8) = (1, 1, 0)
+    var line = 1
+    var column = 1
+    var previous: UInt8 = 0
     utf8.prefix(offset).withUnsafeBytes { bytes in
       for byte in bytes {
         if byte == 0x0D || byte == 0x0A {
-          (line, column) = (line + (previous == 0x0D && byte == 0x0A ? 0 : 1), 1)
+          if previous != 0x0D || byte != 0x0A { line += 1 }
+          column = 1
         } else if !UTF8.isContinuation(byte) {
           column += 1
         }

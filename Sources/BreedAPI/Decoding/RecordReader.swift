@@ -1,0 +1,208 @@
+import BreedSupport
+
+/// What came of one record.
+struct FeedRecord: Sendable {
+  enum Problem: Sendable {
+    case skipped(String)
+    case dropped(String)
+    /// A remark on a record that was kept.
+    case note(String)
+
+    var cause: String {
+      switch self {
+      case .skipped(let cause), .dropped(let cause), .note(let cause): cause
+      }
+    }
+
+    var warning: String {
+      switch self {
+      case .skipped: "skipped, as \(cause)"
+      case .dropped: "\(cause), so the field was dropped"
+      case .note: cause
+      }
+    }
+  }
+
+  /// Nil if the record has no usable name.
+  let breed: Breed?
+  let id: Breed.ID
+  let problems: [Problem]
+  let digest: UInt64
+
+  init(_ breed: Breed?, problems: [Problem] = [], digest: UInt64) {
+    self.breed = breed
+    id = breed?.id ?? ""
+    self.problems = problems
+    self.digest = digest
+  }
+}
+
+/// Reads one slice of records. Null, blank and empty values are absent; what cannot be read is absent and noted; and
+/// whatever no field takes becomes the details.
+struct RecordReader {
+  typealias Span = JSONScanner.Span
+
+  /// How many lists and objects deep a detail may go.
+  static let depthLimit: Int = 32
+
+  private let scanner: JSONScanner
+  private let keys: KeyTable
+  private let holdsNames: Bool
+  private let secrets: Secrets?
+  /// Records mostly have the same keys, so each key's claims are worked out once.
+  private var claimsByKey: [String: [KeyTable.Claim]] = [:]
+
+  init(_ scanner: JSONScanner, keys: KeyTable, holdsNames: Bool, secrets: Secrets?) {
+    self.scanner = scanner
+    self.keys = keys
+    self.holdsNames = holdsNames
+    self.secrets = secrets
+  }
+
+  /// Reads the records, bar those whose digest `known` has a breed for.
+  mutating func read(_ places: ArraySlice<(span: Span, key: String?)>, known: (UInt64) -> Breed?) throws -> [FeedRecord]
+  {
+    // Zero stands for a record that must be read again. A bare name is a record only in some lists.
+    let digests = places.map {
+      $0.span.kind == .object ? Digest.of(scanner[$0.span.range], seed: $0.key.map(Digest.of) ?? 0) : 0
+    }
+    let reused = digests.map { $0 == 0 ? nil : known($0) }
+    let unread = zip(places, reused).filter { $1 == nil }.map(\.0.span)
+    var objects = try JSONObject.decode(unread, scanner: scanner).makeIterator()
+    return places.indices.enumerated().map { number, index in
+      guard reused[number] == nil else { return FeedRecord(reused[number], digest: digests[number]) }
+      var draft = Draft()
+      if case let object?? = objects.next() {
+        fill(&draft, from: object, key: places[index].key)
+      } else {
+        fill(&draft, withName: places[index].span)
+      }
+      if let secrets, !draft.breed.name.isEmpty { remove(secrets, from: &draft) }
+      return FeedRecord(draft.breed.name.isEmpty ? nil : draft.breed, problems: draft.problems, digest: digests[number])
+    }
+  }
+
+  private struct Draft {
+    var breed: Breed = Breed(name: "")
+    var problems: [FeedRecord.Problem] = []
+    /// Where the values start that will not be details.
+    var taken: [Int] = []
+  }
+
+  private func fill(_ draft: inout Draft, withName span: Span) {
+    guard holdsNames, let name = scanner.decode(String.self, from: span)?.cleaned else {
+      return draft.problems.append(.skipped("it is not an object with a \"name\""))
+    }
+    draft.breed.name = name
+  }
+
+  private mutating func fill(_ draft: inout Draft, from object: JSONObject, key: String?) {
+    var claims: [(claim: KeyTable.Claim, member: JSONScanner.Member)] = []
+    for member in object.members {
+      if claimsByKey[member.key] == nil { claimsByKey[member.key] = keys.claims(to: member.key) }
+      for claim in claimsByKey[member.key] ?? [] { claims.append((claim, member)) }
+    }
+    claims.sort { $0.claim.rank < $1.claim.rank }
+    var filled: Breed.Field?
+    var originType: JSONScanner.Member?
+    var isNamedByBreed = false
+    for (claim, member) in claims where claim.field != filled {
+      // catfact.ninja names a record by `breed`, and its `origin` is "Natural" or "Mutation" beside a `country`.
+      if isNamedByBreed, claim.field == .origin, !claim.isTentative, keys.format.fields[.origin] == nil,
+        object.members.member("country") != nil
+      {
+        originType = member
+      } else if take(object.value(of: member), for: claim, into: &draft) {
+        filled = claim.field
+        if claim.field == .name { isNamedByBreed = member.key.looseKey == "breed" }
+      }
+    }
+    if draft.breed.name.isEmpty { draft.breed.name = key?.cleaned ?? "" }
+    guard !draft.breed.name.isEmpty else {
+      let name = keys.format.fields[.name]?.excerpt() ?? "name"
+      let hasName = claims.contains { $0.claim.field == .name && $0.claim.rest.isEmpty }
+      let cause =
+        hasName
+        ? "its \"\(name)\" is blank or not readable text" : "it has no \"\(name)\"; \(object.members.keysInWords)"
+      draft.problems = [.skipped(cause)]
+      return
+    }
+    var details = DetailCollector(scanner: scanner, taken: draft.taken)
+    draft.breed.lazyDetails = details.collect(object.members, originType: originType).map(LazyDetails.init)
+    draft.problems += details.problems
+  }
+
+  /// Returns whether the field got a value.
+  private func take(_ top: JSONValue, for claim: KeyTable.Claim, into draft: inout Draft) -> Bool {
+    guard let value = top.value(at: claim.rest) else {
+      let mustBeObject = claim.isExact && claim.field.rawValue.hasPrefix(top.key + ".")
+      if top.isBlank, claim.isExact {
+        draft.taken.append(top.start)
+      } else if mustBeObject, top.kind != .object, !draft.taken.contains(top.start) {
+        drop(top, named: top.key, expected: "an object", from: &draft)
+      }
+      return false
+    }
+    let name = claim.rest.isEmpty ? top.key : ([top.key] + claim.rest).joined(separator: ".")
+    let expected = set(claim.field, to: value, in: &draft.breed)
+    if expected == nil || value.isBlank {
+      draft.taken.append(value.start)
+    } else if let expected, !(claim.isTentative && (value.span.isContainer || value.kind == .flag)) {
+      drop(value, named: name, expected: expected, from: &draft)
+    }
+    return expected == nil
+  }
+
+  /// Returns what the field expects, if the value is not that.
+  private func set(_ field: Breed.Field, to value: JSONValue, in breed: inout Breed) -> String? {
+    switch field.property {
+    case .text(let path):
+      let list = field == .temperament && value.kind == .list ? value.names?.joined(separator: ", ") : nil
+      guard let text = list ?? (field == .name ? value.string?.cleaned : value.text) else { return "readable text" }
+      breed[keyPath: path] = text
+    case .integer(let path):
+      guard let integer = value.integer else { return "a whole number" }
+      breed[keyPath: path] = integer
+    case .link(let path):
+      guard let url = value.string?.cleaned.flatMap({ URL(link: $0) }), url.isWebLink else {
+        return "an http or https link"
+      }
+      breed[keyPath: path] = url
+    case .names(let path):
+      guard let names = value.names else { return "a list of names" }
+      breed[keyPath: path] = names
+    }
+    return nil
+  }
+
+  private func drop(_ value: JSONValue, named name: String, expected: String, from draft: inout Draft) {
+    let found = value.string.map { " (\"\($0.excerpt())\")" } ?? ""
+    draft.problems.append(.dropped("\"\(name.excerpt())\" is not \(expected)\(found)"))
+    draft.taken.append(value.start)
+  }
+
+  /// Hides a credential that the feed repeats. A link keeps it, since it would not work without.
+  private func remove(_ secrets: Secrets, from draft: inout Draft) {
+    let original = draft.breed
+    // A short credential may be an ordinary word, so it is not looked for in the fields.
+    let long = secrets.atLeast(8)
+    for field in Breed.Field.allCases {
+      switch field.property {
+      case .text(let path):
+        if let text = original[keyPath: path], long.appear(in: text) { draft.breed[keyPath: path] = long.redact(text) }
+      case .names(let path):
+        draft.breed[keyPath: path] = original[keyPath: path].map { long.appear(in: $0) ? long.redact($0) : $0 }
+      case .link(let path) where original[keyPath: path].map({ long.appear(in: $0.absoluteString) }) == true:
+        draft.problems.append(.note("\"\(field.rawValue)\" holds the feed's credential, and is stored with it"))
+      case .link, .integer:
+        break
+      }
+    }
+    if let json = try? original.lazyDetails?.json(), json.utf8.contains(UInt8(ascii: "\\")) || secrets.appear(in: json)
+    {
+      let details = Breed.Detail(original.details).mapTexts { secrets.appear(in: $0) ? secrets.redact($0) : $0 }
+      if details.object != original.details { draft.breed.details = details.object ?? [:] }
+    }
+    if draft.breed != original { draft.problems.append(.note("it repeats the feed's credential, which was removed")) }
+  }
+}
