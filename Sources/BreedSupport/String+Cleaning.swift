@@ -9,9 +9,14 @@ extension Unicode.Scalar {
   package var isControl: Bool {
     switch value {
     case 0..<0x20, 0x7F...0x9F, 0x2028...0x202E, 0x2066...0x2069: true
-    default: false
+    default: isDirectionMark
     }
   }
+
+  /// Whether normalising sorts this among its neighbours.
+  package var isCombining: Bool { !isASCII && properties.canonicalCombiningClass != .notReordered }
+
+  fileprivate var isDirectionMark: Bool { value == 0x61C || value == 0x200E || value == 0x200F }
 }
 
 extension String {
@@ -24,32 +29,37 @@ extension String {
   package var composed: String {
     // Below U+0300, and among the dashes and quotes, nothing composes. That spares most prose the slow path.
     let isStable = isASCII || unicodeScalars.allSatisfy { $0.value < 0x300 || (0x2010...0x2027).contains($0.value) }
-    return isStable ? self : (utf8.count > 64 ? withMarksInOrder : self).precomposedStringWithCanonicalMapping
+    return isStable ? self : (hasLongRunOfMarks ? decomposedInOrder : self).precomposedStringWithCanonicalMapping
   }
 
-  /// The same text with each run of combining marks sorted. Normalising, hashing and comparing all sort such a run by
-  /// insertion, which takes quadratic time unless it is in order already.
-  private var withMarksInOrder: String {
+  private var hasLongRunOfMarks: Bool {
+    var length = 0
+    return unicodeScalars.contains { scalar in
+      // Some Tibetan vowels are no marks themselves, but decompose into two.
+      length = scalar.isCombining || (0xF73...0xF81).contains(scalar.value) ? length + 1 : 0
+      return length > 16
+    }
+  }
+
+  /// The text in NFD. Normalising, hashing and comparing all sort each run of combining marks, in quadratic time unless
+  /// it is in order already. This sorts it first, in the usual time.
+  private var decomposedInOrder: String {
     var result = UnicodeScalarView()
-    var marks: [(scalar: Unicode.Scalar, order: Unicode.CanonicalCombiningClass)] = []
-    func add(_ scalar: Unicode.Scalar?) {
-      if let scalar, case let order = scalar.properties.canonicalCombiningClass, order != .notReordered {
-        return marks.append((scalar, order))
-      }
-      if !marks.isEmpty { result.append(contentsOf: marks.sorted { $0.order < $1.order }.map(\.scalar)) }
+    var marks: [Unicode.Scalar] = []
+    func endRun() {
+      let byClass = Dictionary(grouping: marks, by: \.properties.canonicalCombiningClass)
+      result.append(contentsOf: byClass.sorted { $0.key < $1.key }.flatMap(\.value))
       marks = []
-      if let scalar { result.append(scalar) }
     }
     for scalar in unicodeScalars {
-      // These Tibetan vowels are no marks themselves, but each decomposes into two.
-      let isPair = scalar == "\u{F73}" || scalar == "\u{F75}" || scalar == "\u{F81}"
-      guard isPair else {
-        add(scalar)
-        continue
+      let parts =
+        scalar.isASCII || scalar.isCombining ? String(scalar) : String(scalar).decomposedStringWithCanonicalMapping
+      for part in parts.unicodeScalars {
+        if !part.isCombining, !marks.isEmpty { endRun() }
+        if part.isCombining { marks.append(part) } else { result.append(part) }
       }
-      for part in String(scalar).decomposedStringWithCanonicalMapping.unicodeScalars { add(part) }
     }
-    add(nil)
+    endRun()
     return String(result)
   }
 
@@ -84,10 +94,12 @@ extension String {
     return isWhole ? self : String(unicodeScalars[first...last])
   }
 
-  /// The text on one line and safe for a terminal: line breaks and tabs become spaces, other controls U+FFFD.
+  /// The text on one line and safe for a terminal: line breaks and tabs become spaces, direction marks go, and other
+  /// controls become U+FFFD.
   package var printable: String {
     guard unicodeScalars.contains(where: \.isControl) else { return self }
-    return String(UnicodeScalarView(unicodeScalars.map { $0.isControl ? ($0.isSpace ? " " : "\u{FFFD}") : $0 }))
+    let scalars = unicodeScalars.lazy.filter { !$0.isDirectionMark }
+    return String(UnicodeScalarView(scalars.map { $0.isControl ? ($0.isSpace ? " " : "\u{FFFD}") : $0 }))
   }
 
   /// The printable start of the text, for quoting in a message.

@@ -42,7 +42,10 @@ extension URL {
       }
     }
     guard !link.indices.allSatisfy(mayStay) else { return nil }
-    let bytes = link.indices.flatMap { mayStay($0) ? [link[$0]] : Array(String(format: "%%%02X", link[$0]).utf8) }
+    let digits = Array("0123456789ABCDEF".utf8)
+    let bytes = link.enumerated().flatMap { index, byte in
+      mayStay(index) ? [byte] : [UInt8(ascii: "%"), digits[Int(byte >> 4)], digits[Int(byte & 0xF)]]
+    }
     return String(decoding: bytes, as: UTF8.self)
   }
 

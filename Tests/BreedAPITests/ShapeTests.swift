@@ -83,6 +83,7 @@ private func listing(_ content: FeedContent) throws -> String {
 
   @Test(arguments: [
     "'knownFor': [1]", "'image_url': 'cat.jpg'", "'weight': '4 kg'", "'x': 1e999", "'x': ['\\ud800']", "'x': 01",
+    "'image': {'url': 'http://a.invalid', '\0': 1}",
     "'x': " + String(repeating: "[", count: 33) + String(repeating: "]", count: 33),
   ])
   func whatIsDroppedIsNamedAndDoesNotComeBackAsADetail(member: String) throws {

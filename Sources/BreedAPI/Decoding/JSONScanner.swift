@@ -178,7 +178,9 @@ struct JSONScanner {
 
   private func text(ofKey key: Span) throws -> String {
     let inner = self[key.range.lowerBound + 1..<key.range.upperBound - 1]
-    guard inner.contains(where: { $0 == UInt8(ascii: "\\") }) else { return String(decoding: inner, as: UTF8.self) }
+    guard inner.contains(where: { $0 == UInt8(ascii: "\\") || $0 < 0x20 }) else {
+      return String(decoding: inner, as: UTF8.self)
+    }
     guard let text = decode(String.self, from: key) else { throw Invalid() }
     return text
   }

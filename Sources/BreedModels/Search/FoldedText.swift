@@ -16,7 +16,8 @@ struct FoldedText: Sendable, Equatable {
     var plain = original.isASCII ? original : Self.removingAccents(from: original)
     text = plain.withUTF8 { bytes in
       String(unsafeUninitializedCapacity: bytes.count + 1) { folded in
-        var (count, isInWord) = (0, false)
+        var count = 0
+        var isInWord = false
         for byte in bytes {
           let isLetter = (byte | 0x20) &- 0x61 < 26
           let isKept = isLetter || byte &- 0x30 < 10 || byte >= 0x80
@@ -52,7 +53,7 @@ struct FoldedText: Sendable, Equatable {
     var markCount = 0
     for scalar in folded.unicodeScalars where scalar.isASCII || scalar.properties.generalCategory != .format {
       // No script needs more, and a long run of marks would make comparing words take quadratic time.
-      markCount = scalar.isASCII || scalar.properties.canonicalCombiningClass == .notReordered ? 0 : markCount + 1
+      markCount = scalar.isCombining ? markCount + 1 : 0
       guard markCount <= 8 else { continue }
       if scalar.isASCII {
         result.unicodeScalars.append(scalar)
