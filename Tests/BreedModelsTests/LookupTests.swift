@@ -42,4 +42,9 @@ import Testing
   func aNameWithNoLettersFindsNothing(typed: String) {
     #expect(catalog([Breed(name: "Manx")]).breed(named: typed) == nil)
   }
+
+  @Test(arguments: ["xyzzy", "Dachshund", "dog"])
+  func aWordLikeNothingGetsNoSuggestions(typed: String) {
+    #expect(breeds.lookUp(typed).suggestions == [])
+  }
 }

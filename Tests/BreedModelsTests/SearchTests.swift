@@ -61,4 +61,10 @@ import Testing
       #expect(Spelling.isOneEdit(from: words[0], to: words[1], allowsStart: false) == isNear, "\(words)")
     }
   }
+
+  @Test func aBreedsOwnNameRanksAboveAnothersAlternateName() {
+    let breeds = catalog([Breed(name: "Himalayan", alternateNames: ["Persian"]), Breed(name: "Persian")])
+    for text in ["persian", "persain"] { #expect(breeds.search(text).map(\.name) == ["Persian", "Himalayan"]) }
+    #expect(breeds.lookUp("persain").suggestions.map(\.name) == ["Persian", "Himalayan"])
+  }
 }

@@ -5,7 +5,7 @@ extension BreedCatalog {
   public struct Lookup: Sendable, Equatable {
     /// The one breed that the name stands for, if there is one.
     public internal(set) var breed: Breed?
-    /// Without a breed: all that fit an ambiguous name, or else up to five of the nearest, best first.
+    /// Without a breed: all that fit an ambiguous name, or else up to five that are near it, best first.
     public internal(set) var suggestions: [Breed] = []
     /// Whether the name fits several breeds equally well.
     public internal(set) var isAmbiguous: Bool = false
@@ -42,7 +42,9 @@ extension BreedCatalog {
   }
 
   private func positions(named name: String) -> [Int] {
-    let (id, key, index) = (Breed.id(for: name), FoldedText(name).compact, names)
+    let id = Breed.id(for: name)
+    let key = FoldedText(name).compact
+    let index = names
     let loose = index.positions { $0.compactName == key }
     if let exact = loose.first(where: { breeds[$0].id == id }) { return [exact] }
     guard !key.isEmpty else { return [] }
@@ -55,23 +57,27 @@ extension BreedCatalog {
     return rules.lazy.map(index.positions).first { !$0.isEmpty } ?? []
   }
 
+  /// The breeds whose names are at most about a third of the letters away. An own name wins over an alternate one.
   private func nearest(to name: String) -> [Breed] {
-    let (typed, index) = (Array(FoldedText(name).compact.unicodeScalars.prefix(64)), names)
-    guard !typed.isEmpty else { return [] }
-    let limit = typed.count
-    let scored = index.alphabetical.map { position in
-      let entry = index.entries[position]
-      let distances = ([entry.compactName] + entry.name.words + entry.compactAlternates).map { spelling in
+    let typed = Array(FoldedText(name).compact.unicodeScalars.prefix(64))
+    let limit = (typed.count + 1) / 3
+    func distance(to spellings: [String]) -> Int {
+      let distances = spellings.map { spelling in
         let known = Array(spelling.unicodeScalars)
         let toStart = Spelling.distance(typed, Array(known.prefix(typed.count)), limit: limit)
         return min(Spelling.distance(typed, known, limit: limit), toStart + 1)
       }
-      return (position: position, distance: distances.min() ?? limit)
+      return distances.min() ?? limit + 1
     }
-    let best = scored.map(\.distance).min() ?? 0
-    // With nothing close, the least distant still show what the catalogue's names look like.
-    let cutoff = max(best, min(best + 1, typed.count / 3))
-    return scored.filter { $0.distance <= cutoff }.sorted { $0.distance < $1.distance }.prefix(5)
+    guard !typed.isEmpty else { return [] }
+    let index = names
+    let scored = index.alphabetical.map { position in
+      let entry = index.entries[position]
+      let own = distance(to: [entry.compactName] + entry.name.words)
+      return (position: position, distance: min(own, distance(to: entry.compactAlternates)), own: own)
+    }
+    let cutoff = min((scored.map(\.distance).min() ?? 0) + 1, limit)
+    return scored.filter { $0.distance <= cutoff }.sorted { ($0.distance, $0.own) < ($1.distance, $1.own) }.prefix(5)
       .map { breeds[$0.position] }
   }
 }

@@ -8,14 +8,17 @@ struct SearchIndex: Sendable {
     case name
     case alternateName
     case partlyName
+    case partlyAlternateName
     case traits
     case description
-    case typo
+    case typoInName
+    case typoInAlternateName
   }
 
   private struct Entry: Sendable {
     let names: NameIndex.Entry
     let nameWords: [[Unicode.Scalar]]
+    let alternateWords: [[Unicode.Scalar]]
     let traits: FoldedText
     let description: FoldedText
     let descriptionStarts: WordStarts
@@ -38,10 +41,11 @@ struct SearchIndex: Sendable {
       let trueFlags = breed.details.filter { $0.value.truth == true }.compactMap { flags[$0.key] }
       let traits = ([breed.knownFor, breed.origin, breed.temperament].compactMap { $0 } + trueFlags).joined(
         separator: " ")
-      let words = Set(names.name.words + names.alternates.words + [names.compactName])
+      let words = Set(names.name.words + [names.compactName])
       let description = FoldedText(breed.description ?? "")
       return Entry(
-        names: names, nameWords: words.map { Array($0.unicodeScalars) }, traits: FoldedText(traits),
+        names: names, nameWords: words.map { Array($0.unicodeScalars) },
+        alternateWords: Set(names.alternates.words).map { Array($0.unicodeScalars) }, traits: FoldedText(traits),
         description: description, descriptionStarts: WordStarts(description))
     }
   }
@@ -64,20 +68,27 @@ struct SearchIndex: Sendable {
 
   /// How well each breed matches, by position; nil where it does not.
   func ranks(for query: FoldedText) -> [Rank?] {
-    let (needles, compact) = (query.words.map { " " + $0 }, query.compact)
+    let needles = query.words.map { " " + $0 }
+    let compact = query.compact
     guard !needles.isEmpty else { return entries.map { _ in nil } }
     var ranks = entries.map { rank(of: $0, needles: needles, compact: compact) }
     // A typo is assumed only if no name fits as typed, and in half a word only if nothing at all fits.
-    guard ranks.allSatisfy({ $0 ?? .typo > .alternateName }) else { return ranks }
+    guard ranks.allSatisfy({ $0 ?? .typoInName > .alternateName }) else { return ranks }
     let isLastResort = ranks.allSatisfy { $0 == nil }
     let typed = query.words.map { Array($0.unicodeScalars) }
     for position in entries.indices where ranks[position] == nil {
       let entry = entries[position]
-      let isForgiven = typed.indices.contains { suspect in
-        entry.nameWords.contains { Self.isTypo(typed[suspect], for: $0, isLastResort: isLastResort) }
-          && needles.indices.allSatisfy { $0 == suspect || entry.contains(needles[$0]) }
+      func isForgiven(in words: [[Unicode.Scalar]]) -> Bool {
+        typed.indices.contains { suspect in
+          words.contains { Self.isTypo(typed[suspect], for: $0, isLastResort: isLastResort) }
+            && needles.indices.allSatisfy { $0 == suspect || entry.contains(needles[$0]) }
+        }
       }
-      if isForgiven { ranks[position] = .typo }
+      if isForgiven(in: entry.nameWords) {
+        ranks[position] = .typoInName
+      } else if isForgiven(in: entry.alternateWords) {
+        ranks[position] = .typoInAlternateName
+      }
     }
     return ranks
   }
@@ -88,7 +99,8 @@ struct SearchIndex: Sendable {
     guard needles.allSatisfy(entry.contains) else { return nil }
     if needles.allSatisfy(entry.names.name.contains) { return .name }
     if needles.allSatisfy(entry.hasInNames) { return .alternateName }
-    if needles.contains(where: entry.hasInNames) { return .partlyName }
+    if needles.contains(where: entry.names.name.contains) { return .partlyName }
+    if needles.contains(where: entry.names.alternates.contains) { return .partlyAlternateName }
     return needles.allSatisfy(entry.traits.contains) ? .traits : .description
   }
 
