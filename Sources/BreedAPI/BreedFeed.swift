@@ -27,6 +27,41 @@ public struct BreedFeed: Sendable, Hashable, CustomStringConvertible, CustomRefl
     }
   }
 
+  /// One of the four feeds of a URL set, for a debug menu, a setting or a launch argument.
+  ///
+  /// ```swift
+  /// let feed = BreedFeed.Variant(rawValue: "with-more")?.feed ?? .standard
+  /// ```
+  public struct Variant: Sendable, Hashable, RawRepresentable, CaseIterable {
+    /// A stable name: `standard`, `empty`, `malformed` or `with-more`.
+    public let rawValue: String
+    /// The feed that it stands for.
+    public let feed: BreedFeed
+
+    /// Returns the variant of that name, or `nil` if there is none.
+    public init?(rawValue: String) {
+      guard let variant = Self.allCases.first(where: { $0.rawValue == rawValue }) else { return nil }
+      self = variant
+    }
+
+    private init(_ rawValue: String, _ feed: BreedFeed) {
+      self.rawValue = rawValue
+      self.feed = feed
+    }
+
+    /// The ordinary feed.
+    public static let standard: Variant = Variant("standard", .standard)
+    /// A valid feed with no breeds.
+    public static let empty: Variant = Variant("empty", .empty)
+    /// A reply that is not a feed.
+    public static let malformed: Variant = Variant("malformed", .malformed)
+    /// The ordinary feed with more breeds.
+    public static let withMore: Variant = Variant("with-more", .withMore)
+
+    /// Every variant.
+    public static var allCases: [Variant] { [.standard, .empty, .malformed, .withMore] }
+  }
+
   private let place: Place
   package private(set) var format: Format = Format()
   package private(set) var apiKey: String?
@@ -67,7 +102,7 @@ public struct BreedFeed: Sendable, Hashable, CustomStringConvertible, CustomRefl
   /// Keeps the key out of `dump` and of test failures.
   public var customMirror: Mirror { Mirror(self, children: ["feed": description]) }
 
-  package func url(in urls: URLSet) -> URL {
+  func url(in urls: URLSet) -> URL {
     switch place {
     case .standard: urls.standard
     case .empty: urls.empty
@@ -79,6 +114,8 @@ public struct BreedFeed: Sendable, Hashable, CustomStringConvertible, CustomRefl
 
   /// Returns the URL under which the feed is cached and shown, without any password or key.
   public func source(in urls: URLSet) -> URL {
-    Secrets(in: url(in: urls), apiKey: apiKey).publicURL
+    secrets(in: urls).publicURL
   }
+
+  package func secrets(in urls: URLSet) -> Secrets { Secrets(in: url(in: urls), apiKey: apiKey) }
 }

@@ -1,7 +1,18 @@
 extension World {
   /// A state for a preview to show. More may be added.
-  public struct Preview: Sendable, Hashable, CaseIterable {
-    fileprivate let name: String
+  public struct Preview: Sendable, Hashable, RawRepresentable, CaseIterable {
+    /// A stable name, fit for a setting or a launch argument.
+    public let rawValue: String
+
+    /// Returns the preview of that name, or `nil` if there is none.
+    public init?(rawValue: String) {
+      guard let preview = Self.allCases.first(where: { $0.rawValue == rawValue }) else { return nil }
+      self = preview
+    }
+
+    private init(name: String) {
+      rawValue = name
+    }
 
     /// A sync gives the 14 bundled breeds.
     public static let loaded: Preview = Preview(name: "loaded")
@@ -32,7 +43,8 @@ extension World {
       feed.reply(.never)
       // On a clock that stands still, no time-out ever comes.
       let clock = ManualClock()
-      (stubs.clock, world.clock) = (clock, WallClock(clock, start: Date()))
+      stubs.clock = clock
+      world.clock = WallClock(clock, start: Date())
     default:
       break
     }

@@ -30,6 +30,8 @@ public struct BreedCatalog: Sendable, Equatable {
   public package(set) var changes: Changes
   /// What that sync had to skip, drop or repair, in words for a person.
   public package(set) var warnings: [String]
+  /// Whether the breeds came from the app's seed, and no sync has succeeded yet. ``syncedAt`` is then when it was stored.
+  public package(set) var isSeed: Bool = false
 
   // Built on first use and shared between copies, so a client pays only for what it asks for.
   let idIndex = Lazy<[Breed.ID: Int]>()
@@ -45,10 +47,10 @@ public struct BreedCatalog: Sendable, Equatable {
     self.warnings = warnings
   }
 
-  /// Compares the breeds, the source, the date, the changes and the warnings.
+  /// Compares the breeds, the source, the date, the changes, the warnings and `isSeed`.
   public static func == (lhs: BreedCatalog, rhs: BreedCatalog) -> Bool {
     lhs.syncedAt == rhs.syncedAt && lhs.source == rhs.source && lhs.changes == rhs.changes
-      && lhs.warnings == rhs.warnings && lhs.breeds == rhs.breeds
+      && lhs.warnings == rhs.warnings && lhs.isSeed == rhs.isSeed && lhs.breeds == rhs.breeds
   }
 
   var names: NameIndex { nameIndex.value { NameIndex(breeds) } }

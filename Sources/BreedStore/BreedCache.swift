@@ -16,6 +16,12 @@ public struct BreedCache: Sendable {
     public let breedCount: Int
     /// When the feed last supplied or confirmed them.
     public let syncedAt: Date
+    /// Whether they are a seed, and the feed has not been synced yet.
+    public let isSeed: Bool
+    /// The format with which the feed was read.
+    public let format: BreedFeed.Format
+    /// Whether the feed's URL had a password or a key, so that ``source`` is not enough to sync it again.
+    public let needsCredentials: Bool
   }
 
   /// What a cache holds.

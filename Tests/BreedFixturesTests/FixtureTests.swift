@@ -60,4 +60,11 @@ import Testing
     #expect(photo.count < 200)
     #expect(folder.names.isEmpty)
   }
+
+  @Test func variantsAndPreviewsAreRestoredByTheirNames() {
+    #expect(BreedFeed.Variant.allCases.map(\.rawValue) == ["standard", "empty", "malformed", "with-more"])
+    #expect(BreedFeed.Variant(rawValue: "with-more")?.feed == .withMore)
+    #expect(
+      ["loaded", "empty", "failed", "stale", "loading", "odd"].compactMap(World.Preview.init) == World.Preview.allCases)
+  }
 }

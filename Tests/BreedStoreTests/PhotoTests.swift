@@ -16,6 +16,9 @@ private func cat(_ name: String) -> Breed { Breed(name: name, photoURL: url("htt
   @Test(arguments: [
     ([:], 86_400), (["Cache-Control": "public, max-age=100", "Age": "40"], 60),
     (["Expires": "Thu, 01 Jan 2026 00:00:30 GMT"], 30),
+    (["Expires": "Thu, 01 Jan 2026 00:00:30 GMT", "Age": "10, 99"], 20),
+    (["Expires": "Sunday, 01-Jan-70 00:00:30 GMT", "Date": "Wed, 01 Jan 2070 00:00:00 GMT"], 30),
+    (["Cache-Control": "max-age=\"7\", max-age=9, no-cache=\"x\"", "Expires": "0"], 7),
   ])
   func aPhotoIsCachedUntilItIsStaleAndThenRevalidated(headers: [String: String], lifetime: Int) async throws {
     bench.serve(.data(png()).headers(headers).headers(["ETag": "1"]), .status(304))
@@ -107,6 +110,63 @@ private func cat(_ name: String) -> Breed { Breed(name: name, photoURL: url("htt
     try bench.database().execute("PRAGMA user_version = 99")
     #expect(try await bench.repository().photo(for: manx) == png())
     #expect(try await bench.repository().prefetchPhotos(for: [manx]).failures["manx"]?.code == .storage)
+  }
+
+  @Test(arguments: [
+    ["Cache-Control": "max-age=99", "Vary": "Accept, *"], ["Expires": "Friday, 31-Dec-99 23:59:59 GMT"],
+    ["Cache-Control": "max-age=-1"], ["Cache-Control": "max-age=9", "Age": "99999999999999999999999"],
+  ])
+  func aPhotoThatIsBornStaleIsAskedForAgain(headers: [String: String]) async throws {
+    bench.serve(.data(png(1)).headers(headers), .data(png(2)))
+    for mark: UInt8 in [1, 2] { #expect(try await bench.repository().photo(for: manx) == png(mark)) }
+  }
+
+  @Test(arguments: [("max-age=0", 1), ("max-age=0, stale-while-revalidate=60", 0)])
+  func aStalePhotoWaitsASecondAtMostAndIsRenewedInTheBackground(rule: String, seconds: Int) async throws {
+    let gate = Stubs.Gate()
+    bench.serve(.data(png(1)).headers(["Cache-Control": rule]), .data(png(2)).held(by: gate))
+    let repository = bench.repository()
+    _ = try await repository.photo(for: manx)
+    async let stale = repository.photo(for: manx)
+    for _ in 0..<2 { try await bench.stubs.nextRequest() }
+    bench.clock.advance(by: .seconds(seconds))
+    #expect(try await stale == png(1))
+    gate.open()
+    try await eventually { await repository.cachedPhoto(for: manx) == png(2) }
+    #expect(bench.stubs.requests.count == 2)
+  }
+
+  @Test func theCacheAloneIsReadWithNoRequest() async throws {
+    bench.serve(.data(png()).headers(["Cache-Control": "no-cache"]))
+    #expect(await bench.repository().cachedPhoto(for: manx) == nil)
+    #expect(try await bench.repository().photo(at: url("https://p.invalid/manx")) == png())
+    #expect(await bench.repository().cachedPhoto(for: manx) == png())
+    #expect(bench.stubs.requests.count == 1)
+  }
+
+  @Test(arguments: [
+    ("<svg xmlns='x'/>", true),
+    ("\u{FEFF}<?xml version='1.0'?>\n<!-- a > b -->\n<!DOCTYPE svg [<!ENTITY a 'b'>]>\n<svg>", true),
+    ("<!DOCTYPE html><html><svg></svg>", false), ("<?xml version='1.0'?><Error/>", false), ("<svgs>", false),
+  ])
+  func anSVGIsAnImageAndAPageThatHoldsOneIsNot(text: String, isImage: Bool) {
+    #expect(ImageFormat.isImage(Data(text.utf8)) == isImage)
+  }
+
+  @Test func spaceThatPhotosGiveUpGoesBackToTheDisk() async throws {
+    bench.serve(.breeds("Manx"), .data(png(size: 1 << 20)))
+    let repository = bench.repository()
+    try await repository.sync()
+    try await repository.prefetchPhotos(for: (0..<5).map { cat("\($0)") })
+    let cache = BreedCache(.directory(bench.folder.url))
+    #expect(try await cache.usage().photoBytes == 5 << 20)
+    _ = try await bench.repository(options: .init(photoCacheLimit: 1 << 20)).photo(for: cat("2"))
+    let lowered = try await cache.usage()
+    #expect(lowered.photoCount == 1)
+    #expect(lowered.bytesOnDisk < 3 << 19)
+    #expect(try await cache.removePhotos() >= 1 << 20)
+    #expect(try Data(contentsOf: bench.file).count < 1 << 18)
+    #expect(await bench.repository().state().names == ["Manx"])
   }
 }
 

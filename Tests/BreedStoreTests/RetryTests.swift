@@ -93,4 +93,14 @@ import Testing
     await #expect(throws: CancellationError.self) { try await task.value }
     #expect(await repository.state() == .idle)
   }
+
+  @Test(arguments: [
+    (URLError.Code.notConnectedToInternet, BreedError.Reason.offline), (.dataNotAllowed, .cellularDenied),
+    (.cannotFindHost, .hostNotFound), (.cannotConnectToHost, .cannotConnect), (.networkConnectionLost, .connectionLost),
+    (.serverCertificateHasBadDate, .insecureConnection), (.timedOut, .timedOut), (.zeroByteResource, .other),
+  ])
+  func aSessionsErrorHasAReason(code: URLError.Code, reason: BreedError.Reason) async throws {
+    bench.serve(.error(code))
+    #expect(try await bench.repository().sync().error?.reason == reason)
+  }
 }

@@ -10,14 +10,21 @@ import Testing
     bench = try Bench()
   }
 
-  @Test(arguments: [1])
+  @Test(arguments: 1...Schema.current.migrations.count)
   func everyReleasedSchemaOpensWhole(version: Int) async throws {
     try bench.restore(version: version)
-    let korat = Breed(
+    var korat = Breed(
       name: "Korat", knownFor: "silver tips", popularity: 3, photoURL: url("https://p.invalid/k.png"),
       infoURL: url("https://i.invalid/k"), credit: "Zoë", license: .init(code: "cc4"), description: "Blue.",
       alternateNames: ["Si-Sawat", "Maeo"], origin: "Thailand", temperament: "Calm", lifeSpan: "10 - 15",
       weight: .init(metric: "3 - 5", imperial: "7 - 11"))
+    if version >= 2 {
+      korat.sourceID = "kora"
+      korat.details = ["lap": .init(1)]
+      let other = try await bench.repository().cache.usage().feeds.last
+      #expect(other?.format == .init(records: "a", fields: [.name: "t"]))
+      #expect([other?.isSeed, other?.needsCredentials] == [true, true])
+    }
     let expected = BreedCatalog(
       breeds: [Breed(name: "Van"), korat], source: URLSet.test.standard,
       syncedAt: Date(timeIntervalSince1970: 1_767_225_600),
@@ -46,6 +53,13 @@ import Testing
     #expect(error?.reason == .cacheFailed)
     #expect(try Data(contentsOf: bench.file) == bytes)
     #expect(try await new.read { try $0.integer("SELECT a + c FROM t") } == 3)
+  }
+
+  @Test func aFeedOfVersion1GainsItsDetailsThoughTheServerWouldSayUnchanged() async throws {
+    try bench.restore(version: 1)
+    bench.serve(.breeds(#"{"name": "Van", "lap": 1}"#))
+    bench.stubs.on(.header("If-None-Match")).reply(.status(304))
+    #expect(try await bench.repository().sync(ifOlderThan: .seconds(900)).catalog?.breeds.first?.has(.lap) == true)
   }
 
   @Test func feedsThatVersion1StoredUnderAKeyAreFoundAndLoseTheKey() async throws {

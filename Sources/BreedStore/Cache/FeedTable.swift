@@ -1,57 +1,3 @@
-/// A feed as the cache holds it.
-struct StoredFeed: Sendable {
-  /// The feed's own row.
-  struct Header: Sendable, Equatable {
-    var id: Int
-    var version: FeedVersion
-    var syncedAt: Date
-    var requestedAt: Date
-    var changes: BreedCatalog.Changes
-    var warnings: [String]
-  }
-
-  let header: Header
-  let catalog: BreedCatalog
-  let recordDigests: [UInt64]
-
-  /// Takes the breeds, and any search index built on them, from `catalog`, and the rest from `header`.
-  init(header: Header, catalog: BreedCatalog, recordDigests: [UInt64]) {
-    var catalog = catalog
-    catalog.syncedAt = header.syncedAt
-    catalog.changes = header.changes
-    catalog.warnings = header.warnings
-    self.header = header
-    self.catalog = catalog
-    self.recordDigests = recordDigests
-  }
-
-  var content: FeedContent {
-    FeedContent(
-      breeds: catalog.breeds, recordDigests: recordDigests, warnings: header.warnings, version: header.version)
-  }
-}
-
-/// What a sync wants the cache to hold. It always has the breeds, in case the cache was cleared meanwhile.
-struct FeedUpdate: Sendable {
-  let content: FeedContent
-  let syncedAt: Date
-  /// On the system's clock, since it orders this request among those of other processes.
-  let requestedAt: Date
-  /// What the cache held when the request was sent.
-  let base: StoredFeed?
-
-  init(_ content: FeedContent, syncedAt: Date, requestedAt: Date = .distantPast, base: StoredFeed? = nil) {
-    self.content = content
-    self.syncedAt = syncedAt
-    self.requestedAt = requestedAt
-    self.base = base
-  }
-
-  init(restoring feed: StoredFeed) {
-    self.init(feed.content, syncedAt: feed.header.syncedAt, requestedAt: feed.header.requestedAt)
-  }
-}
-
 /// The SQL for one feed's row. Use it inside a transaction.
 struct FeedTable {
   private static let nextOrder: String = "(SELECT coalesce(max(sync_order), 0) + 1 FROM feed)"
@@ -66,9 +12,13 @@ struct FeedTable {
 
   /// Every feed, the last synced first.
   static func summaries(in database: Database) throws -> [BreedCache.Feed] {
-    try database.rows("SELECT source, breed_count, synced_at FROM feed ORDER BY sync_order DESC") { row in
+    try database.rows(
+      "SELECT source, breed_count, synced_at, is_seed, format, needs_credentials FROM feed ORDER BY sync_order DESC"
+    ) { row in
       guard let source = row.url(0) else { throw SQLiteError.damaged("a feed has no source") }
-      return BreedCache.Feed(source: source, breedCount: row.integer(1) ?? 0, syncedAt: row.date(2))
+      return BreedCache.Feed(
+        source: source, breedCount: row.integer(1) ?? 0, syncedAt: row.date(2), isSeed: row.flag(3),
+        format: try .init(stored: row.list(4)), needsCredentials: row.flag(5))
     }
   }
 
@@ -96,6 +46,7 @@ struct FeedTable {
   /// Writes what differs, and returns the feed as it now stands.
   func apply(_ update: FeedUpdate) throws -> StoredFeed {
     let current = try load(known: update.base)
+    if update.isSeed, let current, !current.header.isSeed { return current }
     // Another repository asked later than we did and has already stored its answer.
     if let current, current.header != update.base?.header, current.header.requestedAt > update.requestedAt {
       return current
@@ -104,7 +55,8 @@ struct FeedTable {
     var header = StoredFeed.Header(
       id: try current?.header.id ?? database.integer("SELECT coalesce(max(id), 0) + 1 FROM feed"),
       version: content.version, syncedAt: update.syncedAt, requestedAt: update.requestedAt,
-      changes: BreedCatalog.Changes(), warnings: content.warnings)
+      changes: BreedCatalog.Changes(), warnings: content.warnings, isSeed: update.isSeed,
+      needsCredentials: update.needsCredentials)
     if let current, content.version.hasSameContent(as: current.header.version) {
       try save(header, breedCount: content.breeds.count)
       return StoredFeed(header: header, catalog: current.catalog, recordDigests: current.recordDigests)
@@ -127,7 +79,8 @@ struct FeedTable {
 
   private func header() throws -> StoredFeed.Header? {
     let sql = """
-      SELECT id, digest, decoder, etag, last_modified, synced_at, requested_at, added, updated, removed, warnings, format
+      SELECT id, digest, decoder, etag, last_modified, synced_at, requested_at, added, updated, removed, warnings, format,
+        is_seed, needs_credentials
       FROM feed WHERE source = ?
       """
     return try database.rows(sql, [.text(source.absoluteString)]) { row in
@@ -139,7 +92,7 @@ struct FeedTable {
           validators: validators),
         syncedAt: row.date(5), requestedAt: row.date(6),
         changes: .init(added: row.integer(7) ?? 0, updated: row.integer(8) ?? 0, removed: row.integer(9) ?? 0),
-        warnings: try row.list(10))
+        warnings: try row.list(10), isSeed: row.flag(12), needsCredentials: row.flag(13))
     }.first
   }
 
@@ -155,7 +108,8 @@ struct FeedTable {
         "added": .integer(header.changes.added), "updated": .integer(header.changes.updated),
         "removed": .integer(header.changes.removed), "warnings": try .list(header.warnings),
         "format": try .list(version.format.stored),
-        "sync_order": .integer(try database.integer("SELECT \(Self.nextOrder)")),
+        "is_seed": .flag(header.isSeed), "needs_credentials": .flag(header.needsCredentials),
+        "sync_order": .integer(header.isSeed ? 0 : try database.integer("SELECT \(Self.nextOrder)")),
       ])
   }
 }

@@ -66,6 +66,9 @@ extension Schema {
       ALTER TABLE breed ADD details TEXT;       -- a JSON object
       ALTER TABLE breed_order ADD digests BLOB; -- of each breed's record, 8 bytes each
       ALTER TABLE feed ADD format TEXT;         -- a JSON array of KEY=PATH
+      ALTER TABLE feed ADD is_seed INTEGER NOT NULL DEFAULT 0;
+      ALTER TABLE feed ADD needs_credentials INTEGER NOT NULL DEFAULT 0;
+      ALTER TABLE photo ADD stale_window REAL NOT NULL DEFAULT 0;
       """)
     try hideSecretsInSources(database)
   }
@@ -85,8 +88,11 @@ extension Schema {
       let url = source.isFileURL ? source : secrets.publicURL
       let fragment = taken.insert(url).inserted ? "" : "#\(feed.id)"
       try database.run(
-        "UPDATE feed SET source = ?, warnings = ? WHERE id = ?",
-        [.text(url.absoluteString + fragment), try .list(feed.warnings.map(secrets.redact)), .integer(feed.id)])
+        "UPDATE feed SET source = ?, warnings = ?, needs_credentials = ? WHERE id = ?",
+        [
+          .text(url.absoluteString + fragment), try .list(feed.warnings.map(secrets.redact)), .flag(secrets.areInURL),
+          .integer(feed.id),
+        ])
     }
   }
 }

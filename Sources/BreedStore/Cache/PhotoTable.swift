@@ -1,8 +1,7 @@
 struct StoredPhoto: Sendable {
   let data: Data
   let validators: Validators
-  let fetchedAt: Date
-  let lifetime: TimeInterval
+  let freshness: Freshness
 }
 
 /// The SQL for photos. They live in the database, so that they share its atomicity and no URL ever names a file.
@@ -16,12 +15,14 @@ struct PhotoTable {
   }
 
   func photo(at url: URL) throws -> StoredPhoto? {
-    let sql =
-      "SELECT bytes, etag, last_modified, fetched_at, lifetime FROM photo JOIN photo_data USING (id) WHERE url = ?"
+    let sql = """
+      SELECT bytes, etag, last_modified, fetched_at, lifetime, stale_window
+      FROM photo JOIN photo_data USING (id) WHERE url = ?
+      """
     return try database.rows(sql, [.text(url.absoluteString)]) { row in
       StoredPhoto(
         data: row.data(0), validators: Validators(etag: row.text(1), lastModified: row.text(2)),
-        fetchedAt: row.date(3), lifetime: row.real(4))
+        freshness: Freshness(date: row.date(3), lifetime: row.real(4), staleWhileRevalidate: row.real(5)))
     }.first
   }
 
@@ -36,14 +37,13 @@ struct PhotoTable {
     try remove(url)
     guard photo.data.count <= limit else { return try shrink(to: limit) }
     try shrink(to: limit - photo.data.count)
-    try database.run(
-      """
-      INSERT INTO photo (url, etag, last_modified, fetched_at, lifetime, size, use_order)
-      VALUES (?, ?, ?, ?, ?, ?, \(Self.nextUse))
-      """,
+    try database.insert(
+      into: "photo",
       [
-        .text(url.absoluteString), .text(photo.validators.etag), .text(photo.validators.lastModified),
-        .date(photo.fetchedAt), .real(photo.lifetime), .integer(photo.data.count),
+        "url": .text(url.absoluteString), "etag": .text(photo.validators.etag),
+        "last_modified": .text(photo.validators.lastModified), "fetched_at": .date(photo.freshness.date),
+        "lifetime": .real(photo.freshness.lifetime), "stale_window": .real(photo.freshness.staleWhileRevalidate),
+        "size": .integer(photo.data.count), "use_order": .integer(try database.integer("SELECT \(Self.nextUse)")),
       ])
     try database.run("INSERT INTO photo_data VALUES (?, ?)", [.integer(database.lastRowID), .blob(photo.data)])
   }
@@ -60,7 +60,8 @@ struct PhotoTable {
 
   func byteCount() throws -> Int { try database.integer("SELECT sum(size) FROM photo") }
 
-  private func shrink(to limit: Int) throws {
+  /// Drops the least recently used photos until the rest fit in `limit`.
+  func shrink(to limit: Int) throws {
     guard try byteCount() > limit else { return }
     let kept = "SELECT id, sum(size) OVER (ORDER BY use_order DESC) AS total FROM photo"
     try remove(where: "id IN (SELECT id FROM (\(kept)) WHERE total > ?)", .integer(limit))

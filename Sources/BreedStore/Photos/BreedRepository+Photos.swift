@@ -11,16 +11,37 @@ extension BreedRepository {
     public internal(set) var failures: [Breed.ID: BreedError] = [:]
   }
 
-  /// Returns the bytes of the breed's photo, from the cache if it is fresh there.
+  /// Returns the bytes of the breed's photo, by the rules of ``photo(at:)``.
   ///
-  /// Concurrent requests for one photo are shared. A stale photo is revalidated, and is returned as it is if that fails
-  /// for any reason but the photo being gone.
+  /// ```swift
+  /// let image = try await UIImage(data: repository.photo(for: breed))
+  /// ```
   /// - Throws: A `BreedError`, with the code `noPhoto` if there is no link or no image; or `CancellationError`.
   public nonisolated func photo(for breed: Breed) async throws -> Data {
     guard let url = breed.photoURL else {
-      throw BreedError(code: .noPhoto, message: "The feed has no photo of \(breed.name.excerpt()).")
+      throw BreedError(.noPhoto, "The feed has no photo of \(breed.name.excerpt()).")
     }
-    return try await photos.load(url).data
+    return try await photo(at: url)
+  }
+
+  /// Returns the bytes of any image, from the cache if it is fresh there.
+  ///
+  /// Concurrent requests for one image are shared. A stale image is revalidated, and is returned as it is if that fails
+  /// for any reason but the image being gone, or takes more than a second; the revalidation then ends in the background.
+  /// - Throws: A `BreedError`, with the code `noPhoto` if the reply is no image; or `CancellationError`.
+  public nonisolated func photo(at url: URL) async throws -> Data {
+    try await photos.load(url).data
+  }
+
+  /// Returns the breed's photo if it is in the cache, fresh or stale. It never touches the network.
+  public nonisolated func cachedPhoto(for breed: Breed) async -> Data? {
+    guard let url = breed.photoURL else { return nil }
+    return await cachedPhoto(at: url)
+  }
+
+  /// Returns the image if it is in the cache, fresh or stale. It never touches the network.
+  public nonisolated func cachedPhoto(at url: URL) async -> Data? {
+    await photos.cached(url)
   }
 
   /// Fills the cache with the breeds' photos. One that fails does not stop the rest.
@@ -40,11 +61,7 @@ extension BreedRepository {
     try await withThrowingTaskGroup(of: (Breed.ID, BreedError?).self) { [photos] group in
       func startNext() {
         guard let (id, url) = waiting.popFirst() else { return }
-        group.addTask {
-          do { return (id, try await photos.load(url).storageError) } catch let error as BreedError {
-            return (id, error)
-          }
-        }
+        group.addTask { (id, try await photos.prefetch(url)) }
       }
       for _ in 0..<min(max(concurrency, 1), waiting.count) { startNext() }
       while let (id, error) = try await group.next() {

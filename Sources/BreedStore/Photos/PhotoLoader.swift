@@ -6,13 +6,20 @@ actor PhotoLoader {
     let data: Data
     /// Why it could not be kept. A caller who only wants to see the photo need not care.
     var storageError: BreedError?
+    /// The revalidation of these stale bytes, if it is still under way.
+    var revalidation: Promise<Photo>?
   }
+
+  private static let sizeLimit: SizeLimit = SizeLimit(subject: "photo", mebibytes: 20)
+  /// How long a stale photo waits for its revalidation.
+  private static let revalidationWait: Duration = .seconds(1)
 
   private let access: CacheAccess
   private let pipeline: RequestPipeline
   private let clock: WallClock
   private let options: BreedRepository.Options
   private let loads = SharedWork<URL, Photo>()
+  private var revalidations: [URL: Promise<Photo>] = [:]
 
   init(access: CacheAccess, pipeline: RequestPipeline, clock: WallClock, options: BreedRepository.Options) {
     self.access = access
@@ -26,6 +33,23 @@ actor PhotoLoader {
     return try await loads.join(url, on: self) { try await self.resolve(url) }
   }
 
+  /// Loads the photo and waits for any revalidation. Returns why the photo is not in the cache, if it is not.
+  func prefetch(_ url: URL) async throws -> BreedError? {
+    do {
+      let photo = try await load(url)
+      return try await (photo.revalidation?.value ?? photo).storageError
+    } catch let error as BreedError {
+      return error
+    }
+  }
+
+  func cached(_ url: URL) async -> Data? {
+    var access = access
+    guard let photo = try? await access.read({ try PhotoTable($0).photo(at: url) }) else { return nil }
+    await markAsUsed(url)
+    return photo.data
+  }
+
   func callerCount(for url: URL) -> Int { loads.callerCount(url) }
 
   private func resolve(_ url: URL) async throws -> Photo {
@@ -34,50 +58,81 @@ actor PhotoLoader {
     let cached = try? await access.read { try PhotoTable($0).photo(at: url) }
     try Task.checkCancellation()
     guard let cached else { return try await fetch(url, revalidating: nil, access: access) }
-    if !clock.isRecent(cached.fetchedAt, within: cached.lifetime) {
+    var photo = Photo(data: cached.data)
+    if !cached.freshness.isFresh(on: clock) {
+      let wait = clock.deadline(Self.revalidationWait, for: "The photo")
+      let revalidation = revalidations[url] ?? startRevalidating(cached, at: url, access: access)
+      photo.revalidation = revalidation
       do {
-        return try await fetch(url, revalidating: cached, access: access)
-      } catch let error as BreedError where error.httpStatus == 404 || error.httpStatus == 410 {
-        _ = try await change(access) { try $0.remove(url) }
-        throw error
-      } catch is BreedError {
-        // Offline, or a sign-in page in the way: the stale photo is the best there is.
+        if !cached.freshness.allowsStaleUse(on: clock) {
+          photo = try await wait.enforce { try await revalidation.value }
+        }
+      } catch let error as BreedError where error.reason == .timedOut {
+        // The caller gets the cached bytes, and the revalidation goes on.
       }
     }
-    // Recency is not worth waiting for a lock, nor failing on a read-only cache.
-    access.patience = .zero
-    try? await access.write { try PhotoTable($0).markAsUsed(url) }
-    return Photo(data: cached.data)
+    await markAsUsed(url)
+    return photo
+  }
+
+  /// The revalidation outlives its callers, and ends at the photo's deadline at the latest.
+  private func startRevalidating(_ cached: StoredPhoto, at url: URL, access: CacheAccess) -> Promise<Photo> {
+    let revalidation = Promise<Photo>()
+    revalidations[url] = revalidation
+    Task { await revalidation.resolve { try await self.revalidate(cached, at: url, access: access) } }
+    return revalidation
+  }
+
+  /// Throws only if the photo is gone.
+  private func revalidate(_ cached: StoredPhoto, at url: URL, access: CacheAccess) async throws -> Photo {
+    defer { revalidations[url] = nil }
+    do {
+      return try await fetch(url, revalidating: cached, access: access)
+    } catch let error as BreedError where error.reason == .notFound {
+      _ = try await change(access) { try $0.remove(url) }
+      throw error
+    } catch {
+      // Offline, or a sign-in page in the way: the stale photo is the best there is.
+      return Photo(data: cached.data)
+    }
   }
 
   private func fetch(_ url: URL, revalidating cached: StoredPhoto?, access: CacheAccess) async throws -> Photo {
     let reply = try await pipeline.send(
       RequestPipeline.Request(
-        url: url, accept: "image/*", validators: cached?.validators ?? Validators(),
-        sizeLimit: SizeLimit(subject: "photo", mebibytes: 20), retry: .off,
+        url: url, accept: "image/*", validators: cached?.validators ?? Validators(), sizeLimit: Self.sizeLimit,
+        retry: .off,
         deadline: clock.deadline(options.timeout, for: "The photo")))
     let confirmed = reply.isNotModified ? cached : nil
-    guard confirmed != nil || ImageFormat.isImage(reply.body) else {
-      throw BreedError(code: .noPhoto, message: "What \(url.serverName ?? "the server") sent is not an image.")
+    let data = confirmed?.data ?? reply.body
+    guard ImageFormat.isImage(data) else {
+      throw BreedError(.noPhoto, "What \(url.serverName ?? "the server") sent is not an image.")
     }
-    let rules = CacheControl(reply, now: clock.now)
+    guard let freshness = Freshness(of: reply, previous: confirmed?.freshness, now: clock.now) else {
+      return Photo(data: data, storageError: cached == nil ? nil : try await change(access) { try $0.remove(url) })
+    }
     let photo = StoredPhoto(
-      data: confirmed?.data ?? reply.body, validators: reply.validators(updating: confirmed?.validators),
-      fetchedAt: clock.now, lifetime: rules.lifetime ?? confirmed?.lifetime ?? CacheControl.defaultLifetime)
-    if rules.forbidsStorage {
-      return Photo(
-        data: photo.data, storageError: cached == nil ? nil : try await change(access) { try $0.remove(url) })
-    }
+      data: data, validators: reply.validators(updating: confirmed?.validators), freshness: freshness)
     let limit = options.photoCacheLimit
-    return Photo(data: photo.data, storageError: try await change(access) { try $0.save(photo, at: url, limit: limit) })
+    return Photo(data: data, storageError: try await change(access) { try $0.save(photo, at: url, limit: limit) })
+  }
+
+  /// Also applies a limit that was lowered. Neither is worth waiting for a lock, or failing on a read-only cache.
+  private func markAsUsed(_ url: URL) async {
+    var access = access
+    access.patience = .zero
+    _ = try? await change(access) { [limit = options.photoCacheLimit] table in
+      try table.markAsUsed(url)
+      try table.shrink(to: limit)
+    }
   }
 
   /// Returns the cache's error rather than throwing it.
   private func change(_ access: CacheAccess, _ body: @escaping @Sendable (PhotoTable) throws -> Void) async throws
     -> BreedError?
   {
+    var access = access
     do {
-      var access = access
       try await access.write { try body(PhotoTable($0)) }
       return nil
     } catch let error as BreedError {

@@ -7,29 +7,6 @@ import BreedSupport
 /// let state = try await repository.sync(ifOlderThan: .seconds(3600))
 /// ```
 public actor BreedRepository {
-  /// A repository's limits, and how it names itself and reports.
-  public struct Options: Sendable {
-    /// When a feed is asked again.
-    public var retry: RetryPolicy
-    /// The deadline for one photo, or for one feed with all its retries and pages.
-    public var timeout: Duration
-    /// The most bytes of photos to keep. The least recently used go first.
-    public var photoCacheLimit: Int
-    /// The `User-Agent` of every request. By default it is the session's own, or else `breeds/VERSION`.
-    public var userAgent: String?
-    /// Hears of each request, reply, retry and repair, on no particular thread. It must return quickly.
-    public var onEvent: (@Sendable (BreedEvent) -> Void)?
-    /// How long one call waits in all for other processes that are using the cache.
-    var lockTimeout: Duration = CacheAccess.standardLockTimeout
-
-    /// Creates options; by default three attempts, 30 seconds and 100 MiB.
-    public init(retry: RetryPolicy = .standard, timeout: Duration = .seconds(30), photoCacheLimit: Int = 100 << 20) {
-      self.retry = retry
-      self.timeout = timeout
-      self.photoCacheLimit = photoCacheLimit
-    }
-  }
-
   private let world: World
   private let feed: BreedFeed
   private let options: Options
@@ -105,6 +82,30 @@ public actor BreedRepository {
     return try await syncs.join(feed, on: self) { [access] in try await self.runSync(access) }
   }
 
+  /// Stores the feed in `file`, so that a first launch has breeds to show with no network.
+  ///
+  /// Call it at every launch. It does nothing once this feed has been synced, and a changed seed replaces an older one.
+  /// A seed is never fresh, and its catalogue's `isSeed` is true.
+  ///
+  /// ```swift
+  /// try await repository.seed(from: bundledFile)
+  /// ```
+  /// - Parameter file: A saved reply of the feed, or the output of `breeds list --json`.
+  /// - Throws: A `BreedError` if the file is no usable feed or the cache cannot be written; or `CancellationError`.
+  public func seed(from file: URL) async throws {
+    guard file.isFileURL else { throw BreedError(.unreadableFile, "A seed must be a file, not a web link.") }
+    var access = access
+    try await readCache(&access)
+    if let error = publisher.readError { throw error }
+    let base = publisher.feed
+    guard base?.header.isSeed != false else { return }
+    let content = try await readSeed(.url(file), known: base?.content)
+    guard content.version != base?.header.version else { return }
+    var update = FeedUpdate(content, syncedAt: world.clock.now, base: base)
+    update.isSeed = true
+    try await access.saveFeed(update, at: publisher.source)
+  }
+
   var syncCallerCount: Int { syncs.callerCount(feed) }
 
   private func runSync(_ access: CacheAccess) async throws -> BreedState {
@@ -128,13 +129,29 @@ public actor BreedRepository {
     if let error = publisher.readError { throw error }
     let base = publisher.feed
     let requestedAt = Date()
-    let deadline = world.clock.deadline(options.timeout, for: "The feed")
-    let reader = FeedReader(
-      feed, in: world.urls, known: base?.content, pipeline: pipeline, retry: options.retry, deadline: deadline)
-    let content = try await reader.read()
+    // A seed may be the feed's first page alone, so it must not pass for the last edition.
+    let content = try await reader(of: feed, known: base?.header.isSeed == true ? nil : base?.content).read()
     try enter(.storing)
-    let update = FeedUpdate(content, syncedAt: world.clock.now, requestedAt: requestedAt, base: base)
+    var update = FeedUpdate(content, syncedAt: world.clock.now, requestedAt: requestedAt, base: base)
+    update.needsCredentials = feed.secrets(in: world.urls).areInURL
     try await access.saveFeed(update, at: publisher.source)
+  }
+
+  private func reader(of feed: BreedFeed, known: FeedContent?) -> FeedReader {
+    let deadline = world.clock.deadline(options.timeout, for: "The feed")
+    return FeedReader(feed, in: world.urls, known: known, pipeline: pipeline, retry: options.retry, deadline: deadline)
+  }
+
+  /// A saved reply needs the feed's format, and a listing needs none.
+  private func readSeed(_ seed: BreedFeed, known: FeedContent?) async throws -> FeedContent {
+    do {
+      return try await reader(of: seed.reading(feed.format), known: known).read()
+    } catch let error as BreedError {
+      if feed.format != BreedFeed.Format(), let listing = try? await reader(of: seed, known: known).read() {
+        return listing
+      }
+      throw error.reworded { "The seed cannot be used. \($0)" }
+    }
   }
 
   /// A cancelled sync has no say in the state any more.
@@ -147,7 +164,8 @@ public actor BreedRepository {
   private func isFresh(within maximumAge: Duration, _ access: inout CacheAccess) async throws -> Bool {
     let wasRead = publisher.isRead
     try await readCache(&access)
-    guard publisher.readError == nil, let header = publisher.feed?.header, header.version.isCurrent(for: feed.format),
+    guard publisher.readError == nil, let header = publisher.feed?.header, !header.isSeed,
+      header.version.isCurrent(for: feed.format),
       world.clock.isRecent(header.syncedAt, within: maximumAge.timeInterval)
     else { return false }
     let source = publisher.source

@@ -22,11 +22,14 @@ final class StatePublisher: Sendable {
     var repairs: (reports: [String], areListed: Bool) = ([], false)
     var published: BreedState?
 
+    /// A seed is no edition, so storing one does not hide that a sync has failed.
+    var syncedEdition: StoredFeed.Header? { feed?.header.isSeed == false ? feed?.header : nil }
+
     var state: BreedState {
       var catalog = feed?.catalog
       if !repairs.reports.isEmpty { catalog?.warnings.insert(contentsOf: repairs.reports, at: 0) }
       if phase != .resting { return .loading(cached: catalog) }
-      if let failure, failure.edition == feed?.header { return .failed(failure.error, cached: catalog) }
+      if let failure, failure.edition == syncedEdition { return .failed(failure.error, cached: catalog) }
       if let readError { return .failed(readError, cached: catalog) }
       guard let catalog else { return .idle }
       return catalog.breeds.isEmpty ? .empty(catalog) : .loaded(catalog)
@@ -94,7 +97,7 @@ final class StatePublisher: Sendable {
   func syncEnded(with error: BreedError?) -> BreedState {
     update { facts in
       facts.phase = .resting
-      facts.failure = error.map { ($0, facts.feed?.header) }
+      facts.failure = error.map { ($0, facts.syncedEdition) }
       if error == nil { facts.repairs = (facts.repairs.areListed ? [] : facts.repairs.reports, true) }
       facts.published = nil
     }

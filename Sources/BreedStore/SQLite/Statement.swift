@@ -14,6 +14,8 @@ enum SQLValue {
   /// Seconds since 2001, which is how `Date` counts, so that a date comes back exactly.
   static func date(_ date: Date) -> SQLValue { .real(date.timeIntervalSinceReferenceDate) }
 
+  static func flag(_ flag: Bool) -> SQLValue { .integer(flag ? 1 : 0) }
+
   /// A JSON array, or NULL if it would be empty.
   static func list(_ items: [String]) throws -> SQLValue {
     .text(items.isEmpty ? nil : String(decoding: try JSONEncoder().encode(items), as: UTF8.self))
@@ -86,6 +88,8 @@ struct Row {
   func integer(_ column: Int32) -> Int? {
     isNull(column) ? nil : Int(clamping: sqlite3_column_int64(handle, column))
   }
+
+  func flag(_ column: Int32) -> Bool { sqlite3_column_int(handle, column) != 0 }
 
   func real(_ column: Int32) -> Double { sqlite3_column_double(handle, column) }
 

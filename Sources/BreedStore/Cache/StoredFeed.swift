@@ -1,0 +1,61 @@
+/// A feed as the cache holds it.
+struct StoredFeed: Sendable {
+  /// The feed's own row.
+  struct Header: Sendable, Equatable {
+    var id: Int
+    var version: FeedVersion
+    var syncedAt: Date
+    var requestedAt: Date
+    var changes: BreedCatalog.Changes
+    var warnings: [String]
+    var isSeed: Bool
+    var needsCredentials: Bool
+  }
+
+  let header: Header
+  let catalog: BreedCatalog
+  let recordDigests: [UInt64]
+
+  /// Takes the breeds, and any search index built on them, from `catalog`, and the rest from `header`.
+  init(header: Header, catalog: BreedCatalog, recordDigests: [UInt64]) {
+    var catalog = catalog
+    catalog.syncedAt = header.syncedAt
+    catalog.changes = header.changes
+    catalog.warnings = header.warnings
+    catalog.isSeed = header.isSeed
+    self.header = header
+    self.catalog = catalog
+    self.recordDigests = recordDigests
+  }
+
+  var content: FeedContent {
+    FeedContent(
+      breeds: catalog.breeds, recordDigests: recordDigests, warnings: header.warnings, version: header.version)
+  }
+}
+
+/// What a sync wants the cache to hold. It always has the breeds, in case the cache was cleared meanwhile.
+struct FeedUpdate: Sendable {
+  let content: FeedContent
+  let syncedAt: Date
+  /// On the system's clock, since it orders this request among those of other processes.
+  let requestedAt: Date
+  /// What the cache held when the request was sent.
+  let base: StoredFeed?
+  var isSeed: Bool = false
+  /// Whether the feed's URL had a password or a key, which its source lacks.
+  var needsCredentials: Bool = false
+
+  init(_ content: FeedContent, syncedAt: Date, requestedAt: Date = .distantPast, base: StoredFeed? = nil) {
+    self.content = content
+    self.syncedAt = syncedAt
+    self.requestedAt = requestedAt
+    self.base = base
+  }
+
+  init(restoring feed: StoredFeed) {
+    self.init(feed.content, syncedAt: feed.header.syncedAt, requestedAt: feed.header.requestedAt)
+    isSeed = feed.header.isSeed
+    needsCredentials = feed.header.needsCredentials
+  }
+}
