@@ -3,19 +3,15 @@ import BreedSupport
 
 /// The feed that the source options choose.
 struct Source: Sendable {
-  static let variants: [(name: String, feed: BreedFeed)] = [
-    ("standard", .standard), ("empty", .empty), ("malformed", .malformed), ("with-more", .withMore),
-  ]
-
   var feed: BreedFeed
   let isBundled: Bool
   /// The URL under which it is cached.
   let url: URL
 
-  /// Returns nil if no source option was given.
+  /// Returns nil if no source option names a feed.
   init?(_ invocation: Invocation, tool: Tool) throws {
-    let given = Option.sources.filter(invocation.has)
-    if given.count > 1, given.contains(.url) || given.contains(.file) {
+    let given = (Option.sources + [.last]).filter(invocation.has)
+    if given.count > 1, given != [.live, .variant] {
       throw Exit.usage("\(given[0].flag) and \(given[1].flag) cannot be used together.", hint: "Choose one source.")
     }
     if let path = invocation[.file] {
@@ -23,8 +19,8 @@ struct Source: Sendable {
     } else if let text = invocation[.url] {
       self.init(try Self.feed(at: text, from: "--url"), tool: tool)
     } else {
-      guard !given.isEmpty else { return nil }
-      let variant = Self.variants.first { $0.name == invocation[.variant] }?.feed ?? .standard
+      guard !given.isEmpty, given != [.last] else { return nil }
+      let variant = invocation[.variant].flatMap(BreedFeed.Variant.init)?.feed ?? .standard
       self.init(variant, isBundled: !invocation.has(.live), tool: tool)
     }
   }
@@ -41,15 +37,34 @@ struct Source: Sendable {
     return Source(try feed(at: text, from: "BREEDS_URL"), tool: tool)
   }
 
+  /// The feed that a cached one came from.
+  static func again(_ cached: BreedCache.Feed, tool: Tool) throws -> Source {
+    let label = label(for: cached.source)
+    guard !cached.needsCredentials else {
+      throw Exit.failure(
+        "\(label) needs a key or a password in its URL, which is not stored.",
+        hint: "Give the whole URL again with --url.")
+    }
+    guard label != "/dev/stdin" else {
+      throw Exit.failure("The last feed came from standard input.", hint: "Pipe it to `breeds sync --file -` again.")
+    }
+    let variant = bundledVariant(at: cached.source)
+    return Source((variant?.feed ?? .url(cached.source)).reading(cached.format), isBundled: variant != nil, tool: tool)
+  }
+
   var label: String { Self.label(for: url) }
 
   /// How a feed is named in text and in JSON.
   static func label(for url: URL) -> String {
     guard !url.isFileURL else { return url.path }
-    guard let variant = variants.first(where: { $0.feed.source(in: .bundled) == url }) else {
+    guard let variant = bundledVariant(at: url) else {
       return url.absoluteString
     }
-    return variant.feed == .standard ? "bundled" : "bundled (\(variant.name))"
+    return variant == .standard ? "bundled" : "bundled (\(variant.rawValue))"
+  }
+
+  private static func bundledVariant(at url: URL) -> BreedFeed.Variant? {
+    BreedFeed.Variant.allCases.first { $0.feed.source(in: .bundled) == url }
   }
 
   private static func feed(at text: String, from origin: String) throws -> BreedFeed {

@@ -11,10 +11,9 @@ struct Tool: Sendable {
 
   /// Returns the exit status.
   func run(_ arguments: [String]) async -> Int32 {
-    var console = Console(tool: self, color: nil)
+    let console = Console(tool: self, color: Invocation.color(in: arguments))
     do {
       let invocation = try Invocation(arguments)
-      console = Console(tool: self, color: invocation[.color])
       if invocation.has(.version) {
         try console.print(["breeds \(releaseVersion)"])
       } else if invocation.has(.help) {

@@ -156,4 +156,47 @@ import Testing
     await shell("sync --url https://a.invalid/a%20é")
     #expect(shell.stubs.requests.map(\.url.absoluteString) == ["https://a.invalid/a%20%C3%A9"])
   }
+
+  @Test func theLastFeedIsSyncedAgainWithItsFormatAndLeavingItIsAnnounced() async {
+    shell.stubs.on(.any).reply(.json(#"{"a": [{"t": "Manx"}]}"#), .json(#"{"a": [{"t": "Manx"}, {"t": "Van"}]}"#))
+    #expect(await shell("sync --last").errors.contains("Nothing has been synced"))
+    await shell("sync --url https://a.invalid/f --records a --field name=t")
+    #expect(await shell("sync --last").output == "Synced https://a.invalid/f: 2 breeds (1 added).\n")
+    #expect(await shell("sync").errors.contains("takes the place of https://a.invalid/f"))
+    #expect(await shell("sync").errors == "")
+    #expect(await shell("sync --last").output == "Synced bundled: 14 breeds (no changes).\n")
+    #expect(await shell("sync --last --live").status == 2)
+  }
+
+  @Test(arguments: ["https://me:pw@a.invalid/f", "https://a.invalid/f?api_token=sesame"])
+  func theLastFeedIsNotAskedWithoutItsCredential(url: String) async {
+    shell.stubs.on(.any).reply(.json("[]"))
+    await shell("sync --url \(url)")
+    #expect(await shell("sync --last").errors.contains("is not stored"))
+    #expect(shell.stubs.requests.count == 1)
+  }
+
+  @Test func clearingPhotosKeepsTheBreeds() async {
+    shell.stubs.on(.any).reply(.data(png(size: 100_000)))
+    await shell("sync --photos")
+    #expect(await shell("clear --photos").output.hasSuffix("freed 1.3 MiB.\n"))
+    #expect(await shell("status --json").json?["photos"] as? [String: Int] == ["count": 0, "bytes": 0])
+    #expect(await shell("show manx").status == 0)
+  }
+
+  @Test func matchesCanBeSortedAndARankThatNoneHasIsMentioned() async {
+    shell.stubs.on(.any).reply(.json(feed("Van", "Blue", "A Blue\u{200F}")))
+    await shell("sync --live")
+    #expect(await shell("search blue").output == "Blue\nA Blue\n")
+    #expect(await shell("search blue --sort name").output == "A Blue\nBlue\n")
+    #expect(await shell("list --sort popularity").errors.contains("has a popularity rank"))
+    #expect(await shell("list --json").output.contains(#"A Blue\u200f"#))
+  }
+
+  @Test(arguments: ["--color never", "--color=never"])
+  mutating func aUsageErrorObeysTheColourOption(option: String) async {
+    shell.width = 80
+    #expect(await shell("list --nope").errors.contains("\u{1B}"))
+    #expect(await !shell("list --nope \(option)").errors.contains("\u{1B}"))
+  }
 }

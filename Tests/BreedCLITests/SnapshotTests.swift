@@ -6,6 +6,8 @@ import Testing
     #"""
     {"name": "貍花貓 Dragon Li", "origin": "中国", "temperament": "Alert, Loyal, Quick 🐈", "alt_names": "Li Hua",
      "life_span": "12 - 15", "weight": {"metric": "4 - 6", "imperial": "9 - 12"}, "license": "new",
+     "dogFriendly": 4, "grooming": 9, "lap": 1, "rex": 0, "swims": true, "height": {"metric": "20-25"}, "x\u001b": 1,
+     "history": "It was first shown in Beijing in 2004, and has been known across China for many centuries.",
      "description": "这是一种来自中国的天然猫品种，毛色为棕色虎斑，性格机警而忠诚。\nA second\tparagraph, \u001b[31mnot red\u009b."}
     """#, #"{"name": "Sacré", "popularity": 12, "known_for": "white gloves on all four paws", "origin": "France"}"#,
     "{}")

@@ -24,7 +24,8 @@ package struct Subprocess: Sendable {
     let words =
       ["/bin/sh", "-c", "exec <\"/dev/null\" >\"$0/out\" 2>\"$0/err\"\n" + script, folder.url.path] + arguments
     let variables = [
-      "PATH=/usr/local/bin:/usr/bin:/bin:/usr/sbin", "HOME=\(folder.url.path)", "SWIFT_BACKTRACE=enable=no",
+      "PATH=\(ProcessInfo.processInfo.environment["PATH"] ?? "/usr/bin:/bin"):/usr/sbin", "HOME=\(folder.url.path)",
+      "SWIFT_BACKTRACE=enable=no",
     ]
     let (argv, envp) = (words.map { strdup($0) }, variables.map { strdup($0) })
     defer { for text in argv + envp { free(text) } }

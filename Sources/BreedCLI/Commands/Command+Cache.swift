@@ -44,12 +44,18 @@ extension Command {
   }
 
   static let clear: Command = Command(
-    name: "clear", summary: "Delete the cached feeds and photos, and nothing else", examples: ["breeds clear"]
+    name: "clear", summary: "Delete the cached feeds and photos, and nothing else", options: [.onlyPhotos],
+    examples: ["breeds clear", "breeds clear --photos"]
   ) { context in
-    let bytes = try await context.cache.removeAll()
-    let path = context.cacheDirectory.path
+    let isOnlyPhotos = context.invocation.has(.onlyPhotos)
+    let bytes = isOnlyPhotos ? try await context.cache.removePhotos() : try await context.cache.removeAll()
     guard !context.wantsJSON else { return try context.console.print(json: ["bytes_removed": bytes]) }
-    try context.console.printWrapped(
-      bytes == 0 ? "The cache in \(path) was already empty." : "Cleared \(Words.size(bytes)) from \(path).")
+    let path = context.cacheDirectory.path
+    if isOnlyPhotos {
+      try context.console.printWrapped("The cache in \(path) has no photos now, which freed \(Words.size(bytes)).")
+    } else {
+      try context.console.printWrapped(
+        bytes == 0 ? "The cache in \(path) was already empty." : "Cleared \(Words.size(bytes)) from \(path).")
+    }
   }
 }

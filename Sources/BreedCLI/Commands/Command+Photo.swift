@@ -14,7 +14,8 @@ extension Command {
     name: "photo", summary: "Save a breed's photo, fetching it if it is not cached", operands: .breedName,
     takesSource: true, required: [.output], examples: ["breeds photo manx --output manx.jpg"]
   ) { context in
-    let (console, path) = (context.console, context.invocation[.output] ?? "-")
+    let console = context.console
+    let path = context.invocation[.output] ?? "-"
     guard path != "-" || console.width == nil && !context.wantsJSON else {
       throw Exit.usage(
         "A photo cannot go to a terminal, or share standard output with JSON.", hint: "Give --output a file.")
@@ -35,7 +36,11 @@ extension Command {
   private static func save(_ data: Data, to file: URL) throws {
     let type = try? FileManager.default.attributesOfItem(atPath: file.path)[.type] as? FileAttributeType
     do {
-      try data.write(to: file, options: type == nil || type == .typeRegular ? .atomic : [])
+      if type == nil || type == .typeRegular {
+        try Platform.replace(file, with: data)
+      } else {
+        try data.write(to: file)
+      }
     } catch {
       throw Exit.failure("Could not write \(file.path): \(SystemError(behind: error)).")
     }

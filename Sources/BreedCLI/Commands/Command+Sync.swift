@@ -4,40 +4,67 @@ import BreedSupport
 extension Command {
   static let sync: Command = Command(
     name: "sync", summary: "Fetch a feed into the cache", takesSource: true,
-    options: [.records, .field, .ifOlderThan, .timeout, .photos],
+    options: [.last, .records, .field, .ifOlderThan, .timeout, .photos],
     examples: [
-      "breeds sync", "breeds sync --variant with-more",
-      "breeds sync --url https://example.com/breeds.json --if-older-than 15m",
-      "breeds sync --file cats.json --records payload.felines --field name=title",
+      "breeds sync", "breeds sync --url https://example.com/breeds.json --if-older-than 15m",
+      "breeds sync --file cats.json --records payload.felines --field name=title", "breeds sync --last",
     ]
   ) { context in
     let console = context.console
-    var source = try Source(context.invocation, tool: context.tool) ?? .forPlainSync(tool: context.tool)
-    if let format = try context.invocation.format() { source.feed = source.feed.reading(format) }
-    let events = Locked<[BreedEvent]>([])
-    let repository = try context.repository(for: source) { event in events.withLock { $0.append(event) } }
-    let maximumAge = try context.invocation.duration(.ifOlderThan)
-    let progress = ProgressLine(context)
-    let state = try await progress.spinning("Syncing \(source.label)") {
-      try await repository.sync(ifOlderThan: maximumAge)
-    }
-    var report = SyncReport(state, source: source.label, events: events.value)
+    let (state, report) = try await runSync(context)
     for warning in report.feedWarnings { console.warn(warning) }
     guard let catalog = state.catalog, state.error == nil else {
       if context.wantsJSON { try? console.print(json: report) }
       throw report.exit
     }
     if !context.wantsJSON { try console.printWrapped(report.summary(age: context.age(of: catalog.syncedAt))) }
-    if context.invocation.has(.photos) {
-      let result = try await context.photoRepository().prefetchPhotos(for: catalog.breeds) {
-        progress.showBar("Photos", completed: $0.completed, total: $0.total)
+    let whole = context.invocation.has(.photos) ? try await fetchPhotos(of: catalog, report: report, context) : report
+    if context.wantsJSON { try console.print(json: whole) }
+  }
+
+  private static func runSync(_ context: Context) async throws -> (BreedState, SyncReport) {
+    let chosen = try await chosenSource(context)
+    var source = try chosen ?? .forPlainSync(tool: context.tool)
+    if let format = try context.invocation.format() { source.feed = source.feed.reading(format) }
+    let maximumAge = try context.invocation.duration(.ifOlderThan)
+    let events = Locked<[BreedEvent]>([])
+    let repository = try context.repository(for: source) { event in events.withLock { $0.append(event) } }
+    var state: BreedState
+    do {
+      let earlier = chosen == nil && source.isBundled ? try await repository.cache.usage().feeds.first : nil
+      state = try await ProgressLine(context).spinning("Syncing \(source.label)") {
+        try await repository.sync(ifOlderThan: maximumAge)
       }
-      progress.clear()
-      for warning in report.add(result, of: catalog.breeds) { console.warn(warning) }
-      if !context.wantsJSON {
-        try console.print(["Photos: \(result.total - result.failures.count) of \(result.total) fetched."])
+      if let earlier, earlier.source != source.url, state.error == nil {
+        context.console.note(
+          "The bundled feed now takes the place of \(Source.label(for: earlier.source)), which stays cached. "
+            + "To sync the current feed, use `breeds sync --last`.")
       }
+    } catch let error as BreedError {
+      state = .failed(error, cached: nil)
     }
-    if context.wantsJSON { try console.print(json: report) }
+    return (state, SyncReport(state, source: source.label, events: events.value))
+  }
+
+  private static func chosenSource(_ context: Context) async throws -> Source? {
+    if let source = try Source(context.invocation, tool: context.tool) { return source }
+    return context.invocation.has(.last) ? try await .again(context.cachedFeed(), tool: context.tool) : nil
+  }
+
+  /// Returns the report with the photos' outcome added.
+  private static func fetchPhotos(of catalog: BreedCatalog, report: SyncReport, _ context: Context) async throws
+    -> SyncReport
+  {
+    let progress = ProgressLine(context)
+    let result = try await context.photoRepository().prefetchPhotos(for: catalog.breeds) {
+      progress.showBar("Photos", completed: $0.completed, total: $0.total)
+    }
+    progress.clear()
+    var report = report
+    for warning in report.add(result, of: catalog.breeds) { context.console.warn(warning) }
+    if !context.wantsJSON {
+      try context.console.print(["Photos: \(result.total - result.failures.count) of \(result.total) fetched."])
+    }
+    return report
   }
 }

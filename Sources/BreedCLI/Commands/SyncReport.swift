@@ -32,7 +32,7 @@ struct SyncReport: Encodable {
 
   private var message: String {
     let message = state.error?.message ?? ""
-    guard [401, 403].contains(state.error?.httpStatus) else { return message }
+    guard state.error?.reason == .unauthorized else { return message }
     return message + " The key is read from BREEDS_API_KEY."
   }
 
@@ -68,7 +68,8 @@ struct SyncReport: Encodable {
     try object.encode(source, forKey: .source)
     try object.encode(count, forKey: .count)
     if let error = state.error {
-      return try object.encode(["code": error.code.rawValue, "message": message], forKey: .error)
+      return try object.encode(
+        ["code": error.code.rawValue, "reason": error.reason.rawValue, "message": message], forKey: .error)
     }
     try object.encode(changes.added, forKey: .added)
     try object.encode(changes.updated, forKey: .updated)

@@ -37,6 +37,14 @@ struct Invocation: Sendable {
     if !has(.help), !has(.version) { try check(against: command) }
   }
 
+  /// The value of `--color`, which is needed even to report that the arguments cannot be parsed.
+  static func color(in arguments: [String]) -> String? {
+    let words = arguments.prefix { $0 != "--" }.flatMap {
+      $0.hasPrefix("--color=") ? $0.components(separatedBy: "=") : [$0]
+    }
+    return zip(words, words.dropFirst()).filter { $0.0 == Option.color.flag }.last?.1
+  }
+
   /// The last value that the option was given.
   subscript(option: Option) -> String? { values[option]?.last }
 

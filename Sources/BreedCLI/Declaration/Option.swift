@@ -17,6 +17,11 @@ struct Option: Sendable, Hashable {
 
   var flag: String { "--" + name }
 
+  /// Two commands may describe one flag in their own words.
+  static func == (lhs: Option, rhs: Option) -> Bool { lhs.name == rhs.name }
+
+  func hash(into hasher: inout Hasher) { hasher.combine(name) }
+
   /// What stands for the value in the help; nil for a switch.
   var placeholder: String? {
     switch value {
@@ -28,13 +33,14 @@ struct Option: Sendable, Hashable {
 
   static let live: Option = Option(name: "live", help: "The live URL set, a third party's")
   static let variant: Option = Option(
-    name: "variant", value: .choice(Source.variants.map(\.name)),
+    name: "variant", value: .choice(BreedFeed.Variant.allCases.map(\.rawValue)),
     help: "That feed of the bundled set, or of the live one")
   static let url: Option = Option(name: "url", value: .text("URL"), help: "The feed at this URL")
   static let file: Option = Option(
     name: "file", value: .file("PATH"), help: "The feed in this file, or - for standard input")
   static let sources: [Option] = [.live, .variant, .url, .file]
 
+  static let last: Option = Option(name: "last", help: "The feed that was synced last, with its format")
   static let records: Option = Option(
     name: "records", value: .text("PATH"), help: "Where the records are: keys joined by dots, or . for the whole feed")
   static let field: Option = Option(
@@ -46,8 +52,10 @@ struct Option: Sendable, Hashable {
     name: "timeout", value: .text("SECONDS"), help: "The limit for the whole fetch, with retries and pages (default 30)"
   )
   static let photos: Option = Option(name: "photos", help: "Also fetch every photo into the cache")
+  static let onlyPhotos: Option = Option(name: "photos", help: "Delete only the photos")
   static let sort: Option = Option(
-    name: "sort", value: .choice(BreedCatalog.Order.allCases.map(\.rawValue)), help: "The order (default name)")
+    name: "sort", value: .choice(BreedCatalog.Order.allCases.map(\.rawValue)),
+    help: "The order (default: by name, or best match first)")
   static let limit: Option = Option(name: "limit", value: .text("N"), help: "Print at most this many breeds")
   static let photo: Option = Option(name: "photo", help: "Draw the photo in the terminal, with chafa")
   static let output: Option = Option(

@@ -14,8 +14,10 @@ struct Console: Sendable {
       let isWelcome = channel.width != nil && tool.variable("NO_COLOR") == nil && tool.variable("TERM") != "dumb"
       return Style(isOn: color == "always" || color != "never" && isWelcome)
     }
-    (output, errors) = (tool.output, tool.errors)
-    (self.style, errorStyle) = (style(for: output), style(for: errors))
+    output = tool.output
+    errors = tool.errors
+    self.style = style(for: output)
+    errorStyle = style(for: errors)
   }
 
   /// The terminal's width, or nil in a pipe.
@@ -55,7 +57,7 @@ struct Console: Sendable {
 
   /// JSON escapes only the controls below the space, but terminals also obey DEL, C1 and changes of direction.
   private static func escapingControls(in json: Data) -> Data {
-    let isSuspect = json.withUnsafeBytes { $0.contains { $0 == 0x7F || $0 == 0xC2 || $0 == 0xE2 } }
+    let isSuspect = json.withUnsafeBytes { $0.contains { $0 == 0x7F || $0 == 0xC2 || $0 == 0xD8 || $0 == 0xE2 } }
     guard isSuspect else { return json }
     var text = ""
     for scalar in String(decoding: json, as: UTF8.self).unicodeScalars {

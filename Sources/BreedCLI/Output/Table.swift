@@ -29,7 +29,8 @@ struct Table {
 
   /// Gives each column that has any value what it needs, from the left, for as long as there is room.
   private func layout(in width: Int) -> [(index: Int, width: Int)] {
-    var (columns, room): ([(index: Int, width: Int)], Int) = ([], max(width, 2))
+    var columns: [(index: Int, width: Int)] = []
+    var room = max(width, 2)
     for index in titles.indices {
       let sizes = rows.compactMap { $0[index].map { TextLayout.columns(of: $0.printable) } }
       guard let longest = sizes.max() else { continue }

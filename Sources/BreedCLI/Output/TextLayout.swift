@@ -23,7 +23,8 @@ enum TextLayout {
   /// Breaks `text` into lines, unless `width` is nil. A link stays whole, so that it can be opened.
   static func wrap(_ text: String, width: Int?) -> [String] {
     guard let width = width.map({ min(max($0, 10), 100) }) else { return [text.printable] }
-    var (lines, used): ([String], Int) = ([], 0)
+    var lines: [String] = []
+    var used = 0
     for var word in text.printable.split(separator: " ") {
       let size = columns(of: word)
       if !lines.isEmpty, used + 1 + size <= width {
@@ -35,7 +36,8 @@ enum TextLayout {
       while !word.isEmpty {
         let piece = isLink ? word : prefix(of: word, width: width)
         lines.append(String(piece))
-        (word, used) = (word[piece.endIndex...], columns(of: piece))
+        word = word[piece.endIndex...]
+        used = columns(of: piece)
       }
     }
     return lines
@@ -45,13 +47,13 @@ enum TextLayout {
   static func definitions(_ pairs: [(String, String)], width: Int?, label paint: (String) -> String = { $0 })
     -> [String]
   {
-    let room = width.map { min($0 * 2 / 5, 26) } ?? .max
-    let indent = (pairs.map(\.0.count).filter { $0 <= room }.max() ?? 0) + 2
+    let room = width.map { min($0 / 2, 26) } ?? .max
+    let indent = (pairs.map { columns(of: $0.0) }.filter { $0 <= room }.max() ?? 0) + 2
     let margin = String(repeating: " ", count: indent)
     return pairs.flatMap { label, value in
       let lines = wrap(value, width: width.map { $0 - indent })
-      guard label.count <= room else { return [paint(label)] + lines.map { margin + $0 } }
-      return [paint(label) + margin.dropFirst(label.count) + (lines.first ?? "")]
+      guard columns(of: label) <= room else { return [paint(label)] + lines.map { margin + $0 } }
+      return [paint(label) + margin.dropFirst(columns(of: label)) + (lines.first ?? "")]
         + lines.dropFirst().map { margin + $0 }
     }
   }
