@@ -8,7 +8,9 @@ let package = Package(
   products: [.library(name: "Client", targets: ["Client"])],
   dependencies: [.package(name: "Breeds", path: "../..")],
   targets: [
-    .target(name: "Client", dependencies: [.product(name: "BreedStore", package: "Breeds")]),
+    .target(
+      name: "Client", dependencies: [.product(name: "BreedStore", package: "Breeds")],
+      resources: [.process("Resources")]),
     .testTarget(name: "ClientTests", dependencies: ["Client", .product(name: "BreedFixtures", package: "Breeds")]),
   ]
 )
