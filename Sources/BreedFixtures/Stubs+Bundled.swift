@@ -7,14 +7,15 @@ extension Stubs {
 
   /// Returns a set that serves the four bundled feeds by file name, on any host, and a placeholder for any photo.
   ///
-  /// The placeholder is `no-store`, so it never enters a cache. Add stubs to override single routes.
+  /// The placeholder is `no-store`, so it never enters a cache. Add stubs to override single routes. None of its own stubs
+  /// has to be used for `verify()` to pass.
   public static func bundled() -> Stubs {
     let stubs = Stubs()
     let image = Data(base64Encoded: placeholder, options: .ignoreUnknownCharacters) ?? Data()
-    stubs.on(.header("Accept", "image/*")).reply(
+    stubs.on(.header("Accept", "image/*")).optional().reply(
       .data(image, contentType: "image/png").headers(["Cache-Control": "no-store"]))
     for (name, text) in embeddedFeeds.sorted(by: { $0.key < $1.key }) {
-      stubs.on(.where("the file \(name)") { $0.url.lastPathComponent == name }).reply(.json(text))
+      stubs.on(.where("the file \(name)") { $0.url.lastPathComponent == name }).optional().reply(.json(text))
     }
     return stubs
   }

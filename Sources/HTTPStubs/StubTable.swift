@@ -1,5 +1,14 @@
 /// The stubs of one set, and the log of what they were asked.
 final class StubTable: Sendable {
+  struct Stub: Sendable {
+    let matcher: Stubs.Matcher
+    let replies: [Stubs.Reply]
+    /// Whether `verify()` lets it go unused.
+    var isOptional: Bool = false
+    /// For a replay: why each reply was not recorded for a request, or nil where it was.
+    var objections: (@Sendable (Stubs.Request) -> [String?])?
+  }
+
   /// A request, the reply chosen for it, and the moment from which that reply's waits count.
   struct Answer: Sendable {
     var request: Stubs.Request
@@ -10,13 +19,36 @@ final class StubTable: Sendable {
   }
 
   private struct State {
-    var matchers: [Stubs.Matcher] = []
-    var sequences: [(replies: [Stubs.Reply], uses: Int)] = []
+    var stubs: [Stub] = []
+    /// For each stub, the replies that it has given.
+    var used: [Set<Int>] = []
     var requests: [Stubs.Request] = []
     var awaitedCount: Int = 0
+    /// What went wrong, whether or not the code under test noticed.
+    var complaints: [String] = []
     var clock: any Clock<Duration>
     var passesThrough: Bool = false
     var recorder: Stubs.Recorder?
+    var replayed: [Archive.Entry] = []
+
+    mutating func takeRequest() -> Stubs.Request? {
+      guard awaitedCount < requests.count else { return nil }
+      awaitedCount += 1
+      return requests[awaitedCount - 1]
+    }
+
+    /// Takes the first unused reply that has no objection against it, or else the last. If all have one, any will do.
+    mutating func takeReply(ofStub index: Int, for request: Stubs.Request, objections: [String?]?) -> Stubs.Reply {
+      let all = Array(stubs[index].replies.indices)
+      let fitting = all.filter { objections?[$0] == nil }
+      let candidates = fitting.isEmpty ? all : fitting
+      let chosen = candidates.first { !used[index].contains($0) } ?? candidates[candidates.count - 1]
+      if let objection = objections?[chosen] {
+        complaints.append("\(request) got the reply that was recorded for another request: it was found \(objection).")
+      }
+      used[index].insert(chosen)
+      return stubs[index].replies[chosen]
+    }
   }
 
   private let state: Monitor<State>
@@ -35,51 +67,80 @@ final class StubTable: Sendable {
     set { state.update { $0.passesThrough = newValue } }
   }
 
-  var recorder: Stubs.Recorder? {
-    get { state.read { $0.recorder } }
-    set { state.update { $0.recorder = newValue } }
-  }
+  var recorder: Stubs.Recorder? { state.read { $0.recorder } }
 
   var requests: [Stubs.Request] { state.read { $0.requests } }
 
   var unusedMatchers: [Stubs.Matcher] {
-    state.read { zip($0.matchers, $0.sequences).filter { $1.uses == 0 }.map(\.0) }
+    state.read { zip($0.stubs, $0.used).filter { $1.isEmpty }.map(\.0.matcher) }
   }
 
-  func add(_ matcher: Stubs.Matcher, replies: [Stubs.Reply]) {
+  /// Everything that `verify()` reports.
+  var problems: [String] {
+    state.read { state in
+      let unused = zip(state.stubs, state.used).filter { !$0.isOptional && $1.count < $0.replies.count }.map {
+        stub, used in
+        used.isEmpty
+          ? "The stub [\(stub.matcher)] was never used."
+          : "The stub [\(stub.matcher)] gave only \(used.count) of its \(stub.replies.count) replies."
+      }
+      return state.complaints + unused
+    }
+  }
+
+  func add(_ stub: Stub) {
     state.update {
-      $0.matchers.append(matcher)
-      $0.sequences.append((replies, 0))
+      $0.stubs.append(stub)
+      $0.used.append([])
+    }
+  }
+
+  func complain(_ complaint: String) {
+    state.update { $0.complaints.append(complaint) }
+  }
+
+  /// Remembers replayed entries, so that a recording does not drop them.
+  func keep(_ entries: [Archive.Entry]) {
+    state.update {
+      $0.replayed += entries
+      $0.recorder?.keep(entries)
+    }
+  }
+
+  func startRecording(with recorder: Stubs.Recorder, keepingReplayed: Bool = true) {
+    state.update {
+      if keepingReplayed { recorder.keep($0.replayed) }
+      $0.recorder = recorder
+      $0.passesThrough = true
     }
   }
 
   func nextRequest() async throws -> Stubs.Request {
-    try await state.wait { state in
-      guard state.awaitedCount < state.requests.count else { return nil }
-      state.awaitedCount += 1
-      return state.requests[state.awaitedCount - 1]
-    }
+    try await state.wait { $0.takeRequest() }
+  }
+
+  /// The oldest request that has not been awaited, if there is one now.
+  func takeRequest() -> Stubs.Request? {
+    state.update { $0.takeRequest() }
   }
 
   /// Logs the request and takes the next reply of the last stub that matches it.
   func answer(_ urlRequest: URLRequest) -> Answer {
     var request = Stubs.Request(urlRequest)
     // Matchers run outside the lock, since a test's closure may read the log.
-    let matchers = state.read { $0.matchers }
-    let index = matchers.lastIndex { $0.matches(request) }
+    let stubs = state.read { $0.stubs }
+    let index = stubs.lastIndex { $0.matcher.matches(request) }
     var reply = Stubs.Reply.passThrough
     if let index {
       request.isMatched = true
-      request.captures = matchers[index].captures(in: request)
+      request.captures = stubs[index].matcher.captures(in: request)
     } else if !passesThrough {
-      reply = .failure(.unmatched, Stubs.Matcher.explainMiss(of: request, among: matchers))
+      reply = .failure(.unmatched, Stubs.Matcher.explainMiss(of: request, among: stubs.map(\.matcher)))
     }
+    let objections = index.flatMap { stubs[$0].objections?(request) }
     return state.update { state in
-      if let index {
-        let (replies, uses) = state.sequences[index]
-        reply = replies[min(uses, replies.count - 1)]
-        state.sequences[index].uses += 1
-      }
+      if let index { reply = state.takeReply(ofStub: index, for: request, objections: objections) }
+      if case .failure(let failure as Stubs.Failure) = reply.outcome { state.complaints.append(failure.description) }
       state.requests.append(request)
       let clock = reply.clock ?? state.clock
       return Answer(request: request, reply: reply, timeline: Timeline(clock), number: state.requests.count)

@@ -18,6 +18,10 @@ extension Stubs {
       public static let invalidArchive: Code = Code(description: "invalidArchive")
       /// A HAR entry matched, but the file does not hold its body.
       public static let bodyNotRecorded: Code = Code(description: "bodyNotRecorded")
+      /// `verify()` found that the traffic was not what the stubs describe.
+      public static let unverified: Code = Code(description: "unverified")
+      /// No request came within the time limit.
+      public static let timedOut: Code = Code(description: "timedOut")
     }
 
     /// The kind of failure.

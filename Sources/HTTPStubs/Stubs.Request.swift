@@ -28,8 +28,15 @@ extension Stubs {
 
     /// The query's decoded values by name. Of a repeated name, the last value is given.
     public var query: [String: String] {
-      Dictionary(address.query.map { ($0.name, $0.value) }) { _, last in last }
+      Dictionary(address.query.map { ($0.name, $0.value ?? "") }) { _, last in last }
     }
+
+    /// The text fields of a form, URL-encoded or multipart, by name. Of a repeated name, the last value is given.
+    public var form: [String: String] {
+      Dictionary(content.formFields.map { ($0.name, $0.value ?? "") }) { _, last in last }
+    }
+
+    var content: Body { Body(body, contentType: header("Content-Type")) }
 
     /// Returns a header's value, whatever the case of its name.
     public func header(_ name: String) -> String? {
@@ -37,6 +44,6 @@ extension Stubs {
     }
 
     /// The method and the URL, with credentials redacted.
-    public var description: String { "\(method) \(Redaction.standard.apply(toURL: url.absoluteString))" }
+    public var description: String { "\(method) \(Redactor.forMessages.url(url.absoluteString))" }
   }
 }

@@ -3,6 +3,12 @@ extension Stubs {
   public struct Route: Sendable {
     let table: StubTable
     let matcher: Matcher
+    var isOptional: Bool = false
+
+    /// Lets the stub go unused without failing ``Stubs/verify()``, as for a default that many tests share.
+    public func optional() -> Route {
+      Route(table: table, matcher: matcher, isOptional: true)
+    }
 
     /// Answers successive requests with successive replies. The last one repeats.
     public func reply(_ first: Reply, _ rest: Reply...) {
@@ -11,7 +17,7 @@ extension Stubs {
 
     /// Answers successive requests with successive replies. The last one repeats; an empty list adds no stub.
     public func reply(_ sequence: [Reply]) {
-      if !sequence.isEmpty { table.add(matcher, replies: sequence) }
+      if !sequence.isEmpty { table.add(StubTable.Stub(matcher: matcher, replies: sequence, isOptional: isOptional)) }
     }
 
     /// Answers each request with what `make` returns, or fails it with what `make` throws.

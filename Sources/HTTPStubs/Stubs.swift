@@ -3,6 +3,13 @@
 /// Each set shares nothing with any other, so tests that use one can run in parallel. When several stubs match a
 /// request, **the one added last wins**. A request that none matches fails with a ``Failure`` and never reaches the
 /// network, unless ``passThrough()`` was called.
+///
+/// ```swift
+/// let stubs = Stubs()
+/// stubs.on(.get("/users")).reply(.json("[]"))
+/// let (data, _) = try await stubs.session.data(from: url)
+/// try stubs.verify()
+/// ```
 public final class Stubs: Sendable {
   let table: StubTable
   private let ownSession = Monitor<URLSession?>(nil)
@@ -62,5 +69,35 @@ public final class Stubs: Sendable {
   @discardableResult
   public func nextRequest() async throws -> Request {
     try await table.nextRequest()
+  }
+
+  /// Returns the next request as ``nextRequest()`` does, but waits no longer than `limit` on the system's clock.
+  /// - Throws: A ``Failure`` with the code `timedOut`, or `CancellationError`.
+  @discardableResult
+  public func nextRequest(within limit: Duration) async throws -> Request {
+    let request = await withTaskGroup(of: Request?.self) { [table] group in
+      group.addTask { try? await table.nextRequest() }
+      group.addTask {
+        try? await Task.sleep(for: min(limit, .seconds(1_000_000_000)))
+        return nil
+      }
+      let first = await group.next() ?? nil
+      group.cancelAll()
+      // A request that came just as the time ran out is not lost.
+      return await group.reduce(first) { $0 ?? $1 }
+    }
+    if let request = request ?? table.takeRequest() { return request }
+    try Task.checkCancellation()
+    throw Failure(.timedOut, "No new request came within \(limit). The set has had \(requests.count) so far.")
+  }
+
+  /// Throws unless the traffic was what the stubs describe, whether or not the code under test noticed.
+  ///
+  /// It reports each request that went unmatched, with the nearest miss; each stub and each reply of a sequence that
+  /// went unused; and each request that a replay answered with another's reply.
+  /// - Throws: A ``Failure`` with the code `unverified`, and a line for each problem.
+  public func verify() throws {
+    let problems = table.problems
+    guard problems.isEmpty else { throw Failure(.unverified, problems.joined(separator: "\n")) }
   }
 }

@@ -6,6 +6,7 @@ let base = url("https://api.invalid/")
 final class Listener: NSObject, URLSessionDataDelegate, Sendable {
   let pieces = Locked<[String]>([])
   let redirects = Locked<[URL?]>([])
+  let uploaded = Locked<[Int64]>([])
   let end = Promise<Void>()
   private let followsRedirects: Bool
 
@@ -19,6 +20,13 @@ final class Listener: NSObject, URLSessionDataDelegate, Sendable {
 
   func urlSession(_ session: URLSession, dataTask: URLSessionDataTask, didReceive data: Data) {
     pieces.withLock { $0.append(data.text) }
+  }
+
+  func urlSession(
+    _ session: URLSession, task: URLSessionTask, didSendBodyData bytesSent: Int64, totalBytesSent: Int64,
+    totalBytesExpectedToSend: Int64
+  ) {
+    uploaded.withLock { $0 = [totalBytesSent, totalBytesExpectedToSend] }
   }
 
   func urlSession(_ session: URLSession, task: URLSessionTask, didCompleteWithError error: (any Error)?) {
@@ -45,7 +53,8 @@ func request(_ target: String = "/", method: String = "GET", headers: [String: S
   -> URLRequest
 {
   var request = URLRequest(url: target.contains("://") ? url(target) : url("https://api.invalid" + target))
-  (request.httpMethod, request.httpBody) = (method, body.map { Data($0.utf8) })
+  request.httpMethod = method
+  request.httpBody = body.map { Data($0.utf8) }
   for (name, value) in headers { request.setValue(value, forHTTPHeaderField: name) }
   return request
 }

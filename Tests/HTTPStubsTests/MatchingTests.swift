@@ -14,6 +14,11 @@ import Testing
     (.get("https://api.invalid/a"), request("/a"), request("http://api.invalid/a")),
     (.get("https://api.invalid/a/{id}"), request("/a/7"), request("https://other.invalid/a/7")),
     (.url("https://api.invalid/a%20é/{id}"), request("/a%20%C3%A9/7"), request("/a%2520%C3%A9/7")),
+    (.pathPrefix("/api/"), request("/api/users"), request("/apiary")),
+    (.url(matching: #"/users/\d+$"#), request("/users/7"), request("/users/me")),
+    (.form(["a": "x y"]), request(method: "POST", body: "b=1&a=x+y"), request(method: "POST", body: "a=x%2By")),
+    (.get("/a?flag"), request("/a?flag"), request("/a?flag=")),
+    (.url("https://api.invalid/?flag="), request("/?flag="), request("/?flag")),
     (.host("api.invalid"), request(), request("https://x.api.invalid/")),
     (.path("/a/{id}.json"), request("/a/7.json"), request("/a/.json")),
     (.fileExtension("JPG"), request("/a.jpg?x=.png"), request("/jpg")),
@@ -64,7 +69,8 @@ import Testing
     #expect(
       failure?.localizedDescription == """
         No stub matches PUT https://api.invalid/users?token=REDACTED. The nearest is [method POST, path /users, header \
-        Authorization: REDACTED]: expected method POST, found PUT; expected header Authorization: REDACTED, found REDACTED.
+        Authorization: REDACTED]: expected method POST, found PUT; expected header Authorization: REDACTED, \
+        found a different value (both are redacted).
         """)
   }
 

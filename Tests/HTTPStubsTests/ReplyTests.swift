@@ -105,4 +105,34 @@ import Testing
     #expect(Stubs.Failure(NSError(domain: bridged.domain, code: bridged.code, userInfo: bridged.userInfo)) == failure)
     #expect(Stubs.Failure(URLError(.timedOut)) == nil)
   }
+
+  @Test func anErrorCarriesTheURLThatFailed() async {
+    stubs.on(.any).reply(.redirect(to: "/next"), .error(.timedOut), .text("cut").failing(afterBytes: 1))
+    for target in ["/next", "/"] {
+      #expect(
+        await thrown(URLError.self) { try await stubs.session.text() }?.failingURL
+          == url("https://api.invalid" + target))
+    }
+  }
+
+  @Test func aGETWithABodyFailsAsOnARealConnection() async throws {
+    let server = try LoopbackServer { $0.reply(text: "real") }
+    stubs.on(.any).reply(.status(200))
+    for session in [stubs.session, URLSession(configuration: .ephemeral)] {
+      let error = await thrown(URLError.self) { try await session.data(for: request(server.origin, body: "x")) }
+      #expect(error?.code == .dataLengthExceedsMaximum)
+    }
+  }
+
+  @Test(.linuxOnly) func uploadProgressEndsAsOnARealConnection() async throws {
+    let server = try LoopbackServer { $0.reply(text: "real") }
+    stubs.on(.any).reply(.status(200))
+    for configuration in [stubs.add(to: .ephemeral), .ephemeral] {
+      let listener = Listener()
+      let session = URLSession(configuration: configuration, delegate: listener, delegateQueue: nil)
+      session.uploadTask(with: request(server.origin, method: "POST"), from: Data(count: 500)).resume()
+      try await listener.end.value
+      #expect(listener.uploaded.value == [500, 500])
+    }
+  }
 }

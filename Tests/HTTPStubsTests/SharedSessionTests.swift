@@ -67,4 +67,13 @@ import Testing
       }
     }
   #endif
+
+  @Test func aScopeCanBeStartedAndStopped() async throws {
+    let server = try LoopbackServer { $0.reply(200, ["Cache-Control: no-store"], text: "real") }
+    let stubs = saying("stub")
+    for _ in 0..<2 { stubs.startInterceptingSharedSession() }
+    #expect(try await URLSession.shared.text(server.origin) == "stub")
+    stubs.stopInterceptingSharedSession()
+    #expect(try await URLSession.shared.text(server.origin) == "real")
+  }
 }

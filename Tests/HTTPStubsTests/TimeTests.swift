@@ -117,4 +117,17 @@ import Testing
     #expect(listener.pieces.value == ["x"])
     #expect(stubs.requests.count == 1)
   }
+
+  @Test(.linuxOnly) func aBodyComesInTheChunksThatWereGiven() async throws {
+    let chunks = ["a", "bcd", "ef"].map { Data($0.utf8) }
+    stubs.on(.any).reply(.chunks(chunks, every: .seconds(2)), .chunks(chunks))
+    let listener = Listener()
+    listener.session(on: stubs).dataTask(with: base).resume()
+    for _ in chunks { #expect(try await clock.advanceToNextSleeper() == .seconds(2)) }
+    try await listener.end.value
+    #expect(listener.pieces.value == ["a", "bcd", "ef"])
+    let (data, response) = try await stubs.session.data(from: base)
+    #expect(data.text == "abcdef")
+    #expect(response.expectedContentLength == -1)
+  }
 }

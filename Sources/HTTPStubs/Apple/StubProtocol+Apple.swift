@@ -30,6 +30,9 @@
       return { try await BodyStream(request.httpBodyStream).readToEnd() }
     }
 
+    /// A protocol has no way to report progress here.
+    func reportUpload(of count: Int) {}
+
     /// Leaves the redirect to Foundation, which asks the delegate and makes a new protocol for the next request. The
     /// response still follows, for a delegate that refuses.
     func follow(_ request: URLRequest, after response: HTTPURLResponse, on connection: Connection) async throws

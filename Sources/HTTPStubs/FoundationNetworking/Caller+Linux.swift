@@ -17,7 +17,8 @@
       settings = SessionSettings(configuration: session?.configuration, protocolClass: protocolClass)
     }
 
-    /// Why this kind of task cannot be answered, if it cannot.
+    /// Why this kind of task cannot be answered, if it cannot. A download's file must be put in a property of the
+    /// protocol that FoundationNetworking keeps to itself.
     var obstacle: String? {
       task is URLSessionDownloadTask ? "on Linux a download task cannot be stubbed; use a data task" : nil
     }
@@ -46,6 +47,16 @@
           delegate.urlSession(session, task: task) { answer(BodyStream($0)) }
         }
         return try await stream.readToEnd()
+      }
+    }
+
+    /// Tells the delegate that the whole body has gone, as Foundation's own protocol does directly.
+    func reportUpload(of count: Int) {
+      guard let session, let task, let delegate = task.delegate else { return }
+      let size = Int64(count)
+      session.delegateQueue.addOperation {
+        delegate.urlSession(
+          session, task: task, didSendBodyData: size, totalBytesSent: size, totalBytesExpectedToSend: size)
       }
     }
 

@@ -1,43 +1,48 @@
 extension Stubs {
   /// Adds a stub for each request in a HAR file. See ``replay(har:)``.
   public func replay(contentsOf file: URL) throws {
-    guard file.isFileURL, let data = FileManager.default.contents(atPath: file.path) else {
-      throw Failure(.invalidArchive, "\(file.path) is not a readable file.")
-    }
-    try replay(data, name: file.lastPathComponent)
+    replay(try Archive(contentsOf: file))
   }
 
-  /// Adds a stub for each request in a HAR archive, matched by method and URL.
+  /// Adds a stub for each method and URL in a HAR archive, such as a browser exports.
   ///
-  /// Repeats of a request are answered in the order in which they began, and the last one repeats.
+  /// A request gets an entry with the same body, and repeats are answered in the order in which they began; the last
+  /// one repeats. If no entry has that body, the next one answers all the same, and ``verify()`` reports it. For a
+  /// replay that refuses such a request, see ``use(cassette:mode:matching:redacting:)``.
   /// - Throws: A ``Failure`` that names the place, if the archive is broken. No stub is added then.
   public func replay(har data: Data) throws {
-    try replay(data, name: "HAR")
+    replay(try Archive(data, name: "HAR"))
   }
 
-  private func replay(_ data: Data, name: String) throws {
-    let entries: [ReplayedEntry]
-    let json = data.starts(with: [0xEF, 0xBB, 0xBF]) ? Data(data.dropFirst(3)) : data
-    do {
-      entries = try JSONDecoder().decode(ReplayedEntry.Archive.self, from: json).log.entries
-    } catch let error as DecodingError {
-      throw Failure(.invalidArchive, "\(name): \(HARError.explain(error, in: json))")
-    }
-    let starts = entries.compactMap(\.start)
-    let order = entries.indices.sorted { starts.count == entries.count ? (starts[$0], $0) < (starts[$1], $1) : $0 < $1 }
-    var routes: [(key: ReplayKey, replies: [Reply])] = []
-    var positions: [String: Int] = [:]
-    for index in order {
-      let (entry, place) = (entries[index], "\(name): log.entries[\(index)]")
-      guard let url = URL(escaping: entry.request.url), url.scheme != nil else {
-        throw Failure(.invalidArchive, "\(place).request.url is not a URL.")
+  private func replay(_ archive: Archive) {
+    for entries in archive.groups(by: { Self.route(of: $0).key }) {
+      let recorded = entries.map {
+        (fingerprint: $0.fingerprint(rules: Cassette.Matching()), hasBody: $0.request.body != nil)
       }
-      let key = ReplayKey(method: entry.request.method, url: url)
-      let position = positions[key.sortKey] ?? routes.count
-      if position == routes.count { routes.append((key, [])) }
-      positions[key.sortKey] = position
-      routes[position].replies.append(try entry.reply(at: place))
+      var stub = StubTable.Stub(matcher: Self.route(of: entries[0]).matcher, replies: entries.map(\.reply))
+      stub.objections = { request in
+        let sent = [false, true].map { Fingerprint(request, rules: Cassette.Matching(), redaction: .off, withBody: $0) }
+        return recorded.map { $0.fingerprint.difference(from: sent[$0.hasBody ? 1 : 0], redaction: .standard) }
+      }
+      table.add(stub)
     }
-    for route in routes { on(route.key.matcher).reply(route.replies) }
+    table.keep(archive.entries)
+  }
+
+  /// The method and the URL, in which a redacted query value stands for any value.
+  private static func route(of entry: Archive.Entry) -> (key: [String?], matcher: Matcher) {
+    let address = Address(entry.url)
+    let expected = address.sortedQuery.map {
+      $0.value?.hasPrefix(Redactor.placeholder) == true
+        ? Address.Parameter(name: $0.name, value: Redactor.placeholder) : $0
+    }
+    let query = Matcher(Matcher.describe(expected), found: { Matcher.describe($0.address.query) }) { request in
+      request.address.sortedQuery.elementsEqual(expected) {
+        $0.name == $1.name && ($0.value == $1.value || $1.value == Redactor.placeholder)
+      }
+    }
+    let fingerprint = entry.fingerprint(rules: Cassette.Matching())
+    let key: [String?] = [fingerprint.method, fingerprint.location] + expected.flatMap { [$0.name, $0.value] }
+    return (key, .all([.method(entry.request.method), .location(address), query]))
   }
 }

@@ -1,41 +1,106 @@
 extension Stubs {
   /// Passes unmatched requests through, and records every request that goes to the network from now on.
+  ///
+  /// The bodies of replies are written as they came. A cassette redacts those too.
   public func record(redacting redaction: Redaction = .standard) -> Recorder {
-    let recorder = Recorder(redaction: redaction)
-    table.recorder = recorder
-    passThrough()
+    let recorder = Recorder(redaction: redaction, cassetteRules: nil)
+    table.startRecording(with: recorder)
     return recorder
   }
 
-  /// Real traffic, ready to be written as HAR 1.2.
+  /// Real traffic, ready to be written as HAR 1.2, along with whatever the set replays.
   ///
   /// The same traffic gives the same bytes: entries are sorted by URL, with repeats in order, and times and the `Date`
   /// and `Age` headers are left out.
   public final class Recorder: Sendable {
-    private let redaction: Redaction
-    private let entries = Monitor<[(url: String, number: Int, entry: RecordedEntry)]>([])
-
-    init(redaction: Redaction) {
-      self.redaction = redaction
+    private struct Exchange {
+      let request: Request
+      let reply: Reply
+      /// The request's place in the set's log.
+      let number: Int
     }
+
+    private struct Log: Encodable {
+      let version: String = "1.2"
+      let creator: [String: String] = ["name": "HTTPStubs", "version": "1"]
+      let entries: [JSONValue]
+      let _ignored: [String]?
+    }
+
+    private let redaction: Redaction
+    /// Nil unless this records a cassette.
+    private let cassetteRules: Cassette.Matching?
+    private let state = Monitor<(kept: [Archive.Entry], exchanges: [Exchange])>(([], []))
+
+    init(redaction: Redaction, cassetteRules: Cassette.Matching?) {
+      self.redaction = redaction
+      self.cassetteRules = cassetteRules
+    }
+
+    var isEmpty: Bool { state.read { $0.exchanges.isEmpty } }
 
     /// Returns the archive of the exchanges that have ended.
     public func data() throws -> Data {
-      let sorted = entries.read { $0 }.sorted { ($0.url, $0.number) < ($1.url, $1.number) }
+      let (kept, exchanges) = state.read { $0 }
+      guard !kept.contains(where: { $0.original == .null }) else {
+        throw Failure(.invalidArchive, "A replayed entry holds a value that cannot be written again.")
+      }
+      let ordered = exchanges.sorted { $0.number < $1.number }
+      let redactor = Redactor(redaction: redaction, marked: try marks(for: ordered))
+      let entries = try kept + write(ordered, with: redactor)
+      let keys = entries.map(sortKey)
+      let sorted = entries.indices.sorted { (keys[$0], $0) < (keys[$1], $1) }.map { entries[$0].original }
       let encoder = JSONEncoder()
       encoder.outputFormatting = [.prettyPrinted, .sortedKeys, .withoutEscapingSlashes]
-      return try encoder.encode(["log": RecordedEntry.Log(entries: sorted.map(\.entry))]) + Data("\n".utf8)
+      return try encoder.encode(["log": Log(entries: sorted, _ignored: cassetteRules?.ignoredNames)]) + Data("\n".utf8)
     }
 
-    /// Writes the archive to `file`, replacing it whole.
+    /// Writes the archive to `file`, replacing it whole, and makes its folder if need be.
     public func write(to file: URL) throws {
-      try data().write(to: file, options: .atomic)
+      let archive = try data()
+      try FileManager.default.createDirectory(at: file.deletingLastPathComponent(), withIntermediateDirectories: true)
+      try archive.write(to: file, options: .atomic)
     }
 
     func add(_ request: Request, reply: Reply, number: Int) {
-      let entry = RecordedEntry(request, reply: reply, redaction: redaction)
-      let url = redaction.apply(toURL: request.url.absoluteString)
-      entries.update { $0.append((ReplayKey(method: request.method, url: URL(string: url)).sortKey, number, entry)) }
+      state.update { $0.exchanges.append(Exchange(request: request, reply: reply, number: number)) }
+    }
+
+    func keep(_ entries: [Archive.Entry]) {
+      state.update { $0.kept += entries }
+    }
+
+    /// Writes the exchanges and reads them back, so that they are compared and sorted just as a replay will see them.
+    private func write(_ exchanges: [Exchange], with redactor: Redactor) throws -> [Archive.Entry] {
+      let entries = exchanges.map {
+        WrittenEntry($0.request, reply: $0.reply, redactor: redactor, redactsReplyBody: cassetteRules != nil)
+      }
+      return try Archive(JSONEncoder().encode(["log": ["entries": entries]]), name: "The recording").entries
+    }
+
+    /// A replay that is no cassette may fall back on the order of the entries for one URL, so there bodies are not sorted.
+    private func sortKey(of entry: Archive.Entry) -> String {
+      if let cassetteRules { return entry.fingerprint(rules: cassetteRules).sortKey }
+      return Fingerprint(
+        method: entry.request.method, address: Address(entry.url), body: nil, header: { _ in nil },
+        rules: Cassette.Matching()
+      ).sortKey
+    }
+
+    /// Finds the secrets that are all that tells two requests apart, and gives each a placeholder of its own.
+    private func marks(for exchanges: [Exchange]) throws -> [String: String] {
+      let rules = cassetteRules ?? Cassette.Matching()
+      let redacted = try write(exchanges, with: Redactor(redaction: redaction)).map { $0.fingerprint(rules: rules) }
+      var values: Set<String> = []
+      for group in Dictionary(grouping: exchanges.indices, by: { redacted[$0] }).values {
+        let sent = group.map { Set(Fingerprint(exchanges[$0].request, rules: rules, redaction: redaction).parts) }
+        let common = sent.dropFirst().reduce(sent[0]) { $0.intersection($1) }
+        values.formUnion(sent.flatMap { $0.subtracting(common) }.compactMap(\.value))
+      }
+      let digits = (3...15).first { digits in
+        Set(values.map { Redactor.mark($0, digits: digits) }).count == values.count
+      }
+      return Dictionary(uniqueKeysWithValues: values.map { ($0, Redactor.mark($0, digits: digits ?? 15)) })
     }
   }
 }

@@ -1,26 +1,35 @@
 extension Stubs {
-  /// Which headers, cookies, query values and form values a recording hides.
+  /// Which headers, cookies, query values and body values a recording hides.
+  ///
+  /// ```swift
+  /// let redaction = Stubs.Redaction.standard.adding("email").rewritingBodies { $0.replacing("Ada", with: "A.") }
+  /// ```
   public struct Redaction: Sendable {
-    static let placeholder: String = "REDACTED"
+    /// What a name says about its value.
+    enum Secrecy {
+      case ordinary
+      /// It may be a key, or it may choose the reply. So it is hidden, but only the same value matches it on replay.
+      case doubtful
+      case credential
+    }
 
-    private let isSecret: @Sendable (String) -> Bool
+    /// Gets a name in lowercase, and whether it is a key in JSON.
+    private let judge: @Sendable (String, Bool) -> Secrecy
+    private(set) var rewriteBody: (@Sendable (String) -> String)?
 
     /// Hides the values whose name, given in lowercase, satisfies `isSecret`.
     public init(where isSecret: @escaping @Sendable (String) -> Bool) {
-      self.isSecret = isSecret
+      judge = { name, _ in isSecret(name) ? .credential : .ordinary }
     }
 
-    /// Hides cookies, passwords in URLs, and values with names like `Authorization`, `X-Api-Key` or `access_token`.
-    public static let standard: Redaction = Redaction { name in
-      let fragments = [
-        "authorization", "authentication", "cookie", "credential", "passw", "secret", "session", "signature", "csrf",
-        "xsrf",
-      ]
-      let words = name.split { !$0.isLetter && !$0.isNumber }
-      return fragments.contains { name.contains($0) }
-        || words.contains { $0.hasSuffix("key") || $0.hasSuffix("token") }
-        || words.contains { ["auth", "jwt", "pwd", "sid", "sig"].contains($0) }
+    private init(judge: @escaping @Sendable (String, Bool) -> Secrecy, rewriteBody: (@Sendable (String) -> String)?) {
+      self.judge = judge
+      self.rewriteBody = rewriteBody
     }
+
+    /// Hides cookies, passwords, and values with names like `Authorization`, `X-Api-Key` or `access_token`, but not
+    /// those like `page_token` or `sort_key`.
+    public static let standard: Redaction = Redaction(judge: standardSecrecy, rewriteBody: nil)
 
     /// Hides nothing.
     public static let off: Redaction = Redaction { _ in false }
@@ -28,47 +37,56 @@ extension Stubs {
     /// Also hides the values with these names, whatever their case.
     public func adding(_ names: String...) -> Redaction {
       let names = Set(names.map { $0.lowercased() })
-      return Redaction { names.contains($0) || isSecret($0) }
+      return Redaction(judge: { names.contains($0) ? .credential : judge($0, $1) }, rewriteBody: rewriteBody)
     }
 
-    func apply(to value: String, named name: String) -> String {
-      isSecret(name.lowercased()) ? Self.placeholder : value
+    /// Also passes each text body, of a request or a reply, through `rewrite`, for secrets that no name points to.
+    ///
+    /// A cassette rewrites a request in the same way before it matches it. Requests that `rewrite` makes equal are
+    /// repeats of one request.
+    public func rewritingBodies(_ rewrite: @escaping @Sendable (String) -> String) -> Redaction {
+      Redaction(judge: judge) { [rewriteBody] in rewrite(rewriteBody?($0) ?? $0) }
     }
 
-    /// Keeps a cookie's name and attributes, so that a replay still sets it, and looks inside headers that hold URLs.
-    func apply(toHeader name: String, value: String) -> String {
-      let name = name.lowercased()
-      guard isSecret(name) else { return value.contains("?") || value.contains("://") ? apply(toURL: value) : value }
-      guard name == "cookie" || name == "set-cookie" else { return Self.placeholder }
-      let pair = name == "cookie" ? #"((?:^|;)\s*[^=;]+=)[^;]*"# : #"((?:^|,)\s*[^=;,\s]+=)(?:[^;,]|,(?![^;,]*=))*"#
-      guard value.contains("=") else { return Self.placeholder }
-      return value.replacingOccurrences(of: pair, with: "$1" + Self.placeholder, options: .regularExpression)
-    }
+    func secrecy(of name: String, inJSON: Bool = false) -> Secrecy { judge(name.lowercased(), inJSON) }
 
-    /// Redacts the URL, or the URLs within a header.
-    func apply(toURL text: String) -> String {
-      let text =
-        isSecret("password")
-        ? text.replacingOccurrences(of: #"://[^/?#\s]*@"#, with: "://", options: .regularExpression) : text
-      var result = ""
-      var rest = text[...]
-      while let mark = rest.firstIndex(where: { $0 == "?" || $0 == "#" }) {
-        result += rest[...mark]
-        rest = rest[mark...].dropFirst()
-        let form = rest.prefix { !"#> ".contains($0) }
-        result += apply(toForm: String(form))
-        rest = rest[form.endIndex...]
+    private static let credentialEndings: [String] = [
+      "password", "passwd", "passphrase", "passcode", "pwd", "secret", "authorization", "credential", "credentials",
+      "jwt",
+      "sessionid", "passwordconfirmation", "passwordconfirm", "codeverifier", "accesskeyid",
+    ]
+    private static let credentialWords: [String] = [
+      "api", "access", "account", "app", "application", "auth", "client", "consumer", "developer", "license", "master",
+      "private", "secret", "session", "signing", "subscription", "rapidapi",
+    ]
+    private static let ordinaryWords: [String] = [
+      "cache", "category", "continuation", "cursor", "end", "filter", "foreign", "group", "idempotency", "lang",
+      "language",
+      "locale", "next", "order", "page", "pagination", "paging", "partition", "prev", "previous", "primary", "public",
+      "row",
+      "search", "sort", "start", "sync",
+    ]
+
+    /// JSON is mostly data that a replay needs, so there only a sure name counts.
+    @Sendable private static func standardSecrecy(of name: String, inJSON: Bool) -> Secrecy {
+      let letters = name.filter(\.isLetter)
+      if credentialEndings.contains(where: letters.hasSuffix) { return .credential }
+      if let ending = ["token", "key"].first(where: letters.hasSuffix) {
+        let start = letters.dropLast(ending.count)
+        if ordinaryWords.contains(where: start.hasSuffix) { return .ordinary }
+        if ending == "token" || credentialWords.contains(where: start.hasSuffix) { return .credential }
+        return inJSON ? .ordinary : start.isEmpty ? .credential : .doubtful
       }
-      return result + rest
-    }
-
-    func apply(toForm form: String) -> String {
-      let pairs = form.split(separator: "&", omittingEmptySubsequences: false).map { pair in
-        let name = String(pair.prefix { $0 != "=" })
-        let isHidden = pair.contains("=") && isSecret((name.removingPercentEncoding ?? name).lowercased())
-        return isHidden ? "\(name)=\(Self.placeholder)" : String(pair)
+      guard !inJSON else { return .ordinary }
+      let words = name.split { !$0.isLetter && !$0.isNumber }
+      let sure = ["authentication", "cookie", "passw", "secret", "sessid", "signature", "csrf", "xsrf"]
+      if sure.contains(where: name.contains) || !Set(words).isDisjoint(with: ["auth", "jwt", "pwd", "sid", "sig"]) {
+        return .credential
       }
-      return pairs.joined(separator: "&")
+      let mayBeSecret =
+        ["session", "authorization", "credential"].contains(where: name.contains)
+        || words.contains { $0.hasSuffix("key") || $0.hasSuffix("token") }
+      return mayBeSecret ? .doubtful : .ordinary
     }
   }
 }

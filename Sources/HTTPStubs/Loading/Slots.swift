@@ -22,7 +22,8 @@ enum Slots {
     let lease = Lease()
     let owner = BaseProtocol.Owner(table: table, configuration: Platform.tie(lease, to: configuration))
     state.update { $0.owners[lease.number] = owner }
-    configuration.protocolClasses = [protocolClass(lease.number, Root.self)] + (configuration.protocolClasses ?? [])
+    configuration.protocolClasses =
+      [protocolClass(lease.number, Root.self)] + Scopes.unscopedProtocols(of: configuration)
     configuration.urlCache = Platform.stubbedCache
   }
 

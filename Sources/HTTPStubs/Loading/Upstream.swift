@@ -38,7 +38,7 @@ final class Upstream: NSObject, URLSessionDataDelegate, Sendable {
       let key = protocols.map { ObjectIdentifier($0) }
       if let link = links[key] { return link }
       let configuration = URLSessionConfiguration.ephemeral
-      configuration.protocolClasses = protocols + (configuration.protocolClasses ?? [])
+      configuration.protocolClasses = protocols + Scopes.unscopedProtocols(of: configuration)
       configuration.urlCache = nil
       configuration.httpCookieStorage = nil
       let delegate = Upstream()
@@ -81,7 +81,8 @@ final class Upstream: NSObject, URLSessionDataDelegate, Sendable {
       var reply = error.map(Stubs.Reply.error) ?? .notHTTP(transfer.body)
       if error == nil, let response = response as? HTTPURLResponse {
         let fields = response.allHeaderFields.map { ("\($0.key)", "\($0.value)") }
-        reply = .decoded(status: response.statusCode, fields: fields, body: transfer.body)
+        reply = .decoded(
+          status: response.statusCode, fields: fields, body: transfer.body, method: task.originalRequest?.httpMethod)
       }
       transfers[task.taskIdentifier]?.reply = reply
     }
@@ -89,13 +90,13 @@ final class Upstream: NSObject, URLSessionDataDelegate, Sendable {
 }
 
 extension Stubs.Reply {
-  /// A real response whose body is already unpacked, without the headers that described its packing.
-  static func decoded(status: Int, fields: [(name: String, value: String)], body: Data) -> Self {
+  /// A real response whose body is already unpacked, without the headers that described its packing. The answer to
+  /// a HEAD has no body, and keeps them.
+  static func decoded(status: Int, fields: [(name: String, value: String)], body: Data, method: String?) -> Self {
     var reply = Self(outcome: .http(status: status), body: body)
-    for (name, value) in fields
-    where !name.hasPrefix(":")
-      && !["content-encoding", "content-length", "transfer-encoding"].contains(name.lowercased())
-    {
+    reply.statesLength = method?.uppercased() != "HEAD"
+    let packing = ["transfer-encoding"] + (reply.statesLength ? ["content-encoding", "content-length"] : [])
+    for (name, value) in fields where !name.hasPrefix(":") && !packing.contains(name.lowercased()) {
       let values = (reply.header(name).map { [$0] } ?? []) + value.split(whereSeparator: \.isNewline).map(String.init)
       reply = reply.headers([name: values.joined(separator: ", ")])
     }

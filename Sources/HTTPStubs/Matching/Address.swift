@@ -2,7 +2,8 @@
 struct Address: Sendable {
   struct Parameter: Sendable, Hashable {
     let name: String
-    let value: String
+    /// Nil if no `=` follows the name.
+    let value: String?
   }
 
   let scheme: String
@@ -19,7 +20,7 @@ struct Address: Sendable {
     port = url.port ?? ["http": 80, "https": 443][scheme]
     segments = Self.segments(of: url.path(percentEncoded: true))
     path = Self.path(of: segments)
-    query = url.query.map(Self.parameters) ?? []
+    query = url.query.map { Self.parameters(in: $0) } ?? []
   }
 
   static func segments(of path: String) -> [String] {
@@ -32,10 +33,11 @@ struct Address: Sendable {
     "/" + segments.joined(separator: "/")
   }
 
-  static func parameters(in query: String) -> [Parameter] {
-    query.split(separator: "&").map { pair in
+  /// Forms send a space as a plus sign, while `URLComponents` sends a plus sign as itself.
+  static func parameters(in query: String, plusIsSpace: Bool = false) -> [Parameter] {
+    (plusIsSpace ? query.replacingOccurrences(of: "+", with: "%20") : query).split(separator: "&").map { pair in
       let parts = pair.split(separator: "=", maxSplits: 1, omittingEmptySubsequences: false)
-      return Parameter(name: decode(parts[0]), value: parts.count > 1 ? decode(parts[1]) : "")
+      return Parameter(name: decode(parts[0]), value: parts.count > 1 ? decode(parts[1]) : nil)
     }
   }
 
@@ -43,7 +45,10 @@ struct Address: Sendable {
     text.utf8.contains(UInt8(ascii: "%")) ? text.removingPercentEncoding ?? String(text) : String(text)
   }
 
-  var sortedQuery: [Parameter] { query.sorted { ($0.name, $0.value) < ($1.name, $1.value) } }
+  var sortedQuery: [Parameter] { query.sorted { ($0.name, $0.value ?? "") < ($1.name, $1.value ?? "") } }
+
+  /// By name. The values of one name stay in their order, which may be what a server goes by.
+  static func sorted(_ parameters: [Parameter]) -> [Parameter] { parameters.sorted { $0.name < $1.name } }
 
   func hasSameOrigin(as other: Address) -> Bool {
     host == other.host && port == other.port && scheme == other.scheme

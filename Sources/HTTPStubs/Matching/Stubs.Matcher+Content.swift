@@ -1,7 +1,7 @@
 extension Stubs.Matcher {
   /// Matches a request that has the header, with exactly `value` if one is given.
   public static func header(_ name: String, _ value: String? = nil) -> Self {
-    let shown: @Sendable (String) -> String = { Stubs.Redaction.standard.apply(to: $0, named: name) }
+    let shown: @Sendable (String) -> String = { Redactor.forMessages.value($0, named: name) }
     return Self(
       "header \(name)" + (value.map { ": " + shown($0) } ?? ""),
       found: { $0.header(name).map(shown) ?? "no such header" },
@@ -10,7 +10,7 @@ extension Stubs.Matcher {
 
   /// Matches exactly these bytes as the body.
   public static func body(_ data: Data) -> Self {
-    Self("body \(excerpt(data))", found: { excerpt($0.body) }, holds: { $0.body == data })
+    Self("body \(excerpt(data))", found: { difference(from: data, in: $0) }, holds: { $0.body == data })
   }
 
   /// Matches exactly this UTF-8 text as the body.
@@ -20,7 +20,9 @@ extension Stubs.Matcher {
   public static func jsonBody(_ text: String) -> Self {
     let data = Data(text.utf8)
     guard let expected = JSONValue(data) else { return Self("the invalid JSON \(excerpt(data))") { _ in false } }
-    return Self("JSON body \(excerpt(data))", found: { excerpt($0.body) }, holds: { JSONValue($0.body) == expected })
+    return Self(
+      "JSON body \(excerpt(data))", found: { difference(from: data, in: $0) }, holds: { JSONValue($0.body) == expected }
+    )
   }
 
   /// Matches a body that is the same JSON value as the encoding of `value`.
@@ -32,8 +34,41 @@ extension Stubs.Matcher {
     }
   }
 
-  private static func excerpt(_ body: Data) -> String {
-    guard !body.isEmpty else { return "an empty body" }
-    return String(decoding: body.prefix(200), as: UTF8.self) + (body.count > 200 ? "… (\(body.count) bytes)" : "")
+  /// Matches a form, URL-encoded or multipart, that has these fields among any others.
+  public static func form(_ fields: [String: String]) -> Self {
+    let sorted = fields.sorted { $0.key < $1.key }
+    let difference: @Sendable (Stubs.Request) -> String? = { request in
+      let sent = request.content.formFields
+      let missed = sorted.first { !sent.contains(Address.Parameter(name: $0.key, value: $0.value)) }
+      return missed.flatMap { name, value in
+        let found = request.content.parts.filter { $0.keys == [name] && !sent.isEmpty }
+        return [Body.Part(place: "the form field", keys: [name], value: value)].difference(
+          from: found, redaction: .standard)
+      }
+    }
+    let shown = sorted.map { "\($0.key)=\(Redactor.forMessages.value($0.value, named: $0.key))" }
+    return Self("form \(shown.joined(separator: "&"))", found: difference) { difference($0) == nil }
+  }
+
+  /// Names the key or the field that differs, if both bodies have such.
+  private static func difference(from expected: Data, in request: Stubs.Request) -> String {
+    let wanted = Body(expected, contentType: nil)
+    let sent = request.content
+    guard wanted.kind == sent.kind, wanted.kind != .other, sent.parts.first?.keys.isEmpty == false,
+      let difference = wanted.parts.difference(from: sent.parts, redaction: .standard)
+    else { return excerpt(request.body, contentType: request.header("Content-Type")) }
+    return difference
+  }
+
+  /// The start of the body, with no secret in it. Text that has no keys to go by is left out if it speaks of one.
+  private static func excerpt(_ data: Data, contentType: String? = nil) -> String {
+    guard !data.isEmpty else { return "an empty body" }
+    let body = Body(data, contentType: contentType)
+    let start = String(decoding: Redactor.forMessages.body(body).prefix(200), as: UTF8.self)
+    let isUnsafe =
+      !start.contains(Redactor.placeholder)
+      && ["passw", "secret", "token"].contains(where: start.lowercased().contains)
+    if body.kind != .json, isUnsafe { return "\(Redactor.placeholder) (\(data.count) bytes)" }
+    return start + (data.count > 200 ? "… (\(data.count) bytes)" : "")
   }
 }

@@ -8,18 +8,31 @@ extension Stubs.Matcher {
     guard let nearest = misses.min(by: { $0.distance < $1.distance }) else {
       return "No stub matches \(request): the set has no stubs."
     }
-    let reasons = nearest.failed.map { condition in
-      "expected \(condition.expectation)" + (condition.finding(request).map { ", found \($0)" } ?? "")
-    }
+    let reasons = nearest.failed.map { $0.explainMiss(of: request) }
     return "No stub matches \(request). The nearest is [\(nearest.matcher)]: \(reasons.joined(separator: "; "))."
   }
 }
 
 extension Stubs.Matcher.Condition {
+  fileprivate func explainMiss(of request: Stubs.Request) -> String {
+    guard let found = finding(request) else { return "expected \(expectation)" }
+    guard found.contains(Redactor.placeholder), looksLike(found) else {
+      return "expected \(expectation), found \(found)"
+    }
+    return "expected \(expectation), found a different value (both are redacted)"
+  }
+
+  /// Whether all that is expected seems to be there, once the secrets are hidden.
+  private func looksLike(_ found: String) -> Bool {
+    let items: (String) -> Set<Substring> = { Set($0.split { $0 == "&" || $0 == " " }) }
+    return expectation.hasSuffix(found) || items(expectation).isSubset(of: items(found))
+  }
+
   /// A wrong path counts for more than any other miss, and the more so the more it differs.
   fileprivate func distance(from request: Stubs.Request) -> Double {
-    guard expectation.hasPrefix("path ") else { return finding(request) == nil ? 2 : 1 }
-    let (expected, found) = (Array(expectation.dropFirst(5).prefix(200)), Array(request.address.path.prefix(200)))
+    guard expectation.hasPrefix("path ") else { return gap?(request) ?? (finding(request) == nil ? 2 : 1) }
+    let expected = Array(expectation.dropFirst("path ".count).prefix(200))
+    let found = Array(request.address.path.prefix(200))
     return 1 + 3 * Double(found.difference(from: expected).count) / Double(expected.count + found.count)
   }
 }

@@ -40,15 +40,37 @@ extension Stubs.Matcher {
     path(template: Address.segments(of: pattern))
   }
 
+  /// Matches a path that starts with these whole segments: `/api` matches `/api/users`, but not `/apiary`.
+  public static func pathPrefix(_ prefix: String) -> Self {
+    let segments = Address.segments(of: prefix).filter { !$0.isEmpty }
+    return Self("path prefix \(Address.path(of: segments))", found: { $0.address.path }) {
+      $0.address.segments.starts(with: segments)
+    }
+  }
+
+  /// Matches a URL in which the regular expression is found. The URL is searched as it is sent, with its escapes.
+  public static func url(matching pattern: String) -> Self {
+    guard let expression = try? NSRegularExpression(pattern: pattern) else {
+      return Self("the invalid regular expression \(pattern)") { _ in false }
+    }
+    return Self("URL matching \(pattern)", found: { Redactor.forMessages.url($0.url.absoluteString) }) { request in
+      let text = request.url.absoluteString
+      return expression.firstMatch(in: text, range: NSRange(text.startIndex..., in: text)) != nil
+    }
+  }
+
   /// Matches the path's file extension, whatever its case, given with or without its dot.
   public static func fileExtension(_ fileExtension: String) -> Self {
     let suffix = "." + fileExtension.drop { $0 == "." }.lowercased()
     return Self("extension \(suffix)", found: { $0.address.path }) { $0.address.path.lowercased().hasSuffix(suffix) }
   }
 
-  /// Matches a query that has these values, in any order, among any others.
+  /// Matches a query that has these values, in any order, among any others. An empty value matches both `?flag=` and
+  /// `?flag`; to tell those apart, write the query out, as in `.get("/users?flag")`.
   public static func query(_ values: [String: String]) -> Self {
-    query(including: values.sorted { $0.key < $1.key }.map { Address.Parameter(name: $0.key, value: $0.value) })
+    query(
+      including: values.sorted { $0.key < $1.key }.map { Address.Parameter(name: $0.key, value: $0.value) },
+      bareIsEmpty: true)
   }
 
   /// Matches all of a URL but its query.
@@ -59,7 +81,9 @@ extension Stubs.Matcher {
   }
 
   static func describe(_ query: [Address.Parameter]) -> String {
-    let pairs = query.map { "\($0.name)=\(Stubs.Redaction.standard.apply(to: $0.value, named: $0.name))" }
+    let pairs = Address.sorted(query).map { item in
+      item.name + (item.value.map { "=" + Redactor.forMessages.value($0, named: item.name) } ?? "")
+    }
     return pairs.isEmpty ? "no query" : "query " + pairs.joined(separator: "&")
   }
 
@@ -85,14 +109,14 @@ extension Stubs.Matcher {
     }
   }
 
-  private static func query(including expected: [Address.Parameter]) -> Self {
+  private static func query(including expected: [Address.Parameter], bareIsEmpty: Bool = false) -> Self {
     Self(describe(expected), found: { describe($0.address.query) }) { request in
-      // Forms send a space as a plus sign, while `URLComponents` sends a plus sign as itself.
-      let text = request.url.query ?? ""
-      let form =
-        text.utf8.contains(UInt8(ascii: "+"))
-        ? Address.parameters(in: text.replacingOccurrences(of: "+", with: "%20")) : []
-      return expected.allSatisfy { request.address.query.contains($0) || form.contains($0) }
+      var found = request.address.query
+      if let text = request.url.query, text.utf8.contains(UInt8(ascii: "+")) {
+        found += Address.parameters(in: text, plusIsSpace: true)
+      }
+      if bareIsEmpty { found = found.map { Address.Parameter(name: $0.name, value: $0.value ?? "") } }
+      return expected.allSatisfy(found.contains)
     }
   }
 

@@ -6,6 +6,8 @@ extension Stubs {
       let expectation: String
       let holds: @Sendable (Request) -> Bool
       let finding: @Sendable (Request) -> String?
+      /// How far from holding it is, from 0 to 1, where that can be told.
+      var gap: (@Sendable (Request) -> Double)?
     }
 
     var conditions: [Condition] = []

@@ -17,6 +17,10 @@ extension Stubs {
     var bytesPerSecond: Int?
     var clock: (any Clock<Duration>)?
     var interruption: (byteCount: Int, error: any Error)?
+    /// The sizes of the body's pieces, and the wait before each.
+    var chunks: (sizes: [Int], interval: Duration)?
+    /// Whether the response gets a `Content-Length` if it has none.
+    var statesLength: Bool = true
 
     /// A response with no body.
     public static func status(_ status: Int, headers: [String: String] = [:]) -> Reply {
@@ -37,6 +41,18 @@ extension Stubs {
     /// A response with this text, labelled as JSON. The text is not checked, so that a test can send bad JSON.
     public static func json(_ text: String, status: Int = 200) -> Reply {
       data(Data(text.utf8), contentType: "application/json", status: status)
+    }
+
+    /// A response whose body comes in exactly these pieces, each `interval` after the one before on the set's clock, and
+    /// with no `Content-Length`.
+    public static func chunks(
+      _ pieces: [Data], every interval: Duration = .zero, contentType: String = "application/octet-stream",
+      status: Int = 200
+    ) -> Reply {
+      var reply = data(Data(pieces.joined()), contentType: contentType, status: status)
+      reply.chunks = (pieces.map(\.count), interval)
+      reply.statesLength = false
+      return reply
     }
 
     /// A response with `value` as JSON. If it cannot be encoded, the request fails and says why.
@@ -69,7 +85,7 @@ extension Stubs {
     /// A transport error in place of a response.
     public static func error(_ error: any Error) -> Reply { Reply(outcome: .failure(error)) }
 
-    /// A `URLError` in place of a response.
+    /// A `URLError` in place of a response. Like any `URLError` that a stub gives, it carries the failing URL.
     public static func error(_ code: URLError.Code) -> Reply { .error(URLError(code)) }
 
     /// A plain `URLResponse`, which no cast turns into an `HTTPURLResponse`.

@@ -1,16 +1,42 @@
 /// An exchange as it is read. Exporters leave out or null much that HAR 1.2 requires, so little is required here.
-struct ReplayedEntry: Decodable {
-  struct Archive: Decodable {
-    struct Log: Decodable {
-      let entries: [ReplayedEntry]
+struct ReadEntry: Decodable {
+  struct Request: Decodable, Sendable {
+    private struct PostData: Decodable {
+      let mimeType: String?
+      let text: String?
+      let _encoding: String?
+      let params: [Header]?
     }
 
-    let log: Log
-  }
-
-  struct Request: Decodable {
     let method: String
     let url: String
+    private let headers: Lenient<[Header]>?
+    private let postData: Lenient<PostData>?
+    private let bodySize: Lenient<Double>?
+
+    /// Nil if the request had a body that the file does not hold.
+    var body: Body? {
+      guard let posted = postData?.value else { return bodySize?.value ?? 0 > 0 ? nil : Body(Data(), contentType: nil) }
+      let fields = posted.params?.map { "\($0.name)=\($0.value ?? "")" }.joined(separator: "&")
+      guard let text = posted.text.flatMap({ $0.isEmpty ? nil : $0 }) ?? fields ?? posted.text else { return nil }
+      let data = posted._encoding == "base64" ? Data(base64Encoded: text) : Data(text.utf8)
+      return data.map {
+        Body($0, contentType: header("Content-Type") ?? (posted.mimeType?.isEmpty == false ? posted.mimeType : nil))
+      }
+    }
+
+    func header(_ name: String) -> String? {
+      headers?.value?.first { $0.name.lowercased() == name.lowercased() }?.value
+    }
+  }
+
+  /// A part of a request that only helps to match it, and so need not be readable.
+  private struct Lenient<Value: Decodable & Sendable>: Decodable {
+    let value: Value?
+
+    init(from decoder: any Decoder) {
+      value = try? Value(from: decoder)
+    }
   }
 
   private struct Header: Decodable {
@@ -56,12 +82,12 @@ struct ReplayedEntry: Decodable {
         URLError(code, userInfo: [NSLocalizedDescriptionKey: response._error ?? "No response was recorded."]))
     }
     let fields = (response.headers ?? []).map { (name: $0.name, value: $0.value ?? "") }
-    var reply = Stubs.Reply.decoded(status: status, fields: fields, body: try body(at: place))
+    var reply = Stubs.Reply.decoded(status: status, fields: fields, body: try body(at: place), method: request.method)
     for (name, value) in [("Content-Type", response.content?.mimeType), ("Location", response.redirectURL)] {
       if let value, !value.isEmpty, reply.header(name) == nil { reply.headers[name] = value }
     }
     if reply.body.isEmpty, lacksBody {
-      let url = Stubs.Redaction.standard.apply(toURL: request.url)
+      let url = Redactor.forMessages.url(request.url)
       return .failure(.bodyNotRecorded, "The body of \(request.method) \(url) was not recorded (\(place)).")
     }
     guard status == 304, !reply.body.isEmpty else { return reply }

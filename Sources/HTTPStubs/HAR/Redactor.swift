@@ -1,0 +1,160 @@
+/// Applies a redaction to URLs, headers and bodies, and leaves the rest of each as it was written.
+struct Redactor {
+  static let placeholder: String = "REDACTED"
+  /// For messages, which show no mark.
+  static let forMessages: Redactor = Redactor(redaction: .standard, marksDoubtfulValues: false)
+
+  let redaction: Stubs.Redaction
+  var marksDoubtfulValues: Bool = true
+  /// The values that must stay apart, each with its own placeholder, such as `REDACTED-3fa`.
+  var marked: [String: String] = [:]
+
+  /// The placeholder with the first `digits` hexadecimal digits of the value's digest. So few digits tell values apart
+  /// without giving a key away.
+  static func mark(_ value: String, digits: Int = 3) -> String {
+    let digest = value.utf8.reduce(0xCBF2_9CE4_8422_2325 as UInt64) { state, byte in
+      let product = (state ^ UInt64(byte)).multipliedFullWidth(by: 0x9E37_79B9_7F4A_7C15)
+      return product.high ^ product.low
+    }
+    return "\(placeholder)-\(String(digest | 1 << 63, radix: 16).dropFirst().prefix(digits))"
+  }
+
+  /// Whether `value` may be what a recording holds as `recorded`.
+  static func value(_ value: String, fits recorded: String) -> Bool {
+    guard recorded != value, recorded.contains(placeholder) else { return recorded == value }
+    guard recorded.hasPrefix(placeholder + "-") else {
+      return recorded == placeholder || forMessages.hides(value, as: recorded)
+    }
+    return mark(value, digits: recorded.count - placeholder.count - 1) == recorded
+  }
+
+  func value(_ value: String, named name: String) -> String {
+    let secrecy = redaction.secrecy(of: name)
+    if secrecy == .doubtful, marksDoubtfulValues, marked[value] == nil, !value.hasPrefix(Self.placeholder) {
+      return Self.mark(value, digits: 4)
+    }
+    return secrecy == .ordinary ? value : hide(value)
+  }
+
+  /// Keeps a cookie's name and attributes, so that a replay still sets it, and looks inside headers that hold URLs.
+  func header(_ name: String, value: String) -> String {
+    let name = name.lowercased()
+    guard redaction.secrecy(of: name) != .ordinary else {
+      return value.contains("?") || value.contains("://") ? url(value) : value
+    }
+    guard name == "cookie" || name == "set-cookie", value.contains("="), marked[value] == nil else {
+      return hide(value)
+    }
+    let pair = name == "cookie" ? #"((?:^|;)\s*[^=;]+=)[^;]*"# : #"((?:^|,)\s*[^=;,\s]+=)(?:[^;,]|,(?![^;,]*=))*"#
+    return value.replacingOccurrences(of: pair, with: "$1" + Self.placeholder, options: .regularExpression)
+  }
+
+  /// Redacts the URL, or the URLs within a text.
+  func url(_ text: String) -> String {
+    var rest = text[...]
+    if redaction.secrecy(of: "password") != .ordinary {
+      rest = text.replacingOccurrences(of: #"://[^/?#\s]*@"#, with: "://", options: .regularExpression)[...]
+    }
+    var result = ""
+    while let mark = rest.firstIndex(where: { $0 == "?" || $0 == "#" }) {
+      result += rest[...mark]
+      rest = rest[mark...].dropFirst()
+      let pairs = rest.prefix { !"#> ".contains($0) }
+      result += form(String(pairs), plusIsSpace: false)
+      rest = rest[pairs.endIndex...]
+    }
+    return result + rest
+  }
+
+  /// Redacts a request's body.
+  func body(_ body: Body) -> Data {
+    redact(body, secretNumber: { "\"\(hide($0))\"" }, echoes: [])
+  }
+
+  /// Redacts a reply's body, which must still decode: a secret number becomes 0. `echoes` are hidden under any key.
+  func replyBody(_ body: Body, echoes: [String]) -> Data {
+    redact(body, secretNumber: { _ in "0" }, echoes: echoes)
+  }
+
+  private func hide(_ value: String) -> String {
+    marked[value] ?? (value.hasPrefix(Self.placeholder) ? value : Self.placeholder)
+  }
+
+  /// Whether a value that is only partly redacted, such as a link or a cookie, is `value`.
+  private func hides(_ value: String, as recorded: String) -> Bool {
+    [Redactor(redaction: redaction).url(value), header("cookie", value: value)].contains(recorded)
+  }
+
+  private func redact(_ body: Body, secretNumber: (String) -> String, echoes: [String]) -> Data {
+    let body = body.rewritten(by: redaction.rewriteBody)
+    let hideEchoes: (String) -> String = { echoes.reduce($0) { $0.replacingOccurrences(of: $1, with: hide($1)) } }
+    switch body.kind {
+    case .json: return Data(json(Array(body.data), secretNumber: secretNumber, other: hideEchoes))
+    case .form: return Data(hideEchoes(form(body.text ?? "", plusIsSpace: true)).utf8)
+    case .multipart: return multipart(body)
+    case .other: return body.text.map { Data(hideEchoes($0).utf8) } ?? body.data
+    }
+  }
+
+  private func form(_ text: String, plusIsSpace: Bool) -> String {
+    let pairs = text.split(separator: "&", omittingEmptySubsequences: false).map { pair in
+      guard let field = Address.parameters(in: String(pair), plusIsSpace: plusIsSpace).first, let plain = field.value,
+        case let shown = value(plain, named: field.name), shown != plain
+      else { return String(pair) }
+      return "\(pair.prefix { $0 != "=" })=\(shown)"
+    }
+    return pairs.joined(separator: "&")
+  }
+
+  private func multipart(_ body: Body) -> Data {
+    body.multipartFields.reversed().reduce(into: body.data) { data, field in
+      guard let text = String(data: body.data[field.range], encoding: .utf8) else { return }
+      data.replaceSubrange(field.range, with: Data(value(text, named: field.name).utf8))
+    }
+  }
+
+  /// Walks the text, valid or not, and replaces each value that stands under a secret key, however deep.
+  private func json(_ bytes: [UInt8], secretNumber: (String) -> String, other: (String) -> String) -> [UInt8] {
+    var result: [UInt8] = []
+    // For each open object, whether its current key is secret.
+    var secretKeys: [Bool] = []
+    var start = 0
+    while start < bytes.count {
+      let end = Self.endOfToken(at: start, in: bytes)
+      var token = bytes[start..<end]
+      switch Unicode.Scalar(bytes[start]) {
+      case "{":
+        secretKeys.append(false)
+      case "}":
+        _ = secretKeys.popLast()
+      case "\"":
+        let text = (try? JSONDecoder().decode(String.self, from: Data(token))) ?? String(decoding: token, as: UTF8.self)
+        if bytes[end...].first(where: { $0 > 0x20 }) == UInt8(ascii: ":"), !secretKeys.isEmpty {
+          secretKeys[secretKeys.count - 1] = redaction.secrecy(of: text, inJSON: true) != .ordinary
+        } else {
+          let shown =
+            secretKeys.contains(true) && !text.isEmpty ? hide(text) : other(text.contains("://") ? url(text) : text)
+          if shown != text { token = ArraySlice(JSONValue.string(shown).text.utf8) }
+        }
+      case "-", "0"..."9":
+        if secretKeys.last == true { token = ArraySlice(secretNumber(String(decoding: token, as: UTF8.self)).utf8) }
+      default:
+        break
+      }
+      result += token
+      start = end
+    }
+    return result
+  }
+
+  /// The end of a text or a number; any other byte is a token by itself.
+  private static func endOfToken(at start: Int, in bytes: [UInt8]) -> Int {
+    guard bytes[start] == UInt8(ascii: "\"") else {
+      guard "-0123456789".utf8.contains(bytes[start]) else { return start + 1 }
+      return bytes[start...].firstIndex { !"+-.0123456789Ee".utf8.contains($0) } ?? bytes.count
+    }
+    var end = start + 1
+    while end < bytes.count, bytes[end] != UInt8(ascii: "\"") { end += bytes[end] == UInt8(ascii: "\\") ? 2 : 1 }
+    return min(end + 1, bytes.count)
+  }
+}

@@ -1,0 +1,106 @@
+extension Stubs {
+  /// Answers from the HAR file `file`, and records into it what `mode` says. Call ``Cassette/save()`` when the test ends.
+  ///
+  /// ```swift
+  /// let cassette = try stubs.use(cassette: file, mode: .once)
+  /// let (data, _) = try await stubs.session.data(from: url)
+  /// try cassette.save()
+  /// ```
+  ///
+  /// A request gets the entries with the same method, URL and body, in order; the last one repeats. With
+  /// `HTTPSTUBS_RECORD=1` in the environment, every mode but `replay` records again.
+  /// - Throws: A ``Failure`` if the file is broken, or is missing in the mode `replay`.
+  @discardableResult
+  public func use(
+    cassette file: URL, mode: Cassette.Mode = .once, matching: Cassette.Matching = Cassette.Matching(),
+    redacting redaction: Redaction = .standard
+  ) throws -> Cassette {
+    let mode = mode.heeding(ProcessInfo.processInfo.environment)
+    let exists = FileManager.default.fileExists(atPath: file.path)
+    let archive = mode == .replay || mode != .again && exists ? try Archive(contentsOf: file) : nil
+    if let archive { play(archive, named: file.lastPathComponent, rules: matching, redaction: redaction) }
+    guard archive == nil || mode == .newEntries else { return Cassette(file: file, recorder: nil) }
+    let recorder = Recorder(redaction: redaction, cassetteRules: matching)
+    recorder.keep(archive?.entries ?? [])
+    table.startRecording(with: recorder, keepingReplayed: false)
+    return Cassette(file: file, recorder: recorder)
+  }
+
+  private func play(_ archive: Archive, named name: String, rules: Cassette.Matching, redaction: Redaction) {
+    func wildcardCount(_ entries: [Archive.Entry]) -> Int {
+      entries[0].fingerprint(rules: rules).parts.count { $0.value == Redactor.placeholder }
+    }
+    // The stub added last wins, and that should be the most exact.
+    for entries in archive.groups(by: { $0.fingerprint(rules: rules) }).sorted(by: {
+      wildcardCount($0) > wildcardCount($1)
+    }) {
+      let recorded = entries[0].fingerprint(rules: rules)
+      let difference: @Sendable (Request) -> String? = {
+        recorded.difference(from: Fingerprint($0, rules: rules, redaction: redaction), redaction: redaction)
+      }
+      var content = Matcher("what \(name) holds", found: difference) { difference($0) == nil }
+      content.conditions[0].gap = { request in
+        let sent = Set(Fingerprint(request, rules: rules, redaction: redaction).parts)
+        return Double(sent.symmetricDifference(recorded.parts).count) / Double(sent.count + recorded.parts.count + 1)
+      }
+      let matcher = Matcher.all([.method(recorded.method), .location(Address(entries[0].url)), content])
+      table.add(StubTable.Stub(matcher: matcher, replies: entries.map(\.reply), isOptional: true))
+      // The file is sorted by all that was not ignored then, so entries that only now are repeats may be out of order.
+      if let ignored = archive.ignoredNames, !Set(rules.ignoredNames).isSubset(of: ignored),
+        Set(entries.map(\.reply.body)).count > 1,
+        Set(entries.map { $0.fingerprint(rules: Cassette.Matching()) }).count > 1
+      {
+        table.complain(
+          "\(name) was recorded with fewer names ignored, so the order of its repeats is unknown. Record it again.")
+      }
+    }
+  }
+
+  /// A file of recorded traffic that a set answers from, and perhaps records into.
+  public struct Cassette: Sendable {
+    /// When a cassette records. More may be added.
+    public struct Mode: Sendable, Hashable {
+      private let name: String
+
+      /// Never records. The file must exist.
+      public static let replay: Mode = Mode(name: "replay")
+      /// Records if there is no file, and otherwise only replays.
+      public static let once: Mode = Mode(name: "once")
+      /// Replays what the file holds, and records any other request.
+      public static let newEntries: Mode = Mode(name: "newEntries")
+      /// Records everything anew.
+      public static let again: Mode = Mode(name: "again")
+
+      func heeding(_ environment: [String: String]) -> Mode {
+        self == .replay || ["", "0", "false"].contains(environment["HTTPSTUBS_RECORD"] ?? "") ? self : .again
+      }
+    }
+
+    /// What counts, besides the method, the URL and the body, and what does not.
+    public struct Matching: Sendable, Hashable {
+      /// Names in the query that do not count, such as a timestamp's.
+      public var ignoredQueryItems: Set<String>
+      /// Keys in JSON and fields in forms that do not count: a key at any depth, or a path such as `meta.nonce`.
+      public var ignoredBodyKeys: Set<String>
+      /// The headers that count.
+      public var headers: Set<String>
+
+      /// Creates the rules; by default the whole query and body count, and no header does.
+      public init(ignoredQueryItems: Set<String> = [], ignoredBodyKeys: Set<String> = [], headers: Set<String> = []) {
+        self.ignoredQueryItems = ignoredQueryItems
+        self.ignoredBodyKeys = ignoredBodyKeys
+        self.headers = headers
+      }
+
+      var ignoredNames: [String] { ignoredQueryItems.union(ignoredBodyKeys).sorted() }
+    }
+
+    fileprivate let file: URL
+    fileprivate let recorder: Recorder?
+
+    /// Writes the file, and makes its folder, if anything was recorded. Otherwise it leaves the file alone.
+    public func save() throws {
+      if let recorder, !recorder.isEmpty { try recorder.write(to: file) }
+    }
+  }
+}
