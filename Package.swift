@@ -10,6 +10,8 @@ let package = Package(
     .library(name: "BreedStore", targets: ["BreedStore"]),
     .library(name: "BreedFixtures", targets: ["BreedFixtures"]),
     .library(name: "HTTPStubs", targets: ["HTTPStubs"]),
+    .library(name: "HTTPStubsTesting", targets: ["HTTPStubsTesting"]),
+    .library(name: "HTTPStubsEverywhere", targets: ["HTTPStubsEverywhere"]),
     .executable(name: "breeds", targets: ["BreedCLI"]),
   ],
   targets: [
@@ -20,6 +22,11 @@ let package = Package(
       name: "BreedStore",
       dependencies: ["BreedAPI", "BreedSupport", .target(name: "CBreedSQLite", condition: .when(platforms: [.linux]))]),
     .target(name: "HTTPStubs"),
+    .target(name: "HTTPStubsTesting", dependencies: ["HTTPStubs"]),
+    .target(
+      name: "HTTPStubsEverywhere",
+      dependencies: ["HTTPStubs", .target(name: "CHTTPStubsEverywhere", condition: .when(platforms: [.linux]))]),
+    .target(name: "CHTTPStubsEverywhere"),
     .target(name: "BreedFixtures", dependencies: ["BreedStore", "BreedSupport", "HTTPStubs"]),
     .executableTarget(name: "BreedCLI", dependencies: ["BreedStore", "BreedFixtures", "BreedSupport"]),
     .systemLibrary(name: "CBreedSQLite", pkgConfig: "sqlite3", providers: [.apt(["libsqlite3-dev"])]),
@@ -31,8 +38,8 @@ let package = Package(
     .testTarget(name: "BreedFixturesTests", dependencies: ["TestSupport"]),
     .testTarget(
       name: "BreedCLITests", dependencies: ["BreedCLI", "TestSupport"], exclude: ["Snapshots", "tls_server.py"]),
-    .testTarget(name: "HTTPStubsTests", dependencies: ["TestSupport"]),
-    .testTarget(name: "ManualTests", dependencies: ["TestSupport"]),
+    .testTarget(name: "HTTPStubsTests", dependencies: ["HTTPStubsEverywhere", "HTTPStubsTesting", "TestSupport"]),
+    .testTarget(name: "ManualTests", dependencies: ["HTTPStubsEverywhere", "HTTPStubsTesting", "TestSupport"]),
   ],
   swiftLanguageModes: [.v6]
 )

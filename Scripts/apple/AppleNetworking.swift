@@ -209,3 +209,11 @@ public struct CFRunLoopMode: Sendable {
 public func CFRunLoopGetCurrent() -> CFRunLoop! { nil }
 public func CFRunLoopPerformBlock(_ loop: CFRunLoop!, _ mode: Any!, _ block: (() -> Void)!) {}
 public func CFRunLoopWakeUp(_ loop: CFRunLoop!) {}
+
+public struct Selector {}
+public typealias Method = OpaquePointer
+public typealias IMP = OpaquePointer
+public func sel_registerName(_ str: UnsafePointer<CChar>) -> Selector { fatalError() }
+public func class_getClassMethod(_ cls: AnyClass?, _ name: Selector) -> Method? { nil }
+public func method_getImplementation(_ m: Method) -> IMP { fatalError() }
+@discardableResult public func method_setImplementation(_ m: Method, _ imp: IMP) -> IMP { fatalError() }

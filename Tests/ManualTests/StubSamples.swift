@@ -1,7 +1,9 @@
+import HTTPStubsEverywhere
+import HTTPStubsTesting
 import TestSupport
 import Testing
 
-/// The samples of docs/stubs.md.
+/// The samples of docs/stubs.md and docs/recording.md.
 @Suite(.timeLimit(.minutes(2))) struct StubSamples {
   let url = TestSupport.url("https://api.invalid/users/7")
 
@@ -11,6 +13,7 @@ import Testing
       .json(encoding: ["id": request.captures["id"]])
     }
     let (data, _) = try await stubs.session.data(from: url)
+    try stubs.verify()
     #expect(data.text == #"{"id":"7"}"#)
   }
 
@@ -57,5 +60,53 @@ import Testing
     try offline.replay(contentsOf: file)
     #expect(try await offline.session.data(from: url).0.text == "real")
     #expect(server.requests.count == 1)
+  }
+
+  @Test(.stubs) func loads() async throws {
+    Stubs.current.on(.get("/users/7")).reply(.json("{}"))
+    let (data, _) = try await Stubs.current.session.data(from: url)
+    #expect(data == Data("{}".utf8))
+  }
+
+  @Test func aSessionOutOfReach() async {
+    await #expect(processExitsWith: .success) {
+      struct SomeSDK {
+        func fetch() async throws -> Data {
+          try await URLSession(configuration: .default).data(from: TestSupport.url("https://sdk.invalid/")).0
+        }
+      }
+      let stubs = Stubs()
+      stubs.on(.any).reply(.text("caught"))
+      let data = try await stubs.interceptingNewSessions { try await SomeSDK().fetch() }
+      #expect(data.text == "caught")
+    }
+  }
+
+  @Test func aCassette() async throws {
+    let (server, folder) = (try LoopbackServer { $0.reply(text: "real") }, try Folder())
+    let (url, file) = (server.url, folder["cassettes/users.har"])
+    for _ in 0..<2 {
+      let stubs = Stubs()
+      let cassette = try stubs.use(cassette: file, mode: .once)
+      let (data, _) = try await stubs.session.data(from: url)
+      try cassette.save()
+      #expect(data.text == "real")
+    }
+    #expect(server.requests.count == 1)
+  }
+
+  @Test func aCassettesRules() async throws {
+    let (server, folder, stubs) = (
+      try LoopbackServer { $0.reply(text: #"{"email": "a@b", "name": "Ada"}"#) }, try Folder(), Stubs()
+    )
+    let file = folder["users.har"]
+    let cassette = try stubs.use(
+      cassette: file,
+      matching: .init(ignoredQueryItems: ["ts"], ignoredBodyKeys: ["nonce"], headers: ["Accept-Language"]),
+      redacting: .standard.adding("email").rewritingBodies { $0.replacingOccurrences(of: "Ada", with: "A.") }
+    )
+    _ = try await stubs.session.data(from: server.url)
+    try cassette.save()
+    #expect(try Data(contentsOf: file).text.contains(#"{\"email\": \"REDACTED\", \"name\": \"A.\"}"#))
   }
 }

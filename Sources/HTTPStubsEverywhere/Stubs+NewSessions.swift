@@ -1,0 +1,21 @@
+@_exported import HTTPStubs
+
+extension Stubs {
+  /// Answers every session whose `.default` or `.ephemeral` configuration is made while `body` runs, as inside an SDK.
+  ///
+  /// ```swift
+  /// try await stubs.interceptingNewSessions { try await SomeSDK().fetch() }
+  /// ```
+  ///
+  /// Requests belong to scopes as they do on `URLSession.shared`. A session that outlives its scope never reaches the
+  /// network: a later scope answers it, and outside any it fails. Link this product into tests only, since it replaces
+  /// two of Foundation's getters.
+  public func interceptingNewSessions<Result>(
+    isolation: isolated (any Actor)? = #isolation, _ body: () async throws -> Result
+  ) async rethrows -> Result {
+    // The shared session makes its configuration on first use, and must not be caught for good.
+    _ = URLSession.shared
+    Getters.replaceOnce
+    return try await Scopes.newSessions.run(body, answeredBy: self)
+  }
+}

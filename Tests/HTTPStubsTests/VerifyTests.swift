@@ -1,0 +1,89 @@
+import HTTPStubsTesting
+import TestSupport
+import Testing
+
+@Suite(.timeLimit(.minutes(2))) struct VerifyTests {
+  let stubs = Stubs()
+
+  private var problems: [String] {
+    do { try stubs.verify() } catch { return "\(error)".components(separatedBy: "\n") }
+    return []
+  }
+
+  @Test func aSwallowedMissAnUnusedStubAndAnUnusedReplyAreEachReported() async throws {
+    stubs.on(.get("/users")).reply(.status(500), .status(200))
+    stubs.on(.get("/health")).reply(.status(200))
+    stubs.on(.get("/default")).optional().reply(.status(200))
+    for target in ["/users", "/user"] { _ = try? await stubs.session.text(target) }
+    #expect(
+      problems == [
+        "No stub matches GET https://api.invalid/user. The nearest is [method GET, path /users]: expected path /users, found /user.",
+        "The stub [method GET, path /users] gave only 1 of its 2 replies.",
+        "The stub [method GET, path /health] was never used.",
+      ])
+  }
+
+  @Test func whatWasPassedThroughOnPurposeIsNoProblem() async throws {
+    let behind = Stubs()
+    behind.on(.any).reply(.status(200))
+    stubs.passThrough()
+    _ = try await URLSession(configuration: stubs.add(to: behind.add(to: .ephemeral))).text()
+    #expect(problems == [])
+  }
+
+  @Test(arguments: [
+    (
+      Stubs.Matcher.jsonBody(#"{"a": [1, {"b": "x"}]}"#), #"{"a": [1, {"b": "y"}]}"#,
+      #"the JSON key "a[1].b" is "y", not "x""#
+    ),
+    (.jsonBody(#"{"a": 1, "b": 2}"#), #"{"a": 1}"#, #"the JSON key "b" is missing"#),
+    (.jsonBody(#"{"a": 1}"#), #"{"a": 1, "token": "hunter2"}"#, #"the JSON key "token" was not expected"#),
+    (
+      .jsonBody(#"{"password": "hunter1"}"#), #"{"password": "hunter2"}"#,
+      #""password" differs (both values are redacted)"#
+    ),
+    (.jsonBody("{}"), #"{"password": "hunter2", oops"#, #"{"password": "REDACTED", oops"#),
+    (.body("user=a&password=hunter1"), "user=b&password=hunter1", #"the form field "user" is "b", not "a""#),
+    (.form(["password": "hunter1"]), "password=hunter2", "differs (both values are redacted)"),
+    (.body("x"), "<password>hunter2</password>", "REDACTED (28 bytes)"),
+    (.query(["token": "hunter1"]), "", "found a different value (both are redacted)"),
+  ])
+  func aMissShowsTheDifferenceAndNoPassword(matcher: Stubs.Matcher, body: String, difference: String) async {
+    stubs.on(matcher).reply(.status(200))
+    _ = try? await stubs.session.data(for: request("/?a=1&token=hunter2", method: "POST", body: body))
+    #expect(problems[0].contains(difference))
+    #expect(!problems.joined().contains("hunter"))
+  }
+
+  @Test func aWaitForARequestCanHaveALimit() async throws {
+    #expect(await thrown(Stubs.Failure.self) { try await stubs.nextRequest(within: .zero) }?.code == .timedOut)
+    _ = try? await stubs.session.text("/early")
+    #expect(try await stubs.nextRequest(within: .zero).url.path == "/early")
+    async let next = stubs.nextRequest(within: .seconds(3600))
+    _ = try? await stubs.session.text("/late")
+    #expect(try await next.url.path == "/late")
+  }
+
+  @Test(.stubs, arguments: ["a", "b"])
+  func theTraitGivesEachCaseAFreshSet(text: String) async throws {
+    Stubs.current.on(.any).reply(.text(text))
+    #expect(try await Stubs.current.session.text() == text)
+    #expect(Stubs.current.requests.count == 1)
+  }
+
+  @Test func theTraitFailsTheTestAtItsOwnLineWithTheNearestMiss() async throws {
+    let test = try #require(Test.current)
+    try await withKnownIssue {
+      try await StubsTrait.stubs.provideScope(for: test, testCase: .current) {
+        Stubs.current.on(.get("/users")).reply(.status(200))
+        _ = try? await Stubs.current.session.text("/user")
+      }
+    } matching: { issue in
+      issue.sourceLocation == test.sourceLocation && "\(issue.comments)".contains("found /user")
+    }
+  }
+
+  @Test func withoutTheTraitTheCurrentSetFailsTheTest() {
+    withKnownIssue { _ = Stubs.current }
+  }
+}
