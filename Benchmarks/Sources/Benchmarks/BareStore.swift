@@ -8,28 +8,6 @@ import Foundation
 
 /// The baseline: the least code that decodes a feed and keeps it, with SQLite's defaults and no checks.
 final class BareStore {
-  struct Record: Decodable {
-    enum CodingKeys: String, CodingKey {
-      case name, popularity, credit, license, description
-      case knownFor = "known_for"
-      case photoURL = "photo_url"
-      case infoURL = "info_url"
-    }
-
-    let name: String
-    let popularity: Int?
-    let knownFor: String?
-    let photoURL: URL?
-    let infoURL: URL?
-    let credit: String?
-    let license: String?
-    let description: String?
-  }
-
-  private struct Feed: Decodable {
-    let breeds: [Record]
-  }
-
   private var database: OpaquePointer?
 
   init(_ file: URL) throws {
@@ -44,22 +22,21 @@ final class BareStore {
     try verify(sqlite3_exec(database, sql, nil, nil, nil) == SQLITE_OK, "SQLite runs \(sql)")
   }
 
-  func importFeed(_ data: Data) throws {
-    let records = try JSONDecoder().decode(Feed.self, from: data).breeds
-    try execute(
-      "BEGIN; CREATE TABLE breed (name PRIMARY KEY, known_for, photo, info, credit, license, description, popularity)")
+  func importFeed<Record: BareRecord>(_ data: Data, as type: Record.Type) throws {
+    let records = try Record.decode(data)
+    let columns = (0..<Record.textCount + Record.integerCount).map { "c\($0)" }
+    try execute("BEGIN; CREATE TABLE breed (\(columns.joined(separator: ", ")), PRIMARY KEY (c0))")
     var insert: OpaquePointer?
-    sqlite3_prepare_v2(database, "INSERT INTO breed VALUES (?, ?, ?, ?, ?, ?, ?, ?)", -1, &insert, nil)
+    sqlite3_prepare_v2(
+      database, "INSERT INTO breed VALUES (\(columns.map { _ in "?" }.joined(separator: ", ")))", -1, &insert, nil)
     defer { sqlite3_finalize(insert) }
     for record in records {
-      let texts = [
-        record.name, record.knownFor, record.photoURL?.absoluteString, record.infoURL?.absoluteString, record.credit,
-        record.license, record.description,
-      ]
-      for (offset, text) in texts.enumerated() {
+      for (offset, text) in record.texts.enumerated() {
         sqlite3_bind_text(insert, Int32(offset + 1), text, -1, unsafeBitCast(-1, to: sqlite3_destructor_type.self))
       }
-      sqlite3_bind_int64(insert, 8, Int64(record.popularity ?? 0))
+      for (offset, integer) in record.integers.enumerated() {
+        sqlite3_bind_int64(insert, Int32(Record.textCount + offset + 1), Int64(integer ?? 0))
+      }
       try verify(sqlite3_step(insert) == SQLITE_DONE, "a row is inserted")
       sqlite3_reset(insert)
     }
@@ -68,19 +45,17 @@ final class BareStore {
 
   /// Reads on a dispatch queue, as the core does. The allocator keeps memory by thread, and on the thread that has just
   /// decoded a feed the baseline alone would be spared its page faults.
-  static func load(_ file: URL) async throws -> [Record] {
+  static func load<Record: BareRecord>(_ file: URL, as type: Record.Type) async throws -> [Record] {
     try await withCheckedThrowingContinuation { continuation in
       DispatchQueue(label: "BareStore").async { continuation.resume(with: Result { try BareStore(file).records() }) }
     }
   }
 
-  private func records() -> [Record] {
+  private func records<Record: BareRecord>() -> [Record] {
     rows("SELECT * FROM breed") { row in
-      let text: (Int32) -> String? = { sqlite3_column_text(row, $0).map { String(cString: $0) } }
-      return Record(
-        name: text(0) ?? "", popularity: Int(sqlite3_column_int64(row, 7)), knownFor: text(1),
-        photoURL: text(2).flatMap { URL(string: $0) }, infoURL: text(3).flatMap { URL(string: $0) }, credit: text(4),
-        license: text(5), description: text(6))
+      Record(
+        text: { sqlite3_column_text(row, $0).map { String(cString: $0) } },
+        integer: { Int(sqlite3_column_int64(row, $0)) })
     }
   }
 

@@ -10,7 +10,8 @@ enum Main {
     try FileManager.default.createDirectory(at: scratch, withIntermediateDirectories: true)
     defer { try? FileManager.default.removeItem(at: scratch) }
 
-    let feeds = try [19, 2000, 20_000].map { try SyntheticFeed(count: $0, in: scratch) }
+    let feeds = try [2000, 20_000].map { try SyntheticFeed(.catFancy, count: $0, in: scratch) }
+    let catAPIFeeds = try [100, 2000].map { try SyntheticFeed(.theCatAPI, count: $0, in: scratch) }
     let processes = ProcessCases(breeds: arguments[0], sqlite: arguments[1], feeds: feeds)
     Report.printHeader()
     // Memory comes first: on Linux a child's peak is never reported as less than its parent's.
@@ -18,7 +19,7 @@ enum Main {
     if wants("show") { try await processes.measureShow() }
     // Off the main actor, whose extra hop would be part of every figure.
     if wants("stubs") { try await Task.detached { try await StubCases.measure() }.value }
-    if wants("sync") { try await Task.detached { try await SyncCases.measure(feeds) }.value }
+    if wants("sync") { try await Task.detached { try await SyncCases.measure(feeds, catAPIFeeds) }.value }
   }
 }
 

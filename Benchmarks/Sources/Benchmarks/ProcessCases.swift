@@ -7,14 +7,10 @@ struct ProcessCases {
   let feeds: [SyntheticFeed]
 
   func measureMemory() throws {
-    for feed in feeds {
-      let size =
-        Double(try FileManager.default.attributesOfItem(atPath: feed.original.path)[.size] as? Int ?? 0) / 0x10_0000
-      let peak = try sync(feed).peakMiB
-      Report.row(
-        "Peak memory of a first sync, against the feed's size", feed.count, peak, size, unit: "MiB",
-        target: feed.count == 20_000 ? 4 : nil)
-    }
+    let feed = feeds[1]
+    let size =
+      Double(try FileManager.default.attributesOfItem(atPath: feed.original.path)[.size] as? Int ?? 0) / 0x10_0000
+    Report.row("Peak memory, \(feed.label)", try sync(feed).peakMiB, size, unit: "MiB", target: 2.5)
   }
 
   func measureShow() async throws {
@@ -23,14 +19,12 @@ struct ProcessCases {
     for feed in feeds {
       let cache = try sync(feed).cache
       let query = "SELECT * FROM breed WHERE feed_id = 1 AND key = '\(name.lowercased())'"
-      cases.append { try run([sqlite, cache + "/breeds.sqlite", query]).time }
-      cases.append { try run([breeds, "show", name, "--cache-dir", cache]).time }
+      cases.append { try run([sqlite, cache + "/breeds.sqlite", query]).cost }
+      cases.append { try run([breeds, "show", name, "--cache-dir", cache]).cost }
     }
     let times = try await Report.interleave(rounds: 101, cases)
-    for (index, feed) in feeds.enumerated() {
-      Report.row("`breeds show`, whole process", feed.count, times[index * 2 + 1], times[index * 2], target: 6)
-    }
-    Report.row("`breeds show`, against 2,000 breeds", feeds.last?.count, times[5], times[3], target: 1.3)
+    Report.row("`breeds show`, \(feeds[0].label)", times[1], times[0], target: 6)
+    Report.row("`breeds show`, ten times the breeds", times[3], times[1], target: 1.3)
   }
 
   private func sync(_ feed: SyntheticFeed) throws -> (cache: String, peakMiB: Double) {
@@ -39,7 +33,7 @@ struct ProcessCases {
   }
 
   /// `Process` would add milliseconds of its own, and does not report memory.
-  private func run(_ command: [String]) throws -> (time: Duration, peakMiB: Double) {
+  private func run(_ command: [String]) throws -> (cost: Cost, peakMiB: Double) {
     #if os(Linux)
       var (actions, unitsPerMiB) = (posix_spawn_file_actions_t(), 1024.0)
     #else
@@ -59,6 +53,8 @@ struct ProcessCases {
       }
     }
     try verify(status == 0, "\(command.joined(separator: " ")) succeeds")
-    return (time, Double(usage.ru_maxrss) / unitsPerMiB)
+    let milliseconds: (timeval) -> Double = { Double($0.tv_sec) * 1e3 + Double($0.tv_usec) / 1e3 }
+    let cpu = milliseconds(usage.ru_utime) + milliseconds(usage.ru_stime)
+    return (Cost(wall: time / .milliseconds(1), cpu: cpu), Double(usage.ru_maxrss) / unitsPerMiB)
   }
 }

@@ -1,38 +1,59 @@
 import Foundation
 
-/// Timing, and the rows of the Markdown table.
-enum Report {
-  typealias Case = () async throws -> Duration
+/// What some work cost, in milliseconds.
+struct Cost {
+  var wall: Double
+  /// Of all the process's threads together.
+  var cpu: Double
 
-  /// Runs the cases in turn, round after round, and returns each one's median in milliseconds. The first round warms up.
-  static func interleave(rounds: Int, _ cases: [Case]) async throws -> [Double] {
-    var samples: [[Double]] = cases.map { _ in [] }
-    for _ in 0...rounds {
-      for index in cases.indices { samples[index].append(try await cases[index]() / .milliseconds(1)) }
-    }
-    return samples.map { $0.dropFirst().sorted()[rounds / 2] }
+  static func of(_ work: () async throws -> Void) async rethrows -> Cost {
+    let start = ContinuousClock.now
+    let cpuBefore = cpuTime
+    try await work()
+    return Cost(wall: (.now - start) / .milliseconds(1), cpu: cpuTime - cpuBefore)
   }
 
-  static func time(_ work: () async throws -> Void) async rethrows -> Duration {
-    let start = ContinuousClock.now
-    try await work()
-    return .now - start
+  private static var cpuTime: Double {
+    var time = timespec()
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time)
+    return Double(time.tv_sec) * 1e3 + Double(time.tv_nsec) / 1e6
+  }
+}
+
+/// The rounds of a measurement, and the rows of the Markdown table.
+enum Report {
+  typealias Case = () async throws -> Cost
+
+  /// Runs the cases in turn, round after round, and returns each one's median. The first round warms up.
+  static func interleave(rounds: Int, _ cases: [Case]) async throws -> [Cost] {
+    var samples: [[Cost]] = cases.map { _ in [] }
+    for _ in 0...rounds {
+      for index in cases.indices { samples[index].append(try await cases[index]()) }
+    }
+    return samples.map { costs in
+      Cost(
+        wall: costs.dropFirst().map(\.wall).sorted()[rounds / 2], cpu: costs.dropFirst().map(\.cpu).sorted()[rounds / 2]
+      )
+    }
   }
 
   static func printHeader() {
-    print("| Case | Breeds | Measured | Baseline | Ratio | Target |\n|---|---|---|---|---|---|")
+    print("| Case | Measured (CPU) | Baseline (CPU) | Ratio | Target |\n|---|---|---|---|---|")
   }
 
-  static func row(
-    _ name: String, _ size: Int?, _ value: Double, _ baseline: Double, unit: String = "ms", target: Double? = nil
-  ) {
-    let number: (Double) -> String = { String(format: $0 < 100 ? "%.3g" : "%.0f", $0) }
-    let ratio = value / baseline
-    let verdict = target.map { "≤ \(number($0))×, \(ratio <= $0 ? "met" : "MISSED")" } ?? ""
-    let cells = [
-      name, size.map(String.init) ?? "", "\(number(value)) \(unit)", "\(number(baseline)) \(unit)", "\(number(ratio))×",
-      verdict,
-    ]
-    print("| " + cells.joined(separator: " | ") + " |")
+  static func row(_ name: String, _ cost: Cost, _ baseline: Cost, target: Double? = nil) {
+    let cells = [cost, baseline].map { "\(number($0.wall)) ms (\(number($0.cpu)))" }
+    row(name, cells: cells, ratio: cost.wall / baseline.wall, target: target)
   }
+
+  static func row(_ name: String, _ value: Double, _ baseline: Double, unit: String, target: Double? = nil) {
+    row(name, cells: [value, baseline].map { "\(number($0)) \(unit)" }, ratio: value / baseline, target: target)
+  }
+
+  private static func row(_ name: String, cells: [String], ratio: Double, target: Double?) {
+    let verdict = target.map { "≤ \(number($0))×, \(ratio <= $0 ? "met" : "missed")" } ?? ""
+    print("| " + ([name] + cells + [String(format: "%.2f×", ratio), verdict]).joined(separator: " | ") + " |")
+  }
+
+  private static func number(_ value: Double) -> String { String(format: value < 100 ? "%.3g" : "%.0f", value) }
 }

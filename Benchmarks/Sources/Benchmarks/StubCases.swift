@@ -31,9 +31,9 @@ enum StubCases {
     ]
     let times = try await Report.interleave(
       rounds: 101,
-      sessions.map { session in { try await Report.time { for _ in 0..<100 { try await load(session) } } * 10 } })
-    Report.row("Stubbed request of 42 KB", nil, times[1], times[0], unit: "µs", target: 1.3)
-    Report.row("The same, as the last tried of 100 stubs", nil, times[2], times[0], unit: "µs", target: 1.5)
+      sessions.map { session in { try await Cost.of { for _ in 0..<100 { try await load(session) } } } })
+    Report.row("100 stubbed requests of 42 KB", times[1], times[0], target: 1.3)
+    Report.row("The same, as the last tried of 100 stubs", times[2], times[0], target: 1.5)
   }
 
   /// Compares sets that each serve a body of their own with sets that do nothing but mint their type.
@@ -48,7 +48,7 @@ enum StubCases {
     guard let types = await growth({ Stubs().add(to: configuration.copy() as? URLSessionConfiguration ?? .ephemeral) }),
       let used = try await growth({ try await load(makeStubs(count: 1).session) })
     else { return }
-    Report.row("Memory kept per dropped set, of 10,000, against its type alone", nil, used, types, unit: "KiB")
+    Report.row("Memory kept per dropped set, of 10,000, against its type alone", used, types, unit: "KiB")
   }
 
   private static var residentKiB: Double? {

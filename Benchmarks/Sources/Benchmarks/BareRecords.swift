@@ -1,0 +1,186 @@
+import Foundation
+
+/// A record as an app would write it by hand: a plain Codable struct with written keys.
+protocol BareRecord: Decodable, Sendable {
+  static var textCount: Int { get }
+  static var integerCount: Int { get }
+
+  static func decode(_ feed: Data) throws -> [Self]
+  init(text: (Int32) -> String?, integer: (Int32) -> Int)
+
+  var texts: [String?] { get }
+  var integers: [Int?] { get }
+}
+
+struct CatFancyRecord: BareRecord {
+  enum CodingKeys: String, CodingKey {
+    case name, popularity, credit, license, description
+    case knownFor = "known_for"
+    case photoURL = "photo_url"
+    case infoURL = "info_url"
+  }
+
+  private struct Feed: Decodable {
+    let breeds: [CatFancyRecord]
+  }
+
+  static let textCount: Int = 7
+  static let integerCount: Int = 1
+
+  let name: String
+  let popularity: Int?
+  let knownFor: String?
+  let photoURL: URL?
+  let infoURL: URL?
+  let credit: String?
+  let license: String?
+  let description: String?
+
+  static func decode(_ feed: Data) throws -> [Self] { try JSONDecoder().decode(Feed.self, from: feed).breeds }
+
+  init(text: (Int32) -> String?, integer: (Int32) -> Int) {
+    name = text(0) ?? ""
+    knownFor = text(1)
+    photoURL = text(2).flatMap { URL(string: $0) }
+    infoURL = text(3).flatMap { URL(string: $0) }
+    credit = text(4)
+    license = text(5)
+    description = text(6)
+    popularity = integer(7)
+  }
+
+  var texts: [String?] {
+    [name, knownFor, photoURL?.absoluteString, infoURL?.absoluteString, credit, license, description]
+  }
+  var integers: [Int?] { [popularity] }
+}
+
+/// Every key that TheCatAPI sends. Its links stay text, bar the one that the core also reads as a URL.
+struct TheCatAPIRecord: BareRecord {
+  enum CodingKeys: String, CodingKey {
+    case weight, id, name, temperament, origin, description, adaptability, grooming, intelligence, vocalisation, indoor,
+      lap, experimental, hairless, natural, rare, rex, hypoallergenic
+    case cfaURL = "cfa_url"
+    case vetstreetURL = "vetstreet_url"
+    case vcahospitalsURL = "vcahospitals_url"
+    case countryCodes = "country_codes"
+    case countryCode = "country_code"
+    case lifeSpan = "life_span"
+    case altNames = "alt_names"
+    case wikipediaURL = "wikipedia_url"
+    case referenceImageID = "reference_image_id"
+    case affectionLevel = "affection_level"
+    case childFriendly = "child_friendly"
+    case dogFriendly = "dog_friendly"
+    case energyLevel = "energy_level"
+    case healthIssues = "health_issues"
+    case sheddingLevel = "shedding_level"
+    case socialNeeds = "social_needs"
+    case strangerFriendly = "stranger_friendly"
+    case suppressedTail = "suppressed_tail"
+    case shortLegs = "short_legs"
+  }
+
+  struct Weight: Decodable {
+    let metric: String?
+    let imperial: String?
+  }
+
+  static let textCount: Int = 16
+  static let integerCount: Int = 22
+
+  let weight: Weight?
+  let id: String?
+  let name: String?
+  let cfaURL: String?
+  let vetstreetURL: String?
+  let vcahospitalsURL: String?
+  let temperament: String?
+  let origin: String?
+  let countryCodes: String?
+  let countryCode: String?
+  let description: String?
+  let lifeSpan: String?
+  let altNames: String?
+  let wikipediaURL: URL?
+  let referenceImageID: String?
+  let adaptability: Int?
+  let affectionLevel: Int?
+  let childFriendly: Int?
+  let dogFriendly: Int?
+  let energyLevel: Int?
+  let grooming: Int?
+  let healthIssues: Int?
+  let intelligence: Int?
+  let sheddingLevel: Int?
+  let socialNeeds: Int?
+  let strangerFriendly: Int?
+  let vocalisation: Int?
+  let indoor: Int?
+  let lap: Int?
+  let experimental: Int?
+  let hairless: Int?
+  let natural: Int?
+  let rare: Int?
+  let rex: Int?
+  let suppressedTail: Int?
+  let shortLegs: Int?
+  let hypoallergenic: Int?
+
+  static func decode(_ feed: Data) throws -> [Self] { try JSONDecoder().decode([Self].self, from: feed) }
+
+  init(text: (Int32) -> String?, integer: (Int32) -> Int) {
+    id = text(0)
+    name = text(1)
+    cfaURL = text(2)
+    vetstreetURL = text(3)
+    vcahospitalsURL = text(4)
+    temperament = text(5)
+    origin = text(6)
+    countryCodes = text(7)
+    countryCode = text(8)
+    description = text(9)
+    lifeSpan = text(10)
+    altNames = text(11)
+    wikipediaURL = text(12).flatMap { URL(string: $0) }
+    referenceImageID = text(13)
+    weight = Weight(metric: text(14), imperial: text(15))
+    adaptability = integer(16)
+    affectionLevel = integer(17)
+    childFriendly = integer(18)
+    dogFriendly = integer(19)
+    energyLevel = integer(20)
+    grooming = integer(21)
+    healthIssues = integer(22)
+    intelligence = integer(23)
+    sheddingLevel = integer(24)
+    socialNeeds = integer(25)
+    strangerFriendly = integer(26)
+    vocalisation = integer(27)
+    indoor = integer(28)
+    lap = integer(29)
+    experimental = integer(30)
+    hairless = integer(31)
+    natural = integer(32)
+    rare = integer(33)
+    rex = integer(34)
+    suppressedTail = integer(35)
+    shortLegs = integer(36)
+    hypoallergenic = integer(37)
+  }
+
+  var texts: [String?] {
+    [
+      id, name, cfaURL, vetstreetURL, vcahospitalsURL, temperament, origin, countryCodes, countryCode, description,
+      lifeSpan, altNames, wikipediaURL?.absoluteString, referenceImageID, weight?.metric, weight?.imperial,
+    ]
+  }
+
+  var integers: [Int?] {
+    [
+      adaptability, affectionLevel, childFriendly, dogFriendly, energyLevel, grooming, healthIssues, intelligence,
+      sheddingLevel, socialNeeds, strangerFriendly, vocalisation, indoor, lap, experimental, hairless, natural, rare,
+      rex, suppressedTail, shortLegs, hypoallergenic,
+    ]
+  }
+}
