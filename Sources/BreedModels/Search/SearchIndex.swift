@@ -21,11 +21,9 @@ struct SearchIndex: Sendable {
     let alternateWords: [[Unicode.Scalar]]
     let traits: FoldedText
     let description: FoldedText
-    let descriptionStarts: WordStarts
 
     func contains(_ needle: String) -> Bool {
-      hasInNames(needle) || traits.contains(needle)
-        || descriptionStarts.mayContain(needle) && description.contains(needle)
+      hasInNames(needle) || traits.contains(needle) || description.contains(needle)
     }
 
     func hasInNames(_ needle: String) -> Bool {
@@ -42,11 +40,10 @@ struct SearchIndex: Sendable {
       let traits = ([breed.knownFor, breed.origin, breed.temperament].compactMap { $0 } + trueFlags).joined(
         separator: " ")
       let words = Set(names.name.words + [names.compactName])
-      let description = FoldedText(breed.description ?? "")
       return Entry(
         names: names, nameWords: words.map { Array($0.unicodeScalars) },
         alternateWords: Set(names.alternates.words).map { Array($0.unicodeScalars) }, traits: FoldedText(traits),
-        description: description, descriptionStarts: WordStarts(description))
+        description: FoldedText(breed.description ?? ""))
     }
   }
 
