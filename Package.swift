@@ -20,7 +20,9 @@ let package = Package(
     .target(name: "BreedAPI", dependencies: ["BreedModels", "BreedSupport"]),
     .target(
       name: "BreedStore",
-      dependencies: ["BreedAPI", "BreedSupport", .target(name: "CBreedSQLite", condition: .when(platforms: [.linux]))]),
+      dependencies: [
+        "BreedAPI", "BreedModels", "BreedSupport", .target(name: "CBreedSQLite", condition: .when(platforms: [.linux])),
+      ]),
     .target(name: "HTTPStubs"),
     .target(name: "HTTPStubsTesting", dependencies: ["HTTPStubs"]),
     .target(

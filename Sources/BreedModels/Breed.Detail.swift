@@ -135,27 +135,30 @@ extension Breed.Detail: Codable {
 }
 
 /// A breed's details as the JSON object in which they came, decoded when they are first asked for.
-package struct LazyDetails: Sendable, Hashable {
+package final class LazyDetails: Hashable, @unchecked Sendable {
+  /// Guards every `decoded`. A lock for each breed would slow the opening of a catalogue.
+  private static let lock = NSLock()
+
   /// Nil if the details were set in code.
   private let source: String?
-  private let decoded: Lazy<[String: Breed.Detail]>
+  private var decoded: [String: Breed.Detail]?
 
   package init(json: String) {
     source = json
-    decoded = Lazy()
   }
 
   init(_ values: [String: Breed.Detail]) {
     source = nil
-    decoded = Lazy(values)
+    decoded = values
   }
 
   /// The feed's reader has checked that the JSON can be decoded.
   var values: [String: Breed.Detail] {
-    decoded.value {
-      let object = try? JSONDecoder().decode(Breed.Detail.self, from: Data((source ?? "").utf8))
-      return object?.mapTexts(\.trimmed.composed).object ?? [:]
-    }
+    if let values = Self.lock.withLock({ decoded }) { return values }
+    let object = try? JSONDecoder().decode(Breed.Detail.self, from: Data((source ?? "").utf8))
+    let values = object?.mapTexts(\.trimmed.composed).object ?? [:]
+    Self.lock.withLock { decoded = values }
+    return values
   }
 
   package func json() throws -> String {
@@ -163,8 +166,7 @@ package struct LazyDetails: Sendable, Hashable {
   }
 
   package static func == (lhs: LazyDetails, rhs: LazyDetails) -> Bool {
-    if let left = lhs.source, let right = rhs.source, left.utf8.elementsEqual(right.utf8) { return true }
-    return lhs.values == rhs.values
+    lhs.source != nil && lhs.source == rhs.source || lhs.values == rhs.values
   }
 
   /// Hashing a breed does not decode its details.

@@ -6,12 +6,12 @@ extension Breed {
   ///
   /// Reading a feed, `Codable` and the cache's rows all work from this table.
   public struct Field: Sendable, Hashable, RawRepresentable, CaseIterable {
-    /// A key path is immutable, though the type does not say so.
-    package enum Property: @unchecked Sendable, Hashable {
-      case text(WritableKeyPath<Breed, String?>)
-      case integer(WritableKeyPath<Breed, Int?>)
-      case link(WritableKeyPath<Breed, URL?>)
-      case names(WritableKeyPath<Breed, [String]>)
+    /// How to get and set the property. Key paths would make a catalogue a third slower to open.
+    package enum Property: Sendable {
+      case text(@Sendable (Breed) -> String?, @Sendable (inout Breed, String?) -> Void)
+      case integer(@Sendable (Breed) -> Int?, @Sendable (inout Breed, Int?) -> Void)
+      case link(@Sendable (Breed) -> URL?, @Sendable (inout Breed, URL?) -> Void)
+      case names(@Sendable (Breed) -> [String], @Sendable (inout Breed, [String]) -> Void)
     }
 
     /// The key in a feed and in JSON, such as `photo_url` or `weight.metric`.
@@ -23,36 +23,44 @@ extension Breed {
     package let otherKeys: [String]
 
     /// `name`
-    public static let name: Field = Field("name", .text(\.optionalName), others: ["breed_name", "breed"])
+    public static let name: Field = Field(
+      "name", .text({ $0.name }, { $0.name = $1 ?? "" }), others: ["breed_name", "breed"])
     /// `id`
-    public static let sourceID: Field = Field("id", .text(\.sourceID))
+    public static let sourceID: Field = Field("id", .text({ $0.sourceID }, { $0.sourceID = $1 }))
     /// `known_for`
-    public static let knownFor: Field = Field("known_for", .text(\.knownFor))
+    public static let knownFor: Field = Field("known_for", .text({ $0.knownFor }, { $0.knownFor = $1 }))
     /// `popularity`
-    public static let popularity: Field = Field("popularity", .integer(\.popularity))
+    public static let popularity: Field = Field("popularity", .integer({ $0.popularity }, { $0.popularity = $1 }))
     /// `photo_url`
     public static let photoURL: Field = Field(
-      "photo_url", .link(\.photoURL), fallbacks: ["image.url"], others: ["image_url", "image_link", "image"])
+      "photo_url", .link({ $0.photoURL }, { $0.photoURL = $1 }), fallbacks: ["image.url"],
+      others: ["image_url", "image_link", "image"])
     /// `info_url`
-    public static let infoURL: Field = Field("info_url", .link(\.infoURL), fallbacks: ["wikipedia_url"])
+    public static let infoURL: Field = Field(
+      "info_url", .link({ $0.infoURL }, { $0.infoURL = $1 }), fallbacks: ["wikipedia_url"])
     /// `credit`
-    public static let credit: Field = Field("credit", .text(\.credit))
+    public static let credit: Field = Field("credit", .text({ $0.credit }, { $0.credit = $1 }))
     /// `license`
-    public static let license: Field = Field("license", .text(\.licenseCode))
+    public static let license: Field = Field(
+      "license", .text({ $0.license?.code }, { $0.license = $1.map(License.init) }))
     /// `description`
-    public static let description: Field = Field("description", .text(\.description))
+    public static let description: Field = Field("description", .text({ $0.description }, { $0.description = $1 }))
     /// `alt_names`
-    public static let alternateNames: Field = Field("alt_names", .names(\.alternateNames))
+    public static let alternateNames: Field = Field(
+      "alt_names", .names({ $0.alternateNames }, { $0.alternateNames = $1 }))
     /// `origin`
-    public static let origin: Field = Field("origin", .text(\.origin), others: ["country"])
+    public static let origin: Field = Field("origin", .text({ $0.origin }, { $0.origin = $1 }), others: ["country"])
     /// `temperament`
-    public static let temperament: Field = Field("temperament", .text(\.temperament))
+    public static let temperament: Field = Field("temperament", .text({ $0.temperament }, { $0.temperament = $1 }))
     /// `life_span`
-    public static let lifeSpan: Field = Field("life_span", .text(\.lifeSpan))
+    public static let lifeSpan: Field = Field("life_span", .text({ $0.lifeSpan }, { $0.lifeSpan = $1 }))
     /// `weight.metric`
-    public static let metricWeight: Field = Field("weight.metric", .text(\.metricWeight))
+    public static let metricWeight: Field = Field(
+      "weight.metric", .text({ $0.weight?.metric }, { $0.weight = Weight(metric: $1, imperial: $0.weight?.imperial) }))
     /// `weight.imperial`
-    public static let imperialWeight: Field = Field("weight.imperial", .text(\.imperialWeight))
+    public static let imperialWeight: Field = Field(
+      "weight.imperial", .text({ $0.weight?.imperial }, { $0.weight = Weight(metric: $0.weight?.metric, imperial: $1) })
+    )
 
     /// Every field, the name first.
     public static let allCases: [Field] = [
@@ -85,53 +93,33 @@ extension Breed {
   /// The field's value as it stands in JSON.
   package func value(of field: Field) -> Detail? {
     switch field.property {
-    case .text(let path): return self[keyPath: path].map(Detail.init)
-    case .integer(let path): return self[keyPath: path].map(Detail.init)
-    case .link(let path): return self[keyPath: path].map { Detail($0.absoluteString) }
-    case .names(let path):
+    case .text(let get, _): return get(self).map(Detail.init)
+    case .integer(let get, _): return get(self).map(Detail.init)
+    case .link(let get, _): return get(self).map { Detail($0.absoluteString) }
+    case .names(let get, _):
       // TheCatAPI's form is one text with commas, which is used whenever it gives the same names back.
-      let names = self[keyPath: path]
+      let names = get(self)
       let text = names.joined(separator: ", ")
       return names.isEmpty ? nil : text.items == names ? Detail(text) : Detail(names.map(Detail.init))
     }
   }
 
   /// Returns false if the value has the wrong type.
-  private mutating func set(_ field: Field, to value: Detail) -> Bool {
+  private mutating func assign(_ field: Field, to value: Detail) -> Bool {
     switch field.property {
-    case .text(let path):
-      self[keyPath: path] = value.text ?? value.number.map { _ in value.description }
+    case .text(_, let set):
+      set(&self, value.text ?? value.number.map { _ in value.description })
       return value.text != nil || value.number != nil
-    case .integer(let path):
-      self[keyPath: path] = value.integer
+    case .integer(_, let set):
+      set(&self, value.integer)
       return value.integer != nil
-    case .link(let path):
-      self[keyPath: path] = value.text.flatMap { URL(link: $0) }
-      return self[keyPath: path] != nil
-    case .names(let path):
-      self[keyPath: path] = value.text?.items ?? value.list?.compactMap(\.text) ?? []
-      return value.text != nil || value.list?.count == self[keyPath: path].count
+    case .link(let get, let set):
+      set(&self, value.text.flatMap { URL(link: $0) })
+      return get(self) != nil
+    case .names(let get, let set):
+      set(&self, value.text?.items ?? value.list?.compactMap(\.text) ?? [])
+      return value.text != nil || value.list?.count == get(self).count
     }
-  }
-
-  private var optionalName: String? {
-    get { name }
-    set { name = newValue ?? "" }
-  }
-
-  private var licenseCode: String? {
-    get { license?.code }
-    set { license = newValue.map(License.init) }
-  }
-
-  private var metricWeight: String? {
-    get { weight?.metric }
-    set { weight = Weight(metric: newValue, imperial: weight?.imperial) }
-  }
-
-  private var imperialWeight: String? {
-    get { weight?.imperial }
-    set { weight = Weight(metric: weight?.metric, imperial: newValue) }
   }
 }
 
@@ -148,7 +136,7 @@ extension Breed: Codable {
     if record["weight"]?.object != nil { weight = Weight() }
     for field in Field.allCases {
       guard let value = field.path.reduce(Optional(Detail(record)), { $0?[$1] }) else { continue }
-      guard set(field, to: value) else { throw failure("The breed's \"\(field.rawValue)\" has the wrong type.") }
+      guard assign(field, to: value) else { throw failure("The breed's \"\(field.rawValue)\" has the wrong type.") }
     }
     details = record.filter { !Field.topKeys.contains($0.key) }
   }

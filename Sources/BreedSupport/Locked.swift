@@ -19,11 +19,9 @@ package final class Locked<Value>: @unchecked Sendable {
 
 /// A value that is made once, by whichever thread first needs it.
 package struct Lazy<Value: Sendable>: Sendable {
-  private let stored: Locked<Value?>
+  private let stored = Locked<Value?>(nil)
 
-  package init(_ value: Value? = nil) {
-    stored = Locked(value)
-  }
+  package init() {}
 
   package var isMade: Bool { stored.value != nil }
 

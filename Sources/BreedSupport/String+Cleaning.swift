@@ -65,7 +65,7 @@ extension String {
 
   /// The trimmed parts between commas, without the blank ones.
   package var items: [String] {
-    unicodeScalars.split(separator: ",").map { String($0).trimmed }.filter { !$0.isEmpty }
+    utf8.split(separator: UInt8(ascii: ",")).map { String(Substring($0)).trimmed }.filter { !$0.isEmpty }
   }
 
   /// A feed's key in lowercase words: "short legs" for `short_legs` and for `shortLegs`.
@@ -82,7 +82,10 @@ extension String {
 
   /// A feed's key without its letter case, spaces, `_` and `-`, none of which count.
   package var looseKey: String {
-    String(UnicodeScalarView(lowercased().unicodeScalars.filter { $0 != "_" && $0 != "-" && !$0.isSpace }))
+    let bytes = lowercased().utf8.filter {
+      $0 != UInt8(ascii: "_") && $0 != UInt8(ascii: "-") && $0 > UInt8(ascii: " ")
+    }
+    return String(decoding: bytes, as: UTF8.self)
   }
 
   /// The text without whitespace, or the invisible characters that pasting leaves, at either end.
@@ -111,7 +114,8 @@ extension String {
 
 extension UnsafeRawBufferPointer {
   package var isASCII: Bool {
-    var (bits, offset): (UInt64, Int) = (0, 0)
+    var bits: UInt64 = 0
+    var offset = 0
     while offset + 8 <= count {
       bits |= loadUnaligned(fromByteOffset: offset, as: UInt64.self)
       offset += 8

@@ -30,6 +30,10 @@ extension URL {
 
   /// Returns nil if nothing needs escaping.
   private static func escaping(_ link: UnsafeBufferPointer<UInt8>) -> String? {
+    // Letters, digits and a few signs are all that most links have.
+    if link.allSatisfy({ (0x26...0x3B).contains($0) || ($0 | 0x20) &- 0x61 < 26 || $0 == UInt8(ascii: "_") }) {
+      return nil
+    }
     let host = hostRange(in: link)
     let fragment = link.firstIndex(of: UInt8(ascii: "#"))
     func mayStay(_ index: Int) -> Bool {

@@ -20,8 +20,8 @@ final class StubTable: Sendable {
 
   private struct State {
     var stubs: [Stub] = []
-    /// For each stub, the replies that it has given.
-    var used: [Set<Int>] = []
+    /// For each stub, whether it has given each of its replies.
+    var used: [[Bool]] = []
     var requests: [Stubs.Request] = []
     var awaitedCount: Int = 0
     /// What went wrong, whether or not the code under test noticed.
@@ -39,14 +39,14 @@ final class StubTable: Sendable {
 
     /// Takes the first unused reply that has no objection against it, or else the last. If all have one, any will do.
     mutating func takeReply(ofStub index: Int, for request: Stubs.Request, objections: [String?]?) -> Stubs.Reply {
-      let all = Array(stubs[index].replies.indices)
-      let fitting = all.filter { objections?[$0] == nil }
-      let candidates = fitting.isEmpty ? all : fitting
-      let chosen = candidates.first { !used[index].contains($0) } ?? candidates[candidates.count - 1]
+      let all = stubs[index].replies.indices
+      let lastFitting = all.last { objections?[$0] == nil }
+      let next = all.first { !used[index][$0] && (lastFitting == nil || objections?[$0] == nil) }
+      let chosen = next ?? lastFitting ?? all.count - 1
       if let objection = objections?[chosen] {
         complaints.append("\(request) got the reply that was recorded for another request: it was found \(objection).")
       }
-      used[index].insert(chosen)
+      used[index][chosen] = true
       return stubs[index].replies[chosen]
     }
   }
@@ -72,17 +72,17 @@ final class StubTable: Sendable {
   var requests: [Stubs.Request] { state.read { $0.requests } }
 
   var unusedMatchers: [Stubs.Matcher] {
-    state.read { zip($0.stubs, $0.used).filter { $1.isEmpty }.map(\.0.matcher) }
+    state.read { zip($0.stubs, $0.used).filter { !$1.contains(true) }.map(\.0.matcher) }
   }
 
   /// Everything that `verify()` reports.
   var problems: [String] {
     state.read { state in
-      let unused = zip(state.stubs, state.used).filter { !$0.isOptional && $1.count < $0.replies.count }.map {
+      let unused = zip(state.stubs, state.used).filter { !$0.isOptional && $1.contains(false) }.map {
         stub, used in
-        used.isEmpty
+        !used.contains(true)
           ? "The stub [\(stub.matcher)] was never used."
-          : "The stub [\(stub.matcher)] gave only \(used.count) of its \(stub.replies.count) replies."
+          : "The stub [\(stub.matcher)] gave only \(used.count { $0 }) of its \(stub.replies.count) replies."
       }
       return state.complaints + unused
     }
@@ -91,7 +91,7 @@ final class StubTable: Sendable {
   func add(_ stub: Stub) {
     state.update {
       $0.stubs.append(stub)
-      $0.used.append([])
+      $0.used.append(stub.replies.map { _ in false })
     }
   }
 

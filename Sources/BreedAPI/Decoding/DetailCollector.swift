@@ -14,29 +14,24 @@ struct DetailCollector {
     self.taken = taken
   }
 
-  /// Returns nil if nothing is left. `originType` is a member to be renamed to `origin_type`.
-  mutating func collect(_ members: [JSONScanner.Member], originType: JSONScanner.Member?) -> String? {
-    let isAnyLeft = write(members) { member in
-      guard member.keyRange != originType?.keyRange || members.contains(where: { $0.key == "origin_type" }) else {
-        return "origin_type"
-      }
-      return Breed.Field.detailKey(for: member.key)
-    }
-    return isAnyLeft ? String(decoding: json, as: UTF8.self) : nil
+  /// Returns nil if nothing is left. `keys` has new keys for some of the members, by position.
+  mutating func collect(_ members: [JSONScanner.Member], renaming keys: [Int: String]) -> String? {
+    guard !members.allSatisfy(isTaken) else { return nil }
+    json.reserveCapacity(1024)
+    return write(members, renaming: keys) ? String(decoding: json, as: UTF8.self) : nil
+  }
+
+  private func isTaken(_ member: JSONScanner.Member) -> Bool {
+    member.value.kind == .null || taken.contains(member.value.range.lowerBound)
   }
 
   /// Writes an object of the members that are left, and returns whether there are any.
-  private mutating func write(_ members: [JSONScanner.Member], key: (JSONScanner.Member) -> String) -> Bool {
+  private mutating func write(_ members: [JSONScanner.Member], renaming keys: [Int: String] = [:]) -> Bool {
     let start = json.count
-    for member in members where member.value.kind != .null && !taken.contains(member.value.range.lowerBound) {
-      if json.isEmpty { json.reserveCapacity(1024) }
+    for (position, member) in members.enumerated() where !isTaken(member) {
       let before = json.count
       json.append(UInt8(ascii: before == start ? "{" : ","))
-      if case let renamed = key(member), renamed != member.key {
-        json += "\"\(renamed)\"".utf8
-      } else {
-        json += scanner[member.keyRange]
-      }
+      if let key = keys[position] { json += "\"\(key)\"".utf8 } else { json += scanner[member.keyRange] }
       json.append(UInt8(ascii: ":"))
       if !write(valueOf: member) { json.removeSubrange(before...) }
     }
@@ -55,7 +50,7 @@ struct DetailCollector {
     }
     if value.kind == .object, taken.contains(where: value.range.contains), let members = try? scanner.members(of: value)
     {
-      return write(members, key: \.key)
+      return write(members)
     }
     guard isPlain(value) || scanner.decode(Breed.Detail.self, from: value) != nil else {
       problems.append(.dropped("\"\(member.key.excerpt())\" is not a readable value"))

@@ -84,7 +84,7 @@ struct FeedText {
     utf8.withUnsafeBytes { bytes in
       var offset = 0
       while offset < bytes.count {
-        let block = UnsafeRawBufferPointer(rebasing: bytes[offset...].prefix(64))
+        let block = UnsafeRawBufferPointer(rebasing: bytes[offset...].prefix(512))
         let end = offset + block.count
         if block.isASCII { offset = end }
         var iterator = bytes[offset...].makeIterator()

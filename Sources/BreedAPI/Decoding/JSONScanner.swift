@@ -62,6 +62,7 @@ struct JSONScanner {
   /// The members of an object in their order, or the first `limit` of them.
   func members(of object: Span, limit: Int = .max) throws -> [Member] {
     var members: [Member] = []
+    members.reserveCapacity(min(object.valueCount / 2, 64))
     try forEachPart(of: object) { start in
       let key = try value(at: start)
       let colon = skipBlanks(from: key.range.upperBound)

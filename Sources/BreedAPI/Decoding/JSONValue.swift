@@ -99,10 +99,10 @@ struct JSONValue {
   }
 
   /// A list of texts, or one text with commas between the items; nil if there are none.
-  var names: [String]? { parts?.isEmpty == false ? parts : nil }
+  var names: [String]? { parts.flatMap { $0.isEmpty ? nil : $0 } }
 
   /// Follows keys into objects, and numbers into lists.
-  func value(at path: some Collection<String>) -> JSONValue? {
+  func value(at path: ArraySlice<String>) -> JSONValue? {
     guard let step = path.first else { return self }
     if kind == .list, let index = Int(step), (0..<Int.max).contains(index) {
       guard let item = try? scanner.items(of: span, limit: index + 1).dropFirst(index).first else { return nil }

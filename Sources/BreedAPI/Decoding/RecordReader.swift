@@ -1,7 +1,7 @@
 import BreedSupport
 
-/// What came of one record.
-struct FeedRecord: Sendable {
+/// What came of one record. A class, since a breed is large to copy from one list to the next.
+final class FeedRecord: Sendable {
   enum Problem: Sendable {
     case skipped(String)
     case dropped(String)
@@ -49,8 +49,8 @@ struct RecordReader {
   private let keys: KeyTable
   private let holdsNames: Bool
   private let secrets: Secrets?
-  /// Records mostly have the same keys, so each key's claims are worked out once.
-  private var claimsByKey: [String: [KeyTable.Claim]] = [:]
+  /// The last record's.
+  private var plan: KeyTable.Plan = KeyTable.Plan()
 
   init(_ scanner: JSONScanner, keys: KeyTable, holdsNames: Bool, secrets: Secrets?) {
     self.scanner = scanner
@@ -72,6 +72,7 @@ struct RecordReader {
     return places.indices.enumerated().map { number, index in
       guard reused[number] == nil else { return FeedRecord(reused[number], digest: digests[number]) }
       var draft = Draft()
+      draft.taken.reserveCapacity(16)
       if case let object?? = objects.next() {
         fill(&draft, from: object, key: places[index].key)
       } else {
@@ -97,30 +98,29 @@ struct RecordReader {
   }
 
   private mutating func fill(_ draft: inout Draft, from object: JSONObject, key: String?) {
-    var claims: [(claim: KeyTable.Claim, member: JSONScanner.Member)] = []
-    for member in object.members {
-      if claimsByKey[member.key] == nil { claimsByKey[member.key] = keys.claims(to: member.key) }
-      for claim in claimsByKey[member.key] ?? [] { claims.append((claim, member)) }
+    if !object.members.elementsEqual(plan.keys, by: { $0.key == $1 }) {
+      plan = keys.plan(for: object.members.map(\.key))
     }
-    claims.sort { $0.claim.rank < $1.claim.rank }
-    var filled: Breed.Field?
-    var originType: JSONScanner.Member?
+    var detailKeys = plan.detailKeys
     var isNamedByBreed = false
-    for (claim, member) in claims where claim.field != filled {
-      // catfact.ninja names a record by `breed`, and its `origin` is "Natural" or "Mutation" beside a `country`.
-      if isNamedByBreed, claim.field == .origin, !claim.isTentative, keys.format.fields[.origin] == nil,
-        object.members.member("country") != nil
-      {
-        originType = member
-      } else if take(object.value(of: member), for: claim, into: &draft) {
-        filled = claim.field
-        if claim.field == .name { isNamedByBreed = member.key.looseKey == "breed" }
+    for claims in plan.claims {
+      for claim in claims {
+        let member = object.members[claim.member]
+        // catfact.ninja names a record by `breed`, and its `origin` is "Natural" or "Mutation" beside a `country`.
+        if isNamedByBreed, claim.field == .origin, !claim.isTentative, keys.format.fields[.origin] == nil,
+          object.members.member("country") != nil
+        {
+          detailKeys[claim.member] = plan.keys.contains("origin_type") ? detailKeys[claim.member] : "origin_type"
+        } else if take(object.value(of: member), for: claim, into: &draft) {
+          if claim.isTentative, claim.field == .name { isNamedByBreed = member.key.looseKey == "breed" }
+          break
+        }
       }
     }
     if draft.breed.name.isEmpty { draft.breed.name = key?.cleaned ?? "" }
     guard !draft.breed.name.isEmpty else {
       let name = keys.format.fields[.name]?.excerpt() ?? "name"
-      let hasName = claims.contains { $0.claim.field == .name && $0.claim.rest.isEmpty }
+      let hasName = plan.claims.joined().contains { $0.field == .name && $0.rest.isEmpty }
       let cause =
         hasName
         ? "its \"\(name)\" is blank or not readable text" : "it has no \"\(name)\"; \(object.members.keysInWords)"
@@ -128,13 +128,13 @@ struct RecordReader {
       return
     }
     var details = DetailCollector(scanner: scanner, taken: draft.taken)
-    draft.breed.lazyDetails = details.collect(object.members, originType: originType).map(LazyDetails.init)
+    draft.breed.lazyDetails = details.collect(object.members, renaming: detailKeys).map(LazyDetails.init)
     draft.problems += details.problems
   }
 
   /// Returns whether the field got a value.
   private func take(_ top: JSONValue, for claim: KeyTable.Claim, into draft: inout Draft) -> Bool {
-    guard let value = top.value(at: claim.rest) else {
+    guard let value = top.value(at: claim.rest[...]) else {
       let mustBeObject = claim.isExact && claim.field.rawValue.hasPrefix(top.key + ".")
       if top.isBlank, claim.isExact {
         draft.taken.append(top.start)
@@ -143,34 +143,35 @@ struct RecordReader {
       }
       return false
     }
-    let name = claim.rest.isEmpty ? top.key : ([top.key] + claim.rest).joined(separator: ".")
-    let expected = set(claim.field, to: value, in: &draft.breed)
+    let expected = assign(claim.field, to: value, in: &draft.breed)
     if expected == nil || value.isBlank {
       draft.taken.append(value.start)
     } else if let expected, !(claim.isTentative && (value.span.isContainer || value.kind == .flag)) {
-      drop(value, named: name, expected: expected, from: &draft)
+      drop(value, named: ([top.key] + claim.rest).joined(separator: "."), expected: expected, from: &draft)
     }
     return expected == nil
   }
 
   /// Returns what the field expects, if the value is not that.
-  private func set(_ field: Breed.Field, to value: JSONValue, in breed: inout Breed) -> String? {
+  private func assign(_ field: Breed.Field, to value: JSONValue, in breed: inout Breed) -> String? {
     switch field.property {
-    case .text(let path):
-      let list = field == .temperament && value.kind == .list ? value.names?.joined(separator: ", ") : nil
-      guard let text = list ?? (field == .name ? value.string?.cleaned : value.text) else { return "readable text" }
-      breed[keyPath: path] = text
-    case .integer(let path):
+    case .text(_, let set):
+      let list = value.kind == .list && field == .temperament ? value.names?.joined(separator: ", ") : nil
+      guard let text = list ?? (value.kind == .number && field == .name ? nil : value.text) else {
+        return "readable text"
+      }
+      set(&breed, text)
+    case .integer(_, let set):
       guard let integer = value.integer else { return "a whole number" }
-      breed[keyPath: path] = integer
-    case .link(let path):
+      set(&breed, integer)
+    case .link(_, let set):
       guard let url = value.string?.cleaned.flatMap({ URL(link: $0) }), url.isWebLink else {
         return "an http or https link"
       }
-      breed[keyPath: path] = url
-    case .names(let path):
+      set(&breed, url)
+    case .names(_, let set):
       guard let names = value.names else { return "a list of names" }
-      breed[keyPath: path] = names
+      set(&breed, names)
     }
     return nil
   }
@@ -188,11 +189,11 @@ struct RecordReader {
     let long = secrets.atLeast(8)
     for field in Breed.Field.allCases {
       switch field.property {
-      case .text(let path):
-        if let text = original[keyPath: path], long.appear(in: text) { draft.breed[keyPath: path] = long.redact(text) }
-      case .names(let path):
-        draft.breed[keyPath: path] = original[keyPath: path].map { long.appear(in: $0) ? long.redact($0) : $0 }
-      case .link(let path) where original[keyPath: path].map({ long.appear(in: $0.absoluteString) }) == true:
+      case .text(let get, let set):
+        if let text = get(original), long.appear(in: text) { set(&draft.breed, long.redact(text)) }
+      case .names(let get, let set):
+        set(&draft.breed, get(original).map { long.appear(in: $0) ? long.redact($0) : $0 })
+      case .link(let get, _) where get(original).map({ long.appear(in: $0.absoluteString) }) == true:
         draft.problems.append(.note("\"\(field.rawValue)\" holds the feed's credential, and is stored with it"))
       case .link, .integer:
         break

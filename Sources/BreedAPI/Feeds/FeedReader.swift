@@ -81,8 +81,8 @@ package struct FeedReader: Sendable {
     return content
   }
 
-  private func known(ifDigestIs digest: UInt64) -> FeedContent? {
-    known?.version.digest == String(digest, radix: 16) ? known : nil
+  private func known(ifDigestIs digest: @autoclosure () -> UInt64) -> FeedContent? {
+    known.flatMap { $0.version.digest == String(digest(), radix: 16) ? $0 : nil }
   }
 
   private func decode(_ bytes: Data, pagesBefore: Int = 0) async throws -> FeedPage {

@@ -11,7 +11,7 @@ struct Pager {
   private var origins: Set<String>
   private var visited: Set<URL> = []
   private var recordCount: Int = 0
-  /// Each record so far, by name and `id`.
+  /// The records of the pages before the last, by name and `id`.
   private var identities: Set<[String?]> = []
   private var announcedCount: Int?
   /// The number of the page that was asked for by number.
@@ -88,17 +88,22 @@ struct Pager {
 
   /// A repeated name here and there is the feed's own fault. A page made mostly of them overlaps the pages before it.
   private mutating func append(_ page: FeedPage) throws {
-    let found = Set(page.records.filter { $0.breed != nil }.map { [$0.id, $0.breed?.sourceID] })
-    let repeats = found.intersection(identities).count
-    // One namesake proves nothing, unless it is the last page all over again.
-    let isSameAgain = page.records.map(\.breed) == pages.last?.records.map(\.breed)
-    guard repeats * 2 <= found.count || repeats == 1 && !isSameAgain else {
-      throw Self.failure("Paging does not advance: a page repeats earlier breeds.")
+    if let last = pages.last {
+      identities.formUnion(Self.identities(in: last))
+      let found = Self.identities(in: page)
+      let repeats = found.intersection(identities).count
+      // One namesake proves nothing, unless it is the last page all over again.
+      guard repeats * 2 <= found.count || repeats == 1 && page.records.map(\.breed) != last.records.map(\.breed) else {
+        throw Self.failure("Paging does not advance: a page repeats earlier breeds.")
+      }
     }
     recordCount += page.records.count
     guard recordCount <= FeedDecoder.breedLimit else { throw FeedDecoder.tooManyBreeds }
-    identities.formUnion(found)
     pages.append(page)
+  }
+
+  private static func identities(in page: FeedPage) -> Set<[String?]> {
+    Set(page.records.filter { $0.breed != nil }.map { [$0.id, $0.breed?.sourceID] })
   }
 
   private mutating func address(page: Int, size: Int?) -> URL {

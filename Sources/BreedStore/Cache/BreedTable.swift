@@ -1,10 +1,11 @@
 /// The SQL for one feed's breeds and their order. Use it inside a transaction.
 struct BreedTable {
-  private static let fields: [Breed.Field] = Breed.Field.allCases
+  private static let properties: [Breed.Field.Property] = Breed.Field.allCases.map(\.property)
   /// A column for each field, named by its key, and then the details.
   private static let columns: [String] =
-    fields.map { $0 == .sourceID ? "source_id" : $0.rawValue.replacingOccurrences(of: ".", with: "_") } + ["details"]
-  private static let select: String = "SELECT \(columns.joined(separator: ", ")) FROM breed"
+    Breed.Field.allCases.map { $0 == .sourceID ? "source_id" : $0.rawValue.replacingOccurrences(of: ".", with: "_") }
+    + ["details"]
+  private static let select: String = "SELECT \(columns.joined(separator: ", ")), id FROM breed"
 
   private let database: Database
   private let feedID: Int
@@ -17,12 +18,21 @@ struct BreedTable {
   /// The breeds in the feed's order.
   func all() throws -> [Breed] {
     guard let ids = try rowIDs() else { throw SQLiteError.damaged("a feed has no list of breeds") }
-    let select = try Statement("\(Self.select) WHERE id = ?", in: database)
     var breeds: [Breed] = []
+    var found: [Int] = []
     breeds.reserveCapacity(ids.count)
-    for id in ids { try select.forEachRow([.integer(id)]) { breeds.append(try Self.breed(from: $0)) } }
-    guard breeds.count == ids.count else { throw SQLiteError.damaged("a breed is missing") }
-    return breeds
+    // One pass in the order of the table. The plus sign keeps SQLite from going through the index instead.
+    let select = try Statement("\(Self.select) WHERE id BETWEEN ? AND ? AND +feed_id = ?", in: database)
+    try select.forEachRow([.integer(ids.min()), .integer(ids.max()), .integer(feedID)]) { row in
+      breeds.append(try Self.breed(from: row))
+      found.append(row.integer(Int32(Self.columns.count)) ?? 0)
+    }
+    guard found != ids else { return breeds }
+    let positions = Dictionary(zip(found, 0...)) { first, _ in first }
+    return try ids.map { id in
+      guard let position = positions[id] else { throw SQLiteError.damaged("a breed is missing") }
+      return breeds[position]
+    }
   }
 
   func breed(withID id: Breed.ID) throws -> Breed? {
@@ -101,29 +111,30 @@ struct BreedTable {
   }
 
   private static func values(of breed: Breed) throws -> [SQLValue] {
-    let values: [SQLValue] = try fields.map { field in
-      switch field.property {
-      case .text(let path): .text(breed[keyPath: path])
-      case .integer(let path): .integer(breed[keyPath: path])
-      case .link(let path): .text(breed[keyPath: path]?.absoluteString)
-      case .names(let path): try .list(breed[keyPath: path])
+    var values: [SQLValue] = try properties.map {
+      switch $0 {
+      case .text(let get, _): .text(get(breed))
+      case .integer(let get, _): .integer(get(breed))
+      case .link(let get, _): .text(get(breed)?.absoluteString)
+      case .names(let get, _): try .list(get(breed))
       }
     }
-    return values + [.text(try breed.lazyDetails?.json())]
+    values.append(.text(try breed.lazyDetails?.json()))
+    return values
   }
 
   private static func breed(from row: Row) throws -> Breed {
     var breed = Breed(name: "")
-    for (column, field) in zip(Int32(0)..., fields) where !row.isNull(column) {
-      switch field.property {
-      case .text(let path): breed[keyPath: path] = row.text(column)
-      case .integer(let path): breed[keyPath: path] = row.integer(column)
-      case .link(let path): breed[keyPath: path] = row.url(column)
-      case .names(let path): breed[keyPath: path] = try row.list(column)
+    for (column, kind) in zip(Int32(0)..., properties) where !row.isNull(column) {
+      switch kind {
+      case .text(_, let set): set(&breed, row.text(column))
+      case .integer(_, let set): set(&breed, row.integer(column))
+      case .link(_, let set): set(&breed, row.url(column))
+      case .names(_, let set): set(&breed, try row.list(column))
       }
     }
     guard !breed.name.isEmpty else { throw SQLiteError.damaged("a breed has no name") }
-    breed.lazyDetails = row.text(Int32(fields.count)).map(LazyDetails.init)
+    breed.lazyDetails = row.text(Int32(properties.count)).map(LazyDetails.init)
     return breed
   }
 }

@@ -18,7 +18,13 @@ enum SQLValue {
 
   /// A JSON array, or NULL if it would be empty.
   static func list(_ items: [String]) throws -> SQLValue {
-    .text(items.isEmpty ? nil : String(decoding: try JSONEncoder().encode(items), as: UTF8.self))
+    guard !items.isEmpty else { return .text(nil) }
+    // A coder for each row would cost more than the rest of the row, and names seldom need escaping.
+    let isPlain = items.allSatisfy { $0.utf8.allSatisfy { $0 >= 0x20 && $0 != 0x22 && $0 != 0x5C } }
+    return .text(
+      isPlain
+        ? "[\"\(items.joined(separator: "\",\""))\"]" : String(decoding: try JSONEncoder().encode(items), as: UTF8.self)
+    )
   }
 }
 
@@ -104,8 +110,14 @@ struct Row {
   func url(_ column: Int32) -> URL? { text(column).flatMap { URL(string: $0) } }
 
   func list(_ column: Int32) throws -> [String] {
-    guard let json = text(column) else { return [] }
-    guard let items = try? JSONDecoder().decode([String].self, from: Data(json.utf8)) else {
+    guard let start = sqlite3_column_text(handle, column) else { return [] }
+    let json = UnsafeBufferPointer(start: start, count: Int(sqlite3_column_bytes(handle, column)))
+    // With no escape in it, every other piece between quotes is an item.
+    let pieces = json.split(separator: UInt8(ascii: "\""), omittingEmptySubsequences: false)
+    if !json.contains(UInt8(ascii: "\\")), pieces.count > 1, !pieces.count.isMultiple(of: 2) {
+      return stride(from: 1, to: pieces.count, by: 2).map { String(decoding: pieces[$0], as: UTF8.self) }
+    }
+    guard let items = try? JSONDecoder().decode([String].self, from: Data(json)) else {
       throw SQLiteError.damaged("a list is unreadable")
     }
     return items
