@@ -1,9 +1,14 @@
 /// Sends one HTTP request. Everything that the core fetches goes through this seam.
+///
+/// ```swift
+/// let repository = BreedRepository(world: .live(), client: MySigningClient())
+/// ```
 public protocol APIClient: Sendable {
   /// Returns the body and the response, whatever the status.
   ///
   /// Throw a `BreedError` or a `URLError` when there is no response, and stop when the task is cancelled. A client that
-  /// follows redirects must not carry `Authorization` or `x-api-key` to another origin.
+  /// follows redirects must not carry `Authorization` or `x-api-key` to another origin; one that returns them has them
+  /// followed for it.
   func load(_ request: URLRequest) async throws -> (Data, HTTPURLResponse)
 }
 

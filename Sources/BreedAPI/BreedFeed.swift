@@ -1,6 +1,10 @@
 import BreedSupport
 
 /// Which feed to read: a member of the world's URL set, or any URL or file.
+///
+/// ```swift
+/// let feed = BreedFeed.url(url).withAPIKey(key)
+/// ```
 public struct BreedFeed: Sendable, Hashable, CustomStringConvertible, CustomReflectable {
   private enum Place: Hashable {
     case standard, empty, malformed, withMore

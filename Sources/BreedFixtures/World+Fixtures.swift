@@ -15,6 +15,10 @@ extension World {
   }
 
   /// A world for a test.
+  ///
+  /// ```swift
+  /// let repository = BreedRepository(world: .test(stubs: stubs, clock: ManualClock()))
+  /// ```
   /// - Parameters:
   ///   - stubs: What answers its requests; by default, the bundled feeds.
   ///   - clock: Runs the data's age, back-off and deadlines, and becomes the stubs' clock. By default it is theirs.

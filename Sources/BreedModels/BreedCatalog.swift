@@ -2,6 +2,11 @@ import BreedSupport
 import Foundation
 
 /// The breeds of one feed as of one sync. Lookup, order and search are pure functions of it.
+///
+/// ```swift
+/// let rows = catalog.search("blue eyes", order: .popularity)
+/// let breed = catalog.breed(named: "maine coon")
+/// ```
 public struct BreedCatalog: Sendable, Equatable {
   /// How many breeds a sync added, updated and removed. A breed that only moved is not counted.
   public struct Changes: Sendable, Hashable {

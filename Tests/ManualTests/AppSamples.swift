@@ -2,16 +2,19 @@ import BreedFixtures
 import TestSupport
 import Testing
 
-/// The samples of docs/feeds.md and docs/using-the-core.md that show details, formats, seeds and settings.
+/// The samples of docs/models.md, docs/feeds.md and docs/using-the-core.md that show details, formats, seeds and settings.
 @Suite(.timeLimit(.minutes(2))) struct AppSamples {
   @Test func computingWithABreed() throws {
     var breed = Breed.sample
     breed.details["history"] = Breed.Detail("Old.")
     let (catalog, id) = (BreedCatalog.sample, "abyssinian")
     #expect(breed.sourceID == "abys")
-    #expect(breed.rating(.dogFriendly) == 4)
-    #expect(breed.has(.hypoallergenic) == false)
-    #expect(breed.details["history"]?.text == "Old.")
+    let history = breed.details["history"]?.text  // String?
+    let withDogs = breed.rating(.dogFriendly)  // Int?
+    let isForAllergics = breed.has(.hypoallergenic)  // Bool?, from 0 and 1 or true and false
+    #expect(history == "Old.")
+    #expect(withDogs == 4)
+    #expect(isForAllergics == false)
     #expect(breed.lifeSpanYears == 14...15)
     #expect(breed.weight?.kilograms == 3...5)
     #expect(breed.temperaments.prefix(2) == ["active", "energetic"])

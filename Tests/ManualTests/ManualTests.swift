@@ -37,4 +37,11 @@ import Testing
       #expect(FileManager.default.fileExists(atPath: folder.appendingPathComponent(path).path), "\(path)")
     }
   }
+
+  @Test func theREADMEShowsWhatTheCommandPrints() async throws {
+    let output = try await Subprocess(#""$1" sync && "$1" show Abyssinian"#, [Subprocess.breeds]).result().output.text
+    let words: (String) -> String = { $0.split { $0.isWhitespace || "█░".contains($0) }.joined(separator: " ") }
+    let shown = try text(of: "README.md").replacingOccurrences(of: "$ breeds show Abyssinian", with: "")
+    #expect(words(shown).contains("$ breeds sync \(words(output)) ```"))
+  }
 }

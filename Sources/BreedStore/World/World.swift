@@ -1,4 +1,8 @@
 /// Everything outside the program that a repository touches. Pass another world to swap any of it.
+///
+/// ```swift
+/// let world = World.live(urls: URLSet(base: backend), cache: .directory(folder))
+/// ```
 public struct World: Sendable {
   /// Holds no cookies or credentials on disk, and is never released.
   private static let liveSession: URLSession = URLSession(configuration: .ephemeral)
