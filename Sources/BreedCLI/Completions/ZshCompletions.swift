@@ -46,7 +46,7 @@ enum ZshCompletions {
       case .directory(let name): ":\(name):_files -/"
       case .choice(let choices): ":\(option.name):(\(choices.joined(separator: " ")))"
       }
-    return quote("\(option.flag)\(value.isEmpty ? "" : "=")[\(option.help)]\(value)")
+    return quote("\(option == .field ? "*" : "")\(option.flag)\(value.isEmpty ? "" : "=")[\(option.help)]\(value)")
   }
 
   private static func commandCase(_ command: Command) -> String {
