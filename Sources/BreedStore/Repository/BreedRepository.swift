@@ -12,6 +12,8 @@ public actor BreedRepository {
   private let options: Options
   private let pipeline: RequestPipeline
   private let syncs = SharedWork<BreedFeed, BreedState>()
+  /// Whether a read is waiting its turn on behalf of calls that were answered from memory.
+  private var isRefreshQueued: Bool = false
   /// Each call starts from a copy, with all of the lock time-out before it.
   private nonisolated let access: CacheAccess
   nonisolated let publisher: StatePublisher
@@ -45,11 +47,15 @@ public actor BreedRepository {
   ///
   /// Once the cache has been read, this does not wait for it: while it is busy or locked, the answer is from memory.
   public func state() async -> BreedState {
-    guard !publisher.isRead || !access.owner.isBusy else {
-      Task { await refresh() }
-      return publisher.state
+    guard publisher.isRead, access.owner.isBusy else { return await refresh() }
+    if !isRefreshQueued {
+      isRefreshQueued = true
+      Task {
+        await refresh()
+        isRefreshQueued = false
+      }
     }
-    return await refresh()
+    return publisher.state
   }
 
   /// Returns a stream of the current state and every later one. It never fetches.
@@ -181,8 +187,14 @@ public actor BreedRepository {
   @discardableResult
   private func refresh() async -> BreedState {
     var access = access
-    guard (try? await readCache(&access)) == nil else { return publisher.state }
-    return .failed(BreedError(.cacheLocked, "The cache is locked by another process.", isRetryable: true), cached: nil)
+    do {
+      try await readCache(&access)
+      return publisher.state
+    } catch {
+      // Cancelled behind a lock, with nothing in memory. The cache may well be full, so this is not `.idle`.
+      return .failed(
+        BreedError(.cacheLocked, "The cache is locked by another process.", isRetryable: true), cached: nil)
+    }
   }
 
   /// Brings the publisher up to date. What is in memory is good enough not to wait for a lock.
