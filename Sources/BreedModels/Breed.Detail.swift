@@ -149,15 +149,23 @@ package final class LazyDetails: Hashable, @unchecked Sendable {
 
   init(_ values: [String: Breed.Detail]) {
     source = nil
-    decoded = values
+    decoded = Self.clearOfFields(values)
   }
 
   /// The feed's reader has checked that the JSON can be decoded.
   var values: [String: Breed.Detail] {
     if let values = Self.lock.withLock({ decoded }) { return values }
     let object = try? JSONDecoder().decode(Breed.Detail.self, from: Data((source ?? "").utf8))
-    let values = object?.mapTexts(\.trimmed.composed).object ?? [:]
+    let values = Self.clearOfFields(object?.mapTexts(\.trimmed.composed).object ?? [:])
     Self.lock.withLock { decoded = values }
+    return values
+  }
+
+  private static func clearOfFields(_ values: [String: Breed.Detail]) -> [String: Breed.Detail] {
+    var values = values
+    for key in Breed.Field.topKeys where values[key] != nil {
+      values[Breed.Field.detailKey(for: key)] = values.removeValue(forKey: key)
+    }
     return values
   }
 

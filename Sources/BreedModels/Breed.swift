@@ -74,10 +74,7 @@ public struct Breed: Sendable, Hashable, Identifiable {
   /// A detail cannot have a field's key, and gets the prefix `feed_` if it would.
   public var details: [String: Detail] {
     get { lazyDetails?.values ?? [:] }
-    set {
-      let values = Dictionary(newValue.map { (Field.detailKey(for: $0.key), $0.value) }) { first, _ in first }
-      lazyDetails = values.isEmpty ? nil : LazyDetails(values)
-    }
+    set { lazyDetails = newValue.isEmpty ? nil : LazyDetails(newValue) }
   }
 
   /// The name in lowercase and NFC, with whitespace collapsed. It is unique within a catalogue and stable across syncs.

@@ -63,6 +63,7 @@ private func listing(_ content: FeedContent) throws -> String {
       "'name': 'A', 'photoUrl': 'http://new.invalid', 'image': {'url': 'http://old.invalid', 'id': 1}",
       "'image':{'id':1},'name':'A','photoUrl':'http://new.invalid','photo_url':'http://old.invalid'"
     ),
+    ("'name': 'A', ' name': 'B'", "'feed_name':'B','name':'A'"),
     ("'name': 'A', 'country': 'X'", "'name':'A','origin':'X'"),
     ("'name': 'A', 'country': 'X', 'origin': 'Y'", "'country':'X','name':'A','origin':'Y'"),
     ("'breed': 'A', 'country': 'X', 'origin': 'Natural'", "'name':'A','origin':'X','origin_type':'Natural'"),

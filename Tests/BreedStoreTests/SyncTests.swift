@@ -219,4 +219,12 @@ import Testing
     #expect(catalog.warnings.map { $0.contains("credential") } == [true, true])
     #expect(try !bench.cacheContains("/sesame"))
   }
+
+  @Test func aShortKeyIsRemovedFromDetailsOnlyAsAWordByItself() async throws {
+    bench.serve(.breeds(#"{"name": "cat", "cat_friendly": 5, "home": "a cattery", "echo": "key=cat"}"#))
+    let breed = try await bench.repository(.standard.withAPIKey("cat")).sync().catalog?.breeds.first
+    #expect(breed?.name == "cat")
+    #expect(
+      breed?.details.mapValues(\.description) == ["cat_friendly": "5", "home": "a cattery", "echo": "key=REDACTED"])
+  }
 }

@@ -186,7 +186,7 @@ struct RecordReader {
   private func remove(_ secrets: Secrets, from draft: inout Draft) {
     let original = draft.breed
     // A short credential may be an ordinary word, so it is not looked for in the fields.
-    let long = secrets.atLeast(8)
+    let long = secrets.unmistakable
     for field in Breed.Field.allCases {
       switch field.property {
       case .text(let get, let set):

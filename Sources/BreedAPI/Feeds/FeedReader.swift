@@ -100,7 +100,7 @@ package struct FeedReader: Sendable {
   }
 
   private func storable(_ validators: Validators) -> Validators {
-    let holdsSecret = [validators.etag, validators.lastModified].contains { $0.map(request.secrets.appear) == true }
+    let holdsSecret = [validators.etag, validators.lastModified].contains { $0.map(request.secrets.redact) != $0 }
     return holdsSecret ? Validators() : validators
   }
 

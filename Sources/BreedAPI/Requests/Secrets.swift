@@ -1,6 +1,7 @@
 /// The credentials that go with a URL, and the means to keep them out of the cache and of messages.
 package struct Secrets: Sendable {
   private static let placeholder: String = "REDACTED"
+  private static let unmistakableLength: Int = 8
 
   /// The URL to ask for, without its user name and password.
   private(set) var requestURL: URL
@@ -43,10 +44,10 @@ package struct Secrets: Sendable {
 
   var isEmpty: Bool { values.isEmpty }
 
-  /// Only the secrets of at least `length` bytes.
-  func atLeast(_ length: Int) -> Secrets {
+  /// Only the secrets that are too long to be an ordinary word.
+  var unmistakable: Secrets {
     var long = self
-    long.values.removeAll { $0.count < length }
+    long.values.removeAll { $0.count < Self.unmistakableLength }
     return long
   }
 
@@ -62,13 +63,17 @@ package struct Secrets: Sendable {
     return parts.url ?? url
   }
 
-  /// Whether the whole of some secret stands in the text, in any spelling.
+  /// Whether the whole of some secret stands in the text, in any spelling. A short one counts only as a word by itself.
   func appear(in text: String) -> Bool {
     let bytes = Array(text.utf8)
+    func isInWord(_ index: Int) -> Bool {
+      bytes.indices.contains(index) && (isalnum(Int32(bytes[index])) != 0 || bytes[index] == UInt8(ascii: "_"))
+    }
     return values.contains { secret in
-      bytes.indices.contains { start in
-        (bytes[start] == secret[0] || bytes[start] <= UInt8(ascii: "+"))
-          && Self.end(of: secret, in: bytes, from: start, mayBeCut: false) != nil
+      // An escape or a blank starts with a byte that is at most "+".
+      bytes.indices.lazy.filter { bytes[$0] == secret[0] || bytes[$0] <= UInt8(ascii: "+") }.contains { start in
+        guard let end = Self.end(of: secret, in: bytes, from: start, mayBeCut: false) else { return false }
+        return secret.count >= Self.unmistakableLength || !isInWord(start - 1) && !isInWord(end)
       }
     }
   }
@@ -104,11 +109,11 @@ package struct Secrets: Sendable {
     guard let escaped = item.value else { return item }
     let value = escaped.removingPercentEncoding ?? escaped
     let kind = value == apiKey ? .credential : QueryName(item.name.removingPercentEncoding ?? item.name)
-    guard kind != .ordinary else { return item }
-    areInURL = true
-    guard !value.hasPrefix(Self.placeholder) else { return item }
+    let isHidden = value.hasPrefix(Self.placeholder)
+    areInURL = areInURL || isHidden || kind != .ordinary
+    guard kind != .ordinary, !isHidden else { return item }
     if kind == .credential { queryCredentials.append(item) }
-    if kind == .credential || value.utf8.count >= 8 { hide(value) }
+    if kind == .credential || value.utf8.count >= Self.unmistakableLength { hide(value) }
     let mark = kind == .credential ? "" : "-" + String(Digest.of(value) >> 32, radix: 16)
     return URLQueryItem(name: item.name, value: Self.placeholder + mark)
   }
