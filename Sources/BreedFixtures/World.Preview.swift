@@ -27,6 +27,14 @@ extension World {
 
     /// Every preview.
     public static var allCases: [Preview] { [.loaded, .empty, .failed, .stale, .loading] }
+
+    // `RawRepresentable` has defaults for these two, but release 1.0 had them as members of the type itself.
+
+    /// Hashes the name.
+    public func hash(into hasher: inout Hasher) { hasher.combine(rawValue) }
+
+    /// The name's hash.
+    public var hashValue: Int { rawValue.hashValue }
   }
 
   /// A world in which the standard feed shows `preview`. It never touches the network or the disk.
