@@ -8,6 +8,14 @@ struct Context: Sendable {
   let tool: Tool
   let invocation: Invocation
   let console: Console
+  /// Made once, so that a command opens the file once.
+  private let openCache = Lazy<BreedCache>()
+
+  init(tool: Tool, invocation: Invocation, console: Console) {
+    self.tool = tool
+    self.invocation = invocation
+    self.console = console
+  }
 
   var wantsJSON: Bool { invocation.has(.json) }
 
@@ -19,7 +27,9 @@ struct Context: Sendable {
     return CacheLocation.standard.directoryURL ?? URL(typedPath: "breeds")
   }
 
-  var cache: BreedCache { BreedCache(.directory(cacheDirectory), onEvent: show) }
+  var cache: BreedCache {
+    openCache.value { [console] in BreedCache(.directory(cacheDirectory)) { console.warn($0.message) } }
+  }
 
   /// The repository that syncs `source`. `onEvent` hears of what it does.
   func repository(for source: Source, onEvent: @escaping @Sendable (BreedEvent) -> Void) throws -> BreedRepository {

@@ -4,7 +4,8 @@ package enum Spelling {
   package static func distance(_ lhs: [Unicode.Scalar], _ rhs: [Unicode.Scalar], limit: Int) -> Int {
     guard abs(lhs.count - rhs.count) <= limit else { return limit + 1 }
     var previous = Array(0...rhs.count)
-    var (current, beforePrevious) = (previous, previous)
+    var current = previous
+    var beforePrevious = previous
     for row in lhs.indices {
       current[0] = row + 1
       var best = current[0]
@@ -28,7 +29,8 @@ package enum Spelling {
   package static func isOneEdit(from typed: [Unicode.Scalar], to word: [Unicode.Scalar], allowsStart: Bool) -> Bool {
     let shared = zip(typed, word).prefix { $0 == $1 }.count
     func fits(skipping typedCount: Int, _ wordCount: Int) -> Bool {
-      let (rest, wordRest) = (typed.dropFirst(shared + typedCount), word.dropFirst(shared + wordCount))
+      let rest = typed.dropFirst(shared + typedCount)
+      let wordRest = word.dropFirst(shared + wordCount)
       return wordRest.starts(with: rest) && (allowsStart || wordRest.count == rest.count)
     }
     let isSwap =

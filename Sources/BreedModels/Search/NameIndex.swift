@@ -20,7 +20,8 @@ struct NameIndex: Sendable {
     }
     self.entries = entries
     alphabetical = breeds.indices.sorted {
-      let (lhs, rhs) = (entries[$0].name.text, entries[$1].name.text)
+      let lhs = entries[$0].name.text
+      let rhs = entries[$1].name.text
       return lhs == rhs ? breeds[$0].name < breeds[$1].name : lhs < rhs
     }
   }

@@ -168,7 +168,8 @@ public actor BreedRepository {
 
   /// Whether the cache needs no sync. If so, this feed becomes the one that was synced last.
   private func isFresh(within maximumAge: Duration, _ access: inout CacheAccess) async throws -> Bool {
-    let wasRead = publisher.isRead
+    // With the breeds in memory, nothing here is worth waiting for a lock.
+    let mayWait = !publisher.isRead
     try await readCache(&access)
     guard publisher.readError == nil, let header = publisher.feed?.header, !header.isSeed,
       header.version.isCurrent(for: feed.format),
@@ -176,7 +177,7 @@ public actor BreedRepository {
     else { return false }
     let source = publisher.source
     var marking = access
-    if wasRead { marking.patience = .zero }
+    if !mayWait { marking.patience = .zero }
     if let latest = try? await marking.read({ try FeedTable.summaries(in: $0).first }), latest.source != source {
       try? await marking.write { try FeedTable($0, source: source).markAsLatest() }
     }

@@ -32,7 +32,8 @@ final class SharedWork<Key: Hashable & Sendable, Value: Sendable> {
     return try await flight.result.value
   }
 
-  /// Called by the work as it ends, so that later callers start afresh. Cancelled work has been replaced already.
+  /// Called by the work as it ends, so that later callers start afresh. Cancelled work does nothing here, since
+  /// newer work may already have its key.
   func close(_ key: Key) {
     if !Task.isCancelled { flights[key] = nil }
   }
