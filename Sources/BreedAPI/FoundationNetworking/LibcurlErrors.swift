@@ -9,9 +9,10 @@ import BreedSupport
     static func explain(_ error: URLError, url: URL?) -> BreedError? {
       guard let detail = error.userInfo[NSLocalizedDescriptionKey] as? String else { return nil }
       let server = url?.serverName ?? "the server"
-      let text = detail.lowercased()
-      if let failure = proxyFailure(error.code, text: text, url: url) { return failure }
+      if isProxySet, let failure = proxyFailure(error.code, text: detail.lowercased(), url: url) { return failure }
       guard error.code == .unknown else { return nil }
+      // A host may be named "alerts" or "certificates".
+      let text = detail.lowercased().replacingOccurrences(of: url?.host?.lowercased() ?? server, with: "")
       if text.contains("writing header") {
         return BreedError(.badReply, "\(server) sent a header that cannot be read.")
       }
@@ -23,6 +24,12 @@ import BreedSupport
         return BreedError(.badReply, "The reply from \(server) cannot be read: \(detail)")
       }
       return .connectionLost(to: server)
+    }
+
+    private static var isProxySet: Bool {
+      ProcessInfo.processInfo.environment.keys.contains {
+        ["http_proxy", "https_proxy", "all_proxy"].contains($0.lowercased())
+      }
     }
 
     /// The text is never quoted, since libcurl repeats a proxy's URL with its password.
