@@ -68,14 +68,14 @@ extension Breed {
     public subscript(key: String) -> Detail? { object?[key] }
 
     /// Changes every text and every key, however deep.
-    package func mapTexts(_ transform: (String) -> String) -> Detail {
+    package func map(texts: (String) -> String, keys: (String) -> String) -> Detail {
       switch value {
       case .text(let text):
-        return Detail(transform(text))
+        return Detail(texts(text))
       case .list(let list):
-        return Detail(list.map { $0.mapTexts(transform) })
+        return Detail(list.map { $0.map(texts: texts, keys: keys) })
       case .object(let object):
-        let members = object.sorted { $0.key < $1.key }.map { (transform($0.key), $0.value.mapTexts(transform)) }
+        let members = object.sorted { $0.key < $1.key }.map { (keys($0.key), $0.value.map(texts: texts, keys: keys)) }
         return Detail(Dictionary(members) { first, _ in first })
       default:
         return self
@@ -149,23 +149,19 @@ package final class LazyDetails: Hashable, @unchecked Sendable {
 
   init(_ values: [String: Breed.Detail]) {
     source = nil
-    decoded = Self.clearOfFields(values)
+    var values = values
+    for key in Breed.Field.topKeys where values[key] != nil {
+      values[Breed.Field.detailKey(for: key)] = values.removeValue(forKey: key)
+    }
+    decoded = values
   }
 
   /// The feed's reader has checked that the JSON can be decoded.
   var values: [String: Breed.Detail] {
     if let values = Self.lock.withLock({ decoded }) { return values }
     let object = try? JSONDecoder().decode(Breed.Detail.self, from: Data((source ?? "").utf8))
-    let values = Self.clearOfFields(object?.mapTexts(\.trimmed.composed).object ?? [:])
+    let values = object?.map(texts: \.trimmed.composed, keys: \.composed).object ?? [:]
     Self.lock.withLock { decoded = values }
-    return values
-  }
-
-  private static func clearOfFields(_ values: [String: Breed.Detail]) -> [String: Breed.Detail] {
-    var values = values
-    for key in Breed.Field.topKeys where values[key] != nil {
-      values[Breed.Field.detailKey(for: key)] = values.removeValue(forKey: key)
-    }
     return values
   }
 

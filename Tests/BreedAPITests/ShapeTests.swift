@@ -32,6 +32,7 @@ private func listing(_ content: FeedContent) throws -> String {
   }
 
   @Test(arguments: [
+    ("{'breeds': [], 'error': 'Quota'}", "is an error"), ("{'breeds': {'Manx': {}}}", "--records breeds,"),
     ("{'errors': [{'name': 'Quota'}]}", "is an error"), ("{'data': [], 'error': 'Quota'}", "says \"Quota\""),
     ("{'data': {'items': \(list), 'errors': ['x']}}", "--records data.items"),
     ("{'success': false, 'data': []}", "is an error"), ("{'status': 'error', 'results': []}", "is an error"),
@@ -63,7 +64,7 @@ private func listing(_ content: FeedContent) throws -> String {
       "'name': 'A', 'photoUrl': 'http://new.invalid', 'image': {'url': 'http://old.invalid', 'id': 1}",
       "'image':{'id':1},'name':'A','photoUrl':'http://new.invalid','photo_url':'http://old.invalid'"
     ),
-    ("'name': 'A', ' name': 'B'", "'feed_name':'B','name':'A'"),
+    ("'name': 'A', ' name': 'B'", "' name':'B','name':'A'"),
     ("'name': 'A', 'country': 'X'", "'name':'A','origin':'X'"),
     ("'name': 'A', 'country': 'X', 'origin': 'Y'", "'country':'X','name':'A','origin':'Y'"),
     ("'breed': 'A', 'country': 'X', 'origin': 'Natural'", "'name':'A','origin':'X','origin_type':'Natural'"),
@@ -118,6 +119,11 @@ private func listing(_ content: FeedContent) throws -> String {
   ])
   func aPathThatLeadsToNoRecordsIsRefused(text: String, path: String, cause: String) throws {
     #expect(try #require(throws: BreedError.self) { try read(text, .init(records: path)) }.message.contains(cause))
+  }
+
+  @Test(arguments: [("'total': 50", 1), ("'meta': {'totalCount': 3}", 1), ("'count': 2, 'next': false", 0)])
+  func aTotalThatDidNotComeIsReported(beside: String, warnings: Int) throws {
+    #expect(try read("{'data': \(Self.list), \(beside)}").warnings.count { $0.contains("more pages") } == warnings)
   }
 
   @Test func aFieldsPathThatNoRecordHasIsReported() throws {

@@ -3,7 +3,7 @@ import BreedSupport
 /// One page of a feed, decoded.
 struct FeedPage: Sendable {
   let records: [FeedRecord]
-  let next: NextPage?
+  let hints: PagingHints?
   var warnings: [String]
 }
 
@@ -43,7 +43,7 @@ package struct FeedDecoder: Sendable {
     do {
       let layout = try text.utf8.withUnsafeBytes { try FeedLayout(JSONScanner(bytes: $0), path: format.records) }
       let records = try decodeRecords(of: layout, in: text.utf8, unless: cancellation)
-      return FeedPage(records: records, next: layout.next, warnings: layout.warnings)
+      return FeedPage(records: records, hints: layout.hints, warnings: layout.warnings)
     } catch let error as JSONScanner.Invalid {
       throw BreedError(.malformedFeed, text.syntaxError(from: error.start))
     }
@@ -83,6 +83,11 @@ package struct FeedDecoder: Sendable {
       content.warnings.append("… and \(warningCount - Self.warningLimit) more warnings.")
     }
     content.warnings += pages.flatMap(\.warnings).prefix(Self.warningLimit) + unusedPaths(in: content.breeds)
+    if let hints = pages.last?.hints, hints.next == nil, let total = hints.total, total.count > count {
+      content.warnings.append(
+        "The feed may have more pages: its \"\(total.key)\" is \(total.count), but \(count) came and no next page was named."
+      )
+    }
     return content
   }
 

@@ -12,7 +12,7 @@ struct FeedLayout {
   private(set) var records: [(span: Span, key: String?)] = []
   /// Whether the records are bare names.
   private(set) var holdsNames: Bool = false
-  private(set) var next: NextPage?
+  private(set) var hints: PagingHints?
   private(set) var warnings: [String] = []
   private let scanner: JSONScanner
 
@@ -31,7 +31,7 @@ struct FeedLayout {
     let list = try path.map { try find($0, in: root) } ?? guessList(in: root)
     try requireValid(root, without: list.span)
     try readRecords(list)
-    next = try NextPage(in: list.wrappers, scanner: scanner)
+    hints = try PagingHints(in: list.wrappers, scanner: scanner)
     try checkForErrorReply(list, isMapped: path != nil)
   }
 
@@ -90,7 +90,8 @@ struct FeedLayout {
     try requireValid(root)
     if candidates.count > 1 {
       let names = candidates.prefix(10).map { "\"\($0.name)\"" }.joined(separator: ", ")
-      throw Self.refusal("The feed has several lists that could be its breeds: \(names). \(Self.advice(candidates[0]))")
+      throw Self.refusal(
+        "The feed has several lists that could be its breeds: \(names). \(Self.advice(candidates[0].name))")
     }
     if let sign = errorSign(among: members) {
       throw Self.refusal(
@@ -100,7 +101,8 @@ struct FeedLayout {
       members.contains { $0.key == "breeds" }
       ? "The feed's \"breeds\" is not a list" : "The feed has no \"breeds\" list"
     let likeliest = try self.lists(among: members, depth: 4).max { $0.span.range.count < $1.span.range.count }
-    throw Self.refusal("\(cause); \(members.keysInWords). \(Self.advice(likeliest))")
+    let keyed = members.first { $0.key.looseKey.hasSuffix("breeds") && $0.value.kind == .object }?.key.excerpt()
+    throw Self.refusal("\(cause); \(members.keysInWords). \(Self.advice(keyed ?? likeliest?.name))")
   }
 
   /// Every list that is at most `depth` keys down.
@@ -137,15 +139,15 @@ struct FeedLayout {
     guard records.count < limit else { throw FeedDecoder.tooManyBreeds }
   }
 
-  /// An error reply must never replace a catalogue. A list that was mapped is believed if it has records, and the one
-  /// under `breeds` always, as in release 1.0.
+  /// An error reply must never replace a catalogue. A list that was mapped, or that is under `breeds`, is believed if
+  /// it has records.
   private mutating func checkForErrorReply(_ list: List, isMapped: Bool) throws {
     let isGuessed = !isMapped && list.path != ["breeds"]
     let beside = list.wrappers.flatMap { $0 }
     guard let sign = errorSign(among: beside) ?? (isGuessed && records.isEmpty ? excuse(among: beside) : nil) else {
       return
     }
-    if isGuessed || isMapped && records.isEmpty {
+    if isGuessed || records.isEmpty {
       let advice = records.isEmpty ? "" : " To read it all the same: --records \(list.name)"
       throw Self.refusal("The reply is an error, not a feed: \(sign), beside \"\(list.name)\".\(advice)")
     }
@@ -191,8 +193,8 @@ struct FeedLayout {
     guard (try? JSONDecoder().decode(AnyJSON.self, from: json)) != nil else { throw JSONScanner.Invalid() }
   }
 
-  private static func advice(_ list: List?) -> String {
-    "Say where its records are with --records \(list?.name ?? "PATH"), or in code with a BreedFeed.Format."
+  private static func advice(_ path: String?) -> String {
+    "Say where its records are with --records \(path ?? "PATH"), or in code with a BreedFeed.Format."
   }
 
   private static func refusal(_ message: String) -> BreedError { BreedError(.malformedFeed, message) }

@@ -201,7 +201,8 @@ struct RecordReader {
     }
     if let json = try? original.lazyDetails?.json(), json.utf8.contains(UInt8(ascii: "\\")) || secrets.appear(in: json)
     {
-      let details = Breed.Detail(original.details).mapTexts { secrets.appear(in: $0) ? secrets.redact($0) : $0 }
+      let redact: (String) -> String = { secrets.appear(in: $0) ? secrets.redact($0) : $0 }
+      let details = Breed.Detail(original.details).map(texts: redact, keys: redact)
       if details.object != original.details { draft.breed.details = details.object ?? [:] }
     }
     if draft.breed != original { draft.problems.append(.note("it repeats the feed's credential, which was removed")) }

@@ -41,7 +41,7 @@ package struct FeedReader: Sendable {
     let digest = Digest.of(bytes)
     if let unchanged = known(ifDigestIs: digest) { return unchanged }
     var page = try await decode(bytes)
-    if let next = page.next {
+    if let next = page.hints?.next {
       page.warnings.append(
         "The file is one page of a longer feed: its \"\(next.key)\" names a next page, which was not read.")
     }

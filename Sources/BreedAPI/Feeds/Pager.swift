@@ -43,8 +43,8 @@ struct Pager {
 
   private mutating func addLinked(_ page: FeedPage, base: URL, reply: Reply) throws -> URL? {
     try append(page)
-    guard let link = Self.nextLink(in: reply) ?? page.next?.link else {
-      if let key = page.next?.key {
+    guard let link = Self.nextLink(in: reply) ?? page.hints?.next?.link else {
+      if let key = page.hints?.next?.key {
         pages[pages.count - 1].warnings.append(
           "The feed has more pages, which were not read: its \"\(key)\" is not a link that could be followed.")
       }
