@@ -40,7 +40,7 @@ struct Route: Sendable, CustomTestStringConvertible {
         $0.target == "/next" ? $0.reply(body: body) : $0.reply(302, ["Location: next"], text: "moved")
       },
       Route("no bytes", fails: lost, bytes: ""), Route("half a status line", fails: lost, bytes: "HTTP/1.1 20"),
-      Route("close after the length", fails: lost, bytes: ok + "Content-Length: 100\r\n"),
+      // A clean close here would crash FoundationNetworking on libcurl 8; see ProcessTests.
       Route("reset in the headers", fails: lost, bytes: ok + "Content-Length: 100\r\n", resets: true),
       Route("reset in the body", fails: lost, bytes: ok + "Content-Length: 100\r\n\r\n[", resets: true),
       Route("short body", fails: lost, bytes: ok + "Content-Length: 100\r\n\r\n[]"),
