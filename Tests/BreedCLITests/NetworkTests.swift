@@ -38,7 +38,7 @@ import Testing
   }
 
   @Test(arguments: [
-    ("http://me:hunter2@127.0.0.1:1", "Could not connect to the proxy 127.0.0.1:1"),
+    ("http://me:hunter2@127.0.0.1:1", "Could not connect to the proxy 127.0.0.1"),
     ("odd://me:hunter2@127.0.0.1:1", "proxy's URL is unusable"), ("me:hunter2@127.0.0.1:x", "proxy's URL is unusable"),
     ("http://me:hunter2@SERVER", "did not connect to 127.0.0.1:2 (HTTP 407)"),
   ])

@@ -13,7 +13,8 @@ import BreedSupport
       guard error.code == .unknown else { return nil }
       // A host may be named "alerts" or "certificates".
       let text = detail.lowercased().replacingOccurrences(of: url?.host?.lowercased() ?? server, with: "")
-      if text.contains("writing header") {
+      // Foundation stops a transfer in this way only for a header that it cannot parse.
+      if text.contains("writing header") || text.contains("writing output") {
         return BreedError(.badReply, "\(server) sent a header that cannot be read.")
       }
       if text.contains("encoding") { return BreedError(.badReply, "The reply from \(server) is corrupt: \(detail)") }
@@ -53,10 +54,12 @@ import BreedSupport
       return BreedError(.proxyFailed, "\(message) \(advice)", isRetryable: status ?? 500 >= 500)
     }
 
-    /// libcurl 7 says "connect to PROXY port N", and later versions "connect to ORIGIN port N via PROXY".
-    private static func unreachableProxy(in text: String, url: URL?) -> String? {
+    /// Older versions of libcurl say "connect to PROXY port N". Newer ones add "via PROXY" or "over proxy PROXY".
+    static func unreachableProxy(in text: String, url: URL?) -> String? {
       let words = text.split(separator: " ").map(String.init)
-      if let via = words.firstIndex(of: "via"), via + 1 < words.count { return words[via + 1] }
+      for lead in [["via"], ["over", "proxy"]] {
+        if let end = words.firstRange(of: lead)?.upperBound, end < words.count { return words[end] }
+      }
       guard let port = words.firstIndex(of: "port"), port > 0, port + 1 < words.count, let url else { return nil }
       let place = "\(words[port - 1]):\(words[port + 1].prefix(while: \.isNumber))"
       return url.origin.hasSuffix("://" + place.filter { $0 != "[" && $0 != "]" }) ? nil : place
