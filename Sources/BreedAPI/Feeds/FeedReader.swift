@@ -54,24 +54,25 @@ package struct FeedReader: Sendable {
     var reply = try await pipeline.send(request)
     // The first page may be the same while the feed has grown a second.
     if reply.isNotModified, Pager.isPaged(reply) { reply = try await pipeline.send(self.request) }
-    let unchanged = reply.isNotModified ? known : Pager.isPaged(reply) ? nil : known(ifDigestIs: Digest.of(reply.body))
-    guard var content = unchanged else { return try await readPages(startingWith: reply) }
+    let digest = Digest.of(reply.body)
+    let unchanged = reply.isNotModified ? known : Pager.isPaged(reply) ? nil : known(ifDigestIs: digest)
+    guard var content = unchanged else { return try await readPages(startingWith: reply, digest: digest) }
     content.version.validators = storable(reply.validators(updating: request.validators))
     return content
   }
 
-  private func readPages(startingWith first: Reply) async throws -> FeedContent {
+  private func readPages(startingWith first: Reply, digest: UInt64) async throws -> FeedContent {
     var pager = Pager(start: request.url)
     var request = request
     var reply = first
-    var digest: UInt64 = 0
+    var digest = digest
     while true {
-      digest = Digest.of(reply.body, seed: digest)
       let page = try await decode(reply.body, pagesBefore: pager.pages.count)
       guard let next = try pager.add(page, from: request.url, reply: reply) else { break }
       request.url = request.secrets.addingQueryCredentials(to: next)
       request.sizeLimit.remaining -= reply.body.count
       reply = try await pipeline.send(request)
+      digest = Digest.of(reply.body, seed: digest)
     }
     var content = try await join(pager.pages, digest: digest)
     // The first page's validators say nothing of the later ones.
@@ -81,8 +82,8 @@ package struct FeedReader: Sendable {
     return content
   }
 
-  private func known(ifDigestIs digest: @autoclosure () -> UInt64) -> FeedContent? {
-    known.flatMap { $0.version.digest == String(digest(), radix: 16) ? $0 : nil }
+  private func known(ifDigestIs digest: UInt64) -> FeedContent? {
+    known.flatMap { $0.version.digest == String(digest, radix: 16) ? $0 : nil }
   }
 
   private func decode(_ bytes: Data, pagesBefore: Int = 0) async throws -> FeedPage {
