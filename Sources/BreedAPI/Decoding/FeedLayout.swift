@@ -43,6 +43,11 @@ struct FeedLayout {
     var allowsNames: Bool = false
 
     var name: String { path.isEmpty ? "." : path.joined(separator: ".").excerpt() }
+
+    /// One key further down, from this object with these members.
+    func entering(_ member: JSONScanner.Member, among members: [JSONScanner.Member], allowsNames: Bool) -> List {
+      List(span: member.value, path: path + [member.key], wrappers: wrappers + [members], allowsNames: allowsNames)
+    }
   }
 
   private mutating func readLines(_ lines: [Span], path: String?) throws {
@@ -68,23 +73,23 @@ struct FeedLayout {
         throw Self.refusal(
           "The records' path \"\(path.excerpt())\" is not there: \(place) has no \"\(key.excerpt())\"; \(found).")
       }
-      list = List(
-        span: member.value, path: list.path + [member.key], wrappers: list.wrappers + [members], allowsNames: true)
+      list = list.entering(member, among: members, allowsNames: true)
     }
     return list
   }
 
   private func guessList(in root: Span) throws -> List {
-    if root.kind == .list { return List(span: root) }
+    let top = List(span: root)
+    if root.kind == .list { return top }
     guard root.kind == .object else {
       try requireValid(root)
       throw Self.refusal("The feed is a single JSON value, not a list of breeds.")
     }
     let members = try scanner.members(of: root)
     if let breeds = members.first(where: { $0.key == "breeds" }), breeds.value.kind == .list {
-      return List(span: breeds.value, path: ["breeds"], wrappers: [members], allowsNames: true)
+      return top.entering(breeds, among: members, allowsNames: true)
     }
-    let lists = try lists(among: members, depth: 2)
+    let lists = try lists(in: top, among: members, depth: 2)
     let candidates = lists.filter { $0.allowsNames || Self.listKeys.contains($0.path[$0.path.count - 1].looseKey) }
     if candidates.count == 1 { return candidates[0] }
     try requireValid(root)
@@ -100,23 +105,18 @@ struct FeedLayout {
     let cause =
       members.contains { $0.key == "breeds" }
       ? "The feed's \"breeds\" is not a list" : "The feed has no \"breeds\" list"
-    let likeliest = try self.lists(among: members, depth: 4).max { $0.span.range.count < $1.span.range.count }
+    let likeliest = try self.lists(in: top, among: members, depth: 4).max { $0.span.range.count < $1.span.range.count }
     let keyed = members.first { $0.key.looseKey.hasSuffix("breeds") && $0.value.kind == .object }?.key.excerpt()
     throw Self.refusal("\(cause); \(members.keysInWords). \(Self.advice(keyed ?? likeliest?.name))")
   }
 
   /// Every list that is at most `depth` keys down.
-  private func lists(among members: [JSONScanner.Member], depth: Int) throws -> [List] {
+  private func lists(in object: List, among members: [JSONScanner.Member], depth: Int) throws -> [List] {
     try members.flatMap { member -> [List] in
-      if member.value.kind == .list {
-        let allowsNames = member.key.looseKey.hasSuffix("breeds")
-        return [List(span: member.value, path: [member.key], wrappers: [members], allowsNames: allowsNames)]
-      }
-      guard member.value.kind == .object, depth > 1 else { return [] }
-      return try lists(among: scanner.members(of: member.value), depth: depth - 1).map {
-        List(
-          span: $0.span, path: [member.key] + $0.path, wrappers: [members] + $0.wrappers, allowsNames: $0.allowsNames)
-      }
+      guard member.value.kind == .list || member.value.kind == .object && depth > 1 else { return [] }
+      let inner = object.entering(member, among: members, allowsNames: member.key.looseKey.hasSuffix("breeds"))
+      if member.value.kind == .list { return [inner] }
+      return try lists(in: inner, among: scanner.members(of: member.value), depth: depth - 1)
     }
   }
 
