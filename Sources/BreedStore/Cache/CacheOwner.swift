@@ -101,6 +101,9 @@ struct CacheAccess: Sendable {
   var patience: Duration = standardLockTimeout
   let onRepair: @Sendable (String) -> Void
 
+  /// The same access, for work that is not worth waiting for a lock.
+  var withoutWaiting: CacheAccess { CacheAccess(owner: owner, patience: .zero, onRepair: onRepair) }
+
   /// Runs `body` on one consistent view. Returns nil, and creates nothing, if there is no cache yet.
   mutating func read<Value: Sendable>(_ body: @escaping @Sendable (Database) throws -> Value?) async throws -> Value? {
     try await perform { file, _ in try file.read(body) }

@@ -119,9 +119,7 @@ actor PhotoLoader {
 
   /// Also applies a limit that was lowered. Neither is worth waiting for a lock, or failing on a read-only cache.
   private func markAsUsed(_ url: URL) async {
-    var access = access
-    access.patience = .zero
-    _ = try? await change(access) { [limit = options.photoCacheLimit] table in
+    _ = try? await change(access.withoutWaiting) { [limit = options.photoCacheLimit] table in
       try table.markAsUsed(url)
       try table.shrink(to: limit)
     }

@@ -176,8 +176,7 @@ public actor BreedRepository {
       world.clock.isRecent(header.syncedAt, within: maximumAge.timeInterval)
     else { return false }
     let source = publisher.source
-    var marking = access
-    if !mayWait { marking.patience = .zero }
+    var marking = mayWait ? access : access.withoutWaiting
     if let latest = try? await marking.read({ try FeedTable.summaries(in: $0).first }), latest.source != source {
       try? await marking.write { try FeedTable($0, source: source).markAsLatest() }
     }
@@ -204,8 +203,7 @@ public actor BreedRepository {
     let isRead = publisher.isRead
     do {
       if isRead {
-        var impatient = access
-        impatient.patience = .zero
+        var impatient = access.withoutWaiting
         try await impatient.loadFeed(at: publisher.source, known: publisher.feed)
       } else {
         try await access.loadFeed(at: publisher.source, known: nil)
