@@ -7,9 +7,10 @@ struct Archive: Sendable {
     /// The entry as the file has it, to be written again with nothing lost.
     let original: JSONValue
 
-    func fingerprint(rules: Stubs.Cassette.Matching) -> Fingerprint {
-      Fingerprint(
-        method: request.method, address: Address(url), body: request.body, header: request.header, rules: rules)
+    func fingerprint(rules: Stubs.Cassette.Matching, withBody: Bool = true) -> Fingerprint {
+      let body = withBody ? request.body : nil
+      return Fingerprint(
+        method: request.method, address: Address(url), body: body, header: request.header, rules: rules)
     }
   }
 
@@ -60,9 +61,9 @@ struct Archive: Sendable {
   }
 
   /// Groups the entries by `key`, each group in order, and the groups in the order of their first entries.
-  func groups<Key: Hashable>(by key: (Entry) -> Key) -> [[Entry]] {
+  func groups<Key: Hashable>(by key: (Entry) -> Key) -> [(key: Key, entries: [Entry])] {
     let positions = Dictionary(grouping: entries.indices) { key(entries[$0]) }
-    return positions.values.sorted { $0[0] < $1[0] }.map { $0.map { entries[$0] } }
+    return positions.sorted { $0.value[0] < $1.value[0] }.map { ($0.key, $0.value.map { entries[$0] }) }
   }
 
   /// Names the place at which the file is broken.

@@ -24,6 +24,9 @@ struct Fingerprint: Sendable, Hashable {
     self.init(method: request.method, address: request.address, body: body, header: request.header, rules: rules)
   }
 
+  /// How many of its values match any other.
+  var wildcardCount: Int { parts.count { $0.value == Redactor.placeholder } }
+
   /// Equal for equal requests, so that sorting by it keeps repeats in their order.
   var sortKey: String {
     ([location, method] + parts.map { "\($0.name)=\($0.value ?? "")" }).joined(separator: " ")

@@ -15,7 +15,7 @@ extension Stubs {
   }
 
   private func replay(_ archive: Archive) {
-    for entries in archive.groups(by: { Self.route(of: $0).key }) {
+    for (_, entries) in archive.groups(by: { Self.route(of: $0).key }) {
       let recorded = entries.map {
         (fingerprint: $0.fingerprint(rules: Cassette.Matching()), hasBody: $0.request.body != nil)
       }
@@ -41,7 +41,7 @@ extension Stubs {
         $0.name == $1.name && ($0.value == $1.value || $1.value == Redactor.placeholder)
       }
     }
-    let fingerprint = entry.fingerprint(rules: Cassette.Matching())
+    let fingerprint = entry.fingerprint(rules: Cassette.Matching(), withBody: false)
     let key: [String?] = [fingerprint.method, fingerprint.location] + expected.flatMap { [$0.name, $0.value] }
     return (key, .all([.method(entry.request.method), .location(address), query]))
   }

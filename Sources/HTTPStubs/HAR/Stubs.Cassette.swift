@@ -27,14 +27,9 @@ extension Stubs {
   }
 
   private func play(_ archive: Archive, named name: String, rules: Cassette.Matching, redaction: Redaction) {
-    func wildcardCount(_ entries: [Archive.Entry]) -> Int {
-      entries[0].fingerprint(rules: rules).parts.count { $0.value == Redactor.placeholder }
-    }
+    let groups = archive.groups { $0.fingerprint(rules: rules) }
     // The stub added last wins, and that should be the most exact.
-    for entries in archive.groups(by: { $0.fingerprint(rules: rules) }).sorted(by: {
-      wildcardCount($0) > wildcardCount($1)
-    }) {
-      let recorded = entries[0].fingerprint(rules: rules)
+    for (recorded, entries) in groups.sorted(by: { $0.key.wildcardCount > $1.key.wildcardCount }) {
       let difference: @Sendable (Request) -> String? = {
         recorded.difference(from: Fingerprint($0, rules: rules, redaction: redaction), redaction: redaction)
       }

@@ -81,10 +81,7 @@ extension Stubs {
     /// A replay that is no cassette may fall back on the order of the entries for one URL, so there bodies are not sorted.
     private func sortKey(of entry: Archive.Entry) -> String {
       if let cassetteRules { return entry.fingerprint(rules: cassetteRules).sortKey }
-      return Fingerprint(
-        method: entry.request.method, address: Address(entry.url), body: nil, header: { _ in nil },
-        rules: Cassette.Matching()
-      ).sortKey
+      return entry.fingerprint(rules: Cassette.Matching(), withBody: false).sortKey
     }
 
     /// Finds the secrets that are all that tells two requests apart, and gives each a placeholder of its own.

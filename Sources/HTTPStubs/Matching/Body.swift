@@ -25,16 +25,19 @@ struct Body: Sendable {
   private static let jsonPlace: String = "the JSON key"
 
   let data: Data
+  /// Nil unless it is UTF-8 text.
+  let text: String?
   let kind: Kind
   private let contentType: String?
 
   /// A request with no stated type goes out as a form.
   init(_ data: Data, contentType: String?) {
     self.data = Data(data)
+    text = Self.text(of: data)
     self.contentType = contentType
     let type = contentType?.lowercased()
     let first = data.first { $0 > 0x20 && $0 < 0x80 }
-    let isText = Self.text(of: data) != nil
+    let isText = text != nil
     if type?.hasPrefix("multipart/") == true {
       kind = .multipart
     } else if isText, first == UInt8(ascii: "{") || first == UInt8(ascii: "[") {
@@ -45,9 +48,6 @@ struct Body: Sendable {
       kind = .other
     }
   }
-
-  /// Nil unless it is UTF-8 text.
-  var text: String? { Self.text(of: data) }
 
   func rewritten(by rewrite: ((String) -> String)?) -> Body {
     guard let rewrite, let text, !text.isEmpty else { return self }
