@@ -84,3 +84,10 @@ func thrown<Failure>(_ type: Failure.Type, by work: () async throws -> Any) asyn
     return error as? Failure ?? Stubs.Failure(error) as? Failure
   }
 }
+
+/// A set that answers every request with `text`.
+func saying(_ text: String) -> Stubs {
+  let stubs = Stubs()
+  stubs.on(.any).reply(.text(text))
+  return stubs
+}

@@ -2,12 +2,6 @@ import HTTPStubsEverywhere
 import TestSupport
 import Testing
 
-private func saying(_ text: String) -> Stubs {
-  let stubs = Stubs()
-  stubs.on(.any).reply(.text(text))
-  return stubs
-}
-
 /// Each runs in a process of its own, since an open scope also catches the sessions that other tests make.
 @Suite(.timeLimit(.minutes(2))) struct NewSessionTests {
   @Test func aScopeCatchesNewSessionsAndLeavesTheRestAlone() async {

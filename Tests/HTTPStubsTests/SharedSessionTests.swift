@@ -3,12 +3,6 @@ import Testing
 
 /// Serialized, because some of these count the open scopes. No other suite may open one.
 @Suite(.serialized, .timeLimit(.minutes(2))) struct SharedSessionTests {
-  private func saying(_ text: String) -> Stubs {
-    let stubs = Stubs()
-    stubs.on(.any).reply(.text(text))
-    return stubs
-  }
-
   @Test func theManualsRecipeWorks() async throws {
     let (stubs, url) = (saying("hello"), base)
     let (data, _) = try await stubs.interceptingSharedSession {
