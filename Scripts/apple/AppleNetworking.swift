@@ -65,7 +65,17 @@ public struct URLRequest: Hashable, Sendable, _ObjectiveCBridgeable {
   public init(memoryCapacity: Int, diskCapacity: Int, diskPath: String?) {}
 }
 
+public let NSURLAuthenticationMethodServerTrust: String = ""
+public let NSURLAuthenticationMethodClientCertificate: String = ""
+public let NSURLAuthenticationMethodNTLM: String = ""
+public let NSURLAuthenticationMethodNegotiate: String = ""
+
+@objc open class URLProtectionSpace: NSObject, @unchecked Sendable {
+  open var authenticationMethod: String { "" }
+}
+
 @objc open class URLAuthenticationChallenge: NSObject, @unchecked Sendable {
+  open var protectionSpace: URLProtectionSpace { fatalError() }
   open var failureResponse: URLResponse? { nil }
   open var previousFailureCount: Int { 0 }
 }

@@ -10,9 +10,23 @@ public protocol APIClient: Sendable {
   /// follows redirects must not carry `Authorization` or `x-api-key` to another origin; one that returns them has them
   /// followed for it.
   func load(_ request: URLRequest) async throws -> (Data, HTTPURLResponse)
+
+  /// Returns the first response, even if it is a redirect. This is what a repository calls.
+  ///
+  /// The default calls ``load(_:)``, and the body is measured once it has arrived. A client that wraps another should
+  /// pass this call on, so that the repository sees each redirect and an endless body is cut short.
+  /// - Parameters:
+  ///   - request: What to send.
+  ///   - sizeLimit: The most bytes of body that the caller will take. Past it, throw a `tooLarge` error.
+  func loadOnce(_ request: URLRequest, sizeLimit: Int) async throws -> (Data, HTTPURLResponse)
 }
 
 extension APIClient {
+  /// Calls ``load(_:)``.
+  public func loadOnce(_ request: URLRequest, sizeLimit: Int) async throws -> (Data, HTTPURLResponse) {
+    try await load(request)
+  }
+
   /// Loads `request` for callback code, and calls `completion` exactly once, on no particular thread.
   /// - Returns: A task whose `cancel()` stops the request; `completion` then gets a `CancellationError`.
   @discardableResult
@@ -22,31 +36,5 @@ extension APIClient {
     Task {
       do { completion(.success(try await load(request))) } catch { completion(.failure(error)) }
     }
-  }
-}
-
-/// An ``APIClient`` over a `URLSession`, guarded against that class's hangs and crashes on Linux.
-///
-/// Requests run on a session derived from the given one, with the same configuration and protocols but no `URLCache`.
-/// Authentication challenges, such as for certificate pinning, go to the given session's delegate; no other callback
-/// does. Bodies over 64 MiB are refused, as is a redirect from HTTPS to HTTP, and a redirect to another origin loses
-/// its credentials. Headers in `httpAdditionalHeaders` go everywhere, so keep keys out of them.
-///
-/// ```swift
-/// let (body, response) = try await URLSessionAPIClient(session: session).load(URLRequest(url: url))
-/// ```
-public struct URLSessionAPIClient: APIClient {
-  private let transport: SessionTransport
-
-  /// Creates a client. Nothing is set up until the first request.
-  public init(session: URLSession) {
-    transport = SessionTransport { session }
-  }
-
-  /// Returns the body and the response, whatever the status.
-  /// - Throws: A `BreedError`, also for a reply that is not HTTP; or `CancellationError`.
-  public func load(_ request: URLRequest) async throws -> (Data, HTTPURLResponse) {
-    let reply = try await Redirects.follow(request) { try await transport.send($0, limit: FeedReader.sizeLimit) }
-    return (reply.body, reply.response)
   }
 }

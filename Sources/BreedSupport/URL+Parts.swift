@@ -25,6 +25,12 @@ extension URL {
 
   package var origin: String { "\(scheme ?? "")://\(host ?? ""):\(port ?? (isSecure ? 443 : 80))".lowercased() }
 
+  /// Stands for the URL in a cache. The path and the query may hold a key, so only their digest is in it.
+  package var storageKey: String {
+    let path = path(percentEncoded: true)
+    return origin + "/" + String(Digest.of((path.isEmpty ? "/" : path) + "?" + (query ?? "")), radix: 16)
+  }
+
   /// The host and any port: the part of a URL that is always safe to show.
   package var serverName: String? { host.map { $0 + (port.map { ":\($0)" } ?? "") } }
 

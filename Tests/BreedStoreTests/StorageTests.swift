@@ -34,7 +34,7 @@ import Testing
     #expect(try await bench.repository().photo(for: korat) == png(size: 9))
     bench.serve(.breeds("Van", "Manx"))
     #expect(try await bench.repository().sync().catalog?.changes == .init(added: 1, removed: 1))
-    #expect(bench.stubs.requests.map { $0.header("If-None-Match") } == [version == 1 ? nil : "\"v1\""])
+    #expect(bench.stubs.requests.map { $0.header("If-None-Match") } == [nil])
   }
 
   @Test(arguments: ["nonsense", "ALTER TABLE missing ADD b", "CREATE TABLE t (a)", "UPDATE t SET missing = 1"])

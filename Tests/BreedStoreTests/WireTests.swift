@@ -127,4 +127,21 @@ struct Conversation: Sendable, CustomTestStringConvertible {
     }
     try await eventually { released == nil }
   }
+
+  @Test(arguments: [false, true])
+  func theDefaultClientPassedByHandChangesNothing(isByHand: Bool) async throws {
+    let server = try LoopbackServer { exchange in
+      guard exchange.target == "/end" else { return exchange.reply(302, ["Location: /end"]) }
+      exchange.head(200, ["Content-Length: \(21 << 20)"])
+      exchange.waitForHangUp()
+    }
+    let (world, kinds) = (World.live(cache: .inMemory), Locked<[BreedEvent.Kind]>([]))
+    var options = BreedRepository.Options()
+    options.onEvent = { event in kinds.withLock { $0.append(event.kind) } }
+    let client = isByHand ? URLSessionAPIClient(session: world.session) : nil
+    let repository = BreedRepository(world: world, options: options, client: client)
+    let error = await #expect(throws: BreedError.self) { try await repository.photo(at: server.url) }
+    #expect(error?.message == "The photo is larger than the limit of 20 MiB.")
+    #expect(kinds.value == [.request, .reply, .request, .failure])
+  }
 }

@@ -12,12 +12,20 @@
     /// A session with a delegate lives until it is invalidated.
     static func release(_ session: URLSession) { session.finishTasksAndInvalidate() }
 
-    /// A challenge about the connection, such as the server's certificate, goes to the session's method first.
+    static func endsChallenge(_ disposition: URLSession.AuthChallengeDisposition, credential: URLCredential?) -> Bool {
+      disposition == .cancelAuthenticationChallenge
+    }
+
+    /// As in URLSession itself, a challenge about the whole connection goes to the session's method, if there is one.
     static func forward(
       _ challenge: URLAuthenticationChallenge, of task: URLSessionTask, to session: URLSession,
       answer: @escaping TransferDelegate.ChallengeAnswer
     ) {
-      if challenge.failureResponse == nil,
+      let connectionMethods = [
+        NSURLAuthenticationMethodServerTrust, NSURLAuthenticationMethodClientCertificate, NSURLAuthenticationMethodNTLM,
+        NSURLAuthenticationMethodNegotiate,
+      ]
+      if connectionMethods.contains(challenge.protectionSpace.authenticationMethod),
         session.delegate?.urlSession?(session, didReceive: challenge, completionHandler: answer) != nil
       {
         return

@@ -4,11 +4,11 @@ package struct FeedVersion: Sendable, Equatable {
   /// The version of the decoder that read it.
   package var decoder: Int
   package var format: BreedFeed.Format
-  package var validators: Validators
+  package var validators: Validators?
 
   package init(
     digest: String = "", decoder: Int = FeedDecoder.version, format: BreedFeed.Format = BreedFeed.Format(),
-    validators: Validators = Validators()
+    validators: Validators? = nil
   ) {
     self.digest = digest
     self.decoder = decoder

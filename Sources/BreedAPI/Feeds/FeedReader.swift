@@ -2,27 +2,20 @@ import BreedSupport
 
 /// Gets a feed from a server or a file, page by page, and decodes it, all under one deadline.
 package struct FeedReader: Sendable {
-  static let sizeLimit: SizeLimit = SizeLimit(subject: "feed", mebibytes: 64)
-
-  private let feed: BreedFeed
+  private let format: BreedFeed.Format
   private let pipeline: RequestPipeline
-  private let request: RequestPipeline.Request
+  private let request: Request
   private let known: FeedContent?
   private let decoder: FeedDecoder
 
-  /// What is the same as in `known` will not be decoded again.
-  package init(
-    _ feed: BreedFeed, in urls: URLSet, known: FeedContent?, pipeline: RequestPipeline, retry: RetryPolicy,
-    deadline: Deadline
-  ) {
-    self.feed = feed
+  /// A feed that is the same as `known` will not be decoded again.
+  package init(_ request: Request, format: BreedFeed.Format, known: FeedContent?, pipeline: RequestPipeline) {
+    self.request = request
+    self.format = format
     self.pipeline = pipeline
-    request = RequestPipeline.Request(
-      url: feed.url(in: urls), apiKey: feed.apiKey, accept: "application/json", sizeLimit: Self.sizeLimit, retry: retry,
-      deadline: deadline)
     // What another decoder or format made of the feed is no use, even if the server would say that it is unchanged.
-    self.known = known?.version.isCurrent(for: feed.format) == true ? known : nil
-    decoder = FeedDecoder(format: feed.format, secrets: request.secrets, known: self.known)
+    self.known = known?.version.isCurrent(for: format) == true ? known : nil
+    decoder = FeedDecoder(format: format, secrets: request.secrets, known: self.known)
   }
 
   /// - Throws: A `BreedError`, or `CancellationError`.
@@ -32,7 +25,8 @@ package struct FeedReader: Sendable {
       content.warnings = content.warnings.map(request.secrets.redact)
       return content
     } catch let error as BreedError {
-      throw error.reworded { request.secrets.redact($0) + advice(on: error) }
+      let needsKey = error.reason == .unauthorized && !request.secrets.hasCredentials
+      throw error.reworded { request.secrets.redact($0) + (needsKey ? " The feed may need an API key." : "") }
     }
   }
 
@@ -50,14 +44,14 @@ package struct FeedReader: Sendable {
 
   private func download() async throws -> FeedContent {
     var request = request
-    request.validators = known?.version.validators ?? Validators()
+    request.validators = known?.version.validators
     var reply = try await pipeline.send(request)
     // The first page may be the same while the feed has grown a second.
     if reply.isNotModified, Pager.isPaged(reply) { reply = try await pipeline.send(self.request) }
     let digest = Digest.of(reply.body)
     let unchanged = reply.isNotModified ? known : Pager.isPaged(reply) ? nil : known(ifDigestIs: digest)
     guard var content = unchanged else { return try await readPages(startingWith: reply, digest: digest) }
-    content.version.validators = storable(reply.validators(updating: request.validators))
+    content.version.validators = Validators(of: reply, to: request)
     return content
   }
 
@@ -77,7 +71,7 @@ package struct FeedReader: Sendable {
     var content = try await join(pager.pages, digest: digest)
     // The first page's validators say nothing of the later ones.
     if pager.pages.count == 1, !Pager.isPaged(first) {
-      content.version.validators = storable(first.validators(updating: nil))
+      content.version.validators = Validators(of: first, to: request)
     }
     return content
   }
@@ -96,13 +90,8 @@ package struct FeedReader: Sendable {
 
   private func join(_ pages: [FeedPage], digest: UInt64) async throws -> FeedContent {
     var content = try await offload { _ in try decoder.join(pages) }
-    content.version = FeedVersion(digest: String(digest, radix: 16), format: feed.format)
+    content.version = FeedVersion(digest: String(digest, radix: 16), format: format)
     return content
-  }
-
-  private func storable(_ validators: Validators) -> Validators {
-    let holdsSecret = [validators.etag, validators.lastModified].contains { $0.map(request.secrets.redact) != $0 }
-    return holdsSecret ? Validators() : validators
   }
 
   /// URLSession on Linux cannot read a file. Reading stops at the limit, since the file may be a pipe or a device.
@@ -114,22 +103,16 @@ package struct FeedReader: Sendable {
         func failure() -> BreedError { BreedError(.unreadableFile, "Could not read \(path): \(SystemError()).") }
         guard let file = fopen(path, "rb") else { throw failure() }
         defer { fclose(file) }
-        var data = Data(capacity: min(fileLength(file), Self.sizeLimit.remaining))
+        var data = Data(capacity: min(fileLength(file), SizeLimit.feed.remaining))
         var buffer = [UInt8](repeating: 0, count: 1 << 16)
         while case let count = fread(&buffer, 1, buffer.count, file), count > 0 {
           try cancellation.check()
-          guard data.count + count <= Self.sizeLimit.remaining else { throw Self.sizeLimit.error }
+          guard data.count + count <= SizeLimit.feed.remaining else { throw SizeLimit.feed.error }
           data.append(buffer, count: count)
         }
         guard ferror(file) == 0 else { throw failure() }
         return data
       }
     }
-  }
-
-  private func advice(on error: BreedError) -> String {
-    guard error.reason == .unauthorized else { return "" }
-    if feed.apiKey != nil { return " The API key was refused." }
-    return request.secrets.areInURL ? " The credentials in the URL were refused." : " The feed may need an API key."
   }
 }

@@ -64,6 +64,11 @@ import BreedSupport
       DispatchQueue(label: "Breeds.cancel").async { task.cancel() }
     }
 
+    /// Any answer but a credential would leave the task hanging.
+    static func endsChallenge(_ disposition: URLSession.AuthChallengeDisposition, credential: URLCredential?) -> Bool {
+      disposition != .useCredential || credential == nil
+    }
+
     /// Methods cannot be optional here: a delegate without one answers with default handling.
     static func forward(
       _ challenge: URLAuthenticationChallenge, of task: URLSessionTask, to session: URLSession,

@@ -3,7 +3,7 @@ import BreedSupport
 /// A time limit on the world's clock, which starts to run when it is made.
 package struct Deadline: Sendable {
   let now: @Sendable () -> Date
-  private let limit: Duration
+  private var limit: Duration
   /// What is being waited for, such as "The feed".
   private let subject: String
   private let elapsed: @Sendable () -> Duration
@@ -25,7 +25,7 @@ package struct Deadline: Sendable {
     let result = Promise<Value>()
     let worker = Task { await result.resolve(with: work) }
     let timer = Task {
-      try await sleepUntil(limit)
+      try await sleep()
       let message = "\(subject) did not arrive within the time limit of \(limit.inWords)."
       result.resolve(.failure(BreedError(.timedOut, message, isRetryable: true)))
     }
@@ -36,12 +36,17 @@ package struct Deadline: Sendable {
     return try await result.value
   }
 
-  func leavesTime(for delay: Duration) -> Bool { elapsed() + delay < limit }
+  var remaining: Duration { limit - elapsed() }
 
-  /// Calls `started` once the wait is counting, so that a test which hears of it can advance its clock at once.
-  func sleep(for delay: Duration, started: () -> Void) async throws {
-    let end = elapsed() + delay
-    started()
-    try await sleepUntil(end)
+  /// A deadline on the same clock that is `wait` from now.
+  func after(_ wait: Duration) -> Deadline {
+    var later = self
+    later.limit = elapsed() + wait
+    return later
+  }
+
+  /// Suspends until the deadline.
+  func sleep() async throws {
+    try await sleepUntil(limit)
   }
 }

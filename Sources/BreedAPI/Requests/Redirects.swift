@@ -9,9 +9,14 @@ enum Redirects {
   /// Returns the first reply that is no redirect.
   static func follow(_ first: URLRequest, send: (URLRequest) async throws -> Reply) async throws -> Reply {
     var request = first
+    var redirects: [Reply] = []
     for _ in 0...limit {
-      let reply = try await send(request)
-      guard let next = try next(after: request, reply: reply) else { return reply }
+      var reply = try await send(request)
+      guard let next = try next(after: request, reply: reply) else {
+        reply.redirects = redirects
+        return reply
+      }
+      redirects.append(Reply(body: Data(), response: reply.response))
       request = next
     }
     throw BreedError(.badRedirect, "\(first.url?.serverName ?? "The server") redirected too many times.")

@@ -3,10 +3,12 @@ import BreedSupport
 /// A server's answer, and what its headers mean.
 package struct Reply: Sendable {
   package let body: Data
-  let response: HTTPURLResponse
+  package let response: HTTPURLResponse
+  /// The redirects that led here, in order.
+  package internal(set) var redirects: [Reply] = []
 
-  var url: URL? { response.url }
-  var status: Int { response.statusCode }
+  package var url: URL? { response.url }
+  package var status: Int { response.statusCode }
   var serverName: String { url?.serverName ?? "The server" }
 
   /// Whether the status promises the whole resource.
@@ -16,17 +18,6 @@ package struct Reply: Sendable {
 
   package func header(_ name: String) -> String? {
     response.value(forHTTPHeaderField: name)?.trimmed
-  }
-
-  /// The reply's validators. A 304 leaves those that it does not repeat as they were.
-  package func validators(updating previous: Validators?) -> Validators {
-    // A value that cannot be sent back would spoil every later request.
-    func sendable(_ name: String) -> String? {
-      header(name).flatMap { (1...1024).contains($0.utf8.count) && $0.fitsInHeader ? $0 : nil }
-    }
-    let kept = isNotModified ? previous : nil
-    return Validators(
-      etag: sendable("ETag") ?? kept?.etag, lastModified: sendable("Last-Modified") ?? kept?.lastModified)
   }
 
   /// The time until the date in a header, by the server's own clock if it sent one, since ours may be wrong.
@@ -58,19 +49,6 @@ package struct Reply: Sendable {
   }
 }
 
-/// What lets a server answer "not modified".
-package struct Validators: Sendable, Equatable {
-  package var etag: String?
-  package var lastModified: String?
-
-  package init(etag: String? = nil, lastModified: String? = nil) {
-    self.etag = etag
-    self.lastModified = lastModified
-  }
-
-  var isEmpty: Bool { etag == nil && lastModified == nil }
-}
-
 extension String {
   var fitsInHeader: Bool { utf8.allSatisfy { (0x20...0x7E).contains($0) } }
 }
@@ -80,20 +58,13 @@ extension BreedError {
     let message: String
   }
 
-  private static let statusNames: [Int: String] = [
-    304: "Not Modified, to a request that had nothing cached", 400: "Bad Request", 401: "Unauthorized",
-    403: "Forbidden", 404: "Not Found", 407: "Proxy Authentication Required", 408: "Request Timeout", 410: "Gone",
-    429: "Too Many Requests", 500: "Internal Server Error", 502: "Bad Gateway", 503: "Service Unavailable",
-    504: "Gateway Timeout",
-  ]
-
   /// The error for a status other than success.
   init(refusal reply: Reply, now: Date) {
-    let name = Self.statusNames[reply.status].map { " (\($0))" } ?? ""
+    let name = HTTPURLResponse.localizedString(forStatusCode: reply.status)
     let said = reply.body.count < 65_536 ? (try? JSONDecoder().decode(ErrorBody.self, from: reply.body))?.message : nil
     let quote = said.map { ": \"\($0.excerpt(limit: 200))\"" } ?? ""
     self.init(
-      code: .httpStatus, message: "\(reply.serverName) answered HTTP \(reply.status)\(name)\(quote).",
+      code: .httpStatus, message: "\(reply.serverName) answered HTTP \(reply.status) (\(name))\(quote).",
       httpStatus: reply.status, isRetryable: [408, 429, 500, 502, 503, 504].contains(reply.status),
       retryAfter: reply.retryAfter(now: now))
   }

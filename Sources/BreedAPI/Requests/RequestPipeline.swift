@@ -1,50 +1,20 @@
 import BreedSupport
 
-/// The one way in which the core fetches anything: credentials, redirects, retries, the deadline, the size limit and
-/// events. It knows nothing of feeds or photos.
+/// The one way in which the core fetches anything. From the outside in: the deadline, retries, redirects, and for each
+/// hop the rate limit, validators, events and the size limit. It knows nothing of feeds or photos.
 package struct RequestPipeline: Sendable {
-  /// What to get, and the rules for getting it.
-  package struct Request: Sendable {
-    package var url: URL
-    /// The media types to ask for.
-    package var accept: String
-    /// With these, a 304 counts as a success.
-    package var validators: Validators
-    package var secrets: Secrets
-    package var sizeLimit: SizeLimit
-    package var retry: RetryPolicy
-    package var deadline: Deadline
-
-    /// The credentials in `url`, and the key, go to that URL's origin and nowhere else.
-    package init(
-      url: URL, apiKey: String? = nil, accept: String, validators: Validators = Validators(), sizeLimit: SizeLimit,
-      retry: RetryPolicy, deadline: Deadline
-    ) {
-      secrets = Secrets(in: url, apiKey: apiKey)
-      self.url = secrets.requestURL
-      self.accept = accept
-      self.validators = validators
-      self.sizeLimit = sizeLimit
-      self.retry = retry
-      self.deadline = deadline
-    }
-  }
-
-  private let transport: any Transport
+  private let client: any APIClient
   private let userAgent: String?
   private let onEvent: (@Sendable (BreedEvent) -> Void)?
+  private let rateLimits = RateLimits()
 
-  /// Requests go through `client`, or else through `session`, which is not asked for until the first of them.
-  package init(
-    client: (any APIClient)?, session: @escaping @Sendable () -> URLSession, userAgent: String?,
-    onEvent: (@Sendable (BreedEvent) -> Void)?
-  ) {
-    transport = client.map(ClientTransport.init) ?? SessionTransport(session: session)
+  package init(client: any APIClient, userAgent: String?, onEvent: (@Sendable (BreedEvent) -> Void)?) {
+    self.client = client
     self.userAgent = userAgent
     self.onEvent = onEvent
   }
 
-  /// Returns a successful reply.
+  /// Returns a successful reply, or a 304 that confirms the request's validators.
   /// - Throws: A `BreedError` with no secret in it, or `CancellationError`.
   package func send(_ request: Request) async throws -> Reply {
     do {
@@ -59,8 +29,7 @@ package struct RequestPipeline: Sendable {
     _ kind: BreedEvent.Kind, of request: Request, url: URL?, httpStatus: Int? = nil, message: (String) -> String
   ) {
     guard let onEvent else { return }
-    // A redirect or a next page may bring secrets of its own.
-    let address = request.secrets.redact(Secrets(in: url ?? request.url, apiKey: nil).publicURL.absoluteString)
+    let address = request.secrets.address(of: url ?? request.url)
     let text = request.secrets.redact(message(address))
     onEvent(BreedEvent(kind: kind, message: text, url: URL(string: address), httpStatus: httpStatus))
   }
@@ -70,9 +39,10 @@ package struct RequestPipeline: Sendable {
     var attempt = 1
     while true {
       do {
-        let reply = try await Redirects.follow(first) { try await sendOnce($0, for: request) }
-        if reply.isSuccess || reply.isNotModified && !request.validators.isEmpty { return reply }
-        throw BreedError(refusal: reply, now: request.deadline.now())
+        let reply = try await Redirects.follow(first) { try await sendHop($0, for: request) }
+        let isConfirmed = reply.isNotModified && request.validators?.belong(to: reply.url) == true
+        guard reply.isSuccess || isConfirmed else { throw refusal(reply, of: request) }
+        return reply
       } catch let error as BreedError {
         try await wait(afterAttempt: attempt, of: request, error: error)
         attempt += 1
@@ -84,8 +54,6 @@ package struct RequestPipeline: Sendable {
     var headers = request.secrets.headers(for: request.url)
     headers["Accept"] = request.accept
     headers["User-Agent"] = userAgent
-    headers["If-None-Match"] = request.validators.etag
-    headers["If-Modified-Since"] = request.validators.lastModified
     var urlRequest = URLRequest(url: request.url)
     for (name, value) in headers {
       guard value.fitsInHeader else {
@@ -97,31 +65,55 @@ package struct RequestPipeline: Sendable {
     return urlRequest
   }
 
-  private func sendOnce(_ hop: URLRequest, for request: Request) async throws -> Reply {
-    report(.request, of: request, url: hop.url) { "GET \($0)" }
+  private func sendHop(_ hop: URLRequest, for request: Request) async throws -> Reply {
+    let url = hop.url ?? request.url
+    if !request.ignoresRateLimit { try rateLimits.check(url) }
+    if let validators = request.validators, validators.belong(to: url) {
+      let reply = try await load(validators.added(to: hop), for: request)
+      // A client that follows redirects itself may have carried them to another URL, whose 304 proves nothing.
+      if !reply.isNotModified || validators.belong(to: reply.url) { return reply }
+    }
+    return try await load(hop, for: request)
+  }
+
+  private func load(_ hop: URLRequest, for request: Request) async throws -> Reply {
+    report(.request, of: request, url: hop.url) { "\(hop.httpMethod ?? "GET") \($0)" }
     do {
-      let reply = try await transport.send(hop, limit: request.sizeLimit)
-      report(.reply, of: request, url: reply.url, httpStatus: reply.status) {
-        "HTTP \(reply.status) from \($0), \(reply.body.count) bytes"
+      let (body, response) = try await client.loadOnce(hop, sizeLimit: request.sizeLimit.remaining)
+      guard body.count <= request.sizeLimit.remaining else { throw request.sizeLimit.error }
+      report(.reply, of: request, url: response.url, httpStatus: response.statusCode) {
+        "HTTP \(response.statusCode) from \($0), \(body.count) bytes"
       }
-      return reply
-    } catch let error as BreedError {
+      return Reply(body: body, response: response)
+    } catch {
+      try Task.checkCancellation()
+      var error = BreedError(transport: error, url: hop.url)
+      if error.reason == .tooLarge { error = request.sizeLimit.error }
       report(.failure, of: request, url: hop.url) { _ in error.message }
       throw error
     }
   }
 
+  /// Returns the error for a reply that is no success, and heeds its `Retry-After`.
+  private func refusal(_ reply: Reply, of request: Request) -> BreedError {
+    let error = BreedError(refusal: reply, now: request.deadline.now())
+    if let wait = error.retryAfter { rateLimits.hold(reply.url ?? request.url, until: request.deadline.after(wait)) }
+    return error.reason == .unauthorized ? error.reworded { $0 + request.secrets.explain(refusal: reply) } : error
+  }
+
   /// Returns when it is time for the next attempt, or throws `error` if there is to be none.
   private func wait(afterAttempt attempt: Int, of request: Request, error: BreedError) async throws {
-    guard let delay = request.retry.delay(afterAttempt: attempt, error: error) else {
+    let wasNeverSent = attempt == 1 && error.reason == .rateLimited && error.httpStatus == nil
+    guard !wasNeverSent, let delay = request.retry.delay(afterAttempt: attempt, error: error) else {
       throw error.advising(wait: error.retryAfter)
     }
-    guard request.deadline.leavesTime(for: delay) else { throw error.advising(wait: delay) }
-    try await request.deadline.sleep(for: delay) {
-      report(.retry, of: request, url: request.url) { _ in
-        "Retrying in \(delay.inWords) (attempt \(attempt + 1) of \(request.retry.attempts))"
-      }
+    guard delay < request.deadline.remaining else { throw error.advising(wait: delay) }
+    // The wait counts from before the event, so a test that hears of it can advance its clock at once.
+    let end = request.deadline.after(delay)
+    report(.retry, of: request, url: request.url) { _ in
+      "Retrying in \(delay.inWords) (attempt \(attempt + 1) of \(request.retry.attempts))"
     }
+    try await end.sleep()
   }
 }
 

@@ -1,3 +1,5 @@
+import BreedSupport
+
 /// The credentials that go with a URL, and the means to keep them out of the cache and of messages.
 package struct Secrets: Sendable {
   private static let placeholder: String = "REDACTED"
@@ -41,6 +43,34 @@ package struct Secrets: Sendable {
     guard url.origin == requestURL.origin else { return [:] }
     return ["x-api-key": apiKey, "Authorization": basicToken.map { "Basic \($0)" }].compactMapValues { $0 }
   }
+
+  /// The same credentials, which also keep `other`'s out of messages. A photo's link may repeat the feed's key.
+  package func alsoHiding(_ other: Secrets) -> Secrets {
+    var both = self
+    both.values = (values + other.values).sorted { $0.count > $1.count }
+    return both
+  }
+
+  /// Any URL, fit to be shown. A redirect or a next page may bring secrets of its own.
+  func address(of url: URL) -> String { redact(Secrets(in: url, apiKey: nil).publicURL.absoluteString) }
+
+  /// A sentence on why a server may have answered 401 or 403.
+  func explain(refusal reply: Reply) -> String {
+    guard hasCredentials else { return "" }
+    let (subject, verb) = apiKey != nil ? ("The API key", "was") : ("The credentials in the URL", "were")
+    guard let url = reply.url, !reached(url, through: reply.redirects) else { return " \(subject) \(verb) refused." }
+    return " \(subject) \(verb) left behind by a redirect to \(address(of: url)). If you trust that address, use it."
+  }
+
+  /// Headers are dropped for good at the first other origin, and a query goes only where a redirect repeats it.
+  private func reached(_ url: URL, through redirects: [Reply]) -> Bool {
+    guard headers(for: requestURL).isEmpty else {
+      return (redirects.compactMap(\.url) + [url]).allSatisfy { $0.origin == requestURL.origin }
+    }
+    return redirects.isEmpty || appear(in: url.absoluteString)
+  }
+
+  var hasCredentials: Bool { apiKey != nil || areInURL }
 
   var isEmpty: Bool { values.isEmpty }
 

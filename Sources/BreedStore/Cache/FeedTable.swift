@@ -80,11 +80,11 @@ struct FeedTable {
   private func header() throws -> StoredFeed.Header? {
     let sql = """
       SELECT id, digest, decoder, etag, last_modified, synced_at, requested_at, added, updated, removed, warnings, format,
-        is_seed, needs_credentials
+        is_seed, needs_credentials, validated_url
       FROM feed WHERE source = ?
       """
     return try database.rows(sql, [.text(source.absoluteString)]) { row in
-      let validators = Validators(etag: row.text(3), lastModified: row.text(4))
+      let validators = Validators(urlKey: row.text(14), etag: row.text(3), lastModified: row.text(4))
       return StoredFeed.Header(
         id: row.integer(0) ?? 0,
         version: FeedVersion(
@@ -102,8 +102,9 @@ struct FeedTable {
       into: "feed",
       [
         "id": .integer(header.id), "source": .text(source.absoluteString), "digest": .text(version.digest),
-        "decoder": .integer(version.decoder), "etag": .text(version.validators.etag),
-        "last_modified": .text(version.validators.lastModified), "synced_at": .date(header.syncedAt),
+        "decoder": .integer(version.decoder), "etag": .text(version.validators?.etag),
+        "last_modified": .text(version.validators?.lastModified), "validated_url": .text(version.validators?.urlKey),
+        "synced_at": .date(header.syncedAt),
         "requested_at": .date(header.requestedAt), "breed_count": .integer(breedCount),
         "added": .integer(header.changes.added), "updated": .integer(header.changes.updated),
         "removed": .integer(header.changes.removed), "warnings": try .list(header.warnings),

@@ -1,6 +1,6 @@
 extension Schema {
   /// A released migration never changes. Append one, and freeze a dump of its result in the tests.
-  static let current: Schema = Schema(migrations: [{ try $0.execute(version1) }, migrateToVersion2])
+  static let current: Schema = Schema(migrations: [{ try $0.execute(version1) }, migrateToVersion2, migrateToVersion3])
 
   private static let version1: String = """
     CREATE TABLE feed (
@@ -71,6 +71,14 @@ extension Schema {
       ALTER TABLE photo ADD stale_window REAL NOT NULL DEFAULT 0;
       """)
     try hideSecretsInSources(database)
+  }
+
+  @Sendable private static func migrateToVersion3(_ database: Database) throws {
+    try database.execute(
+      """
+      ALTER TABLE feed ADD validated_url TEXT;  -- the storage key of the URL that gave etag and last_modified
+      ALTER TABLE photo ADD validated_url TEXT;
+      """)
   }
 
   /// Version 1 knew fewer names for a key in a URL. Feeds that differed only in such a key now have one URL, which goes

@@ -1,6 +1,6 @@
 struct StoredPhoto: Sendable {
   let data: Data
-  let validators: Validators
+  let validators: Validators?
   let freshness: Freshness
 }
 
@@ -16,12 +16,12 @@ struct PhotoTable {
 
   func photo(at url: URL) throws -> StoredPhoto? {
     let sql = """
-      SELECT bytes, etag, last_modified, fetched_at, lifetime, stale_window
+      SELECT bytes, etag, last_modified, fetched_at, lifetime, stale_window, validated_url
       FROM photo JOIN photo_data USING (id) WHERE url = ?
       """
     return try database.rows(sql, [.text(url.absoluteString)]) { row in
       StoredPhoto(
-        data: row.data(0), validators: Validators(etag: row.text(1), lastModified: row.text(2)),
+        data: row.data(0), validators: Validators(urlKey: row.text(6), etag: row.text(1), lastModified: row.text(2)),
         freshness: Freshness(date: row.date(3), lifetime: row.real(4), staleWhileRevalidate: row.real(5)))
     }.first
   }
@@ -40,8 +40,9 @@ struct PhotoTable {
     try database.insert(
       into: "photo",
       [
-        "url": .text(url.absoluteString), "etag": .text(photo.validators.etag),
-        "last_modified": .text(photo.validators.lastModified), "fetched_at": .date(photo.freshness.date),
+        "url": .text(url.absoluteString), "etag": .text(photo.validators?.etag),
+        "last_modified": .text(photo.validators?.lastModified), "validated_url": .text(photo.validators?.urlKey),
+        "fetched_at": .date(photo.freshness.date),
         "lifetime": .real(photo.freshness.lifetime), "stale_window": .real(photo.freshness.staleWhileRevalidate),
         "size": .integer(photo.data.count), "use_order": .integer(try database.integer("SELECT \(Self.nextUse)")),
       ])

@@ -10,7 +10,6 @@ actor PhotoLoader {
     var revalidation: Promise<Photo>?
   }
 
-  private static let sizeLimit: SizeLimit = SizeLimit(subject: "photo", mebibytes: 20)
   /// How long a stale photo waits for its revalidation.
   private static let revalidationWait: Duration = .seconds(1)
 
@@ -98,11 +97,11 @@ actor PhotoLoader {
   }
 
   private func fetch(_ url: URL, revalidating cached: StoredPhoto?, access: CacheAccess) async throws -> Photo {
-    let reply = try await pipeline.send(
-      RequestPipeline.Request(
-        url: url, accept: "image/*", validators: cached?.validators ?? Validators(), sizeLimit: Self.sizeLimit,
-        retry: .off,
-        deadline: clock.deadline(options.timeout, for: "The photo")))
+    var request = Request(
+      secrets: Secrets(in: url, apiKey: nil), accept: "image/*", sizeLimit: .photo, retry: .off,
+      deadline: clock.deadline(options.timeout, for: "The photo"))
+    request.validators = cached?.validators
+    let reply = try await pipeline.send(request)
     let confirmed = reply.isNotModified ? cached : nil
     let data = confirmed?.data ?? reply.body
     guard ImageFormat.isImage(data) else {
@@ -112,7 +111,7 @@ actor PhotoLoader {
       return Photo(data: data, storageError: cached == nil ? nil : try await change(access) { try $0.remove(url) })
     }
     let photo = StoredPhoto(
-      data: data, validators: reply.validators(updating: confirmed?.validators), freshness: freshness)
+      data: data, validators: Validators(of: reply, to: request), freshness: freshness)
     let limit = options.photoCacheLimit
     return Photo(data: data, storageError: try await change(access) { try $0.save(photo, at: url, limit: limit) })
   }

@@ -30,7 +30,8 @@ public actor BreedRepository {
     self.feed = feed
     self.options = options
     pipeline = RequestPipeline(
-      client: client, session: world.lazySession, userAgent: options.userAgent, onEvent: options.onEvent)
+      client: client ?? URLSessionAPIClient(lazySession: world.lazySession), userAgent: options.userAgent,
+      onEvent: options.onEvent)
     publisher = StatePublisher(source: feed.source(in: world.urls))
     access = CacheAccess(owner: .of(world.cache), patience: options.lockTimeout) { [weak publisher] report in
       publisher?.cacheWasRepaired(report)
@@ -145,7 +146,11 @@ public actor BreedRepository {
 
   private func reader(of feed: BreedFeed, known: FeedContent?) -> FeedReader {
     let deadline = world.clock.deadline(options.timeout, for: "The feed")
-    return FeedReader(feed, in: world.urls, known: known, pipeline: pipeline, retry: options.retry, deadline: deadline)
+    var request = Request(
+      secrets: feed.secrets(in: world.urls), accept: "application/json", sizeLimit: .feed, retry: options.retry,
+      deadline: deadline)
+    request.ignoresRateLimit = true
+    return FeedReader(request, format: feed.format, known: known, pipeline: pipeline)
   }
 
   /// A saved reply needs the feed's format, and a listing needs none.

@@ -1,60 +1,5 @@
 import BreedSupport
 
-/// Sends through a session of its own, which has the injected session's configuration and our delegate. Only a
-/// session's delegate sees a body arrive on every platform, and so can stop it at the size limit.
-struct SessionTransport: Transport {
-  private let injected: @Sendable () -> URLSession
-  private let derived = Lazy<DerivedSession>()
-
-  init(session: @escaping @Sendable () -> URLSession) {
-    injected = session
-  }
-
-  /// Returns a redirect as it is.
-  func send(_ request: URLRequest, limit: SizeLimit) async throws -> Reply {
-    try Task.checkCancellation()
-    guard request.url?.isWebLink == true else {
-      throw BreedError(.invalidRequest, "Only http and https URLs with a host can be fetched.")
-    }
-    let derived = derived.value { Platform.keptSession(for: injected()) ?? DerivedSession(from: injected()) }
-    defer { withExtendedLifetime(derived) {} }
-    let task = derived.session.dataTask(with: Platform.prepare(request, for: derived))
-    let reply = derived.delegate.begin(task, limit: limit)
-    task.resume()
-    do {
-      return try await reply.value
-    } catch is CancellationError {
-      // On the delegate's queue, the cancellation cannot cross one of the task's callbacks.
-      derived.session.delegateQueue.addOperation { [delegate = derived.delegate] in delegate.abandon(task) }
-      throw CancellationError()
-    }
-  }
-}
-
-/// Owns the derived session, and closes its connections when the last user lets go.
-final class DerivedSession: Sendable {
-  let session: URLSession
-  let delegate: TransferDelegate
-
-  init(from injected: URLSession) {
-    let configuration = injected.configuration.copy() as? URLSessionConfiguration ?? .ephemeral
-    // A URLCache would answer in place of our validators.
-    configuration.urlCache = nil
-    var headers = configuration.httpAdditionalHeaders ?? [:]
-    if !headers.keys.contains(where: { "\($0)".lowercased() == "user-agent" }) {
-      headers["User-Agent"] = "breeds/\(releaseVersion)"
-    }
-    configuration.httpAdditionalHeaders = headers
-    Platform.prepare(configuration)
-    delegate = TransferDelegate(injected: injected)
-    session = URLSession(configuration: configuration, delegate: delegate, delegateQueue: nil)
-  }
-
-  deinit {
-    Platform.release(session)
-  }
-}
-
 /// Collects each task's body up to its limit, declines redirects and passes challenges on.
 final class TransferDelegate: NSObject, URLSessionDataDelegate, Sendable {
   typealias ChallengeAnswer = @Sendable (URLSession.AuthChallengeDisposition, URLCredential?) -> Void
@@ -138,12 +83,12 @@ final class TransferDelegate: NSObject, URLSessionDataDelegate, Sendable {
     guard let refusal = challenge.failureResponse as? HTTPURLResponse else {
       return Platform.forward(challenge, of: task, to: injected, answer: completionHandler)
     }
-    // A server's request for a password is a 401 to report, unless the app has one.
     Platform.forward(challenge, of: task, to: injected) { [self] disposition, credential in
-      if disposition == .useCredential, let credential {
+      guard Platform.endsChallenge(disposition, credential: credential) else {
         transfers.withLock { $0[task.taskIdentifier]?.body = Data() }
-        return completionHandler(.useCredential, credential)
+        return completionHandler(disposition, credential)
       }
+      // Cancelling a challenge fails the task as "cancelled", so the server's 401 is reported first.
       if let transfer = take(task) { transfer.reply.resolve(.success(Reply(body: transfer.body, response: refusal))) }
       completionHandler(.cancelAuthenticationChallenge, nil)
     }

@@ -1,17 +1,19 @@
+import Foundation
+
 /// A 64-bit digest that is the same in every process. It tells unchanged bytes from changed ones. It is not
 /// cryptographic, which is enough because a feed that forged a collision would only withhold its own update.
-enum Digest {
-  static func of(_ text: String) -> UInt64 {
+package enum Digest {
+  package static func of(_ text: String) -> UInt64 {
     var text = text
     return text.withUTF8 { of(UnsafeRawBufferPointer($0)) }
   }
 
-  static func of(_ data: Data, seed: UInt64 = 0) -> UInt64 {
+  package static func of(_ data: Data, seed: UInt64 = 0) -> UInt64 {
     data.withUnsafeBytes { of($0, seed: seed) }
   }
 
   /// Pass the digest of what came before as `seed`, to digest several pieces as one.
-  static func of(_ bytes: UnsafeRawBufferPointer, seed: UInt64 = 0) -> UInt64 {
+  package static func of(_ bytes: UnsafeRawBufferPointer, seed: UInt64 = 0) -> UInt64 {
     var state = seed ^ 0x243F_6A88_85A3_08D3
     // The first constant has bytes that no UTF-8 text has, so that text cannot make a factor zero.
     func absorb(_ first: UInt64, _ second: UInt64) {

@@ -1,38 +1,5 @@
 import BreedSupport
 
-/// Sends one request, and stops at the size limit.
-protocol Transport: Sendable {
-  /// - Throws: A `BreedError`, or `CancellationError` if the task was cancelled.
-  func send(_ request: URLRequest, limit: SizeLimit) async throws -> Reply
-}
-
-/// Sends through an app's own client, whose body can be measured only once it has arrived.
-struct ClientTransport: Transport {
-  let client: any APIClient
-
-  func send(_ request: URLRequest, limit: SizeLimit) async throws -> Reply {
-    do {
-      let (body, response) = try await client.load(request)
-      guard body.count <= limit.remaining else { throw limit.error }
-      return Reply(body: body, response: response)
-    } catch {
-      try Task.checkCancellation()
-      throw BreedError(transport: error, url: request.url)
-    }
-  }
-}
-
-/// How many bytes something may have, and how many of them are left.
-package struct SizeLimit: Sendable {
-  let error: BreedError
-  var remaining: Int
-
-  package init(subject: String, mebibytes: Int) {
-    error = BreedError(.tooLarge, "The \(subject) is larger than the limit of \(mebibytes) MiB.")
-    remaining = mebibytes << 20
-  }
-}
-
 extension BreedError {
   /// Gives a session's or a client's error a reason, and words that name the server.
   init(transport error: any Error, url: URL?) {

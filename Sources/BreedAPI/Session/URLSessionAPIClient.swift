@@ -1,0 +1,83 @@
+import BreedSupport
+
+/// An ``APIClient`` over a `URLSession`, and the one that a repository uses by default.
+///
+/// Requests run on a session derived from the given one, with the same configuration and protocols but no `URLCache`.
+/// Authentication challenges go to the given session's delegate; no other callback does. Bodies over 64 MiB are
+/// refused, as is a redirect from HTTPS to HTTP, and a redirect to another origin loses its credentials. Headers in
+/// `httpAdditionalHeaders` go everywhere, so keep keys out of them.
+///
+/// ```swift
+/// let (body, response) = try await URLSessionAPIClient(session: session).load(URLRequest(url: url))
+/// ```
+public struct URLSessionAPIClient: APIClient {
+  private let injected: @Sendable () -> URLSession
+  private let derived = Lazy<DerivedSession>()
+
+  /// Creates a client. Nothing is set up until the first request.
+  public init(session: URLSession) {
+    self.init(lazySession: { session })
+  }
+
+  package init(lazySession: @escaping @Sendable () -> URLSession) {
+    injected = lazySession
+  }
+
+  /// Follows any redirects, and returns the body and the response, whatever the status.
+  /// - Throws: A `BreedError`, also for a reply that is not HTTP; or `CancellationError`.
+  public func load(_ request: URLRequest) async throws -> (Data, HTTPURLResponse) {
+    let reply = try await Redirects.follow(request) { try await send($0, limit: SizeLimit.reply) }
+    return (reply.body, reply.response)
+  }
+
+  /// Returns the first response, even a redirect, and hangs up once its body passes `sizeLimit` bytes.
+  /// - Throws: A `BreedError`, or `CancellationError`.
+  public func loadOnce(_ request: URLRequest, sizeLimit: Int) async throws -> (Data, HTTPURLResponse) {
+    let reply = try await send(request, limit: SizeLimit(subject: "reply", bytes: sizeLimit))
+    return (reply.body, reply.response)
+  }
+
+  private func send(_ request: URLRequest, limit: SizeLimit) async throws -> Reply {
+    try Task.checkCancellation()
+    guard request.url?.isWebLink == true else {
+      throw BreedError(.invalidRequest, "Only http and https URLs with a host can be fetched.")
+    }
+    let derived = derived.value { Platform.keptSession(for: injected()) ?? DerivedSession(from: injected()) }
+    defer { withExtendedLifetime(derived) {} }
+    let task = derived.session.dataTask(with: Platform.prepare(request, for: derived))
+    let reply = derived.delegate.begin(task, limit: limit)
+    task.resume()
+    do {
+      return try await reply.value
+    } catch is CancellationError {
+      // On the delegate's queue, the cancellation cannot cross one of the task's callbacks.
+      derived.session.delegateQueue.addOperation { [delegate = derived.delegate] in delegate.abandon(task) }
+      throw CancellationError()
+    }
+  }
+}
+
+/// A session with the injected session's configuration and our delegate. Only a session's own delegate sees a body
+/// arrive on every platform, and so can stop it at the size limit. Its connections close when the last user lets go.
+final class DerivedSession: Sendable {
+  let session: URLSession
+  let delegate: TransferDelegate
+
+  init(from injected: URLSession) {
+    let configuration = injected.configuration.copy() as? URLSessionConfiguration ?? .ephemeral
+    // A URLCache would answer in place of our validators.
+    configuration.urlCache = nil
+    var headers = configuration.httpAdditionalHeaders ?? [:]
+    if !headers.keys.contains(where: { "\($0)".lowercased() == "user-agent" }) {
+      headers["User-Agent"] = "breeds/\(releaseVersion)"
+    }
+    configuration.httpAdditionalHeaders = headers
+    Platform.prepare(configuration)
+    delegate = TransferDelegate(injected: injected)
+    session = URLSession(configuration: configuration, delegate: delegate, delegateQueue: nil)
+  }
+
+  deinit {
+    Platform.release(session)
+  }
+}
