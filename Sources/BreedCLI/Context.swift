@@ -45,10 +45,17 @@ struct Context: Sendable {
   }
 
   /// The repository that fetches photos. Never the bundled world's, which would answer with its placeholder.
-  func photoRepository() throws -> BreedRepository {
+  func photoRepository(for feed: BreedFeed) throws -> BreedRepository {
     var world = tool.world
     world.cache = .directory(cacheDirectory)
-    return BreedRepository(world: world, options: try options())
+    return BreedRepository(world: world, feed: feed, options: try options())
+  }
+
+  /// The feed that a cached one came from, with whatever credentials the options and the variables have for it.
+  func feed(behind cached: BreedCache.Feed) throws -> BreedFeed {
+    let named = try Source(invocation, tool: tool) ?? (try? Source.forPlainSync(tool: tool))
+    if let named, named.url == cached.source { return named.feed }
+    return .url(cached.source).withAPIKey(tool.variable("BREEDS_API_KEY"))
   }
 
   /// The cached feed that the source options choose, or else the one that was synced last.

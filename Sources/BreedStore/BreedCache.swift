@@ -36,29 +36,28 @@ public struct BreedCache: Sendable {
     public internal(set) var feeds: [Feed] = []
   }
 
-  private let access: CacheAccess
+  private let cache: Cache
 
   /// Opens the cache at `location`. A cache in memory belongs to one repository, so use ``BreedRepository/cache`` there.
   /// - Parameters:
   ///   - location: Where the cache is. Nothing is created there.
   ///   - onEvent: Hears of any repair that a call had to make.
   public init(_ location: CacheLocation, onEvent: (@Sendable (BreedEvent) -> Void)? = nil) {
-    self.init(CacheAccess(owner: .of(location)) { onEvent?(BreedEvent(kind: .repair, message: $0)) })
+    self.init(Cache(owner: .of(location)) { onEvent?(BreedEvent(kind: .repair, message: $0)) })
   }
 
-  init(_ access: CacheAccess) {
-    self.access = access
+  init(_ cache: Cache) {
+    self.cache = cache
   }
 
   /// Returns what the cache holds, without loading any of it.
   public func usage() async throws -> Usage {
-    var access = access
-    return try await access.perform { file, _ in
+    try await cache.perform { file, _ in
       var usage = Usage()
       try file.read { database in
         usage.feeds = try FeedTable.summaries(in: database)
-        usage.photoCount = try PhotoTable(database).count()
-        usage.photoBytes = try PhotoTable(database).byteCount()
+        usage.photoCount = try ReplyTable(database).photoCount()
+        usage.photoBytes = try ReplyTable(database).photoBytes()
       }
       usage.bytesOnDisk = file.directory?.byteCount ?? 0
       return usage
@@ -67,38 +66,44 @@ public struct BreedCache: Sendable {
 
   /// Returns the catalogue of one of the cache's feeds, or `nil` if it has none from `source`.
   public func catalog(from source: URL) async throws -> BreedCatalog? {
-    var access = access
-    return try await access.read { try FeedTable($0, source: source).load()?.catalog }
+    try await cache.read { try FeedTable($0, source: source).load()?.catalog }
   }
 
   /// Returns one breed of one of the cache's feeds, at the cost of one row.
   public func breed(id: Breed.ID, from source: URL) async throws -> Breed? {
-    var access = access
-    return try await access.read { try FeedTable($0, source: source).breed(id: id) }
+    try await cache.read { try FeedTable($0, source: source).breed(id: id) }
   }
 
   /// Removes every photo, gives its space back to the disk, and returns how many bytes the cache's files shrank by.
+  ///
+  /// It works on a full disk. A photo that is on its way in this process is not stored.
   @discardableResult
   public func removePhotos() async throws -> Int {
-    var access = access
-    return try await access.perform { file, cancellation in
+    try await cache.perform { [owner = cache.owner] file, _ in
       let before = file.directory?.byteCount ?? 0
-      guard let count = try file.read({ try PhotoTable($0).count() }) else { return 0 }
-      if count > 0 { try file.write(unless: cancellation) { try PhotoTable($0).removeAll() } }
-      try file.compact(always: true)
+      let hasSpaceToGive = try file.read {
+        try ReplyTable($0).photoCount() > 0 || $0.integer("PRAGMA freelist_count") > 0
+      }
+      if hasSpaceToGive == true {
+        try file.erase { try ReplyTable($0).removePhotos() }
+      }
+      owner.removalsOfPhotos.increment()
+      owner.announce(.removedPhotos)
       return max(before - (file.directory?.byteCount ?? 0), 0)
     }
   }
 
-  /// Deletes the cache's files and returns how many bytes they held. Streams in this process go idle.
+  /// Deletes the cache's files and returns how many bytes they held. Streams in this process go idle, and work that is
+  /// under way stores nothing.
   ///
   /// Other files in the folder stay, and so does another program's database that has the cache's name.
   @discardableResult
   public func removeAll() async throws -> Int {
-    var access = access
-    return try await access.perform { [owner = access.owner] file, _ in
+    try await cache.perform { [owner = cache.owner] file, _ in
       let freed = try file.delete()
-      owner.announceRemoval()
+      owner.removalsOfAll.increment()
+      owner.removalsOfPhotos.increment()
+      owner.announce(.removedAll(sequence: owner.nextSequence()))
       return freed
     }
   }

@@ -101,6 +101,18 @@ import Testing
     #expect(await cached(file).names == ["Manx"])
   }
 
+  /// The limit on a file's size leaves no room for a journal, nor for a write to the end of the database.
+  @Test func photosCanBeClearedWhenNothingMoreCanBeWritten() async throws {
+    let server = try LoopbackServer { $0.reply(body: png(size: 4 << 20)) }
+    try folder.write("feed.json", feed("{\"name\": \"Manx\", \"photo_url\": \"\(server.url)\"}"))
+    let result = try await start(
+      #""$B" sync --file feed.json --photos >/dev/null; (ulimit -f 600; "$B" clear --photos >/dev/null) && "$B" list"#
+    ).result()
+    #expect(result.output.text == "Manx\n", "\(result.errors)")
+    #expect(try Data(contentsOf: folder["cache/breeds.sqlite"]).count < 1 << 19)
+    withExtendedLifetime(server) {}
+  }
+
   /// These are the limits that docs/feeds.md lists. When a new Foundation survives one, take it off both lists.
   @Test(
     .linuxOnly,

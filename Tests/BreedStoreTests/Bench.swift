@@ -43,3 +43,28 @@ struct Bench {
 extension Stubs.Reply {
   static func breeds(_ records: String...) -> Self { .json(feed(records)) }
 }
+
+extension Cache {
+  func write(_ body: @escaping @Sendable (Database) throws -> Void) async throws {
+    try await write(since: owner.removalsOfAll.mark, creates: true, body)
+  }
+}
+
+extension Actor {
+  /// Starts tasks on this actor, and returns once each has run `work` up to its first suspension.
+  func start<Value: Sendable>(_ count: Int, _ work: @escaping @Sendable (isolated Self) async throws -> Value) async
+    -> [Task<Value, any Error>]
+  {
+    var tasks: [Task<Value, any Error>] = []
+    for _ in 0..<count {
+      await withCheckedContinuation { started in
+        tasks.append(
+          Task {
+            started.resume()
+            return try await work(self)
+          })
+      }
+    }
+    return tasks
+  }
+}

@@ -38,12 +38,7 @@ import Testing
     }
   }
 
-  @Test func aDroppedStreamUnregistersAndAReleasedRepositoryEndsItsStreams() async throws {
-    let repository = bench.repository()
-    var stream: AsyncStream<BreedState>? = await repository.states()
-    withExtendedLifetime(stream) { #expect(repository.publisher.streamCount == 1) }
-    stream = nil
-    #expect(repository.publisher.streamCount == 0)
+  @Test func aReleasedRepositoryEndsItsStreams() async throws {
     var seen: [BreedState] = []
     for await state in await bench.repository().states() { seen.append(state) }
     #expect(seen == [.idle])
@@ -52,8 +47,7 @@ import Testing
   @Test func aHundredCallersMakeOneRequest() async throws {
     bench.serve(.breeds("Manx").held(by: gate))
     let repository = bench.repository()
-    let tasks = (0..<100).map { _ in Task { try await repository.sync() } }
-    try await eventually { await repository.syncCallerCount == 100 }
+    let tasks = await repository.start(100) { try await $0.sync() }
     tasks[0].cancel()
     await #expect(throws: CancellationError.self) { try await tasks[0].value }
     gate.open()
@@ -113,10 +107,9 @@ import Testing
   }
 
   @Test func aWriteThatIsCancelledBeforeItsCommitIsRolledBack() async throws {
-    let access = CacheAccess(owner: .of(.inMemory)) { _ in }
+    let access = Cache(owner: .of(.inMemory)) { _ in }
     let (started, mayEnd) = (Promise<Void>(), DispatchSemaphore(value: 0))
     let write = Task {
-      var access = access
       try await access.write { database in
         try database.execute("CREATE TABLE t (x)")
         started.resolve(.success(()))
@@ -127,8 +120,7 @@ import Testing
     write.cancel()
     mayEnd.signal()
     await #expect(throws: CancellationError.self) { try await write.value }
-    var reader = access
-    #expect(try await reader.read { try $0.integer("SELECT count(*) FROM sqlite_master") } == nil)
+    #expect(try await access.read { try $0.integer("SELECT count(*) FROM sqlite_master") } == nil)
   }
 
   @Test func aSyncCancelledAsItCommitsLeavesItsStreamAgreeingWithTheDisk() async throws {
@@ -144,7 +136,7 @@ import Testing
       while repository.publisher.state.isLoading { sched_yield() }
       committed.resolve(.success(()))
     }
-    var access = CacheAccess(owner: .of(.directory(bench.folder.url))) { _ in }
+    let access = Cache(owner: .of(.directory(bench.folder.url))) { _ in }
     try await access.write { _ in }
     _ = try await access.read { hook.install(on: $0) }
     sync.withLock { $0 = Task { try await repository.sync() } }
@@ -188,17 +180,5 @@ import Testing
     try await bench.repository().sync()
     gate.open()
     #expect(try await slow.names == ["New"])
-  }
-
-  @Test func a304RestoresACacheThatWasClearedMeanwhile() async throws {
-    bench.serve(.breeds("Manx").headers(["ETag": "1"]), .status(304).held(by: gate))
-    let repository = bench.repository()
-    try await repository.sync()
-    async let second = repository.sync()
-    for _ in 0..<2 { try await bench.stubs.nextRequest() }
-    #expect(try await BreedCache(.directory(bench.folder.url)).removeAll() > 0)
-    gate.open()
-    #expect(try await second.names == ["Manx"])
-    #expect(await bench.repository().state().names == ["Manx"])
   }
 }

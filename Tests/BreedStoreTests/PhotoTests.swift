@@ -72,15 +72,16 @@ private func cat(_ name: String) -> Breed { Breed(name: name, photoURL: url("htt
       _ = try await repository.photo(for: cat(name))
     }
     #expect(bench.stubs.requests.map(\.url.lastPathComponent) == ["a", "b", "c", "d", "huge", "b", "huge"])
-    #expect(try bench.database().rows("SELECT sum(length(bytes)) FROM photo_data") { $0.integer(0) } == [300])
+    #expect(try bench.database().rows("SELECT sum(length(bytes)) FROM reply_body") { $0.integer(0) } == [300])
   }
 
   @Test func concurrentRequestsShareOneAndSurviveACancellation() async throws {
     let gate = Stubs.Gate()
     bench.serve(.data(png()).headers(["Cache-Control": "no-store"]).held(by: gate))
     let repository = bench.repository()
-    let tasks = (0..<20).map { _ in Task { try await repository.photo(for: manx) } }
-    try await eventually { await repository.photos.callerCount(for: url("https://p.invalid/manx")) == 20 }
+    let photo = repository.photos.resource(at: url("https://p.invalid/manx"))
+    let mark = repository.photos.removals.mark
+    let tasks = await repository.photos.replies.start(20) { try await $0.load(photo, since: mark).body }
     tasks[0].cancel()
     await #expect(throws: CancellationError.self) { try await tasks[0].value }
     gate.open()
@@ -167,6 +168,46 @@ private func cat(_ name: String) -> Breed { Breed(name: name, photoURL: url("htt
     #expect(try await cache.removePhotos() >= 1 << 20)
     #expect(try Data(contentsOf: bench.file).count < 1 << 18)
     #expect(await bench.repository().state().names == ["Manx"])
+  }
+
+  @Test func readingWritesNothingAndA304RewritesNoBody() async throws {
+    bench.serve(.data(png(size: 1 << 20)).headers(["ETag": "1"]))
+    let repository = bench.repository()
+    for name in ["a", "b"] { _ = try await repository.photo(for: cat(name)) }
+    let before = try Data(contentsOf: bench.file)
+    for name in ["a", "b", "a"] {
+      _ = try await bench.repository().photo(for: cat(name))
+      _ = await repository.cachedPhoto(for: cat(name))
+    }
+    #expect(try Data(contentsOf: bench.file) == before)
+
+    try bench.database().execute("CREATE TRIGGER t BEFORE INSERT ON reply_body BEGIN SELECT raise(ABORT, 'no'); END")
+    bench.serve(.status(304))
+    bench.clock.advance(by: .seconds(86_400))
+    for _ in 0..<2 { #expect(try await repository.prefetchPhotos(for: [cat("a")]).failures == [:]) }
+    #expect(bench.stubs.requests.count == 3)
+  }
+
+  @Test func aPhotoTooLargeToKeepIsShownAndIsAmongAPrefetchsFailures() async throws {
+    bench.serve(.data(png(size: 301)))
+    let repository = bench.repository(options: .init(photoCacheLimit: 300))
+    #expect(try await repository.photo(for: manx).count == 301)
+    #expect(try await repository.prefetchPhotos(for: [manx]).failures.mapValues(\.reason) == ["manx": .tooLarge])
+  }
+
+  @Test func aKeyThatAPhotosLinkRepeatsReachesNoEventErrorOrRow() async throws {
+    bench.serve(.json(#"{"message": "no s3cr3t-value"}"#, status: 403), .data(png()))
+    let lines = Locked<[String]>([])
+    var options = BreedRepository.Options()
+    options.onEvent = { event in lines.withLock { $0.append("\(event) \(event.url?.absoluteString ?? "")") } }
+    let repository = bench.repository(.standard.withAPIKey("s3cr3t-value"), options: options)
+    let link = url("https://p.invalid/s3cr3t-value/a?t=s3cr3t-value")
+    let error = await #expect(throws: BreedError.self) { try await repository.photo(at: link) }
+    #expect(try await repository.photo(at: link) == png())
+    #expect(lines.value.count == 4)
+    #expect(lines.value.filter { $0.contains("s3cr3t") } == [])
+    #expect(error?.message.hasSuffix("\"no REDACTED\".") == true)
+    #expect(try !bench.cacheContains("s3cr3t"))
   }
 }
 

@@ -58,4 +58,28 @@ import Testing
       try await message("/near?api_key=sesame", key: nil).contains("left behind by a redirect to \(wire["/end"])"))
     #expect(try await message("/near", key: "sesame").hasSuffix("The API key was refused."))
   }
+
+  @Test(
+    arguments: Wire.kinds,
+    [(302, "", 0), (307, "", 0), (302, "max-age=60", 60), (301, "", 3600), (308, "max-age=9", 9), (301, "no-store", 0)])
+  func aPhotoIsFreshNoLongerThanTheRedirectToIt(kind: String, hop: (status: Int, rule: String, seconds: Int))
+    async throws
+  {
+    let current = Locked<UInt8>(1)
+    let wire = try Wire(kind) { seen in
+      guard seen.target == "/photo" else {
+        return Answer(headers: ["Cache-Control": "max-age=3600, immutable"], body: png(current.value))
+      }
+      let headers = ["Location": "/v\(current.value)", "Cache-Control": hop.rule].filter { !$1.isEmpty }
+      return Answer(status: hop.status, headers: headers)
+    }
+    _ = try await wire.repository().photo(at: wire["/photo"])
+    current.withLock { $0 = 2 }
+    if hop.seconds > 0 {
+      wire.clock.advance(by: .seconds(hop.seconds - 1))
+      #expect(try await wire.repository().photo(at: wire["/photo"]) == png(1))
+      wire.clock.advance(by: .seconds(1))
+    }
+    #expect(try await wire.repository().photo(at: wire["/photo"]) == png(2))
+  }
 }

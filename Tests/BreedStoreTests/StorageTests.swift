@@ -39,14 +39,14 @@ import Testing
 
   @Test(arguments: ["nonsense", "ALTER TABLE missing ADD b", "CREATE TABLE t (a)", "UPDATE t SET missing = 1"])
   func aMistakeInAMigrationIsAnErrorThatChangesNothing(mistake: String) async throws {
-    func open(_ migrations: String...) -> CacheAccess {
+    func open(_ migrations: String...) -> Cache {
       let schema = Schema(migrations: migrations.map { sql in { @Sendable in try $0.execute(sql) } })
-      return CacheAccess(owner: CacheOwner(CacheFile(directory: CacheDirectory(bench.folder.url), schema: schema))) {
+      return Cache(owner: CacheOwner(CacheFile(directory: CacheDirectory(bench.folder.url), schema: schema))) {
         Issue.record("\($0)")
       }
     }
     let (first, second) = ("CREATE TABLE t (a)", "ALTER TABLE t ADD c DEFAULT 2")
-    var (old, broken, new) = (open(first), open(first, second, mistake), open(first, second))
+    let (old, broken, new) = (open(first), open(first, second, mistake), open(first, second))
     try await old.write { try $0.execute("INSERT INTO t VALUES (1)") }
     let bytes = try Data(contentsOf: bench.file)
     let error = await #expect(throws: BreedError.self) { try await broken.read { _ in true } }
@@ -214,7 +214,7 @@ import Testing
     bench.serve(.breeds("Manx"), .json(feed((0..<2000).map { "Cat \($0)" })))
     let repository = bench.repository()
     try await repository.sync()
-    var access = CacheAccess(owner: .of(.directory(bench.folder.url))) { _ in }
+    let access = Cache(owner: .of(.directory(bench.folder.url))) { _ in }
     try await access.write { try $0.execute("PRAGMA max_page_count = 1") }
     #expect(try await repository.sync().error?.reason == .diskFull)
     #expect(await bench.repository().state().names == ["Manx"])
@@ -223,5 +223,24 @@ import Testing
   @Test func aFileInTheFoldersPlaceIsAClearError() async throws {
     let world = World.test(cache: .directory(try bench.folder.write("taken", "mine")))
     #expect(try await BreedRepository(world: world).sync().error?.message.contains("Not a directory") == true)
+  }
+
+  @Test(arguments: ["origin = 'Isle of Mud'", "key = 'minx'"])
+  func aReloadMendsADamagedRow(damage: String) async throws {
+    bench.serve(.breeds(#"{"name": "Manx", "origin": "Isle of Man"}"#).headers(["ETag": "1"]))
+    let repository = bench.repository()
+    let source = try #require(try await repository.sync().catalog?.source)
+    try bench.database().execute("UPDATE breed SET \(damage)")
+    try await repository.reload()
+    #expect(try await repository.cache.breed(id: "manx", from: source)?.origin == "Isle of Man")
+    #expect(bench.stubs.requests.last?.header("If-None-Match") == nil)
+  }
+
+  @Test func aNewFolderIsPrivateAndAnOldOneKeepsItsPermissions() async throws {
+    chmod(bench.folder.url.path, 0o750)
+    for (folder, mode) in [(bench.folder["a/b"], 0o700), (bench.folder.url, 0o750)] {
+      try await BreedRepository(world: .test(cache: .directory(folder))).sync()
+      #expect(try FileManager.default.attributesOfItem(atPath: folder.path)[.posixPermissions] as? Int == mode)
+    }
   }
 }

@@ -31,7 +31,7 @@ struct Wire {
     }
     world = World(
       session: kind == "stub" ? stubs.session : World.live().session, urls: URLSet(base: url(server.origin + "/")),
-      clock: WallClock(clock, start: Date()), cache: .directory(folder.url))
+      clock: WallClock(clock, start: Date(timeIntervalSinceReferenceDate: 0)), cache: .directory(folder.url))
   }
 
   var requests: [Seen] { log.value }

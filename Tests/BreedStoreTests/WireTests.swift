@@ -7,6 +7,7 @@ struct Answer: Sendable {
   var headers: [String: String] = [:]
   var body = Data()
   var isCutOff = false
+  var statesLength = true
 
   static let right = Answer(body: Data(feed("Right").utf8))
   static let cutOff = Answer(body: right.body, isCutOff: true)
@@ -16,12 +17,12 @@ struct Answer: Sendable {
   }
 
   var reply: Stubs.Reply {
-    let whole = Stubs.Reply.data(body, status: status).headers(headers)
+    let whole = (statesLength ? Stubs.Reply.data(body, status: status) : .chunks([body])).headers(headers)
     return isCutOff ? whole.failing(afterBytes: 5) : whole
   }
 
   func send(on exchange: LoopbackServer.Exchange) {
-    exchange.head(status, headers.map { "\($0): \($1)" } + ["Content-Length: \(body.count)"])
+    exchange.head(status, headers.map { "\($0): \($1)" } + (statesLength ? ["Content-Length: \(body.count)"] : []))
     exchange.send(isCutOff ? body.prefix(5) : body)
   }
 }

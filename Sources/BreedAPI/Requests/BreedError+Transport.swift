@@ -14,7 +14,7 @@ extension BreedError {
     }
   }
 
-  static func connectionLost(to server: String) -> BreedError {
+  package static func connectionLost(to server: String) -> BreedError {
     BreedError(
       .connectionLost, "The connection to \(server) was lost before the reply was complete.", isRetryable: true)
   }

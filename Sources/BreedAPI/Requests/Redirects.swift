@@ -14,6 +14,7 @@ enum Redirects {
       var reply = try await send(request)
       guard let next = try next(after: request, reply: reply) else {
         reply.redirects = redirects
+        reply.hadUnseenRedirect = reply.url?.storageKey != request.url?.storageKey
         return reply
       }
       redirects.append(Reply(body: Data(), response: reply.response))

@@ -6,6 +6,8 @@ package struct Reply: Sendable {
   package let response: HTTPURLResponse
   /// The redirects that led here, in order.
   package internal(set) var redirects: [Reply] = []
+  /// Whether the client followed some redirect by itself, so that nothing is known of it.
+  package internal(set) var hadUnseenRedirect: Bool = false
 
   package var url: URL? { response.url }
   package var status: Int { response.statusCode }

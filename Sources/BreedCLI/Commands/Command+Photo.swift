@@ -20,8 +20,8 @@ extension Command {
       throw Exit.usage(
         "A photo cannot go to a terminal, or share standard output with JSON.", hint: "Give --output a file.")
     }
-    let breed = try await context.namedBreed().breed
-    let data = try await context.photoRepository().photo(for: breed)
+    let (breed, feed) = try await context.namedBreed()
+    let data = try await context.photoRepository(for: context.feed(behind: feed)).photo(for: breed)
     guard path != "-" else { return try context.tool.output.write(data) }
     try save(data, to: URL(typedPath: path))
     let saved = SavedPhoto(

@@ -7,7 +7,7 @@ extension Command {
     examples: ["breeds show Abyssinian", "breeds show maine coon --photo", "breeds show aby --json"]
   ) { context in
     let (breed, feed) = try await context.namedBreed()
-    if context.invocation.has(.photo) { try await Picture.draw(breed, in: context) }
+    if context.invocation.has(.photo) { try await Picture.draw(breed, of: context.feed(behind: feed), in: context) }
     guard !context.wantsJSON else { return try context.console.print(json: breed) }
     let source = "\(Source.label(for: feed.source)), synced \(context.age(of: feed.syncedAt))"
     let card = BreedCard(breed: breed, source: source, width: context.console.width, style: context.console.style)

@@ -4,36 +4,42 @@ import BreedSupport
 extension Command {
   static let sync: Command = Command(
     name: "sync", summary: "Fetch a feed into the cache", takesSource: true,
-    options: [.last, .records, .field, .ifOlderThan, .timeout, .photos],
+    options: [.last, .records, .field, .ifOlderThan, .force, .timeout, .photos],
     examples: [
       "breeds sync", "breeds sync --url https://example.com/breeds.json --if-older-than 15m",
       "breeds sync --file cats.json --records payload.felines --field name=title", "breeds sync --last",
     ]
   ) { context in
     let console = context.console
-    let (state, report) = try await runSync(context)
+    let (source, state, report) = try await runSync(context)
     for warning in report.feedWarnings { console.warn(warning) }
     guard let catalog = state.catalog, state.error == nil else {
       if context.wantsJSON { try? console.print(json: report) }
       throw report.exit
     }
     if !context.wantsJSON { try console.printWrapped(report.summary(age: context.age(of: catalog.syncedAt))) }
-    let whole = context.invocation.has(.photos) ? try await fetchPhotos(of: catalog, report: report, context) : report
+    let whole =
+      context.invocation.has(.photos)
+      ? try await fetchPhotos(of: catalog, from: source, report: report, context) : report
     if context.wantsJSON { try console.print(json: whole) }
   }
 
-  private static func runSync(_ context: Context) async throws -> (BreedState, SyncReport) {
+  private static func runSync(_ context: Context) async throws -> (Source, BreedState, SyncReport) {
     let chosen = try await chosenSource(context)
     var source = try chosen ?? .forPlainSync(tool: context.tool)
     if let format = try context.invocation.format() { source.feed = source.feed.reading(format) }
     let maximumAge = try context.invocation.duration(.ifOlderThan)
+    let isForced = context.invocation.has(.force)
+    guard !isForced || maximumAge == nil else {
+      throw Exit.usage("--force and --if-older-than cannot be used together.")
+    }
     let events = Locked<[BreedEvent]>([])
     let repository = try context.repository(for: source) { event in events.withLock { $0.append(event) } }
     var state: BreedState
     do {
       let earlier = chosen == nil && source.isBundled ? try await repository.cache.usage().feeds.first : nil
       state = try await ProgressLine(context).spinning("Syncing \(source.label)") {
-        try await repository.sync(ifOlderThan: maximumAge)
+        try await isForced ? repository.reload() : repository.sync(ifOlderThan: maximumAge)
       }
       if let earlier, earlier.source != source.url, state.error == nil {
         context.console.note(
@@ -43,7 +49,8 @@ extension Command {
     } catch let error as BreedError {
       state = .failed(error, cached: nil)
     }
-    return (state, SyncReport(state, source: source.label, events: events.value))
+    guard state != .idle else { throw Exit.failure("The cache was cleared during the sync, so nothing was stored.") }
+    return (source, state, SyncReport(state, source: source.label, events: events.value))
   }
 
   private static func chosenSource(_ context: Context) async throws -> Source? {
@@ -52,11 +59,12 @@ extension Command {
   }
 
   /// Returns the report with the photos' outcome added.
-  private static func fetchPhotos(of catalog: BreedCatalog, report: SyncReport, _ context: Context) async throws
+  private static func fetchPhotos(of catalog: BreedCatalog, from source: Source, report: SyncReport, _ context: Context)
+    async throws
     -> SyncReport
   {
     let progress = ProgressLine(context)
-    let result = try await context.photoRepository().prefetchPhotos(for: catalog.breeds) {
+    let result = try await context.photoRepository(for: source.feed).prefetchPhotos(for: catalog.breeds) {
       progress.showBar("Photos", completed: $0.completed, total: $0.total)
     }
     progress.clear()

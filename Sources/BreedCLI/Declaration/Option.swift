@@ -48,6 +48,8 @@ struct Option: Sendable, Hashable {
   static let ifOlderThan: Option = Option(
     name: "if-older-than", value: .text("AGE"),
     help: "Fetch only if the cache is older than this, such as 90s, 15m or 2d")
+  static let force: Option = Option(
+    name: "force", help: "Fetch the whole feed, believe it, and write every breed anew")
   static let timeout: Option = Option(
     name: "timeout", value: .text("SECONDS"), help: "The limit for the whole fetch, with retries and pages (default 30)"
   )

@@ -3,7 +3,7 @@ import BreedStore
 /// Draws a photo in the terminal through the optional program `chafa`.
 enum Picture {
   /// What stands in the way is a warning, since the breed can be shown without its picture.
-  static func draw(_ breed: Breed, in context: Context) async throws {
+  static func draw(_ breed: Breed, of feed: BreedFeed, in context: Context) async throws {
     let console = context.console
     guard !context.wantsJSON, console.width != nil || console.style.isOn else {
       return console.warn("--photo draws only on a terminal. To save the photo, use `breeds photo`.")
@@ -17,7 +17,7 @@ enum Picture {
     defer { try? FileManager.default.removeItem(at: file) }
     let drawing: Data?
     do {
-      let repository = try context.photoRepository()
+      let repository = try context.photoRepository(for: feed)
       try await ProgressLine(context).spinning("Fetching the photo") { try await repository.photo(for: breed) }.write(
         to: file)
       let options =

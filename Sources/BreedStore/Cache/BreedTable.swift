@@ -50,22 +50,24 @@ struct BreedTable {
   }
 
   /// Turns the rows from `old`, which they must hold now, into `new`. A breed that is the same is not written.
-  func replace(_ old: [Breed], with new: FeedContent) throws -> BreedCatalog.Changes {
+  func replace(_ old: [Breed], with new: FeedContent, rewritingAll: Bool) throws -> BreedCatalog.Changes {
     let oldIDs = try rowIDs() ?? []
     guard oldIDs.count == old.count else { throw SQLiteError.damaged("a feed's list of breeds is incomplete") }
     let write = try Statement(
       Database.insertion(into: "breed", columns: Self.columns + ["key", "feed_id", "id"]), in: database)
     // Counted here, since SQLite would give out the id of a row that a renamed breed has just displaced.
     var lastID = try database.integer("SELECT max(id) FROM breed")
+    if rewritingAll { try database.run("DELETE FROM breed WHERE feed_id = ?", [.integer(feedID)]) }
     var changes = BreedCatalog.Changes()
     var ids: [Int] = []
     for (breed, position) in zip(new.breeds, Self.positions(of: new.breeds, in: old)) {
       if position == nil { lastID += 1 }
       let id = position.map { oldIDs[$0] } ?? lastID
       ids.append(id)
-      if let position, old[position] == breed { continue }
+      let isSame = position.map { old[$0] } == breed
+      if isSame, !rewritingAll { continue }
       try write.run(try Self.values(of: breed) + [.text(breed.id), .integer(feedID), .integer(id)])
-      if position == nil { changes.added += 1 } else { changes.updated += 1 }
+      if position == nil { changes.added += 1 } else if !isSame { changes.updated += 1 }
     }
     let delete = try Statement("DELETE FROM breed WHERE id = ?", in: database)
     for id in Set(oldIDs).subtracting(ids) {

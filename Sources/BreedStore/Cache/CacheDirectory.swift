@@ -55,9 +55,12 @@ struct CacheDirectory {
     return false
   }
 
+  /// Only its owner may enter a new folder. One that exists keeps its permissions.
   func create() throws {
+    guard access(path + "/", F_OK) != 0 else { return }
     do {
-      try FileManager.default.createDirectory(atPath: path, withIntermediateDirectories: true)
+      try FileManager.default.createDirectory(
+        atPath: path, withIntermediateDirectories: true, attributes: [.posixPermissions: 0o700])
     } catch {
       throw Failure("create its folder", cause: SystemError(behind: error))
     }

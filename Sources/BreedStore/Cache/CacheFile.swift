@@ -57,10 +57,32 @@ final class CacheFile {
     }
   }
 
+  /// Runs `body`, which deletes rows, and gives their space back to the disk.
+  func erase(_ body: (Database) throws -> Void) throws {
+    do {
+      try write(body)
+      try compact(always: true)
+    } catch let error as SQLiteError where error.reason == .diskFull {
+      // A journal needs room on the disk. So the smaller database is made in memory, and written over the file's start.
+      try withFolderLock(exclusive: true) {
+        guard let database = try existingDatabase() else { return }
+        let smaller = try database.copyInMemory()
+        try migrating(smaller, then: body)
+        try smaller.execute("VACUUM")
+        defer { self.database = nil }
+        try database.execute("PRAGMA journal_mode = MEMORY")
+        try smaller.copy(to: database)
+      }
+    }
+  }
+
+  func exists() throws -> Bool {
+    try withFolderLock(exclusive: false) { try directory?.hasDatabase() ?? (database != nil) }
+  }
+
   /// Deletes the cache's files, whatever state they are in, and returns how many bytes they held.
   func delete() throws -> Int {
     try withFolderLock(exclusive: true) {
-      defer { database = nil }
       do {
         _ = try existingDatabase().map(schema.version)
       } catch is SQLiteError {
@@ -68,6 +90,8 @@ final class CacheFile {
       } catch Schema.Mismatch.tooNew {
         // Deleting it is how someone goes back to this release.
       }
+      // Closed first, since SQLite reports a file that is deleted or renamed while it is open.
+      database = nil
       return try directory?.removeFiles() ?? 0
     }
   }
@@ -79,23 +103,21 @@ final class CacheFile {
     return error.isCorruption || (try? schema.describes(database)) == false
   }
 
-  /// Moves the corrupt file aside and starts a new one with the feeds that can still be read whole. Returns the report,
-  /// or nil if another process has done it already.
-  func replace(after error: SQLiteError) throws -> String? {
+  /// Moves the corrupt file aside and starts a new one with the feeds that can still be read whole. Returns the report
+  /// and those feeds, or nil if another process has done it already.
+  func replace(after error: SQLiteError) throws -> (report: String, kept: [StoredFeed])? {
     try withFolderLock(exclusive: true) {
-      let corrupt = database.take()
-      guard let directory, corrupt?.hasMoved != true else { return nil }
+      let hasMoved = database?.hasMoved == true
+      let feeds = database.take().map(FeedTable.readableFeeds) ?? []
+      guard let directory, !hasMoved else { return nil }
       try requireOurHeader()
-      let feeds = corrupt.map(FeedTable.readableFeeds) ?? []
       let path = try directory.moveDatabaseAside()
       let kept = try? migrating(connect(creates: true)) { database in
-        for feed in feeds {
-          _ = try FeedTable(database, source: feed.catalog.source).apply(FeedUpdate(restoring: feed))
-        }
-        return feeds.count
+        try feeds.map { try FeedTable(database, source: $0.catalog.source).apply(FeedUpdate(restoring: $0)) }
       }
-      let rest = kept ?? 0 == 0 ? "Nothing in it could be kept." : "The feeds that were still whole were kept."
-      return "The cache was corrupt (\(error.message.excerpt())) and was moved aside to \(path.printable). \(rest)"
+      let rest = kept?.isEmpty == false ? "The feeds that were still whole were kept." : "Nothing in it could be kept."
+      let report = "The cache was corrupt (\(error.message.excerpt())) and was moved aside to \(path.printable)."
+      return ("\(report) \(rest)", kept ?? [])
     }
   }
 
@@ -123,7 +145,8 @@ final class CacheFile {
     database = nil
     let opened = try Database(path: directory?.databasePath, creates: creates)
     database = opened
-    try opened.execute("PRAGMA page_size = \(Schema.pageSize)")
+    // Some builds of SQLite zero every page that is freed, which would write each dropped photo twice more.
+    try opened.execute("PRAGMA page_size = \(Schema.pageSize); PRAGMA secure_delete = FAST")
     return opened
   }
 

@@ -1,10 +1,23 @@
 import BreedSupport
 
-/// The one owner of a cache in this process. It runs operations on its queue, one at a time, and announces what they
-/// find and commit.
+/// Something that happened to a cache, which the repositories that share it need to know.
+enum CacheChange: Sendable {
+  case saved(FeedSnapshot)
+  /// The file was corrupt, and only these feeds could be kept.
+  case repaired(kept: [StoredFeed], sequence: Int)
+  case removedPhotos
+  case removedAll(sequence: Int)
+}
+
+protocol CacheObserver: AnyObject, Sendable {
+  /// Called on the cache's queue.
+  func cacheChanged(_ change: CacheChange)
+}
+
+/// The one owner of a cache in this process. It runs operations on its queue, one at a time.
 ///
-/// An operation never waits for a lock on the queue: it fails at once, and ``CacheAccess`` tries it again. So a lock
-/// that another process holds delays only the callers who choose to wait for it.
+/// An operation never waits for a lock on the queue: it fails at once, and ``Cache`` tries it again. So a lock that
+/// another process holds delays only the callers who choose to wait for it.
 final class CacheOwner: @unchecked Sendable {
   /// What an operation came to, and any repair that it had to make on the way.
   struct Outcome<Value: Sendable>: Sendable {
@@ -12,16 +25,25 @@ final class CacheOwner: @unchecked Sendable {
     let repair: String?
   }
 
-  private struct Weak<Object: AnyObject> {
-    weak var object: Object?
+  private struct WeakOwner {
+    weak var owner: CacheOwner?
   }
 
-  private static let owners = Locked<[String: Weak<CacheOwner>]>([:])
+  private struct WeakObserver {
+    weak var observer: (any CacheObserver)?
+  }
 
+  private static let owners = Locked<[String: WeakOwner]>([:])
+
+  let removalsOfAll = RemovalCounter()
+  /// Removing everything counts here too.
+  let removalsOfPhotos = RemovalCounter()
+  let recentUses = RecentUses()
   private let queue = DispatchQueue(label: "Breeds.cache")
   private let file: CacheFile
   private let pendingCount = Locked(0)
-  private let observers = Locked<[Weak<StatePublisher>]>([])
+  private let observers = Locked<[WeakObserver]>([])
+  private var sequence: Int = 0
 
   /// Returns the owner of that folder's cache, or a new cache in memory.
   static func of(_ location: CacheLocation) -> CacheOwner {
@@ -30,9 +52,9 @@ final class CacheOwner: @unchecked Sendable {
     }
     let key = directory.resolvedPath
     return owners.withLock { owners in
-      let owner = owners[key]?.object ?? CacheOwner(CacheFile(directory: directory))
-      owners = owners.filter { $0.value.object != nil }
-      owners[key] = Weak(object: owner)
+      let owner = owners[key]?.owner ?? CacheOwner(CacheFile(directory: directory))
+      owners = owners.filter { $0.value.owner != nil }
+      owners[key] = WeakOwner(owner: owner)
       return owner
     }
   }
@@ -47,9 +69,9 @@ final class CacheOwner: @unchecked Sendable {
   /// Whether a new operation would have to queue.
   var isBusy: Bool { pendingCount.value > 0 }
 
-  /// Tells `observer` of its feed from now on, for as long as it lives.
-  func add(_ observer: StatePublisher) {
-    observers.withLock { $0 = $0.filter { $0.object != nil } + [Weak(object: observer)] }
+  /// Tells `observer` of each change from now on, for as long as it lives.
+  func add(_ observer: any CacheObserver) {
+    observers.withLock { $0 = $0.filter { $0.observer != nil } + [WeakObserver(observer: observer)] }
   }
 
   /// Runs `operation` once, and once more on a new file if it meets corruption.
@@ -64,8 +86,10 @@ final class CacheOwner: @unchecked Sendable {
         do {
           return try operation(file, cancellation)
         } catch let error as SQLiteError where file.isCorrupt(judgingBy: error) {
-          repair = try file.replace(after: error)
-          announceEveryFeed()
+          if let (report, kept) = try file.replace(after: error) {
+            repair = report
+            announce(.repaired(kept: kept, sequence: nextSequence()))
+          }
           return try operation(file, cancellation)
         }
       }
@@ -73,80 +97,14 @@ final class CacheOwner: @unchecked Sendable {
     }
   }
 
-  /// Call it from an operation, so that an older announcement never follows a newer one.
-  func announce(_ feed: StoredFeed?, at source: URL) {
-    for observer in currentObservers where observer.source == source { observer.cacheHolds(feed) }
+  /// Numbers what an operation found, since results may reach a repository in another order. Call it on the queue.
+  func nextSequence() -> Int {
+    sequence += 1
+    return sequence
   }
 
-  /// Call it from an operation.
-  func announceRemoval() {
-    for observer in currentObservers { observer.cacheWasRemoved() }
-  }
-
-  private var currentObservers: [StatePublisher] { observers.value.compactMap(\.object) }
-
-  private func announceEveryFeed() {
-    for source in Set(currentObservers.map(\.source)) {
-      announce(try? file.read { try FeedTable($0, source: source).load() }, at: source)
-    }
-  }
-}
-
-/// One caller's use of a cache. Its waits for a lock can be cancelled, and take at most the lock time-out in all.
-struct CacheAccess: Sendable {
-  static let standardLockTimeout: Duration = .seconds(10)
-
-  let owner: CacheOwner
-  /// How much longer this caller will wait for locks.
-  var patience: Duration = standardLockTimeout
-  let onRepair: @Sendable (String) -> Void
-
-  /// The same access, for work that is not worth waiting for a lock.
-  var withoutWaiting: CacheAccess { CacheAccess(owner: owner, patience: .zero, onRepair: onRepair) }
-
-  /// Runs `body` on one consistent view. Returns nil, and creates nothing, if there is no cache yet.
-  mutating func read<Value: Sendable>(_ body: @escaping @Sendable (Database) throws -> Value?) async throws -> Value? {
-    try await perform { file, _ in try file.read(body) }
-  }
-
-  /// Runs `body` in one transaction, which is rolled back if the task is cancelled before the commit.
-  mutating func write(_ body: @escaping @Sendable (Database) throws -> Void) async throws {
-    try await perform { file, cancellation in
-      try file.write(unless: cancellation, body)
-      try? file.compact(always: false)
-    }
-  }
-
-  /// Reads a feed and announces it. Its breeds are taken from `known` if they are the same edition.
-  mutating func loadFeed(at source: URL, known: StoredFeed?) async throws {
-    try await perform { [owner] file, _ in
-      owner.announce(try file.read { try FeedTable($0, source: source).load(known: known) }, at: source)
-    }
-  }
-
-  /// Stores a feed and announces the commit, whether or not the caller is still there to hear of it.
-  mutating func saveFeed(_ update: FeedUpdate, at source: URL) async throws {
-    try await perform { [owner] file, cancellation in
-      owner.announce(
-        try file.write(unless: cancellation) { try FeedTable($0, source: source).apply(update) }, at: source)
-    }
-  }
-
-  /// - Throws: A `BreedError`, or `CancellationError`.
-  mutating func perform<Value: Sendable>(_ operation: @escaping @Sendable (CacheFile, Cancellation) throws -> Value)
-    async throws -> Value
-  {
-    while true {
-      let start = ContinuousClock.now
-      let outcome = try await owner.attempt(operation)
-      if let repair = outcome.repair { onRepair(repair) }
-      do {
-        return try outcome.result.get()
-      } catch let error as BreedError where error.reason == .cacheLocked && patience > .zero {
-        // On the system's clock, since the lock's holder runs on it. Waits of random length keep rivals out of step.
-        try await Task.sleep(for: min(.milliseconds(Int.random(in: 2...20)), patience))
-        patience -= .now - start
-      }
-    }
+  /// Call it on the queue.
+  func announce(_ change: CacheChange, except author: (any CacheObserver)? = nil) {
+    for observer in observers.value.compactMap(\.observer) where observer !== author { observer.cacheChanged(change) }
   }
 }

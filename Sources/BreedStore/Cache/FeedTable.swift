@@ -28,7 +28,7 @@ struct FeedTable {
     return summaries.reversed().compactMap { try? FeedTable(database, source: $0.source).load() }
   }
 
-  /// Reads the feed. Its breeds are taken from `known` if they are the same edition.
+  /// Reads the feed. Its breeds are taken from `known` if they have not changed.
   func load(known: StoredFeed? = nil) throws -> StoredFeed? {
     guard let header = try header() else { return nil }
     if let known, header.version.hasSameContent(as: known.header.version) {
@@ -45,7 +45,7 @@ struct FeedTable {
 
   /// Writes what differs, and returns the feed as it now stands.
   func apply(_ update: FeedUpdate) throws -> StoredFeed {
-    let current = try load(known: update.base)
+    let current = try load(known: update.rewritesEveryRow ? nil : update.base)
     if update.isSeed, let current, !current.header.isSeed { return current }
     // Another repository asked later than we did and has already stored its answer.
     if let current, current.header != update.base?.header, current.header.requestedAt > update.requestedAt {
@@ -57,12 +57,12 @@ struct FeedTable {
       version: content.version, syncedAt: update.syncedAt, requestedAt: update.requestedAt,
       changes: BreedCatalog.Changes(), warnings: content.warnings, isSeed: update.isSeed,
       needsCredentials: update.needsCredentials)
-    if let current, content.version.hasSameContent(as: current.header.version) {
+    if let current, !update.rewritesEveryRow, content.version.hasSameContent(as: current.header.version) {
       try save(header, breedCount: content.breeds.count)
       return StoredFeed(header: header, catalog: current.catalog, recordDigests: current.recordDigests)
     }
     header.changes = try BreedTable(database, feedID: header.id).replace(
-      current?.catalog.breeds ?? [], with: content)
+      current?.catalog.breeds ?? [], with: content, rewritingAll: update.rewritesEveryRow)
     try save(header, breedCount: content.breeds.count)
     return stored(content.breeds, recordDigests: content.recordDigests, under: header)
   }

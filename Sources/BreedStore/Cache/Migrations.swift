@@ -1,3 +1,5 @@
+import BreedSupport
+
 extension Schema {
   /// A released migration never changes. Append one, and freeze a dump of its result in the tests.
   static let current: Schema = Schema(migrations: [{ try $0.execute(version1) }, migrateToVersion2, migrateToVersion3])
@@ -77,8 +79,40 @@ extension Schema {
     try database.execute(
       """
       ALTER TABLE feed ADD validated_url TEXT;  -- the storage key of the URL that gave etag and last_modified
-      ALTER TABLE photo ADD validated_url TEXT;
+      CREATE TABLE reply (                      -- a photo, or an app's JSON
+        id INTEGER PRIMARY KEY,
+        key TEXT NOT NULL UNIQUE,
+        is_photo INTEGER NOT NULL,
+        size INTEGER NOT NULL,
+        use_order INTEGER NOT NULL,
+        validated_url TEXT,
+        etag TEXT,
+        last_modified TEXT,
+        fetched_at REAL,
+        lifetime REAL,
+        stale_window REAL
+      );
+      ALTER TABLE photo_data RENAME TO reply_body;
+      CREATE TABLE breed_photo (                -- for a photo whose key does not follow from its breed
+        breed TEXT PRIMARY KEY,
+        key TEXT NOT NULL
+      );
       """)
+    try movePhotosToReplies(database)
+  }
+
+  /// Version 2 did not know which URL had answered, and may have kept a fragment or a temporary redirect's target. So
+  /// its photos lose their validators, and are fetched anew within a day.
+  private static func movePhotosToReplies(_ database: Database) throws {
+    let move = try Statement(
+      """
+      INSERT OR IGNORE INTO reply (id, key, is_photo, size, use_order, fetched_at, lifetime, stale_window)
+      SELECT id, ?, 1, size, use_order, fetched_at, min(lifetime, 86400), stale_window FROM photo WHERE id = ?
+      """, in: database)
+    for (url, id) in try database.rows("SELECT url, id FROM photo", read: { ($0.url(0), $0.integer(1)) }) {
+      try move.run([.text(url?.storageKey), .integer(id)])
+    }
+    try database.execute("DROP TABLE photo; DELETE FROM reply_body WHERE id NOT IN (SELECT id FROM reply)")
   }
 
   /// Version 1 knew fewer names for a key in a URL. Feeds that differed only in such a key now have one URL, which goes

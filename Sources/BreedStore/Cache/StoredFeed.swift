@@ -34,7 +34,15 @@ struct StoredFeed: Sendable {
   }
 }
 
-/// What a sync wants the cache to hold. It always has the breeds, in case the cache was cleared meanwhile.
+/// What the cache held of a feed at one moment.
+struct FeedSnapshot: Sendable {
+  let source: URL
+  let feed: StoredFeed?
+  /// Higher for a later moment.
+  let sequence: Int
+}
+
+/// What a sync wants the cache to hold. It always has the breeds, in case the cache was repaired meanwhile.
 struct FeedUpdate: Sendable {
   let content: FeedContent
   let syncedAt: Date
@@ -45,6 +53,8 @@ struct FeedUpdate: Sendable {
   var isSeed: Bool = false
   /// Whether the feed's URL had a password or a key, which its source lacks.
   var needsCredentials: Bool = false
+  /// Whether to distrust the stored rows, even if they seem to be the same.
+  var rewritesEveryRow: Bool = false
 
   init(_ content: FeedContent, syncedAt: Date, requestedAt: Date = .distantPast, base: StoredFeed? = nil) {
     self.content = content

@@ -30,7 +30,7 @@ extension BreedRepository {
   /// for any reason but the image being gone, or takes more than a second; the revalidation then ends in the background.
   /// - Throws: A `BreedError`, with the code `noPhoto` if the reply is no image; or `CancellationError`.
   public nonisolated func photo(at url: URL) async throws -> Data {
-    try await photos.load(url).data
+    try await photos.load(url)
   }
 
   /// Returns the breed's photo if it is in the cache, fresh or stale. It never touches the network.
@@ -45,6 +45,8 @@ extension BreedRepository {
   }
 
   /// Fills the cache with the breeds' photos. One that fails does not stop the rest.
+  ///
+  /// After a server's `Retry-After` or a removal, the rest fail at once, with no request.
   /// - Parameters:
   ///   - breeds: Those without a photo link are passed over.
   ///   - concurrency: The most requests at a time; at least one.
@@ -56,12 +58,13 @@ extension BreedRepository {
     for breeds: [Breed], concurrency: Int = 4, progress: @Sendable (PhotoProgress) -> Void = { _ in }
   ) async throws -> PhotoProgress {
     var waiting = breeds.compactMap { breed in breed.photoURL.map { (id: breed.id, url: $0) } }[...]
+    let mark = photos.removals.mark
     var report = PhotoProgress(total: waiting.count)
     progress(report)
     try await withThrowingTaskGroup(of: (Breed.ID, BreedError?).self) { [photos] group in
       func startNext() {
         guard let (id, url) = waiting.popFirst() else { return }
-        group.addTask { (id, try await photos.prefetch(url)) }
+        group.addTask { (id, try await photos.prefetch(url, since: mark)) }
       }
       for _ in 0..<min(max(concurrency, 1), waiting.count) { startNext() }
       while let (id, error) = try await group.next() {

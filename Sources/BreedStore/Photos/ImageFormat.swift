@@ -1,13 +1,27 @@
 /// Tells a photo from an error page by its first bytes, since servers mislabel both.
 enum ImageFormat {
+  /// JPEG, PNG, GIF, TIFF, ICO, and JPEG XL and JPEG 2000 both bare and boxed. Each character stands for one byte.
+  private static let signatures: [String] = [
+    "\u{FF}\u{D8}\u{FF}", "\u{89}PNG\r\n\u{1A}\n", "GIF87a", "GIF89a", "II*\0", "MM\0*", "\0\0\u{1}\0",
+    "\u{FF}\n", "\0\0\0\u{C}JXL ", "\u{FF}O\u{FF}Q", "\0\0\0\u{C}jP  ",
+  ]
+  /// The brands of AVIF and HEIF. A video has the same kind of header, with other brands.
+  private static let brands: [String] = [
+    "avif", "avis", "heic", "heix", "heim", "heis", "hevc", "hevx", "hevm", "hevs", "mif1", "mif2", "msf1",
+  ]
+
   static func isImage(_ data: Data) -> Bool {
     func has(_ text: String, at offset: Int = 0) -> Bool {
       data.dropFirst(offset).starts(with: text.unicodeScalars.map { UInt8(truncatingIfNeeded: $0.value) })
     }
-    let starts = ["\u{FF}\u{D8}\u{FF}", "\u{89}PNG\r\n\u{1A}\n", "GIF87a", "GIF89a", "II*\0", "MM\0*", "\u{FF}\n"]
-    let brands = ["avif", "avis", "heic", "heix", "mif1", "msf1"]
-    return starts.contains { has($0) } || has("RIFF") && has("WEBP", at: 8) || has("BM") && has("\0\0\0\0", at: 6)
-      || has("ftyp", at: 4) && brands.contains { has($0, at: 8) } || isSVG(data)
+    if has("RIFF") { return has("WEBP", at: 8) }
+    if has("BM") { return has("\0\0\0\0", at: 6) }
+    if has("ftyp", at: 4) {
+      // The main brand and the compatible ones fill a box whose size stands before it.
+      let offsets = stride(from: 8, to: Int(data[data.startIndex + 3]), by: 4)
+      return ([8] + offsets).contains { offset in brands.contains { has($0, at: offset) } }
+    }
+    return signatures.contains { has($0) } || isSVG(data)
   }
 
   /// Whether the first element is `svg`. A page that merely holds one does not count.
@@ -21,6 +35,6 @@ enum ImageFormat {
       text = text[end.upperBound...]
     }
     let element = text.prefix { !$0.isWhitespace && $0 != ">" && $0 != "/" }
-    return element == "<svg" || element.hasPrefix("<") && element.hasSuffix(":svg")
+    return element.hasPrefix("<") && element.dropFirst().split(separator: ":").last == "svg"
   }
 }

@@ -11,8 +11,8 @@ extension BreedRepository {
     public var userAgent: String?
     /// Hears of each request, reply, retry and repair, on no particular thread. It must return quickly.
     public var onEvent: (@Sendable (BreedEvent) -> Void)?
-    /// How long one call waits in all for other processes that are using the cache.
-    var lockTimeout: Duration = CacheAccess.standardLockTimeout
+    /// How long one read or write waits for other processes that are using the cache.
+    var lockTimeout: Duration = Cache.standardLockTimeout
 
     /// Creates options; by default three attempts, 30 seconds and 100 MiB.
     public init(retry: RetryPolicy = .standard, timeout: Duration = .seconds(30), photoCacheLimit: Int = 100 << 20) {

@@ -7,17 +7,17 @@ import BreedSupport
 /// let state = try await repository.sync(ifOlderThan: .seconds(3600))
 /// ```
 public actor BreedRepository {
-  private let world: World
-  private let feed: BreedFeed
-  private let options: Options
-  private let pipeline: RequestPipeline
-  private let syncs = SharedWork<BreedFeed, BreedState>()
-  /// Whether a read is waiting its turn on behalf of calls that were answered from memory.
-  private var isRefreshQueued: Bool = false
-  /// Each call starts from a copy, with all of the lock time-out before it.
-  private nonisolated let access: CacheAccess
+  let world: World
+  let feed: BreedFeed
+  let options: Options
+  let pipeline: RequestPipeline
+  let store: Cache
   nonisolated let publisher: StatePublisher
   nonisolated let photos: PhotoLoader
+  /// By the count of removals before them, so that no caller joins a sync that was overtaken.
+  let syncs = SharedWork<Int, SyncOutcome>()
+  /// Whether a read is waiting its turn on behalf of calls that were answered from memory.
+  private var isRefreshQueued: Bool = false
 
   /// Creates a repository. It reads and fetches nothing until it is asked for something.
   /// - Parameters:
@@ -33,22 +33,25 @@ public actor BreedRepository {
       client: client ?? URLSessionAPIClient(lazySession: world.lazySession), userAgent: options.userAgent,
       onEvent: options.onEvent)
     publisher = StatePublisher(source: feed.source(in: world.urls))
-    access = CacheAccess(owner: .of(world.cache), patience: options.lockTimeout) { [weak publisher] report in
+    store = Cache(owner: .of(world.cache), lockTimeout: options.lockTimeout) { [weak publisher] report in
       publisher?.cacheWasRepaired(report)
       options.onEvent?(BreedEvent(kind: .repair, message: report))
     }
-    photos = PhotoLoader(access: access, pipeline: pipeline, clock: world.clock, options: options)
-    access.owner.add(publisher)
+    let replies = ReplyStore(cache: store, pipeline: pipeline, clock: world.clock, limit: options.photoCacheLimit)
+    photos = PhotoLoader(
+      replies: replies, removals: store.owner.removalsOfPhotos, clock: world.clock, timeout: options.timeout,
+      feedSecrets: feed.secrets(in: world.urls))
+    store.owner.add(publisher)
   }
 
   /// The cache that this repository uses. For a cache in memory, this is the only way to reach it.
-  public nonisolated var cache: BreedCache { BreedCache(access) }
+  public nonisolated var cache: BreedCache { BreedCache(store) }
 
   /// Returns the current state, with anything that another process has written to the cache. It never fetches.
   ///
   /// Once the cache has been read, this does not wait for it: while it is busy or locked, the answer is from memory.
   public func state() async -> BreedState {
-    guard publisher.isRead, access.owner.isBusy else { return await refresh() }
+    guard publisher.isRead, store.owner.isBusy else { return await refresh() }
     if !isRefreshQueued {
       isRefreshQueued = true
       Task {
@@ -72,149 +75,33 @@ public actor BreedRepository {
     return publisher.stream()
   }
 
-  /// Fetches the feed, stores what changed, and returns the resulting state: loaded, empty or failed.
-  ///
-  /// Overlapping calls share one request. A cancelled caller leaves at once; the last to leave cancels the request and
-  /// restores the earlier state.
-  /// - Parameter maximumAge: If the cache was synced less than this long ago, nothing is fetched.
-  /// - Throws: `CancellationError`, and nothing else.
-  @discardableResult
-  public func sync(ifOlderThan maximumAge: Duration? = nil) async throws -> BreedState {
-    try Task.checkCancellation()
-    var access = access
-    if let maximumAge, !syncs.isRunning(feed), try await isFresh(within: maximumAge, &access), !syncs.isRunning(feed) {
-      return publisher.syncEnded(with: nil)
-    }
-    defer { if !syncs.isRunning(feed) { publisher.syncEntered(.resting) } }
-    return try await syncs.join(feed, on: self) { [access] in try await self.runSync(access) }
-  }
+  /// Once the breeds are in memory, no read is worth waiting for another process's lock.
+  var lockDeadline: Cache.LockDeadline? { publisher.isRead ? .now : nil }
 
-  /// Stores the feed in `file`, so that a first launch has breeds to show with no network.
-  ///
-  /// Call it at every launch. It does nothing once this feed has been synced, and a changed seed replaces an older one.
-  /// A seed is never fresh, and its catalogue's `isSeed` is true.
-  ///
-  /// ```swift
-  /// try await repository.seed(from: bundledFile)
-  /// ```
-  /// - Parameter file: A saved reply of the feed, or the output of `breeds list --json`.
-  /// - Throws: A `BreedError` if the file is no usable feed or the cache cannot be written; or `CancellationError`.
-  public func seed(from file: URL) async throws {
-    guard file.isFileURL else { throw BreedError(.unreadableFile, "A seed must be a file, not a web link.") }
-    var access = access
-    try await readCache(&access)
-    if let error = publisher.readError { throw error }
-    let base = publisher.feed
-    guard base?.header.isSeed != false else { return }
-    let content = try await readSeed(.url(file), known: base?.content)
-    guard content.version != base?.header.version else { return }
-    var update = FeedUpdate(content, syncedAt: world.clock.now, base: base)
-    update.isSeed = true
-    try await access.saveFeed(update, at: publisher.source)
-  }
-
-  var syncCallerCount: Int { syncs.callerCount(feed) }
-
-  private func runSync(_ access: CacheAccess) async throws -> BreedState {
-    var access = access
-    var failure: BreedError?
+  /// Reads the stored feed and publishes it. Behind a lock, what is in memory will do.
+  /// - Throws: A `BreedError`, or `CancellationError`.
+  func load() async throws -> StoredFeed? {
     do {
-      try await fetchAndStore(&access)
+      publisher.take(try await store.loadFeed(at: publisher.source, known: publisher.feed, until: lockDeadline))
     } catch let error as BreedError {
-      failure = error
-      try await readCache(&access)
+      if publisher.isRead, error.reason == .cacheLocked { return publisher.feed }
+      publisher.cacheFailed(with: error)
+      throw error
     }
-    try Task.checkCancellation()
-    // Closed before the state goes out, so that a reader who reacts to it starts a new sync.
-    syncs.close(feed)
-    return publisher.syncEnded(with: failure)
-  }
-
-  private func fetchAndStore(_ access: inout CacheAccess) async throws {
-    try await readCache(&access)
-    try enter(.fetching)
-    if let error = publisher.readError { throw error }
-    let base = publisher.feed
-    let requestedAt = Date()
-    // A seed may be the feed's first page alone, so it must not pass for the last edition.
-    let content = try await reader(of: feed, known: base?.header.isSeed == true ? nil : base?.content).read()
-    try enter(.storing)
-    var update = FeedUpdate(content, syncedAt: world.clock.now, requestedAt: requestedAt, base: base)
-    update.needsCredentials = feed.secrets(in: world.urls).areInURL
-    try await access.saveFeed(update, at: publisher.source)
-  }
-
-  private func reader(of feed: BreedFeed, known: FeedContent?) -> FeedReader {
-    let deadline = world.clock.deadline(options.timeout, for: "The feed")
-    var request = Request(
-      secrets: feed.secrets(in: world.urls), accept: "application/json", sizeLimit: .feed, retry: options.retry,
-      deadline: deadline)
-    request.ignoresRateLimit = true
-    return FeedReader(request, format: feed.format, known: known, pipeline: pipeline)
-  }
-
-  /// A saved reply needs the feed's format, and a listing needs none.
-  private func readSeed(_ seed: BreedFeed, known: FeedContent?) async throws -> FeedContent {
-    do {
-      return try await reader(of: seed.reading(feed.format), known: known).read()
-    } catch let error as BreedError {
-      if feed.format != BreedFeed.Format(), let listing = try? await reader(of: seed, known: known).read() {
-        return listing
-      }
-      throw error.reworded { "The seed cannot be used. \($0)" }
-    }
-  }
-
-  /// A cancelled sync has no say in the state any more.
-  private func enter(_ phase: StatePublisher.Phase) throws {
-    try Task.checkCancellation()
-    publisher.syncEntered(phase)
-  }
-
-  /// Whether the cache needs no sync. If so, this feed becomes the one that was synced last.
-  private func isFresh(within maximumAge: Duration, _ access: inout CacheAccess) async throws -> Bool {
-    // With the breeds in memory, nothing here is worth waiting for a lock.
-    let mayWait = !publisher.isRead
-    try await readCache(&access)
-    guard publisher.readError == nil, let header = publisher.feed?.header, !header.isSeed,
-      header.version.isCurrent(for: feed.format),
-      world.clock.isRecent(header.syncedAt, within: maximumAge.timeInterval)
-    else { return false }
-    let source = publisher.source
-    var marking = mayWait ? access : access.withoutWaiting
-    if let latest = try? await marking.read({ try FeedTable.summaries(in: $0).first }), latest.source != source {
-      try? await marking.write { try FeedTable($0, source: source).markAsLatest() }
-    }
-    try Task.checkCancellation()
-    return true
+    return publisher.feed
   }
 
   @discardableResult
   private func refresh() async -> BreedState {
-    var access = access
     do {
-      try await readCache(&access)
-      return publisher.state
-    } catch {
+      _ = try await load()
+    } catch is CancellationError {
       // Cancelled behind a lock, with nothing in memory. The cache may well be full, so this is not `.idle`.
-      return .failed(
-        BreedError(.cacheLocked, "The cache is locked by another process.", isRetryable: true), cached: nil)
+      let error = BreedError(.cacheLocked, "The cache is locked by another process.", isRetryable: true)
+      return .failed(error, cached: nil)
+    } catch {
+      // The state has the error.
     }
-  }
-
-  /// Brings the publisher up to date. What is in memory is good enough not to wait for a lock.
-  /// - Throws: `CancellationError`, if the task is cancelled while it waits.
-  private func readCache(_ access: inout CacheAccess) async throws {
-    let isRead = publisher.isRead
-    do {
-      if isRead {
-        var impatient = access.withoutWaiting
-        try await impatient.loadFeed(at: publisher.source, known: publisher.feed)
-      } else {
-        try await access.loadFeed(at: publisher.source, known: nil)
-      }
-    } catch let error as BreedError {
-      if !isRead || error.reason != .cacheLocked { publisher.cacheFailed(with: error) }
-    }
+    return publisher.state
   }
 }

@@ -1,38 +1,39 @@
 import BreedSupport
 
-/// Works out one feed's state from what the cache announces and what its syncs do, and sends each change to the streams.
-final class StatePublisher: Sendable {
-  /// How far a sync has come.
-  enum Phase {
-    case resting
-    case fetching
-    /// Streams are not told of the commit here, but of the sync's end, which follows at once.
-    case storing
-  }
-
+/// Works out one feed's state from what the cache holds and how its last sync went, and sends each change to the streams.
+final class StatePublisher: CacheObserver {
   private struct Facts {
-    var isRead: Bool = false
+    /// The cache's number for `feed`; zero until the cache has been read.
+    var sequence: Int = 0
     var feed: StoredFeed?
     /// Why the last read failed. `feed` is then what the one before it found.
     var readError: BreedError?
-    var phase: Phase = .resting
-    /// The last sync's error. It holds for as long as the cache has the edition that it had then.
-    var failure: (error: BreedError, edition: StoredFeed.Header?)?
+    var isSyncing: Bool = false
+    /// The last sync's error, and the feed that was stored then. The error holds until some sync replaces that feed.
+    var failure: (error: BreedError, stored: StoredFeed.Header?)?
     /// Repairs of the cache, and whether a successful sync has listed them among its warnings yet.
     var repairs: (reports: [String], areListed: Bool) = ([], false)
     var published: BreedState?
 
-    /// A seed is no edition, so storing one does not hide that a sync has failed.
-    var syncedEdition: StoredFeed.Header? { feed?.header.isSeed == false ? feed?.header : nil }
+    /// Nil for a seed: no sync stored it, so it must not hide that a sync has failed.
+    var syncedHeader: StoredFeed.Header? { feed?.header.isSeed == false ? feed?.header : nil }
 
     var state: BreedState {
       var catalog = feed?.catalog
       if !repairs.reports.isEmpty { catalog?.warnings.insert(contentsOf: repairs.reports, at: 0) }
-      if phase != .resting { return .loading(cached: catalog) }
-      if let failure, failure.edition == syncedEdition { return .failed(failure.error, cached: catalog) }
+      if isSyncing { return .loading(cached: catalog) }
+      if let failure, failure.stored == syncedHeader { return .failed(failure.error, cached: catalog) }
       if let readError { return .failed(readError, cached: catalog) }
       guard let catalog else { return .idle }
       return catalog.breeds.isEmpty ? .empty(catalog) : .loaded(catalog)
+    }
+
+    mutating func take(_ snapshot: FeedSnapshot) {
+      guard snapshot.sequence > sequence else { return }
+      sequence = snapshot.sequence
+      readError = nil
+      // An unchanged feed is not taken again, since the catalogue in hand may have built a search index.
+      if snapshot.feed?.header != feed?.header { feed = snapshot.feed }
     }
   }
 
@@ -51,10 +52,8 @@ final class StatePublisher: Sendable {
 
   var state: BreedState { facts.value.state }
   /// Whether the cache has been read, so that the state can be given from memory.
-  var isRead: Bool { facts.value.isRead }
+  var isRead: Bool { facts.value.sequence > 0 }
   var feed: StoredFeed? { facts.value.feed }
-  var readError: BreedError? { facts.value.readError }
-  var streamCount: Int { streams.value.count }
 
   /// A stream of the current state and every later one, which keeps only the newest.
   func stream() -> AsyncStream<BreedState> {
@@ -68,17 +67,21 @@ final class StatePublisher: Sendable {
     return stream
   }
 
-  func cacheHolds(_ feed: StoredFeed?) {
-    update { facts in
-      facts.isRead = true
-      facts.readError = nil
-      // The same edition is not taken again, since its catalogue may have built a search index.
-      if feed?.header != facts.feed?.header { facts.feed = feed }
-    }
+  func take(_ snapshot: FeedSnapshot) {
+    update { $0.take(snapshot) }
   }
 
-  func cacheWasRemoved() {
-    update { $0 = Facts(isRead: true, phase: $0.phase, published: $0.published) }
+  func cacheChanged(_ change: CacheChange) {
+    switch change {
+    case .saved(let snapshot) where snapshot.source == source:
+      take(snapshot)
+    case .repaired(let kept, let sequence):
+      take(FeedSnapshot(source: source, feed: kept.first { $0.catalog.source == source }, sequence: sequence))
+    case .removedAll(let sequence):
+      update { $0 = Facts(sequence: sequence, published: $0.published) }
+    case .saved, .removedPhotos:
+      break
+    }
   }
 
   func cacheFailed(with error: BreedError) {
@@ -89,18 +92,22 @@ final class StatePublisher: Sendable {
     update { $0.repairs = (($0.repairs.areListed ? [] : $0.repairs.reports) + [report], false) }
   }
 
-  func syncEntered(_ phase: Phase) {
-    update { $0.phase = phase }
+  /// A sync that a removal has overtaken has no say in the state any more, here and in ``syncEnded``.
+  func setSyncing(_ isSyncing: Bool, since mark: RemovalMark) {
+    update { if !mark.isOvertaken { $0.isSyncing = isSyncing } }
   }
 
   /// Returns the resulting state. Streams get it even if it is the same as before, since it answers a call.
-  func syncEnded(with error: BreedError?) -> BreedState {
-    update { facts in
-      facts.phase = .resting
-      facts.failure = error.map { ($0, facts.syncedEdition) }
+  func syncEnded(saved: FeedSnapshot? = nil, error: BreedError? = nil, since mark: RemovalMark) -> BreedState {
+    let state = update { facts in
+      guard !mark.isOvertaken else { return }
+      if let saved { facts.take(saved) }
+      facts.isSyncing = false
+      facts.failure = error.map { ($0, facts.syncedHeader) }
       if error == nil { facts.repairs = (facts.repairs.areListed ? [] : facts.repairs.reports, true) }
       facts.published = nil
     }
+    return mark.isOvertaken ? .idle : state
   }
 
   @discardableResult
@@ -108,7 +115,7 @@ final class StatePublisher: Sendable {
     facts.withLock { facts in
       change(&facts)
       let state = facts.state
-      guard facts.phase != .storing, state != facts.published else { return state }
+      guard state != facts.published else { return state }
       facts.published = state
       for stream in streams.value.values { stream.yield(state) }
       return state

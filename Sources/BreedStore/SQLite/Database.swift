@@ -34,11 +34,16 @@ final class Database {
 
   func copyInMemory() throws -> Database {
     let copy = try Database(path: nil, creates: true)
-    let backup = sqlite3_backup_init(copy.handle, "main", handle, "main")
+    try self.copy(to: copy)
+    return copy
+  }
+
+  /// Replaces all that `other` holds.
+  func copy(to other: Database) throws {
+    let backup = sqlite3_backup_init(other.handle, "main", handle, "main")
     let code = sqlite3_backup_step(backup, -1)
     sqlite3_backup_finish(backup)
-    guard code == SQLITE_DONE else { throw SQLiteError(code: code, connection: copy.handle) }
-    return copy
+    guard code == SQLITE_DONE else { throw SQLiteError(code: code, connection: other.handle) }
   }
 
   /// Runs any number of statements that take no values.

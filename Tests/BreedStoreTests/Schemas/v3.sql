@@ -47,19 +47,26 @@ CREATE TABLE breed_order (     -- apart, so that a breed added at the top rewrit
 , digests BLOB);
 INSERT INTO breed_order VALUES(1,'2,1',X'01000000000000000200000000000000');
 INSERT INTO breed_order VALUES(2,'',NULL);
-CREATE TABLE photo (
-  id INTEGER PRIMARY KEY,
-  url TEXT NOT NULL UNIQUE,
-  etag TEXT,
-  last_modified TEXT,
-  fetched_at REAL NOT NULL,
-  lifetime REAL NOT NULL,
-  size INTEGER NOT NULL,
-  use_order INTEGER NOT NULL UNIQUE
-, stale_window REAL NOT NULL DEFAULT 0, validated_url TEXT);
-INSERT INTO photo VALUES(1,'https://p.invalid/k.png','"p1"',NULL,788918400.0,86400.0,9,1,60.0,NULL);
-CREATE TABLE photo_data (      -- apart, so that marking a photo as used rewrites no image
+CREATE TABLE IF NOT EXISTS "reply_body" (      -- apart, so that marking a photo as used rewrites no image
   id INTEGER PRIMARY KEY,
   bytes BLOB NOT NULL
 );
-INSERT INTO photo_data VALUES(1,X'89504e470d0a1a0a00');
+INSERT INTO reply_body VALUES(1,X'89504e470d0a1a0a00');
+CREATE TABLE reply (                      -- a photo, or an app's JSON
+  id INTEGER PRIMARY KEY,
+  key TEXT NOT NULL UNIQUE,
+  is_photo INTEGER NOT NULL,
+  size INTEGER NOT NULL,
+  use_order INTEGER NOT NULL,
+  validated_url TEXT,
+  etag TEXT,
+  last_modified TEXT,
+  fetched_at REAL,
+  lifetime REAL,
+  stale_window REAL
+);
+INSERT INTO reply VALUES(1,'https://p.invalid:443/d0a27eb060a80d28',1,9,1,NULL,NULL,NULL,788918400.0,86400.0,60.0);
+CREATE TABLE breed_photo (                -- for a photo whose key does not follow from its breed
+  breed TEXT PRIMARY KEY,
+  key TEXT NOT NULL
+);

@@ -2,9 +2,6 @@ import BreedSupport
 
 /// How long a reply may be used without asking again, by RFC 9111 and RFC 5861.
 struct Freshness: Sendable {
-  /// For a reply that says nothing: a day from its arrival.
-  private static let defaultLifetime: TimeInterval = 86_400
-
   /// When the origin sent or confirmed the reply, on the world's clock.
   var date: Date
   var lifetime: TimeInterval
@@ -19,8 +16,23 @@ struct Freshness: Sendable {
 extension Freshness {
   /// Returns nil if the reply must not be stored. A 304 keeps what it does not repeat of `previous`.
   ///
+  /// A redirect may lead elsewhere once it has expired, so the reply is fresh only while each one on its way is.
+  init?(of reply: Reply, previous: Freshness?, defaultLifetime: TimeInterval, now: Date) {
+    self.init(headersOf: reply, previous: previous, defaultLifetime: defaultLifetime, now: now)
+    let hops = reply.redirects.map { redirect in
+      let isPermanent = redirect.status == 301 || redirect.status == 308
+      return Freshness(headersOf: redirect, previous: nil, defaultLifetime: isPermanent ? .infinity : 0, now: now)
+    }
+    for hop in hops + (reply.hadUnseenRedirect ? [nil] : []) {
+      let left = hop.map { $0.lifetime + $0.date.timeIntervalSince(date) } ?? 0
+      let usable = min(lifetime + staleWhileRevalidate, left + (hop?.staleWhileRevalidate ?? 0))
+      lifetime = min(lifetime, left)
+      staleWhileRevalidate = usable - lifetime
+    }
+  }
+
   /// The age is the `Age` header alone, as RFC 9111 (4.2.3) allows, since a device's clock may be wrong.
-  init?(of reply: Reply, previous: Freshness?, now: Date) {
+  private init?(headersOf reply: Reply, previous: Freshness?, defaultLifetime: TimeInterval, now: Date) {
     let directives = Self.directives(in: reply.header("Cache-Control") ?? "")
     guard directives["no-store"] == nil else { return nil }
     // `Vary: *` matches no later request, so such a reply is good only once the server has confirmed it.
@@ -30,7 +42,7 @@ extension Freshness {
     let stated = mustAsk ? 0 : directives["max-age"].map(Self.seconds) ?? expiry
     let age = stated == nil ? 0 : Self.seconds(reply.header("Age")?.items.first ?? "")
     date = now - age
-    lifetime = max(stated ?? previous?.lifetime ?? Self.defaultLifetime, 0)
+    lifetime = max(stated ?? previous?.lifetime ?? defaultLifetime, 0)
     let window =
       directives.isEmpty ? previous?.staleWhileRevalidate : directives["stale-while-revalidate"].map(Self.seconds)
     staleWhileRevalidate = mustAsk || directives["must-revalidate"] != nil ? 0 : window ?? 0

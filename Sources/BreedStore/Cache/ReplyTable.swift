@@ -1,0 +1,88 @@
+/// A photo, or an app's JSON, as the cache holds it.
+struct StoredReply: Sendable {
+  let body: Data
+  let validators: Validators?
+  let freshness: Freshness
+}
+
+/// The SQL for stored replies. They live in the database, so that they share its atomicity and no URL ever names a file.
+struct ReplyTable {
+  private static let nextUse: String = "(SELECT coalesce(max(use_order), 0) + 1 FROM reply)"
+
+  private let database: Database
+
+  init(_ database: Database) {
+    self.database = database
+  }
+
+  func reply(for key: String) throws -> StoredReply? {
+    let sql = """
+      SELECT bytes, validated_url, etag, last_modified, fetched_at, lifetime, stale_window
+      FROM reply JOIN reply_body USING (id) WHERE key = ?
+      """
+    return try database.rows(sql, [.text(key)]) { row in
+      StoredReply(
+        body: row.data(0), validators: Validators(urlKey: row.text(1), etag: row.text(2), lastModified: row.text(3)),
+        freshness: Freshness(date: row.date(4), lifetime: row.real(5), staleWhileRevalidate: row.real(6)))
+    }.first
+  }
+
+  /// Stores a reply, after dropping the least recently used to keep all of them within `limit`.
+  func save(_ reply: StoredReply, for key: String, isPhoto: Bool, limit: Int) throws {
+    try remove(key)
+    try shrink(to: limit - reply.body.count)
+    try database.run(
+      "INSERT INTO reply (key, is_photo, size, use_order) VALUES (?, ?, ?, \(Self.nextUse))",
+      [.text(key), .flag(isPhoto), .integer(reply.body.count)])
+    try database.run("INSERT INTO reply_body VALUES (?, ?)", [.integer(database.lastRowID), .blob(reply.body)])
+    try updateHeaders(of: reply, for: key)
+  }
+
+  /// Writes all but the body, which is what a 304 renews.
+  func updateHeaders(of reply: StoredReply, for key: String) throws {
+    try database.run(
+      """
+      UPDATE reply SET validated_url = ?, etag = ?, last_modified = ?, fetched_at = ?, lifetime = ?, stale_window = ?
+      WHERE key = ?
+      """,
+      [
+        .text(reply.validators?.urlKey), .text(reply.validators?.etag), .text(reply.validators?.lastModified),
+        .date(reply.freshness.date), .real(reply.freshness.lifetime), .real(reply.freshness.staleWhileRevalidate),
+        .text(key),
+      ])
+  }
+
+  /// `keys` has the last used last.
+  func markAsUsed(_ keys: [String]) throws {
+    let first = try database.integer("SELECT \(Self.nextUse)")
+    let update = try Statement("UPDATE reply SET use_order = ? WHERE key = ?", in: database)
+    for (order, key) in zip(first..., keys) { try update.run([.integer(order), .text(key)]) }
+  }
+
+  func remove(_ key: String) throws {
+    try remove(where: "key = ?", [.text(key)])
+  }
+
+  func removePhotos() throws {
+    try remove(where: "is_photo", [])
+    try database.execute("DELETE FROM breed_photo")
+  }
+
+  func photoCount() throws -> Int { try database.integer("SELECT count(*) FROM reply WHERE is_photo") }
+
+  func photoBytes() throws -> Int { try database.integer("SELECT sum(size) FROM reply WHERE is_photo") }
+
+  func byteCount() throws -> Int { try database.integer("SELECT sum(size) FROM reply") }
+
+  /// Drops the least recently used replies until the rest fit in `limit`.
+  func shrink(to limit: Int) throws {
+    guard try byteCount() > limit else { return }
+    let kept = "SELECT id, sum(size) OVER (ORDER BY use_order DESC) AS total FROM reply"
+    try remove(where: "id IN (SELECT id FROM (\(kept)) WHERE total > ?)", [.integer(limit)])
+  }
+
+  private func remove(where condition: String, _ values: [SQLValue]) throws {
+    try database.run("DELETE FROM reply_body WHERE id IN (SELECT id FROM reply WHERE \(condition))", values)
+    try database.run("DELETE FROM reply WHERE \(condition)", values)
+  }
+}

@@ -1,0 +1,151 @@
+import BreedSupport
+
+/// Gets replies from the cache or the network, by HTTP's rules of freshness. Callers who want the same one share the work.
+actor ReplyStore {
+  struct Loaded: Sendable {
+    let body: Data
+    /// Why it could not be kept. A caller who only wants the bytes need not care.
+    var storageError: BreedError?
+    /// The revalidation of these stale bytes, if it is still under way.
+    var revalidation: Promise<Loaded>?
+  }
+
+  /// One load. Two are equal if they can be shared.
+  private struct Job: Hashable, Sendable {
+    let resource: Resource
+    let mark: RemovalMark
+
+    static func == (lhs: Job, rhs: Job) -> Bool {
+      lhs.resource.key == rhs.resource.key && lhs.mark.count == rhs.mark.count
+    }
+
+    func hash(into hasher: inout Hasher) { hasher.combine(resource.key) }
+  }
+
+  private let cache: Cache
+  private let pipeline: RequestPipeline
+  private let clock: WallClock
+  private let limit: Int
+  private let loads = SharedWork<Job, Loaded>()
+  private var revalidations: [Job: Promise<Loaded>] = [:]
+  private var hasAppliedLimit: Bool = false
+
+  /// `limit` is the most bytes to keep.
+  init(cache: Cache, pipeline: RequestPipeline, clock: WallClock, limit: Int) {
+    self.cache = cache
+    self.pipeline = pipeline
+    self.clock = clock
+    self.limit = limit
+  }
+
+  func load(_ resource: Resource, since mark: RemovalMark) async throws -> Loaded {
+    try Task.checkCancellation()
+    let job = Job(resource: resource, mark: mark)
+    return try await loads.join(job, on: self) { try await self.run(job) }
+  }
+
+  /// The stored reply, fresh or stale. A cache that cannot be read has none.
+  nonisolated func stored(_ key: String) async -> StoredReply? {
+    guard let reply = try? await cache.read({ try ReplyTable($0).reply(for: key) }) else { return nil }
+    cache.owner.recentUses.add(key)
+    return reply
+  }
+
+  private func run(_ job: Job) async throws -> Loaded {
+    defer { loads.close(job) }
+    let stored = await stored(job.resource.key)
+    try Task.checkCancellation()
+    guard let stored else { return try await fetch(job, revalidating: nil) }
+    if !hasAppliedLimit { await applyLimit(job) }
+    guard !stored.freshness.isFresh(on: clock) else { return Loaded(body: stored.body) }
+
+    let wait = job.resource.staleWait.map { clock.deadline($0, for: "The revalidation") }
+    let revalidation = revalidations[job] ?? startRevalidating(stored, for: job)
+    let stale = Loaded(body: stored.body, revalidation: revalidation)
+    guard !stored.freshness.allowsStaleUse(on: clock) else { return stale }
+    guard let wait else { return try await revalidation.value }
+    do {
+      return try await wait.enforce { try await revalidation.value }
+    } catch let error as BreedError where error.reason == .timedOut {
+      return stale
+    }
+  }
+
+  /// The revalidation outlives its callers, and ends at its request's deadline at the latest.
+  private func startRevalidating(_ stored: StoredReply, for job: Job) -> Promise<Loaded> {
+    let revalidation = Promise<Loaded>()
+    revalidations[job] = revalidation
+    Task { await revalidation.resolve { try await self.revalidate(stored, for: job) } }
+    return revalidation
+  }
+
+  private func revalidate(_ stored: StoredReply, for job: Job) async throws -> Loaded {
+    defer { revalidations[job] = nil }
+    do {
+      return try await fetch(job, revalidating: stored)
+    } catch let error as BreedError where error.reason == .notFound {
+      _ = try await write(for: job, creates: false) { try $0.remove(job.resource.key) }
+      throw error
+    } catch let error as BreedError where job.resource.allowsStale(error) {
+      return Loaded(body: stored.body)
+    }
+  }
+
+  private func fetch(_ job: Job, revalidating stored: StoredReply?) async throws -> Loaded {
+    let resource = job.resource
+    var request = try await resource.request()
+    request.validators = stored?.validators
+    let reply = try await pipeline.send(request)
+    let confirmed = reply.isNotModified ? stored : nil
+    if confirmed == nil { try resource.check(reply) }
+    let body = confirmed?.body ?? reply.body
+
+    let freshness = Freshness(
+      of: reply, previous: confirmed?.freshness, defaultLifetime: resource.defaultLifetime, now: clock.now)
+    guard let freshness, body.count <= limit else {
+      let error = stored == nil ? nil : try await write(for: job, creates: false) { try $0.remove(resource.key) }
+      return Loaded(body: body, storageError: freshness == nil ? error : tooLargeToKeep(body))
+    }
+    let new = StoredReply(body: body, validators: Validators(of: reply, to: request), freshness: freshness)
+    let error = try await write(for: job, creates: stored == nil) { [limit] table in
+      guard confirmed == nil else { return try table.updateHeaders(of: new, for: resource.key) }
+      try table.save(new, for: resource.key, isPhoto: resource.isPhoto, limit: limit)
+    }
+    return Loaded(body: body, storageError: error)
+  }
+
+  private func tooLargeToKeep(_ body: Data) -> BreedError {
+    BreedError(.tooLarge, "It has \(body.count) bytes, and the cache may keep only \(limit).")
+  }
+
+  /// An app may have lowered the limit since the cache was filled. That is not worth waiting for a lock.
+  private func applyLimit(_ job: Job) async {
+    hasAppliedLimit = true
+    guard let size = try? await cache.read(until: .now, { try ReplyTable($0).byteCount() }), size > limit else {
+      return
+    }
+    _ = try? await write(for: job, creates: false, until: .now) { [limit] in try $0.shrink(to: limit) }
+  }
+
+  /// Writes the order of use, and then `change`. Returns the cache's error rather than throwing it.
+  private func write(
+    for job: Job, creates: Bool, until deadline: Cache.LockDeadline? = nil,
+    _ change: @escaping @Sendable (ReplyTable) throws -> Void
+  ) async throws -> BreedError? {
+    do {
+      try await cache.write(since: job.mark, creates: creates, until: deadline) { [uses = cache.owner.recentUses] in
+        try ReplyTable($0).markAsUsed(uses.take())
+        try change(ReplyTable($0))
+      }
+      return nil
+    } catch is RemovalMark.Overtaken {
+      return .cleared
+    } catch let error as BreedError {
+      return error
+    }
+  }
+}
+
+extension BreedError {
+  static let cleared: BreedError = BreedError(.cacheFailed, "The cache was cleared meanwhile.", isRetryable: true)
+}

@@ -1,0 +1,128 @@
+import BreedSupport
+
+extension BreedRepository {
+  /// Who wants a sync, which decides how hard it tries.
+  enum SyncMode: Sendable {
+    /// The app, because the cache is old. It heeds a rate limit.
+    case ifStale
+    /// A person.
+    case plain
+    /// A person who distrusts the cache.
+    case reload
+  }
+
+  struct SyncOutcome: Sendable {
+    let mode: SyncMode
+    let state: BreedState
+
+    /// Whether a caller who joined this sync got all that a sync of its own would have given.
+    func satisfies(_ wanted: SyncMode) -> Bool {
+      switch wanted {
+      case .ifStale: true
+      case .plain: mode != .ifStale || state.error?.reason != .rateLimited
+      case .reload: mode == .reload
+      }
+    }
+  }
+
+  /// Fetches the feed, stores what changed, and returns the resulting state: loaded, empty or failed.
+  ///
+  /// Overlapping calls share one request. A cancelled caller leaves at once; the last to leave cancels the request and
+  /// restores the earlier state. A sync that ``BreedCache/removeAll()`` overtakes stores nothing, and ends as idle.
+  /// - Parameter maximumAge: If the cache was synced less than this long ago, nothing is fetched. With an age, nothing is
+  ///   sent during a server's `Retry-After` either.
+  /// - Throws: `CancellationError`, and nothing else.
+  @discardableResult
+  public func sync(ifOlderThan maximumAge: Duration? = nil) async throws -> BreedState {
+    try Task.checkCancellation()
+    let mark = store.owner.removalsOfAll.mark
+    guard let maximumAge else { return try await joinSync(.plain, since: mark) }
+    // Another caller may start a sync while the cache is being read, and then its result is the one to give.
+    if !syncs.isRunning(mark.count), try await isFresh(within: maximumAge, since: mark), !syncs.isRunning(mark.count) {
+      return publisher.syncEnded(since: mark)
+    }
+    return try await joinSync(.ifStale, since: mark)
+  }
+
+  /// Syncs as if nothing were cached: it sends no validators, believes a reply that removes most of the breeds, and writes
+  /// every row anew. That mends a row which was damaged on the disk. A failure still keeps the cache.
+  /// - Throws: `CancellationError`, and nothing else.
+  @discardableResult
+  public func reload() async throws -> BreedState {
+    try Task.checkCancellation()
+    return try await joinSync(.reload, since: store.owner.removalsOfAll.mark)
+  }
+
+  private func joinSync(_ mode: SyncMode, since mark: RemovalMark) async throws -> BreedState {
+    defer { if !syncs.isRunning(mark.count) { publisher.setSyncing(false, since: mark) } }
+    while true {
+      let outcome = try await syncs.join(mark.count, on: self) {
+        SyncOutcome(mode: mode, state: try await self.runSync(mode, since: mark))
+      }
+      if outcome.satisfies(mode) { return outcome.state }
+    }
+  }
+
+  /// Load, fetch, save, publish.
+  private func runSync(_ mode: SyncMode, since mark: RemovalMark) async throws -> BreedState {
+    var saved: FeedSnapshot?
+    var failure: BreedError?
+    do {
+      let stored = try await load()
+      try Task.checkCancellation()
+      publisher.setSyncing(true, since: mark)
+      let update = try await fetch(mode, over: stored)
+      saved = try await store.saveFeed(update, at: publisher.source, since: mark, author: publisher)
+    } catch let error where error is BreedError || error is RemovalMark.Overtaken {
+      failure = error as? BreedError
+      // Another process may have changed the cache meanwhile.
+      if publisher.isRead { _ = try? await load() }
+    }
+    guard !Task.isCancelled else {
+      // The callers have left, but a commit that was made must still reach the streams.
+      if let saved { publisher.take(saved) }
+      throw CancellationError()
+    }
+    // Closed before the state goes out, so that a reader who reacts to it starts a new sync.
+    syncs.close(mark.count)
+    return publisher.syncEnded(saved: saved, error: failure, since: mark)
+  }
+
+  private func fetch(_ mode: SyncMode, over stored: StoredFeed?) async throws -> FeedUpdate {
+    let requestedAt = Date()
+    var request = request(for: feed)
+    request.ignoresRateLimit = mode != .ifStale
+    // A seed may be the feed's first page alone, so an equal reply would not prove that the feed is unchanged.
+    let known = mode == .reload || stored?.header.isSeed == true ? nil : stored?.content
+    let content = try await FeedReader(request, format: feed.format, known: known, pipeline: pipeline).read()
+    var update = FeedUpdate(content, syncedAt: world.clock.now, requestedAt: requestedAt, base: stored)
+    update.needsCredentials = request.secrets.areInURL
+    update.rewritesEveryRow = mode == .reload
+    return update
+  }
+
+  func request(for feed: BreedFeed) -> Request {
+    Request(
+      secrets: feed.secrets(in: world.urls), accept: "application/json", sizeLimit: .feed, retry: options.retry,
+      deadline: world.clock.deadline(options.timeout, for: "The feed"))
+  }
+
+  /// Whether the cache needs no sync. If so, this feed becomes the one that was synced last.
+  private func isFresh(within maximumAge: Duration, since mark: RemovalMark) async throws -> Bool {
+    let deadline = lockDeadline
+    let header = try? await load()?.header
+    try Task.checkCancellation()
+    guard let header, !header.isSeed, header.version.isCurrent(for: feed.format),
+      world.clock.isRecent(header.syncedAt, within: maximumAge.timeInterval)
+    else { return false }
+    let source = publisher.source
+    let latest = try? await store.read(until: deadline) { try FeedTable.summaries(in: $0).first }
+    if let latest, latest.source != source {
+      try? await store.write(since: mark, creates: false, until: deadline) {
+        try FeedTable($0, source: source).markAsLatest()
+      }
+    }
+    try Task.checkCancellation()
+    return true
+  }
+}
