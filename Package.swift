@@ -17,7 +17,9 @@ let package = Package(
   targets: [
     .target(name: "BreedSupport"),
     .target(name: "BreedModels", dependencies: ["BreedSupport"]),
-    .target(name: "BreedAPI", dependencies: ["BreedModels", "BreedSupport"]),
+    .target(
+      name: "BreedAPI",
+      dependencies: ["BreedModels", "BreedSupport", .target(name: "CBreedCurl", condition: .when(platforms: [.linux]))]),
     .target(
       name: "BreedStore",
       dependencies: [
@@ -31,15 +33,18 @@ let package = Package(
     .target(name: "CHTTPStubsEverywhere"),
     .target(name: "BreedFixtures", dependencies: ["BreedStore", "BreedSupport", "HTTPStubs"]),
     .executableTarget(name: "BreedCLI", dependencies: ["BreedStore", "BreedFixtures", "BreedSupport"]),
+    .systemLibrary(name: "CBreedCurl"),
     .systemLibrary(name: "CBreedSQLite", pkgConfig: "sqlite3", providers: [.apt(["libsqlite3-dev"])]),
 
     .target(name: "TestSupport", dependencies: ["BreedFixtures", "BreedSupport"], path: "Tests/TestSupport"),
+    .executableTarget(name: "NetworkProbe", dependencies: ["BreedAPI"], path: "Tests/NetworkProbe"),
     .testTarget(name: "BreedModelsTests", dependencies: ["TestSupport"]),
     .testTarget(name: "BreedAPITests", dependencies: ["TestSupport"]),
     .testTarget(name: "BreedStoreTests", dependencies: ["TestSupport"], exclude: ["Schemas"]),
     .testTarget(name: "BreedFixturesTests", dependencies: ["TestSupport"]),
     .testTarget(
-      name: "BreedCLITests", dependencies: ["BreedCLI", "TestSupport"], exclude: ["Snapshots", "tls_server.py"]),
+      name: "BreedCLITests", dependencies: ["BreedCLI", "NetworkProbe", "TestSupport"],
+      exclude: ["Snapshots", "cut_server.py", "tls_server.py"]),
     .testTarget(name: "HTTPStubsTests", dependencies: ["HTTPStubsEverywhere", "HTTPStubsTesting", "TestSupport"]),
     .testTarget(name: "ManualTests", dependencies: ["HTTPStubsEverywhere", "HTTPStubsTesting", "TestSupport"]),
   ],

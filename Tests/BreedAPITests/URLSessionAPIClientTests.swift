@@ -93,15 +93,102 @@ import Testing
     #expect(try await URLSessionAPIClient(session: session).load(URLRequest(url: server.url)).0.text == "in")
   }
 
-  @Test func cancellationRacingRepliesAndRedirectsNeitherHangsNorCrashes() async throws {
-    let server = try LoopbackServer { $0.target == "/end" ? $0.reply(text: "end") : $0.reply(302, ["Location: /end"]) }
+  @Test(.linuxOnly, arguments: [(["wrong", "p"], 200, 3), (["wrong", "wrong", "p"], 401, 2)])
+  func aDelegateIsToldOfFailuresAndARepeatedPasswordIsNotSentAgain(passwords: [String], status: Int, requests: Int)
+    async throws
+  {
+    final class Login: NSObject, URLSessionTaskDelegate {
+      let passwords: [String]
+
+      init(_ passwords: [String]) { self.passwords = passwords }
+
+      func urlSession(
+        _ session: URLSession, task: URLSessionTask, didReceive challenge: URLAuthenticationChallenge,
+        completionHandler: @escaping @Sendable (URLSession.AuthChallengeDisposition, URLCredential?) -> Void
+      ) {
+        let password = passwords[challenge.previousFailureCount]
+        completionHandler(.useCredential, URLCredential(user: "u", password: password, persistence: .none))
+      }
+    }
+    let server = try LoopbackServer { exchange in
+      guard exchange.headers["authorization"] == "Basic dTpw" else {
+        return exchange.reply(401, ["WWW-Authenticate: Basic realm=\"x\""])
+      }
+      // Foundation's own protocol would crash on this trailer.
+      exchange.head(200, ["Transfer-Encoding: chunked"])
+      exchange.send("0\r\nX-Sum: 1\r\n\r\n")
+    }
+    let session = URLSession(configuration: .ephemeral, delegate: Login(passwords), delegateQueue: nil)
+    #expect(try await URLSessionAPIClient(session: session).load(URLRequest(url: server.url)).1.statusCode == status)
+    #expect(server.requests.count == requests)
+  }
+
+  @Test(arguments: [false, true])
+  func theSessionsHeadersAndCookiesAreUsedAlsoBehindAStub(passesThroughStubs: Bool) async throws {
+    let server = try LoopbackServer { $0.reply(200, ["Set-Cookie: a=1; Path=/", "Set-Cookie: b=2; Path=/"]) }
+    let configuration = URLSessionConfiguration.ephemeral
+    configuration.httpAdditionalHeaders = ["X-Session": "s", "X-Both": "session"]
+    stubs.passThrough()
+    if passesThroughStubs { stubs.add(to: configuration) }
+    let client = URLSessionAPIClient(session: URLSession(configuration: configuration))
+    var request = URLRequest(url: server.url)
+    request.setValue("request", forHTTPHeaderField: "x-both")
+    for _ in 0..<2 { _ = try await client.load(request) }
+    let headers = try #require(server.requests.last?.headers)
+    #expect([headers["x-session"], headers["x-both"]] == ["s", "request"])
+    #expect(headers["cookie"]?.components(separatedBy: "; ").sorted() == ["a=1", "b=2"])
+  }
+
+  @Test(arguments: [false, true])
+  func aBodyIsSentWholeFromDataOrAStream(isStream: Bool) async throws {
+    let server = try LoopbackServer { $0.reply(body: $0.body) }
+    var request = URLRequest(url: server.url)
+    let body = Data((0..<70_000).map { UInt8($0 % 251) })
+    request.httpMethod = "PUT"
+    if isStream { request.httpBodyStream = InputStream(data: body) } else { request.httpBody = body }
+    #expect(try await URLSessionAPIClient(session: URLSession(configuration: .ephemeral)).load(request).0 == body)
+  }
+
+  @Test(.linuxOnly) func whatCannotBeSentAsItIsIsRefused() async throws {
+    let server = try LoopbackServer { $0.reply() }
+    var (withBody, withBreak) = (URLRequest(url: server.url), URLRequest(url: server.url))
+    withBody.httpBody = Data("x".utf8)
+    withBreak.httpMethod = "GET / HTTP/1.1\r\nX:"
     let client = URLSessionAPIClient(session: URLSession(configuration: .ephemeral))
-    for round in 0..<200 {
-      let seen = server.requests.count
-      let task = Task { try await client.load(URLRequest(url: server.url)).0.text }
-      try await eventually { server.requests.count >= seen + round % 3 }
-      task.cancel()
-      do { #expect(try await task.value == "end") } catch { #expect(error is CancellationError) }
+    for request in [withBody, withBreak, URLRequest(url: url("ftp://127.0.0.1/"))] {
+      #expect(await #expect(throws: BreedError.self) { try await client.load(request) }?.reason == .invalidRequest)
+    }
+    #expect(server.requests.isEmpty)
+  }
+
+  @Test(arguments: [false, true])
+  func aSilentServerTimesOutByTheSessionsLimitOrTheRequests(isOnRequest: Bool) async throws {
+    let server = try LoopbackServer { $0.waitForHangUp() }
+    let configuration = URLSessionConfiguration.ephemeral
+    configuration.timeoutIntervalForRequest = isOnRequest ? 3600 : 0.01
+    let request = isOnRequest ? URLRequest(url: server.url, timeoutInterval: 0.01) : URLRequest(url: server.url)
+    let client = URLSessionAPIClient(session: URLSession(configuration: configuration))
+    #expect(await #expect(throws: BreedError.self) { try await client.load(request) }?.reason == .timedOut)
+    withExtendedLifetime(server) {}
+  }
+
+  @Test(arguments: 0..<4)
+  func noHeaderThatFoundationParsesCrashesIt(seed: Int) async throws {
+    let random = Locked(SeededGenerator(seed: seed))
+    let server = try LoopbackServer { exchange in
+      let pieces = [
+        "Basic", "realm", "=", "\"", "\\", ",", ";", " ", "é", "a", "Max-Age", "Expires", "Domain", "Port", "Path",
+        "filename", "charset", "-1", "1e999", "99999999999999999999", "/", ".",
+      ]
+      let names = ["WWW-Authenticate", "Set-Cookie", "Content-Type", "Content-Disposition", ""]
+      let headers = random.withLock { random in
+        names.map { "\($0): " + (0..<random.below(9)).map { _ in random.pick(pieces) }.joined() }
+      }
+      exchange.reply(401, headers)
+    }
+    for _ in 0..<50 {
+      let client = URLSessionAPIClient(session: URLSession(configuration: .ephemeral))
+      #expect(try await client.load(URLRequest(url: server.url)).1.statusCode == 401)
     }
   }
 }

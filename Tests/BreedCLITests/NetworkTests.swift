@@ -3,38 +3,74 @@ import Testing
 
 /// TLS and proxies, whose settings libcurl takes from the process.
 @Suite(.linuxOnly, .timeLimit(.minutes(5))) struct NetworkTests {
-  /// FoundationNetworking trusts only the system's list, so a private mount namespace puts the test's own in its place.
-  private static let trusting =
-    #"unshare -rm sh -c 'mount --bind "$0" /etc/ssl/certs/ca-certificates.crt && exec "$@"' "#
-
-  private static func canTrustACertificate() async throws -> Bool {
-    try await Subprocess(trusting + "/dev/null true").result().status == 0
-  }
-
-  private func syncOverTLS(fault: String, isTrusted: Bool) async throws -> Subprocess.Result {
+  /// Makes a certificate, serves with it, and syncs. The server prints the number of connections last.
+  private func syncOverTLS(fault: String, name: String = "IP:127.0.0.1", days: Int = 1, isTrusted: Bool = true)
+    async throws -> Subprocess.Result
+  {
     let server = packageRoot.appendingPathComponent("Tests/BreedCLITests/tls_server.py").path
     let script = """
-      cd; openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -days 1 \
-        -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem 2>/dev/null; cat key.pem cert.pem >both.pem
-      python3 "$1" \(fault) both.pem \(isTrusted ? Self.trusting + "cert.pem" : "") "$2" sync --verbose --url
+      cd; openssl req -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -keyout key.pem >csr 2>/dev/null
+      openssl x509 -req -in csr -key key.pem -days \(days) -extfile "$3" -out cert.pem 2>/dev/null
+      cat key.pem cert.pem >both.pem
+      SSL_CERT_FILE=\(isTrusted ? "cert.pem" : "") python3 "$1" \(fault) both.pem "$2" sync --verbose --url
       """
-    return try await Subprocess(script, [server, Subprocess.breeds]).result()
+    let folder = try Folder()
+    defer { withExtendedLifetime(folder) {} }
+    let names = try folder.write("names.cnf", "subjectAltName=\(name)")
+    return try await Subprocess(script, [server, Subprocess.breeds, names.path]).result()
   }
 
-  @Test(
-    .enabled("This needs user namespaces.") { try await canTrustACertificate() },
-    arguments: [("none", 1), ("handshake", 2), ("body", 2), ("http2-cut", 2), ("http2-reset", 2), ("http2-refused", 2)])
+  @Test(arguments: [
+    ("none", 1), ("handshake", 2), ("body", 2), ("http2-cut", 2), ("http2-reset", 2), ("http2-refused", 2),
+  ])
   func aConnectionLostOverTLSIsTriedAgain(fault: String, connections: Int) async throws {
-    let result = try await syncOverTLS(fault: fault, isTrusted: true)
+    let result = try await syncOverTLS(fault: fault)
     #expect(result.output.text.hasSuffix("1 breed (1 added).\n\(connections) connections\n"), "\(result.errors)")
     #expect(result.errors.contains("was lost") == (connections == 2))
   }
 
-  @Test(arguments: [("none", 1), ("handshake", 2)])
-  func anUntrustedCertificateIsFinal(fault: String, connections: Int) async throws {
-    let result = try await syncOverTLS(fault: fault, isTrusted: false)
-    #expect(result.output.text == "\(connections) connections\n")
+  @Test(arguments: [
+    ("IP:127.0.0.1", 1, false, "self-signed"), ("DNS:other.invalid", 1, true, "subject name"),
+    ("IP:127.0.0.1", -1, true, "expired"),
+  ])
+  func aCertificateThatDoesNotHoldIsFinal(name: String, days: Int, isTrusted: Bool, cause: String) async throws {
+    let result = try await syncOverTLS(fault: "none", name: name, days: days, isTrusted: isTrusted)
+    #expect(result.output.text == "1 connections\n")
+    #expect(result.errors.contains("No secure connection") && result.errors.contains(cause), "\(result.errors)")
+  }
+
+  @Test func aPortThatSpeaksNoTLSIsFinal() async throws {
+    let result = try await syncOverTLS(fault: "plain")
+    #expect(result.output.text == "1 connections\n")
     #expect(result.errors.contains("No secure connection"), "\(result.errors)")
+  }
+
+  /// The probe is a process of its own, so that it can be given a certificate and can count its descriptors.
+  private func probe(_ task: String, scheme: String) async throws -> Subprocess.Result {
+    let server = packageRoot.appendingPathComponent("Tests/BreedCLITests/cut_server.py").path
+    let script = """
+      cd; openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -days 1 \
+        -addext subjectAltName=IP:127.0.0.1 -keyout both.pem -out both.pem 2>/dev/null
+      SSL_CERT_FILE=both.pem python3 "$1" \(scheme) both.pem "$2" \(task)
+      """
+    return try await Subprocess(script, [server, Subprocess.product("NetworkProbe")]).result()
+  }
+
+  @Test(arguments: ["http", "https"])
+  func aReplyCutAtAnyOffsetGivesTheWholeResultOrARetryableError(scheme: String) async throws {
+    let result = try await probe("cuts", scheme: scheme)
+    #expect(result.output.text == "plain: no fault\nchunked: no fault\nredirect: no fault\n", "\(result.errors)")
+  }
+
+  @Test(arguments: ["http", "https"])
+  func requestsThatRaceCancellationLeaveNothingBehind(scheme: String) async throws {
+    let result = try await probe("race", scheme: scheme)
+    #expect(result.output.text == "0 wrong, 0 descriptors and 0 threads left\n", "\(result.errors)")
+  }
+
+  @Test func aProtocolThatWasRegisteredComesFirstAndLibcurlNext() async throws {
+    let result = try await probe("registered", scheme: "http")
+    #expect(result.output.text == String(repeating: "offline\nconnection_lost\n", count: 2), "\(result.errors)")
   }
 
   @Test(arguments: [

@@ -113,24 +113,6 @@ import Testing
     withExtendedLifetime(server) {}
   }
 
-  /// These are the limits that docs/feeds.md lists. When a new Foundation survives one, take it off both lists.
-  @Test(
-    .linuxOnly,
-    arguments: [
-      "HTTP/1.1 200 OK\r\nContent-Type: a/b\r\n", "HTTP/1.1 200 OK\r\nContent-Length: 9223372036854775807\r\n\r\n",
-      "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n1\r\n[\r\n0\r\nX-Sum: 1\r\n\r\n",
-    ])
-  func aReplyThatCrashesFoundationLeavesTheCacheIntact(bytes: String) async throws {
-    let isFirst = Locked(true)
-    let server = try LoopbackServer {
-      if isFirst.withLock({ exchange(&$0, with: false) }) { $0.reply(text: feed("Manx")) } else { $0.send(bytes) }
-    }
-    let result = try await start("ulimit -c 0; \"$B\" sync --url \(server.url); exec \"$B\" sync --url \(server.url)")
-      .result()
-    #expect([-SIGILL, -SIGTRAP].contains(result.status))
-    #expect(await cached(server.url).names == ["Manx"])
-  }
-
   @Test(.linuxOnly) func aPhotoThatIsStillBeingWrittenHasNoNameInItsFolder() async throws {
     let server = try LoopbackServer { $0.reply(body: png(size: 100_000)) }
     try folder.write("feed.json", feed("{\"name\": \"Manx\", \"photo_url\": \"\(server.url)\"}"))

@@ -40,6 +40,9 @@ def serve_http2(stream, fault):
 def serve(connection, fault):
     if fault == "handshake":
         return connection.recv(65536)
+    if fault == "plain":
+        connection.recv(65536)
+        return connection.sendall(b"HTTP/1.1 400 Bad Request\r\nContent-Length: 0\r\n\r\n")
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(pem)
     context.set_alpn_protocols(["h2" if fault.startswith("http2") else "http/1.1"])

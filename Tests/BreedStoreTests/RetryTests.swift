@@ -103,15 +103,4 @@ import Testing
     bench.serve(.error(code))
     #expect(try await bench.repository().sync().error?.reason == reason)
   }
-
-  @Test(
-    .linuxOnly,
-    arguments: [
-      ("OpenSSL SSL_connect: SSL_ERROR_SYSCALL in connection to alerts.invalid:443", BreedError.Reason.connectionLost),
-      ("SSL certificate problem: certificate has expired", .insecureConnection),
-    ])
-  func libcurlsWordsAreReadWithoutTheHostsName(words: String, reason: BreedError.Reason) async throws {
-    bench.serve(.error(URLError(.unknown, userInfo: [NSLocalizedDescriptionKey: words])))
-    #expect(try await bench.repository(.url(url("https://alerts.invalid/"))).sync().error?.reason == reason)
-  }
 }

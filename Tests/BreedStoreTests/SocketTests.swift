@@ -40,7 +40,6 @@ struct Route: Sendable, CustomTestStringConvertible {
         $0.target == "/next" ? $0.reply(body: body) : $0.reply(302, ["Location: next"], text: "moved")
       },
       Route("no bytes", fails: lost, bytes: ""), Route("half a status line", fails: lost, bytes: "HTTP/1.1 20"),
-      // A clean close here would crash FoundationNetworking on libcurl 8; see ProcessTests.
       Route("reset in the headers", fails: lost, bytes: ok + "Content-Length: 100\r\n", resets: true),
       Route("reset in the body", fails: lost, bytes: ok + "Content-Length: 100\r\n\r\n[", resets: true),
       Route("short body", fails: lost, bytes: ok + "Content-Length: 100\r\n\r\n[]"),
@@ -83,13 +82,20 @@ struct Route: Sendable, CustomTestStringConvertible {
           exchange.head(302, ["Location: /next", "Content-Length: \(1 << 30)"])
           exchange.waitForHangUp()
         },
-        Route("header without a space", fails: "header that cannot be read") {
-          $0.reply(200, ["X-Tight:value"], body: body)
+        Route("header without a space") { $0.reply(200, ["X-Tight:value", " folded"], body: body) },
+        Route("header in Latin-1") { $0.send(Data((ok + "X: caf").utf8) + [0xE9, 13, 10, 13, 10] + body) },
+        Route("bare newlines") { $0.send("HTTP/1.1 200 OK\nContent-Length: \(body.count)\n\n" + body.text) },
+        Route("trailer") { exchange in
+          exchange.head(200, [chunked])
+          exchange.chunk(body)
+          exchange.send("0\r\nX-Sum: 1\r\n\r\n")
         },
-        Route("header in Latin-1", fails: "header that cannot be read") {
-          $0.send(Data((ok + "X: caf").utf8) + [0xE9, 13, 10, 13, 10])
+        Route("largest length", fails: "64 MiB", bytes: ok + "Content-Length: \(Int64.max)\r\n\r\n[]"),
+        Route("bad chunk size", fails: "cannot be read", bytes: ok + chunked + "\r\n\r\nzz\r\n[]\r\n0\r\n\r\n"),
+        Route("endless headers", fails: "headers") { exchange in
+          exchange.send(ok)
+          while exchange.send("X-Again: \(String(repeating: "x", count: 1000))\r\n") {}
         },
-        Route("bare newlines", fails: "header that cannot be read", bytes: "HTTP/1.1 200 OK\nContent-Length: 2\n\n[]"),
       ]
     #endif
     return routes

@@ -8,6 +8,7 @@ package final class LoopbackServer: Sendable {
     package let target: String
     /// By lowercase name.
     package let headers: [String: String]
+    package let body: Data
 
     /// Returns false once the client has gone.
     @discardableResult
@@ -128,7 +129,10 @@ package final class LoopbackServer: Sendable {
     let lines = Data(head).text.split(whereSeparator: \.isNewline)
     let fields = lines.dropFirst().map { $0.split(separator: ":", maxSplits: 1, omittingEmptySubsequences: false) }
     let headers = Dictionary(fields.map { ($0[0].lowercased(), String($0[1]).trimmed) }) { first, _ in first }
-    for _ in 0..<(headers["content-length"].flatMap { Int($0) } ?? 0) { _ = read(socket, &byte, 1) }
-    return Exchange(socket: socket, target: String(lines[0].split(separator: " ")[1]), headers: headers)
+    let body = (0..<(headers["content-length"].flatMap { Int($0) } ?? 0)).map { _ in
+      read(socket, &byte, 1) == 1 ? byte : 0
+    }
+    return Exchange(
+      socket: socket, target: String(lines[0].split(separator: " ")[1]), headers: headers, body: Data(body))
   }
 }

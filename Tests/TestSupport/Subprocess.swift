@@ -10,9 +10,11 @@ package struct Subprocess: Sendable {
   }
 
   /// The `breeds` that was built along with the tests.
-  package static var breeds: String {
+  package static var breeds: String { product("breeds") }
+
+  package static func product(_ name: String) -> String {
     let folder = Bundle(for: Folder.self).bundleURL
-    return (folder.pathExtension == "xctest" ? folder.deletingLastPathComponent() : folder).path + "/breeds"
+    return (folder.pathExtension == "xctest" ? folder.deletingLastPathComponent() : folder).path + "/" + name
   }
 
   private let id: pid_t

@@ -1,38 +1,32 @@
 #if !canImport(FoundationNetworking)
-  /// Apple's URLSession needs none of the workarounds in the FoundationNetworking folder.
-  enum Platform {
-    static func prepare(_ configuration: URLSessionConfiguration) {}
-    static func prepare(_ request: URLRequest, for derived: DerivedSession) -> URLRequest { request }
-    static func keptSession(for injected: URLSession) -> DerivedSession? { nil }
-    static func watchRedirectBody(of task: URLSessionTask, for delegate: TransferDelegate) {}
-    static func mayAnswerRedirect(of task: URLSessionTask) -> Bool { true }
-    static func cancelWhileDataFlows(_ task: URLSessionTask) { task.cancel() }
-    static func explain(_ error: URLError, url: URL?) -> BreedError? { nil }
+  /// What a derived session needs on Apple platforms, whose URLSession is used as it is.
+  struct Platform: Sendable {
+    init(adapting configuration: URLSessionConfiguration) {}
 
     /// A session with a delegate lives until it is invalidated.
     static func release(_ session: URLSession) { session.finishTasksAndInvalidate() }
 
-    static func endsChallenge(_ disposition: URLSession.AuthChallengeDisposition, credential: URLCredential?) -> Bool {
-      disposition == .cancelAuthenticationChallenge
-    }
-
-    /// As in URLSession itself, a challenge about the whole connection goes to the session's method, if there is one.
-    static func forward(
-      _ challenge: URLAuthenticationChallenge, of task: URLSessionTask, to session: URLSession,
-      answer: @escaping TransferDelegate.ChallengeAnswer
+    /// Asks the session's delegate. As in URLSession itself, a challenge about the whole connection goes to the session's
+    /// method if there is one, and any other to the task's.
+    static func ask(
+      _ session: URLSession, about challenge: URLAuthenticationChallenge, of task: URLSessionTask, failures: Int,
+      answer: @escaping @Sendable (ChallengeAnswer) -> Void
     ) {
+      let handler: @Sendable (URLSession.AuthChallengeDisposition, URLCredential?) -> Void = {
+        answer($0 == .cancelAuthenticationChallenge ? .end() : .proceed($0, $1))
+      }
       let connectionMethods = [
         NSURLAuthenticationMethodServerTrust, NSURLAuthenticationMethodClientCertificate, NSURLAuthenticationMethodNTLM,
         NSURLAuthenticationMethodNegotiate,
       ]
       if connectionMethods.contains(challenge.protectionSpace.authenticationMethod),
-        session.delegate?.urlSession?(session, didReceive: challenge, completionHandler: answer) != nil
+        session.delegate?.urlSession?(session, didReceive: challenge, completionHandler: handler) != nil
       {
         return
       }
       let delegate = session.delegate as? any URLSessionTaskDelegate
-      if delegate?.urlSession?(session, task: task, didReceive: challenge, completionHandler: answer) != nil { return }
-      answer(.performDefaultHandling, nil)
+      if delegate?.urlSession?(session, task: task, didReceive: challenge, completionHandler: handler) != nil { return }
+      handler(.performDefaultHandling, nil)
     }
   }
 #endif

@@ -7,7 +7,7 @@ extension BreedError {
     if let error = error as? BreedError {
       self = error
     } else if let error = error as? URLError {
-      self = Platform.explain(error, url: url) ?? BreedError(error, server: server)
+      self = BreedError(error, server: server)
     } else {
       let isDescribed = error is any LocalizedError || type(of: error) is NSError.Type
       self.init(.other, "The request to \(server) failed: \(isDescribed ? error.localizedDescription : "\(error)")")

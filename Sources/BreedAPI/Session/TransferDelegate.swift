@@ -1,12 +1,22 @@
 import BreedSupport
 
+/// What to do about an authentication challenge.
+enum ChallengeAnswer: Sendable {
+  /// Let URLSession go on as the app's delegate has said.
+  case proceed(URLSession.AuthChallengeDisposition, URLCredential?)
+  /// End the task with the server's 401, and perhaps send the request again with this `Authorization` header.
+  case end(thenSend: String? = nil)
+}
+
 /// Collects each task's body up to its limit, declines redirects and passes challenges on.
 final class TransferDelegate: NSObject, URLSessionDataDelegate, Sendable {
-  typealias ChallengeAnswer = @Sendable (URLSession.AuthChallengeDisposition, URLCredential?) -> Void
+  /// A reply, and the `Authorization` header with which to ask again, if any.
+  typealias Outcome = (reply: Reply, authorization: String?)
 
   private struct Transfer {
-    let reply: Promise<Reply>
+    let outcome: Promise<Outcome>
     let limit: SizeLimit
+    let failures: Int
     var body: Data = Data()
 
     /// Returns false if the chunk would pass the limit. A body that comes in one chunk is not copied.
@@ -15,40 +25,42 @@ final class TransferDelegate: NSObject, URLSessionDataDelegate, Sendable {
       if body.isEmpty { body = chunk } else { body.append(chunk) }
       return true
     }
+
+    func end(with response: HTTPURLResponse, authorization: String? = nil) {
+      outcome.resolve(.success((Reply(body: body, response: response), authorization)))
+    }
   }
 
-  let injected: URLSession
+  let platform: Platform
+  private let injected: URLSession
   private let transfers = Locked<[Int: Transfer]>([:])
 
-  init(injected: URLSession) {
+  init(injected: URLSession, platform: Platform) {
     self.injected = injected
+    self.platform = platform
   }
 
-  func begin(_ task: URLSessionTask, limit: SizeLimit) -> Promise<Reply> {
-    let reply = Promise<Reply>()
-    transfers.withLock { $0[task.taskIdentifier] = Transfer(reply: reply, limit: limit) }
-    Platform.watchRedirectBody(of: task, for: self)
-    return reply
+  /// `failures` is the number of passwords that the server has refused for this request.
+  func begin(_ task: URLSessionTask, limit: SizeLimit, failures: Int) -> Promise<Outcome> {
+    let transfer = Transfer(outcome: Promise(), limit: limit, failures: failures)
+    transfers.withLock { $0[task.taskIdentifier] = transfer }
+    return transfer.outcome
+  }
+
+  func limit(of task: URLSessionTask) -> SizeLimit? {
+    transfers.withLock { $0[task.taskIdentifier]?.limit }
   }
 
   func abandon(_ task: URLSessionTask) {
     if take(task) != nil { task.cancel() }
   }
 
-  /// Ends the task if `size` is past its limit. Returns whether it is still under way.
-  @discardableResult
-  func check(_ task: URLSessionTask, size: Int64) -> Bool {
-    guard let limit = transfers.withLock({ $0[task.taskIdentifier]?.limit }) else { return false }
-    guard size > limit.remaining, task.originalRequest?.httpMethod != "HEAD" else { return true }
-    refuse(task)
-    return false
-  }
-
   func urlSession(
     _ session: URLSession, dataTask: URLSessionDataTask, didReceive response: URLResponse,
     completionHandler: @escaping @Sendable (URLSession.ResponseDisposition) -> Void
   ) {
-    if (response as? HTTPURLResponse)?.statusCode != 304 { check(dataTask, size: response.expectedContentLength) }
+    let hasBody = (response as? HTTPURLResponse)?.statusCode != 304 && dataTask.originalRequest?.httpMethod != "HEAD"
+    if hasBody, let limit = limit(of: dataTask), response.expectedContentLength > limit.remaining { refuse(dataTask) }
     completionHandler(.allow)
   }
 
@@ -59,45 +71,43 @@ final class TransferDelegate: NSObject, URLSessionDataDelegate, Sendable {
 
   func urlSession(_ session: URLSession, task: URLSessionTask, didCompleteWithError error: (any Error)?) {
     guard let transfer = take(task) else { return }
-    if error == nil, let response = task.response as? HTTPURLResponse {
-      transfer.reply.resolve(.success(Reply(body: transfer.body, response: response)))
-    } else {
-      let cause = error ?? URLError(.cannotParseResponse)
-      transfer.reply.resolve(.failure(BreedError(transport: cause, url: task.originalRequest?.url)))
-    }
+    if error == nil, let response = task.response as? HTTPURLResponse { return transfer.end(with: response) }
+    let cause = error ?? URLError(.cannotParseResponse)
+    transfer.outcome.resolve(.failure(BreedError(transport: cause, url: task.originalRequest?.url)))
   }
 
   func urlSession(
     _ session: URLSession, task: URLSessionTask, willPerformHTTPRedirection response: HTTPURLResponse,
     newRequest request: URLRequest, completionHandler: @escaping @Sendable (URLRequest?) -> Void
   ) {
-    take(task)?.reply.resolve(.success(Reply(body: Data(), response: response)))
-    if Platform.mayAnswerRedirect(of: task) { completionHandler(nil) }
+    take(task)?.end(with: response)
+    completionHandler(nil)
   }
 
-  /// Asks the injected session's delegate, so that an app's certificate pinning still holds.
+  /// Asks the injected session's delegate, so that an app's passwords and certificate pinning still hold.
   func urlSession(
     _ session: URLSession, task: URLSessionTask, didReceive challenge: URLAuthenticationChallenge,
-    completionHandler: @escaping ChallengeAnswer
+    completionHandler: @escaping @Sendable (URLSession.AuthChallengeDisposition, URLCredential?) -> Void
   ) {
-    guard let refusal = challenge.failureResponse as? HTTPURLResponse else {
-      return Platform.forward(challenge, of: task, to: injected, answer: completionHandler)
-    }
-    Platform.forward(challenge, of: task, to: injected) { [self] disposition, credential in
-      guard Platform.endsChallenge(disposition, credential: credential) else {
-        transfers.withLock { $0[task.taskIdentifier]?.body = Data() }
-        return completionHandler(disposition, credential)
+    let failures = transfers.withLock { $0[task.taskIdentifier]?.failures } ?? 0
+    Platform.ask(injected, about: challenge, of: task, failures: failures) { [self] answer in
+      switch answer {
+      case .proceed(let disposition, let credential):
+        completionHandler(disposition, credential)
+      case .end(let authorization):
+        // Cancelling a challenge fails the task as "cancelled", so the server's refusal is reported first.
+        if let refusal = challenge.failureResponse as? HTTPURLResponse {
+          take(task)?.end(with: refusal, authorization: authorization)
+        }
+        completionHandler(.cancelAuthenticationChallenge, nil)
       }
-      // Cancelling a challenge fails the task as "cancelled", so the server's 401 is reported first.
-      if let transfer = take(task) { transfer.reply.resolve(.success(Reply(body: transfer.body, response: refusal))) }
-      completionHandler(.cancelAuthenticationChallenge, nil)
     }
   }
 
   private func refuse(_ task: URLSessionTask) {
     guard let transfer = take(task) else { return }
-    transfer.reply.resolve(.failure(transfer.limit.error))
-    Platform.cancelWhileDataFlows(task)
+    transfer.outcome.resolve(.failure(transfer.limit.error))
+    task.cancel()
   }
 
   private func take(_ task: URLSessionTask) -> Transfer? {

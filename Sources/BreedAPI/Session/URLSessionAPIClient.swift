@@ -42,42 +42,16 @@ public struct URLSessionAPIClient: APIClient {
     guard request.url?.isWebLink == true else {
       throw BreedError(.invalidRequest, "Only http and https URLs with a host can be fetched.")
     }
-    let derived = derived.value { Platform.keptSession(for: injected()) ?? DerivedSession(from: injected()) }
-    defer { withExtendedLifetime(derived) {} }
-    let task = derived.session.dataTask(with: Platform.prepare(request, for: derived))
-    let reply = derived.delegate.begin(task, limit: limit)
-    task.resume()
-    do {
-      return try await reply.value
-    } catch is CancellationError {
-      // On the delegate's queue, the cancellation cannot cross one of the task's callbacks.
-      derived.session.delegateQueue.addOperation { [delegate = derived.delegate] in delegate.abandon(task) }
-      throw CancellationError()
+    let derived = derived.value { DerivedSession(from: injected()) }
+    var request = request
+    var refused: Set<String> = []
+    while true {
+      let (reply, authorization) = try await derived.run(request, limit: limit, failures: refused.count)
+      // A delegate that offers the same password again would keep this going for ever.
+      guard let authorization, request.httpBodyStream == nil, refused.insert(authorization).inserted else {
+        return reply
+      }
+      request.setValue(authorization, forHTTPHeaderField: "Authorization")
     }
-  }
-}
-
-/// A session with the injected session's configuration and our delegate. Only a session's own delegate sees a body
-/// arrive on every platform, and so can stop it at the size limit. Its connections close when the last user lets go.
-final class DerivedSession: Sendable {
-  let session: URLSession
-  let delegate: TransferDelegate
-
-  init(from injected: URLSession) {
-    let configuration = injected.configuration.copy() as? URLSessionConfiguration ?? .ephemeral
-    // A URLCache would answer in place of our validators.
-    configuration.urlCache = nil
-    var headers = configuration.httpAdditionalHeaders ?? [:]
-    if !headers.keys.contains(where: { "\($0)".lowercased() == "user-agent" }) {
-      headers["User-Agent"] = "breeds/\(releaseVersion)"
-    }
-    configuration.httpAdditionalHeaders = headers
-    Platform.prepare(configuration)
-    delegate = TransferDelegate(injected: injected)
-    session = URLSession(configuration: configuration, delegate: delegate, delegateQueue: nil)
-  }
-
-  deinit {
-    Platform.release(session)
   }
 }

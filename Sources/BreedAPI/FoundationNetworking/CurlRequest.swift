@@ -1,0 +1,73 @@
+import BreedSupport
+
+#if canImport(FoundationNetworking)
+  internal import CBreedCurl
+
+  /// A request as it goes on the wire, with the session's settings applied as Foundation's own protocol applies them.
+  struct CurlRequest {
+    let url: URL
+    let method: String
+    /// Nil for GET and HEAD.
+    let body: Data?
+    /// In libcurl's spelling: `Name:` removes one of its own headers, and `Name;` is an empty one.
+    let headerLines: [String]
+    /// How long the connection may be silent.
+    let idleTimeout: Duration
+
+    init(_ request: URLRequest, configuration: URLSessionConfiguration) throws(BreedError) {
+      guard let url = request.url, Self.libcurlHost(of: url) == url.host else {
+        throw BreedError(.invalidRequest, "The request's URL has no host that can be read in only one way.")
+      }
+      self.url = url
+      method = request.httpMethod ?? "GET"
+      let content = try Self.body(of: request)
+      body = method == "GET" || method == "HEAD" ? nil : content
+      guard body != nil || content.isEmpty else { throw BreedError(.invalidRequest, "A \(method) cannot have a body.") }
+
+      var lines = ["expect": "Expect:"]
+      if method != "POST" { lines["content-type"] = "Content-Type:" }
+      lines["accept-language"] = Locale.current.language.languageCode.map { "Accept-Language: \($0.identifier)" }
+      let sessionHeaders = (configuration.httpAdditionalHeaders ?? [:]).map { ("\($0.key)", "\($0.value)") }
+      for (name, value) in sessionHeaders + (request.allHTTPHeaderFields ?? [:]).map({ ($0.key, $0.value) }) {
+        lines[name.lowercased()] = value.isEmpty ? "\(name);" : "\(name): \(value)"
+      }
+      headerLines = lines.values.sorted()
+      guard !(headerLines + [method]).joined().utf8.contains(where: "\r\n\0".utf8.contains) else {
+        throw BreedError(.invalidRequest, "The request has a line break in its method or in a header.")
+      }
+
+      // A request that was given no time-out of its own says 60.
+      let seconds = request.timeoutInterval == 60 ? configuration.timeoutIntervalForRequest : request.timeoutInterval
+      idleTimeout = .seconds(seconds > 0 ? min(seconds, 86_400) : 60)
+    }
+
+    /// Where credentials may go was decided by Foundation's reading of the host, so libcurl must read the same one.
+    private static func libcurlHost(of url: URL) -> String? {
+      let parsed = curl_url()
+      var host: UnsafeMutablePointer<CChar>?
+      defer {
+        curl_free(host)
+        curl_url_cleanup(parsed)
+      }
+      guard curl_url_set(parsed, Int32(CURLUPART_URL), url.absoluteString, 0) == 0,
+        curl_url_get(parsed, Int32(CURLUPART_HOST), &host, 0) == 0, let host
+      else { return nil }
+      return String(cString: host).filter { $0 != "[" && $0 != "]" }
+    }
+
+    private static func body(of request: URLRequest) throws(BreedError) -> Data {
+      guard let stream = request.httpBodyStream else { return request.httpBody ?? Data() }
+      stream.open()
+      defer { stream.close() }
+      var body = Data()
+      var buffer = [UInt8](repeating: 0, count: 1 << 16)
+      while case let count = stream.read(&buffer, maxLength: buffer.count), count != 0 {
+        guard count > 0 else {
+          throw BreedError(.invalidRequest, "The request's body could not be read from its stream.")
+        }
+        body.append(buffer, count: count)
+      }
+      return body
+    }
+  }
+#endif
