@@ -123,8 +123,8 @@ import BreedSupport
     private func takeHeaderLine(_ line: Bytes) {
       headerByteCount += line.count
       if headerByteCount > Self.headerLimit { refusal = BreedError(.badReply, "\(server) sent too many headers.") }
-      // What follows the body is a trailer, and is not used.
-      guard response == nil, let first = line.first else { return }
+      // What follows the body is a trailer, and is not used. libcurl 8 also passes on a line that was cut off.
+      guard response == nil, let first = line.first, line.last == UInt8(ascii: "\n") else { return }
       func text(_ bytes: Bytes.SubSequence) -> String { String(decoding: bytes, as: UTF8.self).trimmed }
       if "\r\n".utf8.contains(first) {
         // A block with a status below 200 is followed by the real one.
