@@ -18,7 +18,13 @@ extension Breed {
       case flag(Bool)
       case list([Detail])
       case object([String: Detail])
+      case null
+      /// Stands for a value that the parser refused, such as `1e999`. It never leaves the feed's reader.
+      case unreadable
     }
+
+    package static let null: Detail = Detail(value: .null)
+    package static let unreadable: Detail = Detail(value: .unreadable)
 
     private let value: Value
 
@@ -58,7 +64,7 @@ extension Breed {
     /// The value, if this is `true` or `false`. ``Breed/has(_:)`` also reads 1 and 0.
     public var flag: Bool? { if case .flag(let flag) = value { flag } else { nil } }
 
-    /// The items, if this is a list.
+    /// The items, if this is a list. A null keeps its place, as an item of no type.
     public var list: [Detail]? { if case .list(let list) = value { list } else { nil } }
 
     /// The members, if this is an object.
@@ -67,7 +73,31 @@ extension Breed {
     /// The member under `key`, if this is an object that has one.
     public subscript(key: String) -> Detail? { object?[key] }
 
-    /// Changes every text and every key, however deep.
+    package var isNull: Bool { if case .null = value { true } else { false } }
+
+    /// Whether all of it could be read, however deep.
+    package var isReadable: Bool {
+      switch value {
+      case .list(let list): list.allSatisfy(\.isReadable)
+      case .object(let object): object.values.allSatisfy(\.isReadable)
+      case .unreadable: false
+      default: true
+      }
+    }
+
+    /// How many lists and objects deep it goes.
+    package var depth: Int {
+      switch value {
+      case .list(let list): list.reduce(1) { max($0, $1.depth + 1) }
+      case .object(let object): object.values.reduce(1) { max($0, $1.depth + 1) }
+      default: 0
+      }
+    }
+
+    /// With its texts trimmed and in NFC, and without the members that are null.
+    package var tidied: Detail { map(texts: \.trimmed.composed, keys: \.composed) }
+
+    /// Changes every text and every key, however deep, and leaves out the members that are null.
     package func map(texts: (String) -> String, keys: (String) -> String) -> Detail {
       switch value {
       case .text(let text):
@@ -75,8 +105,9 @@ extension Breed {
       case .list(let list):
         return Detail(list.map { $0.map(texts: texts, keys: keys) })
       case .object(let object):
-        let members = object.sorted { $0.key < $1.key }.map { (keys($0.key), $0.value.map(texts: texts, keys: keys)) }
-        return Detail(Dictionary(members) { first, _ in first })
+        let members = object.filter { !$0.value.isNull }.sorted { $0.key < $1.key }
+        let changed = members.map { (keys($0.key), $0.value.map(texts: texts, keys: keys)) }
+        return Detail(Dictionary(changed) { first, _ in first })
       default:
         return self
       }
@@ -95,15 +126,30 @@ extension Breed.Detail: CustomStringConvertible {
     case .flag(let flag): String(flag)
     case .list(let list): list.map(\.description).joined(separator: ", ")
     case .object(let object): object.sorted { $0.key < $1.key }.map { "\($0.key): \($0.value)" }.joined(separator: ", ")
+    case .null: "null"
+    case .unreadable: "…"
     }
   }
 }
 
 extension Breed.Detail: Codable {
-  /// Reads any JSON value but null. A null inside a list or an object is left out.
+  /// Reads any JSON value. A null keeps its place in a list, and is left out of an object.
   public init(from decoder: any Decoder) throws {
     let container = try decoder.singleValueContainer()
-    if let integer = try? container.decode(Int.self) {
+    if let scalar = Self(scalarIn: container) {
+      self = scalar
+    } else if (try? decoder.unkeyedContainer()) != nil {
+      self.init(try container.decode([Self].self))
+    } else {
+      self.init(try container.decode([String: Self].self).filter { !$0.value.isNull })
+    }
+  }
+
+  /// Returns nil for a list, an object, and a value that cannot be read.
+  package init?(scalarIn container: any SingleValueDecodingContainer) {
+    if container.decodeNil() {
+      self = .null
+    } else if let integer = try? container.decode(Int.self) {
       self.init(integer)
     } else if let text = try? container.decode(String.self) {
       self.init(text)
@@ -112,10 +158,8 @@ extension Breed.Detail: Codable {
     } else if let real = try? container.decode(Double.self) {
       let long = abs(real) > 9e18 && abs(real) < 1e38 ? try? container.decode(Decimal.self) : nil
       self = long.map { Self(value: .long($0)) } ?? Self(real)
-    } else if (try? decoder.unkeyedContainer()) != nil {
-      self.init(try container.decode([Self?].self).compactMap { $0 })
     } else {
-      self.init(try container.decode([String: Self?].self).compactMapValues { $0 })
+      return nil
     }
   }
 
@@ -130,49 +174,7 @@ extension Breed.Detail: Codable {
     case .flag(let flag): try container.encode(flag)
     case .list(let list): try container.encode(list)
     case .object(let object): try container.encode(object)
+    case .null, .unreadable: try container.encodeNil()
     }
   }
-}
-
-/// A breed's details as the JSON object in which they came, decoded when they are first asked for.
-package final class LazyDetails: Hashable, @unchecked Sendable {
-  /// Guards every `decoded`. A lock for each breed would slow the opening of a catalogue.
-  private static let lock = NSLock()
-
-  /// Nil if the details were set in code.
-  private let source: String?
-  private var decoded: [String: Breed.Detail]?
-
-  package init(json: String) {
-    source = json
-  }
-
-  init(_ values: [String: Breed.Detail]) {
-    source = nil
-    var values = values
-    for key in Breed.Field.topKeys where values[key] != nil {
-      values[Breed.Field.detailKey(for: key)] = values.removeValue(forKey: key)
-    }
-    decoded = values
-  }
-
-  /// The feed's reader has checked that the JSON can be decoded.
-  var values: [String: Breed.Detail] {
-    if let values = Self.lock.withLock({ decoded }) { return values }
-    let object = try? JSONDecoder().decode(Breed.Detail.self, from: Data((source ?? "").utf8))
-    let values = object?.map(texts: \.trimmed.composed, keys: \.composed).object ?? [:]
-    Self.lock.withLock { decoded = values }
-    return values
-  }
-
-  package func json() throws -> String {
-    try source ?? String(decoding: JSONEncoder().encode(values), as: UTF8.self)
-  }
-
-  package static func == (lhs: LazyDetails, rhs: LazyDetails) -> Bool {
-    lhs.source != nil && lhs.source == rhs.source || lhs.values == rhs.values
-  }
-
-  /// Hashing a breed does not decode its details.
-  package func hash(into hasher: inout Hasher) {}
 }

@@ -85,9 +85,6 @@ extension Breed {
     }
 
     fileprivate var path: [String] { rawValue.split(separator: ".").map(String.init) }
-
-    /// The key for a detail that came under `key`, which differs only if that key is a field's.
-    package static func detailKey(for key: String) -> String { topKeys.contains(key) ? "feed_" + key : key }
   }
 
   /// The field's value as it stands in JSON.

@@ -45,8 +45,14 @@ public struct Breed: Sendable, Hashable, Identifiable {
   public var lifeSpan: String?
   /// Its usual weight.
   public var weight: Weight?
-  /// Nil if there are none.
-  package var lazyDetails: LazyDetails?
+  /// Every key of the feed's record that no field took, with its value.
+  ///
+  /// A detail cannot have a field's key, and gets the prefix `feed_` if it would.
+  public var details: [String: Detail] = [:] {
+    didSet {
+      for key in Field.topKeys where details[key] != nil { details.setAside(key) }
+    }
+  }
 
   /// Creates a breed. Only the name is required. Set ``sourceID`` and ``details`` afterwards.
   public init(
@@ -67,14 +73,6 @@ public struct Breed: Sendable, Hashable, Identifiable {
     self.temperament = temperament
     self.lifeSpan = lifeSpan
     self.weight = weight
-  }
-
-  /// Every key of the feed's record that no field took, with its value. They are decoded when first asked for.
-  ///
-  /// A detail cannot have a field's key, and gets the prefix `feed_` if it would.
-  public var details: [String: Detail] {
-    get { lazyDetails?.values ?? [:] }
-    set { lazyDetails = newValue.isEmpty ? nil : LazyDetails(newValue) }
   }
 
   /// The name in lowercase and NFC, with whitespace collapsed. It is unique within a catalogue and stable across syncs.
@@ -120,5 +118,14 @@ extension Breed {
       default: nil
       }
     }
+  }
+}
+
+extension [String: Breed.Detail] {
+  /// Moves a value to its key with the prefix `feed_`, repeated until the key is free.
+  package mutating func setAside(_ key: String) {
+    var newKey = "feed_" + key
+    while self[newKey] != nil { newKey = "feed_" + newKey }
+    self[newKey] = removeValue(forKey: key)
   }
 }

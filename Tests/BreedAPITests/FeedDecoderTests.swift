@@ -160,7 +160,6 @@ private func decode(_ text: String) throws -> FeedContent { try FeedDecoder.deco
         default: bytes.removeLast(random.below(2) * (bytes.count - place))
         }
       }
-      #expect(ScannerJudge.complaint(about: Data(bytes)) == nil, "\(Data(bytes).text)")
       do {
         let breeds = try FeedDecoder.decode(Data(bytes)).breeds
         #expect(breeds.allSatisfy { !$0.name.isEmpty })

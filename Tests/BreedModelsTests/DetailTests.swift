@@ -14,7 +14,7 @@ func breed(_ json: String) throws -> Breed { try JSONDecoder().decode(Breed.self
     #expect(["a", "b", "c", "d"].map { details[$0]?.text } == ["1", nil, nil, nil])
     #expect(["a", "b", "c", "d"].map { details[$0]?.number } == [nil, 1, 2.5, nil])
     #expect(["a", "b", "c", "d"].map { details[$0]?.flag } == [nil, nil, nil, true])
-    #expect(details["e"]?.list == [Breed.Detail(1), Breed.Detail("x")])
+    #expect(details["e"]?.list == [Breed.Detail(1), .null, Breed.Detail("x")])
     #expect(details["f"]?.object == ["g": Breed.Detail(0)])
   }
 
@@ -62,6 +62,12 @@ func breed(_ json: String) throws -> Breed { try JSONDecoder().decode(Breed.self
       #expect(try decoder.decode(Breed.self, from: JSONEncoder().encode(full)) == full)
     }
     #expect(try PropertyListDecoder().decode(Breed.self, from: PropertyListEncoder().encode(full)) == full)
+  }
+
+  @Test func aDetailWithAFieldsKeyDisplacesNoOther() {
+    var manx = Breed(name: "Manx")
+    manx.details = ["id": .init("a"), "feed_id": .init(7)]
+    #expect(manx.details == ["feed_feed_id": .init("a"), "feed_id": .init(7)])
   }
 
   @Test func aLongNumberKeepsEveryDigit() throws {

@@ -35,7 +35,7 @@ extension SeededGenerator {
     case 1: .init(pick([0, 1, -7, Int.max]))
     case 2: .init(pick([0.1, -2.5e-9, 1e300]))
     case 3: .init(below(2) == 0)
-    case 4: .init((0..<below(3)).map { _ in detail(depth: depth - 1) })
+    case 4: .init((0..<below(3)).map { _ in below(4) == 0 ? .null : detail(depth: depth - 1) })
     default: .init(Dictionary((0..<below(3)).map { _ in (text(), detail(depth: depth - 1)) }) { $1 })
     }
   }

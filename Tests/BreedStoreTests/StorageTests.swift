@@ -62,6 +62,14 @@ import Testing
     #expect(try await bench.repository().sync(ifOlderThan: .seconds(900)).catalog?.breeds.first?.has(.lap) == true)
   }
 
+  @Test func theDetailsOfVersion2KeepTheirValues() async throws {
+    try bench.restore(version: 2)
+    let json = #"{"a": " e\u0301", "b": 2.5, "c": [true, {"d": null}], "e": 123456789012345678901234}"#
+    try bench.database().run("UPDATE breed SET details = ? WHERE key = 'van'", [.text(json)])
+    let details = try #require(await bench.repository().state().catalog?.breeds.first?.details)
+    #expect(details.mapValues(\.description) == ["a": "é", "b": "2.5", "c": "true, ", "e": "123456789012345678901234"])
+  }
+
   @Test func feedsThatVersion1StoredUnderAKeyAreFoundAndLoseTheKey() async throws {
     try bench.restore(version: 1)
     try bench.database().execute("UPDATE feed SET source = 'https://a.invalid/f?api_token=sesame-' || id")

@@ -185,16 +185,6 @@ import Testing
     #expect(await bench.repository().state() == state)
   }
 
-  @Test func aRecordWhoseBytesAreTheSameIsNotDecodedAgainUnlessItHadAWarning() async throws {
-    let flawed = #"{"name": "Van", "popularity": "high"}"#
-    bench.serve(.breeds("Manx", flawed), .breeds("Korat", "Manx", flawed))
-    try await bench.repository().sync()
-    try bench.database().execute("UPDATE breed SET origin = 'planted'")
-    let catalog = try await bench.repository().sync().catalog
-    #expect(catalog?.breeds.map(\.origin) == [nil, "planted", nil])
-    #expect(catalog?.warnings.map { $0.prefix(8) } == ["Record 3"])
-  }
-
   @Test func aChangeOfFormatHasTheSameBytesReadAgain() async throws {
     bench.stubs.on(.any).reply(.breeds(#"{"name": "Manx", "home": "Man"}"#).headers(["ETag": "1"]))
     bench.stubs.on(.header("If-None-Match")).reply(.status(304))

@@ -51,7 +51,7 @@ struct KeyTable: Sendable {
     var claimsByField: [String: [Claim]] = [:]
     for (position, key) in keys.enumerated() {
       for claim in claims(to: key, at: position) { claimsByField[claim.field.rawValue, default: []].append(claim) }
-      if case let detailKey = Breed.Field.detailKey(for: key), detailKey != key {
+      if case let detailKey = "feed_" + key, Breed.Field.topKeys.contains(key) {
         plan.detailKeys[position] = detailKey
       }
     }

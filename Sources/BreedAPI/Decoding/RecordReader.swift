@@ -128,7 +128,8 @@ struct RecordReader {
       return
     }
     var details = DetailCollector(scanner: scanner, taken: draft.taken)
-    draft.breed.lazyDetails = details.collect(object.members, renaming: detailKeys).map(LazyDetails.init)
+    let json = Data((details.collect(object.members, renaming: detailKeys) ?? "{}").utf8)
+    draft.breed.details = (try? JSONDecoder().decode(Breed.Detail.self, from: json))?.tidied.object ?? [:]
     draft.problems += details.problems
   }
 
@@ -199,8 +200,7 @@ struct RecordReader {
         break
       }
     }
-    if let json = try? original.lazyDetails?.json(), json.utf8.contains(UInt8(ascii: "\\")) || secrets.appear(in: json)
-    {
+    if !original.details.isEmpty {
       let redact: (String) -> String = { secrets.appear(in: $0) ? secrets.redact($0) : $0 }
       let details = Breed.Detail(original.details).map(texts: redact, keys: redact)
       if details.object != original.details { draft.breed.details = details.object ?? [:] }

@@ -1,10 +1,9 @@
 /// The SQL for one feed's breeds and their order. Use it inside a transaction.
 struct BreedTable {
   private static let properties: [Breed.Field.Property] = Breed.Field.allCases.map(\.property)
-  /// A column for each field, named by its key, and then the details.
+  /// A column for each field, named by its key.
   private static let columns: [String] =
     Breed.Field.allCases.map { $0 == .sourceID ? "source_id" : $0.rawValue.replacingOccurrences(of: ".", with: "_") }
-    + ["details"]
   private static let select: String = "SELECT \(columns.joined(separator: ", ")), id FROM breed"
 
   private let database: Database
@@ -18,68 +17,52 @@ struct BreedTable {
   /// The breeds in the feed's order.
   func all() throws -> [Breed] {
     guard let ids = try rowIDs() else { throw SQLiteError.damaged("a feed has no list of breeds") }
-    var breeds: [Breed] = []
-    var found: [Int] = []
-    breeds.reserveCapacity(ids.count)
     // One pass in the order of the table. The plus sign keeps SQLite from going through the index instead.
-    let select = try Statement("\(Self.select) WHERE id BETWEEN ? AND ? AND +feed_id = ?", in: database)
-    try select.forEachRow([.integer(ids.min()), .integer(ids.max()), .integer(feedID)]) { row in
-      breeds.append(try Self.breed(from: row))
-      found.append(row.integer(Int32(Self.columns.count)) ?? 0)
-    }
-    guard found != ids else { return breeds }
-    let positions = Dictionary(zip(found, 0...)) { first, _ in first }
+    let found = try breeds(
+      where: "id BETWEEN ? AND ? AND +feed_id = ?", [.integer(ids.min()), .integer(ids.max()), .integer(feedID)])
+    guard found.ids != ids else { return found.breeds }
+    let positions = Dictionary(zip(found.ids, 0...)) { first, _ in first }
     return try ids.map { id in
       guard let position = positions[id] else { throw SQLiteError.damaged("a breed is missing") }
-      return breeds[position]
+      return found.breeds[position]
     }
   }
 
   func breed(withID id: Breed.ID) throws -> Breed? {
-    try database.rows("\(Self.select) WHERE feed_id = ? AND key = ?", [.integer(feedID), .text(id)], read: Self.breed)
-      .first
-  }
-
-  /// The digests of the breeds' records; empty unless there are `count` of them.
-  func recordDigests(count: Int) throws -> [UInt64] {
-    let blob = try database.rows("SELECT digests FROM breed_order WHERE feed_id = ?", [.integer(feedID)]) { $0.data(0) }
-    guard let data = blob.first, data.count == count * 8 else { return [] }
-    return data.withUnsafeBytes { bytes in
-      (0..<count).map { bytes.loadUnaligned(fromByteOffset: $0 * 8, as: UInt64.self) }
-    }
+    try breeds(where: "feed_id = ? AND key = ?", [.integer(feedID), .text(id)]).breeds.first
   }
 
   /// Turns the rows from `old`, which they must hold now, into `new`. A breed that is the same is not written.
-  func replace(_ old: [Breed], with new: FeedContent, rewritingAll: Bool) throws -> BreedCatalog.Changes {
+  func replace(_ old: [Breed], with new: [Breed], rewritingAll: Bool) throws -> BreedCatalog.Changes {
     let oldIDs = try rowIDs() ?? []
     guard oldIDs.count == old.count else { throw SQLiteError.damaged("a feed's list of breeds is incomplete") }
     let write = try Statement(
       Database.insertion(into: "breed", columns: Self.columns + ["key", "feed_id", "id"]), in: database)
+    let details = try DetailTable(database)
     // Counted here, since SQLite would give out the id of a row that a renamed breed has just displaced.
     var lastID = try database.integer("SELECT max(id) FROM breed")
     if rewritingAll { try database.run("DELETE FROM breed WHERE feed_id = ?", [.integer(feedID)]) }
     var changes = BreedCatalog.Changes()
     var ids: [Int] = []
-    for (breed, position) in zip(new.breeds, Self.positions(of: new.breeds, in: old)) {
+    for (breed, position) in zip(new, Self.positions(of: new, in: old)) {
       if position == nil { lastID += 1 }
       let id = position.map { oldIDs[$0] } ?? lastID
       ids.append(id)
       let isSame = position.map { old[$0] } == breed
       if isSame, !rewritingAll { continue }
       try write.run(try Self.values(of: breed) + [.text(breed.id), .integer(feedID), .integer(id)])
+      try details.replace(ofBreed: id, with: breed.details)
       if position == nil { changes.added += 1 } else if !isSame { changes.updated += 1 }
     }
     let delete = try Statement("DELETE FROM breed WHERE id = ?", in: database)
     for id in Set(oldIDs).subtracting(ids) {
       try delete.run([.integer(id)])
+      try details.replace(ofBreed: id, with: [:])
       changes.removed += 1
     }
     try database.insert(
       into: "breed_order",
-      [
-        "feed_id": .integer(feedID), "breed_ids": .text(ids.map(String.init).joined(separator: ",")),
-        "digests": .blob(new.recordDigests.withUnsafeBytes { Data($0) }),
-      ])
+      ["feed_id": .integer(feedID), "breed_ids": .text(ids.map(String.init).joined(separator: ","))])
     return changes
   }
 
@@ -103,6 +86,17 @@ struct BreedTable {
     return positions
   }
 
+  private func breeds(where condition: String, _ values: [SQLValue]) throws -> (breeds: [Breed], ids: [Int]) {
+    var ids: [Int] = []
+    var breeds = try database.rows("\(Self.select) WHERE \(condition)", values) { row in
+      ids.append(row.integer(Int32(Self.columns.count)) ?? 0)
+      return try Self.breed(from: row)
+    }
+    let details = try DetailTable.details(of: ids, in: database)
+    for (position, id) in ids.enumerated() { breeds[position].details = details[id] ?? [:] }
+    return (breeds, ids)
+  }
+
   private func rowIDs() throws -> [Int]? {
     try database.rows("SELECT breed_ids FROM breed_order WHERE feed_id = ?", [.integer(feedID)]) { row in
       try (row.text(0) ?? "").utf8.split(separator: UInt8(ascii: ",")).map { digits in
@@ -113,7 +107,7 @@ struct BreedTable {
   }
 
   private static func values(of breed: Breed) throws -> [SQLValue] {
-    var values: [SQLValue] = try properties.map {
+    try properties.map {
       switch $0 {
       case .text(let get, _): .text(get(breed))
       case .integer(let get, _): .integer(get(breed))
@@ -121,8 +115,6 @@ struct BreedTable {
       case .names(let get, _): try .list(get(breed))
       }
     }
-    values.append(.text(try breed.lazyDetails?.json()))
-    return values
   }
 
   private static func breed(from row: Row) throws -> Breed {
@@ -136,7 +128,6 @@ struct BreedTable {
       }
     }
     guard !breed.name.isEmpty else { throw SQLiteError.damaged("a breed has no name") }
-    breed.lazyDetails = row.text(Int32(properties.count)).map(LazyDetails.init)
     return breed
   }
 }

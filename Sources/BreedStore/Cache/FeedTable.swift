@@ -32,11 +32,9 @@ struct FeedTable {
   func load(known: StoredFeed? = nil) throws -> StoredFeed? {
     guard let header = try header() else { return nil }
     if let known, header.version.hasSameContent(as: known.header.version) {
-      return StoredFeed(header: header, catalog: known.catalog, recordDigests: known.recordDigests)
+      return StoredFeed(header: header, catalog: known.catalog)
     }
-    let table = BreedTable(database, feedID: header.id)
-    let breeds = try table.all()
-    return stored(breeds, recordDigests: try table.recordDigests(count: breeds.count), under: header)
+    return stored(try BreedTable(database, feedID: header.id).all(), under: header)
   }
 
   func breed(id: Breed.ID) throws -> Breed? {
@@ -59,22 +57,20 @@ struct FeedTable {
       needsCredentials: update.needsCredentials)
     if let current, !update.rewritesEveryRow, content.version.hasSameContent(as: current.header.version) {
       try save(header, breedCount: content.breeds.count)
-      return StoredFeed(header: header, catalog: current.catalog, recordDigests: current.recordDigests)
+      return StoredFeed(header: header, catalog: current.catalog)
     }
     header.changes = try BreedTable(database, feedID: header.id).replace(
-      current?.catalog.breeds ?? [], with: content, rewritingAll: update.rewritesEveryRow)
+      current?.catalog.breeds ?? [], with: content.breeds, rewritingAll: update.rewritesEveryRow)
     try save(header, breedCount: content.breeds.count)
-    return stored(content.breeds, recordDigests: content.recordDigests, under: header)
+    return stored(content.breeds, under: header)
   }
 
   func markAsLatest() throws {
     try database.run("UPDATE feed SET sync_order = \(Self.nextOrder) WHERE source = ?", [.text(source.absoluteString)])
   }
 
-  private func stored(_ breeds: [Breed], recordDigests: [UInt64], under header: StoredFeed.Header) -> StoredFeed {
-    StoredFeed(
-      header: header, catalog: BreedCatalog(breeds: breeds, source: source, syncedAt: header.syncedAt),
-      recordDigests: recordDigests)
+  private func stored(_ breeds: [Breed], under header: StoredFeed.Header) -> StoredFeed {
+    StoredFeed(header: header, catalog: BreedCatalog(breeds: breeds, source: source, syncedAt: header.syncedAt))
   }
 
   private func header() throws -> StoredFeed.Header? {

@@ -79,6 +79,13 @@ extension Schema {
     try database.execute(
       """
       ALTER TABLE feed ADD validated_url TEXT;  -- the storage key of the URL that gave etag and last_modified
+      ALTER TABLE feed ADD envelope TEXT;       -- what stood beside the list: a JSON array of DIGEST=PATH
+      CREATE TABLE detail (
+        breed_id INTEGER NOT NULL,
+        key TEXT NOT NULL,
+        value,                                  -- text, a number, or a blob of JSON
+        PRIMARY KEY (breed_id, key)
+      ) WITHOUT ROWID;
       CREATE TABLE reply (                      -- a photo, or an app's JSON
         id INTEGER PRIMARY KEY,
         key TEXT NOT NULL UNIQUE,
@@ -99,6 +106,18 @@ extension Schema {
       );
       """)
     try movePhotosToReplies(database)
+    try moveDetailsToRows(database)
+  }
+
+  /// Version 2 kept a breed's details as the JSON in which they came. Its columns stay, empty, since SQLite before 3.35
+  /// cannot drop one.
+  private static func moveDetailsToRows(_ database: Database) throws {
+    let insert = try DetailTable(database)
+    try Statement("SELECT id, details FROM breed WHERE details NOT NULL", in: database).forEachRow([]) { row in
+      let details = try? JSONDecoder().decode(Breed.Detail.self, from: row.data(1))
+      try insert.replace(ofBreed: row.integer(0) ?? 0, with: details?.tidied.object ?? [:])
+    }
+    try database.execute("UPDATE breed SET details = NULL; UPDATE breed_order SET digests = NULL")
   }
 
   /// Version 2 did not know which URL had answered, and may have kept a fragment or a temporary redirect's target. So

@@ -14,10 +14,9 @@ struct StoredFeed: Sendable {
 
   let header: Header
   let catalog: BreedCatalog
-  let recordDigests: [UInt64]
 
   /// Takes the breeds, and any search index built on them, from `catalog`, and the rest from `header`.
-  init(header: Header, catalog: BreedCatalog, recordDigests: [UInt64]) {
+  init(header: Header, catalog: BreedCatalog) {
     var catalog = catalog
     catalog.syncedAt = header.syncedAt
     catalog.changes = header.changes
@@ -25,12 +24,10 @@ struct StoredFeed: Sendable {
     catalog.isSeed = header.isSeed
     self.header = header
     self.catalog = catalog
-    self.recordDigests = recordDigests
   }
 
   var content: FeedContent {
-    FeedContent(
-      breeds: catalog.breeds, recordDigests: recordDigests, warnings: header.warnings, version: header.version)
+    FeedContent(breeds: catalog.breeds, warnings: header.warnings, version: header.version)
   }
 }
 

@@ -4,7 +4,7 @@
   import CBreedSQLite
 #endif
 
-/// A value to bind. Nil is NULL.
+/// A value of one of SQLite's types. Nil is NULL.
 enum SQLValue {
   case integer(Int?)
   case real(Double)
@@ -18,13 +18,7 @@ enum SQLValue {
 
   /// A JSON array, or NULL if it would be empty.
   static func list(_ items: [String]) throws -> SQLValue {
-    guard !items.isEmpty else { return .text(nil) }
-    // A coder for each row would cost more than the rest of the row, and names seldom need escaping.
-    let isPlain = items.allSatisfy { $0.utf8.allSatisfy { $0 >= 0x20 && $0 != 0x22 && $0 != 0x5C } }
-    return .text(
-      isPlain
-        ? "[\"\(items.joined(separator: "\",\""))\"]" : String(decoding: try JSONEncoder().encode(items), as: UTF8.self)
-    )
+    .text(items.isEmpty ? nil : String(decoding: try JSONEncoder().encode(items), as: UTF8.self))
   }
 }
 
@@ -91,6 +85,16 @@ struct Row {
 
   func isNull(_ column: Int32) -> Bool { sqlite3_column_type(handle, column) == SQLITE_NULL }
 
+  /// The value, with the type that it was stored with.
+  func value(_ column: Int32) -> SQLValue {
+    switch sqlite3_column_type(handle, column) {
+    case SQLITE_INTEGER: .integer(integer(column))
+    case SQLITE_FLOAT: .real(real(column))
+    case SQLITE_BLOB: .blob(data(column))
+    default: .text(text(column))
+    }
+  }
+
   func integer(_ column: Int32) -> Int? {
     isNull(column) ? nil : Int(clamping: sqlite3_column_int64(handle, column))
   }
@@ -110,14 +114,8 @@ struct Row {
   func url(_ column: Int32) -> URL? { text(column).flatMap { URL(string: $0) } }
 
   func list(_ column: Int32) throws -> [String] {
-    guard let start = sqlite3_column_text(handle, column) else { return [] }
-    let json = UnsafeBufferPointer(start: start, count: Int(sqlite3_column_bytes(handle, column)))
-    // With no escape in it, every other piece between quotes is an item.
-    let pieces = json.split(separator: UInt8(ascii: "\""), omittingEmptySubsequences: false)
-    if !json.contains(UInt8(ascii: "\\")), pieces.count > 1, !pieces.count.isMultiple(of: 2) {
-      return stride(from: 1, to: pieces.count, by: 2).map { String(decoding: pieces[$0], as: UTF8.self) }
-    }
-    guard let items = try? JSONDecoder().decode([String].self, from: Data(json)) else {
+    guard !isNull(column) else { return [] }
+    guard let items = try? JSONDecoder().decode([String].self, from: data(column)) else {
       throw SQLiteError.damaged("a list is unreadable")
     }
     return items

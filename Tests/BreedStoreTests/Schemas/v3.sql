@@ -16,9 +16,9 @@ CREATE TABLE feed (
   removed INTEGER NOT NULL,
   warnings TEXT,               -- a JSON array
   sync_order INTEGER NOT NULL  -- highest for the feed that was synced last
-, format TEXT, is_seed INTEGER NOT NULL DEFAULT 0, needs_credentials INTEGER NOT NULL DEFAULT 0, validated_url TEXT);
-INSERT INTO feed VALUES(1,'https://test.breeds.invalid/breeds.json','a-1',2,'"v1"',NULL,788918400.0,788918400.0,2,1,0,0,'["Record 3: skipped."]',2,NULL,0,0,NULL);
-INSERT INTO feed VALUES(2,'https://test.breeds.invalid/breeds_empty.json','b-2',2,NULL,NULL,788918400.0,788918400.0,0,0,0,0,NULL,1,'["records=a","name=t"]',1,1,NULL);
+, format TEXT, is_seed INTEGER NOT NULL DEFAULT 0, needs_credentials INTEGER NOT NULL DEFAULT 0, validated_url TEXT, envelope TEXT);
+INSERT INTO feed VALUES(1,'https://test.breeds.invalid/breeds.json','a-1',2,'"v1"',NULL,788918400.0,788918400.0,2,1,0,0,'["Record 3: skipped."]',2,NULL,0,0,NULL,NULL);
+INSERT INTO feed VALUES(2,'https://test.breeds.invalid/breeds_empty.json','b-2',2,NULL,NULL,788918400.0,788918400.0,0,0,0,0,NULL,1,'["records=a","name=t"]',1,1,NULL,NULL);
 CREATE TABLE breed (
   id INTEGER PRIMARY KEY,
   feed_id INTEGER NOT NULL,
@@ -39,19 +39,26 @@ CREATE TABLE breed (
   description TEXT, source_id TEXT, details TEXT,
   UNIQUE (feed_id, key)
 );
-INSERT INTO breed VALUES(1,1,'korat','Korat','silver tips',3,'https://p.invalid/k.png','https://i.invalid/k','Zoë','cc4','["Si-Sawat","Maeo"]','Thailand','Calm','10 - 15','3 - 5','7 - 11','Blue.','kora','{"lap":1}');
+INSERT INTO breed VALUES(1,1,'korat','Korat','silver tips',3,'https://p.invalid/k.png','https://i.invalid/k','Zoë','cc4','["Si-Sawat","Maeo"]','Thailand','Calm','10 - 15','3 - 5','7 - 11','Blue.','kora',NULL);
 INSERT INTO breed VALUES(2,1,'van','Van',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
 CREATE TABLE breed_order (     -- apart, so that a breed added at the top rewrites no other
   feed_id INTEGER PRIMARY KEY,
   breed_ids TEXT NOT NULL      -- separated by commas
 , digests BLOB);
-INSERT INTO breed_order VALUES(1,'2,1',X'01000000000000000200000000000000');
+INSERT INTO breed_order VALUES(1,'2,1',NULL);
 INSERT INTO breed_order VALUES(2,'',NULL);
 CREATE TABLE IF NOT EXISTS "reply_body" (      -- apart, so that marking a photo as used rewrites no image
   id INTEGER PRIMARY KEY,
   bytes BLOB NOT NULL
 );
 INSERT INTO reply_body VALUES(1,X'89504e470d0a1a0a00');
+CREATE TABLE detail (
+  breed_id INTEGER NOT NULL,
+  key TEXT NOT NULL,
+  value,                                  -- text, a number, or a blob of JSON
+  PRIMARY KEY (breed_id, key)
+) WITHOUT ROWID;
+INSERT INTO detail VALUES(1,'lap',1);
 CREATE TABLE reply (                      -- a photo, or an app's JSON
   id INTEGER PRIMARY KEY,
   key TEXT NOT NULL UNIQUE,
