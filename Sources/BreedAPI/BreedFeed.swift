@@ -11,26 +11,6 @@ public struct BreedFeed: Sendable, Hashable, CustomStringConvertible, CustomRefl
     case url(URL)
   }
 
-  /// Where a feed has its records and their fields, for a shape that is not read as it is.
-  ///
-  /// A path is keys joined by dots. In a field's path, a number picks an item of a list.
-  ///
-  /// ```swift
-  /// BreedFeed.url(url).reading(.init(records: "payload.felines", fields: [.name: "title", .photoURL: "media.large"]))
-  /// ```
-  public struct Format: Sendable, Hashable {
-    /// The path to a list of records, or to an object of records whose keys are their names; `.` for the whole document.
-    public var records: String?
-    /// The path to each field within a record. A field that is not here is found under its usual keys.
-    public var fields: [Breed.Field: String]
-
-    /// Creates a format; by default, the one that reads the usual shapes.
-    public init(records: String? = nil, fields: [Breed.Field: String] = [:]) {
-      self.records = records
-      self.fields = fields
-    }
-  }
-
   /// One of the four feeds of a URL set, for a debug menu, a setting or a launch argument.
   ///
   /// ```swift

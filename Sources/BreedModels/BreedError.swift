@@ -33,6 +33,15 @@ public struct BreedError: Error, Sendable, Hashable, LocalizedError, CustomStrin
     public static let noPhoto: Code = Code(rawValue: "no_photo")
   }
 
+  /// What a person could change so that a refused feed loads. A message names no flag, since an app shows it too, so the
+  /// command line words these itself.
+  package enum Remedy: Sendable, Hashable {
+    /// A path to the records, which is known if it is given.
+    case records(String?)
+    case nameField
+    case reload
+  }
+
   /// The kind of error.
   public let code: Code
   /// The cause, for an app that words errors itself.
@@ -45,6 +54,7 @@ public struct BreedError: Error, Sendable, Hashable, LocalizedError, CustomStrin
   public let isRetryable: Bool
   /// How long the server, or the back-off, asked to be left alone.
   public package(set) var retryAfter: Duration?
+  package private(set) var remedy: Remedy?
 
   /// Creates an error, as for a preview or from an `APIClient` of your own. Its reason follows from the code and the
   /// status.
@@ -83,6 +93,12 @@ public struct BreedError: Error, Sendable, Hashable, LocalizedError, CustomStrin
   package func reworded(_ reword: (String) -> String) -> BreedError {
     var copy = self
     copy.message = reword(message).printable
+    return copy
+  }
+
+  package func mended(by remedy: Remedy) -> BreedError {
+    var copy = self
+    copy.remedy = remedy
     return copy
   }
 }

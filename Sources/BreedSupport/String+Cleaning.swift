@@ -68,6 +68,12 @@ extension String {
     utf8.split(separator: UInt8(ascii: ",")).map { String(Substring($0)).trimmed }.filter { !$0.isEmpty }
   }
 
+  /// What stands before the first equals sign, and what stands after it.
+  package var keyAndValue: (key: String, value: String) {
+    let key = unicodeScalars.prefix { $0 != "=" }
+    return (String(key), String(unicodeScalars.dropFirst(key.count + 1)))
+  }
+
   /// A feed's key in lowercase words: "short legs" for `short_legs` and for `shortLegs`.
   package var keyAsWords: String {
     var words = ""

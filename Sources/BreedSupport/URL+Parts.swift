@@ -34,6 +34,21 @@ extension URL {
   /// The host and any port: the part of a URL that is always safe to show.
   package var serverName: String? { host.map { $0 + (port.map { ":\($0)" } ?? "") } }
 
+  package func queryValue(_ name: String) -> String? {
+    URLComponents(url: self, resolvingAgainstBaseURL: true)?.queryItems?.last { $0.name == name }?.value
+  }
+
+  /// Returns the URL with this query item in the place of any of that name. `URLComponents` would leave a plus sign as it
+  /// is, which servers read as a space.
+  package func settingQuery(_ name: String, to value: String) -> URL {
+    let unreserved = CharacterSet.urlQueryAllowed.subtracting(CharacterSet(charactersIn: "+&=;?/"))
+    func escaped(_ text: String) -> String { text.addingPercentEncoding(withAllowedCharacters: unreserved) ?? "" }
+    var parts = URLComponents(url: self, resolvingAgainstBaseURL: true)
+    let others = (parts?.percentEncodedQueryItems ?? []).filter { $0.name.removingPercentEncoding != name }
+    parts?.percentEncodedQueryItems = others + [URLQueryItem(name: escaped(name), value: escaped(value))]
+    return parts?.url ?? self
+  }
+
   /// Returns nil if nothing needs escaping.
   private static func escaping(_ link: UnsafeBufferPointer<UInt8>) -> String? {
     // Letters, digits and a few signs are all that most links have.

@@ -72,13 +72,15 @@ private func decode(_ text: String) throws -> FeedContent { try FeedDecoder.deco
     ("popularity", "\"n/a\""), ("popularity", "1e30"), ("popularity", "2.5"), ("popularity", "true"),
     ("popularity", "\"1.000\""),
     ("photo_url", "\"javascript:void(0)\""), ("photo_url", "\"file:///etc/passwd\""), ("info_url", "\"/relative\""),
-    ("info_url", "\"https://\""), ("known_for", "[1]"), ("known_for", #""\ud800""#), ("weight", "5"),
+    ("info_url", "\"https://\""), ("known_for", "[1]"), ("weight", "5"), ("weight", "\"up to 5 kg\""),
+    ("temperament", #"{"calm": 4}"#), ("knownFor", "[1]"), ("image_url", "\"cat.jpg\""),
     ("alt_names", "[1]"),
-    ("image", #"{"url": 5}"#),
   ])
-  func anUnreadableFieldIsDroppedAndNamed(key: String, value: String) throws {
+  func aValueThatItsFieldCannotTakeIsKeptAndNamed(key: String, value: String) throws {
     let content = try decode(feed("Manx", "{\"name\": \"Van\", \"\(key)\": \(value)}"))
-    #expect(content.breeds == [Breed(name: "Manx"), Breed(name: "Van")])
+    var van = Breed(name: "Van")
+    van.details = ["feed_" + key: try JSONDecoder().decode(Breed.Detail.self, from: Data(value.utf8))]
+    #expect(content.breeds == [Breed(name: "Manx"), van])
     #expect(content.warnings.map { $0.hasPrefix("Record 2 (Van): \"\(key)") } == [true])
   }
 
@@ -106,7 +108,7 @@ private func decode(_ text: String) throws -> FeedContent { try FeedDecoder.deco
     ("{\"breeds\": [\n{\"name\": \"é\"},\n{\"né\" \"Van\"}\n]}", "line 3, column 7"),
     ("[\r{},\r\n{} {}]", "line 3, column 4"),
     ("{\"breeds\": [\n{\"name\": \"Ma", "cut off at line 2"), ("  <!DOCTYPE html>", "HTML"),
-    ("```json\n[]\n```", "Markdown"),
+    ("```json\n[]\n```", "starts with \"```json"),
     ("", "empty"), ("\u{FEFF} \n", "empty"), ("{}", "empty object"),
     (#"{"pets": [], "dogs": 1}"#, "\"dogs\", \"pets\""),
     (#"{"breeds": null}"#, "not a list"), ("42", "single JSON value"), (#"[{"title": "Manx"}]"#, "\"title\""),
@@ -119,8 +121,9 @@ private func decode(_ text: String) throws -> FeedContent { try FeedDecoder.deco
   }
 
   @Test(arguments: [
-    (Data("[\n{\"name\": \"Sacr".utf8) + [0xE9] + Data("\"}]".utf8), "Latin-1: see line 2, column 15"),
-    (Data([0x1F, 0x8B, 8, 0]), "gzip"), (Data([0xFF, 0xFE, 0x5B, 0, 0, 0xD8, 0x5D, 0]), "UTF-16"),
+    (Data("[\n{\"name\": \"Sacr".utf8) + [0xE9] + Data("\"}]".utf8), "Latin-1"),
+    (Data([0x1F, 0x8B, 8, 0]), "not text"), (Data([0xFF, 0xFE, 0x5B, 0, 0, 0xD8, 0x5D, 0]), "encoding"),
+    (Data("{}\n{}".utf16.flatMap { [UInt8($0), 0] }), "encoding"),
   ])
   func anotherEncodingIsNamed(bytes: Data, cause: String) throws {
     #expect(try #require(throws: BreedError.self) { try FeedDecoder.decode(bytes) }.message.contains(cause))
@@ -130,7 +133,8 @@ private func decode(_ text: String) throws -> FeedContent { try FeedDecoder.deco
     let list: (Int) -> String = { "[" + String(repeating: "0,", count: $0 - 1) + "0]" }
     let lines = String(repeating: "{}\n", count: 100_001)
     for text in [
-      list(100_001), "{\"data\": \(list(100_001))}", lines, "[{\"name\": \"A\", \"x\": \(list(5_000_000))}]",
+      list(100_001), "{\"data\": \(list(100_001))}", lines, "[{\"\(String(repeating: "é", count: 513))\": 1}]",
+      "[{\"name\": \"A\", \"x\": \(list(5_000_000))}]",
     ] {
       #expect(#expect(throws: BreedError.self) { try decode(text) }?.code == .tooLarge)
     }

@@ -32,16 +32,21 @@ private func listing(_ content: FeedContent) throws -> String {
   }
 
   @Test(arguments: [
-    ("{'breeds': [], 'error': 'Quota'}", "is an error"), ("{'breeds': {'Manx': {}}}", "--records breeds,"),
+    ("{'breeds': [], 'error': 'Quota'}", "is an error"), ("{'breeds': {'Manx': {}}}", "seem to be at \"breeds\""),
     ("{'errors': [{'name': 'Quota'}]}", "is an error"), ("{'data': [], 'error': 'Quota'}", "says \"Quota\""),
-    ("{'data': {'items': \(list), 'errors': ['x']}}", "--records data.items"),
+    ("{'data': {'items': \(list), 'errors': ['x']}}", "beside \"data.items\""),
     ("{'success': false, 'data': []}", "is an error"), ("{'status': 'error', 'results': []}", "is an error"),
-    ("{'message': 'Try later', 'data': []}", "Try later"), ("{'name': 'Quota', 'message': 'Later'}", "--records PATH"),
-    ("['Quota']", "--field name="), ("{'data': ['Quota']}", "--field name="),
-    ("{'cats': \(list), 'data': []}", "\"cats\", \"data\""), ("{'a': {'b': {'cats': \(list)}}}", "--records a.b.cats"),
+    ("{'message': 'Try later', 'data': []}", "Try later"),
+    ("{'name': 'Quota', 'message': 'Later'}", "no \"breeds\" list"),
+    ("['Quota']", "usable"), ("{'data': ['Quota']}", "usable"),
+    ("{'breeds': [], 'code': 500, 'message': 'db down'}", "db down"),
+    ("{'data': [], 'message': 'Unsuccessful'}", "is an error"),
+    ("{'data': [], 'message': 'It was not successful'}", "is an error"),
+    ("{'animals': \(list), 'deleted_breeds': []}", "\"animals\" has named records"),
+    ("{'cats': \(list), 'data': []}", "\"cats\", \"data\""), ("{'a': {'b': {'cats': \(list)}}}", "at \"a.b.cats\""),
     ("{'name': 'Manx'}\n{'error': 'Quota'}", "last line"), ("{'name': 'Manx'} {'name': 'Van'}", "line 1, column"),
     ("{'name': 'A'}\n{'name': 'B'}\n{'name' 'C'}\n{'name': 'D'}", "line 3, column"),
-    ("name,origin\nManx,Isle of Man", "CSV"), ("'name';'origin'\r\n'Manx';'x'", "CSV"), ("Name\nManx", "CSV"),
+    ("name,origin\nManx,Isle of Man", "starts with \"name,origin"), ("'name';'origin'\r\n'Manx';'x'", "line 1"),
     ("{'breeds': \(list), 'other': [1 2]}", "not valid JSON"), ("[{'name': 'A'} {'name': 'B'}]", "not valid JSON"),
   ])
   func whatCouldBeAnErrorIsNeverGuessedAt(text: String, cause: String) throws {
@@ -74,6 +79,23 @@ private func listing(_ content: FeedContent) throws -> String {
       "'name': 'A', 'weight': {'metric': 3, 'note': 'x'}",
       "'feed_weight':{'note':'x'},'name':'A','weight':{'metric':'3'}"
     ),
+    ("'name': 'A', 'id': {'oid': 1}, 'feed_id': 7", "'feed_feed_id':{'oid':1},'feed_id':7,'name':'A'"),
+    ("'name': 'A', 'sizes': [2, null, 4]", "'name':'A','sizes':[2,null,4]"),
+    ("'name': 'A', 'Weight': '4 – 6,5 kg'", "'name':'A','weight':{'metric':'4-6.5'}"),
+    ("'name': 'A', 'weight': '9 lbs (4 kg)'", "'name':'A','weight':{'imperial':'9','metric':'4'}"),
+    (
+      "'name': 'A', 'weight': 'Male: 5-7 kg, female: 3-5 kg'",
+      "'feed_weight':'Male: 5-7 kg, female: 3-5 kg','name':'A','weight':{'metric':'3-7'}"
+    ),
+    (
+      "'name': 'A', 'weight': {'male': '12 lb', 'female': '8 lb'}",
+      "'feed_weight':{'female':'8 lb','male':'12 lb'},'name':'A','weight':{'imperial':'8-12'}"
+    ),
+    (
+      "'id': 7, 'type': 't', 'attributes': {'name': 'A', 'type': 'u'}", "'feed_type':'t','id':'7','name':'A','type':'u'"
+    ),
+    ("'pk': 1, 'fields': {'Name': 'A', 'lap': 1}", "'lap':1,'name':'A','pk':1"),
+    ("'name': 'A', 'fields': {'name': 'B'}", "'fields':{'name':'B'},'name':'A'"),
     ("'name': 'A', 'b': [], 'c': '', 'd': -2.5, 'e\\u0301': ' e\\u0301'", "'b':[],'c':'','d':-2.5,'name':'A','é':'é'"),
   ])
   func aRecordLosesNothingAndItsListingReadsTheSame(record: String, json: String) throws {
@@ -84,7 +106,7 @@ private func listing(_ content: FeedContent) throws -> String {
   }
 
   @Test(arguments: [
-    "'knownFor': [1]", "'image_url': 'cat.jpg'", "'weight': '4 kg'", "'x': 1e999", "'x': ['\\ud800']", "'x': 01",
+    "'known_for': '\\ud800'", "'x': 1e999", "'x': ['\\ud800']", "'x': 01",
     "'image': {'url': 'http://a.invalid', '\0': 1}",
     "'x': " + String(repeating: "[", count: 33) + String(repeating: "]", count: 33),
   ])
@@ -101,6 +123,12 @@ private func listing(_ content: FeedContent) throws -> String {
       "{'feed_name':'n','media':{'small':'s'},'name':'A','photo_url':'http://a.invalid'}"
     ),
     ("{'A': {'origin': 'X'}, 'k': {'name': 'B'}}", .init(records: "."), "{'name':'A','origin':'X'},{'name':'B'}"),
+    ("{'m': {'z': [], 'a': ['x']}}", .init(records: "m"), "{'name':'z','varieties':[]},{'name':'a','varieties':['x']}"),
+    (
+      "[{'name': 'A', 'size': '4 kg'}]",
+      .init(fields: [.metricWeight: "size.metric", .imperialWeight: "size.imperial"]),
+      "{'name':'A','weight':{'metric':'4'}}"
+    ),
     ("{'names': ['A']}", .init(records: "names"), "{'name':'A'}"),
     (
       "[{'a.b': 'A', 'c': ['x', 'y']}]", .init(fields: [.name: "a.b", .origin: "c.1"]),
@@ -116,25 +144,60 @@ private func listing(_ content: FeedContent) throws -> String {
   @Test(arguments: [
     ("{'a': {'c': []}}", "a.b", "\"a\" has no \"b\"; its keys are \"c\""), ("{'error': {'code': 1}}", ".", "neither"),
     ("{}", ".", "neither"), ("{'a': [], 'error': 'Quota'}", "a", "is an error"), ("{'a': 5}", "a", "neither"),
+    ("{'breed': ['A'], 'url': ['x']}", ".", "neither"), ("{'cats': [{'name': 'A'}]}", ".", "neither"),
   ])
   func aPathThatLeadsToNoRecordsIsRefused(text: String, path: String, cause: String) throws {
     #expect(try #require(throws: BreedError.self) { try read(text, .init(records: path)) }.message.contains(cause))
-  }
-
-  @Test(arguments: [("'total': 50", 1), ("'meta': {'totalCount': 3}", 1), ("'count': 2, 'next': false", 0)])
-  func aTotalThatDidNotComeIsReported(beside: String, warnings: Int) throws {
-    #expect(try read("{'data': \(Self.list), \(beside)}").warnings.count { $0.contains("more pages") } == warnings)
   }
 
   @Test func aFieldsPathThatNoRecordHasIsReported() throws {
     #expect(try read(Self.list, .init(fields: [.origin: "contry"])).warnings.map { $0.contains("contry") } == [true])
   }
 
-  @Test func aCancelledDecodeStopsBeforeItsNextSlice() async {
+  @Test func aCancelledDecodeStops() async {
     let task = Task {
       withUnsafeCurrentTask { $0?.cancel() }
-      return try await offload { try FeedDecoder().decodePage(Data(feed("Manx").utf8), unless: $0) }
+      return try await offload {
+        try FeedDecoder(format: .init()).decodePage(Data(feed("Manx").utf8), base: nil, unless: $0)
+      }
     }
     await #expect(throws: CancellationError.self) { try await task.value }
+  }
+
+  @Test(arguments: [
+    ("{'name': 'Manx', 'similar_breeds': ['Cymric']}", "the reply is itself a named record"),
+    ("{'result': \(list), 'facets': {'data': [{'name': 'origin'}]}}", "\"result\" has named records"),
+  ])
+  func aGuessNamesItsRival(text: String, rival: String) throws {
+    #expect(try read(text).warnings.map { $0.contains(rival) } == [true])
+  }
+
+  @Test(arguments: [
+    ("{'message': {'manx': [], 'rex': ['cornish', 'devon']}, 'status': 'success'}", "message"),
+    ("{'manx': {'origin': 'X'}, 'rex': {'origin': 'Y', 'colours': ['red']}}", "."),
+    ("{'tags': ['a'], 'x': {'pets': [{'name': 'manx'}, {'name': 'rex'}]}}", "x.pets"),
+    ("{'breed': ['manx', 'rex'], 'url': ['http://a.invalid/1', 'http://a.invalid/2']}", nil),
+    ("{'title': {'0': 'manx'}, 'origin': {'0': 'X'}}", nil), ("{'name': 'manx', 'photos': [{'name': 'front'}]}", nil),
+    ("{'columns': [{'name': 'title'}], 'rows': [['manx', 1], ['rex', 2]]}", nil),
+    ("{'a': \(list), 'b': \(list)}", nil), ("{'a.b': \(list)}", nil),
+  ])
+  func aHintGivesTheRightBreedsOrNoPath(text: String, path: String?) throws {
+    #expect(try #require(throws: BreedError.self) { try read(text) }.remedy == .records(path))
+    if let path { #expect(try read(text, .init(records: path)).breeds.map(\.name) == ["manx", "rex"]) }
+  }
+
+  @Test func anObjectOfRecordsKeepsItsOrderAndNamesARepeatedKey() throws {
+    let names = (0..<40).map { "Cat \($0 * 7 % 40)" }
+    let members = (names + ["Cat 7"]).map { "'\($0)': {'x': {'y': 1}}" }.joined(separator: ", ")
+    let content = try read("{'a': {'b': {\(members)}}, 'c': {'d': {'e': 1}}}", .init(records: "a.b"))
+    #expect(content.breeds.map(\.name) == names)
+    #expect(content.warnings.map { $0.contains("\"Cat 7\" is repeated") } == [true])
+  }
+
+  @Test(arguments: [
+    "'known_for': 'a', 'KnownFor': 'b'", "'KnownFor': 'b', 'known_for': 'a'", "'knownFor': 'b', 'KnownFor': 'a'",
+  ])
+  func twoSpellingsAreDecidedByRankAndNotByPlace(members: String) throws {
+    #expect(try read("[{'name': 'A', \(members)}]").breeds.first?.knownFor == "a")
   }
 }

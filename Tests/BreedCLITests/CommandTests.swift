@@ -199,4 +199,27 @@ import Testing
     #expect(await shell("list --nope").errors.contains("\u{1B}"))
     #expect(await !shell("list --nope \(option)").errors.contains("\u{1B}"))
   }
+
+  @Test func pagingIsAdvisedFollowedAndRemembered() async {
+    shell.stubs.on(.any).reply(.json(#"{"a": [{"t": "Manx"}], "offset": "x/1"}"#))
+    shell.stubs.on(.query(["after": "x/1"])).reply(.json(#"{"a": [{"t": "Van"}]}"#))
+    #expect(await shell("sync --url https://a.invalid/f --records a --field name=t").errors.contains("--page-by"))
+    #expect(await shell("sync --last --page-by after=offset").output.contains("2 breeds (1 added)"))
+    #expect(await shell("sync --last").output.contains("2 breeds (no changes)"))
+    #expect(await shell("sync --last --page-by after=").status == 2)
+  }
+
+  @Test(arguments: [
+    (#"{"my pets": [{"name": "A"}]}"#, "--records 'my pets' to"), (#"{"a": 1}"#, "--records PATH"),
+    (#"[{"title": "A"}]"#, "--field name=KEY"), (#"{"breeds": [], "kod": 1}"#, "--force"),
+  ])
+  func theCommandAddsItsOwnAdviceToARefusal(reply: String, advice: String) async throws {
+    shell.stubs.on(.any).reply([.json(feed("Manx")), .json(reply)])
+    await shell("sync --live")
+    let run = await shell("sync --live --json")
+    #expect(run.errors.contains(advice))
+    #expect(run.output.contains(advice))
+    let world = World.test(stubs: shell.stubs, cache: .directory(shell.folder.url))
+    #expect(try await BreedRepository(world: world).sync().error?.message.contains("--") == false)
+  }
 }

@@ -126,4 +126,95 @@ private func page(_ number: Int?, of total: Int, _ names: String...) -> Stubs.Re
     bench.serve(page(0, of: 3, "A"), page(1, of: 3, namesake), page(2, of: 3, "B"))
     #expect(try await bench.repository().sync().names == ["A", "B"])
   }
+
+  private static func data(_ names: String, _ beside: String = "") -> Stubs.Reply {
+    let records = names.map { "{\"name\": \"\($0)\"}" }.joined(separator: ", ")
+    return .json("{\"data\": [\(records)], \(beside.replacingOccurrences(of: "'", with: "\""))}")
+  }
+
+  private func repository(_ paging: BreedFeed.Format.Paging, at address: String = "https://a.invalid/b?q=1")
+    -> BreedRepository
+  {
+    var format = BreedFeed.Format()
+    format.paging = paging
+    return bench.repository(.url(url(address)).reading(format))
+  }
+
+  @Test(arguments: [
+    ("'total': 50", true), ("'a': {'b': {'total': '3'}}", true), ("'offset': 'itr/rec'", true),
+    ("'total_pages': 2", true),
+    ("'meta': {'pagination': {'pageCount': 2}}", true), ("'count': 2, 'next': false, 'offset': 0", false),
+    ("'likes': {'count': 9}, 'total_pages': 1", false),
+  ])
+  func aFirstPageNeverPassesForTheWholeFeed(beside: String, warns: Bool) async throws {
+    bench.serve(Self.data("AB", beside))
+    #expect(
+      try await bench.repository().sync().catalog?.warnings.map { $0.contains("more pages") } == (warns ? [true] : []))
+  }
+
+  @Test(arguments: Wire.kinds) func aTotalInAHeaderIsHeededEvenIfTheBodyIsTheSame(kind: String) async throws {
+    let total = Locked("1")
+    let wire = try Wire(kind) { seen in
+      let headers = ["ETag": "1", "X-Total-Count": total.value]
+      return seen.headers["if-none-match"] == nil
+        ? Answer(headers: headers, body: Data(feed("A").utf8)) : Answer(status: 304, headers: headers)
+    }
+    #expect(try await wire.repository().sync().catalog?.warnings == [])
+    total.withLock { $0 = "9" }
+    #expect(try await wire.repository().sync().catalog?.warnings.map { $0.contains("X-Total-Count") } == [true])
+  }
+
+  @Test(arguments: [data(""), data("C", "'total': 3"), data("", "'total': 0")])
+  func linkedPagesMustAddUpToAnyTotal(second: Stubs.Reply) async throws {
+    bench.serve(Self.data("AB", "'total': 4, '@odata.nextLink': 'b?$skip=2'"), second)
+    #expect(try await bench.repository().sync().error?.message.contains("\"total\" is 4") == true)
+  }
+
+  @Test(
+    arguments: Wire.kinds,
+    [
+      (#"<?p=2>; title="a < b"; rel="next""#, 2), (#"<?p=2>; title="say \"hi, <x>"; rel=next"#, 2),
+      (#"<?p=2>; rel=next; anchor="/other""#, 1), (#"<?p=2>; rel=prev; rel=next"#, 1),
+    ])
+  func aLinkHeaderIsReadByItsGrammar(kind: String, link: (header: String, count: Int)) async throws {
+    let wire = try Wire(kind) {
+      $0.target.hasSuffix("p=2") ? .right : Answer(headers: ["Link": link.header], body: Data(feed("A").utf8))
+    }
+    #expect(try await wire.repository().sync().names?.count == link.count)
+  }
+
+  @Test func anHTTPLinkToTheHostOfASecureFeedIsAskedOverHTTPS() async throws {
+    bench.serve(Self.data("A", "'next': 'http://a.invalid/b?p=2'"), Self.data("B"))
+    #expect(try await bench.repository(.url(url("https://a.invalid/b"))).sync().names == ["A", "B"])
+    #expect(bench.stubs.requests.last?.url == url("https://a.invalid/b?p=2"))
+  }
+
+  @Test(arguments: [("?q=1", ["q=1&p=1", "q=1&p=2", "q=1&p=3"]), ("?p=0", ["p=0", "p=1", "p=2"])])
+  func pagesAreCountedUntilOneIsEmpty(query: String, asked: [String]) async throws {
+    bench.serve(Self.data("AB", "'has_more': true"), Self.data("C"), Self.data(""))
+    let catalog = try await repository(.byNumber("p"), at: "https://a.invalid/b" + query).sync().catalog
+    #expect(catalog?.breeds.count == 3)
+    #expect(catalog?.warnings == [])
+    #expect(bench.stubs.requests.map(\.url.query) == asked)
+  }
+
+  @Test(arguments: [("'total': 2", ["A", "B"]), ("'total': 3", nil), ("", nil)])
+  func aMissingPageIsTheEndOnlyOnceTheTotalHasCome(beside: String, names: [String]?) async throws {
+    bench.serve(Self.data("AB", beside), .status(404))
+    #expect(try await repository(.byNumber("p")).sync().names == names)
+  }
+
+  @Test func aServerThatIgnoresTheNumberIsAnError() async throws {
+    bench.serve(Self.data("AB"))
+    #expect(try await repository(.byNumber("pgae")).sync().error?.message.contains("does not advance") == true)
+  }
+
+  @Test func aCursorIsSentBackUntilThereIsNoneAndTheFormatIsStored() async throws {
+    bench.serve(
+      Self.data("A", "'m': {'c': 'a+b/&=é'}"), Self.data("B", "'m': {'c': 7}"), Self.data("C", "'m': {'c': null}"))
+    let repository = repository(.byCursor("after", from: "m.c"))
+    #expect(try await repository.sync().names == ["A", "B", "C"])
+    #expect(bench.stubs.requests.map(\.url.query) == ["q=1", "q=1&after=a%2Bb%2F%26%3D%C3%A9", "q=1&after=7"])
+    #expect(try await repository.cache.usage().feeds.first?.format.paging == .byCursor("after", from: "m.c"))
+  }
 }

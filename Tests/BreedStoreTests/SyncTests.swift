@@ -217,4 +217,17 @@ import Testing
     #expect(
       breed?.details.mapValues(\.description) == ["cat_friendly": "5", "home": "a cattery", "echo": "key=REDACTED"])
   }
+
+  @Test(arguments: [
+    ("img/a b.png", "https://a.invalid/v2/img/a%20b.png"), ("/photos/7", "https://a.invalid/photos/7"),
+    ("../a.JPG", "https://a.invalid/a.JPG"), ("//b.invalid/a", "https://b.invalid/a"), ("none", nil), ("N/A", nil),
+    ("www.b.invalid/a.png", nil), ("data:image/png;base64,AA", nil),
+  ])
+  func aRelativeLinkIsResolvedAgainstTheURLThatAnswered(link: String, resolved: String?) async throws {
+    bench.serve(
+      .status(302, headers: ["Location": "/v2/breeds?key=sesame"]), .breeds(#"{"name": "A", "image": "\#(link)"}"#))
+    let breed = try await bench.repository(.url(url("https://a.invalid/breeds"))).sync().catalog?.breeds.first
+    #expect(breed?.photoURL?.absoluteString == resolved)
+    #expect(breed?.details["feed_image"]?.text == (resolved == nil ? link : nil))
+  }
 }

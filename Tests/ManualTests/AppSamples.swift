@@ -66,4 +66,15 @@ import Testing
     #expect(usage.photoBytes == 100)
     #expect(await repository.state() == .idle)
   }
+
+  @Test func choosingAPaging() async throws {
+    var format = BreedFeed.Format()
+    format.paging = .byNumber("page")
+    format.paging = .byCursor("after", from: "offset")
+    let stubs = Stubs()
+    stubs.on(.any).reply(.json(#"{"records": [{"fields": {"name": "Manx"}}], "offset": "rec1"}"#))
+    stubs.on(.query(["after": "rec1"])).reply(.json(#"{"records": [{"fields": {"name": "Van"}}]}"#))
+    let repository = BreedRepository(world: .test(stubs: stubs), feed: .standard.reading(format))
+    #expect(try await repository.sync().names == ["Manx", "Van"])
+  }
 }

@@ -1,210 +1,119 @@
 import BreedSupport
 
-/// What came of one record. A class, since a breed is large to copy from one list to the next.
-final class FeedRecord: Sendable {
-  enum Problem: Sendable {
-    case skipped(String)
-    case dropped(String)
-    /// A remark on a record that was kept.
-    case note(String)
+/// Makes a breed of one record. A blank value is absent, and whatever no field takes becomes a detail.
+struct RecordReader {
+  /// How many lists and objects deep a detail may go.
+  private static let depthLimit: Int = 32
 
-    var cause: String {
-      switch self {
-      case .skipped(let cause), .dropped(let cause), .note(let cause): cause
-      }
+  private let record: JSONNode
+  private let keys: FieldKeys
+  private let sources: [FieldKeys.Source]
+  /// What a relative link is resolved against.
+  private let base: URL?
+  private var breed: Breed = Breed(name: "")
+  /// The members that no field has taken so far.
+  private var details: [String: Breed.Detail]
+  /// The values that their field could not take, and what it expected.
+  private var misfits: [(node: JSONNode, expected: String)] = []
+  private var problems: [String] = []
+
+  /// `key` is the name of a record that has none of its own.
+  static func read(_ value: Breed.Detail, key: String?, keys: FieldKeys, base: URL?) -> FeedRecord {
+    guard value.object != nil else { return FeedRecord(skippedAs: "it is not an object with a \"name\"") }
+    var reader = RecordReader(value, keys: keys, base: base)
+    if reader.breed.name.isEmpty, let unwrapped = keys.unwrapped(value) {
+      reader = RecordReader(unwrapped, keys: keys, base: base)
     }
+    if reader.breed.name.isEmpty { reader.breed.name = key?.cleaned ?? "" }
+    guard !reader.breed.name.isEmpty else { return FeedRecord(skippedAs: reader.whyNameless) }
+    reader.keepDetails()
+    return FeedRecord(breed: reader.breed, problems: reader.problems)
+  }
 
-    var warning: String {
-      switch self {
-      case .skipped: "skipped, as \(cause)"
-      case .dropped: "\(cause), so the field was dropped"
-      case .note: cause
-      }
+  private init(_ value: Breed.Detail, keys: FieldKeys, base: URL?) {
+    record = JSONNode(value: value)
+    self.keys = keys
+    self.base = base
+    details = value.object ?? [:]
+    sources = keys.sources(among: details)
+    for source in sources where source.field == .name && breed.name.isEmpty { take(source) }
+    let kindKeys = keysOfOriginType()
+    for source in sources where breed.value(of: source.field) == nil {
+      if source.field != .origin || !kindKeys.contains(source.path[0]) { take(source) }
+    }
+    if let key = kindKeys.first, details["origin_type"] == nil {
+      details["origin_type"] = details.removeValue(forKey: key)
+    }
+    if breed.weight == nil { takeWeightAsText() }
+  }
+
+  private var whyNameless: String {
+    let name = keys.format.fields[.name]?.excerpt() ?? "name"
+    let hasKey = sources.contains { $0.field == .name && $0.path.count == 1 }
+    return hasKey ? "its \"\(name)\" is blank or not readable text" : "it has no \"\(name)\"; \(record.keysInWords)"
+  }
+
+  /// catfact.ninja names a record by `breed`, and its `origin` is "Natural" or "Mutation" beside a `country`.
+  private func keysOfOriginType() -> [String] {
+    let isNamedByBreed = sources.contains {
+      $0.isAmbiguous && $0.path[0].looseKey == "breed" && details[$0.path[0]] == nil
+    }
+    guard isNamedByBreed, keys.format.fields[.origin] == nil, record.child("country") != nil else { return [] }
+    return sources.filter { $0.field == .origin && !$0.isAmbiguous }.map { $0.path[0] }
+  }
+
+  private mutating func take(_ source: FieldKeys.Source) {
+    guard let node = record.node(at: source.path) else {
+      if source.isExact, let top = record.child(source.path[0]), top.isBlank { details.remove(at: top.path[...]) }
+      return
+    }
+    guard let expected = breed.assign(source.field, from: node.value, base: base), !node.isBlank else {
+      return details.remove(at: node.path[...])
+    }
+    let isScalar = node.value.depth == 0 && node.value.flag == nil
+    if isScalar || !source.isAmbiguous { misfits.append((node, expected)) }
+  }
+
+  /// Reads "4-6 kg" where an object with `metric` and `imperial` was expected.
+  private mutating func takeWeightAsText() {
+    let source = sources.first { $0.field == .metricWeight && $0.path.count > 1 && $0.path.last == "metric" }
+    guard let source, let node = record.node(at: source.path.dropLast()), !node.isBlank else { return }
+    let text = node.value.description
+    if let weight = Breed.Weight(text: text) {
+      breed.weight = weight
+      // One range for both sexes says less than the feed did, so its own words stay as a detail.
+      if !Breed.Weight.isBySex(text) { details.remove(at: node.path[...]) }
+    } else if source.isExact, node.value.object == nil {
+      misfits.append((node, "a weight in kg or lb"))
     }
   }
 
-  /// Nil if the record has no usable name.
-  let breed: Breed?
-  let id: Breed.ID
-  let problems: [Problem]
-  let digest: UInt64
-
-  init(_ breed: Breed?, problems: [Problem] = [], digest: UInt64) {
-    self.breed = breed
-    id = breed?.id ?? ""
-    self.problems = problems
-    self.digest = digest
+  private mutating func keepDetails() {
+    let unusable = details.filter { !$0.value.isReadable || $0.value.depth > Self.depthLimit }
+    for (key, value) in unusable.sorted(by: { $0.key < $1.key }) {
+      let fault = value.depth > Self.depthLimit ? "nested deeper than the limit of 32" : "not a readable value"
+      problems.append("\"\(key.excerpt())\" is \(fault), so it was dropped")
+      details[key] = nil
+    }
+    for (node, expected) in misfits where details[node.path[0]] != nil {
+      let found = node.value.text.map { " (\"\($0.excerpt())\")" } ?? ""
+      problems.append("\"\(node.name)\" is not \(expected)\(found), so it is kept as a detail")
+      if node.path.count == 1 { details.setAside(node.path[0]) }
+    }
+    breed.details = Breed.Detail(details).tidied.object ?? [:]
   }
 }
 
-/// Reads one slice of records. Null, blank and empty values are absent; what cannot be read is absent and noted; and
-/// whatever no field takes becomes the details.
-struct RecordReader {
-  typealias Span = JSONScanner.Span
-
-  /// How many lists and objects deep a detail may go.
-  static let depthLimit: Int = 32
-
-  private let scanner: JSONScanner
-  private let keys: KeyTable
-  private let holdsNames: Bool
-  private let secrets: Secrets?
-  /// The last record's.
-  private var plan: KeyTable.Plan = KeyTable.Plan()
-
-  init(_ scanner: JSONScanner, keys: KeyTable, holdsNames: Bool, secrets: Secrets?) {
-    self.scanner = scanner
-    self.keys = keys
-    self.holdsNames = holdsNames
-    self.secrets = secrets
-  }
-
-  /// Reads the records, bar those whose digest `known` has a breed for.
-  mutating func read(_ places: ArraySlice<(span: Span, key: String?)>, known: (UInt64) -> Breed?) throws -> [FeedRecord]
-  {
-    // Zero stands for a record that must be read again. A bare name is a record only in some lists.
-    let digests = places.map {
-      $0.span.kind == .object ? Digest.of(scanner[$0.span.range], seed: $0.key.map(Digest.of) ?? 0) : 0
-    }
-    let reused = digests.map { $0 == 0 ? nil : known($0) }
-    let unread = zip(places, reused).filter { $1 == nil }.map(\.0.span)
-    var objects = try JSONObject.decode(unread, scanner: scanner).makeIterator()
-    return places.indices.enumerated().map { number, index in
-      guard reused[number] == nil else { return FeedRecord(reused[number], digest: digests[number]) }
-      var draft = Draft()
-      draft.taken.reserveCapacity(16)
-      if case let object?? = objects.next() {
-        fill(&draft, from: object, key: places[index].key)
-      } else {
-        fill(&draft, withName: places[index].span)
-      }
-      if let secrets, !draft.breed.name.isEmpty { remove(secrets, from: &draft) }
-      return FeedRecord(draft.breed.name.isEmpty ? nil : draft.breed, problems: draft.problems, digest: digests[number])
-    }
-  }
-
-  private struct Draft {
-    var breed: Breed = Breed(name: "")
-    var problems: [FeedRecord.Problem] = []
-    /// Where the values start that will not be details.
-    var taken: [Int] = []
-  }
-
-  private func fill(_ draft: inout Draft, withName span: Span) {
-    guard holdsNames, let name = scanner.decode(String.self, from: span)?.cleaned else {
-      return draft.problems.append(.skipped("it is not an object with a \"name\""))
-    }
-    draft.breed.name = name
-  }
-
-  private mutating func fill(_ draft: inout Draft, from object: JSONObject, key: String?) {
-    if !object.members.elementsEqual(plan.keys, by: { $0.key == $1 }) {
-      plan = keys.plan(for: object.members.map(\.key))
-    }
-    var detailKeys = plan.detailKeys
-    var isNamedByBreed = false
-    for claims in plan.claims {
-      for claim in claims {
-        let member = object.members[claim.member]
-        // catfact.ninja names a record by `breed`, and its `origin` is "Natural" or "Mutation" beside a `country`.
-        if isNamedByBreed, claim.field == .origin, !claim.isTentative, keys.format.fields[.origin] == nil,
-          object.members.member("country") != nil
-        {
-          detailKeys[claim.member] = plan.keys.contains("origin_type") ? detailKeys[claim.member] : "origin_type"
-        } else if take(object.value(of: member), for: claim, into: &draft) {
-          if claim.isTentative, claim.field == .name { isNamedByBreed = member.key.looseKey == "breed" }
-          break
-        }
-      }
-    }
-    if draft.breed.name.isEmpty { draft.breed.name = key?.cleaned ?? "" }
-    guard !draft.breed.name.isEmpty else {
-      let name = keys.format.fields[.name]?.excerpt() ?? "name"
-      let hasName = plan.claims.joined().contains { $0.field == .name && $0.rest.isEmpty }
-      let cause =
-        hasName
-        ? "its \"\(name)\" is blank or not readable text" : "it has no \"\(name)\"; \(object.members.keysInWords)"
-      draft.problems = [.skipped(cause)]
+extension [String: Breed.Detail] {
+  /// Removes a member, and each object that is left empty. An item of a list stays, since its place has a meaning.
+  fileprivate mutating func remove(at path: ArraySlice<String>) {
+    guard let key = path.first else { return }
+    guard path.count > 1 else {
+      self[key] = nil
       return
     }
-    var details = DetailCollector(scanner: scanner, taken: draft.taken)
-    let json = Data((details.collect(object.members, renaming: detailKeys) ?? "{}").utf8)
-    draft.breed.details = (try? JSONDecoder().decode(Breed.Detail.self, from: json))?.tidied.object ?? [:]
-    draft.problems += details.problems
-  }
-
-  /// Returns whether the field got a value.
-  private func take(_ top: JSONValue, for claim: KeyTable.Claim, into draft: inout Draft) -> Bool {
-    guard let value = top.value(at: claim.rest[...]) else {
-      let mustBeObject = claim.isExact && claim.field.rawValue.hasPrefix(top.key + ".")
-      if top.isBlank, claim.isExact {
-        draft.taken.append(top.start)
-      } else if mustBeObject, top.kind != .object, !draft.taken.contains(top.start) {
-        drop(top, named: top.key, expected: "an object", from: &draft)
-      }
-      return false
-    }
-    let expected = assign(claim.field, to: value, in: &draft.breed)
-    if expected == nil || value.isBlank {
-      draft.taken.append(value.start)
-    } else if let expected, !(claim.isTentative && (value.span.isContainer || value.kind == .flag)) {
-      drop(value, named: ([top.key] + claim.rest).joined(separator: "."), expected: expected, from: &draft)
-    }
-    return expected == nil
-  }
-
-  /// Returns what the field expects, if the value is not that.
-  private func assign(_ field: Breed.Field, to value: JSONValue, in breed: inout Breed) -> String? {
-    switch field.property {
-    case .text(_, let set):
-      let list = value.kind == .list && field == .temperament ? value.names?.joined(separator: ", ") : nil
-      guard let text = list ?? (value.kind == .number && field == .name ? nil : value.text) else {
-        return "readable text"
-      }
-      set(&breed, text)
-    case .integer(_, let set):
-      guard let integer = value.integer else { return "a whole number" }
-      set(&breed, integer)
-    case .link(_, let set):
-      guard let url = value.string?.cleaned.flatMap({ URL(link: $0) }), url.isWebLink else {
-        return "an http or https link"
-      }
-      set(&breed, url)
-    case .names(_, let set):
-      guard let names = value.names else { return "a list of names" }
-      set(&breed, names)
-    }
-    return nil
-  }
-
-  private func drop(_ value: JSONValue, named name: String, expected: String, from draft: inout Draft) {
-    let found = value.string.map { " (\"\($0.excerpt())\")" } ?? ""
-    draft.problems.append(.dropped("\"\(name.excerpt())\" is not \(expected)\(found)"))
-    draft.taken.append(value.start)
-  }
-
-  /// Hides a credential that the feed repeats. A link keeps it, since it would not work without.
-  private func remove(_ secrets: Secrets, from draft: inout Draft) {
-    let original = draft.breed
-    // A short credential may be an ordinary word, so it is not looked for in the fields.
-    let long = secrets.unmistakable
-    for field in Breed.Field.allCases {
-      switch field.property {
-      case .text(let get, let set):
-        if let text = get(original), long.appear(in: text) { set(&draft.breed, long.redact(text)) }
-      case .names(let get, let set):
-        set(&draft.breed, get(original).map { long.appear(in: $0) ? long.redact($0) : $0 })
-      case .link(let get, _) where get(original).map({ long.appear(in: $0.absoluteString) }) == true:
-        draft.problems.append(.note("\"\(field.rawValue)\" holds the feed's credential, and is stored with it"))
-      case .link, .integer:
-        break
-      }
-    }
-    if !original.details.isEmpty {
-      let redact: (String) -> String = { secrets.appear(in: $0) ? secrets.redact($0) : $0 }
-      let details = Breed.Detail(original.details).map(texts: redact, keys: redact)
-      if details.object != original.details { draft.breed.details = details.object ?? [:] }
-    }
-    if draft.breed != original { draft.problems.append(.note("it repeats the feed's credential, which was removed")) }
+    guard var inner = self[key]?.object else { return }
+    inner.remove(at: path.dropFirst())
+    self[key] = inner.values.allSatisfy(\.isNull) ? nil : Breed.Detail(inner)
   }
 }

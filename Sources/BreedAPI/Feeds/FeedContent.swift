@@ -1,19 +1,22 @@
-/// What identifies one edition of a feed, and lets the next read skip it.
+/// What a later reply is compared with, to skip it if it is the same and to doubt it if it is very different.
 package struct FeedVersion: Sendable, Equatable {
   package var digest: String
   /// The version of the decoder that read it.
   package var decoder: Int
   package var format: BreedFeed.Format
   package var validators: Validators?
+  /// A digest of each value that stood beside the list, by its path.
+  package var envelope: [String: String]
 
   package init(
     digest: String = "", decoder: Int = FeedDecoder.version, format: BreedFeed.Format = BreedFeed.Format(),
-    validators: Validators? = nil
+    validators: Validators? = nil, envelope: [String: String] = [:]
   ) {
     self.digest = digest
     self.decoder = decoder
     self.format = format
     self.validators = validators
+    self.envelope = envelope
   }
 
   /// Whether this release, given `format`, would read the same bytes in the same way.
@@ -27,18 +30,14 @@ package struct FeedVersion: Sendable, Equatable {
   }
 }
 
-/// One edition of a feed: its usable breeds in its order, and what had to be left out.
+/// A feed as it was read: its usable breeds in its order, and what had to be left out.
 package struct FeedContent: Sendable {
   package var breeds: [Breed]
-  /// The digest of each breed's record, or zero if the record must be read again; empty if they are unknown.
-  package var recordDigests: [UInt64]
   package var warnings: [String]
   package var version: FeedVersion
 
-  package init(breeds: [Breed], recordDigests: [UInt64] = [], warnings: [String], version: FeedVersion = FeedVersion())
-  {
+  package init(breeds: [Breed], warnings: [String], version: FeedVersion = FeedVersion()) {
     self.breeds = breeds
-    self.recordDigests = recordDigests
     self.warnings = warnings
     self.version = version
   }

@@ -5,114 +5,145 @@ package struct FeedReader: Sendable {
   private let format: BreedFeed.Format
   private let pipeline: RequestPipeline
   private let request: Request
-  private let known: FeedContent?
   private let decoder: FeedDecoder
+  /// What the cache has, if it was read in this format. A reply that would remove it is doubted.
+  private let stored: FeedContent?
 
-  /// A feed that is the same as `known` will not be decoded again.
-  package init(_ request: Request, format: BreedFeed.Format, known: FeedContent?, pipeline: RequestPipeline) {
+  /// A feed that is the same as `stored` will not be decoded again.
+  package init(_ request: Request, format: BreedFeed.Format, stored: FeedContent?, pipeline: RequestPipeline) {
     self.request = request
     self.format = format
     self.pipeline = pipeline
-    // What another decoder or format made of the feed is no use, even if the server would say that it is unchanged.
-    self.known = known?.version.isCurrent(for: format) == true ? known : nil
-    decoder = FeedDecoder(format: format, secrets: request.secrets, known: self.known)
+    self.stored = stored?.version.format == format ? stored : nil
+    decoder = FeedDecoder(format: format)
   }
 
   /// - Throws: A `BreedError`, or `CancellationError`.
   package func read() async throws -> FeedContent {
     do {
-      var content = request.url.isFileURL ? try await readFile() : try await download()
-      content.warnings = content.warnings.map(request.secrets.redact)
-      return content
+      return request.url.isFileURL ? try await readFile() : try await download()
     } catch let error as BreedError {
       let needsKey = error.reason == .unauthorized && !request.secrets.hasCredentials
       throw error.reworded { request.secrets.redact($0) + (needsKey ? " The feed may need an API key." : "") }
     }
   }
 
+  /// What another release made of the feed is no use, even if the server would say that it is unchanged.
+  private var reusable: FeedContent? { stored?.version.isCurrent(for: format) == true ? stored : nil }
+
   private func readFile() async throws -> FeedContent {
     let bytes = try await contentsOfFile()
-    let digest = Digest.of(bytes)
-    if let unchanged = known(ifDigestIs: digest) { return unchanged }
-    var page = try await decode(bytes)
-    if let next = page.hints?.next {
-      page.warnings.append(
-        "The file is one page of a longer feed: its \"\(next.key)\" names a next page, which was not read.")
-    }
-    return try await join([page], digest: digest)
+    let digest = String(Digest.of(bytes), radix: 16)
+    if let reusable, reusable.version.digest == digest { return reusable }
+    var pager = Pager(start: request.url, paging: format.paging)
+    try pager.addFile(await decode(bytes, base: nil, pagesBefore: 0))
+    return try await join(pager.finish(), digest: digest, validators: nil)
   }
 
   private func download() async throws -> FeedContent {
+    let pager = Pager(start: request.url, paging: format.paging)
     var request = request
-    request.validators = known?.version.validators
+    request.url = pager.firstURL
+    request.validators = reusable?.version.validators
     var reply = try await pipeline.send(request)
     // The first page may be the same while the feed has grown a second.
-    if reply.isNotModified, Pager.isPaged(reply) { reply = try await pipeline.send(self.request) }
-    let digest = Digest.of(reply.body)
-    let unchanged = reply.isNotModified ? known : Pager.isPaged(reply) ? nil : known(ifDigestIs: digest)
-    guard var content = unchanged else { return try await readPages(startingWith: reply, digest: digest) }
+    let mayHaveGrown = pager.isPaged(reply) || (reply.totalCount ?? 0) > (reusable?.breeds.count ?? 0)
+    if reply.isNotModified, mayHaveGrown {
+      request.validators = nil
+      reply = try await pipeline.send(request)
+    }
+    let digest = reply.digest(after: 0)
+    let isSame = reply.isNotModified || (!pager.isPaged(reply) && reusable?.version.digest == String(digest, radix: 16))
+    guard isSame, var content = reusable else {
+      return try await readPages(from: reply, to: request, digest: digest, with: pager)
+    }
     content.version.validators = Validators(of: reply, to: request)
     return content
   }
 
-  private func readPages(startingWith first: Reply, digest: UInt64) async throws -> FeedContent {
-    var pager = Pager(start: request.url)
+  private func readPages(from first: Reply, to request: Request, digest: UInt64, with pager: Pager) async throws
+    -> FeedContent
+  {
+    var pager = pager
     var request = request
     var reply = first
     var digest = digest
+    request.validators = nil
     while true {
-      let page = try await decode(reply.body, pagesBefore: pager.pages.count)
+      let page = try await decode(reply.body, base: reply.linkBase, pagesBefore: pager.pages.count)
       guard let next = try pager.add(page, from: request.url, reply: reply) else { break }
       request.url = request.secrets.addingQueryCredentials(to: next)
       request.sizeLimit.remaining -= reply.body.count
-      reply = try await pipeline.send(request)
-      digest = Digest.of(reply.body, seed: digest)
+      do {
+        reply = try await pipeline.send(request)
+      } catch let error as BreedError where pager.isPastTheEnd && [400, 404].contains(error.httpStatus) {
+        break
+      }
+      digest = reply.digest(after: digest)
     }
-    var content = try await join(pager.pages, digest: digest)
     // The first page's validators say nothing of the later ones.
-    if pager.pages.count == 1, !Pager.isPaged(first) {
-      content.version.validators = Validators(of: first, to: request)
-    }
-    return content
+    let validators = pager.pages.count == 1 && !pager.isPaged(first) ? Validators(of: first, to: request) : nil
+    return try await join(pager.finish(), digest: String(digest, radix: 16), validators: validators)
   }
 
-  private func known(ifDigestIs digest: UInt64) -> FeedContent? {
-    known.flatMap { $0.version.digest == String(digest, radix: 16) ? $0 : nil }
-  }
-
-  private func decode(_ bytes: Data, pagesBefore: Int = 0) async throws -> FeedPage {
+  private func decode(_ bytes: Data, base: URL?, pagesBefore: Int) async throws -> FeedPage {
     do {
-      return try await request.deadline.enforce { try await offload { try decoder.decodePage(bytes, unless: $0) } }
+      return try await request.deadline.enforce {
+        try await offload { try decoder.decodePage(bytes, base: base, unless: $0) }
+      }
     } catch let error as BreedError where pagesBefore > 0 {
       throw error.reworded { "Page \(pagesBefore + 1): \($0)" }
     }
   }
 
-  private func join(_ pages: [FeedPage], digest: UInt64) async throws -> FeedContent {
-    var content = try await offload { _ in try decoder.join(pages) }
-    content.version = FeedVersion(digest: String(digest, radix: 16), format: format)
-    return content
+  private func join(_ pages: [FeedPage], digest: String, validators: Validators?) async throws -> FeedContent {
+    try await offload { _ in
+      let secrets = request.secrets
+      let redacted = secrets.removed(from: pages)
+      var content = try decoder.join(redacted ?? pages)
+      content.warnings = content.warnings.map(secrets.redact)
+      // With another key, the same bytes would give other breeds. So a redacted feed never counts as unchanged.
+      content.version =
+        redacted == nil
+        ? FeedVersion(digest: digest, format: format, validators: validators)
+        : FeedVersion(digest: UUID().uuidString, format: format)
+      content.version.envelope = Doubt.digests(of: pages[0], secrets: secrets)
+      if let stored { try Doubt.check(content, pages: pages, against: stored, secrets: secrets) }
+      return content
+    }
   }
 
   /// URLSession on Linux cannot read a file. Reading stops at the limit, since the file may be a pipe or a device.
   private func contentsOfFile() async throws -> Data {
-    let path = request.url.path
-    pipeline.report(.request, of: request, url: request.url) { _ in "Reading \(path)" }
+    let file = request.url
+    pipeline.report(.request, of: request, url: file) { _ in "Reading \(file.path)" }
     return try await request.deadline.enforce {
-      try await offload { cancellation in
-        func failure() -> BreedError { BreedError(.unreadableFile, "Could not read \(path): \(SystemError()).") }
-        guard let file = fopen(path, "rb") else { throw failure() }
-        defer { fclose(file) }
-        var data = Data(capacity: min(fileLength(file), SizeLimit.feed.remaining))
-        var buffer = [UInt8](repeating: 0, count: 1 << 16)
-        while case let count = fread(&buffer, 1, buffer.count, file), count > 0 {
-          try cancellation.check()
-          guard data.count + count <= SizeLimit.feed.remaining else { throw SizeLimit.feed.error }
-          data.append(buffer, count: count)
+      try await offload { _ in
+        let data: Data
+        do {
+          data = try FileHandle(forReadingFrom: file).read(upToCount: SizeLimit.feed.remaining + 1) ?? Data()
+        } catch {
+          throw BreedError(.unreadableFile, "Could not read \(file.path): \(SystemError(behind: error)).")
         }
-        guard ferror(file) == 0 else { throw failure() }
+        guard data.count <= SizeLimit.feed.remaining else { throw SizeLimit.feed.error }
         return data
       }
     }
+  }
+}
+
+extension Reply {
+  /// The URL that answered, without the query, which may hold a key.
+  fileprivate var linkBase: URL? {
+    var parts = url.flatMap {
+      URLComponents(url: Secrets(in: $0, apiKey: nil).requestURL, resolvingAgainstBaseURL: true)
+    }
+    parts?.query = nil
+    return parts?.url
+  }
+
+  /// Covers all that the breeds and warnings depend on: the body, the base of its links, and the total.
+  fileprivate func digest(after earlier: UInt64) -> UInt64 {
+    Digest.of(body, seed: earlier ^ Digest.of("\(linkBase?.absoluteString ?? "") \(totalCount ?? 0)"))
   }
 }

@@ -2,134 +2,189 @@ import BreedSupport
 
 /// Collects the pages of a feed, says which comes next, and checks that they add up.
 ///
-/// TheCatAPI's `Pagination-*` headers come first, then a `Link` header, then a link beside the list.
-struct Pager {
+/// The format's own paging comes first, then TheCatAPI's `Pagination-*` headers, a `Link` header, and a link beside the
+/// list.
+package struct Pager {
+  /// How the warning starts that pages were left unread. The command line adds its advice to it.
+  package static let morePagesWarning: String = "The feed may have more pages, which were not read"
   private static let pageLimit: Int = 1000
 
   private let start: URL
+  private let paging: BreedFeed.Format.Paging.Rule?
   /// The origins that a page may have: the feed's, and the one to which the feed redirects.
   private var origins: Set<String>
   private var visited: Set<URL> = []
   private var recordCount: Int = 0
-  /// The records of the pages before the last, by name and `id`.
+  /// The records so far, by name and `id`.
   private var identities: Set<[String?]> = []
-  private var announcedCount: Int?
-  /// The number of the page that was asked for by number.
-  private var expectedNumber: Int?
+  private var hints: [PagingHints] = []
+  /// The `Pagination-Count`, and the number of the page that was last asked for under it.
+  private var counted: (total: Int?, page: Int)?
   private(set) var pages: [FeedPage] = []
 
-  init(start: URL) {
+  init(start: URL, paging: BreedFeed.Format.Paging?) {
     self.start = start
+    self.paging = paging?.rule
     origins = [start.origin]
   }
 
-  /// Whether the headers say that there may be more than this reply.
-  static func isPaged(_ reply: Reply) -> Bool {
-    reply.header("Pagination-Count") != nil || nextLink(in: reply) != nil
+  var firstURL: URL {
+    guard case .number(let name) = paging else { return start }
+    return start.settingQuery(name, to: String(firstNumber))
   }
 
-  /// Takes the page that `url` gave, and returns the URL of the next one, or nil once the feed is whole.
-  mutating func add(_ page: FeedPage, from url: URL, reply: Reply) throws -> URL? {
+  /// Whether a page past the end was asked for, so that a server may refuse it in place of sending an empty one.
+  var isPastTheEnd: Bool {
+    guard case .number = paging else { return false }
+    return hints.contains { $0.total != nil || $0.pageCount != nil } && shortfall == nil
+  }
+
+  /// Whether there may be more than this reply.
+  func isPaged(_ reply: Reply) -> Bool {
+    paging != nil || reply.header("Pagination-Count") != nil || reply.nextLink != nil
+  }
+
+  /// Takes the page that `url` gave, and returns the URL of the next one, or nil after the last.
+  mutating func add(_ page: FeedPage, from url: URL, reply: Reply) throws(BreedError) -> URL? {
     if visited.isEmpty, let landing = reply.url { origins.insert(landing.origin) }
     visited.formUnion([url, reply.url ?? url])
-    let isCounted = announcedCount != nil || pages.isEmpty && reply.header("Pagination-Count") != nil
-    let next =
-      isCounted ? try addCounted(page, reply: reply) : try addLinked(page, base: reply.url ?? url, reply: reply)
+    let isCounted = paging == nil && (counted != nil || (pages.isEmpty && reply.header("Pagination-Count") != nil))
+    let next: URL?
+    if isCounted {
+      next = try addCounted(page, reply: reply)
+    } else {
+      try append(page, reply: reply)
+      next = try nextURL(after: page, base: reply.url ?? url)
+    }
     guard next == nil || pages.count < Self.pageLimit else {
       throw BreedError(.tooLarge, "The feed has more than the limit of 1,000 pages.")
     }
     return next
   }
 
-  private mutating func addLinked(_ page: FeedPage, base: URL, reply: Reply) throws -> URL? {
-    try append(page)
-    guard let link = Self.nextLink(in: reply) ?? page.hints?.next?.link else {
-      if let key = page.hints?.next?.key {
-        pages[pages.count - 1].warnings.append(
-          "The feed has more pages, which were not read: its \"\(key)\" is not a link that could be followed.")
-      }
-      return nil
+  /// Takes the only page of a file.
+  mutating func addFile(_ page: FeedPage) throws(BreedError) {
+    try append(page, reply: nil)
+  }
+
+  /// Returns the pages, with a warning if there are signs of more. Pages that were followed must add up, since a sync
+  /// removes the breeds that did not come.
+  func finish() throws(BreedError) -> [FeedPage] {
+    guard counted == nil else { return pages }
+    let wasFollowed = pages.count > 1 || (paging != nil && !start.isFileURL)
+    if let shortfall, wasFollowed || recordCount == 0, firstNumber <= 1 {
+      throw Self.failure("The feed's pages ended early: \(shortfall).")
     }
-    guard let target = URL(link: link, relativeTo: base), target.isWebLink else {
-      throw Self.failure("The link to the feed's next page is not an http or https URL.")
+    // Counting goes on until a page is empty, and an empty page may still name a next one.
+    let nextKey = pages.last?.records.isEmpty == true && wasFollowed ? nil : hints.last?.nextKey
+    guard let sign = nextKey.map({ "its \"\($0)\" says so" }) ?? shortfall else { return pages }
+    var pages = pages
+    pages[0].warnings.append("\(Self.morePagesWarning): \(sign).")
+    return pages
+  }
+
+  private var firstNumber: Int {
+    guard case .number(let name) = paging else { return 1 }
+    return start.queryValue(name).flatMap { Int32($0) }.map(Int.init) ?? 1
+  }
+
+  /// What some page announced, and did not come.
+  private var shortfall: String? {
+    if let total = hints.compactMap(\.total).first(where: { $0.value > recordCount }) {
+      return "its \"\(total.name)\" is \(total.value), but \(recordCount) came"
     }
-    guard origins.contains(target.origin) else {
-      throw Self.failure("The feed's next page is at another origin, \(target.origin), and was not asked for.")
+    // A feed with no breeds may still count one page.
+    let fullPages = max(pages.count { !$0.records.isEmpty }, 1)
+    guard let count = hints.compactMap(\.pageCount).first(where: { $0.value > fullPages }) else { return nil }
+    return "its \"\(count.name)\" is \(count.value), but \(fullPages) came"
+  }
+
+  private func nextURL(after page: FeedPage, base: URL) throws(BreedError) -> URL? {
+    let next: URL
+    switch paging {
+    case .number(let name):
+      return page.records.isEmpty ? nil : start.settingQuery(name, to: String(firstNumber + pages.count))
+    case .cursor(let name, let path):
+      guard let cursor = page.envelope.cursor(at: path) else { return nil }
+      next = start.settingQuery(name, to: cursor)
+      // Some servers end with an empty page that repeats its cursor.
+      if page.records.isEmpty, visited.contains(next) { return nil }
+    case nil:
+      guard let link = hints.last?.link else { return nil }
+      next = try target(of: link, base: base)
     }
-    let next = Secrets(in: target, apiKey: nil).requestURL
     guard !visited.contains(next) else {
       throw Self.failure("Paging does not advance: the next page was already read.")
     }
     return next
   }
 
-  private mutating func addCounted(_ page: FeedPage, reply: Reply) throws -> URL? {
-    let query = URLComponents(url: start, resolvingAgainstBaseURL: true)?.queryItems
-    let asked = expectedNumber ?? query?.last { $0.name == "page" }?.value.flatMap { Int($0) } ?? 0
+  private func target(of link: String, base: URL) throws(BreedError) -> URL {
+    guard var target = URL(link: link, relativeTo: base), target.isWebLink else {
+      throw Self.failure("The link to the feed's next page is not an http or https URL.")
+    }
+    // A server behind a proxy often does not know that it is reached over https.
+    if base.isSecure, !target.isSecure, target.host?.lowercased() == base.host?.lowercased() {
+      var parts = URLComponents(url: target, resolvingAgainstBaseURL: true)
+      parts?.scheme = "https"
+      parts?.port = base.port
+      target = parts?.url ?? target
+    }
+    guard origins.contains(target.origin) else {
+      throw Self.failure("The feed's next page is at another origin, \(target.origin), and was not asked for.")
+    }
+    return Secrets(in: target, apiKey: nil).requestURL
+  }
+
+  private mutating func addCounted(_ page: FeedPage, reply: Reply) throws(BreedError) -> URL? {
+    let asked = counted?.page ?? start.queryValue("page").flatMap { Int($0) } ?? 0
     let number = try Self.number("Pagination-Page", in: reply) ?? asked
     let size = try Self.number("Pagination-Limit", in: reply)
+    let sized = size.map { start.settingQuery("limit", to: String($0)) } ?? start
     // If the URL points into the middle of the feed, start again.
-    if expectedNumber == nil, asked > 0 { return address(page: 0, size: size) }
+    if counted == nil, asked > 0 {
+      counted = (total: nil, page: 0)
+      return sized.settingQuery("page", to: "0")
+    }
     guard pages.isEmpty || number == asked else {
       throw Self.failure("Paging does not advance: page \(asked) was asked for and page \(number) came.")
     }
-    let total = try Self.number("Pagination-Count", in: reply) ?? announcedCount ?? 0
-    guard total == announcedCount ?? total else {
+    let total = try Self.number("Pagination-Count", in: reply) ?? counted?.total ?? 0
+    guard total == counted?.total ?? total else {
       throw BreedError(.malformedFeed, "The feed changed while its pages were being read.", isRetryable: true)
     }
-    announcedCount = total
+    counted = (total: total, page: number + 1)
     guard total <= FeedDecoder.breedLimit else { throw FeedDecoder.tooManyBreeds }
     guard !page.records.isEmpty || recordCount >= total else {
       throw Self.failure("The feed's pages ended after \(recordCount) of the \(total) breeds that it announced.")
     }
-    try append(page)
-    return recordCount < total ? address(page: number + 1, size: size) : nil
+    try append(page, reply: reply)
+    return recordCount < total ? sized.settingQuery("page", to: String(number + 1)) : nil
   }
 
-  /// A repeated name here and there is the feed's own fault. A page made mostly of them overlaps the pages before it.
-  private mutating func append(_ page: FeedPage) throws {
+  private mutating func append(_ page: FeedPage, reply: Reply?) throws(BreedError) {
     if let last = pages.last {
       identities.formUnion(Self.identities(in: last))
       let found = Self.identities(in: page)
       let repeats = found.intersection(identities).count
-      // One namesake proves nothing, unless it is the last page all over again.
-      guard repeats * 2 <= found.count || repeats == 1 && page.records.map(\.breed) != last.records.map(\.breed) else {
+      // A page made mostly of known breeds overlaps the earlier ones. But a feed may have two breeds of one name, so a
+      // page that repeats just one counts only if it is the same as the page before.
+      let isNamesake = repeats == 1 && page.records.map(\.breed) != last.records.map(\.breed)
+      guard repeats * 2 <= found.count || isNamesake else {
         throw Self.failure("Paging does not advance: a page repeats earlier breeds.")
       }
     }
     recordCount += page.records.count
     guard recordCount <= FeedDecoder.breedLimit else { throw FeedDecoder.tooManyBreeds }
     pages.append(page)
+    hints.append(PagingHints(page.envelope, reply: reply))
   }
 
   private static func identities(in page: FeedPage) -> Set<[String?]> {
-    Set(page.records.filter { $0.breed != nil }.map { [$0.id, $0.breed?.sourceID] })
+    Set(page.records.compactMap(\.breed).map { [$0.id, $0.sourceID] })
   }
 
-  private mutating func address(page: Int, size: Int?) -> URL {
-    expectedNumber = page
-    var parts = URLComponents(url: start, resolvingAgainstBaseURL: true)
-    let paging = [("limit", size), ("page", page)].compactMap { name, value in
-      value.map { URLQueryItem(name: name, value: String($0)) }
-    }
-    let others = (parts?.percentEncodedQueryItems ?? []).filter { !paging.map(\.name).contains($0.name) }
-    parts?.percentEncodedQueryItems = others + paging
-    return parts?.url ?? start
-  }
-
-  /// The target of `<…>; rel="next"` in the `Link` header (RFC 8288).
-  private static func nextLink(in reply: Reply) -> String? {
-    guard let header = reply.header("Link") else { return nil }
-    let relation = #"^("[^"]*"|[^"])*?;\s*rel\s*=\s*("([^"]*\s)?next[\s"]|next\s*([;,]|$))"#
-    return header.components(separatedBy: "<").dropFirst().lazy.compactMap { link -> String? in
-      guard let end = link.firstIndex(of: ">") else { return nil }
-      let isNext =
-        link[end...].prefix(1000).range(of: relation, options: [.regularExpression, .caseInsensitive]) != nil
-      return isNext ? String(link[..<end]).trimmed : nil
-    }.first
-  }
-
-  private static func number(_ name: String, in reply: Reply) throws -> Int? {
+  private static func number(_ name: String, in reply: Reply) throws(BreedError) -> Int? {
     guard let text = reply.header(name) else { return nil }
     guard let number = Int(text), (0..<Int.max).contains(number) else {
       throw failure("The feed's \(name) header is not a count.")
@@ -138,4 +193,14 @@ struct Pager {
   }
 
   private static func failure(_ message: String) -> BreedError { BreedError(.malformedFeed, message) }
+}
+
+extension Envelope {
+  /// The text or the number at a path from the top of the page. A path with dots may also be one key.
+  fileprivate func cursor(at path: String) -> String? {
+    let steps = path.split(separator: ".").map { String($0).looseKey }
+    let node = allValues.first { [steps, [path.looseKey]].contains($0.path.map(\.looseKey)) }
+    guard let node, !node.isBlank, node.value.text != nil || node.value.number != nil else { return nil }
+    return node.value.description
+  }
 }

@@ -74,13 +74,6 @@ package struct Secrets: Sendable {
 
   var isEmpty: Bool { values.isEmpty }
 
-  /// Only the secrets that are too long to be an ordinary word.
-  var unmistakable: Secrets {
-    var long = self
-    long.values.removeAll { $0.count < Self.unmistakableLength }
-    return long
-  }
-
   /// Gives the link to a next page the keys of the feed's query, which servers tend to leave out of it.
   func addingQueryCredentials(to url: URL) -> URL {
     guard url.origin == requestURL.origin, var parts = URLComponents(url: url, resolvingAgainstBaseURL: true) else {
@@ -108,6 +101,18 @@ package struct Secrets: Sendable {
     }
   }
 
+  /// Removes the secrets from a feed's own text, which stands under `key`. A secret that could be an ordinary word counts
+  /// only where a credential would stand: after an equals sign, or under a credential's name.
+  package func redact(content text: String, under key: String = "") -> String {
+    guard appear(in: text) else { return text }
+    var likely = self
+    likely.values.removeAll { secret in
+      let word = String(decoding: secret, as: UTF8.self)
+      return Self.couldBeOrdinary(word) && QueryName(key) == .ordinary && !text.contains("=" + word)
+    }
+    return likely.appear(in: text) ? likely.redact(text) : text
+  }
+
   /// Removes the secrets from text that a server may have echoed them in: as they are, percent-encoded, or cut short
   /// by an ellipsis.
   package func redact(_ text: String) -> String {
@@ -126,6 +131,12 @@ package struct Secrets: Sendable {
       }
     }
     return String(decoding: redacted, as: UTF8.self)
+  }
+
+  private static func couldBeOrdinary(_ secret: String) -> Bool {
+    if secret.allSatisfy({ $0.isLetter || $0 == " " }) { return secret.count < 2 * unmistakableLength }
+    let mixesLettersAndDigits = secret.contains(where: \.isLetter) && secret.contains(where: \.isNumber)
+    return secret.count < unmistakableLength && !mixesLettersAndDigits
   }
 
   private mutating func hide(_ value: String?) {

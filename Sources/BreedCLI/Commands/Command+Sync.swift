@@ -4,10 +4,11 @@ import BreedSupport
 extension Command {
   static let sync: Command = Command(
     name: "sync", summary: "Fetch a feed into the cache", takesSource: true,
-    options: [.last, .records, .field, .ifOlderThan, .force, .timeout, .photos],
+    options: [.last, .records, .field, .pageBy, .ifOlderThan, .force, .timeout, .photos],
     examples: [
       "breeds sync", "breeds sync --url https://example.com/breeds.json --if-older-than 15m",
-      "breeds sync --file cats.json --records payload.felines --field name=title", "breeds sync --last",
+      "breeds sync --file cats.json --records payload.felines --field name=title",
+      "breeds sync --url https://example.com/breeds --page-by after=meta.cursor", "breeds sync --last",
     ]
   ) { context in
     let console = context.console
@@ -27,7 +28,7 @@ extension Command {
   private static func runSync(_ context: Context) async throws -> (Source, BreedState, SyncReport) {
     let chosen = try await chosenSource(context)
     var source = try chosen ?? .forPlainSync(tool: context.tool)
-    if let format = try context.invocation.format() { source.feed = source.feed.reading(format) }
+    source.feed = source.feed.reading(try context.invocation.format(changing: source.feed.format))
     let maximumAge = try context.invocation.duration(.ifOlderThan)
     let isForced = context.invocation.has(.force)
     guard !isForced || maximumAge == nil else {

@@ -20,8 +20,9 @@ struct SyncReport: Encodable {
     self.source = source
     didFetch = events.contains { $0.kind == .request }
     let repairs = events.filter { $0.kind == .repair }.map(\.message)
+    let isFile = state.catalog?.source.isFileURL == true
     let listed = didFetch && state.error == nil ? state.catalog?.warnings ?? [] : []
-    feedWarnings = listed.filter { !repairs.contains($0) }
+    feedWarnings = listed.filter { !repairs.contains($0) }.map { $0 + Advice.after(warning: $0, isFile: isFile) }
     warnings = repairs + feedWarnings
   }
 
@@ -30,11 +31,7 @@ struct SyncReport: Encodable {
   /// A catalogue tells of its last sync, which is not this one if nothing was fetched.
   private var changes: BreedCatalog.Changes { (didFetch ? state.catalog?.changes : nil) ?? BreedCatalog.Changes() }
 
-  private var message: String {
-    let message = state.error?.message ?? ""
-    guard state.error?.reason == .unauthorized else { return message }
-    return message + " The key is read from BREEDS_API_KEY."
-  }
+  private var message: String { state.error.map { $0.message + Advice.after($0) } ?? "" }
 
   var exit: Exit {
     .failure(

@@ -1,13 +1,23 @@
 import BreedStore
+import BreedSupport
 
 extension Invocation {
-  /// What `--records` and `--field` say, or nil if neither was given.
-  func format() throws(Exit) -> BreedFeed.Format? {
-    guard has(.records) || has(.field) else { return nil }
-    var format = BreedFeed.Format(records: self[.records])
-    for text in all(.field) {
-      let key = String(text.prefix { $0 != "=" })
-      let path = String(text.dropFirst(key.count + 1))
+  /// The format with what the options say. `--records` and `--field` replace the whole of an earlier mapping.
+  func format(changing earlier: BreedFeed.Format) throws(Exit) -> BreedFeed.Format {
+    var format = earlier
+    if has(.records) || has(.field) {
+      format.records = self[.records]
+      format.fields = [:]
+    }
+    if let text = self[.pageBy] {
+      let (name, path) = text.keyAndValue
+      guard !name.isEmpty, !text.hasSuffix("=") else {
+        throw .usage("--page-by takes NAME or NAME=PATH, such as page or after=offset.")
+      }
+      guard !has(.file) else { throw .usage("--page-by needs a feed on a server. A file has no next page to ask for.") }
+      format.paging = path.isEmpty ? .byNumber(name) : .byCursor(name, from: path)
+    }
+    for (key, path) in all(.field).map(\.keyAndValue) {
       guard !path.isEmpty else { throw .usage("--field takes KEY=PATH, such as name=title.") }
       try require(key, among: Breed.Field.allCases.map(\.rawValue) + ["weight"], for: "--field")
       // The key `weight` stands for both of the fields under it.

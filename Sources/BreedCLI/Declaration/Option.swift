@@ -45,6 +45,9 @@ struct Option: Sendable, Hashable {
     name: "records", value: .text("PATH"), help: "Where the records are: keys joined by dots, or . for the whole feed")
   static let field: Option = Option(
     name: "field", value: .text("KEY=PATH"), help: "Where a record has a field, such as name=title; may be repeated")
+  static let pageBy: Option = Option(
+    name: "page-by", value: .text("NAME[=PATH]"),
+    help: "The query item that counts pages, or that takes the cursor at PATH in each reply")
   static let ifOlderThan: Option = Option(
     name: "if-older-than", value: .text("AGE"),
     help: "Fetch only if the cache is older than this, such as 90s, 15m or 2d")

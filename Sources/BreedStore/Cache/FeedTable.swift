@@ -1,3 +1,5 @@
+import BreedSupport
+
 /// The SQL for one feed's row. Use it inside a transaction.
 struct FeedTable {
   private static let nextOrder: String = "(SELECT coalesce(max(sync_order), 0) + 1 FROM feed)"
@@ -76,7 +78,7 @@ struct FeedTable {
   private func header() throws -> StoredFeed.Header? {
     let sql = """
       SELECT id, digest, decoder, etag, last_modified, synced_at, requested_at, added, updated, removed, warnings, format,
-        is_seed, needs_credentials, validated_url
+        is_seed, needs_credentials, validated_url, envelope
       FROM feed WHERE source = ?
       """
     return try database.rows(sql, [.text(source.absoluteString)]) { row in
@@ -85,7 +87,7 @@ struct FeedTable {
         id: row.integer(0) ?? 0,
         version: FeedVersion(
           digest: row.text(1) ?? "", decoder: row.integer(2) ?? 0, format: try .init(stored: row.list(11)),
-          validators: validators),
+          validators: validators, envelope: Dictionary(try row.list(15).map(\.keyAndValue).map { ($1, $0) }) { $1 }),
         syncedAt: row.date(5), requestedAt: row.date(6),
         changes: .init(added: row.integer(7) ?? 0, updated: row.integer(8) ?? 0, removed: row.integer(9) ?? 0),
         warnings: try row.list(10), isSeed: row.flag(12), needsCredentials: row.flag(13))
@@ -105,6 +107,7 @@ struct FeedTable {
         "added": .integer(header.changes.added), "updated": .integer(header.changes.updated),
         "removed": .integer(header.changes.removed), "warnings": try .list(header.warnings),
         "format": try .list(version.format.stored),
+        "envelope": try .list(version.envelope.map { "\($1)=\($0)" }.sorted()),
         "is_seed": .flag(header.isSeed), "needs_credentials": .flag(header.needsCredentials),
         "sync_order": .integer(header.isSeed ? 0 : try database.integer("SELECT \(Self.nextOrder)")),
       ])
@@ -112,17 +115,21 @@ struct FeedTable {
 }
 
 extension BreedFeed.Format {
-  /// `KEY=PATH` for the records and for each field.
+  /// `KEY=VALUE` for the records, the paging and each field.
   fileprivate var stored: [String] {
-    (records.map { ["records=\($0)"] } ?? []) + fields.map { "\($0.rawValue)=\($1)" }.sorted()
+    var entries = (records.map { ["records=\($0)"] } ?? []) + fields.map { "\($0.rawValue)=\($1)" }.sorted()
+    switch paging?.rule {
+    case .number(let name): entries += ["paging=\(name)"]
+    case .cursor(let name, let path): entries += ["paging=\(name)", "cursor=\(path)"]
+    case nil: break
+    }
+    return entries
   }
 
   fileprivate init(stored: [String]) {
-    self.init()
-    for entry in stored {
-      let key = String(entry.prefix { $0 != "=" })
-      let path = String(entry.dropFirst(key.count + 1))
-      if let field = Breed.Field(rawValue: key) { fields[field] = path } else if key == "records" { records = path }
-    }
+    let values = Dictionary(stored.map(\.keyAndValue)) { $1 }
+    self.init(records: values["records"])
+    for field in Breed.Field.allCases { fields[field] = values[field.rawValue] }
+    paging = values["paging"].map { name in values["cursor"].map { .byCursor(name, from: $0) } ?? .byNumber(name) }
   }
 }

@@ -94,7 +94,7 @@ extension BreedRepository {
     request.ignoresRateLimit = mode != .ifStale
     // A seed may be the feed's first page alone, so an equal reply would not prove that the feed is unchanged.
     let known = mode == .reload || stored?.header.isSeed == true ? nil : stored?.content
-    let content = try await FeedReader(request, format: feed.format, known: known, pipeline: pipeline).read()
+    let content = try await FeedReader(request, format: feed.format, stored: known, pipeline: pipeline).read()
     var update = FeedUpdate(content, syncedAt: world.clock.now, requestedAt: requestedAt, base: stored)
     update.needsCredentials = request.secrets.areInURL
     update.rewritesEveryRow = mode == .reload

@@ -1,0 +1,45 @@
+extension BreedFeed {
+  /// Where a feed has its records and their fields, and how it is paged, for a shape that is not read as it is.
+  ///
+  /// A path is keys joined by dots. In a field's path, a number picks an item of a list.
+  ///
+  /// ```swift
+  /// BreedFeed.url(url).reading(.init(records: "payload.felines", fields: [.name: "title", .photoURL: "media.large"]))
+  /// ```
+  public struct Format: Sendable, Hashable {
+    /// The path to a list of records, or to an object whose keys are the breeds' names; `.` for the whole document.
+    public var records: String?
+    /// The path to each field within a record. A field that is not here is found under its usual keys.
+    public var fields: [Breed.Field: String]
+    /// How to ask for the next page of a feed that gives no link to it.
+    public var paging: Paging?
+
+    /// Creates a format; by default, the one that reads the usual shapes.
+    public init(records: String? = nil, fields: [Breed.Field: String] = [:]) {
+      self.records = records
+      self.fields = fields
+    }
+  }
+}
+
+extension BreedFeed.Format {
+  /// A way to ask for the next page.
+  ///
+  /// ```swift
+  /// format.paging = .byCursor("after", from: "offset")
+  /// ```
+  public struct Paging: Sendable, Hashable {
+    package enum Rule: Sendable, Hashable {
+      case number(String)
+      case cursor(String, path: String)
+    }
+
+    package let rule: Rule
+
+    /// Counts the query item `name` up from its value in the feed's URL, or from 1, until a page is empty.
+    public static func byNumber(_ name: String) -> Paging { Paging(rule: .number(name)) }
+
+    /// Sets the query item `name` to the value at `path` in each reply, until a reply has none.
+    public static func byCursor(_ name: String, from path: String) -> Paging { Paging(rule: .cursor(name, path: path)) }
+  }
+}

@@ -1,0 +1,60 @@
+import BreedSupport
+
+/// A page's bytes, parsed.
+struct FeedDocument {
+  private static let marks: [(bytes: [UInt8], encoding: String.Encoding)] = [
+    ([0xEF, 0xBB, 0xBF], .utf8), ([0xFF, 0xFE, 0, 0], .utf32LittleEndian), ([0, 0, 0xFE, 0xFF], .utf32BigEndian),
+    ([0xFF, 0xFE], .utf16LittleEndian), ([0xFE, 0xFF], .utf16BigEndian),
+  ]
+  private static let otherEncoding: BreedError = BreedError(
+    .malformedFeed, "The feed is in another encoding than UTF-8, perhaps Latin-1, or is not text. Save it as UTF-8.")
+
+  /// The bytes without their byte order mark.
+  let json: Data
+  /// JSON Lines is a list of its lines.
+  let root: JSONNode
+  let isLines: Bool
+
+  /// - Throws: A `BreedError`, or `CancellationError`.
+  init(_ bytes: Data, unless cancellation: Cancellation) throws {
+    json = try Self.withoutMark(bytes)
+    let lines = try JSONCensus(of: json).lines
+    let whole = try JSONTree.parse(json, unless: cancellation)
+    isLines = whole == nil
+    root = JSONNode(value: try whole ?? Self.parse(lines, of: json, unless: cancellation))
+    guard root.value.isReadable || String(data: json, encoding: .utf8) != nil else { throw Self.otherEncoding }
+  }
+
+  private static func withoutMark(_ bytes: Data) throws(BreedError) -> Data {
+    guard let mark = marks.first(where: { bytes.starts(with: $0.bytes) }) else { return Data(bytes) }
+    guard let text = String(data: bytes, encoding: mark.encoding) else { throw otherEncoding }
+    return Data(Substring(text.unicodeScalars.drop { $0 == "\u{FEFF}" }).utf8)
+  }
+
+  private static func parse(_ lines: [Range<Int>], of json: Data, unless cancellation: Cancellation) throws
+    -> Breed.Detail
+  {
+    guard lines.count > 1, json[lines[0].lowerBound] == UInt8(ascii: "{") else { throw refusal(of: json) }
+    guard lines.count <= FeedDecoder.breedLimit else { throw FeedDecoder.tooManyBreeds }
+    let values = try lines.map { line in
+      guard let value = try JSONTree.parse(json[line], unless: cancellation) else { throw refusal(of: json, at: line) }
+      return value
+    }
+    return Breed.Detail(values)
+  }
+
+  private static func refusal(of json: Data, at line: Range<Int>? = nil) -> BreedError {
+    // A download that was cut off may end inside a character, so the last bytes say nothing of the encoding.
+    let text = String(decoding: json.prefix(1 << 16), as: UTF8.self).trimmed
+    let cause =
+      if text.isEmpty {
+        "is empty: it has no content at all, not even an empty list."
+      } else if text.hasPrefix("<") {
+        "is an HTML or XML page, not JSON. It may be a sign-in or error page."
+      } else {
+        "\(JSONFault(in: json, range: line)?.description ?? "is not valid JSON"). It starts with \"\(text.excerpt(limit: 40))\"."
+      }
+    let isText = text.hasPrefix("<") || !text.unicodeScalars.dropLast().contains { $0 == "\u{FFFD}" || $0 == "\0" }
+    return isText ? BreedError(.malformedFeed, "The feed \(cause)") : otherEncoding
+  }
+}

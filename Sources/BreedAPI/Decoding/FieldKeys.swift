@@ -1,0 +1,78 @@
+import BreedSupport
+
+/// Says which of a record's keys can fill which field, by the format or else by the usual spellings.
+struct FieldKeys: Sendable {
+  /// A place in a record where a field's value may be.
+  struct Source: Sendable {
+    let field: Breed.Field
+    var path: [String]
+    /// Whether the key may mean something else, as `image` and `id` may. A list or an object there is no fault.
+    let isAmbiguous: Bool
+    /// Whether the path is spelled as release 1.0 read it, or as the format gives it. Such a source wins over any other.
+    var isExact: Bool
+    /// Decides among the rest: the lowest wins.
+    var rank: Int
+  }
+
+  let format: BreedFeed.Format
+  private var sourcesByLooseKey: [String: [Source]] = [:]
+
+  init(format: BreedFeed.Format) {
+    self.format = format
+    for field in Breed.Field.allCases {
+      let mapped = format.fields[field]
+      let ownKeys = mapped.map { [$0] } ?? [field.rawValue] + field.fallbackKeys
+      for (position, key) in (ownKeys + (mapped == nil ? field.otherKeys : [])).enumerated() {
+        let isOwn = position < ownKeys.count
+        let steps = key.components(separatedBy: ".")
+        // A path with dots may also be one key, as in a table that was flattened.
+        for path in Set([steps, [key]]) {
+          let source = Source(
+            field: field, path: path, isAmbiguous: !isOwn || (field == .sourceID && mapped == nil),
+            isExact: isOwn && path == steps, rank: position * 2)
+          sourcesByLooseKey[path[0].looseKey, default: []].append(source)
+        }
+      }
+    }
+  }
+
+  /// The sources that a record with these members has, in the order in which to try them.
+  func sources(among members: [String: Breed.Detail]) -> [Source] {
+    var sources: [Source] = []
+    for key in members.keys {
+      for var source in sourcesByLooseKey[key.looseKey] ?? [] {
+        if source.path[0] != key {
+          source.path[0] = key
+          source.isExact = false
+          source.rank += 1
+        }
+        sources.append(source)
+      }
+    }
+    return sources.sorted { ($0.isExact ? 0 : 1, $0.rank, $0.path[0]) < ($1.isExact ? 0 : 1, $1.rank, $1.path[0]) }
+  }
+
+  /// Whether the value is an object with a key for a name, be it inside `attributes` or `fields`.
+  func hasName(_ value: Breed.Detail) -> Bool {
+    guard let members = unwrapped(value)?.object ?? value.object else { return false }
+    return sources(among: members).contains { $0.field == .name }
+  }
+
+  /// JSON:API, Airtable and Django put a record's members inside `attributes` or `fields`. Returns such a record with
+  /// them at its top, or nil if it is not one.
+  func unwrapped(_ record: Breed.Detail) -> Breed.Detail? {
+    guard format.fields[.name] == nil else { return nil }
+    for key in ["attributes", "fields"] {
+      guard let inner = record[key]?.object, var outer = record.object,
+        sources(among: inner).contains(where: { $0.field == .name })
+      else { continue }
+      outer[key] = nil
+      for shared in inner.keys.sorted() {
+        if outer[shared] != nil { outer.setAside(shared) }
+        outer[shared] = inner[shared]
+      }
+      return Breed.Detail(outer)
+    }
+    return nil
+  }
+}

@@ -1,0 +1,57 @@
+/// One pass over a page's punctuation, ahead of the parser. It refuses what would cost the parser too much, and sees
+/// where each value of JSON Lines ends. It reads no value, and does not judge what is valid.
+struct JSONCensus {
+  /// More than 64 MiB of the densest real feed holds. `JSONDecoder` needs 24 bytes for each.
+  private static let valueLimit: Int = 5_000_000
+  /// Hashing a heap of accents takes quadratic time, and the parser hashes every key.
+  private static let keyLimit: Int = 1024
+
+  /// The values at the top, if line ends stand between them. A JSON document has one.
+  private(set) var lines: [Range<Int>] = []
+
+  init(of json: Data) throws(BreedError) {
+    var bytes = json.enumerated().makeIterator()
+    var valueCount = 0
+    var depth = 0
+    var lineStart: Int?
+    var isAfterLongText = false
+    while let (offset, byte) = bytes.next() {
+      switch Unicode.Scalar(byte) {
+      case " ", "\t":
+        continue
+      case "\n", "\r":
+        // Next to a zero, this is half a character of UTF-16, which must not be split.
+        guard depth == 0, let start = lineStart, json[offset - 1] != 0 else { continue }
+        lines.append(start..<offset)
+        lineStart = nil
+        continue
+      case "\"": isAfterLongText = Self.skipText(&bytes)
+      case "[", "{":
+        depth += 1
+        valueCount += 1
+      case "]", "}": depth -= 1
+      case ":" where isAfterLongText:
+        throw BreedError(.tooLarge, "The feed has a key that is longer than the limit of 1,024 bytes.")
+      case ":", ",": valueCount += 1
+      default: break
+      }
+      guard valueCount + lines.count <= Self.valueLimit else {
+        throw BreedError(.tooLarge, "The feed has more than the limit of 5,000,000 JSON values.")
+      }
+      lineStart = lineStart ?? offset
+    }
+    if let lineStart { lines.append(lineStart..<json.count) }
+  }
+
+  /// Goes past the closing quote, and returns whether the text would be too long for a key.
+  private static func skipText(_ bytes: inout EnumeratedSequence<Data>.Iterator) -> Bool {
+    var length = 0
+    var isPlainASCII = true
+    while let byte = bytes.next()?.element, byte != UInt8(ascii: "\"") {
+      length += 1
+      if byte == UInt8(ascii: "\\"), bytes.next() != nil { length += 1 }
+      if byte == UInt8(ascii: "\\") || byte >= 0x80 { isPlainASCII = false }
+    }
+    return length > keyLimit && !isPlainASCII
+  }
+}

@@ -1,0 +1,81 @@
+import BreedSupport
+
+/// What `JSONDecoder` makes of a page: one tree, in which a value that cannot be read costs only itself.
+enum JSONTree {
+  /// Deeper than any wrappers and the deepest detail together, and far from the end of a thread's stack.
+  private static let depthLimit: Int = 64
+  private static let context: CodingUserInfoKey? = CodingUserInfoKey(rawValue: "context")
+
+  /// Returns nil if the bytes are not JSON.
+  /// - Throws: `CancellationError`.
+  static func parse(_ json: Data, unless cancellation: Cancellation) throws -> Breed.Detail? {
+    let decoder = JSONDecoder()
+    if let context { decoder.userInfo[context] = cancellation }
+    let tree = try? decoder.decode(Value.self, from: json)
+    try cancellation.check()
+    return tree?.detail
+  }
+
+  /// The keys of the object at `path`, in the document's order. A dictionary has no order, but a key strategy is shown
+  /// each key as it comes.
+  static func keys(at path: [String], in json: Data) -> [String] {
+    let keys = Locked<[String]>([])
+    let decoder = JSONDecoder()
+    if let context { decoder.userInfo[context] = path }
+    decoder.keyDecodingStrategy = .custom { codingPath in
+      let key = codingPath[codingPath.count - 1]
+      if codingPath.count == path.count + 1 { keys.withLock { $0.append(key.stringValue) } }
+      return key
+    }
+    _ = try? decoder.decode(Visit.self, from: json)
+    return keys.value
+  }
+
+  private struct Value: Decodable {
+    let detail: Breed.Detail
+
+    init(from decoder: any Decoder) throws {
+      let container = try decoder.singleValueContainer()
+      detail = Breed.Detail(scalarIn: container) ?? Self.listOrObject(in: container, of: decoder) ?? .unreadable
+    }
+
+    private static func listOrObject(in container: any SingleValueDecodingContainer, of decoder: any Decoder)
+      -> Breed.Detail?
+    {
+      let path = decoder.codingPath
+      let cancellation = context.flatMap { decoder.userInfo[$0] as? Cancellation }
+      guard path.count < depthLimit, cancellation?.isCancelled != true else { return nil }
+      // A list that could hold the records is refused for its length alone, so its items are not worth reading.
+      if path.allSatisfy({ $0.intValue == nil }), count(in: decoder) > FeedDecoder.breedLimit {
+        return Breed.Detail(Array(repeating: .unreadable, count: FeedDecoder.breedLimit + 1))
+      }
+      if let members = try? container.decode([String: Value].self) { return Breed.Detail(members.mapValues(\.detail)) }
+      return (try? container.decode([Value].self)).map { Breed.Detail($0.map(\.detail)) }
+    }
+
+    private static func count(in decoder: any Decoder) -> Int {
+      (try? decoder.unkeyedContainer().count) ?? (try? decoder.container(keyedBy: Key.self).allKeys.count) ?? 0
+    }
+  }
+
+  /// Opens each object on a path, and reads nothing.
+  private struct Visit: Decodable {
+    init(from decoder: any Decoder) throws {
+      var object = try decoder.container(keyedBy: Key.self)
+      for key in context.flatMap({ decoder.userInfo[$0] as? [String] }) ?? [] {
+        object = try object.nestedContainer(keyedBy: Key.self, forKey: Key(stringValue: key))
+      }
+    }
+  }
+
+  private struct Key: CodingKey {
+    let stringValue: String
+    var intValue: Int? { nil }
+
+    init(stringValue: String) {
+      self.stringValue = stringValue
+    }
+
+    init?(intValue: Int) { nil }
+  }
+}

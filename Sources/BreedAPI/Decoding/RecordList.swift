@@ -1,0 +1,128 @@
+import BreedSupport
+
+/// Finds the records of a page, and refuses a page that is an error reply.
+struct RecordList {
+  private static let usualKeys: Set<String> = ["cats", "data", "results", "items", "records"]
+
+  /// Each record. One from an object of records has its key as a name to fall back on.
+  private(set) var records: [(value: Breed.Detail, key: String?)] = []
+  private(set) var warnings: [String] = []
+  let list: JSONNode
+  let envelope: Envelope
+  /// Whether the list was chosen by its key alone. A format's path, a bare list and `breeds` are no guesses.
+  let isGuess: Bool
+  private let keys: FieldKeys
+
+  init(in document: FeedDocument, keys: FieldKeys) throws(BreedError) {
+    let root = document.root
+    let path = keys.format.records
+    if document.isLines { try Self.checkLines(root, path: path) }
+    list = if let path { try Self.list(at: path, in: root) } else { try Self.usualList(in: root, keys: keys) }
+    self.keys = keys
+    envelope = Envelope(around: list.path, in: root)
+    isGuess = path == nil && !list.path.isEmpty && list.path != ["breeds"]
+    if let items = list.value.list {
+      let mayHoldNames = path != nil || list.key.hasSuffix("breeds")
+      let holdsNames = mayHoldNames && !document.isLines && items.allSatisfy { $0.object == nil }
+      records = items.map { holdsNames && $0.text != nil ? (Breed.Detail([:]), $0.text) : ($0, nil) }
+    } else {
+      try readMembers(of: document)
+    }
+    guard records.count <= FeedDecoder.breedLimit else { throw FeedDecoder.tooManyBreeds }
+    try checkForErrorReply()
+    if isGuess { try checkForRival() }
+  }
+
+  private static func checkLines(_ root: JSONNode, path: String?) throws(BreedError) {
+    guard path == nil || path == "." else {
+      throw BreedError(.malformedFeed, "The feed is JSON Lines, with one record to a line, so it has no path to them.")
+    }
+    let last = JSONNode(value: root.value.list?.last ?? .null)
+    if !last.children.contains(where: { $0.key.hasSuffix("name") }), let error = Envelope.error(in: last) {
+      throw BreedError(.malformedFeed, "The feed's last line is an error, not a breed: \(error.quotation).")
+    }
+  }
+
+  private static func list(at path: String, in root: JSONNode) throws(BreedError) -> JSONNode {
+    var node = root
+    for key in path.split(separator: ".").map(String.init) {
+      guard let child = node.child(key) else {
+        let place = node.path.isEmpty ? "the feed" : "\"\(node.name)\""
+        let cause = "\(place) has no \"\(key.excerpt())\"; \(node.keysInWords)"
+        throw BreedError(.malformedFeed, "The records' path \"\(path.excerpt())\" is not there: \(cause).")
+      }
+      node = child
+    }
+    return node
+  }
+
+  private static func usualList(in root: JSONNode, keys: FieldKeys) throws(BreedError) -> JSONNode {
+    if root.value.list != nil { return root }
+    if let breeds = root.value["breeds"], breeds.list != nil { return JSONNode(path: ["breeds"], value: breeds) }
+    guard root.value.object != nil else {
+      throw BreedError(.malformedFeed, "The feed is a single JSON value, not a list of breeds.")
+    }
+    let lists = (root.children + root.children.flatMap(\.children)).filter { $0.value.list != nil && isUsual($0) }
+    if lists.count == 1 { return lists[0] }
+    guard lists.isEmpty else {
+      let names = lists.prefix(10).map { "\"\($0.name)\"" }.joined(separator: ", ")
+      throw BreedError(.malformedFeed, "The feed has several lists that could be its breeds: \(names).")
+        .mended(by: .records(nil))
+    }
+    if let error = Envelope.error(in: root) {
+      throw BreedError(.malformedFeed, "The reply is an error, not a feed: \(error.quotation); \(root.keysInWords).")
+    }
+    let cause = root.value["breeds"] == nil ? "The feed has no \"breeds\" list" : "The feed's \"breeds\" is not a list"
+    let hint = RecordsHint.place(in: root, keys: keys)
+    let advice = hint.map { " Its records seem to be at \"\($0.name)\"." } ?? ""
+    throw BreedError(.malformedFeed, "\(cause); \(root.keysInWords).\(advice)")
+      .mended(by: .records(hint.map { $0.path.isEmpty ? "." : $0.path.joined(separator: ".") }))
+  }
+
+  private static func isUsual(_ list: JSONNode) -> Bool { list.key.hasSuffix("breeds") || usualKeys.contains(list.key) }
+
+  /// Reads an object of records, or of lists. A table in columns and a wrapper are also objects of lists.
+  private mutating func readMembers(of document: FeedDocument) throws(BreedError) {
+    let members = list.children.filter { !$0.value.isNull }
+    let holdsRecords = members.allSatisfy { $0.value.object != nil }
+    let holdsLists = members.allSatisfy { $0.value.list != nil && !Self.isUsual($0) } && !keys.hasName(list.value)
+    let isEmptyReply = list.path.isEmpty && members.isEmpty
+    guard let object = list.value.object, holdsRecords || holdsLists, !isEmptyReply, Envelope.error(in: list) == nil
+    else {
+      throw BreedError(
+        .malformedFeed, "\"\(list.name)\" is neither a list nor an object of records; \(list.keysInWords).")
+    }
+    var unread = object
+    for key in JSONTree.keys(at: list.path, in: document.json) {
+      if let value = unread.removeValue(forKey: key) {
+        records.append((value.list == nil ? value : Breed.Detail(["varieties": value]), key))
+      } else {
+        warnings.append("The key \"\(key.excerpt())\" is repeated, and only one of its records was read.")
+      }
+    }
+  }
+
+  /// A list that is no guess, and has records, is believed in spite of an error beside it.
+  private mutating func checkForErrorReply() throws(BreedError) {
+    let error = envelope.wrappers.lazy.compactMap(Envelope.error).first
+    guard let sign = error ?? (records.isEmpty ? envelope.complaint : nil) else { return }
+    guard !isGuess, !records.isEmpty else {
+      throw BreedError(.malformedFeed, "The reply is an error, not a feed: \(sign.quotation), beside \"\(list.name)\".")
+    }
+    warnings.append("The feed may be incomplete: \(sign.quotation).")
+  }
+
+  private mutating func checkForRival() throws(BreedError) {
+    let otherList = envelope.allValues.first {
+      ($0.value.list ?? []).count(where: keys.hasName) >= max(records.count, 1)
+    }
+    guard let rival = otherList ?? envelope.wrappers.first(where: { keys.hasName($0.value) }) else { return }
+    let subject = rival.path.isEmpty ? "the reply" : "\"\(rival.name)\""
+    let doubt = "\(subject) \(otherList == nil ? "is itself a named record" : "has named records too")"
+    guard !records.isEmpty else {
+      throw BreedError(.malformedFeed, "The feed's \"\(list.name)\" is empty, and may be the wrong list: \(doubt).")
+        .mended(by: .records(nil))
+    }
+    warnings.append("The breeds were taken from \"\(list.name)\", which may be the wrong list: \(doubt).")
+  }
+}

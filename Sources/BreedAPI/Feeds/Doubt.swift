@@ -1,0 +1,71 @@
+import BreedSupport
+
+/// Keeps a reply from costing breeds unless it looks like the one that brought them.
+///
+/// No list of words knows every error reply. But an error differs from a feed in what stands beside its list, so a digest
+/// of each value there is stored with the feed, and compared when a reply would remove most of the breeds.
+enum Doubt {
+  /// Stands for the list's own path among the digests.
+  private static let listKey: String = "."
+  private static let digestLimit: Int = 100
+  /// Counts and paging change with the length of the list, so they are not compared.
+  private static let countingWords: Set<String> = [
+    "count", "total", "size", "length", "limit", "offset", "cursor", "page", "pages", "paging", "pagination", "links",
+    "next", "prev", "previous", "more",
+  ]
+
+  /// A digest of each value beside the page's list, by its path.
+  static func digests(of page: FeedPage, secrets: Secrets) -> [String: String] {
+    let values = comparedValues(of: page).map { (secrets.redact($0.name), $0.value.description) }
+    let digests = ([(listKey, page.guessedPath ?? "")] + values).map { ($0, String(Digest.of($1), radix: 16)) }
+    return Dictionary(digests) { first, _ in first }
+  }
+
+  /// Throws if `content`, which came in `pages`, must not take the place of `stored`.
+  static func check(_ content: FeedContent, pages: [FeedPage], against stored: FeedContent, secrets: Secrets)
+    throws(BreedError)
+  {
+    guard let first = pages.first, let last = pages.last, !stored.breeds.isEmpty else { return }
+    let old = stored.version.envelope
+    let new = content.version.envelope
+    let mayBeDrastic = content.breeds.count * 2 < stored.breeds.count
+    if mayBeDrastic, keptCount(of: stored, in: content) == 0 {
+      var paths = Set(old.keys).union(new.keys).filter { old[$0] != new[$0] }
+      // Only a guess can be the wrong list, and release 1.1 did not store where its list was.
+      if first.guessedPath == nil || old[listKey] == nil { paths.remove(listKey) }
+      try refuse(first, differingAt: paths, "The reply would remove all of the stored breeds")
+    } else if pages.count > 1, last.records.isEmpty, keptCount(of: stored, in: content) < stored.breeds.count {
+      // An empty page ends a feed, but an error may be empty too. What differs on every request proves nothing.
+      let end = digests(of: last, secrets: secrets)
+      let paths = Set(end.keys).union(new.keys).filter { end[$0] != new[$0] && old[$0] == new[$0] }
+      try refuse(last, differingAt: paths, "Page \(pages.count) is empty, which would remove stored breeds")
+    }
+  }
+
+  private static func comparedValues(of page: FeedPage) -> [JSONNode] {
+    let values = page.envelope.allValues.lazy.filter { node in
+      let words = node.path.joined(separator: " ").keyAsWords.split { !$0.isLetter }.map(String.init)
+      let isCounting = !countingWords.isDisjoint(with: words) || ["from", "to", "first", "last"].contains(node.key)
+      return node.value.object == nil && !node.isBlank && !isCounting
+    }
+    return Array(values.prefix(digestLimit))
+  }
+
+  private static func keptCount(of stored: FeedContent, in content: FeedContent) -> Int {
+    let ids = Set(content.breeds.map(\.id))
+    let sourceIDs = Set(content.breeds.compactMap(\.sourceID))
+    return stored.breeds.count { ids.contains($0.id) || $0.sourceID.map(sourceIDs.contains) == true }
+  }
+
+  private static func refuse(_ page: FeedPage, differingAt paths: Set<String>, _ effect: String) throws(BreedError) {
+    guard !paths.isEmpty, !page.envelope.claimsSuccess else { return }
+    let values = comparedValues(of: page)
+    let present = values.filter { paths.contains($0.name) }.map(\.quotation)
+    let others = paths.subtracting(values.map(\.name)).sorted().map { path in
+      path == listKey ? "its list is now \"\(page.guessedPath ?? "breeds")\"" : "it has no \"\(path)\""
+    }
+    let differences = (present + others).prefix(3).joined(separator: ", and ")
+    throw BreedError(.malformedFeed, "\(effect), and may be an error: \(differences), unlike before.")
+      .mended(by: .reload)
+  }
+}

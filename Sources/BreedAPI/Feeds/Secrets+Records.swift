@@ -1,0 +1,45 @@
+extension Secrets {
+  /// Returns the pages without the credentials that their records repeat, or nil if none does.
+  func removed(from pages: [FeedPage]) -> [FeedPage]? {
+    guard !isEmpty else { return nil }
+    var pages = pages
+    var isChanged = false
+    for page in pages.indices {
+      for index in pages[page].records.indices {
+        isChanged = remove(from: &pages[page].records[index]) || isChanged
+      }
+    }
+    return isChanged ? pages : nil
+  }
+
+  /// Returns whether the record repeats a credential. A link keeps it, since it would not work without.
+  private func remove(from record: inout FeedRecord) -> Bool {
+    guard let original = record.breed else { return false }
+    var breed = original
+    var problems: [String] = []
+    for field in Breed.Field.allCases {
+      switch field.property {
+      case .text(let get, let set):
+        if let text = get(original) { set(&breed, redact(content: text)) }
+      case .names(let get, let set):
+        set(&breed, get(original).map { redact(content: $0) })
+      case .link(let get, _):
+        guard let link = get(original)?.absoluteString, redact(content: link) != link else { continue }
+        problems.append("\"\(field.rawValue)\" holds the feed's credential, and is stored with it")
+      case .integer:
+        break
+      }
+    }
+    breed.details = redact(Breed.Detail(original.details), under: "").object ?? [:]
+    if breed != original { problems.append("it repeats the feed's credential, which was removed") }
+    record = FeedRecord(breed: breed, problems: record.problems + problems)
+    return !problems.isEmpty
+  }
+
+  private func redact(_ value: Breed.Detail, under key: String) -> Breed.Detail {
+    if let text = value.text { return Breed.Detail(redact(content: text, under: key)) }
+    if let items = value.list { return Breed.Detail(items.map { redact($0, under: key) }) }
+    guard let members = value.object else { return value }
+    return Breed.Detail(Dictionary(members.map { (redact(content: $0), redact($1, under: $0)) }) { first, _ in first })
+  }
+}

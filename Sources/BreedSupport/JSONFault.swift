@@ -1,0 +1,34 @@
+import Foundation
+
+/// Where a text stops being JSON. On Linux `JSONDecoder` keeps that to itself, so `JSONSerialization` is asked.
+package struct JSONFault: CustomStringConvertible {
+  /// Such as "is not valid JSON at line 3, column 7".
+  package let description: String
+
+  /// Looks at `range` of the text, or at all of it. Returns nil if that is valid JSON.
+  package init?(in json: Data, range: Range<Int>? = nil) {
+    let part = json[range ?? json.indices]
+    do {
+      _ = try JSONSerialization.jsonObject(with: Data(part), options: .fragmentsAllowed)
+      return nil
+    } catch {
+      let info = (error as NSError).userInfo
+      let detail = (info[NSDebugDescriptionErrorKey] as? String ?? "").lowercased()
+      let stated = detail.components(separatedBy: "character ").last.flatMap { Int($0.prefix(while: \.isNumber)) }
+      let offset = info["NSJSONSerializationErrorIndex"] as? Int ?? stated ?? part.count
+      let place = Self.place(after: json.prefix(part.startIndex - json.startIndex + offset))
+      if detail.contains("nested") {
+        description = "is nested too deeply"
+      } else {
+        description = detail.contains("end of file") ? "is cut off at \(place)" : "is not valid JSON at \(place)"
+      }
+    }
+  }
+
+  private static func place(after text: Data) -> String {
+    let lineEnd = UInt8(ascii: text.contains(UInt8(ascii: "\n")) ? "\n" : "\r")
+    let lastLine = text.lastIndex(of: lineEnd).map { text[($0 + 1)...] } ?? text
+    let column = String(decoding: lastLine, as: UTF8.self).unicodeScalars.count + 1
+    return "line \(text.count { $0 == lineEnd } + 1), column \(column)"
+  }
+}

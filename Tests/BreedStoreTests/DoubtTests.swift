@@ -1,0 +1,74 @@
+import TestSupport
+import Testing
+
+private let cats = "[" + (0..<6).map { "{'id': \($0), 'name': 'Cat \($0)'}" }.joined(separator: ", ") + "]"
+
+/// A single quote stands for a double one.
+private func json(_ text: String) -> Stubs.Reply { .json(text.replacingOccurrences(of: "'", with: "\"")) }
+
+@Suite(.timeLimit(.minutes(2))) struct DoubtTests {
+  let bench: Bench
+
+  init() throws {
+    bench = try Bench()
+  }
+
+  @Test(arguments: [
+    ("{'results': \(cats), 'status': 'OK'}", "{'results': [], 'status': 'DENIED'}", "\"status\" says \"DENIED\""),
+    ("{'data': \(cats), 'meta': {'kod': 0}}", "{'data': [], 'meta': {'kod': 17}}", "\"meta.kod\" says \"17\""),
+    ("{'data': \(cats)}", "{'code': 422, 'data': [{'name': 'api_key'}]}", "\"code\" says \"422\""),
+    ("{'data': \(cats), 'version': 2}", "[]", "it has no \"version\""),
+    ("{'breeds': \(cats)}", "{'deleted_breeds': []}", "now \"deleted_breeds\""),
+  ])
+  func aDrasticReplyThatLooksDifferentKeepsTheCacheUntilAReload(good: String, drastic: String, quote: String)
+    async throws
+  {
+    bench.serve(json(good), json(drastic), json(drastic))
+    try await bench.repository().sync()
+    let state = try await bench.repository().sync()
+    #expect(state.error?.code == .malformedFeed)
+    #expect(state.error?.message.contains(quote) == true, "\(state)")
+    #expect(await bench.repository().state().names?.count == 6)
+    #expect(try #require(try await bench.repository().reload().names).count < 2)
+  }
+
+  @Test(arguments: [
+    (cats, "[]", 0), ("{'breeds': \(cats), 'version': 2}", "{'breeds': [], 'version': 2}", 0),
+    ("{'data': \(cats), 'meta': {'totalCount': 6, 'to': 6}}", "{'data': [], 'meta': {'totalCount': 0}}", 0),
+    ("{'data': \(cats), 'message': 'Found'}", "{'data': [], 'success': true, 'message': 'None'}", 0),
+    ("{'data': \(cats), 'made': 1}", "{'data': [{'name': 'Cat 1'}], 'made': 2}", 1),
+    ("{'data': \(cats), 'made': 1}", "{'data': [{'id': 1, 'name': 'Chat 1'}], 'made': 2}", 1),
+    ("{'data': \(cats), 'made': 1}", "{'data': [{'name': 'A'}, {'name': 'B'}, {'name': 'C'}], 'made': 2}", 3),
+  ])
+  func aFeedCanStillShrink(before: String, after: String, count: Int) async throws {
+    bench.serve(json(before), json(after))
+    try await bench.repository().sync()
+    let state = try await bench.repository().sync()
+    #expect(state.error == nil)
+    #expect(state.names?.count == count)
+  }
+
+  @Test func aChangeOfFormatIsBelieved() async throws {
+    bench.serve(json("{'data': \(cats), 'other': [{'name': 'A'}]}"))
+    try await bench.repository().sync()
+    #expect(try await bench.repository(.standard.reading(.init(records: "other"))).sync().names == ["A"])
+  }
+
+  @Test(arguments: [("'kod': 17, 'made': 4", 6), ("'kod': 0, 'made': 4", 1)])
+  func anEmptyLastPageIsDoubtedToo(beside: String, count: Int) async throws {
+    let first = "{'data': [{'name': 'Cat 0'}], 'next': '?p=2', 'kod': 0, 'made': 3}"
+    bench.serve(json("{'data': \(cats), 'kod': 0, 'made': 1}"), json(first), json("{'data': [], \(beside)}"))
+    try await bench.repository().sync()
+    #expect(try await bench.repository().sync().names?.count == count)
+  }
+
+  @Test(arguments: ["Abyssinian", "short-hair"])
+  func aKeyThatIsAlsoTheFeedsTextDoesNoLastingHarm(key: String) async throws {
+    bench.stubs.on(.any).reply(.breeds(#"{"name": "Abyssinian", "coat": "short-hair"}"#).headers(["ETag": "1"]))
+    bench.stubs.on(.header("If-None-Match")).reply(.status(304))
+    #expect(try await bench.repository(.standard.withAPIKey(key)).sync().names == ["Abyssinian"])
+    let catalog = try await bench.repository(.standard.withAPIKey("corrected-1")).sync().catalog
+    #expect(catalog?.breeds.first?.details["coat"]?.text == "short-hair")
+    #expect(catalog?.warnings == [])
+  }
+}
