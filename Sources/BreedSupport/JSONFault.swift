@@ -26,9 +26,10 @@ package struct JSONFault: CustomStringConvertible {
   }
 
   private static func place(after text: Data) -> String {
-    let lineEnd = UInt8(ascii: text.contains(UInt8(ascii: "\n")) ? "\n" : "\r")
-    let lastLine = text.lastIndex(of: lineEnd).map { text[($0 + 1)...] } ?? text
+    let isLineEnd: (UInt8) -> Bool = { $0 == UInt8(ascii: "\n") || $0 == UInt8(ascii: "\r") }
+    let pairCount = zip(text, text.dropFirst()).count { $0 == UInt8(ascii: "\r") && $1 == UInt8(ascii: "\n") }
+    let lastLine = text.lastIndex(where: isLineEnd).map { text[($0 + 1)...] } ?? text
     let column = String(decoding: lastLine, as: UTF8.self).unicodeScalars.count + 1
-    return "line \(text.count { $0 == lineEnd } + 1), column \(column)"
+    return "line \(text.count(where: isLineEnd) - pairCount + 1), column \(column)"
   }
 }

@@ -146,8 +146,8 @@ import Testing
 
   @Test func aShapeIsMappedByItsOptions() async {
     shell.stubs.on(.any).reply(.json(#"{"a": [{"title": "Manx", "size": {"metric": "3"}, "rex": false}]}"#))
-    #expect(await shell("sync --live").errors.contains("--records a,"))
-    #expect(await shell("sync --live --records a --field name=title --field weight=size").errors.contains("imperial"))
+    #expect(await shell("sync --live").errors.contains("--records a "))
+    #expect(await shell("sync --live --records a --field name=title --field weight=size").errors == "")
     #expect(await shell("show manx --json").json == ["name": "Manx", "weight": ["metric": "3"], "rex": false])
     #expect(await shell("sync --field nmae=title").errors.hasSuffix("Did you mean name?\n"))
   }

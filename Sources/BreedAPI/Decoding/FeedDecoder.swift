@@ -92,10 +92,10 @@ package struct FeedDecoder: Sendable {
   /// A mistyped path would otherwise leave a field empty without a word.
   private func unusedPaths(in breeds: [Breed]) -> [String] {
     Breed.Field.allCases.compactMap { field in
-      let isFilled: (Breed) -> Bool = {
-        $0.value(of: field) != nil || ($0.weight != nil && field.rawValue.hasPrefix("weight."))
-      }
-      guard let path = keys.format.fields[field], !breeds.isEmpty, !breeds.contains(where: isFilled) else { return nil }
+      guard let path = keys.format.fields[field], !breeds.isEmpty else { return nil }
+      // A weight is mapped as a whole, and one of its units is enough.
+      let isUnit = path.hasSuffix(".metric") || path.hasSuffix(".imperial")
+      guard breeds.allSatisfy({ isUnit ? $0.weight == nil : $0.value(of: field) == nil }) else { return nil }
       return "No record has a value for \"\(field.rawValue)\" at \"\(path.excerpt())\"."
     }
   }
