@@ -95,19 +95,16 @@ extension Breed {
     }
 
     /// With its texts trimmed and in NFC, and without the members that are null.
-    package var tidied: Detail { map(texts: \.trimmed.composed, keys: \.composed) }
-
-    /// Changes every text and every key, however deep, and leaves out the members that are null.
-    package func map(texts: (String) -> String, keys: (String) -> String) -> Detail {
+    package var tidied: Detail {
       switch value {
       case .text(let text):
-        return Detail(texts(text))
+        return Detail(text.trimmed.composed)
       case .list(let list):
-        return Detail(list.map { $0.map(texts: texts, keys: keys) })
+        return Detail(list.map(\.tidied))
       case .object(let object):
-        let members = object.filter { !$0.value.isNull }.sorted { $0.key < $1.key }
-        let changed = members.map { (keys($0.key), $0.value.map(texts: texts, keys: keys)) }
-        return Detail(Dictionary(changed) { first, _ in first })
+        var members: [String: Detail] = Dictionary(minimumCapacity: object.count)
+        for (key, member) in object where !member.isNull { members[key.composed] = member.tidied }
+        return Detail(members)
       default:
         return self
       }

@@ -5,17 +5,19 @@ struct FieldKeys: Sendable {
   /// A place in a record where a field's value may be.
   struct Source: Sendable {
     let field: Breed.Field
-    var path: [String]
+    let path: [String]
     /// Whether the key may mean something else, as `image` and `id` may. A list or an object there is no fault.
     let isAmbiguous: Bool
     /// Whether the path is spelled as release 1.0 read it, or as the format gives it. Such a source wins over any other.
-    var isExact: Bool
+    let isExact: Bool
     /// Decides among the rest: the lowest wins.
-    var rank: Int
+    let rank: Int
   }
 
   let format: BreedFeed.Format
   private var sourcesByLooseKey: [String: [Source]] = [:]
+  /// The answers so far, since a feed's records repeat the same few keys.
+  private let sourcesByKey = Locked<[String: [Source]]>([:])
 
   init(format: BreedFeed.Format) {
     self.format = format
@@ -38,15 +40,11 @@ struct FieldKeys: Sendable {
 
   /// The sources that a record with these members has, in the order in which to try them.
   func sources(among members: [String: Breed.Detail]) -> [Source] {
-    var sources: [Source] = []
-    for key in members.keys {
-      for var source in sourcesByLooseKey[key.looseKey] ?? [] {
-        if source.path[0] != key {
-          source.path[0] = key
-          source.isExact = false
-          source.rank += 1
-        }
-        sources.append(source)
+    let sources = sourcesByKey.withLock { known in
+      members.keys.flatMap { key in
+        if let sources = known[key] { return sources }
+        known[key] = self.sources(at: key)
+        return known[key] ?? []
       }
     }
     return sources.sorted { ($0.isExact ? 0 : 1, $0.rank, $0.path[0]) < ($1.isExact ? 0 : 1, $1.rank, $1.path[0]) }
@@ -74,5 +72,14 @@ struct FieldKeys: Sendable {
       return Breed.Detail(outer)
     }
     return nil
+  }
+
+  private func sources(at key: String) -> [Source] {
+    (sourcesByLooseKey[key.looseKey] ?? []).map { source in
+      guard source.path[0] != key else { return source }
+      return Source(
+        field: source.field, path: [key] + source.path.dropFirst(), isAmbiguous: source.isAmbiguous, isExact: false,
+        rank: source.rank + 1)
+    }
   }
 }

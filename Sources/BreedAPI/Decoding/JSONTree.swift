@@ -35,26 +35,25 @@ enum JSONTree {
     let detail: Breed.Detail
 
     init(from decoder: any Decoder) throws {
-      let container = try decoder.singleValueContainer()
-      detail = Breed.Detail(scalarIn: container) ?? Self.listOrObject(in: container, of: decoder) ?? .unreadable
+      detail =
+        (try? Breed.Detail(scalarIn: decoder.singleValueContainer()) ?? Self.listOrObject(in: decoder)) ?? .unreadable
     }
 
-    private static func listOrObject(in container: any SingleValueDecodingContainer, of decoder: any Decoder)
-      -> Breed.Detail?
-    {
+    private static func listOrObject(in decoder: any Decoder) throws -> Breed.Detail {
       let path = decoder.codingPath
-      let cancellation = context.flatMap { decoder.userInfo[$0] as? Cancellation }
-      guard path.count < depthLimit, cancellation?.isCancelled != true else { return nil }
-      // A list that could hold the records is refused for its length alone, so its items are not worth reading.
-      if path.allSatisfy({ $0.intValue == nil }), count(in: decoder) > FeedDecoder.breedLimit {
+      try context.flatMap { decoder.userInfo[$0] as? Cancellation }?.check()
+      guard path.count < depthLimit else { return .unreadable }
+      let object = try? decoder.container(keyedBy: Key.self)
+      let keys = object?.allKeys ?? []
+      let count = try object == nil ? decoder.unkeyedContainer().count ?? 0 : keys.count
+      // What could hold the records is refused for its length alone, so its items are not worth reading.
+      if count > FeedDecoder.breedLimit, path.allSatisfy({ $0.intValue == nil }) {
         return Breed.Detail(Array(repeating: .unreadable, count: FeedDecoder.breedLimit + 1))
       }
-      if let members = try? container.decode([String: Value].self) { return Breed.Detail(members.mapValues(\.detail)) }
-      return (try? container.decode([Value].self)).map { Breed.Detail($0.map(\.detail)) }
-    }
-
-    private static func count(in decoder: any Decoder) -> Int {
-      (try? decoder.unkeyedContainer().count) ?? (try? decoder.container(keyedBy: Key.self).allKeys.count) ?? 0
+      guard let object else { return Breed.Detail(try [Value](from: decoder).map(\.detail)) }
+      var members: [String: Breed.Detail] = Dictionary(minimumCapacity: count)
+      for key in keys { members[key.stringValue] = try object.decode(Value.self, forKey: key).detail }
+      return Breed.Detail(members)
     }
   }
 
