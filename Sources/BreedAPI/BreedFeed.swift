@@ -49,6 +49,7 @@ public struct BreedFeed: Sendable, Hashable, CustomStringConvertible, CustomRefl
   private let place: Place
   package private(set) var format: Format = Format()
   package private(set) var apiKey: String?
+  package private(set) var scope: String?
 
   /// The URL set's ordinary feed.
   public static let standard: BreedFeed = BreedFeed(place: .standard)
@@ -78,6 +79,20 @@ public struct BreedFeed: Sendable, Hashable, CustomStringConvertible, CustomRefl
     return feed
   }
 
+  /// Returns this feed with rows and JSON of its own in the cache, as for an account or a language.
+  ///
+  /// Without a scope, one URL is one feed, whatever the key, the headers or the format. A scope is stored, so it must not
+  /// be a secret. It is never sent.
+  ///
+  /// ```swift
+  /// let feed = BreedFeed.theCatAPI.scoped(to: "ada/fr")
+  /// ```
+  public func scoped(to scope: String) -> BreedFeed {
+    var feed = self
+    feed.scope = scope
+    return feed
+  }
+
   /// The feed's name or URL, without any password or key.
   public var description: String {
     if case .url(let url) = place { Secrets(in: url, apiKey: apiKey).publicURL.absoluteString } else { "\(place)" }
@@ -96,9 +111,12 @@ public struct BreedFeed: Sendable, Hashable, CustomStringConvertible, CustomRefl
     }
   }
 
-  /// Returns the URL under which the feed is cached and shown, without any password or key.
+  /// Returns the URL under which the feed is cached and shown, without any password or key. A scope is its fragment.
   public func source(in urls: URLSet) -> URL {
-    secrets(in: urls).publicURL
+    let url = secrets(in: urls).publicURL
+    guard let scope, var parts = URLComponents(url: url, resolvingAgainstBaseURL: true) else { return url }
+    parts.fragment = "scope=" + scope
+    return parts.url ?? url
   }
 
   package func secrets(in urls: URLSet) -> Secrets { Secrets(in: url(in: urls), apiKey: apiKey) }

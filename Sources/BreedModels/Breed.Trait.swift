@@ -87,21 +87,19 @@ extension Breed {
     detail(for: trait)?.truth
   }
 
-  private func detail(for trait: Trait) -> Detail? {
-    let details = details
-    if let exact = details[trait.rawValue] { return exact }
-    let wanted = trait.rawValue.looseKey
-    return details.filter { $0.key.looseKey == wanted }.min { $0.key < $1.key }?.value
+  package func detail(for trait: Trait) -> Detail? {
+    details[trait.rawValue] ?? details.keys.lazy.filter(trait.rawValue.isSpelling).min().flatMap { details[$0] }
   }
 }
 
 extension Breed.Detail {
   /// What this says if it is read as a flag.
   var truth: Bool? {
-    switch text?.lowercased() ?? flag.map(String.init) ?? integer.map(String.init) {
-    case "true", "1": true
-    case "false", "0": false
-    default: nil
+    if let integer { return integer == 0 || integer == 1 ? integer == 1 : nil }
+    switch text?.lowercased() {
+    case "true", "1": return true
+    case "false", "0": return false
+    default: return flag
     }
   }
 }

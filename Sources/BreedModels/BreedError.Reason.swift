@@ -39,7 +39,7 @@ extension BreedError {
 
     // MARK: The status
 
-    /// 401 or 403: a key is missing or was refused.
+    /// 401 or 403: a key is missing or was refused. Also, the app's authorization threw an error of its own.
     public static let unauthorized: Reason = Reason(rawValue: "unauthorized")
     /// 404 or 410.
     public static let notFound: Reason = Reason(rawValue: "not_found")
@@ -54,7 +54,7 @@ extension BreedError {
 
     /// The feed's file is missing or cannot be read.
     public static let unreadableFile: Reason = Reason(rawValue: "unreadable_file")
-    /// The reply is not a usable feed.
+    /// The reply is not a usable feed, or not the JSON that the app asked for.
     public static let malformedFeed: Reason = Reason(rawValue: "malformed_feed")
     /// The feed or the photo is past a limit.
     public static let tooLarge: Reason = Reason(rawValue: "too_large")

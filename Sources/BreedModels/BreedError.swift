@@ -1,7 +1,7 @@
 import BreedSupport
 import Foundation
 
-/// Why a sync or a photo failed.
+/// Why a sync, a photo or a request failed.
 ///
 /// ```swift
 /// let note = error.reason == .offline ? "You are offline." : error.message
@@ -23,7 +23,7 @@ public struct BreedError: Error, Sendable, Hashable, LocalizedError, CustomStrin
     public static let timeout: Code = Code(rawValue: "timeout")
     /// The server answered with a status other than success.
     public static let httpStatus: Code = Code(rawValue: "http_status")
-    /// The reply is not a usable feed.
+    /// The reply is not a usable feed, or not the JSON that the app asked for.
     public static let malformedFeed: Code = Code(rawValue: "malformed_feed")
     /// The feed or the photo is past a limit.
     public static let tooLarge: Code = Code(rawValue: "too_large")
@@ -42,6 +42,15 @@ public struct BreedError: Error, Sendable, Hashable, LocalizedError, CustomStrin
     case reload
   }
 
+  /// Holds any error, and leaves it out of comparisons, since errors need not be comparable.
+  private struct Cause: Hashable {
+    let error: (any Error)?
+
+    static func == (lhs: Cause, rhs: Cause) -> Bool { true }
+
+    func hash(into hasher: inout Hasher) {}
+  }
+
   /// The kind of error.
   public let code: Code
   /// The cause, for an app that words errors itself.
@@ -55,6 +64,10 @@ public struct BreedError: Error, Sendable, Hashable, LocalizedError, CustomStrin
   /// How long the server, or the back-off, asked to be left alone.
   public package(set) var retryAfter: Duration?
   package private(set) var remedy: Remedy?
+  private var cause: Cause = Cause(error: nil)
+
+  /// What the app's own code threw: its authorization, its client, or the decoding of its JSON.
+  public var underlyingError: (any Error)? { cause.error }
 
   /// Creates an error, as for a preview or from an `APIClient` of your own. Its reason follows from the code and the
   /// status.
@@ -99,6 +112,12 @@ public struct BreedError: Error, Sendable, Hashable, LocalizedError, CustomStrin
   package func mended(by remedy: Remedy) -> BreedError {
     var copy = self
     copy.remedy = remedy
+    return copy
+  }
+
+  package func caused(by error: any Error) -> BreedError {
+    var copy = self
+    copy.cause = Cause(error: error)
     return copy
   }
 }

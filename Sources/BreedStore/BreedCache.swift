@@ -71,7 +71,23 @@ public struct BreedCache: Sendable {
 
   /// Returns one breed of one of the cache's feeds, at the cost of one row.
   public func breed(id: Breed.ID, from source: URL) async throws -> Breed? {
-    try await cache.read { try FeedTable($0, source: source).breed(id: id) }
+    try await cache.read { try FeedTable($0, source: source).breeds()?.breed(withID: id) }
+  }
+
+  /// Returns the first breed with this `sourceID` in one of the cache's feeds. That id outlasts a change of name.
+  public func breed(sourceID: String, from source: URL) async throws -> Breed? {
+    try await cache.read { try FeedTable($0, source: source).breeds()?.breed(withSourceID: sourceID) }
+  }
+
+  /// Returns a breed's photo if a repository has stored it, fresh or stale. It never touches the network.
+  public func photo(of breed: Breed, from source: URL) async throws -> Data? {
+    guard let photo = PhotoSource(of: breed, inFeedAt: source) else { return nil }
+    return try await cache.read { database in
+      let replies = ReplyTable(database)
+      if let reply = try replies.reply(for: photo.key) { return reply.body }
+      let key = try replies.photoKey(ofBreed: PhotoSource.breedKey(of: breed, inFeedAt: source))
+      return try key.flatMap(replies.reply)?.body
+    }
   }
 
   /// Removes every photo, gives its space back to the disk, and returns how many bytes the cache's files shrank by.

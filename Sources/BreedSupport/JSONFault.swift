@@ -25,6 +25,22 @@ package struct JSONFault: CustomStringConvertible {
     }
   }
 
+  /// Says what is wrong with JSON that did not decode, and where.
+  package static func explain(_ error: any Error, in json: Data) -> String {
+    func path(_ keys: [any CodingKey]) -> String {
+      let path = keys.map { key in key.intValue.map { "[\($0)]" } ?? ".\(key.stringValue)" }.joined()
+      return path.isEmpty ? "the top level" : String(path.drop { $0 == "." })
+    }
+    switch error as? DecodingError {
+    case .keyNotFound(let key, let context)?: return "\(path(context.codingPath + [key])) is missing"
+    case .typeMismatch(_, let context)?, .valueNotFound(_, let context)?:
+      return "\(path(context.codingPath)) has the wrong type"
+    case .dataCorrupted(let context)? where !context.codingPath.isEmpty:
+      return "\(path(context.codingPath)) is unreadable"
+    default: return JSONFault(in: json).map { "it \($0)" } ?? "a number or a text in it is unreadable"
+    }
+  }
+
   private static func place(after text: Data) -> String {
     let isLineEnd: (UInt8) -> Bool = { $0 == UInt8(ascii: "\n") || $0 == UInt8(ascii: "\r") }
     let pairCount = zip(text, text.dropFirst()).count { $0 == UInt8(ascii: "\r") && $1 == UInt8(ascii: "\n") }

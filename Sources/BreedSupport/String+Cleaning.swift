@@ -19,6 +19,12 @@ extension Unicode.Scalar {
   fileprivate var isDirectionMark: Bool { value == 0x61C || value == 0x200E || value == 0x200F }
 }
 
+extension UInt8 {
+  fileprivate var countsInKey: Bool {
+    self > UInt8(ascii: " ") && self != UInt8(ascii: "_") && self != UInt8(ascii: "-")
+  }
+}
+
 extension String {
   package var isASCII: Bool {
     var copy = self
@@ -88,10 +94,15 @@ extension String {
 
   /// A feed's key without its letter case, spaces, `_` and `-`, none of which count.
   package var looseKey: String {
-    let bytes = lowercased().utf8.filter {
-      $0 != UInt8(ascii: "_") && $0 != UInt8(ascii: "-") && $0 > UInt8(ascii: " ")
+    String(decoding: lowercased().utf8.filter(\.countsInKey), as: UTF8.self)
+  }
+
+  /// Whether both have the same ``looseKey``. It stops at the first difference, as a breed has dozens of keys to try.
+  package func isSpelling(of other: String) -> Bool {
+    guard isASCII, other.isASCII else { return looseKey == other.looseKey }
+    return utf8.lazy.filter(\.countsInKey).elementsEqual(other.utf8.lazy.filter(\.countsInKey)) {
+      tolower(Int32($0)) == tolower(Int32($1))
     }
-    return String(decoding: bytes, as: UTF8.self)
   }
 
   /// The text without whitespace, or the invisible characters that pasting leaves, at either end.

@@ -41,8 +41,7 @@ extension URL {
   /// Returns the URL with this query item in the place of any of that name. `URLComponents` would leave a plus sign as it
   /// is, which servers read as a space.
   package func settingQuery(_ name: String, to value: String) -> URL {
-    let unreserved = CharacterSet.urlQueryAllowed.subtracting(CharacterSet(charactersIn: "+&=;?/"))
-    func escaped(_ text: String) -> String { text.addingPercentEncoding(withAllowedCharacters: unreserved) ?? "" }
+    func escaped(_ text: String) -> String { text.addingPercentEncoding(withAllowedCharacters: .unreserved) ?? "" }
     var parts = URLComponents(url: self, resolvingAgainstBaseURL: true)
     let others = (parts?.percentEncodedQueryItems ?? []).filter { $0.name.removingPercentEncoding != name }
     parts?.percentEncodedQueryItems = others + [URLQueryItem(name: escaped(name), value: escaped(value))]
@@ -84,6 +83,12 @@ extension URL {
     let start = authority.lastIndex(of: UInt8(ascii: "@")).map { $0 + 1 } ?? authority.startIndex
     return start..<authority.endIndex
   }
+}
+
+extension CharacterSet {
+  /// What means nothing special in any part of a URL (RFC 3986, 2.3).
+  package static let unreserved: CharacterSet = CharacterSet(
+    charactersIn: "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-._~")
 }
 
 extension UInt8 {

@@ -79,9 +79,10 @@ private func cat(_ name: String) -> Breed { Breed(name: name, photoURL: url("htt
     let gate = Stubs.Gate()
     bench.serve(.data(png()).headers(["Cache-Control": "no-store"]).held(by: gate))
     let repository = bench.repository()
-    let photo = repository.photos.resource(at: url("https://p.invalid/manx"))
-    let mark = repository.photos.removals.mark
-    let tasks = await repository.photos.replies.start(20) { try await $0.load(photo, since: mark).body }
+    let photo = repository.photos.resource(
+      for: PhotoSource(link: url("https://p.invalid/manx")), since: repository.photos.mark)
+    let mark = repository.photos.mark
+    let tasks = await repository.backend.replies.start(20) { try await $0.load(photo, since: mark).body }
     tasks[0].cancel()
     await #expect(throws: CancellationError.self) { try await tasks[0].value }
     gate.open()

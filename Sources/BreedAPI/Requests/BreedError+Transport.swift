@@ -10,7 +10,8 @@ extension BreedError {
       self = BreedError(error, server: server)
     } else {
       let isDescribed = error is any LocalizedError || type(of: error) is NSError.Type
-      self.init(.other, "The request to \(server) failed: \(isDescribed ? error.localizedDescription : "\(error)")")
+      let cause = isDescribed ? error.localizedDescription : "\(error)"
+      self = BreedError(.other, "The request to \(server) failed: \(cause)").caused(by: error)
     }
   }
 

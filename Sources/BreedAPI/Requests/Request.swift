@@ -10,6 +10,8 @@ package struct Request: Sendable {
   package var deadline: Deadline
   /// Those of the copy that the caller has. With them, a 304 counts as a success.
   package var validators: Validators?
+  /// An app's own request, whose method, headers and body are sent in place of a plain GET.
+  package var original: URLRequest?
   /// Whether to send it even while the server has asked to be left alone.
   package var ignoresRateLimit: Bool = false
 
@@ -20,5 +22,11 @@ package struct Request: Sendable {
     self.sizeLimit = sizeLimit
     self.retry = retry
     self.deadline = deadline
+  }
+
+  /// An app's own request may have asked for a range or set a condition, so it takes any 206 or 304.
+  func accepts(_ reply: Reply) -> Bool {
+    if original != nil, reply.status == 206 || reply.isNotModified { return true }
+    return reply.isNotModified ? validators?.belong(to: reply.url) == true : reply.isSuccess
   }
 }

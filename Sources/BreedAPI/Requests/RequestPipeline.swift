@@ -1,16 +1,17 @@
 import BreedSupport
 
-/// The one way in which the core fetches anything. From the outside in: the deadline, retries, redirects, and for each
-/// hop the rate limit, validators, events and the size limit. It knows nothing of feeds or photos.
+/// The one way in which the core fetches anything. From the outside in: the deadline, retries, authorization,
+/// redirects, and for each hop the rate limit, validators, events and the size limit. It knows nothing of feeds or photos.
 package struct RequestPipeline: Sendable {
   private let client: any APIClient
-  private let userAgent: String?
+  /// The headers that every request has.
+  private let headers: [String: String]
   private let onEvent: (@Sendable (BreedEvent) -> Void)?
   private let rateLimits = RateLimits()
 
-  package init(client: any APIClient, userAgent: String?, onEvent: (@Sendable (BreedEvent) -> Void)?) {
+  package init(client: any APIClient, headers: [String: String], onEvent: (@Sendable (BreedEvent) -> Void)?) {
     self.client = client
-    self.userAgent = userAgent
+    self.headers = headers
     self.onEvent = onEvent
   }
 
@@ -39,9 +40,8 @@ package struct RequestPipeline: Sendable {
     var attempt = 1
     while true {
       do {
-        let reply = try await Redirects.follow(first) { try await sendHop($0, for: request) }
-        let isConfirmed = reply.isNotModified && request.validators?.belong(to: reply.url) == true
-        guard reply.isSuccess || isConfirmed else { throw refusal(reply, of: request) }
+        let reply = try await sendAuthorized(first, for: request)
+        guard request.accepts(reply) else { throw refusal(reply, of: request) }
         return reply
       } catch let error as BreedError {
         try await wait(afterAttempt: attempt, of: request, error: error)
@@ -51,11 +51,11 @@ package struct RequestPipeline: Sendable {
   }
 
   private func urlRequest(for request: Request) throws(BreedError) -> URLRequest {
-    var headers = request.secrets.headers(for: request.url)
-    headers["Accept"] = request.accept
-    headers["User-Agent"] = userAgent
-    var urlRequest = URLRequest(url: request.url)
-    for (name, value) in headers {
+    var urlRequest = request.original ?? URLRequest(url: request.url)
+    urlRequest.url = request.url
+    let defaults = headers.merging(request.secrets.headers(for: request.url)) { $1 }.merging(["Accept": request.accept])
+    { $1 }
+    for (name, value) in defaults where urlRequest.value(forHTTPHeaderField: name) == nil {
       guard value.fitsInHeader else {
         let subject = name == "x-api-key" ? "The API key" : "The \(name)"
         throw BreedError(.invalidRequest, "\(subject) has characters that cannot be sent in a header.")
@@ -63,6 +63,24 @@ package struct RequestPipeline: Sendable {
       urlRequest.setValue(value, forHTTPHeaderField: name)
     }
     return urlRequest
+  }
+
+  /// Sends the request with the app's authorization, and once more with a new one if that is rejected.
+  private func sendAuthorized(_ first: URLRequest, for request: Request) async throws -> Reply {
+    func send(authorization: String?) async throws -> Reply {
+      var first = first
+      if let authorization { first.setValue(authorization, forHTTPHeaderField: "Authorization") }
+      return try await Redirects.follow(first) { try await sendHop($0, for: request) }
+    }
+    guard let authorizer = request.secrets.authorizer, first.value(forHTTPHeaderField: "Authorization") == nil,
+      !Authorizer.isAsking
+    else { return try await send(authorization: nil) }
+    let grant = try await authorizer.grant()
+    let reply = try await send(authorization: grant.header)
+    guard reply.status == 401, request.secrets.reached(reply) else { return reply }
+    let renewed = try await authorizer.renew(grant, by: request.deadline)
+    // A streamed body has been read, and cannot be sent again.
+    return first.httpBodyStream == nil ? try await send(authorization: renewed) : reply
   }
 
   private func sendHop(_ hop: URLRequest, for request: Request) async throws -> Reply {

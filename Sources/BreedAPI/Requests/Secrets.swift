@@ -6,7 +6,7 @@ package struct Secrets: Sendable {
   private static let unmistakableLength: Int = 8
 
   /// The URL to ask for, without its user name and password.
-  private(set) var requestURL: URL
+  package private(set) var requestURL: URL
   /// The URL to store and show, also without the keys in its query.
   package private(set) var publicURL: URL
   /// Whether ``publicURL`` lacks something that a request needs.
@@ -14,8 +14,9 @@ package struct Secrets: Sendable {
   private let apiKey: String?
   private var basicToken: String?
   private var queryCredentials: [URLQueryItem] = []
-  /// Every text to hide, the longest first.
-  private var values: [[UInt8]] = []
+  /// Gives the `Authorization` header for ``requestURL``'s origin.
+  package var authorizer: Authorizer?
+  private var hidden: [[UInt8]] = []
 
   package init(in url: URL, apiKey: String?) {
     self.apiKey = apiKey
@@ -38,6 +39,29 @@ package struct Secrets: Sendable {
     publicURL = parts.url ?? url
   }
 
+  /// Every text to hide, the longest first. The app's tokens come and go, so they are asked for each time.
+  private var values: [[UInt8]] {
+    guard let authorizer else { return hidden }
+    var all = self
+    for header in authorizer.headers { all.hide(header: header) }
+    return all.hidden
+  }
+
+  /// The credentials for another request. Those of this URL go along only within its origin, and stay hidden anywhere.
+  package func forRequest(to url: URL) -> Secrets {
+    guard url.origin == requestURL.origin else { return Secrets(in: url, apiKey: nil).alsoHiding(self) }
+    var secrets = Secrets(in: addingQueryCredentials(to: url), apiKey: apiKey).alsoHiding(self)
+    secrets.basicToken = secrets.basicToken ?? basicToken
+    secrets.areInURL = secrets.areInURL || areInURL
+    secrets.authorizer = authorizer
+    return secrets
+  }
+
+  /// Keeps a header's value out of messages, bar a scheme such as "Bearer".
+  package mutating func hide(header: String?) {
+    hide(header?.split(separator: " ", maxSplits: 1).last.map(String.init))
+  }
+
   /// The headers that carry the credentials, if `url` is at the origin to which they belong.
   func headers(for url: URL) -> [String: String] {
     guard url.origin == requestURL.origin else { return [:] }
@@ -47,7 +71,7 @@ package struct Secrets: Sendable {
   /// The same credentials, which also keep `other`'s out of messages. A photo's link may repeat the feed's key.
   package func alsoHiding(_ other: Secrets) -> Secrets {
     var both = self
-    both.values = (values + other.values).sorted { $0.count > $1.count }
+    both.hidden = (hidden + other.values).sorted { $0.count > $1.count }
     return both
   }
 
@@ -57,20 +81,22 @@ package struct Secrets: Sendable {
   /// A sentence on why a server may have answered 401 or 403.
   func explain(refusal reply: Reply) -> String {
     guard hasCredentials else { return "" }
-    let (subject, verb) = apiKey != nil ? ("The API key", "was") : ("The credentials in the URL", "were")
-    guard let url = reply.url, !reached(url, through: reply.redirects) else { return " \(subject) \(verb) refused." }
-    return " \(subject) \(verb) left behind by a redirect to \(address(of: url)). If you trust that address, use it."
+    let isKeyAlone = apiKey != nil && authorizer == nil
+    let subject = isKeyAlone ? "The API key was" : "The credentials were"
+    guard let url = reply.url, !reached(reply) else { return " \(subject) refused." }
+    return " \(subject) left behind by a redirect to \(address(of: url)). If you trust that address, use it."
   }
 
-  /// Headers are dropped for good at the first other origin, and a query goes only where a redirect repeats it.
-  private func reached(_ url: URL, through redirects: [Reply]) -> Bool {
-    guard headers(for: requestURL).isEmpty else {
-      return (redirects.compactMap(\.url) + [url]).allSatisfy { $0.origin == requestURL.origin }
+  /// Whether the credentials got as far as this reply. Headers are dropped for good at the first other origin, and a query
+  /// goes only where a redirect repeats it.
+  func reached(_ reply: Reply) -> Bool {
+    guard headers(for: requestURL).isEmpty, authorizer == nil else {
+      return (reply.redirects + [reply]).compactMap(\.url).allSatisfy { $0.origin == requestURL.origin }
     }
-    return redirects.isEmpty || appear(in: url.absoluteString)
+    return reply.redirects.isEmpty || appear(in: reply.url?.absoluteString ?? "")
   }
 
-  var hasCredentials: Bool { apiKey != nil || areInURL }
+  var hasCredentials: Bool { apiKey != nil || areInURL || authorizer != nil }
 
   var isEmpty: Bool { values.isEmpty }
 
@@ -101,12 +127,21 @@ package struct Secrets: Sendable {
     }
   }
 
+  /// Whether a reply would bring a secret to the disk.
+  package func areRepeated(inJSON json: Data) -> Bool {
+    guard !isEmpty else { return false }
+    let text = String(decoding: json, as: UTF8.self).replacingOccurrences(of: "\\/", with: "/")
+    return redact(content: text) != text
+  }
+
   /// Removes the secrets from a feed's own text, which stands under `key`. A secret that could be an ordinary word counts
   /// only where a credential would stand: after an equals sign, or under a credential's name.
   package func redact(content text: String, under key: String = "") -> String {
     guard appear(in: text) else { return text }
     var likely = self
-    likely.values.removeAll { secret in
+    likely.authorizer = nil
+    likely.hidden = values
+    likely.hidden.removeAll { secret in
       let word = String(decoding: secret, as: UTF8.self)
       return Self.couldBeOrdinary(word) && QueryName(key) == .ordinary && !text.contains("=" + word)
     }
@@ -116,6 +151,7 @@ package struct Secrets: Sendable {
   /// Removes the secrets from text that a server may have echoed them in: as they are, percent-encoded, or cut short
   /// by an ellipsis.
   package func redact(_ text: String) -> String {
+    let values = values
     guard !values.isEmpty else { return text }
     let bytes = Array(text.utf8)
     var redacted: [UInt8] = []
@@ -142,8 +178,8 @@ package struct Secrets: Sendable {
   private mutating func hide(_ value: String?) {
     // A secret of one or two characters is found in any sentence, and its blanks would spell it out.
     guard let value, value.utf8.count > 2 else { return }
-    values.append(Array(value.utf8))
-    values.sort { $0.count > $1.count }
+    hidden.append(Array(value.utf8))
+    hidden.sort { $0.count > $1.count }
   }
 
   private mutating func hideValue(of item: URLQueryItem) -> URLQueryItem {

@@ -2,6 +2,7 @@
 package struct SizeLimit: Sendable {
   package static let feed: SizeLimit = SizeLimit(subject: "feed", bytes: 64 << 20)
   static let reply: SizeLimit = SizeLimit(subject: "reply", bytes: 64 << 20)
+  package static let json: SizeLimit = SizeLimit(subject: "reply", bytes: 20 << 20)
   package static let photo: SizeLimit = SizeLimit(subject: "photo", bytes: 20 << 20)
 
   private let subject: String

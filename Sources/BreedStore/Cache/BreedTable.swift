@@ -32,6 +32,12 @@ struct BreedTable {
     try breeds(where: "feed_id = ? AND key = ?", [.integer(feedID), .text(id)]).breeds.first
   }
 
+  /// Of several, the first in the feed's order.
+  func breed(withSourceID sourceID: String) throws -> Breed? {
+    let found = try breeds(where: "feed_id = ? AND source_id = ?", [.integer(feedID), .text(sourceID)])
+    return try rowIDs()?.lazy.compactMap(found.ids.firstIndex).first.map { found.breeds[$0] }
+  }
+
   /// Turns the rows from `old`, which they must hold now, into `new`. A breed that is the same is not written.
   func replace(_ old: [Breed], with new: [Breed], rewritingAll: Bool) throws -> BreedCatalog.Changes {
     let oldIDs = try rowIDs() ?? []

@@ -39,8 +39,9 @@ struct FeedTable {
     return stored(try BreedTable(database, feedID: header.id).all(), under: header)
   }
 
-  func breed(id: Breed.ID) throws -> Breed? {
-    try header().flatMap { try BreedTable(database, feedID: $0.id).breed(withID: id) }
+  /// Nil if the feed is not stored.
+  func breeds() throws -> BreedTable? {
+    try header().map { BreedTable(database, feedID: $0.id) }
   }
 
   /// Writes what differs, and returns the feed as it now stands.

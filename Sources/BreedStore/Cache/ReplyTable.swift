@@ -68,6 +68,14 @@ struct ReplyTable {
     try database.execute("DELETE FROM breed_photo")
   }
 
+  func photoKey(ofBreed breed: String) throws -> String? {
+    try database.rows("SELECT key FROM breed_photo WHERE breed = ?", [.text(breed)]) { $0.text(0) ?? "" }.first
+  }
+
+  func setPhotoKey(_ key: String, ofBreed breed: String) throws {
+    try database.insert(into: "breed_photo", ["breed": .text(breed), "key": .text(key)])
+  }
+
   func photoCount() throws -> Int { try database.integer("SELECT count(*) FROM reply WHERE is_photo") }
 
   func photoBytes() throws -> Int { try database.integer("SELECT sum(size) FROM reply WHERE is_photo") }

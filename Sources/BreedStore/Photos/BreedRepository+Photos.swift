@@ -3,7 +3,7 @@ import BreedSupport
 extension BreedRepository {
   /// How far a prefetch has come.
   public struct PhotoProgress: Sendable, Equatable {
-    /// The number of breeds that have a photo link.
+    /// The number of breeds that have a photo.
     public let total: Int
     /// How many of them are done, the failed ones included.
     public internal(set) var completed: Int = 0
@@ -13,15 +13,16 @@ extension BreedRepository {
 
   /// Returns the bytes of the breed's photo, by the rules of ``photo(at:)``.
   ///
+  /// In a feed whose path ends in `breeds`, a breed with no link but a `reference_image_id` has the photo that `images/ID`
+  /// names. That is looked up when the photo is first wanted, and kept.
+  ///
   /// ```swift
   /// let image = try await UIImage(data: repository.photo(for: breed))
   /// ```
   /// - Throws: A `BreedError`, with the code `noPhoto` if there is no link or no image; or `CancellationError`.
   public nonisolated func photo(for breed: Breed) async throws -> Data {
-    guard let url = breed.photoURL else {
-      throw BreedError(.noPhoto, "The feed has no photo of \(breed.name.excerpt()).")
-    }
-    return try await photo(at: url)
+    guard let source = photos.source(of: breed) else { throw BreedError.noPhoto(of: breed) }
+    return try await photos.load(source)
   }
 
   /// Returns the bytes of any image, from the cache if it is fresh there.
@@ -30,25 +31,31 @@ extension BreedRepository {
   /// for any reason but the image being gone, or takes more than a second; the revalidation then ends in the background.
   /// - Throws: A `BreedError`, with the code `noPhoto` if the reply is no image; or `CancellationError`.
   public nonisolated func photo(at url: URL) async throws -> Data {
-    try await photos.load(url)
+    try await photos.load(photos.source(at: url))
+  }
+
+  /// Returns the breed's photo if it was loaded lately and is still in memory. It does not wait, so a row can show it in
+  /// its first frame.
+  public nonisolated func photoInMemory(for breed: Breed) -> Data? {
+    photos.source(of: breed).flatMap(photos.inMemory)
   }
 
   /// Returns the breed's photo if it is in the cache, fresh or stale. It never touches the network.
   public nonisolated func cachedPhoto(for breed: Breed) async -> Data? {
-    guard let url = breed.photoURL else { return nil }
-    return await cachedPhoto(at: url)
+    guard let source = photos.source(of: breed) else { return nil }
+    return await photos.cached(source)
   }
 
   /// Returns the image if it is in the cache, fresh or stale. It never touches the network.
   public nonisolated func cachedPhoto(at url: URL) async -> Data? {
-    await photos.cached(url)
+    await photos.cached(photos.source(at: url))
   }
 
   /// Fills the cache with the breeds' photos. One that fails does not stop the rest.
   ///
   /// After a server's `Retry-After` or a removal, the rest fail at once, with no request.
   /// - Parameters:
-  ///   - breeds: Those without a photo link are passed over.
+  ///   - breeds: Those without a photo are passed over.
   ///   - concurrency: The most requests at a time; at least one.
   ///   - progress: Called at the start and after each photo, one call at a time, on no particular thread.
   /// - Returns: The final progress.
@@ -57,14 +64,14 @@ extension BreedRepository {
   public nonisolated func prefetchPhotos(
     for breeds: [Breed], concurrency: Int = 4, progress: @Sendable (PhotoProgress) -> Void = { _ in }
   ) async throws -> PhotoProgress {
-    var waiting = breeds.compactMap { breed in breed.photoURL.map { (id: breed.id, url: $0) } }[...]
-    let mark = photos.removals.mark
+    var waiting = breeds.compactMap { breed in photos.source(of: breed).map { (breed.id, $0) } }[...]
+    let mark = photos.mark
     var report = PhotoProgress(total: waiting.count)
     progress(report)
     try await withThrowingTaskGroup(of: (Breed.ID, BreedError?).self) { [photos] group in
       func startNext() {
-        guard let (id, url) = waiting.popFirst() else { return }
-        group.addTask { (id, try await photos.prefetch(url, since: mark)) }
+        guard let (id, source) = waiting.popFirst() else { return }
+        group.addTask { (id, try await photos.prefetch(source, since: mark)) }
       }
       for _ in 0..<min(max(concurrency, 1), waiting.count) { startNext() }
       while let (id, error) = try await group.next() {

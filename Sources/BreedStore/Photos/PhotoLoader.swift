@@ -1,42 +1,113 @@
 import BreedSupport
 
 /// Says what is particular to photos, and leaves the rest to the reply store.
-struct PhotoLoader: Sendable {
-  let replies: ReplyStore
-  let removals: RemovalCounter
-  let clock: WallClock
-  let timeout: Duration
-  /// Never sent with a photo, but a photo's link may repeat them.
-  let feedSecrets: Secrets
+package struct PhotoLoader: Sendable {
+  /// The reply of `images/ID`.
+  private struct Lookup: Decodable {
+    let url: String
+  }
 
-  func load(_ url: URL) async throws -> Data {
-    try await replies.load(resource(at: url), since: removals.mark).body
+  private let backend: Backend
+  private let cache: Cache
+  private let feedSource: URL
+  private let identity: (@Sendable (URL) -> URL)?
+  private let memory = PhotoMemory()
+
+  init(backend: Backend, cache: Cache, feedSource: URL, identity: (@Sendable (URL) -> URL)?) {
+    self.backend = backend
+    self.cache = cache
+    self.feedSource = feedSource
+    self.identity = identity
+    cache.owner.add(memory)
+  }
+
+  var mark: RemovalMark { cache.owner.removalsOfPhotos.mark }
+
+  /// How often the photos have been removed.
+  package var removalCount: Int { mark.count }
+
+  package func source(at url: URL) -> PhotoSource {
+    var source = PhotoSource(link: url)
+    source.identity = identity?(url) ?? url
+    return source
+  }
+
+  package func source(of breed: Breed) -> PhotoSource? {
+    guard let link = breed.photoURL else { return PhotoSource(of: breed, inFeedAt: feedSource) }
+    var source = source(at: link)
+    if source.identity != link { source.breedKey = PhotoSource.breedKey(of: breed, inFeedAt: feedSource) }
+    return source
+  }
+
+  package func inMemory(_ source: PhotoSource) -> Data? { memory.photo(source) }
+
+  package func cached(_ source: PhotoSource) async -> Data? {
+    let mark = mark
+    guard let data = await backend.replies.stored(source.key)?.body else { return nil }
+    memory.keep(data, of: source, since: mark)
+    return data
+  }
+
+  package func load(_ source: PhotoSource) async throws -> Data {
+    let mark = mark
+    let data = try await load(source, since: mark).body
+    memory.keep(data, of: source, since: mark)
+    return data
   }
 
   /// Loads the photo and waits for any revalidation. Returns why the photo is not in the cache, if it is not.
-  func prefetch(_ url: URL, since mark: RemovalMark) async throws -> BreedError? {
+  func prefetch(_ source: PhotoSource, since mark: RemovalMark) async throws -> BreedError? {
     guard !mark.isOvertaken else { return .cleared }
     do {
-      let photo = try await replies.load(resource(at: url), since: mark)
+      let photo = try await load(source, since: mark)
       return try await (photo.revalidation?.value ?? photo).storageError
     } catch let error as BreedError {
       return error
     }
   }
 
-  func cached(_ url: URL) async -> Data? {
-    await replies.stored(url.storageKey)?.body
+  func resource(for source: PhotoSource, since mark: RemovalMark) -> Resource {
+    // Whatever went wrong, an old photo is better than none. It is not retried, as a list would ask again anyway. The
+    // feed's secrets are never sent with it, but its link may repeat them.
+    Resource(
+      key: source.key, isPhoto: true, defaultLifetime: 86_400, staleWait: .seconds(1), allowsStale: { _ in true },
+      request: {
+        let link = source.isLookup ? try await lookUp(source.url, since: mark) : source.url
+        return Request(
+          secrets: Secrets(in: link, apiKey: nil).alsoHiding(backend.secrets), accept: "image/*", sizeLimit: .photo,
+          retry: .off, deadline: backend.clock.deadline(backend.timeout, for: "The photo"))
+      }, check: Self.check)
   }
 
-  func resource(at url: URL) -> Resource {
-    // Whatever went wrong, an old photo is better than none. It is not retried, as a list would ask again anyway.
-    Resource(
-      key: url.storageKey, isPhoto: true, defaultLifetime: 86_400, staleWait: .seconds(1), allowsStale: { _ in true },
-      request: {
-        Request(
-          secrets: Secrets(in: url, apiKey: nil).alsoHiding(feedSecrets), accept: "image/*", sizeLimit: .photo,
-          retry: .off, deadline: clock.deadline(timeout, for: "The photo"))
-      }, check: Self.check)
+  private func load(_ source: PhotoSource, since mark: RemovalMark) async throws -> ReplyStore.Loaded {
+    do {
+      let photo = try await backend.replies.load(resource(for: source, since: mark), since: mark)
+      if let breedKey = source.breedKey { await record(source.key, for: breedKey, since: mark) }
+      return photo
+    } catch let error as BreedError where error.meansPhotoIsGone {
+      memory.remove(source)
+      // The photo may have moved, so its link is looked up again the next time.
+      if source.isLookup { await backend.replies.forget(backend.key(for: source.url), since: mark) }
+      throw error
+    }
+  }
+
+  private func lookUp(_ url: URL, since mark: RemovalMark) async throws -> URL {
+    let noLink = BreedError(.noPhoto, "\(url.serverName ?? "The server") gave no link to the photo.")
+    do {
+      let lookup: Lookup = try await backend.value(
+        at: url, maxAge: .seconds(Int32.max), retry: .off, decoder: JSONDecoder(), since: mark)
+      guard !lookup.url.isEmpty, let link = URL(link: lookup.url, relativeTo: url), link.isWebLink else { throw noLink }
+      return link
+    } catch let error as BreedError where error.reason == .malformedFeed {
+      throw noLink
+    }
+  }
+
+  /// A widget does not have the app's rule of identity, so it is told under which key a breed's photo is.
+  private func record(_ key: String, for breedKey: String, since mark: RemovalMark) async {
+    guard (try? await cache.read { try ReplyTable($0).photoKey(ofBreed: breedKey) }) != key else { return }
+    try? await cache.write(since: mark, creates: false) { try ReplyTable($0).setPhotoKey(key, ofBreed: breedKey) }
   }
 
   @Sendable private static func check(_ reply: Reply) throws {
@@ -45,5 +116,14 @@ struct PhotoLoader: Sendable {
     // The connection has checked a stated length. One that counts packed bytes says nothing of the unpacked ones.
     let isLengthChecked = reply.header("Content-Length") != nil && reply.header("Content-Encoding") == nil
     guard isLengthChecked || ImageEnd.isReached(in: reply.body) else { throw BreedError.connectionLost(to: server) }
+  }
+}
+
+extension BreedError {
+  /// Whether asking for the same photo again would fail in the same way. A bucket answers 403 for a missing file.
+  package var meansPhotoIsGone: Bool { [.notFound, .noPhoto, .tooLarge].contains(reason) || httpStatus == 403 }
+
+  package static func noPhoto(of breed: Breed) -> BreedError {
+    BreedError(.noPhoto, "The feed has no photo of \(breed.name.excerpt()).")
   }
 }

@@ -16,7 +16,11 @@ actor ReplyStore {
     let mark: RemovalMark
 
     static func == (lhs: Job, rhs: Job) -> Bool {
-      lhs.resource.key == rhs.resource.key && lhs.mark.count == rhs.mark.count
+      lhs.identity == rhs.identity
+    }
+
+    private var identity: (String, String, TimeInterval?, Bool, Int) {
+      (resource.key, resource.purpose, resource.maxAge, resource.ignoresStored, mark.count)
     }
 
     func hash(into hasher: inout Hasher) { hasher.combine(resource.key) }
@@ -51,18 +55,26 @@ actor ReplyStore {
     return reply
   }
 
+  /// Removes a stored reply that has turned out to be useless.
+  func forget(_ key: String, since mark: RemovalMark) async {
+    try? await cache.write(since: mark, creates: false) { try ReplyTable($0).remove(key) }
+  }
+
   private func run(_ job: Job) async throws -> Loaded {
     defer { loads.close(job) }
-    let stored = await stored(job.resource.key)
+    let stored = job.resource.ignoresStored ? nil : await stored(job.resource.key)
     try Task.checkCancellation()
     guard let stored else { return try await fetch(job, revalidating: nil) }
     if !hasAppliedLimit { await applyLimit(job) }
-    guard !stored.freshness.isFresh(on: clock) else { return Loaded(body: stored.body) }
+    let freshness =
+      job.resource.maxAge.map { Freshness(date: stored.freshness.date, lifetime: $0, staleWhileRevalidate: 0) }
+      ?? stored.freshness
+    guard !freshness.isFresh(on: clock) else { return Loaded(body: stored.body) }
 
     let wait = job.resource.staleWait.map { clock.deadline($0, for: "The revalidation") }
     let revalidation = revalidations[job] ?? startRevalidating(stored, for: job)
     let stale = Loaded(body: stored.body, revalidation: revalidation)
-    guard !stored.freshness.allowsStaleUse(on: clock) else { return stale }
+    guard !freshness.allowsStaleUse(on: clock) else { return stale }
     guard let wait else { return try await revalidation.value }
     do {
       return try await wait.enforce { try await revalidation.value }
@@ -102,9 +114,9 @@ actor ReplyStore {
 
     let freshness = Freshness(
       of: reply, previous: confirmed?.freshness, defaultLifetime: resource.defaultLifetime, now: clock.now)
-    guard let freshness, body.count <= limit else {
+    guard let freshness, body.count <= limit, resource.isPhoto || !request.secrets.areRepeated(inJSON: body) else {
       let error = stored == nil ? nil : try await write(for: job, creates: false) { try $0.remove(resource.key) }
-      return Loaded(body: body, storageError: freshness == nil ? error : tooLargeToKeep(body))
+      return Loaded(body: body, storageError: freshness != nil && body.count > limit ? tooLargeToKeep(body) : error)
     }
     let new = StoredReply(body: body, validators: Validators(of: reply, to: request), freshness: freshness)
     let error = try await write(for: job, creates: stored == nil) { [limit] table in

@@ -5,6 +5,11 @@ struct Resource: Sendable {
   let isPhoto: Bool
   /// How long it stays fresh if the server does not say.
   var defaultLifetime: TimeInterval = 0
+  /// How long it stays fresh whatever the server says.
+  var maxAge: TimeInterval?
+  /// What ``check`` accepts. Loads are shared only if they want the same.
+  var purpose: String = ""
+  var ignoresStored: Bool = false
   /// How long a stale copy waits for its revalidation; nil to wait for the end.
   var staleWait: Duration?
   /// Whether a stale copy may be given after a request has failed in this way.

@@ -28,7 +28,9 @@ extension BreedRepository {
   /// A saved reply needs the feed's format, and a listing needs none.
   private func readSeed(_ file: URL) async throws -> FeedContent {
     func read(as format: BreedFeed.Format) async throws -> FeedContent {
-      try await FeedReader(request(for: .url(file)), format: format, stored: nil, pipeline: pipeline).read()
+      try await FeedReader(
+        request(for: Secrets(in: file, apiKey: nil)), format: format, stored: nil, pipeline: pipeline
+      ).read()
     }
     do {
       return try await read(as: feed.format)

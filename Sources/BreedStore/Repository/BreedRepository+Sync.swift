@@ -90,7 +90,7 @@ extension BreedRepository {
 
   private func fetch(_ mode: SyncMode, over stored: StoredFeed?) async throws -> FeedUpdate {
     let requestedAt = Date()
-    var request = request(for: feed)
+    var request = request(for: backend.secrets)
     request.ignoresRateLimit = mode != .ifStale
     // A seed may be the feed's first page alone, so an equal reply would not prove that the feed is unchanged.
     let known = mode == .reload || stored?.header.isSeed == true ? nil : stored?.content
@@ -101,9 +101,9 @@ extension BreedRepository {
     return update
   }
 
-  func request(for feed: BreedFeed) -> Request {
+  func request(for secrets: Secrets) -> Request {
     Request(
-      secrets: feed.secrets(in: world.urls), accept: "application/json", sizeLimit: .feed, retry: options.retry,
+      secrets: secrets, accept: "application/json", sizeLimit: .feed, retry: options.retry,
       deadline: world.clock.deadline(options.timeout, for: "The feed"))
   }
 

@@ -1,14 +1,27 @@
 extension BreedRepository {
   /// A repository's limits, and how it names itself and reports.
   public struct Options: Sendable {
-    /// When a feed is asked again.
+    /// When a feed, or any other GET but a photo's, is asked again.
     public var retry: RetryPolicy
-    /// The deadline for one photo, or for one feed with all its retries and pages.
+    /// The deadline for one photo or request, or for one feed with all its retries and pages.
     public var timeout: Duration
-    /// The most bytes of photos to keep. The least recently used go first.
+    /// The most bytes of photos and JSON to keep. The least recently used go first.
     public var photoCacheLimit: Int
     /// The `User-Agent` of every request. By default it is the session's own, or else `breeds/VERSION`.
     public var userAgent: String?
+    /// The `Accept-Language` of every request, in place of the session's. Scope the feed to it too.
+    public var language: String?
+    /// Gives the `Authorization` header for each request to the feed's origin, bar photos.
+    ///
+    /// Its argument is `nil` for the current header. After a 401 it is asked once more, with the header that was rejected,
+    /// and concurrent requests share that renewal. An error that it throws is the failure's `underlyingError`.
+    ///
+    /// ```swift
+    /// options.authorization = { rejected in try await account.header(replacing: rejected) }
+    /// ```
+    public var authorization: (@Sendable (_ rejected: String?) async throws -> String)?
+    /// Says which links are one photo: those for which it gives the same URL, as when only a signature differs.
+    public var photoIdentity: (@Sendable (URL) -> URL)?
     /// Hears of each request, reply, retry and repair, on no particular thread. It must return quickly.
     public var onEvent: (@Sendable (BreedEvent) -> Void)?
     /// How long one read or write waits for other processes that are using the cache.

@@ -13,7 +13,8 @@ public actor BreedRepository {
   let pipeline: RequestPipeline
   let store: Cache
   nonisolated let publisher: StatePublisher
-  nonisolated let photos: PhotoLoader
+  nonisolated let backend: Backend
+  package nonisolated let photos: PhotoLoader
   /// By the count of removals before them, so that no caller joins a sync that was overtaken.
   let syncs = SharedWork<Int, SyncOutcome>()
   /// Whether a read is waiting its turn on behalf of calls that were answered from memory.
@@ -23,14 +24,15 @@ public actor BreedRepository {
   /// - Parameters:
   ///   - world: The session, URLs, clock and cache to use.
   ///   - feed: Which feed to read. Each feed has its own rows in the cache.
-  ///   - options: Retries, the deadline, the photo cache's size, the user agent and a watcher of events.
+  ///   - options: Retries, the deadline, the cache's size, authorization, headers and a watcher of events.
   ///   - client: What sends requests, in place of a `URLSessionAPIClient` over the world's session.
   public init(world: World, feed: BreedFeed = .standard, options: Options = Options(), client: (any APIClient)? = nil) {
     self.world = world
     self.feed = feed
     self.options = options
     pipeline = RequestPipeline(
-      client: client ?? URLSessionAPIClient(lazySession: world.lazySession), userAgent: options.userAgent,
+      client: client ?? URLSessionAPIClient(lazySession: world.lazySession),
+      headers: ["User-Agent": options.userAgent, "Accept-Language": options.language].compactMapValues { $0 },
       onEvent: options.onEvent)
     publisher = StatePublisher(source: feed.source(in: world.urls))
     store = Cache(owner: .of(world.cache), lockTimeout: options.lockTimeout) { [weak publisher] report in
@@ -38,14 +40,19 @@ public actor BreedRepository {
       options.onEvent?(BreedEvent(kind: .repair, message: report))
     }
     let replies = ReplyStore(cache: store, pipeline: pipeline, clock: world.clock, limit: options.photoCacheLimit)
-    photos = PhotoLoader(
-      replies: replies, removals: store.owner.removalsOfPhotos, clock: world.clock, timeout: options.timeout,
-      feedSecrets: feed.secrets(in: world.urls))
+    var secrets = feed.secrets(in: world.urls)
+    secrets.authorizer = options.authorization.map(Authorizer.init)
+    backend = Backend(
+      replies: replies, secrets: secrets, scope: feed.scope, clock: world.clock, timeout: options.timeout)
+    photos = PhotoLoader(backend: backend, cache: store, feedSource: publisher.source, identity: options.photoIdentity)
     store.owner.add(publisher)
   }
 
   /// The cache that this repository uses. For a cache in memory, this is the only way to reach it.
   public nonisolated var cache: BreedCache { BreedCache(store) }
+
+  /// The state as it is in memory, which is never older than one that a stream or a sync gave.
+  package nonisolated var latestState: BreedState { publisher.state }
 
   /// Returns the current state, with anything that another process has written to the cache. It never fetches.
   ///

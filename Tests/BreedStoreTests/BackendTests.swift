@@ -1,0 +1,156 @@
+import TestSupport
+import Testing
+
+private struct CatImage: Decodable, Equatable {
+  let imageId: String
+}
+
+private func images(_ id: String) -> Stubs.Reply { .json(#"[{"image_id": "\#(id)"}]"#) }
+
+extension BreedRepository {
+  fileprivate func gallery(at path: String = "images", maxAge: Duration? = .seconds(60)) async throws -> String {
+    try await value([CatImage].self, at: path, maxAge: maxAge)[0].imageId
+  }
+}
+
+@Suite(.timeLimit(.minutes(2))) struct BackendTests {
+  let bench: Bench
+  let api = BreedFeed.url(url("https://a.invalid/v1/breeds?limit=5"))
+
+  init() throws {
+    bench = try Bench()
+  }
+
+  @Test(arguments: Wire.kinds) func aPathIsResolvedAndItsQueryEscaped(kind: String) async throws {
+    let wire = try Wire(kind) { _ in Answer(body: Data(#"[{"image_id": "a"}]"#.utf8)) }
+    let (repository, id) = (
+      wire.repository(.url(wire["/v1/breeds?limit=5&api_key=sesame"]).withAPIKey("k-1")), "a+b &é"
+    )
+    let gallery = try await repository.value(
+      [CatImage].self, at: "images/search", query: ["breed_id": id], maxAge: .seconds(86_400))
+    #expect(gallery == [CatImage(imageId: "a")])
+    #expect(wire.requests.map(\.target) == ["/v1/images/search?breed_id=a%2Bb%20%26%C3%A9&api_key=sesame"])
+    #expect(wire.requests.first?.headers["x-api-key"] == "k-1")
+  }
+
+  @Test func aValueIsFreshThenRevalidatedThenStaleWhileOffline() async throws {
+    bench.serve(images("a").headers(["ETag": "1"]), .status(304), .error(.notConnectedToInternet), images("b"))
+    for (wait, requests) in [(0, 1), (59, 1), (1, 2), (60, 3)] {
+      bench.clock.advance(by: .seconds(wait))
+      #expect(try await bench.repository(api).gallery() == "a")
+      #expect(bench.stubs.requests.count == requests)
+    }
+    #expect(bench.stubs.requests[1].header("If-None-Match") == "1")
+    #expect(try await bench.repository(api).gallery() == "b")
+  }
+
+  @Test(arguments: [("max-age=60", 1), ("", 2)]) func withNoMaxAgeTheServerDecides(control: String, requests: Int)
+    async throws
+  {
+    bench.serve(images("a").headers(["Cache-Control": control]))
+    for _ in 0..<2 { _ = try await bench.repository(api).gallery(maxAge: nil) }
+    #expect(bench.stubs.requests.count == requests)
+  }
+
+  @Test(arguments: [
+    (Stubs.Reply.status(500), true), (.status(429), true), (.text("<html>"), true), (.status(401), false),
+    (.status(404), false),
+  ])
+  func aStaleValueStandsInForAFailureButNotForARefusal(reply: Stubs.Reply, isGiven: Bool) async throws {
+    bench.serve(images("a"), reply)
+    _ = try await bench.repository(api).gallery()
+    #expect((try? await bench.repository(api).gallery(maxAge: .zero)) == (isGiven ? "a" : nil))
+  }
+
+  @Test func onlyAReplyThatDecodesIsStoredAndOneOfAnotherTypeIsFetchedAgain() async throws {
+    bench.serve(.json("[{}]"), .json("[1]"), images("a"))
+    let error = await #expect(throws: BreedError.self) { try await bench.repository(api).gallery() }
+    #expect(error?.message.contains("[0].imageId is missing") == true)
+    #expect(error?.underlyingError is DecodingError)
+    #expect(try await bench.repository(api).value([Int].self, at: "images", maxAge: .seconds(60)) == [1])
+    #expect(try await bench.repository(api).gallery() == "a")
+  }
+
+  @Test func aDecoderOfTheAppsOwnIsUsed() async throws {
+    bench.serve(.json(#"[{"imageId": "a", "image_id": "b"}]"#))
+    #expect(try await bench.repository(api).value([CatImage].self, at: "x", decoder: JSONDecoder())[0].imageId == "a")
+  }
+
+  @Test func jsonIsBoundedLikePhotosAndGoesWithEverythingElse() async throws {
+    bench.serve(images("a"))
+    let repository = bench.repository(api, options: .init(photoCacheLimit: 30))
+    for path in ["a", "b", "b", "a"] { _ = try await repository.gallery(at: path) }
+    #expect(bench.stubs.requests.count == 3)
+    #expect(try await repository.cache.usage().photoCount == 0)
+    try await repository.cache.removePhotos()
+    #expect(try bench.cacheContains("image_id"))
+    try await repository.cache.removeAll()
+    _ = try await repository.gallery(at: "a")
+    #expect(bench.stubs.requests.count == 4)
+  }
+
+  @Test func aValueThatARemovalOvertakesIsNotStored() async throws {
+    let gate = Stubs.Gate()
+    bench.serve(images("a").held(by: gate))
+    let repository = bench.repository(api)
+    async let value = repository.gallery()
+    try await eventually { bench.stubs.requests.count == 1 }
+    try await repository.cache.removeAll()
+    gate.open()
+    #expect(try await value == "a")
+    #expect(!FileManager.default.fileExists(atPath: bench.file.path))
+  }
+
+  @Test func aScopeHasItsOwnRowsAndJSON() async throws {
+    bench.serve(.breeds("Manx"), images("en"), .breeds("Mannois"), images("fr"))
+    let feed = BreedFeed.theCatAPI.scoped(to: "ada/fr")
+    for (feed, name, image) in [(BreedFeed.theCatAPI, "Manx", "en"), (feed, "Mannois", "fr")] {
+      #expect(await bench.repository(feed).state() == .idle)
+      #expect(try await bench.repository(feed).sync().names == [name])
+      #expect(try await bench.repository(feed).gallery() == image)
+    }
+    #expect(await bench.repository(.theCatAPI).state().names == ["Manx"])
+    #expect(try await bench.repository().cache.catalog(from: feed.source(in: .test))?.breeds.first?.name == "Mannois")
+    #expect(bench.stubs.requests.allSatisfy { !$0.url.absoluteString.contains("ada") })
+  }
+
+  @Test(arguments: [("POST", 1), ("GET", 3)]) func onlyAGetIsRetried(method: String, attempts: Int) async throws {
+    bench.serve(.status(503))
+    var request = URLRequest(url: url("votes"))
+    request.httpMethod = method
+    let repository = bench.repository(api, options: .init(retry: RetryPolicy(initialDelay: .zero)))
+    #expect(await #expect(throws: BreedError.self) { try await repository.send(request) }?.httpStatus == 503)
+    #expect(bench.stubs.requests.map(\.url) == Array(repeating: url("https://a.invalid/v1/votes"), count: attempts))
+  }
+
+  @Test func aRequestKeepsItsBodyAndHeadersAndIsNeverCached() async throws {
+    bench.serve(.json("{}", status: 201).headers(["Cache-Control": "max-age=60"]))
+    var vote = URLRequest(url: url("votes"))
+    vote.httpMethod = "POST"
+    vote.httpBody = Data("up".utf8)
+    vote.setValue("text/plain", forHTTPHeaderField: "Accept")
+    let repository = bench.repository(api.withAPIKey("k-1"))
+    let (data, response) = try await repository.send(vote)
+    #expect((data.text, response.statusCode) == ("{}", 201))
+    #expect(
+      bench.stubs.requests.map { [$0.body.text, $0.header("Accept"), $0.header("x-api-key")] } == [
+        ["up", "text/plain", "k-1"]
+      ])
+    #expect(!FileManager.default.fileExists(atPath: bench.file.path))
+  }
+
+  @Test func aRateLimitHoldsForJSONAndRequests() async throws {
+    bench.serve(.status(429, headers: ["Retry-After": "60"]))
+    let repository = bench.repository(api)
+    try await repository.sync()
+    #expect(await #expect(throws: BreedError.self) { try await repository.gallery() }?.reason == .rateLimited)
+    let vote = URLRequest(url: url("votes"))
+    #expect(await #expect(throws: BreedError.self) { try await repository.send(vote) }?.reason == .rateLimited)
+    #expect(bench.stubs.requests.count == 1)
+  }
+
+  @Test func aRelativePathBesideAFileIsRefused() async throws {
+    let repository = bench.repository(.url(bench.folder["feed.json"]))
+    #expect(await #expect(throws: BreedError.self) { try await repository.gallery() }?.reason == .invalidRequest)
+  }
+}

@@ -1,0 +1,85 @@
+import TestSupport
+import Testing
+
+@Suite(.timeLimit(.minutes(2))) struct PhotoSourceTests {
+  let bench: Bench
+  let api = BreedFeed.url(url("https://a.invalid/v1/breeds")).withAPIKey("k3y-1")
+  let abyssinian = #"{"id": "abys", "name": "Abyssinian", "reference_image_id": "0X/y"}"#
+
+  init() throws {
+    bench = try Bench()
+  }
+
+  private func firstBreed(of repository: BreedRepository) async throws -> Breed {
+    try #require(try await repository.sync().catalog?.breeds.first)
+  }
+
+  @Test func aReferenceIsLookedUpOnceAndAWidgetFindsItsPhoto() async throws {
+    bench.serve(.breeds(abyssinian), .json(#"{"url": "https://cdn.invalid/a.png"}"#), .data(png(1)), .data(png(2)))
+    let breed = try await firstBreed(of: bench.repository(api))
+    #expect(try await bench.repository(api).prefetchPhotos(for: [breed]).total == 1)
+    #expect(try await bench.repository(api).photo(for: breed) == png(1))
+    bench.clock.advance(by: .seconds(86_400))
+    #expect(try await bench.repository(api).photo(for: breed) == png(2))
+    let requests = bench.stubs.requests.dropFirst()
+    #expect(
+      requests.map(\.url.absoluteString) == ["https://a.invalid/v1/images/0X%2Fy"]
+        + Array(repeating: "https://cdn.invalid/a.png", count: 2))
+    #expect(requests.map { $0.header("x-api-key") } == ["k3y-1", nil, nil])
+
+    let (cache, source) = (BreedCache(.directory(bench.folder.url)), api.source(in: .test))
+    #expect(try await cache.breed(sourceID: "abys", from: source) == breed)
+    #expect(try await cache.breed(sourceID: "ABYS", from: source) == nil)
+    #expect(try await cache.photo(of: breed, from: source) == png(2))
+  }
+
+  @Test func aLinkThatIsGoneIsLookedUpAgain() async throws {
+    bench.serve(.breeds(abyssinian), .json(#"{"url": "/old"}"#), .status(404), .json(#"{"url": "/new"}"#), .data(png()))
+    let repository = bench.repository(api)
+    let breed = try await firstBreed(of: repository)
+    #expect(await #expect(throws: BreedError.self) { try await repository.photo(for: breed) }?.reason == .notFound)
+    #expect(try await repository.photo(for: breed) == png())
+  }
+
+  @Test(arguments: [("/v1/breeds", "{}", 2), ("/v1/breeds", #"{"url": "file:///a"}"#, 2), ("/breeds.json", "", 1)])
+  func aReferenceThatLeadsNowhereIsNoPhoto(path: String, lookup: String, requests: Int) async throws {
+    bench.serve(.breeds(abyssinian), .json(lookup))
+    let repository = bench.repository(.url(url("https://a.invalid" + path)))
+    let breed = try await firstBreed(of: repository)
+    #expect(await #expect(throws: BreedError.self) { try await repository.photo(for: breed) }?.code == .noPhoto)
+    #expect(bench.stubs.requests.count == requests)
+  }
+
+  @Test func linksOfOneIdentityAreOnePhotoEvenToAWidget() async throws {
+    @Sendable func withoutSignature(_ url: URL) -> URL { url.settingQuery("sig", to: "") }
+    var options = BreedRepository.Options()
+    options.photoIdentity = { url in withoutSignature(url) }
+    bench.serve(.data(png()))
+    let breeds = (1...3).map { Breed(name: "Manx", photoURL: url("https://p.invalid/a?sig=\($0)")) }
+    let repository = bench.repository(options: options)
+    _ = try await repository.photo(at: url("https://p.invalid/a?sig=0"))
+    #expect(try await repository.photo(for: breeds[0]) == png())
+    #expect(repository.photoInMemory(for: breeds[1]) == png())
+    #expect(bench.stubs.requests.map(\.url.query) == ["sig=0"])
+    #expect(
+      try await BreedCache(.directory(bench.folder.url)).photo(of: breeds[2], from: URLSet.test.standard) == png())
+  }
+
+  @Test func aPhotoIsInMemoryFromItsLoadUntilARemoval() async throws {
+    bench.serve(.data(png()))
+    let (repository, breed) = (bench.repository(), Breed.sample)
+    #expect(repository.photoInMemory(for: breed) == nil)
+    _ = try await repository.photo(for: breed)
+    #expect(repository.photoInMemory(for: breed) == png())
+    try await BreedCache(.directory(bench.folder.url)).removePhotos()
+    #expect(repository.photoInMemory(for: breed) == nil)
+  }
+
+  @Test func memoryIsBounded() async throws {
+    bench.serve(.data(png(size: 12 << 20)))
+    let repository = bench.repository(options: .init(photoCacheLimit: 0))
+    let breeds = (1...4).map { Breed(name: "A", photoURL: url("https://p.invalid/\($0)")) }
+    for breed in breeds { _ = try await repository.photo(for: breed) }
+    #expect(breeds.compactMap(repository.photoInMemory).count <= 2)
+  }
+}
