@@ -79,8 +79,12 @@ struct Context: Sendable {
     let name = invocation.operands.joined(separator: " ")
     let feed = try await cachedFeed()
     if let breed = try await cache.breed(id: Breed(name: name).id, from: feed.source) { return (breed, feed) }
-    let lookup = try await catalog(of: feed).lookUp(name)
-    if let breed = lookup.breed { return (breed, feed) }
+    return (try await breed(named: name, in: catalog(of: feed)), feed)
+  }
+
+  func breed(named name: String, in catalog: BreedCatalog) throws(Exit) -> Breed {
+    let lookup = catalog.lookUp(name)
+    if let breed = lookup.breed { return breed }
     let rest = lookup.suggestions.count - 8
     let names =
       lookup.suggestions.prefix(8).map { $0.name.excerpt() }.joined(separator: ", ")
@@ -89,7 +93,7 @@ struct Context: Sendable {
       throw Exit.notFound("\"\(name.excerpt())\" fits several breeds.", hint: "Choose from: \(names).")
     }
     throw Exit.notFound(
-      "There is no breed named \"\(name.excerpt())\" in \(Source.label(for: feed.source)).",
+      "There is no breed named \"\(name.excerpt())\" in \(Source.label(for: catalog.source)).",
       hint: names.isEmpty ? "Run `breeds list` to see what it has." : "The nearest names: \(names).")
   }
 

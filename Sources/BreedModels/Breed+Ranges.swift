@@ -65,6 +65,15 @@ extension Breed.Weight {
   }
 }
 
+extension Breed.Detail {
+  /// A number, or a text such as "4" or "20 - 25".
+  var range: ClosedRange<Double>? {
+    if let number { return number.isNaN ? nil : number...number }
+    guard let text, text.utf8.count <= 40 else { return nil }
+    return Int(text).map { Double($0)...Double($0) } ?? ClosedRange(text: text, units: [])
+  }
+}
+
 extension ClosedRange<Double> {
   /// Such as "4-6", or "4" if both ends are the same.
   fileprivate var text: String {

@@ -82,7 +82,8 @@ extension Breed {
     return detail.integer ?? detail.text.flatMap { Int($0) }
   }
 
-  /// Returns whether the feed flags the breed with `trait`, by 1 and 0 or true and false; `nil` if it does not say.
+  /// Returns whether the feed flags the breed with `trait`, by 1 and 0, true and false or yes and no; `nil` if it does
+  /// not say.
   public func has(_ trait: Trait) -> Bool? {
     detail(for: trait)?.truth
   }
@@ -94,11 +95,11 @@ extension Breed {
 
 extension Breed.Detail {
   /// What this says if it is read as a flag.
-  var truth: Bool? {
+  package var truth: Bool? {
     if let integer { return integer == 0 || integer == 1 ? integer == 1 : nil }
     switch text?.lowercased() {
-    case "true", "1": return true
-    case "false", "0": return false
+    case "true", "yes", "1": return true
+    case "false", "no", "0": return false
     default: return flag
     }
   }

@@ -1,5 +1,16 @@
 /// Measures how far a typed word is from a known one.
 package enum Spelling {
+  /// The candidate that was most likely meant: one that starts with the word, or is at most `limit` edits away.
+  package static func nearest(to typed: String, among candidates: [String], limit: Int) -> String? {
+    let letters: (String) -> [Unicode.Scalar] = { Array($0.lowercased().unicodeScalars.drop { $0 == "-" }) }
+    let word = letters(typed)
+    let scored = candidates.map { candidate in
+      let isStart = word.count > 1 && letters(candidate).starts(with: word)
+      return (name: candidate, distance: isStart ? 1 : distance(word, letters(candidate), limit: limit))
+    }
+    return scored.filter { $0.distance <= limit }.min { $0.distance < $1.distance }?.name
+  }
+
   /// The number of insertions, deletions, replacements and swaps of neighbours, or `limit + 1` if it is more.
   package static func distance(_ lhs: [Unicode.Scalar], _ rhs: [Unicode.Scalar], limit: Int) -> Int {
     guard abs(lhs.count - rhs.count) <= limit else { return limit + 1 }

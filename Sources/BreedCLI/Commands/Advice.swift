@@ -20,6 +20,19 @@ enum Advice {
     return isFile ? " To follow them, sync the feed's URL, if need be with \(usage)" : " To follow them, use \(usage)"
   }
 
+  /// A search finds a trait by its name at best, and a rating not at all. So words that name one are offered as conditions.
+  static func after(search text: String, keys: [BreedCatalog.Key]) -> String {
+    let words = text.keyAsWords.split { !$0.isLetter }
+    let conditions = keys.compactMap { key -> String? in
+      let isRating = Breed.Trait.ratings.contains { $0.rawValue.isSpelling(of: key.name) }
+      let parts = key.name.keyAsWords.split(separator: " ").filter { $0 != "level" }
+      let isNamed = !parts.isEmpty && parts.allSatisfy { part in words.contains { $0.hasPrefix(part) } }
+      guard isNamed, isRating || key.kind == .flag else { return nil }
+      return "--where " + quoted(isRating ? key.name + ">=4" : key.name)
+    }
+    return conditions.isEmpty ? "" : " To ask about traits, try: breeds list " + conditions.joined(separator: " ")
+  }
+
   /// As a shell needs it.
   private static func quoted(_ word: String) -> String {
     let isPlain = word.allSatisfy { $0.isLetter || $0.isNumber || "._-@".contains($0) }

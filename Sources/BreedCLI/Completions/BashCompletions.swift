@@ -12,19 +12,20 @@ enum BashCompletions {
         COMPREPLY=($(compgen "$1" -- "$current"))
       }
 
-      # Names come from a feed, so they are quoted and never given to compgen, which would expand them.
-      _breeds_names() {
-        local name typed=${current//[\\\"\']/} restore=$(shopt -p nocasematch)
+      # Offers the names, or with --keys the keys of one kind. They come from a feed, so they are quoted and never given
+      # to compgen, which would expand them.
+      _breeds_cached() {
+        local name kind typed=${current//[\\\"\']/} restore=$(shopt -p nocasematch)
         shopt -s nocasematch
-        while IFS=$'\t' read -r name _; do
-          [[ $name == "$typed"* ]] || continue
+        while IFS=$'\t' read -r name kind; do
+          [[ $name == "$typed"* && $kind == "$2"* ]] || continue
           case $current in
             \'*) name=${name//\'/\'\\\'\'} ;;
             \"*) [[ $name == *[\"\$\`\\!]* ]] && continue ;;
             *) printf -v name %q "$name" ;;
           esac
           COMPREPLY+=("$name")
-        done < <("${COMP_WORDS[0]}" list --color never ${cache:+"--cache-dir=$cache"} 2>/dev/null)
+        done < <("${COMP_WORDS[0]}" list $1 --color never ${cache:+"--cache-dir=$cache"} 2>/dev/null)
         $restore
       }
 
@@ -63,6 +64,8 @@ enum BashCompletions {
       case .file: "_breeds_paths -f; "
       case .directory: "_breeds_paths -d; "
       case .choice(let choices): "_breeds_words '\(choices.joined(separator: " "))'; "
+      case .key(_, let kind, let words):
+        "_breeds_words '\(words.joined(separator: " "))'; _breeds_cached --keys '\(kind)'; "
       }
     return action.map { "    \(option.flag)\(option.letter.map { "|-\($0)" } ?? "")) \($0)return ;;" }
   }
@@ -71,7 +74,7 @@ enum BashCompletions {
     let action =
       switch command.operands {
       case .none, .text: ""
-      case .breedName: "; _breeds_names"
+      case .breedName, .breedNames: "; _breeds_cached"
       case .choice(let choices): "; _breeds_words '\(choices.joined(separator: " "))'"
       }
     return "    \(command.name)) flags+=' \(flags(command.specificOptions))'\(action) ;;"

@@ -4,11 +4,11 @@ import Foundation
 enum FishCompletions {
   static var script: String {
     let preamble = """
-      function __breeds_names
+      function __breeds_list
         set -l words (commandline -opc)
         set -l cache (string match -- '--cache-dir=*' $words)
         set -l index (contains -i -- --cache-dir $words); and set cache --cache-dir $words[(math $index + 1)]
-        command breeds list --color never $cache 2>/dev/null | cut -f1
+        command breeds list $argv --color never $cache 2>/dev/null
       end
 
       complete -c breeds -f
@@ -26,6 +26,8 @@ enum FishCompletions {
       case .text: " -x"
       case .file: " -r -F"
       case .directory: " -x -a '(__fish_complete_directories)'"
+      case .key(_, let kind, let words):
+        " -x -a '\(words.joined(separator: " ")) (__breeds_list --keys | string match \"*\(kind)\")'"
       case .choice(let choices): " -x -a '\(choices.joined(separator: " "))'"
       }
     return "-l \(option.name)\(option.letter.map { " -s \($0)" } ?? "")\(value) -d \(quote(option.help))"
@@ -35,7 +37,7 @@ enum FishCompletions {
     let operands: [String] =
       switch command.operands {
       case .none, .text: []
-      case .breedName: ["-a '(__breeds_names)'"]
+      case .breedName, .breedNames: ["-a '(__breeds_list | cut -f1)'"]
       case .choice(let choices): ["-a '\(choices.joined(separator: " "))'"]
       }
     let names = Command.all.map(\.name).joined(separator: " ")

@@ -12,6 +12,13 @@ enum ZshCompletions {
       compadd -M 'm:{a-zA-Z}={A-Za-z}' -a names
     }
 
+    # Offers the cached feed's keys of one kind, or of any, and the words that follow.
+    _breeds_keys() {
+      local -a keys
+      keys=(${(f)"$(command breeds list --keys --color never ${cache:+--cache-dir=$cache} 2>/dev/null | grep "$1\$" | cut -f1)"})
+      compadd -- $keys $@[2,-1]
+    }
+
     _breeds() {
       local context state state_descr line cache
       local -A opt_args
@@ -44,9 +51,12 @@ enum ZshCompletions {
       case .text(let name): ":\(name): "
       case .file(let name): ":\(name):_files"
       case .directory(let name): ":\(name):_files -/"
+      case .key(let name, let kind, let words): ":\(name):{_breeds_keys \"\(kind)\" \(words.joined(separator: " "))}"
       case .choice(let choices): ":\(option.name):(\(choices.joined(separator: " ")))"
       }
-    return quote("\(option == .field ? "*" : "")\(option.flag)\(value.isEmpty ? "" : "=")[\(option.help)]\(value)")
+    return quote(
+      "\([.field, .condition].contains(option) ? "*" : "")\(option.flag)\(value.isEmpty ? "" : "=")[\(option.help)]\(value)"
+    )
   }
 
   private static func commandCase(_ command: Command) -> String {
@@ -54,7 +64,7 @@ enum ZshCompletions {
       switch command.operands {
       case .none: []
       case .text: ["'*:text: '"]
-      case .breedName: ["'*:breed:_breeds_names'"]
+      case .breedName, .breedNames: ["'*:breed:_breeds_names'"]
       case .choice(let choices): ["'1:\(command.name):(\(choices.joined(separator: " ")))'"]
       }
     let words = ["_arguments $general"] + command.specificOptions.map(specification) + operands

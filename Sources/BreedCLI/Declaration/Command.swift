@@ -3,11 +3,12 @@ struct Command: Sendable {
   enum Operands: Equatable {
     case none
     case breedName
+    case breedNames
     case text
     case choice([String])
   }
 
-  static let all: [Command] = [.sync, .list, .show, .search, .photo, .status, .clear, .completions]
+  static let all: [Command] = [.sync, .list, .show, .search, .compare, .photo, .status, .clear, .completions]
 
   let name: String
   let summary: String
@@ -25,6 +26,7 @@ struct Command: Sendable {
     switch operands {
     case .none: nil
     case .breedName: "NAME…"
+    case .breedNames: "NAME NAME…"
     case .text: "TEXT…"
     case .choice(let choices): choices.joined(separator: "|")
     }

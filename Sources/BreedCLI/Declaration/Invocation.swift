@@ -104,16 +104,9 @@ struct Invocation: Sendable {
   }
 
   private func usageError(_ message: String, typed: String, candidates: [String]) -> Exit {
-    let spelling: (String) -> [Unicode.Scalar] = { Array($0.lowercased().unicodeScalars.drop { $0 == "-" }) }
-    let word = spelling(typed)
-    let limit = word.count > 4 ? 2 : 1
-    let scored = candidates.map { candidate in
-      let isStart = word.count > 1 && spelling(candidate).starts(with: word)
-      return (name: candidate, distance: isStart ? 1 : Spelling.distance(word, spelling(candidate), limit: limit))
-    }
-    let nearest = scored.filter { $0.distance <= limit }.min { $0.distance < $1.distance }
+    let nearest = Spelling.nearest(to: typed, among: candidates, limit: typed.drop { $0 == "-" }.count > 4 ? 2 : 1)
     let help = ["breeds", command?.name, "--help"].compactMap { $0 }.joined(separator: " ")
-    return .usage(message, hint: nearest.map { "Did you mean \($0.name)?" } ?? "See `\(help)`.")
+    return .usage(message, hint: nearest.map { "Did you mean \($0)?" } ?? "See `\(help)`.")
   }
 
   /// A misplaced URL is not repeated: it may hold a password.

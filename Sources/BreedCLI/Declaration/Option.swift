@@ -8,6 +8,8 @@ struct Option: Sendable, Hashable {
     case file(String)
     case directory(String)
     case choice([String])
+    /// A key of the cached feed, of which the completions offer those of this kind, after some fixed words.
+    case key(String, kind: String = "", words: [String] = [])
   }
 
   let name: String
@@ -26,7 +28,7 @@ struct Option: Sendable, Hashable {
   var placeholder: String? {
     switch value {
     case .none: nil
-    case .text(let name), .file(let name), .directory(let name): name
+    case .text(let name), .file(let name), .directory(let name), .key(let name, _, _): name
     case .choice(let choices): choices.joined(separator: "|")
     }
   }
@@ -59,8 +61,14 @@ struct Option: Sendable, Hashable {
   static let photos: Option = Option(name: "photos", help: "Also fetch every photo into the cache")
   static let onlyPhotos: Option = Option(name: "photos", help: "Delete only the photos")
   static let sort: Option = Option(
-    name: "sort", value: .choice(BreedCatalog.Order.allCases.map(\.rawValue)),
-    help: "The order (default: by name, or best match first)")
+    name: "sort", value: .key("ORDER", kind: "number", words: BreedCatalog.Order.allCases.map(\.rawValue)),
+    help: "name, popularity, feed, life_span, weight or a rating (default: by name, or best match first)")
+  static let condition: Option = Option(
+    name: "where", value: .key("CONDITION"),
+    help: "A flag such as lap, or KEY=VALUE, KEY<=N or KEY>=N; weight is in kg; may be repeated")
+  static let names: Option = Option(name: "names", help: "Find the text anywhere in a name, and only there")
+  static let csv: Option = Option(name: "csv", help: "Print CSV for a spreadsheet, with a column for every key")
+  static let keys: Option = Option(name: "keys", help: "Print the keys that --where takes, in place of the breeds")
   static let limit: Option = Option(name: "limit", value: .text("N"), help: "Print at most this many breeds")
   static let photo: Option = Option(name: "photo", help: "Draw the photo in the terminal, with chafa")
   static let output: Option = Option(

@@ -58,6 +58,22 @@ enum TextLayout {
     }
   }
 
+  /// Sets rows of a label and its values in columns of one width, under the first row. In a pipe, tabs separate them.
+  static func sideBySide(_ rows: [[String]], width: Int?, style: Style) -> [String] {
+    guard let width else { return rows.map { $0.map(\.printable).joined(separator: "\t") } }
+    let labelWidth = min(rows.map { columns(of: $0[0]) }.max() ?? 0, max(width / 3, 10))
+    let valueWidth = min(max((width - labelWidth) / (rows[0].count - 1) - 2, 10), 40)
+    let widths = [labelWidth] + Array(repeating: valueWidth, count: rows[0].count - 1)
+    return rows.enumerated().flatMap { number, row in
+      let cells = zip(row, widths).map { wrap($0, width: $1) }
+      return (0..<(cells.map(\.count).max() ?? 0)).map { line in
+        let parts = zip(cells, widths).map { fit($0.dropFirst(line).first ?? "", width: $1) }
+        let values = String(parts.dropFirst().joined(separator: "  ").reversed().drop { $0 == " " }.reversed())
+        return style.dim(parts[0]) + "  " + (number == 0 ? style.bold(values) : values)
+      }
+    }
+  }
+
   private static func prefix(of text: Substring, width: Int) -> Substring {
     var used = 0
     return text.prefix {

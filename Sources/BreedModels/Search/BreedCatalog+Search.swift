@@ -11,9 +11,20 @@ extension BreedCatalog {
   ///   - text: What the person typed. No character has a special meaning.
   ///   - order: The order among equally good matches, and for blank text.
   public func search(_ text: String, order: Order = .name) -> [Breed] {
-    guard !text.trimmed.isEmpty else { return sorted(by: order) }
-    let ranks = searchIndex.value { SearchIndex(breeds, names: names) }.ranks(for: FoldedText(text))
-    return positions(in: order).compactMap { position in ranks[position].map { (position, $0) } }
-      .sorted { $0.1 < $1.1 }.map { breeds[$0.0] }
+    positions(matching: text, order: order).map { breeds[$0] }
   }
+
+  /// Builds what the first search and the first order would, so that it can be done off the main actor.
+  package func prepare() {
+    _ = (textIndex, lifeSpans, weights)
+  }
+
+  func positions(matching text: String, order: Order) -> [Int] {
+    guard !text.trimmed.isEmpty else { return positions(in: order) }
+    let ranks = textIndex.ranks(for: FoldedText(text))
+    return positions(in: order).compactMap { position in ranks[position].map { (position, $0) } }
+      .sorted { $0.1 < $1.1 }.map(\.0)
+  }
+
+  private var textIndex: SearchIndex { searchIndex.value { SearchIndex(breeds, names: names) } }
 }

@@ -19,11 +19,8 @@ struct NameIndex: Sendable {
         compactAlternates: breed.alternateNames.map { FoldedText($0).compact })
     }
     self.entries = entries
-    alphabetical = breeds.indices.sorted {
-      let lhs = entries[$0].name.text
-      let rhs = entries[$1].name.text
-      return lhs == rhs ? breeds[$0].name < breeds[$1].name : lhs < rhs
-    }
+    let phrases = entries.map(\.name.phrase)
+    alphabetical = breeds.indices.sorted { (phrases[$0], breeds[$0].name) < (phrases[$1], breeds[$1].name) }
   }
 
   /// The positions of the entries that pass `test`, in order of name.

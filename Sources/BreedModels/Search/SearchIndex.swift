@@ -23,11 +23,11 @@ struct SearchIndex: Sendable {
     let description: FoldedText
 
     func contains(_ needle: String) -> Bool {
-      hasInNames(needle) || traits.contains(needle) || description.contains(needle)
+      hasInNames(needle) || traits.hasWord(startingWith: needle) || description.hasWord(startingWith: needle)
     }
 
     func hasInNames(_ needle: String) -> Bool {
-      names.name.contains(needle) || names.alternates.contains(needle)
+      names.name.hasWord(startingWith: needle) || names.alternates.hasWord(startingWith: needle)
     }
   }
 
@@ -65,7 +65,7 @@ struct SearchIndex: Sendable {
 
   /// How well each breed matches, by position; nil where it does not.
   func ranks(for query: FoldedText) -> [Rank?] {
-    let needles = query.words.map { " " + $0 }
+    let needles = query.words
     let compact = query.compact
     guard !needles.isEmpty else { return entries.map { _ in nil } }
     var ranks = entries.map { rank(of: $0, needles: needles, compact: compact) }
@@ -94,11 +94,11 @@ struct SearchIndex: Sendable {
     let name = entry.names.compactName
     if name.utf8.starts(with: compact.utf8) { return name == compact ? .wholeName : .startOfName }
     guard needles.allSatisfy(entry.contains) else { return nil }
-    if needles.allSatisfy(entry.names.name.contains) { return .name }
+    if needles.allSatisfy(entry.names.name.hasWord) { return .name }
     if needles.allSatisfy(entry.hasInNames) { return .alternateName }
-    if needles.contains(where: entry.names.name.contains) { return .partlyName }
-    if needles.contains(where: entry.names.alternates.contains) { return .partlyAlternateName }
-    return needles.allSatisfy(entry.traits.contains) ? .traits : .description
+    if needles.contains(where: entry.names.name.hasWord) { return .partlyName }
+    if needles.contains(where: entry.names.alternates.hasWord) { return .partlyAlternateName }
+    return needles.allSatisfy(entry.traits.hasWord) ? .traits : .description
   }
 
   private static func isTypo(_ typed: [Unicode.Scalar], for word: [Unicode.Scalar], isLastResort: Bool) -> Bool {

@@ -1,0 +1,76 @@
+import BreedSupport
+
+extension BreedCatalog {
+  /// A field or a detail that some breed has. One inside an object has its path, such as `weight.metric`.
+  package struct Key: Sendable, Hashable {
+    package enum Kind: String, Sendable {
+      case flag, number, text
+    }
+
+    package let name: String
+    package let kind: Kind
+  }
+
+  /// The keys of all breeds' values, the fields first.
+  package var columns: [String] {
+    let all = Set(breeds.lazy.flatMap(\.flattened.keys))
+    let fields = Breed.Field.allCases.map(\.rawValue)
+    return fields.filter { $0 == "name" || all.contains($0) } + all.subtracting(fields).sorted()
+  }
+
+  /// What a condition can ask about: the columns, and `weight` in kilograms.
+  package var keys: [Key] {
+    let names = columns + (weights.contains { $0 != nil } ? ["weight"] : [])
+    var values: [String: Set<Breed.Detail>] = [:]
+    for (name, value) in breeds.lazy.flatMap(\.flattened) { values[name, default: []].insert(value) }
+    return names.map { Key(name: $0, kind: Self.kind(of: values[$0] ?? [], under: $0)) }
+  }
+
+  /// Returns the value of the breed at a position.
+  func values(under key: String) -> (Int) -> Breed.Detail? {
+    if let field = Breed.Field(rawValue: key) { return { breeds[$0].value(of: field) } }
+    let trait = Breed.Trait(rawValue: key)
+    return key.contains(".") ? { breeds[$0].flattened[key] } : { breeds[$0].detail(for: trait) }
+  }
+
+  /// Returns the value of the breed at a position, as numbers.
+  func ranges(under key: String) -> (Int) -> ClosedRange<Double>? {
+    guard key != "weight", key != "life_span" else {
+      let ranges = key == "weight" ? weights : lifeSpans
+      return { ranges[$0] }
+    }
+    let value = values(under: key)
+    return { value($0)?.range }
+  }
+
+  /// A 1 may as well be a low rating, so only a key that has nothing but yes and no is a flag.
+  private static func kind(of values: Set<Breed.Detail>, under key: String) -> Key.Kind {
+    let numberKeys = ["weight", "life_span", "popularity"] + Breed.Trait.ratings.map(\.rawValue)
+    if numberKeys.contains(where: key.isSpelling) { return .number }
+    let stated = values.filter { $0.text != "" }
+    if !stated.isEmpty, stated.allSatisfy({ $0.truth != nil }) { return .flag }
+    return stated.contains { $0.range != nil } ? .number : .text
+  }
+}
+
+extension Breed {
+  /// Every value by its path, as a table needs them.
+  package var flattened: [String: Detail] {
+    var values: [String: Detail] = [:]
+    func add(_ members: [String: Detail], prefix: String) {
+      for (key, value) in members.sorted(by: { $0.key < $1.key }) {
+        if let inner = value.object {
+          add(inner, prefix: prefix + key + ".")
+          continue
+        }
+        // A key with a dot may be the same as another value's path.
+        var path = prefix + key
+        while values[path] != nil { path = "feed_" + path }
+        values[path] = value
+      }
+    }
+    for field in Field.allCases { values[field.rawValue] = value(of: field) }
+    add(details, prefix: "")
+    return values
+  }
+}

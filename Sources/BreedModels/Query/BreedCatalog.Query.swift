@@ -1,0 +1,55 @@
+import BreedSupport
+import Foundation
+
+extension BreedCatalog {
+  /// A question to a catalogue: some text to find, conditions to meet, and an order.
+  ///
+  /// ```swift
+  /// let query = BreedCatalog.Query(where: [.has(.hypoallergenic), .rating(.childFriendly, in: 4...5)], order: .lifeSpan)
+  /// let suitable = catalog.breeds(matching: query)
+  /// ```
+  public struct Query: Sendable, Hashable {
+    /// Where the text is looked for. More may be added.
+    public struct Scope: Sendable, Hashable {
+      private let name: String
+
+      /// At the starts of words, by the rules of ``BreedCatalog/search(_:order:)``.
+      public static let everywhere: Scope = Scope(name: "everywhere")
+      /// Anywhere in a breed's own name, so that "hair" finds the shorthairs.
+      public static let names: Scope = Scope(name: "names")
+    }
+
+    /// What the person typed. Blank text matches every breed.
+    public var text: String
+    /// Where the text is looked for.
+    public var scope: Scope
+    /// What a breed must meet, all of it.
+    public var conditions: [Condition]
+    /// The order of the answer. With none, the best match comes first, and equal ones by name.
+    public var order: Order?
+
+    /// Creates a query; by default, one for every breed by name.
+    public init(
+      text: String = "", in scope: Scope = .everywhere, where conditions: [Condition] = [], order: Order? = nil
+    ) {
+      self.text = text
+      self.scope = scope
+      self.conditions = conditions
+      self.order = order
+    }
+  }
+
+  /// Returns the breeds that answer `query`.
+  public func breeds(matching query: Query) -> [Breed] {
+    var found = query.scope == .names ? positions(naming: query.text) : positions(matching: query.text, order: .name)
+    for condition in query.conditions { found = found.filter(condition.test(in: self)) }
+    if let order = query.order { found = positions(in: order).filter(Set(found).contains) }
+    return found.map { breeds[$0] }
+  }
+
+  private func positions(naming text: String) -> [Int] {
+    guard !text.trimmed.isEmpty else { return names.alphabetical }
+    let phrase = FoldedText(text).phrase
+    return phrase.isEmpty ? [] : names.positions { $0.name.phrase.utf8.firstRange(of: phrase.utf8) != nil }
+  }
+}
