@@ -8,6 +8,7 @@ let package = Package(
     .library(name: "BreedModels", targets: ["BreedModels"]),
     .library(name: "BreedAPI", targets: ["BreedAPI"]),
     .library(name: "BreedStore", targets: ["BreedStore"]),
+    .library(name: "BreedFeatures", targets: ["BreedFeatures"]),
     .library(name: "BreedFixtures", targets: ["BreedFixtures"]),
     .library(name: "HTTPStubs", targets: ["HTTPStubs"]),
     .library(name: "HTTPStubsTesting", targets: ["HTTPStubsTesting"]),
@@ -25,6 +26,7 @@ let package = Package(
       dependencies: [
         "BreedAPI", "BreedModels", "BreedSupport", .target(name: "CBreedSQLite", condition: .when(platforms: [.linux])),
       ]),
+    .target(name: "BreedFeatures", dependencies: ["BreedStore", "BreedSupport"]),
     .target(name: "HTTPStubs"),
     .target(name: "HTTPStubsTesting", dependencies: ["HTTPStubs"]),
     .target(
@@ -41,12 +43,14 @@ let package = Package(
     .testTarget(name: "BreedModelsTests", dependencies: ["TestSupport"]),
     .testTarget(name: "BreedAPITests", dependencies: ["TestSupport"]),
     .testTarget(name: "BreedStoreTests", dependencies: ["TestSupport"], exclude: ["Schemas"]),
+    .testTarget(name: "BreedFeaturesTests", dependencies: ["BreedFeatures", "TestSupport"], exclude: ["Formats"]),
     .testTarget(name: "BreedFixturesTests", dependencies: ["TestSupport"]),
     .testTarget(
       name: "BreedCLITests", dependencies: ["BreedCLI", "NetworkProbe", "TestSupport"],
       exclude: ["Snapshots", "cut_server.py", "tls_server.py"]),
     .testTarget(name: "HTTPStubsTests", dependencies: ["HTTPStubsEverywhere", "HTTPStubsTesting", "TestSupport"]),
-    .testTarget(name: "ManualTests", dependencies: ["HTTPStubsEverywhere", "HTTPStubsTesting", "TestSupport"]),
+    .testTarget(
+      name: "ManualTests", dependencies: ["BreedFeatures", "HTTPStubsEverywhere", "HTTPStubsTesting", "TestSupport"]),
   ],
   swiftLanguageModes: [.v6]
 )

@@ -52,7 +52,7 @@ extension BreedError {
 
     // MARK: The content
 
-    /// The feed's file is missing or cannot be read.
+    /// The feed's file is missing or cannot be read, or that of the favourites cannot be read.
     public static let unreadableFile: Reason = Reason(rawValue: "unreadable_file")
     /// The reply is not a usable feed, or not the JSON that the app asked for.
     public static let malformedFeed: Reason = Reason(rawValue: "malformed_feed")
@@ -69,7 +69,7 @@ extension BreedError {
     public static let cacheLocked: Reason = Reason(rawValue: "cache_locked")
     /// The cache may not be written, or not be opened.
     public static let cacheReadOnly: Reason = Reason(rawValue: "cache_read_only")
-    /// A later release wrote the cache, or the file is another program's.
+    /// A later release wrote the cache or the favourites, or the file is another program's.
     public static let cacheIncompatible: Reason = Reason(rawValue: "cache_incompatible")
     /// The cache failed in any other way.
     public static let cacheFailed: Reason = Reason(rawValue: "cache_failed")

@@ -27,7 +27,7 @@ public struct BreedError: Error, Sendable, Hashable, LocalizedError, CustomStrin
     public static let malformedFeed: Code = Code(rawValue: "malformed_feed")
     /// The feed or the photo is past a limit.
     public static let tooLarge: Code = Code(rawValue: "too_large")
-    /// The cache could not be read or written.
+    /// The cache or the favourites could not be read or written.
     public static let storage: Code = Code(rawValue: "storage")
     /// The breed has no photo, or its link does not lead to an image.
     public static let noPhoto: Code = Code(rawValue: "no_photo")

@@ -3,16 +3,6 @@ import Testing
 
 /// The samples of the README, docs/using-the-core.md and docs/testing.md.
 @Suite(.timeLimit(.minutes(2))) struct CoreSamples {
-  /// Only compiled: no test may use the live feeds.
-  func choosingAFeed(key: String) -> BreedRepository {
-    let repository = BreedRepository(
-      world: .live(),
-      feed: .theCatAPI.withAPIKey(key),
-      options: .init(retry: RetryPolicy(attempts: 5), timeout: .seconds(20))
-    )
-    return repository
-  }
-
   @Test func linkingTheCore() async throws {
     let repository = BreedRepository(world: .bundled())  // or .live()
     let state = try await repository.sync(ifOlderThan: .seconds(3600))

@@ -30,10 +30,10 @@ extension BreedState {
   package var names: [String]? { catalog?.breeds.map(\.name) }
 }
 
-/// Lets other tasks run until `condition` holds, for the few conditions that nothing announces.
-package func eventually(_ condition: () async throws -> Bool) async throws {
-  while try await !condition() {
-    try Task.checkCancellation()
-    await Task.yield()
-  }
+/// Waits until `condition` holds, for the few conditions that nothing announces. The pause only frees the processor: no
+/// result depends on its length.
+package func eventually(isolation: isolated (any Actor)? = #isolation, _ condition: () async throws -> Bool)
+  async throws
+{
+  while try await !condition() { try await Task.sleep(for: .milliseconds(1)) }
 }

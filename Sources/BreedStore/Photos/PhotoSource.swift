@@ -3,7 +3,7 @@ import BreedSupport
 /// Where a photo is to be had, and where it is kept.
 package struct PhotoSource: Sendable {
   /// The image's link, or that of the JSON which names it.
-  let url: URL
+  package let url: URL
   let isLookup: Bool
   /// The URL under which it is kept. Sources that have the same one are one photo.
   package var identity: URL

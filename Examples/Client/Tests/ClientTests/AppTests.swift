@@ -1,114 +1,138 @@
+import BreedFeatures
 import BreedFixtures
-import Client
-import Observation
 import Testing
 
-@MainActor @Suite(.timeLimit(.minutes(1))) final class AppTests {
-  private var running: [Task<Void, Never>] = []
-  private let file = FileManager.default.temporaryDirectory.appendingPathComponent("favourites-\(UUID()).json")
+@testable import Client
 
-  deinit {
-    for task in running { task.cancel() }
-    try? FileManager.default.removeItem(at: file)
-  }
+private actor Ada: Account {
+  let name = "ada"
+  private(set) var renewals = 0
 
-  /// Starts the app as its root view would, and waits for its first sync to end.
-  private func launch(_ world: World) async -> Library {
-    let library = Library(world: world)
-    running.append(Task { await library.run() })
-    await library.wait { $0.error != nil || !$0.isLoading && $0.catalog?.isSeed == false }
-    return library
-  }
-
-  @Test func aFirstLaunchWithNoNetworkShowsTheSeed() async {
-    let library = await launch(.preview(.failed))
-    #expect(BrowseModel(library).breeds.map(\.name) == ["Abyssinian", "Maine Coon", "Siamese"])
-    #expect(library.notice == "You are offline.")
-  }
-
-  @Test(arguments: [(World.Preview.loaded, 14), (.stale, 14), (.empty, 0)])
-  func theSeedNeverHidesWhatWasSynced(preview: World.Preview, rows: Int) async {
-    #expect(BrowseModel(await launch(.preview(preview))).breeds.count == rows)
-  }
-
-  @Test func theListIsSearchedOrderedAndFiltered() async {
-    let model = BrowseModel(await launch(.bundled()))
-    model.order = .popularity
-    #expect(model.breeds.prefix(2).map(\.name) == ["Abyssinian", "Burmese"])
-    model.query = "russain"
-    #expect(model.breeds.map(\.name) == ["Russian Blue"])
-    model.query = "thailand"
-    model.filter = [.hypoallergenic]
-    #expect(model.breeds.map(\.name) == ["Siamese"])
-  }
-
-  @Test func aPhotoThatWasSeenIsShownOfflineUntilItIsRemoved() async throws {
-    let stubs = Stubs.bundled()
-    let image = Data("GIF89a".utf8)
-    stubs.on(.fileExtension("jpg")).reply(
-      .data(image).headers(["Cache-Control": "no-cache"]), .error(.notConnectedToInternet))
-    let library = await launch(.test(stubs: stubs))
-    let detail = DetailModel(.sample, in: library)
-    #expect(detail.ratings.first { $0.trait == .dogFriendly }?.value == 4)
-    for _ in 0..<2 {
-      await detail.loadPhoto()
-      #expect(detail.photo == image)
-    }
-    let settings = SettingsModel(library)
-    try await settings.measure()
-    #expect(settings.usage?.photoBytes == image.count)
-    try await settings.removePhotos()
-    #expect(settings.usage?.photoBytes == 0)
-  }
-
-  @Test func aFavouriteSurvivesARenameAClearedCacheAndARestart() async throws {
-    let stubs = Stubs()
-    stubs.on(.any).reply(
-      .json(#"[{"id": "pixi", "name": "Pixie-bob"}]"#), .json(#"[{"id": "pixi", "name": "Pixie Bob"}]"#),
-      .error(.notConnectedToInternet))
-    let library = await launch(.test(stubs: stubs))
-    try Favourites(file: file, in: library).toggle(try #require(library.state.catalog?.breeds.first))
-    await library.refresh()
-    await library.wait { $0.catalog?.changes.updated == 1 }
-    let favourites = try Favourites(file: file, in: library)
-    #expect(favourites.breeds.map(\.name) == ["Pixie Bob"])
-    try await SettingsModel(library).clear()
-    await library.wait { $0.catalog?.isSeed == true }
-    #expect(favourites.breeds.map(\.sourceID) == ["pixi"])
-    try favourites.toggle(favourites.breeds[0])
-    #expect(try Favourites(file: file, in: library).breeds == [])
-  }
-
-  @Test func theBreedNearestToTheWishesComesFirst() async {
-    let stubs = Stubs()
-    stubs.on(.any).reply(
-      .json(
-        """
-        [{"name": "Busy", "energy_level": 5, "weight": {"metric": "3 - 4"}}, {"name": "Unknown"},
-         {"name": "Calm", "energy_level": 2, "weight": {"imperial": "12 - 20"}}]
-        """))
-    let model = MatchModel(await launch(.test(stubs: stubs)))
-    model.wishes = [.energyLevel: 1]
-    #expect(model.ranking.map(\.name) == ["Calm", "Busy", "Unknown"])
-    model.heaviest = 5
-    #expect(model.ranking.map(\.name) == ["Busy"])
-  }
-
-  @Test func aFeedIsChosenByItsName() throws {
-    let defaults = try #require(UserDefaults(suiteName: "client-\(UUID())"))
-    #expect(SettingsModel.feed(in: defaults) == .standard)
-    defaults.register(defaults: ["feed": "with-more"])
-    #expect(SettingsModel.feed(in: defaults) == .withMore)
+  func header(replacing rejected: String?) -> String {
+    if rejected != nil { renewals += 1 }
+    return "Bearer t0ken-\(renewals)"
   }
 }
 
-extension Library {
-  /// Waits, as a view would, for a state that satisfies `condition`.
-  fileprivate func wait(until condition: (BreedState) -> Bool) async {
-    while !condition(state), !Task.isCancelled {
-      let (changes, signal) = AsyncStream<Void>.makeStream()
-      _ = withObservationTracking({ state }, onChange: { signal.finish() })
-      for await _ in changes {}
+@MainActor @Suite(.timeLimit(.minutes(1))) final class AppTests {
+  private let stubs = Stubs()
+  private let clock = ManualClock()
+  private let ada = Ada()
+  private let folder = FileManager.default.temporaryDirectory.appendingPathComponent("client-\(UUID())")
+  private let image = Data("GIF89a;".utf8)
+  private var world: World { .test(stubs: stubs, clock: clock, cache: .directory(folder)) }
+
+  init() {
+    stubs.on(.get("/v1/breeds")).reply { request in
+      let name = request.header("Accept-Language") == "fr" ? "Abyssin" : "Abyssinian"
+      return .json(
+        """
+        [{"id": "abys", "name": "\(name)", "life_span": "14 - 15", "child_friendly": 3, "reference_image_id": "0XY"},
+         {"id": "bsho", "name": "British Shorthair", "life_span": "12 - 17", "child_friendly": 4},
+         {"id": "ycho", "name": "York Longhair", "life_span": "13 - 14", "child_friendly": 2}]
+        """)
     }
+    stubs.on(.get("/v1/images/0XY")).reply(.json(#"{"url": "https://cdn.invalid/0XY.gif"}"#))
+    stubs.on(.get("/v1/images/search")).reply { request in
+      let page = request.query["page"] ?? ""
+      return .json(page == "2" ? "[]" : #"[{"id": "p\#(page)", "url": "https://cdn.invalid/\#(page).gif"}]"#)
+    }
+    stubs.on(.post("/v1/votes")).reply(.status(201))
+    stubs.on(.fileExtension("gif")).reply(.data(image))
+  }
+
+  deinit {
+    try? FileManager.default.removeItem(at: folder)
+  }
+
+  /// Starts the app on the one folder, and waits for its first sync.
+  private func launch(language: String = "en") async throws -> CatApp {
+    let app = try CatApp(world: world, key: "k3y-1", account: ada, language: language, folder: folder)
+    await app.library.refreshIfStale()
+    return app
+  }
+
+  @Test func theListIsSearchedAndFiltered() async throws {
+    let app = try await launch()
+    app.search("hair", forFamilies: false)
+    #expect(app.library.breeds.map(\.sourceID) == ["bsho", "ycho"])
+    app.search("hair", forFamilies: true)
+    #expect(app.library.breeds.map(\.sourceID) == ["bsho"])
+  }
+
+  @Test func aGalleryIsPagedToItsEndAndTakesAVote() async throws {
+    let library = try await launch().library
+    let gallery = Gallery(of: library.breeds[0], in: library)
+    for _ in 0..<5 { try await gallery.loadMore() }
+    #expect(gallery.pages.joined().map(\.id) == ["p0", "p1"])
+    try await gallery.vote(for: gallery.pages[1][0])
+    #expect(stubs.requests.count == 5)
+    #expect(String(decoding: stubs.requests[4].body, as: UTF8.self).contains(#""image_id":"p1""#))
+    let photo = library.photo(at: gallery.pages[0][0].url)
+    await photo.load()
+    #expect(photo.data == image)
+    #expect(stubs.requests.map { $0.header("Authorization") != nil } == [true, true, true, true, true, false])
+  }
+
+  @Test func allThatWasSeenIsThereAfterARestartWithNoNetwork() async throws {
+    func use(_ library: BreedLibrary) async throws {
+      let (photo, gallery) = (library.photo(of: library.breeds[0]), Gallery(of: library.breeds[0], in: library))
+      await photo.load()
+      try await gallery.loadMore()
+      #expect(photo.data == image)
+      #expect(gallery.pages.count == 1)
+    }
+    let first = try await launch().library
+    try await use(first)
+    for breed in [first.breeds[0], first.breeds[2]] { try first.favorites.toggle(breed) }
+
+    clock.advance(by: .seconds(3 * 86_400))
+    stubs.on(.any).reply(.error(.notConnectedToInternet))
+    let app = try await launch()
+    try await use(app.library)
+    #expect(app.library.state.error?.reason == .offline)
+    #expect(app.averageLifeSpanOfFavorites == 14)
+    let entry = try await WidgetEntry(breedID: "abys", feed: CatApp.feed(for: "ada", in: "en"), world: world)
+    #expect(entry?.name == "Abyssinian")
+    #expect(entry?.photo == image)
+  }
+
+  @Test func aRateLimitIsHeededByEveryScreen() async throws {
+    let library = try await launch().library
+    stubs.on(.get("/v1/breeds")).reply(.status(429, headers: ["Retry-After": "60"]))
+    await library.refresh()
+    let (photo, gallery) = (library.photo(of: library.breeds[0]), Gallery(of: library.breeds[0], in: library))
+    await photo.load()
+    #expect(await #expect(throws: BreedError.self) { try await gallery.loadMore() }?.reason == .rateLimited)
+    #expect(stubs.requests.count == 2)
+    clock.advance(by: .seconds(60))
+    await photo.load()
+    #expect(photo.data == image)
+  }
+
+  @Test func aTokenThatExpiresIsRenewed() async throws {
+    stubs.on(.header("Authorization", "Bearer t0ken-0")).reply(.status(401))
+    #expect(try await launch().library.breeds.count == 3)
+    #expect(await ada.renewals == 1)
+  }
+
+  @Test func eachLanguageHasItsOwnBreedsAndTheFavouritesFollow() async throws {
+    let english = try await launch().library
+    try english.favorites.toggle(english.breeds[0])
+    #expect(try await launch(language: "fr").library.favoriteBreeds.map(\.name) == ["Abyssin"])
+    #expect(try await launch().library.favoriteBreeds.map(\.name) == ["Abyssinian"])
+    #expect(stubs.requests.count == 2)
+  }
+
+  @Test func signingOutLeavesNothingBehind() async throws {
+    let app = try await launch()
+    let breed = app.library.breeds[0]
+    try app.library.favorites.toggle(breed)
+    await app.library.photo(of: breed).load()
+    try await app.signOut()
+    #expect(try FileManager.default.contentsOfDirectory(atPath: folder.path) == [])
+    #expect(app.library.photo(of: breed).data == nil)
+    #expect(app.library.favoriteBreeds == [])
+    #expect(await app.library.repository.state() == .idle)
   }
 }

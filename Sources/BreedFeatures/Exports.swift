@@ -1,0 +1,2 @@
+// `import BreedFeatures` is the only import that an app needs.
+@_exported import BreedStore

@@ -1,0 +1,67 @@
+import BreedFeatures
+import TestSupport
+import Testing
+
+@MainActor @Suite struct FavoritesTests {
+  let folder: Folder
+  var file: URL { folder["mine/favorites.json"] }
+
+  init() throws {
+    folder = try Folder()
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func theFrozenFormatIsReadWholeAndIsWhatIsWritten() throws {
+    let frozen = packageRoot.appendingPathComponent("Tests/BreedFeaturesTests/Formats/favorites-1.json")
+    var birman = Breed(
+      name: "Sacré de Birmanie", photoURL: url("https://p.invalid/sacre.jpg"), lifeSpan: "14 - 15",
+      weight: .init(metric: "3 - 7"))
+    birman.sourceID = "sacr"
+    birman.details = ["lap": .init(1)]
+    #expect(try Favorites(file: frozen).breeds == [birman, Breed(name: "Manx")])
+    for breed in [birman, Breed(name: "Manx")] { try Favorites(file: file).toggle(breed) }
+    #expect(try Data(contentsOf: file) == Data(contentsOf: frozen))
+  }
+
+  @Test(arguments: [
+    ("", "favourites at"), (#"{"version": 1, "breeds": [{"na"#, "cut off"),
+    (#"{"version": 2, "items": []}"#, "format 2"),
+    (#"{"version": 1, "breeds": [{"name": "A"}, {}]}"#, "breeds[1]"), ("[]", "wrong type"),
+  ])
+  @available(iOS 17, macOS 14, *)
+  func aFileThatCannotBeReadIsAnErrorAndIsNeverOverwritten(text: String, cause: String) throws {
+    let openedBefore = try Favorites(file: folder["f"])
+    let file = try folder.write("f", text)
+    #expect(#expect(throws: BreedError.self) { try Favorites(file: file) }?.message.contains(cause) == true)
+    #expect(throws: BreedError.self) { try openedBefore.toggle(.sample) }
+    #expect(!openedBefore.contains(.sample))
+    #expect(try Data(contentsOf: file).text == text)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func twoScenesDoNotUndoEachOther() throws {
+    let (one, other) = (try Favorites(file: file), try Favorites(file: file))
+    try one.toggle(Breed(name: "Manx"))
+    try other.toggle(Breed(name: "Van"))
+    try one.toggle(Breed(name: "MANX"))
+    #expect(try Favorites(file: file).breeds.map(\.name) == ["Van"])
+    for favorites in [one, other] { try favorites.removeAll() }
+    #expect(!FileManager.default.fileExists(atPath: file.path))
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aFavouriteFollowsARenameAndOutlastsTheCache() async throws {
+    let stubs = Stubs()
+    stubs.on(.any).reply(
+      .json(#"[{"id": "pixi", "name": "Pixie-bob"}]"#), .json(#"[{"id": "pixi", "name": "Pixie Bob"}]"#))
+    let library = BreedLibrary(BreedRepository(world: .test(stubs: stubs)), favorites: try Favorites(file: file))
+    await library.refresh()
+    let breed = try #require(library.breeds.first)
+    try library.favorites.toggle(breed)
+    await library.refresh()
+    #expect(library.favoriteBreeds.map(\.name) == ["Pixie Bob"])
+    #expect(library.favorites.contains(breed))
+
+    let restarted = BreedLibrary(BreedRepository(world: .preview(.failed)), favorites: try Favorites(file: file))
+    #expect(restarted.favoriteBreeds.map(\.name) == ["Pixie Bob"])
+    try restarted.favorites.toggle(breed)
+    #expect(restarted.favoriteBreeds == [])
+  }
+}

@@ -1,0 +1,96 @@
+import BreedFeatures
+import Observation
+import TestSupport
+import Testing
+
+@MainActor @Suite(.timeLimit(.minutes(2))) struct LibraryTests {
+  let stubs = Stubs.bundled()
+  let clock = ManualClock()
+  let repository: BreedRepository
+
+  init() {
+    repository = BreedRepository(world: .test(stubs: stubs, clock: clock), options: .init(retry: .off))
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func runningShowsTheCacheThenSyncsThenShowsEveryChange() async throws {
+    try await repository.sync()
+    clock.advance(by: .seconds(3600))
+    let gate = Stubs.Gate()
+    stubs.on(.any).reply(.json(feed("Manx")).held(by: gate))
+    let library = BreedLibrary(repository)
+    let running = Task { await library.run() }
+    try await eventually { library.state.isLoading }
+    #expect(library.breeds.count == 14)
+    gate.open()
+    try await eventually { library.breeds.count == 1 }
+    try await repository.cache.removeAll()
+    try await eventually { library.state == .idle }
+    #expect(library.breeds == [])
+    running.cancel()
+    await running.value
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func onlyAPersonRefreshesAFreshCache() async {
+    let library = BreedLibrary(repository)
+    await library.refreshIfStale()
+    await library.refreshIfStale()
+    #expect(stubs.requests.count == 1)
+    stubs.on(.any).reply(.error(.notConnectedToInternet))
+    await library.refresh()
+    #expect(library.state.error?.reason == .offline)
+    #expect(library.breeds.count == 14)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func theRowsAreFoundOnceAndAViewHearsOfEachChange() async {
+    let library = BreedLibrary(repository)
+    let changes = Locked(0)
+    func watch() {
+      _ = library.breeds
+      _ = withObservationTracking({ library.breeds }, onChange: { changes.withLock { $0 += 1 } })
+    }
+    watch()
+    await library.refresh()
+    watch()
+    let query = BreedCatalog.Query(text: "thailand", where: [.has(.hypoallergenic)])
+    library.query = query
+    #expect(changes.value == 2)
+    let (first, second) = (library.breeds, library.breeds)
+    #expect(first.map(\.name) == ["Siamese"])
+    #expect(first.withUnsafeBufferPointer(\.baseAddress) == second.withUnsafeBufferPointer(\.baseAddress))
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aPhotoIsThereAtOnceAndNeverGoesAgain() async {
+    stubs.on(.any).reply(.data(png()).headers(["Cache-Control": "no-cache"]), .status(404))
+    let (library, breed) = (BreedLibrary(repository), Breed.sample)
+    #expect(library.photo(of: breed).data == nil)
+    await library.photo(of: breed).load()
+    let photo = library.photo(of: breed)
+    #expect(photo.data == png())
+    await photo.load()
+    #expect(photo.error?.reason == .notFound)
+    #expect(library.photo(of: breed).data == png())
+    withExtendedLifetime(photo) {}
+  }
+
+  @Test(arguments: [(Stubs.Reply.status(404), 1), (.status(403), 1), (.text("<html>"), 1), (.status(503), 3)])
+  @available(iOS 17, macOS 14, *)
+  func aPhotoThatIsGoneIsNotAskedForAgainUntilARefresh(reply: Stubs.Reply, requests: Int) async {
+    stubs.on(.fileExtension("jpg")).reply(reply)
+    let library = BreedLibrary(repository)
+    for _ in 0..<3 { await library.photo(of: .sample).load() }
+    #expect(stubs.requests.count == requests)
+    await library.refresh()
+    await library.photo(of: .sample).load()
+    #expect(stubs.requests.count == requests + 2)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aRemovalLeavesNoPhotoForANewView() async throws {
+    let library = BreedLibrary(repository)
+    let shown = library.photo(of: .sample)
+    await shown.load()
+    try await repository.cache.removeAll()
+    #expect(shown.data != nil)
+    #expect(library.photo(of: .sample).data == nil)
+    #expect(library.photo(of: Breed(name: "Van")).error?.code == .noPhoto)
+  }
+}
