@@ -1,4 +1,4 @@
-// swift-tools-version: 6.0
+// swift-tools-version: 6.2
 import PackageDescription
 
 let package = Package(
@@ -16,29 +16,32 @@ let package = Package(
     .executable(name: "breeds", targets: ["BreedCLI"]),
   ],
   targets: [
-    .target(name: "BreedSupport"),
-    .target(name: "BreedModels", dependencies: ["BreedSupport"]),
+    .target(name: "WebGroundwork"),
+    .target(name: "BreedModels", dependencies: ["WebGroundwork"]),
     .target(
       name: "BreedAPI",
-      dependencies: ["BreedModels", "BreedSupport", .target(name: "CBreedCurl", condition: .when(platforms: [.linux]))]),
+      dependencies: [
+        "BreedModels", "WebGroundwork", .target(name: "CBreedCurl", condition: .when(platforms: [.linux])),
+      ]),
     .target(
       name: "BreedStore",
       dependencies: [
-        "BreedAPI", "BreedModels", "BreedSupport", .target(name: "CBreedSQLite", condition: .when(platforms: [.linux])),
+        "BreedAPI", "BreedModels", "WebGroundwork",
+        .target(name: "CBreedSQLite", condition: .when(platforms: [.linux])),
       ]),
-    .target(name: "BreedFeatures", dependencies: ["BreedStore", "BreedSupport"]),
-    .target(name: "HTTPStubs"),
-    .target(name: "HTTPStubsTesting", dependencies: ["HTTPStubs"]),
+    .target(name: "BreedFeatures", dependencies: ["BreedStore", "WebGroundwork"]),
+    .target(name: "HTTPStubs", dependencies: ["WebGroundwork"]),
+    .target(name: "HTTPStubsTesting", dependencies: ["HTTPStubs", "WebGroundwork"]),
     .target(
       name: "HTTPStubsEverywhere",
       dependencies: ["HTTPStubs", .target(name: "CHTTPStubsEverywhere", condition: .when(platforms: [.linux]))]),
     .target(name: "CHTTPStubsEverywhere"),
-    .target(name: "BreedFixtures", dependencies: ["BreedStore", "BreedSupport", "HTTPStubs"]),
-    .executableTarget(name: "BreedCLI", dependencies: ["BreedStore", "BreedFixtures", "BreedSupport"]),
+    .target(name: "BreedFixtures", dependencies: ["BreedStore", "WebGroundwork", "HTTPStubs"]),
+    .executableTarget(name: "BreedCLI", dependencies: ["BreedStore", "BreedFixtures", "WebGroundwork"]),
     .systemLibrary(name: "CBreedCurl"),
     .systemLibrary(name: "CBreedSQLite", pkgConfig: "sqlite3", providers: [.apt(["libsqlite3-dev"])]),
 
-    .target(name: "TestSupport", dependencies: ["BreedFixtures", "BreedSupport"], path: "Tests/TestSupport"),
+    .target(name: "TestSupport", dependencies: ["BreedFixtures", "WebGroundwork"], path: "Tests/TestSupport"),
     .executableTarget(name: "NetworkProbe", dependencies: ["BreedAPI"], path: "Tests/NetworkProbe"),
     .testTarget(name: "BreedModelsTests", dependencies: ["TestSupport"]),
     .testTarget(name: "BreedAPITests", dependencies: ["TestSupport"]),
@@ -48,7 +51,9 @@ let package = Package(
     .testTarget(
       name: "BreedCLITests", dependencies: ["BreedCLI", "NetworkProbe", "TestSupport"],
       exclude: ["Snapshots", "cut_server.py", "tls_server.py"]),
-    .testTarget(name: "HTTPStubsTests", dependencies: ["HTTPStubsEverywhere", "HTTPStubsTesting", "TestSupport"]),
+    .testTarget(
+      name: "HTTPStubsTests", dependencies: ["HTTPStubsEverywhere", "HTTPStubsTesting", "TestSupport"],
+      exclude: ["Cassettes"]),
     .testTarget(
       name: "ManualTests", dependencies: ["BreedFeatures", "HTTPStubsEverywhere", "HTTPStubsTesting", "TestSupport"]),
   ],

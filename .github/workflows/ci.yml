@@ -28,3 +28,15 @@ jobs:
       - uses: actions/checkout@v7
       - run: Scripts/test
       - run: Scripts/install /tmp/prefix && /tmp/prefix/bin/breeds sync
+
+  ios:
+    runs-on: macos-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v7
+      # Between them, these products hold every library.
+      - run: |
+          for scheme in BreedFeatures BreedFixtures HTTPStubsEverywhere; do
+            xcodebuild -scheme "$scheme" -destination 'generic/platform=iOS Simulator' build
+          done
+          xcodebuild -scheme HTTPStubsTesting -destination 'generic/platform=iOS Simulator' build ENABLE_TESTING_SEARCH_PATHS=YES

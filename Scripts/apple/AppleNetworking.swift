@@ -58,7 +58,11 @@ public struct URLRequest: Hashable, Sendable, _ObjectiveCBridgeable {
 }
 
 @objc open class CachedURLResponse: NSObject, @unchecked Sendable {}
-@objc open class URLCredential: NSObject, @unchecked Sendable {}
+
+@objc open class URLCredential: NSObject, @unchecked Sendable {
+  public enum Persistence: Sendable { case none, forSession, permanent, synchronizable }
+  public init(user: String, password: String, persistence: Persistence) {}
+}
 
 @objc open class URLCache: NSObject, @unchecked Sendable {
   public enum StoragePolicy: Sendable { case allowed, allowedInMemoryOnly, notAllowed }
@@ -154,6 +158,12 @@ public let NSURLAuthenticationMethodNegotiate: String = ""
   open func dataTask(with request: URLRequest) -> URLSessionDataTask { fatalError() }
   open func dataTask(with url: URL) -> URLSessionDataTask { fatalError() }
   open func dataTask(with request: URLRequest, completionHandler: @escaping Completion) -> URLSessionDataTask { fatalError() }
+  open func dataTask(with url: URL, completionHandler: @escaping Completion) -> URLSessionDataTask { fatalError() }
+  open func uploadTask(with request: URLRequest, from bodyData: Data) -> URLSessionUploadTask { fatalError() }
+  open func uploadTask(withStreamedRequest request: URLRequest) -> URLSessionUploadTask { fatalError() }
+  open func getAllTasks(completionHandler: @escaping @Sendable ([URLSessionTask]) -> Void) {}
+  public func upload(for request: URLRequest, from bodyData: Data, delegate: (any URLSessionTaskDelegate)? = nil) async throws -> (Data, URLResponse) { fatalError() }
+  public func upload(for request: URLRequest, fromFile fileURL: URL, delegate: (any URLSessionTaskDelegate)? = nil) async throws -> (Data, URLResponse) { fatalError() }
   public func data(for request: URLRequest, delegate: (any URLSessionTaskDelegate)? = nil) async throws -> (Data, URLResponse) { fatalError() }
   public func data(from url: URL, delegate: (any URLSessionTaskDelegate)? = nil) async throws -> (Data, URLResponse) { fatalError() }
 }

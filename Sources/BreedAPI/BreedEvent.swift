@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 /// Something that the core did, for a log. It holds no key, password or control character.
 ///

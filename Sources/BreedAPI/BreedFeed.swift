@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 /// Which feed to read: a member of the world's URL set, or any URL or file.
 ///

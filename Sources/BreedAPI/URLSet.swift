@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 /// Four feeds that between them give the loaded, empty and failed states.
 public struct URLSet: Sendable, Hashable {

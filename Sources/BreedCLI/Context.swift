@@ -1,5 +1,5 @@
 import BreedFixtures
-import BreedSupport
+import WebGroundwork
 
 /// What a command has to work with: its arguments, the console, and the way to the core.
 struct Context: Sendable {

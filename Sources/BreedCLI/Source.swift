@@ -1,5 +1,5 @@
 import BreedFixtures
-import BreedSupport
+import WebGroundwork
 
 /// The feed that the source options choose.
 struct Source: Sendable {

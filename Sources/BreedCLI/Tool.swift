@@ -1,5 +1,5 @@
 import BreedStore
-import BreedSupport
+import WebGroundwork
 
 /// The whole program, with everything outside it injected, so that tests run it in process.
 struct Tool: Sendable {

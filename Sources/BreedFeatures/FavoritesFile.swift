@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 /// The favourites on the disk. Every later release must read what this writes: see docs/compatibility.md.
 struct FavoritesFile: Sendable {

@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 extension URLSet {
   /// The bundled feeds. Their host is reserved never to resolve, so they cannot pass for live data.

@@ -1,5 +1,5 @@
-import BreedSupport
 import Foundation
+import WebGroundwork
 
 extension Breed {
   /// ``lifeSpan`` as numbers, from text such as "14 - 15", "12–17 years" or "10"; `nil` if it says anything more.

@@ -1,5 +1,5 @@
-import BreedSupport
 import Foundation
+import WebGroundwork
 
 extension Breed {
   /// A value that a feed sent under a key of its own: text, a number, a flag, a list or an object.

@@ -1,5 +1,5 @@
-import BreedSupport
 import Foundation
+import WebGroundwork
 
 extension Breed {
   /// A stored property of a breed, named by its key in a feed. More may be added.

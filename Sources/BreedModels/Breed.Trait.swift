@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 extension Breed {
   /// The key of a rating or a flag among a breed's details. TheCatAPI's are constants; make any other from its key.

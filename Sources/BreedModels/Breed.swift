@@ -1,5 +1,5 @@
-import BreedSupport
 import Foundation
+import WebGroundwork
 
 /// A breed of cat. Two breeds are equal when all their fields and details are.
 public struct Breed: Sendable, Hashable, Identifiable {

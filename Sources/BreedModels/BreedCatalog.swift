@@ -1,5 +1,5 @@
-import BreedSupport
 import Foundation
+import WebGroundwork
 
 /// The breeds of one feed as of one sync. Lookup, order and search are pure functions of it.
 ///

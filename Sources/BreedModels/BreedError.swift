@@ -1,5 +1,5 @@
-import BreedSupport
 import Foundation
+import WebGroundwork
 
 /// Why a sync, a photo or a request failed.
 ///

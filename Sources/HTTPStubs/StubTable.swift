@@ -5,6 +5,8 @@ final class StubTable: Sendable {
     let replies: [Stubs.Reply]
     /// Whether `verify()` lets it go unused.
     var isOptional: Bool = false
+    /// Where its computed replies run.
+    var context: TaskContext?
     /// For a replay: why each reply was not recorded for a request, or nil where it was.
     var objections: (@Sendable (Stubs.Request) -> [String?])?
   }
@@ -16,6 +18,7 @@ final class StubTable: Sendable {
     var timeline: Timeline
     /// The request's place in the log.
     var number: Int
+    var context: TaskContext?
   }
 
   private struct State {
@@ -99,6 +102,16 @@ final class StubTable: Sendable {
     state.update { $0.complaints.append(complaint) }
   }
 
+  /// Logs a request that no stub may answer, and why.
+  func refuse(_ request: Stubs.Request, because reason: String) -> Stubs.Failure {
+    let failure = Stubs.Failure(.unsupported, "No stub can answer \(request): \(reason).")
+    state.update {
+      $0.requests.append(request)
+      $0.complaints.append(failure.description)
+    }
+    return failure
+  }
+
   /// Remembers replayed entries, so that a recording does not drop them.
   func keep(_ entries: [Archive.Entry]) {
     state.update {
@@ -143,7 +156,9 @@ final class StubTable: Sendable {
       if case .failure(let failure as Stubs.Failure) = reply.outcome { state.complaints.append(failure.description) }
       state.requests.append(request)
       let clock = reply.clock ?? state.clock
-      return Answer(request: request, reply: reply, timeline: Timeline(clock), number: state.requests.count)
+      return Answer(
+        request: request, reply: reply, timeline: Timeline(clock), number: state.requests.count,
+        context: index.flatMap { stubs[$0].context })
     }
   }
 }

@@ -18,6 +18,8 @@ extension Stubs {
       public static let invalidArchive: Code = Code(description: "invalidArchive")
       /// A HAR entry matched, but the file does not hold its body.
       public static let bodyNotRecorded: Code = Code(description: "bodyNotRecorded")
+      /// A connection failed while a cassette was recording.
+      public static let recordingFailed: Code = Code(description: "recordingFailed")
       /// `verify()` found that the traffic was not what the stubs describe.
       public static let unverified: Code = Code(description: "unverified")
       /// No request came within the time limit.

@@ -17,10 +17,14 @@ extension Stubs {
 
     /// Answers successive requests with successive replies. The last one repeats; an empty list adds no stub.
     public func reply(_ sequence: [Reply]) {
-      if !sequence.isEmpty { table.add(StubTable.Stub(matcher: matcher, replies: sequence, isOptional: isOptional)) }
+      guard !sequence.isEmpty else { return }
+      let context = sequence.contains(where: \.isComputed) ? TaskContext() : nil
+      table.add(StubTable.Stub(matcher: matcher, replies: sequence, isOptional: isOptional, context: context))
     }
 
     /// Answers each request with what `make` returns, or fails it with what `make` throws.
+    ///
+    /// `make` has the task-local values of this call, so an `#expect` in it counts for the test that added it.
     public func reply(_ make: @escaping @Sendable (Request) async throws -> Reply) {
       reply(.computed(make))
     }

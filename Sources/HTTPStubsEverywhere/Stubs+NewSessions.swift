@@ -1,7 +1,8 @@
 @_exported import HTTPStubs
 
 extension Stubs {
-  /// Answers every session whose `.default` or `.ephemeral` configuration is made while `body` runs, as inside an SDK.
+  /// Answers every session whose `.default` or `.ephemeral` configuration is made while `body` runs, as inside an SDK,
+  /// and `URLSession.shared` too, since an SDK may use either.
   ///
   /// ```swift
   /// try await stubs.interceptingNewSessions { try await SomeSDK().fetch() }
@@ -16,6 +17,6 @@ extension Stubs {
     // The shared session makes its configuration on first use, and must not be caught for good.
     _ = URLSession.shared
     Getters.replaceOnce
-    return try await Scopes.newSessions.run(body, answeredBy: self)
+    return try await interceptingSharedSession { try await Scopes.newSessions.run(body, answeredBy: self) }
   }
 }

@@ -194,4 +194,69 @@ import Testing
     #expect(server.requests.count == 1)
     #expect(try !text.contains("#top"))
   }
+
+  @Test(arguments: [Stubs.Cassette.Mode.newEntries, .again]) func anOutageIsNotSaved(mode: Stubs.Cassette.Mode)
+    async throws
+  {
+    try await send([request("/a")])
+    let recorded = try text
+    origin.on(.path("/down")).reply(.error(.cannotConnectToHost))
+    let failure = await thrown(Stubs.Failure.self) {
+      try await send([request("/b"), request("/down?key=SECRET")], mode: mode)
+    }
+    #expect(failure?.code == .recordingFailed)
+    #expect(failure?.description.contains("GET https://api.invalid/down?key=REDACTED failed") == true)
+    #expect(try text == recorded)
+  }
+
+  @Test func aServerOnAnotherPortReplaysOnlyIfThePortIsIgnored() async throws {
+    try await send([request("http://a.invalid:4001/x")])
+    let later = [request("http://a.invalid:4002/x"), request("http://b.invalid:4001/x")]
+    #expect(try await send(later) == ["miss", "miss"])
+    #expect(try await send(later, matching: .init(ignoresPort: true)) == ["reply 1", "miss"])
+  }
+
+  @Test func aDoubtfulValueThatAReplyGaveStillLeadsToItsEntry() async throws {
+    origin.on(.path("/login")).reply(.json(#"{"token": "SECRET"}"#))
+    try await send([request("/login"), request("/me?id_token=SECRET")])
+    let token = try JSONDecoder().decode([String: String].self, from: Data(try await send([request("/login")])[0].utf8))
+    #expect(try await send([request("/me?id_token=\(token["token"] ?? "")")]) == ["reply 1"])
+    #expect(try !text.contains("SECRET"))
+  }
+
+  @Test(arguments: ["shelter_token", "public_key", "api_key", "passcode", "session_data", "page_token", "name"])
+  func theKitAndTheCoreHideTheSameNames(name: String) async throws {
+    let address = "https://api.invalid/?\(name)=s3cr3t-value"
+    try await send([request(address)])
+    let source = BreedFeed.url(url(address)).source(in: .test).absoluteString
+    for sign in ["s3cr3t", "=REDACTED", "=REDACTED-"] {
+      #expect(try text.contains(sign) == source.contains(sign), "\(sign)")
+    }
+  }
+
+  @Test func aCassetteOfRelease11StillMatches() async throws {
+    let frozen = packageRoot.appendingPathComponent("Tests/HTTPStubsTests/Cassettes/release-1.1.har")
+    try FileManager.default.createDirectory(at: file.deletingLastPathComponent(), withIntermediateDirectories: true)
+    try FileManager.default.copyItem(at: frozen, to: file)
+    let requests = [
+      request("/?api_key=two"), request("/?api_key=one"), request("/a?shelter_key=north"),
+      request("/b?shelter_token=other"),
+      request("/c?public_key=p"), Self.post(#"{"back": "https://a.invalid/?shelter_token=t&shelter_key=north"}"#),
+      request("/latin"),
+    ]
+    let replies = ["reply 2", "reply 1", "reply 3", "reply 4", "reply 5", "reply 6", "café"]
+    #expect(try await send(requests + [request("/a?shelter_key=south")]) == replies + ["miss"])
+    try await send([request("/new?shelter_key=south")], mode: .newEntries)
+    #expect(try await send(requests + [request("/new?shelter_key=south")]) == replies + ["reply 1"])
+  }
+
+  @Test(arguments: [Data("café".utf8), Data([0x63, 0xE9])]) func bytesComeBackWhateverCharsetTheyClaim(body: Data)
+    async throws
+  {
+    origin.on(.any).reply(.data(body, contentType: "text/plain; charset=ISO-8859-1"))
+    try await send([request()])
+    let stubs = Stubs()
+    try stubs.use(cassette: file)
+    #expect(try await stubs.session.data(from: base).0 == body)
+  }
 }

@@ -126,4 +126,19 @@ import Testing
     #expect(failure?.description.contains(place) == true, "\(failure?.description ?? "")")
     #expect(stubs.unusedStubs.isEmpty)
   }
+
+  @Test(arguments: [
+    ("ISO-8859-1", "café", [0x63, 0x61, 0x66, 0xE9] as [UInt8], "iso-8859-1"), ("latin1", "€", [0x80], "latin1"),
+    ("utf-16le", "a", [0x61, 0], "utf-16le"), ("koi8-r", "a", [0x61], "koi8-r"),
+    ("koi8-r", "я", [0xD1, 0x8F], "utf-8"),
+  ])
+  func textIsEncodedAgainInItsCharset(charset: String, text: String, bytes: [UInt8], label: String) async throws {
+    let content = #""content": {"mimeType": "text/plain; charset=\#(charset)", "text": "\#(text)"}"#
+    let entry = #"{"request": {"method": "GET", "url": "\#(base)"}, "response": {"status": 200, \#(content)}}"#
+    let stubs = Stubs()
+    try stubs.replay(har: Data(#"{"log": {"entries": [\#(entry)]}}"#.utf8))
+    let (data, response) = try await stubs.session.data(from: base)
+    #expect(Array(data) == bytes)
+    #expect(response.textEncodingName?.lowercased() == label)
+  }
 }

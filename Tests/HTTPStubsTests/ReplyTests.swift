@@ -42,7 +42,8 @@ import Testing
     }
   }
 
-  @Test func aFailurePartWayDeliversTheStartFirst() async throws {
+  /// Apple platforms may hold back a body of less than 512 bytes.
+  @Test(.linuxOnly) func aFailurePartWayDeliversTheStartFirst() async throws {
     stubs.on(.any).reply(.text("abcdef").failing(afterBytes: 2))
     let listener = Listener()
     listener.session(on: stubs).dataTask(with: base).resume()

@@ -86,4 +86,54 @@ import Testing
   @Test func withoutTheTraitTheCurrentSetFailsTheTest() {
     withKnownIssue { _ = Stubs.current }
   }
+
+  @Test func aGetWithABodyIsLoggedAndNamed() async {
+    stubs.on(.get("/")).optional().reply(.status(200))
+    _ = try? await stubs.session.data(for: request(body: "x"))
+    #expect(stubs.requests.map(\.text) == ["x"])
+    #expect(problems.map { $0.contains("GET with a body") } == [true])
+  }
+
+  @Test(.stubs) func aReplysClosureRunsInTheTestThatAddedIt() async throws {
+    let (stubs, name) = (Stubs.current, Test.current?.name)
+    try await withKnownIssue {
+      stubs.on(.any).reply { _ in
+        Issue.record("In the closure")
+        return .text("\(Stubs.current === stubs) \(Test.current?.name == name)")
+      }
+      let text = try await Task.detached { try await stubs.session.text() }.value
+      #expect(text == "true true")
+    } matching: {
+      "\($0.comments)".contains("In the closure")
+    }
+  }
+
+  @Test func aReplysClosureDoesNotKeepItsSetAlive() async throws {
+    let released = Locked<@Sendable () -> Bool>({ false })
+    try await StubsTrait.stubs.provideScope(for: try #require(Test.current), testCase: .current) {
+      let stubs = Stubs.current
+      stubs.on(.any).optional().reply { _ in .status(200) }
+      released.withLock { $0 = { [weak stubs] in stubs == nil } }
+    }
+    #expect(released.value())
+  }
+
+  @Test(arguments: ["passes", "knows an issue", "fails", "throws"]) func theTraitSavesTheCassettesOfATestThatPasses(
+    ending: String
+  ) async throws {
+    let (folder, test) = (try Folder(), try #require(Test.current))
+    let (file, server) = (folder["a.har"], try LoopbackServer { $0.reply(text: "real") })
+    let address = server.origin
+    try await IssueHandlingTrait.filterIssues { _ in false }.provideScope(for: test, testCase: .current) {
+      try? await StubsTrait.stubs.provideScope(for: test, testCase: .current) {
+        try Stubs.current.use(cassette: file)
+        _ = try await Stubs.current.session.text(address)
+        if ending == "knows an issue" { withKnownIssue { Issue.record() } }
+        if ending == "fails" { Issue.record() }
+        if ending == "throws" { throw URLError(.unknown) }
+      }
+    }
+    #expect(server.requests.count == 1)
+    #expect(folder.names == (["fails", "throws"].contains(ending) ? [] : ["a.har"]))
+  }
 }

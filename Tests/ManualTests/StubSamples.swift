@@ -68,19 +68,22 @@ import Testing
     #expect(data == Data("{}".utf8))
   }
 
-  @Test func aSessionOutOfReach() async {
-    await #expect(processExitsWith: .success) {
-      struct SomeSDK {
-        func fetch() async throws -> Data {
-          try await URLSession(configuration: .default).data(from: TestSupport.url("https://sdk.invalid/")).0
+  // iOS has no exit tests.
+  #if os(Linux) || os(macOS)
+    @Test func aSessionOutOfReach() async {
+      await #expect(processExitsWith: .success) {
+        struct SomeSDK {
+          func fetch() async throws -> Data {
+            try await URLSession(configuration: .default).data(from: TestSupport.url("https://sdk.invalid/")).0
+          }
         }
+        let stubs = Stubs()
+        stubs.on(.any).reply(.text("caught"))
+        let data = try await stubs.interceptingNewSessions { try await SomeSDK().fetch() }
+        #expect(data.text == "caught")
       }
-      let stubs = Stubs()
-      stubs.on(.any).reply(.text("caught"))
-      let data = try await stubs.interceptingNewSessions { try await SomeSDK().fetch() }
-      #expect(data.text == "caught")
     }
-  }
+  #endif
 
   @Test func aCassette() async throws {
     let (server, folder) = (try LoopbackServer { $0.reply(text: "real") }, try Folder())

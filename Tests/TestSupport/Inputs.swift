@@ -1,5 +1,5 @@
 @_exported import BreedFixtures
-@_exported import BreedSupport
+@_exported import WebGroundwork
 
 /// The checkout that the tests were built from.
 package let packageRoot = URL(fileURLWithPath: #filePath).deletingLastPathComponent().deletingLastPathComponent()

@@ -1,5 +1,5 @@
 import BreedFixtures
-import BreedSupport
+import WebGroundwork
 
 /// A server on 127.0.0.1 that writes whatever bytes a test wants, well-formed or not. One request to a connection.
 package final class LoopbackServer: Sendable {
@@ -105,7 +105,7 @@ package final class LoopbackServer: Sendable {
   package var requests: [Exchange] { log.value }
 
   private static func makeSocket() -> Int32 {
-    #if os(Linux)
+    #if canImport(Glibc)
       socket(AF_INET, Int32(SOCK_STREAM.rawValue | SOCK_CLOEXEC.rawValue), 0)
     #else
       socket(AF_INET, SOCK_STREAM, 0)

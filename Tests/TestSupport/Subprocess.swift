@@ -31,7 +31,7 @@ package struct Subprocess: Sendable {
     ]
     let (argv, envp) = (words.map { strdup($0) }, variables.map { strdup($0) })
     defer { for text in argv + envp { free(text) } }
-    #if os(Linux)
+    #if canImport(Glibc)
       var attributes = posix_spawnattr_t()
     #else
       var attributes: posix_spawnattr_t?

@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 extension Breed {
   /// Gives a field a feed's value. Returns what the field expects, if the value is not that.

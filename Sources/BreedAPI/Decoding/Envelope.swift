@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 /// What stands beside a page's list of records, and whether that says that something went wrong.
 struct Envelope: Sendable {

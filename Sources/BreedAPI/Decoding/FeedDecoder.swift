@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 /// What came of one record.
 struct FeedRecord: Sendable {

@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 /// A page's bytes, parsed.
 struct FeedDocument {

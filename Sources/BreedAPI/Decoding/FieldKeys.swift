@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 /// Says which of a record's keys can fill which field, by the format or else by the usual spellings.
 struct FieldKeys: Sendable {

@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 /// A value of a page, and the keys that lead to it.
 struct JSONNode: Sendable {

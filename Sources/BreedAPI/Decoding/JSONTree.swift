@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 /// What `JSONDecoder` makes of a page: one tree, in which a value that cannot be read costs only itself.
 enum JSONTree {

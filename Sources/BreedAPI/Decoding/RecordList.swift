@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 /// Finds the records of a page, and refuses a page that is an error reply.
 struct RecordList {

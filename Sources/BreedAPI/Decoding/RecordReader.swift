@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 /// Makes a breed of one record. A blank value is absent, and whatever no field takes becomes a detail.
 struct RecordReader {

@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 /// Keeps a reply from costing breeds unless it looks like the one that brought them.
 ///

@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 /// Gets a feed from a server or a file, page by page, and decodes it, all under one deadline.
 package struct FeedReader: Sendable {

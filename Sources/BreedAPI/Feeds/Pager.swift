@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 /// Collects the pages of a feed, says which comes next, and checks that they add up.
 ///

@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 /// What a page says about the rest of the feed, beside its list and in its headers.
 struct PagingHints: Sendable {

@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 #if canImport(FoundationNetworking)
   /// Loads the core's requests with libcurl. It stands just ahead of Foundation's HTTP protocol, so stubs come first.

@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 #if canImport(FoundationNetworking)
   internal import CBreedCurl

@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 /// Gets the `Authorization` header from the app, and lets the requests that were rejected together share one renewal.
 package final class Authorizer: Sendable {

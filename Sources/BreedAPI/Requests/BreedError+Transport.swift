@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 extension BreedError {
   /// Gives a session's or a client's error a reason, and words that name the server.

@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 /// A time limit on the world's clock, which starts to run when it is made.
 package struct Deadline: Sendable {

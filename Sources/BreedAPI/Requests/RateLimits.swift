@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 /// The origins that have asked, by `Retry-After`, to be left alone for a while.
 struct RateLimits: Sendable {

@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 /// A server's answer, and what its headers mean.
 package struct Reply: Sendable {

@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 /// The one way in which the core fetches anything. From the outside in: the deadline, retries, authorization,
 /// redirects, and for each hop the rate limit, validators, events and the size limit. It knows nothing of feeds or photos.

@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 /// How often, and after how long, a feed is asked again.
 ///

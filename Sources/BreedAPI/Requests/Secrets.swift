@@ -1,8 +1,7 @@
-import BreedSupport
+import WebGroundwork
 
 /// The credentials that go with a URL, and the means to keep them out of the cache and of messages.
 package struct Secrets: Sendable {
-  private static let placeholder: String = "REDACTED"
   private static let unmistakableLength: Int = 8
 
   /// The URL to ask for, without its user name and password.
@@ -143,7 +142,7 @@ package struct Secrets: Sendable {
     likely.hidden = values
     likely.hidden.removeAll { secret in
       let word = String(decoding: secret, as: UTF8.self)
-      return Self.couldBeOrdinary(word) && QueryName(key) == .ordinary && !text.contains("=" + word)
+      return Self.couldBeOrdinary(word) && Secrecy(of: key) == .ordinary && !text.contains("=" + word)
     }
     return likely.appear(in: text) ? likely.redact(text) : text
   }
@@ -159,7 +158,7 @@ package struct Secrets: Sendable {
     while index < bytes.count {
       if let end = values.lazy.compactMap({ [index] in Self.end(of: $0, in: bytes, from: index, mayBeCut: true) }).first
       {
-        redacted += Self.placeholder.utf8
+        redacted += Secrecy.placeholder.utf8
         index = end
       } else {
         redacted.append(bytes[index])
@@ -185,14 +184,14 @@ package struct Secrets: Sendable {
   private mutating func hideValue(of item: URLQueryItem) -> URLQueryItem {
     guard let escaped = item.value else { return item }
     let value = escaped.removingPercentEncoding ?? escaped
-    let kind = value == apiKey ? .credential : QueryName(item.name.removingPercentEncoding ?? item.name)
-    let isHidden = value.hasPrefix(Self.placeholder)
+    let kind = value == apiKey ? .credential : Secrecy(of: item.name.removingPercentEncoding ?? item.name)
+    let isHidden = value.hasPrefix(Secrecy.placeholder)
     areInURL = areInURL || isHidden || kind != .ordinary
     guard kind != .ordinary, !isHidden else { return item }
     if kind == .credential { queryCredentials.append(item) }
     if kind == .credential || value.utf8.count >= Self.unmistakableLength { hide(value) }
     let mark = kind == .credential ? "" : "-" + String(Digest.of(value) >> 32, radix: 16)
-    return URLQueryItem(name: item.name, value: Self.placeholder + mark)
+    return URLQueryItem(name: item.name, value: Secrecy.placeholder + mark)
   }
 
   /// Where `secret` ends, if it starts at `start`.

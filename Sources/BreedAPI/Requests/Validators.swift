@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 /// What lets a server answer "not modified". They mean something only to the URL that gave them: another URL may well
 /// have an older date, or the same tag, on different content.

@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 /// A session with the injected session's configuration and our delegate. Only a session's own delegate sees a body
 /// arrive on every platform, and so can stop it at the size limit. Its connections close when the last user lets go.

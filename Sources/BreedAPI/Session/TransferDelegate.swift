@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 /// What to do about an authentication challenge.
 enum ChallengeAnswer: Sendable {

@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 /// An ``APIClient`` over a `URLSession`, and the one that a repository uses by default.
 ///

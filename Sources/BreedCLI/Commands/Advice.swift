@@ -1,5 +1,5 @@
 import BreedStore
-import BreedSupport
+import WebGroundwork
 
 /// What to type next. The libraries' messages name no flag, since an app shows them to people too.
 enum Advice {

@@ -1,5 +1,5 @@
 import BreedStore
-import BreedSupport
+import WebGroundwork
 
 extension Command {
   static let sync: Command = Command(

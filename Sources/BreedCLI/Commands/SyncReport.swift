@@ -1,5 +1,5 @@
 import BreedStore
-import BreedSupport
+import WebGroundwork
 
 /// The outcome of `sync`, as JSON and in words.
 struct SyncReport: Encodable {

@@ -1,5 +1,5 @@
 import BreedStore
-import BreedSupport
+import WebGroundwork
 
 extension Invocation {
   /// The format with what the options say. `--records` and `--field` replace the whole of an earlier mapping.

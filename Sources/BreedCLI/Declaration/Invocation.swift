@@ -1,5 +1,5 @@
 import BreedStore
-import BreedSupport
+import WebGroundwork
 
 /// The arguments, parsed and checked against the declarations. Options may stand anywhere before `--`.
 struct Invocation: Sendable {

@@ -1,5 +1,5 @@
 import BreedStore
-import BreedSupport
+import WebGroundwork
 
 /// Reads the text, `--names`, `--where` and `--sort` as a query to one catalogue.
 struct Question {

@@ -1,5 +1,5 @@
 import BreedStore
-import BreedSupport
+import WebGroundwork
 
 /// A breed's values in words, each beside its label. Nil is unknown.
 struct BreedFacts {

@@ -1,5 +1,5 @@
 import BreedStore
-import BreedSupport
+import WebGroundwork
 
 /// Breeds as a table for a spreadsheet, by RFC 4180.
 enum CSV {

@@ -1,5 +1,5 @@
 import BreedStore
-import BreedSupport
+import WebGroundwork
 
 /// Standard output or standard error.
 struct Channel: Sendable {

@@ -1,5 +1,5 @@
 import BreedStore
-import BreedSupport
+import WebGroundwork
 
 /// Results for standard output, and everything else for standard error.
 struct Console: Sendable {

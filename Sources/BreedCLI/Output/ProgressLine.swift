@@ -1,5 +1,5 @@
 import BreedStore
-import BreedSupport
+import WebGroundwork
 
 /// One line of standard error that is redrawn in place. It is silent unless that is a terminal, and under `--verbose`.
 struct ProgressLine: Sendable {

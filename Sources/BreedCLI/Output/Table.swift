@@ -1,5 +1,5 @@
 import BreedStore
-import BreedSupport
+import WebGroundwork
 
 /// Rows of cells: aligned under titles on a terminal, and separated by tabs in a pipe.
 struct Table {

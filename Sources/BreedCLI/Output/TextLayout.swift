@@ -1,5 +1,5 @@
 import BreedStore
-import BreedSupport
+import WebGroundwork
 
 /// Fits text to a terminal's columns. Whatever comes out of here is free of control characters.
 enum TextLayout {

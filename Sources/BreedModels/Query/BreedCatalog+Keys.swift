@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 extension BreedCatalog {
   /// A field or a detail that some breed has. One inside an object has its path, such as `weight.metric`.

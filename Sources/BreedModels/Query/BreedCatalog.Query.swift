@@ -1,5 +1,5 @@
-import BreedSupport
 import Foundation
+import WebGroundwork
 
 extension BreedCatalog {
   /// A question to a catalogue: some text to find, conditions to meet, and an order.

@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 extension BreedCatalog.Query {
   /// Something that a breed must meet. A range meets it only as a whole, and an unknown value meets none.

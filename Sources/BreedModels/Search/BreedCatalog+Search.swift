@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 extension BreedCatalog {
   /// Returns the breeds in which every word of `text` starts some word, best first.

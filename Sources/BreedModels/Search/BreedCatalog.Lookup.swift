@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 extension BreedCatalog {
   /// The outcome of looking up a name.

@@ -1,5 +1,5 @@
-import BreedSupport
 import Foundation
+import WebGroundwork
 
 /// Text reduced to its words, with no case, accents or punctuation.
 struct FoldedText: Sendable, Equatable {

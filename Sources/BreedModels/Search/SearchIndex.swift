@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 /// The folded text of a catalogue's breeds. Scanning it is quick enough that no word list is worth building.
 struct SearchIndex: Sendable {

@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 /// Says what is particular to the endpoints beside a feed, and leaves the rest to the pipeline and the reply store.
 struct Backend: Sendable {

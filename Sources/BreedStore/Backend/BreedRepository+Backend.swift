@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 extension BreedRepository {
   /// Returns the JSON of another endpoint, from the cache if it is fresh there.

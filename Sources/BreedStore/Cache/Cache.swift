@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 /// The way into a cache: values in, values out. Every call throws a `BreedError` or `CancellationError`.
 struct Cache: Sendable {

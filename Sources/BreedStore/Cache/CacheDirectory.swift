@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 /// The folder that holds the database, and perhaps other people's files too.
 struct CacheDirectory {

@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 /// The database file: opened lazily, migrated, and replaced if it is corrupt. For one thread at a time.
 ///

@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 /// Something that happened to a cache, which the repositories that share it need to know.
 enum CacheChange: Sendable {

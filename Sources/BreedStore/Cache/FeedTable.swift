@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 /// The SQL for one feed's row. Use it inside a transaction.
 struct FeedTable {

@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 extension Schema {
   /// A released migration never changes. Append one, and freeze a dump of its result in the tests.
@@ -107,6 +107,7 @@ extension Schema {
       """)
     try movePhotosToReplies(database)
     try moveDetailsToRows(database)
+    try hideSecretsInSources(database)
   }
 
   /// Version 2 kept a breed's details as the JSON in which they came. Its columns stay, empty, since SQLite before 3.35
@@ -134,7 +135,7 @@ extension Schema {
     try database.execute("DROP TABLE photo; DELETE FROM reply_body WHERE id NOT IN (SELECT id FROM reply)")
   }
 
-  /// Version 1 knew fewer names for a key in a URL. Feeds that differed only in such a key now have one URL, which goes
+  /// Each earlier version knew fewer names for a key in a URL. Feeds that differed only in such a key now have one URL, which goes
   /// to the one that was synced last; the others stay in the cache, with their number as a fragment.
   private static func hideSecretsInSources(_ database: Database) throws {
     try database.execute("PRAGMA secure_delete = ON")
@@ -149,7 +150,7 @@ extension Schema {
       let url = source.isFileURL ? source : secrets.publicURL
       let fragment = taken.insert(url).inserted ? "" : "#\(feed.id)"
       try database.run(
-        "UPDATE feed SET source = ?, warnings = ?, needs_credentials = ? WHERE id = ?",
+        "UPDATE feed SET source = ?, warnings = ?, needs_credentials = needs_credentials OR ? WHERE id = ?",
         [
           .text(url.absoluteString + fragment), try .list(feed.warnings.map(secrets.redact)), .flag(secrets.areInURL),
           .integer(feed.id),

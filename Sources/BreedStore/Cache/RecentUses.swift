@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 /// The stored replies that have been read since the last save. Writing each read down would cost a transaction for every
 /// row that scrolls by, and the order matters only when a save has to make room.

@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 /// Counts the times that a cache was emptied.
 struct RemovalCounter: Sendable {

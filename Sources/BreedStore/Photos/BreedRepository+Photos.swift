@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 extension BreedRepository {
   /// How far a prefetch has come.

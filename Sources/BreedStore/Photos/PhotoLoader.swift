@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 /// Says what is particular to photos, and leaves the rest to the reply store.
 package struct PhotoLoader: Sendable {

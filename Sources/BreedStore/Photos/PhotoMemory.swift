@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 /// The photos that were loaded last, for a row's first frame. The system empties it when memory is short.
 final class PhotoMemory: CacheObserver, @unchecked Sendable {

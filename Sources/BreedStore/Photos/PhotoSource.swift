@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 /// Where a photo is to be had, and where it is kept.
 package struct PhotoSource: Sendable {

@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 /// How long a reply may be used without asking again, by RFC 9111 and RFC 5861.
 struct Freshness: Sendable {

@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 /// Gets replies from the cache or the network, by HTTP's rules of freshness. Callers who want the same one share the work.
 actor ReplyStore {

@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 extension BreedRepository {
   /// Who wants a sync, which decides how hard it tries.

@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 /// One feed's breeds: fetched, cached, and offered as a state that a view can render.
 ///

@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 /// Lets the callers of one actor share a piece of work, which is cancelled when the last of them leaves.
 final class SharedWork<Key: Hashable & Sendable, Value: Sendable> {

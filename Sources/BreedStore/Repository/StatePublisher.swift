@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 /// Works out one feed's state from what the cache holds and how its last sync went, and sends each change to the streams.
 final class StatePublisher: CacheObserver {

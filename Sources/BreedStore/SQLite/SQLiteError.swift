@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 #if canImport(SQLite3)
   import SQLite3

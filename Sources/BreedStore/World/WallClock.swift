@@ -1,4 +1,4 @@
-import BreedSupport
+import WebGroundwork
 
 /// The date, and a way to wait.
 public struct WallClock: Sendable {

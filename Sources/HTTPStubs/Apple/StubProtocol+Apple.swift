@@ -33,8 +33,10 @@
     /// A protocol has no way to report progress here.
     func reportUpload(of count: Int) {}
 
-    /// Leaves the redirect to Foundation, which asks the delegate and makes a new protocol for the next request. The
-    /// response still follows, for a delegate that refuses.
+    /// Leaves the redirect to Foundation, which asks the delegate and makes a new protocol for the next request.
+    ///
+    /// If the response follows at once, the caller now and then gets none. So it waits: Foundation stops this protocol when
+    /// it follows the redirect, which cancels the wait, and only a delegate that refuses gets the response.
     func follow(_ request: URLRequest, after response: HTTPURLResponse, on connection: Connection) async throws
       -> URLRequest?
     {
@@ -42,6 +44,7 @@
       // A real connection drops this header on every redirect.
       request.setValue(nil, forHTTPHeaderField: "Authorization")
       connection.send([.redirect(request, after: response)])
+      try await Task.sleep(for: .milliseconds(250))
       return nil
     }
   }

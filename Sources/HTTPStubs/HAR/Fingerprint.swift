@@ -4,11 +4,12 @@ struct Fingerprint: Sendable, Hashable {
   /// The URL without its query.
   let location: String
   let parts: [Body.Part]
+  var hasOldMarks: Bool = false
 
   /// A body that is nil was not recorded.
   init(method: String, address: Address, body: Body?, header: (String) -> String?, rules: Stubs.Cassette.Matching) {
     self.method = method.uppercased()
-    location = "\(address.scheme)://\(address.host):\(address.port ?? 0)\(address.path)"
+    location = "\(address.scheme)://\(address.host):\(rules.ignoresPort ? 0 : address.port ?? 0)\(address.path)"
     let query = Address.sorted(address.query).filter { !rules.ignoredQueryItems.contains($0.name) }
     let headers = rules.headers.sorted().compactMap { name in
       header(name).map { Body.Part(place: "the header", keys: [name], value: $0) }
@@ -38,7 +39,7 @@ struct Fingerprint: Sendable, Hashable {
       guard let value = actual.value, let held = recorded.value, held.contains(Redactor.placeholder) else {
         return actual == recorded
       }
-      return Redactor.value(value, fits: held)
+      return Redactor.value(value, fits: held, hasOldMarks: hasOldMarks)
     }
   }
 }

@@ -1,3 +1,5 @@
+import WebGroundwork
+
 /// An exchange as it is read. Exporters leave out or null much that HAR 1.2 requires, so little is required here.
 struct ReadEntry: Decodable {
   struct Request: Decodable, Sendable {
@@ -13,16 +15,21 @@ struct ReadEntry: Decodable {
     private let headers: Lenient<[Header]>?
     private let postData: Lenient<PostData>?
     private let bodySize: Lenient<Double>?
+    fileprivate var holdsBytes: Bool = false
+
+    private enum CodingKeys: CodingKey {
+      case method, url, headers, postData, bodySize
+    }
 
     /// Nil if the request had a body that the file does not hold.
     var body: Body? {
       guard let posted = postData?.value else { return bodySize?.value ?? 0 > 0 ? nil : Body(Data(), contentType: nil) }
       let fields = posted.params?.map { "\($0.name)=\($0.value ?? "")" }.joined(separator: "&")
       guard let text = posted.text.flatMap({ $0.isEmpty ? nil : $0 }) ?? fields ?? posted.text else { return nil }
-      let data = posted._encoding == "base64" ? Data(base64Encoded: text) : Data(text.utf8)
-      return data.map {
-        Body($0, contentType: header("Content-Type") ?? (posted.mimeType?.isEmpty == false ? posted.mimeType : nil))
-      }
+      let type = header("Content-Type") ?? (posted.mimeType?.isEmpty == false ? posted.mimeType : nil)
+      let encoded = holdsBytes ? nil : Charset.encode(text, as: type)
+      let data = posted._encoding == "base64" ? Data(base64Encoded: text) : encoded ?? Data(text.utf8)
+      return data.map { Body($0, contentType: type) }
     }
 
     func header(_ name: String) -> String? {
@@ -61,9 +68,29 @@ struct ReadEntry: Decodable {
     let _errorCode: Int?
   }
 
-  let request: Request
+  private enum CodingKeys: String, CodingKey {
+    case sent = "request"
+    case _marks, startedDateTime, response
+  }
+
+  let _marks: Int?
+  private let sent: Request
   private let startedDateTime: String?
   private let response: Response
+
+  var request: Request {
+    var request = sent
+    request.holdsBytes = holdsBytes
+    return request
+  }
+
+  /// Release 1.1 wrote a body as text whenever its bytes were UTF-8, whatever charset it claimed. Its entries are known by
+  /// their date, and by a size that counts those bytes.
+  private var holdsBytes: Bool {
+    let size = Double(response.content?.text?.utf8.count ?? 0)
+    let isCounted = response.content?.encoding != nil || response.content?.size == size
+    return startedDateTime == WrittenEntry.epoch && _marks == nil && isCounted
+  }
 
   /// When the request began, if the file says so in a readable way.
   var start: Date? {
@@ -86,6 +113,7 @@ struct ReadEntry: Decodable {
     for (name, value) in [("Content-Type", response.content?.mimeType), ("Location", response.redirectURL)] {
       if let value, !value.isEmpty, reply.header(name) == nil { reply.headers[name] = value }
     }
+    if response.content?.encoding?.lowercased() != "base64", !holdsBytes { reply.encodeInItsCharset() }
     if reply.body.isEmpty, lacksBody {
       let url = Redactor.forMessages.url(request.url)
       return .failure(.bodyNotRecorded, "The body of \(request.method) \(url) was not recorded (\(place)).")
@@ -119,5 +147,17 @@ struct ReadEntry: Decodable {
       throw Stubs.Failure(.invalidArchive, "\(place).response.content.text is not valid base64.")
     }
     return data
+  }
+}
+
+extension Stubs.Reply {
+  /// Where that cannot be done, the header is made to say what the body is.
+  fileprivate mutating func encodeInItsCharset() {
+    guard let type = header("Content-Type") else { return }
+    if let encoded = Charset.encode(String(decoding: body, as: UTF8.self), as: type) {
+      body = encoded
+    } else {
+      self = headers(["Content-Type": type.prefix { $0 != ";" } + "; charset=utf-8"])
+    }
   }
 }

@@ -1,6 +1,9 @@
+import WebGroundwork
+
 /// Applies a redaction to URLs, headers and bodies, and leaves the rest of each as it was written.
 struct Redactor {
-  static let placeholder: String = "REDACTED"
+  static let placeholder: String = Secrecy.placeholder
+  static let markPrefix: String = placeholder + "-"
   /// For messages, which show no mark.
   static let forMessages: Redactor = Redactor(redaction: .standard, marksDoubtfulValues: false)
 
@@ -11,27 +14,37 @@ struct Redactor {
 
   /// The placeholder with the first `digits` hexadecimal digits of the value's digest. So few digits tell values apart
   /// without giving a key away.
-  static func mark(_ value: String, digits: Int = 3) -> String {
-    let digest = value.utf8.reduce(0xCBF2_9CE4_8422_2325 as UInt64) { state, byte in
-      let product = (state ^ UInt64(byte)).multipliedFullWidth(by: 0x9E37_79B9_7F4A_7C15)
-      return product.high ^ product.low
-    }
-    return "\(placeholder)-\(String(digest | 1 << 63, radix: 16).dropFirst().prefix(digits))"
+  static func mark(_ value: String, digits: Int = 4, asInRelease11: Bool = false) -> String {
+    let digest = asInRelease11 ? Digest.ofRelease11Cassette(value) : Digest.of(value)
+    return markPrefix + String(digest | 1 << 63, radix: 16).dropFirst().prefix(digits)
   }
 
-  /// Whether `value` may be what a recording holds as `recorded`.
-  static func value(_ value: String, fits recorded: String) -> Bool {
-    guard recorded != value, recorded.contains(placeholder) else { return recorded == value }
-    guard recorded.hasPrefix(placeholder + "-") else {
-      return recorded == placeholder || forMessages.hides(value, as: recorded)
+  /// Whether `value` may be what a recording holds as `recorded`. It goes by the placeholders alone, and not by which names
+  /// are secret, so that a recording outlasts a change to that list.
+  static func value(_ value: String, fits recorded: String, hasOldMarks: Bool) -> Bool {
+    func fits(_ value: String, _ recorded: String) -> Bool {
+      guard recorded != value, recorded != placeholder else { return true }
+      guard recorded.hasPrefix(markPrefix) else { return false }
+      return mark(value, digits: recorded.count - markPrefix.count, asInRelease11: hasOldMarks) == recorded
     }
-    return mark(value, digits: recorded.count - placeholder.count - 1) == recorded
+    // A link or a cookie is redacted only in part, so it is compared item by item.
+    func items(_ text: String) -> [(key: String, value: String)] {
+      withoutPassword(text).split { "?&#;".contains($0) }.map { String($0).keyAndValue }
+    }
+    return fits(value, recorded)
+      || items(value).elementsEqual(items(recorded)) { sent, held in
+        sent == held || (sent.key == held.key && fits(sent.value.removingPercentEncoding ?? sent.value, held.value))
+      }
+  }
+
+  private static func withoutPassword(_ text: String) -> String {
+    text.replacingOccurrences(of: #"://[^/?#\s]*@"#, with: "://", options: .regularExpression)
   }
 
   func value(_ value: String, named name: String) -> String {
     let secrecy = redaction.secrecy(of: name)
     if secrecy == .doubtful, marksDoubtfulValues, marked[value] == nil, !value.hasPrefix(Self.placeholder) {
-      return Self.mark(value, digits: 4)
+      return Self.mark(value)
     }
     return secrecy == .ordinary ? value : hide(value)
   }
@@ -51,10 +64,7 @@ struct Redactor {
 
   /// Redacts the URL, or the URLs within a text.
   func url(_ text: String) -> String {
-    var rest = text[...]
-    if redaction.secrecy(of: "password") != .ordinary {
-      rest = text.replacingOccurrences(of: #"://[^/?#\s]*@"#, with: "://", options: .regularExpression)[...]
-    }
+    var rest = redaction.secrecy(of: "password") == .ordinary ? text[...] : Self.withoutPassword(text)[...]
     var result = ""
     while let mark = rest.firstIndex(where: { $0 == "?" || $0 == "#" }) {
       result += rest[...mark]
@@ -78,11 +88,6 @@ struct Redactor {
 
   private func hide(_ value: String) -> String {
     marked[value] ?? (value.hasPrefix(Self.placeholder) ? value : Self.placeholder)
-  }
-
-  /// Whether a value that is only partly redacted, such as a link or a cookie, is `value`.
-  private func hides(_ value: String, as recorded: String) -> Bool {
-    [Redactor(redaction: redaction).url(value), header("cookie", value: value)].contains(recorded)
   }
 
   private func redact(_ body: Body, secretNumber: (String) -> String, echoes: [String]) -> Data {

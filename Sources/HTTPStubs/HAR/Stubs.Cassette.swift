@@ -1,5 +1,6 @@
 extension Stubs {
-  /// Answers from the HAR file `file`, and records into it what `mode` says. Call ``Cassette/save()`` when the test ends.
+  /// Answers from the HAR file `file`, and records into it what `mode` says. Call ``Cassette/save()`` when the test ends,
+  /// unless it has the trait `.stubs`, which does that if the test passes.
   ///
   /// ```swift
   /// let cassette = try stubs.use(cassette: file, mode: .once)
@@ -23,7 +24,9 @@ extension Stubs {
     let recorder = Recorder(redaction: redaction, cassetteRules: matching)
     recorder.keep(archive?.entries ?? [])
     table.startRecording(with: recorder, keepingReplayed: false)
-    return Cassette(file: file, recorder: recorder)
+    let cassette = Cassette(file: file, recorder: recorder)
+    Cassette.onRecording?(cassette)
+    return cassette
   }
 
   private func play(_ archive: Archive, named name: String, rules: Cassette.Matching, redaction: Redaction) {
@@ -38,7 +41,9 @@ extension Stubs {
         let sent = Set(Fingerprint(request, rules: rules, redaction: redaction).parts)
         return Double(sent.symmetricDifference(recorded.parts).count) / Double(sent.count + recorded.parts.count + 1)
       }
-      let matcher = Matcher.all([.method(recorded.method), .location(Address(entries[0].url)), content])
+      let matcher = Matcher.all([
+        .method(recorded.method), .location(Address(entries[0].url), ignoresPort: rules.ignoresPort), content,
+      ])
       table.add(StubTable.Stub(matcher: matcher, replies: entries.map(\.reply), isOptional: true))
       // The file is sorted by all that was not ignored then, so entries that only now are repeats may be out of order.
       if let ignored = archive.ignoredNames, !Set(rules.ignoredNames).isSubset(of: ignored),
@@ -79,6 +84,8 @@ extension Stubs {
       public var ignoredBodyKeys: Set<String>
       /// The headers that count.
       public var headers: Set<String>
+      /// Whether the URL's port does not count, as for a local server that takes a free one on each run.
+      public var ignoresPort: Bool = false
 
       /// Creates the rules; by default the whole query and body count, and no header does.
       public init(ignoredQueryItems: Set<String> = [], ignoredBodyKeys: Set<String> = [], headers: Set<String> = []) {
@@ -87,15 +94,43 @@ extension Stubs {
         self.headers = headers
       }
 
-      var ignoredNames: [String] { ignoredQueryItems.union(ignoredBodyKeys).sorted() }
+      /// Creates the rules, and says whether the port counts.
+      public init(
+        ignoredQueryItems: Set<String> = [], ignoredBodyKeys: Set<String> = [], headers: Set<String> = [],
+        ignoresPort: Bool
+      ) {
+        self.init(ignoredQueryItems: ignoredQueryItems, ignoredBodyKeys: ignoredBodyKeys, headers: headers)
+        self.ignoresPort = ignoresPort
+      }
+
+      var ignoredNames: [String] { ignoredQueryItems.union(ignoredBodyKeys).sorted() + (ignoresPort ? [":port"] : []) }
     }
 
-    fileprivate let file: URL
-    fileprivate let recorder: Recorder?
+    /// Tells the trait `.stubs` of each cassette that its test starts to record.
+    @TaskLocal package static var onRecording: (@Sendable (Cassette) -> Void)?
+
+    private let file: URL
+    private let recorder: Recorder?
+    /// How many exchanges there were when `save()` was last called.
+    private let savedCount = Monitor(0)
+
+    fileprivate init(file: URL, recorder: Recorder?) {
+      self.file = file
+      self.recorder = recorder
+    }
+
+    package var needsSaving: Bool { recorder?.count ?? 0 > savedCount.read { $0 } }
 
     /// Writes the file, and makes its folder, if anything was recorded. Otherwise it leaves the file alone.
+    /// - Throws: A ``Failure`` with the code `recordingFailed` if a connection failed, since every later run would replay
+    ///   that outage. The file is then left alone too.
     public func save() throws {
-      if let recorder, !recorder.isEmpty { try recorder.write(to: file) }
+      guard let recorder, recorder.count > 0 else { return }
+      savedCount.update { $0 = recorder.count }
+      if let failure = recorder.firstFailure {
+        throw Failure(.recordingFailed, "\(file.lastPathComponent) was not saved, because \(failure).")
+      }
+      try recorder.write(to: file)
     }
   }
 }

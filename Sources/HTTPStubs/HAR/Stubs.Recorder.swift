@@ -37,7 +37,18 @@ extension Stubs {
       self.cassetteRules = cassetteRules
     }
 
-    var isEmpty: Bool { state.read { $0.exchanges.isEmpty } }
+    var count: Int { state.read { $0.exchanges.count } }
+
+    /// The first request that got no HTTP response, and why.
+    var firstFailure: String? {
+      state.read { $0.exchanges }.lazy.compactMap { exchange -> String? in
+        switch exchange.reply.outcome {
+        case .http: nil
+        case .failure(let error): "\(exchange.request) failed (\(Redactor.forMessages.url(error.localizedDescription)))"
+        default: "\(exchange.request) got no HTTP response"
+        }
+      }.first
+    }
 
     /// Returns the archive of the exchanges that have ended.
     public func data() throws -> Data {
@@ -84,7 +95,8 @@ extension Stubs {
       return entry.fingerprint(rules: Cassette.Matching(), withBody: false).sortKey
     }
 
-    /// Finds the secrets that are all that tells two requests apart, and gives each a placeholder of its own.
+    /// Finds the values that must stay apart, and gives each one placeholder wherever it stands, in requests and replies.
+    /// They are the doubtful ones, and the secrets that are all that tells two requests apart.
     private func marks(for exchanges: [Exchange]) throws -> [String: String] {
       let rules = cassetteRules ?? Cassette.Matching()
       let redacted = try write(exchanges, with: Redactor(redaction: redaction)).map { $0.fingerprint(rules: rules) }
@@ -94,7 +106,13 @@ extension Stubs {
         let common = sent.dropFirst().reduce(sent[0]) { $0.intersection($1) }
         values.formUnion(sent.flatMap { $0.subtracting(common) }.compactMap(\.value))
       }
-      let digits = (3...15).first { digits in
+      for (exchange, recorded) in zip(exchanges, redacted) {
+        let marked = Set(recorded.parts.filter { $0.value?.hasPrefix(Redactor.markPrefix) == true }.map(\.keys))
+        let sent = Fingerprint(exchange.request, rules: rules, redaction: redaction).parts
+        values.formUnion(
+          sent.filter { marked.contains($0.keys) }.compactMap(\.value).filter { !$0.hasPrefix(Redactor.placeholder) })
+      }
+      let digits = (4...15).first { digits in
         Set(values.map { Redactor.mark($0, digits: digits) }).count == values.count
       }
       return Dictionary(uniqueKeysWithValues: values.map { ($0, Redactor.mark($0, digits: digits ?? 15)) })

@@ -1,3 +1,5 @@
+import WebGroundwork
+
 extension Stubs {
   /// Which headers, cookies, query values and body values a recording hides.
   ///
@@ -5,14 +7,6 @@ extension Stubs {
   /// let redaction = Stubs.Redaction.standard.adding("email").rewritingBodies { $0.replacing("Ada", with: "A.") }
   /// ```
   public struct Redaction: Sendable {
-    /// What a name says about its value.
-    enum Secrecy {
-      case ordinary
-      /// It may be a key, or it may choose the reply. So it is hidden, but only the same value matches it on replay.
-      case doubtful
-      case credential
-    }
-
     /// Gets a name in lowercase, and whether it is a key in JSON.
     private let judge: @Sendable (String, Bool) -> Secrecy
     private(set) var rewriteBody: (@Sendable (String) -> String)?
@@ -29,7 +23,8 @@ extension Stubs {
 
     /// Hides cookies, passwords, and values with names like `Authorization`, `X-Api-Key` or `access_token`, but not
     /// those like `page_token` or `sort_key`.
-    public static let standard: Redaction = Redaction(judge: standardSecrecy, rewriteBody: nil)
+    public static let standard: Redaction = Redaction(
+      judge: { $1 ? Secrecy(ofJSONKey: $0) : Secrecy(of: $0) }, rewriteBody: nil)
 
     /// Hides nothing.
     public static let off: Redaction = Redaction { _ in false }
@@ -49,44 +44,5 @@ extension Stubs {
     }
 
     func secrecy(of name: String, inJSON: Bool = false) -> Secrecy { judge(name.lowercased(), inJSON) }
-
-    private static let credentialEndings: [String] = [
-      "password", "passwd", "passphrase", "passcode", "pwd", "secret", "authorization", "credential", "credentials",
-      "jwt",
-      "sessionid", "passwordconfirmation", "passwordconfirm", "codeverifier", "accesskeyid",
-    ]
-    private static let credentialWords: [String] = [
-      "api", "access", "account", "app", "application", "auth", "client", "consumer", "developer", "license", "master",
-      "private", "secret", "session", "signing", "subscription", "rapidapi",
-    ]
-    private static let ordinaryWords: [String] = [
-      "cache", "category", "continuation", "cursor", "end", "filter", "foreign", "group", "idempotency", "lang",
-      "language",
-      "locale", "next", "order", "page", "pagination", "paging", "partition", "prev", "previous", "primary", "public",
-      "row",
-      "search", "sort", "start", "sync",
-    ]
-
-    /// JSON is mostly data that a replay needs, so there only a sure name counts.
-    @Sendable private static func standardSecrecy(of name: String, inJSON: Bool) -> Secrecy {
-      let letters = name.filter(\.isLetter)
-      if credentialEndings.contains(where: letters.hasSuffix) { return .credential }
-      if let ending = ["token", "key"].first(where: letters.hasSuffix) {
-        let start = letters.dropLast(ending.count)
-        if ordinaryWords.contains(where: start.hasSuffix) { return .ordinary }
-        if ending == "token" || credentialWords.contains(where: start.hasSuffix) { return .credential }
-        return inJSON ? .ordinary : start.isEmpty ? .credential : .doubtful
-      }
-      guard !inJSON else { return .ordinary }
-      let words = name.split { !$0.isLetter && !$0.isNumber }
-      let sure = ["authentication", "cookie", "passw", "secret", "sessid", "signature", "csrf", "xsrf"]
-      if sure.contains(where: name.contains) || !Set(words).isDisjoint(with: ["auth", "jwt", "pwd", "sid", "sig"]) {
-        return .credential
-      }
-      let mayBeSecret =
-        ["session", "authorization", "credential"].contains(where: name.contains)
-        || words.contains { $0.hasSuffix("key") || $0.hasSuffix("token") }
-      return mayBeSecret ? .doubtful : .ordinary
-    }
   }
 }

@@ -1,3 +1,5 @@
+import WebGroundwork
+
 /// An exchange as it is written, with every field that HAR 1.2 requires. Fields that start with `_` are extensions.
 struct WrittenEntry: Encodable {
   private struct Pair: Encodable {
@@ -12,7 +14,8 @@ struct WrittenEntry: Encodable {
     let encoding: String?
 
     init(_ body: Data, mimeType: String?) {
-      let text = Body(body, contentType: nil).text
+      // A reader encodes text in the stated charset, so bytes that would not come back that way are kept as they are.
+      let text = Body(body, contentType: nil).text.flatMap { Charset.encode($0, as: mimeType) == body ? $0 : nil }
       size = body.count
       self.mimeType = mimeType ?? ""
       self.text = text ?? body.base64EncodedString()
@@ -46,7 +49,12 @@ struct WrittenEntry: Encodable {
     let _errorCode: Int?
   }
 
-  private let startedDateTime: String = "1970-01-01T00:00:00.000Z"
+  /// Stands for every time, so that the same traffic gives the same bytes.
+  static let epoch: String = "1970-01-01T00:00:00.000Z"
+
+  private let startedDateTime: String = epoch
+  /// The version of the digest in its marks. Release 1.1 wrote none.
+  private let _marks: Int = 2
   private let time: Int = 0
   private let request: Request
   private let response: Response
@@ -95,7 +103,7 @@ struct WrittenEntry: Encodable {
       (name: $0.key, value: $0.value.components(separatedBy: " ").last)
     }
     let named = (request.address.query.map { ($0.name, $0.value) } + headers).filter {
-      redaction.secrecy(of: $0.0) == .credential
+      redaction.secrecy(of: $0.0) == .credential || redaction.secrecy(of: $0.0, inJSON: true) == .credential
     }
     let inBody = request.content.parts.filter { $0.isText && $0.isSecret(by: redaction) }.map(\.value)
     return (named.map(\.1) + inBody).compactMap { $0 }.filter { $0.count >= 6 }.sorted {

@@ -28,14 +28,12 @@ class BaseProtocol: URLProtocol {
     switch owner {
     case .success(let owner) where !(task is URLSessionWebSocketTask):
       Responder(table: owner.table, caller: caller, connection: connection).start(request)
-    case .success:
-      refuse(Stubs.Failure(.unsupported, "a WebSocket task cannot be stubbed."))
+    case .success(let owner):
+      connection.send([
+        .failure(owner.table.refuse(Stubs.Request(request), because: "a WebSocket task cannot be stubbed"))
+      ])
     case .failure(let reason):
-      refuse(reason)
+      connection.send([.failure(Stubs.Failure(reason.code, "No stub can answer \(Stubs.Request(request)): \(reason)"))])
     }
-  }
-
-  private func refuse(_ reason: Stubs.Failure) {
-    connection.send([.failure(Stubs.Failure(reason.code, "No stub can answer \(Stubs.Request(request)): \(reason)"))])
   }
 }

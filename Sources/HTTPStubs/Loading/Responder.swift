@@ -1,22 +1,22 @@
+import WebGroundwork
+
 /// Plays the part of the server and the network for one task: waits, redirects, cookies and the body.
 struct Responder: Sendable {
-  private static let redirectLimit: Int = 20
-
   let table: StubTable
   let caller: Caller
   let connection: Connection
 
   /// Call it on the session's queue. A reply with nothing to wait for is sent before it returns.
   func start(_ original: URLRequest) {
-    if let obstacle = caller.obstacle {
-      let failure = Stubs.Failure(.unsupported, "No stub can answer \(Stubs.Request(original)): \(obstacle).")
-      table.complain(failure.description)
-      return connection.send([.failure(failure)])
-    }
     let request = caller.settings.apply(to: original)
+    if let obstacle = caller.obstacle {
+      return connection.send([.failure(table.refuse(Stubs.Request(request), because: obstacle))])
+    }
     let readBody = caller.pendingBody(of: request)
-    guard (request.httpMethod ?? "GET") != "GET" || readBody == nil && request.httpBody?.isEmpty != false else {
-      // A real connection refuses a GET with a body, in these words.
+    let hasBody = readBody != nil || request.httpBody?.isEmpty == false
+    if hasBody, (request.httpMethod ?? "GET") == "GET" {
+      _ = table.refuse(Stubs.Request(request), because: "it is a GET with a body, which URLSession refuses to send")
+      // The caller gets what a real connection would give, in its words.
       let error = URLError(
         .dataLengthExceedsMaximum, userInfo: [NSLocalizedDescriptionKey: "resource exceeds maximum size"])
       return connection.send([.failure(Stubs.Request(request).failing(with: error))])
@@ -45,11 +45,11 @@ struct Responder: Sendable {
   private func play(_ first: StubTable.Answer, inPieces: Bool) async throws {
     var answer = first
     do {
-      for _ in 0...Self.redirectLimit {
+      for _ in 0...Redirect.limit {
         answer = try await settle(answer)
         let response = try receive(answer)
         guard let redirect = response as? HTTPURLResponse,
-          let proposed = Redirect.request(following: redirect, to: answer.request),
+          let proposed = Self.request(following: redirect, to: answer.request),
           let next = try await caller.follow(
             caller.settings.addingCookies(to: proposed), after: redirect, on: connection)
         else { return try await transfer(answer, response: response, inPieces: inPieces) }
@@ -60,6 +60,25 @@ struct Responder: Sendable {
     } catch {
       throw answer.request.failing(with: error)
     }
+  }
+
+  /// Returns nil if `response` leads nowhere. Like Foundation's own protocol, it keeps only cookies from another origin, so
+  /// that a test sees a client leak its key.
+  private static func request(following response: HTTPURLResponse, to previous: Stubs.Request) -> URLRequest? {
+    let location = response.value(forHTTPHeaderField: "Location")
+    guard
+      let redirect = Redirect(
+        status: response.statusCode, location: location, method: previous.method, from: previous.url)
+    else { return nil }
+    var request = previous.urlRequest
+    request.url = redirect.target
+    if redirect.becomesGet {
+      request.httpMethod = "GET"
+      request.httpBody = nil
+      for name in Redirect.bodyHeaders { request.setValue(nil, forHTTPHeaderField: name) }
+    }
+    if redirect.target.origin != previous.url.origin { request.setValue(nil, forHTTPHeaderField: "Cookie") }
+    return request
   }
 
   /// Serves the reply's waits, and turns a computed or passed-through reply into a plain one.
@@ -73,7 +92,10 @@ struct Responder: Sendable {
     let inner: Stubs.Reply
     switch reply.outcome {
     case .computed(let make):
-      inner = try await make(request)
+      inner =
+        if let context = answer.context { try await context.run { try await make(request) } } else {
+          try await make(request)
+        }
     case .passThrough:
       inner = try await Upstream.through(caller.settings.laterProtocols).load(request.urlRequest, timeout: timeout)
       table.recorder?.add(request, reply: inner, number: answer.number)

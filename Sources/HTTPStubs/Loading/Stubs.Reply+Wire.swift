@@ -1,3 +1,5 @@
+import WebGroundwork
+
 extension Stubs.Reply {
   /// Whether the reply is a response that can be sent whole, at once.
   var isImmediate: Bool {
@@ -5,6 +7,8 @@ extension Stubs.Reply {
     return gate == nil && delay <= .zero && bytesPerSecond == nil && chunks == nil
       && !Redirect.statuses.contains(status)
   }
+
+  var isComputed: Bool { if case .computed = outcome { true } else { false } }
 
   /// Builds the response, or throws the reply's error.
   func response(for url: URL) throws -> URLResponse {

@@ -8,7 +8,7 @@ struct Address: Sendable {
 
   let scheme: String
   let host: String
-  let port: Int?
+  private(set) var port: Int?
   let segments: [String]
   /// The path in one string, which is quicker to compare than its segments.
   let path: String
@@ -50,22 +50,13 @@ struct Address: Sendable {
   /// By name. The values of one name stay in their order, which may be what a server goes by.
   static func sorted(_ parameters: [Parameter]) -> [Parameter] { parameters.sorted { $0.name < $1.name } }
 
+  var withoutPort: Address {
+    var address = self
+    address.port = nil
+    return address
+  }
+
   func hasSameOrigin(as other: Address) -> Bool {
     host == other.host && port == other.port && scheme == other.scheme
-  }
-}
-
-extension URL {
-  /// Reads text that may hold braces, spaces or non-ASCII letters, all of which `URL(string:)` refuses before iOS 17.
-  /// What is escaped already stays as it is.
-  init?(escaping text: String, relativeTo base: URL? = nil) {
-    let hostEnd = text.range(of: "^[A-Za-z]+://[^/?#]*", options: .regularExpression)?.upperBound ?? text.startIndex
-    let rest = text[hostEnd...].replacingOccurrences(
-      of: "%(?![0-9A-Fa-f]{2})", with: "%25", options: .regularExpression)
-    let allowed = CharacterSet.urlQueryAllowed.union(CharacterSet(charactersIn: "%#"))
-    guard let escaped = rest.addingPercentEncoding(withAllowedCharacters: allowed),
-      let url = URL(string: text[..<hostEnd] + escaped, relativeTo: base)
-    else { return nil }
-    self = url.absoluteURL
   }
 }

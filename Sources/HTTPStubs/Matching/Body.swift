@@ -1,3 +1,5 @@
+import WebGroundwork
+
 /// A body, and what it means: JSON and forms are the same whatever their order, spacing and escapes.
 struct Body: Sendable {
   enum Kind {
@@ -98,7 +100,7 @@ struct Body: Sendable {
     }
   }
 
-  private static func parameter(_ name: String, in header: String) -> String? {
+  static func parameter(_ name: String, in header: String) -> String? {
     guard let start = header.range(of: #";\s*\#(name)="#, options: [.regularExpression, .caseInsensitive]) else {
       return nil
     }

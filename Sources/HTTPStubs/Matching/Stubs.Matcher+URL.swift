@@ -1,3 +1,5 @@
+import WebGroundwork
+
 extension Stubs.Matcher {
   /// Matches a GET of `target`: a path or path template, perhaps with a query, or a whole URL.
   public static func get(_ target: String) -> Self { request("GET", target) }
@@ -25,7 +27,7 @@ extension Stubs.Matcher {
 
   /// Matches a whole URL given as text, whose path may be a template as in ``path(_:)``.
   public static func url(_ text: String) -> Self {
-    URL(escaping: text).map { whole(Address($0), allowsTemplate: text.contains("{")) }
+    URL(link: text).map { whole(Address($0), allowsTemplate: text.contains("{")) }
       ?? Self("the invalid URL \(text)") { _ in false }
   }
 
@@ -74,10 +76,13 @@ extension Stubs.Matcher {
   }
 
   /// Matches all of a URL but its query.
-  static func location(_ expected: Address, allowsTemplate: Bool = false) -> Self {
+  static func location(_ expected: Address, allowsTemplate: Bool = false, ignoresPort: Bool = false) -> Self {
+    let expected = ignoresPort ? expected.withoutPort : expected
     let origin: @Sendable (Address) -> String = { "\($0.scheme)://\($0.host)" + ($0.port.map { ":\($0)" } ?? "") }
     return (allowsTemplate ? path(template: expected.segments) : path(segments: expected.segments))
-      && Self("origin \(origin(expected))", found: { origin($0.address) }) { $0.address.hasSameOrigin(as: expected) }
+      && Self("origin \(origin(expected))", found: { origin($0.address) }) {
+        (ignoresPort ? $0.address.withoutPort : $0.address).hasSameOrigin(as: expected)
+      }
   }
 
   static func describe(_ query: [Address.Parameter]) -> String {

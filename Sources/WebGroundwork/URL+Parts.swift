@@ -11,10 +11,11 @@ extension URL {
   ///
   /// `URL(string:)` escapes a partly escaped link a second time, and before iOS 17 it refuses one.
   package init?(link: String, relativeTo base: URL? = nil) {
-    var link = link
-    let escaped = link.withUTF8 { bytes in Self.escaping(bytes) }
-    guard let url = URL(string: escaped ?? link, relativeTo: base) else { return nil }
-    self = base == nil ? url : url.absoluteURL
+    let plain = URL(string: link, relativeTo: base)
+    guard let url = plain?.relativeString == link ? plain : URL(string: Self.escaping(link), relativeTo: base) else {
+      return nil
+    }
+    self = url.absoluteURL
   }
 
   package var isWebLink: Bool {
@@ -48,40 +49,21 @@ extension URL {
     return parts?.url ?? self
   }
 
-  /// Returns nil if nothing needs escaping.
-  private static func escaping(_ link: UnsafeBufferPointer<UInt8>) -> String? {
-    // Letters, digits and a few signs are all that most links have.
-    if link.allSatisfy({ (0x26...0x3B).contains($0) || ($0 | 0x20) &- 0x61 < 26 || $0 == UInt8(ascii: "_") }) {
-      return nil
-    }
-    let host = hostRange(in: link)
-    let fragment = link.firstIndex(of: UInt8(ascii: "#"))
-    func mayStay(_ index: Int) -> Bool {
-      switch Unicode.Scalar(link[index]) {
-      case "%": index + 2 < link.count && link[index + 1...index + 2].allSatisfy { $0.hexValue != nil }
-      case "#": index == fragment
-      case "\"", "<", ">", "[", "\\", "]", "^", "`", "{", "|", "}": host.contains(index)
-      case "!"..."~": true
-      default: host.contains(index)
-      }
-    }
-    guard !link.indices.allSatisfy(mayStay) else { return nil }
-    let digits = Array("0123456789ABCDEF".utf8)
-    let bytes = link.enumerated().flatMap { index, byte in
-      mayStay(index) ? [byte] : [UInt8(ascii: "%"), digits[Int(byte >> 4)], digits[Int(byte & 0xF)]]
-    }
-    return String(decoding: bytes, as: UTF8.self)
+  /// A host is not escaped but spelled in Punycode, which is Foundation's job.
+  private static func escaping(_ link: String) -> String {
+    let authority =
+      link.range(of: "^([^/?#]*:)?//[^/?#]*", options: .regularExpression) ?? link.startIndex..<link.startIndex
+    let hostStart = link[authority].lastIndex(of: "@") ?? authority.lowerBound
+    let rest = link.unicodeScalars[authority.upperBound...].split(
+      separator: "#", maxSplits: 1, omittingEmptySubsequences: false)
+    return escapingPart(link[..<hostStart]) + link[hostStart..<authority.upperBound]
+      + rest.map { escapingPart(Substring($0)) }.joined(separator: "#")
   }
 
-  /// A host is not escaped but spelled in Punycode, which is Foundation's job.
-  private static func hostRange(in link: UnsafeBufferPointer<UInt8>) -> Range<Int> {
-    let isDelimiter: (UInt8) -> Bool = { $0 == UInt8(ascii: "/") || $0 == UInt8(ascii: "?") || $0 == UInt8(ascii: "#") }
-    guard let slashes = link.firstIndex(where: isDelimiter), link[slashes...].starts(with: "//".utf8) else {
-      return 0..<0
-    }
-    let authority = link[(slashes + 2)...].prefix { !isDelimiter($0) }
-    let start = authority.lastIndex(of: UInt8(ascii: "@")).map { $0 + 1 } ?? authority.startIndex
-    return start..<authority.endIndex
+  private static func escapingPart(_ text: Substring) -> String {
+    let allowed = CharacterSet.urlQueryAllowed.union(CharacterSet(charactersIn: "%"))
+    return text.replacingOccurrences(of: "%(?![0-9A-Fa-f]{2})", with: "%25", options: .regularExpression)
+      .addingPercentEncoding(withAllowedCharacters: allowed) ?? ""
   }
 }
 

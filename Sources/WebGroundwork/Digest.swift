@@ -12,6 +12,14 @@ package enum Digest {
     data.withUnsafeBytes { of($0, seed: seed) }
   }
 
+  /// What release 1.1 made the marks in cassettes with. It only serves to match those.
+  package static func ofRelease11Cassette(_ text: String) -> UInt64 {
+    text.utf8.reduce(0xCBF2_9CE4_8422_2325) { state, byte in
+      let product = (state ^ UInt64(byte)).multipliedFullWidth(by: 0x9E37_79B9_7F4A_7C15)
+      return product.high ^ product.low
+    }
+  }
+
   /// Pass the digest of what came before as `seed`, to digest several pieces as one.
   package static func of(_ bytes: UnsafeRawBufferPointer, seed: UInt64 = 0) -> UInt64 {
     var state = seed ^ 0x243F_6A88_85A3_08D3

@@ -1,0 +1,23 @@
+import Foundation
+
+/// Where a redirect leads, and what it makes of the request, by the rules that browsers follow.
+package struct Redirect: Sendable {
+  package static let statuses: Set<Int> = [301, 302, 303, 307, 308]
+  /// The most that one request follows.
+  package static let limit: Int = 20
+  /// The headers that go when a request loses its body.
+  package static let bodyHeaders: [String] = ["Content-Type", "Content-Length"]
+
+  package let target: URL
+  /// Whether the next request is a GET with no body.
+  package let becomesGet: Bool
+
+  /// Returns nil if the reply is no redirect, or if its location is no URL.
+  package init?(status: Int, location: String?, method: String, from url: URL) {
+    guard Self.statuses.contains(status), let target = location.flatMap({ URL(link: $0, relativeTo: url) }) else {
+      return nil
+    }
+    self.target = target
+    becomesGet = status == 303 ? method != "HEAD" : status < 303 && method == "POST"
+  }
+}

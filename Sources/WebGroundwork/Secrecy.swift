@@ -1,0 +1,69 @@
+import Foundation
+
+/// What the name of a query item, a header, a form field or a JSON key says about its value.
+///
+/// A cached feed is found by its URL with these values hidden, and a hidden value cannot be restored. So a name may move
+/// from `ordinary` to another case, with a migration, but never the other way or between the two.
+package enum Secrecy: Sendable {
+  case ordinary
+  /// It may be a key, or it may choose the reply. So it is hidden, and a short digest keeps its values apart.
+  case doubtful
+  /// Hidden. Two requests that differ only in such values ask for the same thing.
+  case credential
+
+  /// What stands in place of a hidden value.
+  package static let placeholder: String = "REDACTED"
+
+  private static let sureEndings: [String] = [
+    "secret", "password", "passwd", "passphrase", "passcode", "pwd", "passwordconfirmation", "passwordconfirm",
+    "signature", "jwt",
+    "credential", "credentials", "authorization", "bearer", "hmac", "sessionid", "accesskeyid", "authcode",
+    "accesscode",
+    "codeverifier",
+  ]
+  /// Words that decide what kind of key or token a name stands for, as in `api_key` and `page_token`.
+  private static let credentialWords: [String] = [
+    "api", "access", "account", "app", "application", "auth", "bearer", "client", "consumer", "developer", "jwt",
+    "licence", "license", "master", "private", "refresh", "sas", "secret", "security", "session", "subscription",
+    "user",
+  ]
+  private static let ordinaryWords: [String] = [
+    "breed", "cache", "category", "continuation", "cursor", "end", "filter", "group", "lang", "language", "locale",
+    "next", "order", "page", "pagination", "partition", "prev", "previous", "primary", "row", "search", "sort", "start",
+  ]
+  /// What counts anywhere in a name.
+  private static let sureParts: [String] = ["authentication", "cookie", "passw", "sessid", "csrf", "xsrf"]
+  private static let doubtfulParts: [String] = ["secret", "signature", "session", "authorization", "credential"]
+
+  package init(of name: String) {
+    let name = name.lowercased()
+    let letters = name.filter(\.isLetter)
+    if let ending = ["key", "token", "auth", "sig"].first(where: letters.hasSuffix) {
+      let start = letters.dropLast(ending.count)
+      if start.isEmpty || Self.credentialWords.contains(where: start.hasSuffix) {
+        self = .credential
+      } else {
+        self = Self.ordinaryWords.contains(where: start.hasSuffix) ? .ordinary : .doubtful
+      }
+    } else if Self.sureEndings.contains(where: letters.hasSuffix) || Self.sureParts.contains(where: letters.contains) {
+      self = .credential
+    } else {
+      let hasDoubtfulWord = name.split { !$0.isLetter }.contains { word in
+        ["auth", "jwt", "pwd", "sid", "sig"].contains(word) || word.hasSuffix("key") || word.hasSuffix("token")
+      }
+      let hasDoubtfulPart =
+        ["appid", "pass", "sid"].contains(letters) || Self.doubtfulParts.contains(where: letters.contains)
+      self = hasDoubtfulWord || hasDoubtfulPart ? .doubtful : .ordinary
+    }
+  }
+
+  /// JSON is mostly data, where `key`, `auth` or `cookie_recipe` mean other things. So only a sure name counts there.
+  package init(ofJSONKey name: String) {
+    let letters = name.lowercased().filter(\.isLetter)
+    let secrecy = Secrecy(of: name)
+    let isToken = letters.hasSuffix("token") && secrecy != .ordinary
+    let isKey =
+      letters.hasSuffix("key") && letters != "key" && (secrecy == .credential || letters.hasSuffix("signingkey"))
+    self = isToken || isKey || Self.sureEndings.contains(where: letters.hasSuffix) ? .credential : .ordinary
+  }
+}
