@@ -22,9 +22,9 @@ final class BareStore {
     try verify(sqlite3_exec(database, sql, nil, nil, nil) == SQLITE_OK, "SQLite runs \(sql)")
   }
 
-  func importFeed<Record: BareRecord>(_ data: Data, as type: Record.Type) throws {
-    let records = try Record.decode(data)
-    let columns = (0..<Record.textCount + Record.integerCount).map { "c\($0)" }
+  func importFeed(_ data: Data) throws -> [BareRecord] {
+    let records = try JSONDecoder().decode([BareRecord].self, from: data)
+    let columns = (0..<BareRecord.textCount + BareRecord.integerCount).map { "c\($0)" }
     try execute("BEGIN; CREATE TABLE breed (\(columns.joined(separator: ", ")), PRIMARY KEY (c0))")
     var insert: OpaquePointer?
     sqlite3_prepare_v2(
@@ -35,41 +35,29 @@ final class BareStore {
         sqlite3_bind_text(insert, Int32(offset + 1), text, -1, unsafeBitCast(-1, to: sqlite3_destructor_type.self))
       }
       for (offset, integer) in record.integers.enumerated() {
-        sqlite3_bind_int64(insert, Int32(Record.textCount + offset + 1), Int64(integer ?? 0))
+        sqlite3_bind_int64(insert, Int32(BareRecord.textCount + offset + 1), Int64(integer ?? 0))
       }
       try verify(sqlite3_step(insert) == SQLITE_DONE, "a row is inserted")
       sqlite3_reset(insert)
     }
     try execute("COMMIT")
+    return records
   }
 
   /// Reads on a dispatch queue, as the core does. The allocator keeps memory by thread, and on the thread that has just
   /// decoded a feed the baseline alone would be spared its page faults.
-  static func load<Record: BareRecord>(_ file: URL, as type: Record.Type) async throws -> [Record] {
+  static func load(_ file: URL) async throws -> [BareRecord] {
     try await withCheckedThrowingContinuation { continuation in
       DispatchQueue(label: "BareStore").async { continuation.resume(with: Result { try BareStore(file).records() }) }
     }
   }
 
-  private func records<Record: BareRecord>() -> [Record] {
+  private func records() -> [BareRecord] {
     rows("SELECT * FROM breed") { row in
-      Record(
+      BareRecord(
         text: { sqlite3_column_text(row, $0).map { String(cString: $0) } },
         integer: { Int(sqlite3_column_int64(row, $0)) })
     }
-  }
-
-  /// The number of rows of the `breed` table that `work` writes.
-  func countingWrites(_ work: () async throws -> Void) async throws -> Int {
-    let events = ["INSERT", "UPDATE", "DELETE"]
-    try execute("CREATE TABLE audit (event)")
-    for event in events {
-      try execute("CREATE TRIGGER on_\(event) AFTER \(event) ON breed BEGIN INSERT INTO audit VALUES (1); END")
-    }
-    try await work()
-    let count = rows("SELECT * FROM audit") { _ in }.count
-    try execute(events.map { "DROP TRIGGER on_\($0);" }.joined() + "DROP TABLE audit")
-    return count
   }
 
   private func rows<Value>(_ sql: String, read: (OpaquePointer?) -> Value) -> [Value] {

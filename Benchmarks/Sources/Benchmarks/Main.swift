@@ -4,22 +4,29 @@ import BreedFixtures
 enum Main {
   static func main() async throws {
     let arguments = Array(CommandLine.arguments.dropFirst())
-    guard arguments.count >= 2 else { throw Failure("Usage: Benchmarks BREEDS SQLITE3 [memory|sync|show|stubs]...") }
-    let wants: (String) -> Bool = { arguments.count == 2 || arguments.dropFirst(2).contains($0) }
+    guard arguments.count >= 2 else { throw Failure("Usage: Benchmarks BREEDS SQLITE3 [GROUP]...") }
+    let wants: @Sendable (String) -> Bool = { arguments.count == 2 || arguments.dropFirst(2).contains($0) }
     let scratch = FileManager.default.temporaryDirectory.appendingPathComponent("breeds-benchmark-\(UUID())")
     try FileManager.default.createDirectory(at: scratch, withIntermediateDirectories: true)
     defer { try? FileManager.default.removeItem(at: scratch) }
 
-    let feeds = try [2000, 20_000].map { try SyntheticFeed(.catFancy, count: $0, in: scratch) }
-    let catAPIFeeds = try [100, 2000].map { try SyntheticFeed(.theCatAPI, count: $0, in: scratch) }
-    let processes = ProcessCases(breeds: arguments[0], sqlite: arguments[1], feeds: feeds)
+    let feeds = try [100, 2000].map { try SyntheticFeed(.theCatAPI, count: $0, in: scratch) }
+    let processes = ProcessCases(breeds: arguments[0], sqlite: arguments[1])
     Report.printHeader()
     // Memory comes first: on Linux a child's peak is never reported as less than its parent's.
-    if wants("memory") { try processes.measureMemory() }
-    if wants("show") { try await processes.measureShow() }
+    if wants("memory") { try processes.measureMemory(of: SyntheticFeed(.catFancy, count: 20_000, in: scratch)) }
+    if wants("show") { try await processes.measureShow(in: feeds[1]) }
     // Off the main actor, whose extra hop would be part of every figure.
-    if wants("stubs") { try await Task.detached { try await StubCases.measure() }.value }
-    if wants("sync") { try await Task.detached { try await SyncCases.measure(feeds, catAPIFeeds) }.value }
+    try await Task.detached {
+      let cases = try feeds.map(FeedCases.init)
+      for each in cases where wants("launch") { try await each.measureLaunch() }
+      for each in cases where wants("search") { try await each.measureSearch() }
+      if wants("photos") { try await PhotoCases.measure(in: scratch) }
+      if wants("requests") { try await RequestCases.measure() }
+      for each in cases where wants("sync") { try await each.measureSync() }
+      if wants("growth") { try await cases[1].measureGrowth(to: SyntheticFeed(.theCatAPI, count: 20_000, in: scratch)) }
+      if wants("stubs") { try await StubCases.measure() }
+    }.value
   }
 }
 

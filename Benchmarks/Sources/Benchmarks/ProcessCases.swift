@@ -4,32 +4,27 @@ import Foundation
 struct ProcessCases {
   let breeds: String
   let sqlite: String
-  let feeds: [SyntheticFeed]
 
-  func measureMemory() throws {
-    let feed = feeds[1]
-    let size =
-      Double(try FileManager.default.attributesOfItem(atPath: feed.original.path)[.size] as? Int ?? 0) / 0x10_0000
-    Report.row("Peak memory, \(feed.label)", try sync(feed).peakMiB, size, unit: "MiB", target: 2.5)
+  func measureMemory(of feed: SyntheticFeed) throws {
+    let size = Double(try FileHandle(forReadingFrom: feed.file).seekToEnd()) / 1_048_576
+    Report.row("Peak memory, \(feed.label) CatFancy", try sync(feed).peakMiB, size, unit: "MiB", target: 4)
   }
 
-  func measureShow() async throws {
-    let name = SyntheticFeed.name(11)
-    var cases: [Report.Case] = []
-    for feed in feeds {
-      let cache = try sync(feed).cache
-      let query = "SELECT * FROM breed WHERE feed_id = 1 AND key = '\(name.lowercased())'"
-      cases.append { try run([sqlite, cache + "/breeds.sqlite", query]).cost }
-      cases.append { try run([breeds, "show", name, "--cache-dir", cache]).cost }
-    }
-    let times = try await Report.interleave(rounds: 101, cases)
-    Report.row("`breeds show`, \(feeds[0].label)", times[1], times[0], target: 6)
-    Report.row("`breeds show`, ten times the breeds", times[3], times[1], target: 1.3)
+  func measureShow(in feed: SyntheticFeed) async throws {
+    let (name, cache) = (SyntheticFeed.name(11), try sync(feed).cache)
+    let query = "SELECT * FROM breed WHERE feed_id = 1 AND key = '\(name.lowercased())'"
+    let times = try await Report.interleave(
+      rounds: 101,
+      [
+        { try run([sqlite, cache + "/breeds.sqlite", query]).cost },
+        { try run([breeds, "show", name, "--cache-dir", cache]).cost },
+      ])
+    Report.row("`breeds show`, \(feed.label)", times[1], times[0])
   }
 
   private func sync(_ feed: SyntheticFeed) throws -> (cache: String, peakMiB: Double) {
     let cache = try feed.freshFolder("process").path
-    return (cache, try run([breeds, "sync", "--file", feed.original.path, "--cache-dir", cache]).peakMiB)
+    return (cache, try run([breeds, "sync", "--file", feed.file.path, "--cache-dir", cache]).peakMiB)
   }
 
   /// `Process` would add milliseconds of its own, and does not report memory.

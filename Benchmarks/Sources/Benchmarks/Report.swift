@@ -6,18 +6,25 @@ struct Cost {
   /// Of all the process's threads together.
   var cpu: Double
 
-  static func of(_ work: () async throws -> Void) async rethrows -> Cost {
-    let start = ContinuousClock.now
-    let cpuBefore = cpuTime
-    try await work()
-    return Cost(wall: (.now - start) / .milliseconds(1), cpu: cpuTime - cpuBefore)
-  }
+  private static let launch: ContinuousClock.Instant = .now
 
-  private static var cpuTime: Double {
+  /// What the process has cost so far.
+  static var now: Cost {
     var time = timespec()
     clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time)
-    return Double(time.tv_sec) * 1e3 + Double(time.tv_nsec) / 1e6
+    return Cost(
+      wall: launch.duration(to: .now) / .milliseconds(1), cpu: Double(time.tv_sec) * 1e3 + Double(time.tv_nsec) / 1e6)
   }
+
+  static func of(_ work: () async throws -> Void) async rethrows -> Cost {
+    let start = now
+    try await work()
+    return now - start
+  }
+
+  static func + (lhs: Cost, rhs: Cost) -> Cost { Cost(wall: lhs.wall + rhs.wall, cpu: lhs.cpu + rhs.cpu) }
+
+  static func - (lhs: Cost, rhs: Cost) -> Cost { Cost(wall: lhs.wall - rhs.wall, cpu: lhs.cpu - rhs.cpu) }
 }
 
 /// The rounds of a measurement, and the rows of the Markdown table.

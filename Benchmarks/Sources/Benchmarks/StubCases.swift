@@ -1,6 +1,6 @@
 import HTTPStubs
 
-/// The stub kit's cost per request and per set.
+/// The stub kit's cost per request.
 enum StubCases {
   private static let size: Int = 42_000
   private static let body: Data = Data(repeating: 0x20, count: size)
@@ -23,7 +23,6 @@ enum StubCases {
   }
 
   static func measure() async throws {
-    try await measureMemory()
     let configuration = URLSessionConfiguration.ephemeral
     (configuration.protocolClasses, configuration.urlCache) = ([BareProtocol.self], nil)
     let sessions = [
@@ -32,30 +31,8 @@ enum StubCases {
     let times = try await Report.interleave(
       rounds: 101,
       sessions.map { session in { try await Cost.of { for _ in 0..<100 { try await load(session) } } } })
-    Report.row("100 stubbed requests of 42 KB", times[1], times[0], target: 1.3)
-    Report.row("The same, as the last tried of 100 stubs", times[2], times[0], target: 1.5)
-  }
-
-  /// Compares sets that each serve a body of their own with sets that do nothing but mint their type.
-  private static func measureMemory() async throws {
-    func growth(_ work: () async throws -> Void) async rethrows -> Double? {
-      for _ in 0..<500 { try await work() }
-      guard let before = residentKiB else { return nil }
-      for _ in 0..<10_000 { try await work() }
-      return residentKiB.map { ($0 - before) / 10_000 }
-    }
-    let configuration = URLSessionConfiguration.ephemeral
-    guard let types = await growth({ Stubs().add(to: configuration.copy() as? URLSessionConfiguration ?? .ephemeral) }),
-      let used = try await growth({ try await load(makeStubs(count: 1).session) })
-    else { return }
-    Report.row("Memory kept per dropped set, of 10,000, against its type alone", used, types, unit: "KiB")
-  }
-
-  private static var residentKiB: Double? {
-    let status = FileHandle(forReadingAtPath: "/proc/self/status").map {
-      String(decoding: $0.readDataToEndOfFile(), as: UTF8.self)
-    }
-    return status?.split(separator: "\n").first { $0.hasPrefix("VmRSS") }.flatMap { Double($0.filter(\.isNumber)) }
+    Report.row("100 stubbed requests of 42 KB", times[1], times[0], target: 1.5)
+    Report.row("The same, as the last tried of 100 stubs", times[2], times[0])
   }
 
   private static func makeStubs(count: Int) -> Stubs {

@@ -1,12 +1,12 @@
 import Foundation
 
-/// Two editions of a feed, which differ in 1% of their records.
+/// A feed of made-up breeds, in a file.
 struct SyntheticFeed: Sendable {
-  enum Shape: String {
+  enum Shape {
     /// Eight keys, with a description of about 2 KB.
-    case catFancy = "CatFancy"
+    case catFancy
     /// Thirty-seven keys, most of them ratings and flags, in about 1.2 KB.
-    case theCatAPI = "TheCatAPI"
+    case theCatAPI
   }
 
   private static let ratings: [String] = [
@@ -22,9 +22,7 @@ struct SyntheticFeed: Sendable {
   let count: Int
   let folder: URL
 
-  var original: URL { folder.appendingPathComponent("original.json") }
-  var edited: URL { folder.appendingPathComponent("edited.json") }
-  var editedCount: Int { (count + 99) / 100 }
+  var file: URL { folder.appendingPathComponent("feed.json") }
 
   /// Writes record by record, so that this process stays small.
   init(_ shape: Shape, count: Int, in parent: URL) throws {
@@ -32,8 +30,8 @@ struct SyntheticFeed: Sendable {
     self.count = count
     folder = parent.appendingPathComponent("\(shape)-\(count)")
     try FileManager.default.createDirectory(at: folder, withIntermediateDirectories: true)
-    for file in [original, edited] { try Data().write(to: file) }
-    let files = try [original, edited].map(FileHandle.init(forWritingTo:))
+    try Data().write(to: file)
+    let output = try FileHandle(forWritingTo: file)
     var seed: UInt64 = 1
     func random(_ bound: Int) -> Int {
       seed = seed &* 6_364_136_223_846_793_005 &+ 1_442_695_040_888_963_407
@@ -47,23 +45,19 @@ struct SyntheticFeed: Sendable {
       let fields =
         shape == .catFancy
         ? Self.catFancyFields(number, rank: 1 + random(count), words) : Self.theCatAPIFields(number, random, words)
-      for (edition, file) in files.enumerated() {
-        let mark = "\"\(shape == .catFancy ? "credit" : "origin")\": \"Edition \(number % 100 == 0 ? edition : 0)\""
-        let text =
-          (number == 0 ? brackets[0] : ", ") + "{\(fields), \(mark)}" + (number == count - 1 ? brackets[1] : "")
-        try file.write(contentsOf: Data(text.utf8))
-      }
+      let text = (number == 0 ? brackets[0] : ", ") + "{\(fields)}" + (number == count - 1 ? brackets[1] : "")
+      try output.write(contentsOf: Data(text.utf8))
     }
   }
 
-  /// Such as "2,000 CatFancy".
-  var label: String { "\(count.formatted(.number.locale(Locale(identifier: "en_US")))) \(shape.rawValue)" }
+  /// Such as "2,000".
+  var label: String { count.formatted(.number.locale(Locale(identifier: "en_US"))) }
 
   private static func catFancyFields(_ number: Int, rank: Int, _ words: (Int) -> String) -> String {
     """
     "name": "\(name(number))", "popularity": \(rank), "known_for": "\(words(3))", \
     "photo_url": "https://photos.invalid/\(number).jpg", "info_url": "https://info.invalid/\(number)", \
-    "license": "cc4", "description": "\(words(290))"
+    "credit": "A. Name", "license": "cc4", "description": "\(words(290))"
     """
   }
 
@@ -73,7 +67,7 @@ struct SyntheticFeed: Sendable {
       "weight":{"imperial":"7 - 10","metric":"3 - 5"},"id":"b\(number)","name":"\(name(number))",\
       "cfa_url":"http://cfa.invalid/Breeds/BreedsAB/\(number).aspx","vetstreet_url":"http://vetstreet.invalid/cats/\(number)",\
       "vcahospitals_url":"https://vcahospitals.invalid/know-your-pet/cat-breeds/\(number)","temperament":"\(words(7))",\
-      "country_codes":"EG","country_code":"EG","description":"\(words(38))","life_span":"14 - 15",\
+      "origin":"Egypt","country_codes":"EG","country_code":"EG","description":"\(words(38))\(number % 2 == 0 ? "" : " it’s")","life_span":"14 - 15",\
       "alt_names":"\(number % 2 == 0 ? "" : words(2))",\(traits.joined(separator: ",")),\
       "wikipedia_url":"https://info.invalid/wiki/\(number)","reference_image_id":"0XYvRd7oD"
       """

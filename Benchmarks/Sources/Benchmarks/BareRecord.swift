@@ -1,62 +1,8 @@
 import Foundation
 
-/// A record as an app would write it by hand: a plain Codable struct with written keys.
-protocol BareRecord: Decodable, Sendable {
-  static var textCount: Int { get }
-  static var integerCount: Int { get }
-
-  static func decode(_ feed: Data) throws -> [Self]
-  init(text: (Int32) -> String?, integer: (Int32) -> Int)
-
-  var texts: [String?] { get }
-  var integers: [Int?] { get }
-}
-
-struct CatFancyRecord: BareRecord {
-  enum CodingKeys: String, CodingKey {
-    case name, popularity, credit, license, description
-    case knownFor = "known_for"
-    case photoURL = "photo_url"
-    case infoURL = "info_url"
-  }
-
-  private struct Feed: Decodable {
-    let breeds: [CatFancyRecord]
-  }
-
-  static let textCount: Int = 7
-  static let integerCount: Int = 1
-
-  let name: String
-  let popularity: Int?
-  let knownFor: String?
-  let photoURL: URL?
-  let infoURL: URL?
-  let credit: String?
-  let license: String?
-  let description: String?
-
-  static func decode(_ feed: Data) throws -> [Self] { try JSONDecoder().decode(Feed.self, from: feed).breeds }
-
-  init(text: (Int32) -> String?, integer: (Int32) -> Int) {
-    name = text(0) ?? ""
-    knownFor = text(1)
-    photoURL = text(2).flatMap { URL(string: $0) }
-    infoURL = text(3).flatMap { URL(string: $0) }
-    credit = text(4)
-    license = text(5)
-    description = text(6)
-    popularity = integer(7)
-  }
-
-  var texts: [String?] {
-    [name, knownFor, photoURL?.absoluteString, infoURL?.absoluteString, credit, license, description]
-  }
-  var integers: [Int?] { [popularity] }
-}
-
-/// Every key that TheCatAPI sends. Its links stay text, bar the one that the core also reads as a URL.
-struct TheCatAPIRecord: BareRecord {
+/// A record as an app would write it by hand: a plain Codable struct with a written key for all that TheCatAPI sends. Its
+/// links stay text, bar the one that the core also reads as a URL.
+struct BareRecord: Decodable, Sendable {
   enum CodingKeys: String, CodingKey {
     case weight, id, name, temperament, origin, description, adaptability, grooming, intelligence, vocalisation, indoor,
       lap, experimental, hairless, natural, rare, rex, hypoallergenic
@@ -127,8 +73,6 @@ struct TheCatAPIRecord: BareRecord {
   let shortLegs: Int?
   let hypoallergenic: Int?
 
-  static func decode(_ feed: Data) throws -> [Self] { try JSONDecoder().decode([Self].self, from: feed) }
-
   init(text: (Int32) -> String?, integer: (Int32) -> Int) {
     id = text(0)
     name = text(1)
@@ -182,5 +126,12 @@ struct TheCatAPIRecord: BareRecord {
       sheddingLevel, socialNeeds, strangerFriendly, vocalisation, indoor, lap, experimental, hairless, natural, rare,
       rex, suppressedTail, shortLegs, hypoallergenic,
     ]
+  }
+
+  var sumOfRatings: Int { integers.prefix(12).reduce(0) { $0 + ($1 ?? 0) } }
+
+  /// The search that an app would write by hand, over the fields that the core searches.
+  func contains(_ text: String) -> Bool {
+    [name, altNames, origin, temperament, description].contains { $0?.localizedStandardContains(text) == true }
   }
 }
