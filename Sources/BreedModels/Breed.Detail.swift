@@ -102,8 +102,11 @@ extension Breed {
       case .list(let list):
         return Detail(list.map(\.tidied))
       case .object(let object):
-        var members: [String: Detail] = Dictionary(minimumCapacity: object.count)
-        for (key, member) in object where !member.isNull { members[key.composed] = member.tidied }
+        var members = object.mapValues(\.tidied)
+        for (key, member) in object where member.isNull || !key.isASCII {
+          let tidy = members.removeValue(forKey: key)
+          if !member.isNull { members[key.composed] = tidy }
+        }
         return Detail(members)
       default:
         return self

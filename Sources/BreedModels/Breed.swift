@@ -75,19 +75,18 @@ public struct Breed: Sendable, Hashable, Identifiable {
     self.weight = weight
   }
 
+  /// For details from the cache, whose keys have been checked before.
+  package init(storedDetails: [String: Detail]) {
+    name = ""
+    alternateNames = []
+    details = storedDetails
+  }
+
   /// The name in lowercase and NFC, with whitespace collapsed. It is unique within a catalogue and stable across syncs.
   public var id: String { Self.id(for: name) }
 
   package static func id(for name: String) -> String {
-    let lowercase = name.lowercased()
-    // Most names are ASCII with single spaces between their words, and need no more work.
-    var previous = UInt8(ascii: " ")
-    let isTidy = lowercase.utf8.allSatisfy { byte in
-      defer { previous = byte }
-      return (0x21...0x7E).contains(byte) || byte == 0x20 && previous != 0x20
-    }
-    if isTidy, previous != 0x20 { return lowercase }
-    return lowercase.unicodeScalars.split(whereSeparator: \.isSpace).map { String($0) }.joined(separator: " ").composed
+    name.lowercased().unicodeScalars.split(whereSeparator: \.isSpace).map { String($0) }.joined(separator: " ").composed
   }
 }
 

@@ -13,8 +13,7 @@ extension Unicode.Scalar {
     }
   }
 
-  /// Whether normalising sorts this among its neighbours.
-  package var isCombining: Bool { !isASCII && properties.canonicalCombiningClass != .notReordered }
+  fileprivate var isMark: Bool { !isASCII && properties.isGraphemeExtend }
 
   fileprivate var isDirectionMark: Bool { value == 0x61C || value == 0x200E || value == 0x200F }
 }
@@ -26,47 +25,28 @@ extension UInt8 {
 }
 
 extension String {
-  package var isASCII: Bool {
-    var copy = self
-    return copy.withUTF8 { UnsafeRawBufferPointer($0).isASCII }
-  }
+  private static let blanks: CharacterSet = CharacterSet.whitespacesAndNewlines.union(
+    CharacterSet(charactersIn: "\u{FEFF}\u{200B}"))
 
-  /// The text in NFC.
+  package var isASCII: Bool { utf8.count == utf16.count }
+
+  /// The text in NFC. Normalising, hashing and comparing all take quadratic time over a run of accents. So an invisible
+  /// joiner ends each run after thirty, as Unicode's annex 15 advises. No writing comes near that.
   package var composed: String {
-    // Below U+0300, and among the dashes and quotes, nothing composes. That spares most prose the slow path.
-    let isStable = isASCII || unicodeScalars.allSatisfy { $0.value < 0x300 || (0x2010...0x2027).contains($0.value) }
-    return isStable ? self : (hasLongRunOfMarks ? decomposedInOrder : self).precomposedStringWithCanonicalMapping
-  }
-
-  private var hasLongRunOfMarks: Bool {
-    var length = 0
-    return unicodeScalars.contains { scalar in
-      // Some Tibetan vowels are no marks themselves, but decompose into two.
-      length = scalar.isCombining || (0xF73...0xF81).contains(scalar.value) ? length + 1 : 0
-      return length > 16
-    }
-  }
-
-  /// The text in NFD. Normalising, hashing and comparing all sort each run of combining marks, in quadratic time unless
-  /// it is in order already. This sorts it first, in the usual time.
-  private var decomposedInOrder: String {
-    var result = UnicodeScalarView()
-    var marks: [Unicode.Scalar] = []
-    func endRun() {
-      let byClass = Dictionary(grouping: marks, by: \.properties.canonicalCombiningClass)
-      result.append(contentsOf: byClass.sorted { $0.key < $1.key }.flatMap(\.value))
-      marks = []
-    }
+    // Below U+0300, and among the dashes and quotes, nothing composes. That is nearly all prose.
+    if isASCII || unicodeScalars.allSatisfy({ $0 < "\u{300}" || ("‐"..."‧").contains($0) }) { return self }
+    let joiner: Unicode.Scalar = "\u{34F}"
+    var bounded = UnicodeScalarView()
+    var run = 0
     for scalar in unicodeScalars {
-      let parts =
-        scalar.isASCII || scalar.isCombining ? String(scalar) : String(scalar).decomposedStringWithCanonicalMapping
-      for part in parts.unicodeScalars {
-        if !part.isCombining, !marks.isEmpty { endRun() }
-        if part.isCombining { marks.append(part) } else { result.append(part) }
+      run = scalar.isMark && scalar != joiner ? run + 1 : 0
+      if run > 30 {
+        bounded.append(joiner)
+        run = 1
       }
+      bounded.append(scalar)
     }
-    endRun()
-    return String(result)
+    return String(bounded).precomposedStringWithCanonicalMapping
   }
 
   /// The trimmed parts between commas, without the blank ones.
@@ -97,21 +77,23 @@ extension String {
     String(decoding: lowercased().utf8.filter(\.countsInKey), as: UTF8.self)
   }
 
-  /// Whether both have the same ``looseKey``. It stops at the first difference, as a breed has dozens of keys to try.
+  /// Whether both have the same ``looseKey``. A breed has dozens of keys to try, and their ends rule most out.
   package func isSpelling(of other: String) -> Bool {
-    guard isASCII, other.isASCII else { return looseKey == other.looseKey }
-    return utf8.lazy.filter(\.countsInKey).elementsEqual(other.utf8.lazy.filter(\.countsInKey)) {
-      tolower(Int32($0)) == tolower(Int32($1))
+    func differ(_ one: UInt8?, _ other: UInt8?) -> Bool {
+      let letters = UInt8(ascii: "a")...UInt8(ascii: "z")
+      let (one, other) = ((one ?? 0) | 0x20, (other ?? 0) | 0x20)
+      return one != other && letters.contains(one) && letters.contains(other)
     }
+    if differ(utf8.first, other.utf8.first) || differ(utf8.last, other.utf8.last) { return false }
+    return looseKey == other.looseKey
   }
 
   /// The text without whitespace, or the invisible characters that pasting leaves, at either end.
   package var trimmed: String {
-    let isKept: (Unicode.Scalar) -> Bool = { !$0.isSpace && $0.value != 0xFEFF && $0.value != 0x200B }
-    guard let first = unicodeScalars.firstIndex(where: isKept), let last = unicodeScalars.lastIndex(where: isKept)
-    else { return "" }
-    let isWhole = first == startIndex && unicodeScalars.index(after: last) == endIndex
-    return isWhole ? self : String(unicodeScalars[first...last])
+    // Trimming makes a copy, which a text with a visible ASCII sign at each end can do without.
+    let visible = UInt8(ascii: "!")...UInt8(ascii: "~")
+    return visible.contains(utf8.first ?? 0) && visible.contains(utf8.last ?? 0)
+      ? self : trimmingCharacters(in: Self.blanks)
   }
 
   /// The text on one line and safe for a terminal: line breaks and tabs become spaces, direction marks go, and other
@@ -126,17 +108,5 @@ extension String {
   package func excerpt(limit: Int = 60) -> String {
     let start = String(unicodeScalars.prefix(limit))
     return start.printable + (start.utf8.count < utf8.count ? "…" : "")
-  }
-}
-
-extension UnsafeRawBufferPointer {
-  package var isASCII: Bool {
-    var bits: UInt64 = 0
-    var offset = 0
-    while offset + 8 <= count {
-      bits |= loadUnaligned(fromByteOffset: offset, as: UInt64.self)
-      offset += 8
-    }
-    return bits & 0x8080_8080_8080_8080 == 0 && self[offset...].allSatisfy { $0 < 0x80 }
   }
 }

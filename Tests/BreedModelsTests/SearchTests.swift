@@ -47,7 +47,7 @@ import Testing
   @Test func everyStartOfEveryWordOfADescriptionIsFound() {
     let samples = BreedCatalog.sample
     for breed in samples.breeds {
-      for word in FoldedText(breed.description ?? "").words {
+      for word in FoldedText(breed.description ?? "").words.map(\.text) {
         #expect((1...word.count).allSatisfy { samples.search(String(word.prefix($0))).contains(breed) }, "\(word)")
       }
     }

@@ -82,7 +82,7 @@ private func cat(_ name: String) -> Breed { Breed(name: name, photoURL: url("htt
     let photo = repository.photos.resource(
       for: PhotoSource(link: url("https://p.invalid/manx")), since: repository.photos.mark)
     let mark = repository.photos.mark
-    let tasks = await repository.backend.replies.start(20) { try await $0.load(photo, since: mark).body }
+    let tasks = await repository.backend.replies.start(20) { try await $0.joinLoad(of: photo, since: mark).body }
     tasks[0].cancel()
     await #expect(throws: CancellationError.self) { try await tasks[0].value }
     gate.open()

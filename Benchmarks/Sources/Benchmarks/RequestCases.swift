@@ -28,8 +28,11 @@ enum RequestCases {
     configuration.urlCache = nil
     let session = URLSession(configuration: configuration)
     let repository = BreedRepository(world: World(session: session, urls: URLSet(base: url)))
+    let client = URLSessionAPIClient(session: session)
+    let request = URLRequest(url: url)
     let senders: [() async throws -> Data] = [
-      { try await session.data(from: url).0 }, { try await repository.send(URLRequest(url: url)).0 },
+      { try await session.data(for: request).0 }, { try await client.load(request).0 },
+      { try await repository.send(request).0 },
     ]
     let times = try await Report.interleave(
       rounds: 21,
@@ -37,5 +40,6 @@ enum RequestCases {
         { try await Cost.of { for _ in 0..<50 { try verify(try await send().count == size, "the body arrives") } } }
       })
     Report.row("CPU of 50 requests of 200 KB", times[1].cpu, times[0].cpu, unit: "ms", target: 0.7)
+    Report.row("The same through `send`, with its deadline", times[2].cpu, times[0].cpu, unit: "ms")
   }
 }

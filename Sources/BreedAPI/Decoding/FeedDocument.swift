@@ -26,7 +26,10 @@ struct FeedDocument {
   }
 
   private static func withoutMark(_ bytes: Data) throws(BreedError) -> Data {
-    guard let mark = marks.first(where: { bytes.starts(with: $0.bytes) }) else { return Data(bytes) }
+    guard let mark = marks.first(where: { bytes.starts(with: $0.bytes) }) else {
+      // The census counts from zero, and a slice does not.
+      return bytes.startIndex == 0 ? bytes : Data(bytes)
+    }
     guard let text = String(data: bytes, encoding: mark.encoding) else { throw otherEncoding }
     return Data(Substring(text.unicodeScalars.drop { $0 == "\u{FEFF}" }).utf8)
   }

@@ -10,7 +10,7 @@ struct JSONCensus {
   private(set) var lines: [Range<Int>] = []
 
   init(of json: Data) throws(BreedError) {
-    var bytes = json.enumerated().makeIterator()
+    var bytes = Array(json).enumerated().makeIterator()
     var valueCount = 0
     var depth = 0
     var lineStart: Int?
@@ -44,7 +44,7 @@ struct JSONCensus {
   }
 
   /// Goes past the closing quote, and returns whether the text would be too long for a key.
-  private static func skipText(_ bytes: inout EnumeratedSequence<Data>.Iterator) -> Bool {
+  private static func skipText(_ bytes: inout EnumeratedSequence<[UInt8]>.Iterator) -> Bool {
     var length = 0
     var isPlainASCII = true
     while let byte = bytes.next()?.element, byte != UInt8(ascii: "\"") {

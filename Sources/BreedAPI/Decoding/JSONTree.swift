@@ -10,7 +10,7 @@ enum JSONTree {
   /// - Throws: `CancellationError`.
   static func parse(_ json: Data, unless cancellation: Cancellation) throws -> Breed.Detail? {
     let decoder = JSONDecoder()
-    if let context { decoder.userInfo[context] = cancellation }
+    if let context { decoder.userInfo[context] = Parse(cancellation: cancellation) }
     let tree = try? decoder.decode(Value.self, from: json)
     try cancellation.check()
     return tree?.detail
@@ -31,6 +31,27 @@ enum JSONTree {
     return keys.value
   }
 
+  /// What lasts for one parse, which runs on one thread.
+  private final class Parse: @unchecked Sendable {
+    let cancellation: Cancellation
+    private var lastValues: [String: Breed.Detail] = [:]
+
+    init(cancellation: Cancellation) {
+      self.cancellation = cancellation
+    }
+
+    /// `JSONDecoder` tells a value's type only by throwing at each wrong guess, which costs more than reading it. Records
+    /// are alike, so the first guess is the type that this key had before.
+    func member(_ key: Key, of object: KeyedDecodingContainer<Key>) throws -> Breed.Detail {
+      let last = lastValues[key.stringValue]
+      if last?.integer != nil, let integer = try? object.decode(Int.self, forKey: key) { return Breed.Detail(integer) }
+      if last?.text != nil, let text = try? object.decode(String.self, forKey: key) { return Breed.Detail(text) }
+      let value = try object.decode(Value.self, forKey: key).detail
+      lastValues[key.stringValue] = value
+      return value
+    }
+  }
+
   private struct Value: Decodable {
     let detail: Breed.Detail
 
@@ -41,8 +62,10 @@ enum JSONTree {
 
     private static func listOrObject(in decoder: any Decoder) throws -> Breed.Detail {
       let path = decoder.codingPath
-      try context.flatMap { decoder.userInfo[$0] as? Cancellation }?.check()
-      guard path.count < depthLimit else { return .unreadable }
+      guard let parse = context.flatMap({ decoder.userInfo[$0] as? Parse }), path.count < depthLimit else {
+        return .unreadable
+      }
+      try parse.cancellation.check()
       let object = try? decoder.container(keyedBy: Key.self)
       let keys = object?.allKeys ?? []
       let count = try object == nil ? decoder.unkeyedContainer().count ?? 0 : keys.count
@@ -52,7 +75,7 @@ enum JSONTree {
       }
       guard let object else { return Breed.Detail(try [Value](from: decoder).map(\.detail)) }
       var members: [String: Breed.Detail] = Dictionary(minimumCapacity: count)
-      for key in keys { members[key.stringValue] = try object.decode(Value.self, forKey: key).detail }
+      for key in keys { members[key.stringValue] = try parse.member(key, of: object) }
       return Breed.Detail(members)
     }
   }

@@ -87,6 +87,8 @@ import WebGroundwork
       for option in [CURLOPT_NOSIGNAL, CURLOPT_SUPPRESS_CONNECT_HEADERS] { set(option, toNumber: 1) }
       // Only HTTP/2 can share a connection, and it is offered only over TLS.
       set(CURLOPT_PIPEWAIT, toNumber: request.url.isSecure ? 1 : 0)
+      // With the usual 16 KiB, a photo takes a dozen rounds of polling and reading.
+      set(CURLOPT_BUFFERSIZE, toNumber: 100 << 10)
       set(CURLOPT_ERRORBUFFER, to: errorText)
       for option in [CURLOPT_HEADERDATA, CURLOPT_WRITEDATA] {
         set(option, to: Unmanaged.passUnretained(self).toOpaque())

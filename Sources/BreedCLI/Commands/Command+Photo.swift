@@ -36,11 +36,7 @@ extension Command {
   private static func save(_ data: Data, to file: URL) throws {
     let type = try? FileManager.default.attributesOfItem(atPath: file.path)[.type] as? FileAttributeType
     do {
-      if type == nil || type == .typeRegular {
-        try Platform.replace(file, with: data)
-      } else {
-        try data.write(to: file)
-      }
+      try data.write(to: file, options: type == nil || type == .typeRegular ? .atomic : [])
     } catch {
       throw Exit.failure("Could not write \(file.path): \(SystemError(behind: error)).")
     }

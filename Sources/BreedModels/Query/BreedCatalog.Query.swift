@@ -49,7 +49,7 @@ extension BreedCatalog {
 
   private func positions(naming text: String) -> [Int] {
     guard !text.trimmed.isEmpty else { return names.alphabetical }
-    let phrase = FoldedText(text).phrase
-    return phrase.isEmpty ? [] : names.positions { $0.name.phrase.utf8.firstRange(of: phrase.utf8) != nil }
+    let part = FoldedText(text)
+    return names.positions { $0.name.contains(part) }
   }
 }

@@ -58,7 +58,7 @@ extension BreedCatalog.Query {
           guard let whole = value(position)?.description else { return false }
           // "Iran (Persia)" and "calm, loyal" each name two things.
           let items = whole.unicodeScalars.split { ",;/()".unicodeScalars.contains($0) }.map { String($0) }
-          return wanted.words.isEmpty ? whole == text : Set(items + [whole]).contains { FoldedText($0) == wanted }
+          return wanted.isEmpty ? whole == text : Set(items + [whole]).contains { FoldedText($0) == wanted }
         }
       }
     }

@@ -50,20 +50,20 @@ extension BreedCatalog {
     guard !key.isEmpty else { return [] }
     guard loose.isEmpty else { return loose }
     let rules: [(NameIndex.Entry) -> Bool] = [
-      { $0.compactAlternates.contains(key) },
-      { $0.compactName.utf8.starts(with: key.utf8) },
-      { $0.compactAlternates.contains { $0.utf8.starts(with: key.utf8) } },
+      { $0.alternates.contains { $0.compact == key } },
+      { $0.compactName.hasPrefix(key) },
+      { $0.alternates.contains { $0.compact.hasPrefix(key) } },
     ]
     return rules.lazy.map(index.positions).first { !$0.isEmpty } ?? []
   }
 
   /// The breeds whose names are at most about a third of the letters away. An own name wins over an alternate one.
   private func nearest(to name: String) -> [Breed] {
-    let typed = Array(FoldedText(name).compact.unicodeScalars.prefix(64))
+    let typed = Array(FoldedText(name).compact.text.unicodeScalars.prefix(64))
     let limit = (typed.count + 1) / 3
-    func distance(to spellings: [String]) -> Int {
+    func distance(to spellings: [FoldedText]) -> Int {
       let distances = spellings.map { spelling in
-        let known = Array(spelling.unicodeScalars)
+        let known = Array(spelling.text.unicodeScalars)
         let toStart = Spelling.distance(typed, Array(known.prefix(typed.count)), limit: limit)
         return min(Spelling.distance(typed, known, limit: limit), toStart + 1)
       }
@@ -74,7 +74,7 @@ extension BreedCatalog {
     let scored = index.alphabetical.map { position in
       let entry = index.entries[position]
       let own = distance(to: [entry.compactName] + entry.name.words)
-      return (position: position, distance: min(own, distance(to: entry.compactAlternates)), own: own)
+      return (position: position, distance: min(own, distance(to: entry.alternates.map(\.compact))), own: own)
     }
     let cutoff = min((scored.map(\.distance).min() ?? 0) + 1, limit)
     return scored.filter { $0.distance <= cutoff }.sorted { ($0.distance, $0.own) < ($1.distance, $1.own) }.prefix(5)

@@ -2,43 +2,76 @@ import Foundation
 import WebGroundwork
 
 /// Text reduced to its words, with no case, accents or punctuation.
-struct FoldedText: Sendable, Equatable {
+struct FoldedText: Sendable, Comparable {
   /// Letters that have no accent to remove, and that people type as the plain ones all the same.
   private static let plainLetters: [Unicode.Scalar: String] = [
     "ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe", "ß": "ss", "þ": "th",
   ]
 
-  let words: [String]
+  private static let space: UInt8 = UInt8(ascii: " ")
+
+  /// The words in UTF-8, each after one space. A catalogue has a hundred thousand, too many to make a string of each.
+  private var bytes: [UInt8] = []
 
   /// Folding is slow, and few words of a description need it. So it is done word by word.
   init(_ text: String) {
-    words = Self.split(text).flatMap { $0.isASCII ? [$0] : Self.split(Self.removingAccents(from: $0)) }
+    let original = Array(text.utf8)
+    bytes.reserveCapacity(original.count + 1)
+    guard original.contains(where: { $0 >= 0x80 }) else {
+      append(original[...])
+      return
+    }
+    for word in original.split(separator: Self.space) {
+      let isASCII = word.allSatisfy { $0 < 0x80 }
+      append(isASCII ? word : ArraySlice(Self.removingAccents(from: String(decoding: word, as: UTF8.self)).utf8))
+    }
   }
 
-  var phrase: String { words.joined(separator: " ") }
+  var words: [FoldedText] { bytes.split(separator: Self.space).map { FoldedText(word: $0) } }
 
-  /// The words run together.
-  var compact: String { words.joined() }
+  /// The words run together, as one word.
+  var compact: FoldedText { FoldedText(word: bytes.filter { $0 != Self.space }[...]) }
+
+  var isEmpty: Bool { bytes.isEmpty }
+
+  var text: String { String(decoding: bytes.dropFirst(), as: UTF8.self) }
+
+  static func < (lhs: FoldedText, rhs: FoldedText) -> Bool { lhs.bytes.lexicographicallyPrecedes(rhs.bytes) }
+
+  func hasPrefix(_ start: FoldedText) -> Bool { bytes.starts(with: start.bytes) }
 
   /// Whether some word starts with `start`.
-  func hasWord(startingWith start: String) -> Bool {
-    words.contains { $0.hasPrefix(start) }
+  func hasWord(startingWith start: FoldedText) -> Bool { contains(start.bytes[...]) }
+
+  /// Whether `part` stands anywhere, be it inside a word.
+  func contains(_ part: FoldedText) -> Bool { contains(part.bytes.dropFirst()) }
+
+  private init(word: ArraySlice<UInt8>) {
+    bytes = word.isEmpty ? [] : [Self.space] + word
   }
 
-  /// Splits at ASCII's spaces and signs, and puts its letters in lowercase.
-  private static func split(_ text: String) -> [String] {
-    var words: [String] = []
-    var word: [UInt8] = []
-    for byte in Array(text.utf8) + [UInt8(ascii: " ")] {
-      switch Unicode.Scalar(byte) {
-      case "a"..."z", "0"..."9", "\u{80}"...: word.append(byte)
-      case "A"..."Z": word.append(byte + UInt8(ascii: "a") - UInt8(ascii: "A"))
+  /// Few places have the right last byte, so that is looked at first.
+  private func contains(_ part: ArraySlice<UInt8>) -> Bool {
+    guard let last = part.last, part.count <= bytes.count else { return false }
+    return (part.count - 1..<bytes.count).contains { end in
+      bytes[end] == last && bytes[end + 1 - part.count] == part.first && bytes[(end + 1 - part.count)...end] == part
+    }
+  }
+
+  /// Adds the words of a text without accents. ASCII's spaces and signs separate them.
+  private mutating func append(_ text: ArraySlice<UInt8>) {
+    var isInWord = false
+    for byte in text {
+      let lowercase = (UInt8(ascii: "A")...UInt8(ascii: "Z")).contains(byte) ? byte + 0x20 : byte
+      switch Unicode.Scalar(lowercase) {
+      case "a"..."z", "0"..."9", "\u{80}"...:
+        if !isInWord { bytes.append(Self.space) }
+        bytes.append(lowercase)
+        isInWord = true
       default:
-        if !word.isEmpty { words.append(String(decoding: word, as: UTF8.self)) }
-        word.removeAll(keepingCapacity: true)
+        isInWord = false
       }
     }
-    return words
   }
 
   private static func removingAccents(from text: String) -> String {

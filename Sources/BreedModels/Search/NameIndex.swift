@@ -2,9 +2,8 @@
 struct NameIndex: Sendable {
   struct Entry: Sendable {
     let name: FoldedText
-    let compactName: String
-    let alternates: FoldedText
-    let compactAlternates: [String]
+    let compactName: FoldedText
+    let alternates: [FoldedText]
   }
 
   let entries: [Entry]
@@ -14,13 +13,12 @@ struct NameIndex: Sendable {
   init(_ breeds: [Breed]) {
     let entries = breeds.map { breed in
       let name = FoldedText(breed.name)
-      return Entry(
-        name: name, compactName: name.compact, alternates: FoldedText(breed.alternateNames.joined(separator: " ")),
-        compactAlternates: breed.alternateNames.map { FoldedText($0).compact })
+      return Entry(name: name, compactName: name.compact, alternates: breed.alternateNames.map(FoldedText.init))
     }
     self.entries = entries
-    let phrases = entries.map(\.name.phrase)
-    alphabetical = breeds.indices.sorted { (phrases[$0], breeds[$0].name) < (phrases[$1], breeds[$1].name) }
+    alphabetical = breeds.indices.sorted {
+      entries[$0].name == entries[$1].name ? breeds[$0].name < breeds[$1].name : entries[$0].name < entries[$1].name
+    }
   }
 
   /// The positions of the entries that pass `test`, in order of name.

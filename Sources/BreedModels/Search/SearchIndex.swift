@@ -17,88 +17,110 @@ struct SearchIndex: Sendable {
 
   private struct Entry: Sendable {
     let names: NameIndex.Entry
-    let nameWords: [[Unicode.Scalar]]
-    let alternateWords: [[Unicode.Scalar]]
     let traits: FoldedText
     let description: FoldedText
 
-    func contains(_ needle: String) -> Bool {
-      hasInNames(needle) || traits.hasWord(startingWith: needle) || description.hasWord(startingWith: needle)
-    }
+    func hasInAlternates(_ word: FoldedText) -> Bool { names.alternates.contains { $0.hasWord(startingWith: word) } }
 
-    func hasInNames(_ needle: String) -> Bool {
-      names.name.hasWord(startingWith: needle) || names.alternates.hasWord(startingWith: needle)
-    }
+    func hasInNames(_ word: FoldedText) -> Bool { names.name.hasWord(startingWith: word) || hasInAlternates(word) }
   }
 
+  /// The words of a breed's names, letter by letter, as a typo is measured.
+  private typealias Spellings = (own: [[Unicode.Scalar]], alternate: [[Unicode.Scalar]])
+
+  /// One word of a query, and the flags that it names.
+  private struct Term {
+    let word: FoldedText
+    let flags: [String]
+  }
+
+  private let breeds: [Breed]
   private let entries: [Entry]
+  /// The keys that may be flags, and their words.
+  private let keys: [(key: String, words: FoldedText)]
+  private let spellings = Lazy<[Spellings]>()
 
   init(_ breeds: [Breed], names: NameIndex) {
-    let flags = Self.flagWords(in: breeds)
+    self.breeds = breeds
     entries = zip(breeds, names.entries).map { breed, names in
-      let trueFlags = breed.details.filter { $0.value.truth == true }.compactMap { flags[$0.key] }
-      let traits = ([breed.knownFor, breed.origin, breed.temperament].compactMap { $0 } + trueFlags).joined(
-        separator: " ")
-      let words = Set(names.name.words + [names.compactName])
-      return Entry(
-        names: names, nameWords: words.map { Array($0.unicodeScalars) },
-        alternateWords: Set(names.alternates.words).map { Array($0.unicodeScalars) }, traits: FoldedText(traits),
-        description: FoldedText(breed.description ?? ""))
+      let traits = [breed.knownFor, breed.origin, breed.temperament].compactMap { $0 }.joined(separator: " ")
+      return Entry(names: names, traits: FoldedText(traits), description: FoldedText(breed.description ?? ""))
     }
-  }
-
-  /// The words of each key that is a flag. A 1 may as well be a low rating, so a key is a flag only if it is one of
-  /// TheCatAPI's, or if no breed has anything but true, false, 1 or 0 under it and some breed has other than 1.
-  private static func flagWords(in breeds: [Breed]) -> [String: String] {
-    var values: [String: Set<Breed.Detail?>] = [:]
+    var keys: Set<String> = []
     for breed in breeds {
-      for (key, value) in breed.details { values[key, default: []].insert(value.truth == nil ? nil : value) }
+      for (key, value) in breed.details where value.truth == true { keys.insert(key) }
     }
-    let known = Set(Breed.Trait.flags.map(\.rawValue.looseKey))
-    let ratings = Set(Breed.Trait.ratings.map(\.rawValue.looseKey))
-    let flags = values.filter { key, values in
-      if known.contains(key.looseKey) || values.contains(where: { $0?.flag != nil }) { return true }
-      return !ratings.contains(key.looseKey) && !values.contains(nil) && values.contains { $0?.truth == false }
-    }
-    return Dictionary(uniqueKeysWithValues: flags.keys.map { ($0, $0.keyAsWords) })
+    self.keys = keys.map { ($0, FoldedText($0.keyAsWords)) }
   }
 
   /// How well each breed matches, by position; nil where it does not.
   func ranks(for query: FoldedText) -> [Rank?] {
-    let needles = query.words
+    let terms = query.words.map { word in
+      Term(word: word, flags: keys.filter { $0.words.hasWord(startingWith: word) && isFlag($0.key) }.map(\.key))
+    }
+    guard !terms.isEmpty else { return entries.map { _ in nil } }
     let compact = query.compact
-    guard !needles.isEmpty else { return entries.map { _ in nil } }
-    var ranks = entries.map { rank(of: $0, needles: needles, compact: compact) }
+    var ranks = entries.indices.map { rank(at: $0, terms: terms, compact: compact) }
     // A typo is assumed only if no name fits as typed, and in half a word only if nothing at all fits.
     guard ranks.allSatisfy({ $0 ?? .typoInName > .alternateName }) else { return ranks }
     let isLastResort = ranks.allSatisfy { $0 == nil }
-    let typed = query.words.map { Array($0.unicodeScalars) }
+    let typed = terms.map { Array($0.word.text.unicodeScalars) }
+    let spellings = spellings.value { entries.map { Self.spellings(of: $0.names) } }
     for position in entries.indices where ranks[position] == nil {
-      let entry = entries[position]
       func isForgiven(in words: [[Unicode.Scalar]]) -> Bool {
         typed.indices.contains { suspect in
           words.contains { Self.isTypo(typed[suspect], for: $0, isLastResort: isLastResort) }
-            && needles.indices.allSatisfy { $0 == suspect || entry.contains(needles[$0]) }
+            && terms.indices.allSatisfy { $0 == suspect || has(terms[$0], at: position) }
         }
       }
-      if isForgiven(in: entry.nameWords) {
+      if isForgiven(in: spellings[position].own) {
         ranks[position] = .typoInName
-      } else if isForgiven(in: entry.alternateWords) {
+      } else if isForgiven(in: spellings[position].alternate) {
         ranks[position] = .typoInAlternateName
       }
     }
     return ranks
   }
 
-  private func rank(of entry: Entry, needles: [String], compact: String) -> Rank? {
+  /// A 1 may as well be a low rating. So a key is a flag only if it is one of TheCatAPI's, if some breed has true or false
+  /// under it, or if all have yes or no and some have no.
+  private func isFlag(_ key: String) -> Bool {
+    let values = breeds.compactMap { $0.details[key] }
+    if Breed.Trait.flags.contains(where: { $0.rawValue.isSpelling(of: key) })
+      || values.contains(where: { $0.flag != nil })
+    {
+      return true
+    }
+    guard !Breed.Trait.ratings.contains(where: { $0.rawValue.isSpelling(of: key) }) else { return false }
+    return values.allSatisfy { $0.truth != nil } && values.contains { $0.truth == false }
+  }
+
+  private func hasInTraits(_ term: Term, at position: Int) -> Bool {
+    entries[position].traits.hasWord(startingWith: term.word)
+      || term.flags.contains { breeds[position].details[$0]?.truth == true }
+  }
+
+  private func has(_ term: Term, at position: Int) -> Bool {
+    entries[position].hasInNames(term.word) || hasInTraits(term, at: position)
+      || entries[position].description.hasWord(startingWith: term.word)
+  }
+
+  private func rank(at position: Int, terms: [Term], compact: FoldedText) -> Rank? {
+    let entry = entries[position]
     let name = entry.names.compactName
-    if name.utf8.starts(with: compact.utf8) { return name == compact ? .wholeName : .startOfName }
-    guard needles.allSatisfy(entry.contains) else { return nil }
-    if needles.allSatisfy(entry.names.name.hasWord) { return .name }
-    if needles.allSatisfy(entry.hasInNames) { return .alternateName }
-    if needles.contains(where: entry.names.name.hasWord) { return .partlyName }
-    if needles.contains(where: entry.names.alternates.hasWord) { return .partlyAlternateName }
-    return needles.allSatisfy(entry.traits.hasWord) ? .traits : .description
+    if name.hasPrefix(compact) { return name == compact ? .wholeName : .startOfName }
+    guard terms.allSatisfy({ has($0, at: position) }) else { return nil }
+    let words = terms.map(\.word)
+    if words.allSatisfy(entry.names.name.hasWord) { return .name }
+    if words.allSatisfy(entry.hasInNames) { return .alternateName }
+    if words.contains(where: entry.names.name.hasWord) { return .partlyName }
+    if words.contains(where: entry.hasInAlternates) { return .partlyAlternateName }
+    return terms.allSatisfy { hasInTraits($0, at: position) } ? .traits : .description
+  }
+
+  private static func spellings(of names: NameIndex.Entry) -> Spellings {
+    let letters: (FoldedText) -> [Unicode.Scalar] = { Array($0.text.unicodeScalars) }
+    return ((names.name.words + [names.compactName]).map(letters), names.alternates.flatMap(\.words).map(letters))
   }
 
   private static func isTypo(_ typed: [Unicode.Scalar], for word: [Unicode.Scalar], isLastResort: Bool) -> Bool {

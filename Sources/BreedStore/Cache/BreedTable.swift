@@ -17,25 +17,17 @@ struct BreedTable {
   /// The breeds in the feed's order.
   func all() throws -> [Breed] {
     guard let ids = try rowIDs() else { throw SQLiteError.damaged("a feed has no list of breeds") }
-    // One pass in the order of the table. The plus sign keeps SQLite from going through the index instead.
-    let found = try breeds(
-      where: "id BETWEEN ? AND ? AND +feed_id = ?", [.integer(ids.min()), .integer(ids.max()), .integer(feedID)])
-    guard found.ids != ids else { return found.breeds }
-    let positions = Dictionary(zip(found.ids, 0...)) { first, _ in first }
-    return try ids.map { id in
-      guard let position = positions[id] else { throw SQLiteError.damaged("a breed is missing") }
-      return found.breeds[position]
-    }
+    return try breeds(inRows: ids)
   }
 
   func breed(withID id: Breed.ID) throws -> Breed? {
-    try breeds(where: "feed_id = ? AND key = ?", [.integer(feedID), .text(id)]).breeds.first
+    try breeds(inRows: rowIDs(where: "key", is: id)).first
   }
 
   /// Of several, the first in the feed's order.
   func breed(withSourceID sourceID: String) throws -> Breed? {
-    let found = try breeds(where: "feed_id = ? AND source_id = ?", [.integer(feedID), .text(sourceID)])
-    return try rowIDs()?.lazy.compactMap(found.ids.firstIndex).first.map { found.breeds[$0] }
+    let found = try rowIDs(where: "source_id", is: sourceID)
+    return try rowIDs()?.first(where: found.contains).flatMap { try breeds(inRows: [$0]).first }
   }
 
   /// Turns the rows from `old`, which they must hold now, into `new`. A breed that is the same is not written.
@@ -57,13 +49,14 @@ struct BreedTable {
       let isSame = position.map { old[$0] } == breed
       if isSame, !rewritingAll { continue }
       try write.run(try Self.values(of: breed) + [.text(breed.id), .integer(feedID), .integer(id)])
-      try details.replace(ofBreed: id, with: breed.details)
+      if position != nil { try details.delete(ofBreed: id) }
+      try details.insert(breed.details, ofBreed: id)
       if position == nil { changes.added += 1 } else if !isSame { changes.updated += 1 }
     }
     let delete = try Statement("DELETE FROM breed WHERE id = ?", in: database)
     for id in Set(oldIDs).subtracting(ids) {
       try delete.run([.integer(id)])
-      try details.replace(ofBreed: id, with: [:])
+      try details.delete(ofBreed: id)
       changes.removed += 1
     }
     try database.insert(
@@ -92,15 +85,24 @@ struct BreedTable {
     return positions
   }
 
-  private func breeds(where condition: String, _ values: [SQLValue]) throws -> (breeds: [Breed], ids: [Int]) {
-    var ids: [Int] = []
-    var breeds = try database.rows("\(Self.select) WHERE \(condition)", values) { row in
-      ids.append(row.integer(Int32(Self.columns.count)) ?? 0)
-      return try Self.breed(from: row)
+  private func breeds(inRows ids: [Int]) throws -> [Breed] {
+    var breeds = try DetailTable.details(of: ids, in: database).map(Breed.init(storedDetails:))
+    let positions = Dictionary(zip(ids, 0...)) { first, _ in first }
+    // One pass in the order of the table. The plus sign keeps SQLite from going through the index instead.
+    let select = try Statement("\(Self.select) WHERE id BETWEEN ? AND ? AND +feed_id = ?", in: database)
+    try select.forEachRow([.integer(ids.min()), .integer(ids.max()), .integer(feedID)]) { row in
+      if let position = positions[row.integer(Int32(Self.columns.count)) ?? 0] {
+        try Self.fill(&breeds[position], from: row)
+      }
     }
-    let details = try DetailTable.details(of: ids, in: database)
-    for (position, id) in ids.enumerated() { breeds[position].details = details[id] ?? [:] }
-    return (breeds, ids)
+    guard breeds.allSatisfy({ !$0.name.isEmpty }) else { throw SQLiteError.damaged("a breed is missing") }
+    return breeds
+  }
+
+  private func rowIDs(where column: String, is value: String) throws -> [Int] {
+    try database.rows("SELECT id FROM breed WHERE feed_id = ? AND \(column) = ?", [.integer(feedID), .text(value)]) {
+      $0.integer(0) ?? 0
+    }
   }
 
   private func rowIDs() throws -> [Int]? {
@@ -123,8 +125,7 @@ struct BreedTable {
     }
   }
 
-  private static func breed(from row: Row) throws -> Breed {
-    var breed = Breed(name: "")
+  private static func fill(_ breed: inout Breed, from row: Row) throws {
     for (column, kind) in zip(Int32(0)..., properties) where !row.isNull(column) {
       switch kind {
       case .text(_, let set): set(&breed, row.text(column))
@@ -133,7 +134,5 @@ struct BreedTable {
       case .names(_, let set): set(&breed, try row.list(column))
       }
     }
-    guard !breed.name.isEmpty else { throw SQLiteError.damaged("a breed has no name") }
-    return breed
   }
 }

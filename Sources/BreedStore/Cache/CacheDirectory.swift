@@ -39,11 +39,8 @@ struct CacheDirectory {
   /// The size of the files that the cache owns. Closing a file drops SQLite's locks on it, so read this, and
   /// `databaseHeader`, only outside a transaction.
   var byteCount: Int {
-    ownedFiles.reduce(0) { total, path in
-      guard let file = fopen(path, "rb") else { return total }
-      defer { fclose(file) }
-      return total + fileLength(file)
-    }
+    // Asking for a file's size by `stat` would need a reason in an app's privacy manifest.
+    ownedFiles.reduce(0) { $0 + Int((try? FileHandle(forReadingAtPath: $1)?.seekToEnd()) ?? 0) }
   }
 
   var databaseHeader: Data? { try? FileHandle(forReadingAtPath: databasePath)?.read(upToCount: 100) }

@@ -1,27 +1,64 @@
-/// The SQL for breeds' details. Each is a row with a value of SQLite's own types, so that a rating is read with no
-/// parsing. Use it inside a transaction.
+/// The SQL for breeds' details. Use it inside a transaction.
+///
+/// Each is a value of SQLite's own types, so that it is read with no parsing. Most of a real breed's details are
+/// TheCatAPI's ratings and flags, which have columns in one row of `trait`. Any other has a row of `detail`.
 struct DetailTable {
-  private let insert: Statement
-  private let delete: Statement
+  /// The columns of `trait`. They are part of the schema, so they do not follow `Breed.Trait`.
+  static let traits: [String] = [
+    "adaptability", "affection_level", "bidability", "cat_friendly", "child_friendly", "dog_friendly", "energy_level",
+    "grooming", "health_issues", "intelligence", "shedding_level", "social_needs", "stranger_friendly", "vocalisation",
+    "experimental", "hairless", "hypoallergenic", "indoor", "lap", "natural", "rare", "rex", "short_legs",
+    "suppressed_tail",
+  ]
+  private static let columnsByTrait: [String: Int] = Dictionary(uniqueKeysWithValues: zip(traits, 1...))
+
+  private let insertTraits: Statement
+  private let insertDetail: Statement
+  private let deletes: [Statement]
 
   init(_ database: Database) throws {
-    insert = try Statement("INSERT INTO detail VALUES (?, ?, ?)", in: database)
-    delete = try Statement("DELETE FROM detail WHERE breed_id = ?", in: database)
+    insertTraits = try Statement(
+      "INSERT INTO trait VALUES (?\(String(repeating: ", ?", count: Self.traits.count)))", in: database)
+    insertDetail = try Statement("INSERT INTO detail VALUES (?, ?, ?)", in: database)
+    deletes = try ["trait", "detail"].map { try Statement("DELETE FROM \($0) WHERE breed_id = ?", in: database) }
   }
 
-  /// Reads the details of the breeds whose rows have these ids, and perhaps of some between them.
-  static func details(of ids: [Int], in database: Database) throws -> [Int: [String: Breed.Detail]] {
-    var all: [Int: [String: Breed.Detail]] = [:]
-    let select = try Statement("SELECT breed_id, key, value FROM detail WHERE breed_id BETWEEN ? AND ?", in: database)
-    try select.forEachRow([.integer(ids.min()), .integer(ids.max())]) { row in
-      all[row.integer(0) ?? 0, default: [:]][row.text(1) ?? ""] = try detail(from: row.value(2))
+  /// Reads the details of the breeds whose rows have these ids, in that order.
+  static func details(of ids: [Int], in database: Database) throws -> [[String: Breed.Detail]] {
+    var all: [[String: Breed.Detail]] = ids.map { _ in [:] }
+    let positions = Dictionary(zip(ids, 0...)) { first, _ in first }
+    func read(_ table: String, _ body: (Row, inout [String: Breed.Detail]) throws -> Void) throws {
+      let select = try Statement("SELECT * FROM \(table) WHERE breed_id BETWEEN ? AND ?", in: database)
+      try select.forEachRow([.integer(ids.min()), .integer(ids.max())]) { row in
+        if let position = positions[row.integer(0) ?? 0] { try body(row, &all[position]) }
+      }
     }
+    try read("trait") { row, details in
+      details.reserveCapacity(traits.count + 8)
+      for (column, trait) in zip(Int32(1)..., traits) {
+        if let integer = row.integer(column) { details[trait] = Breed.Detail(integer) }
+      }
+    }
+    try read("detail") { row, details in details[row.text(1) ?? ""] = try detail(from: row.value(2)) }
     return all
   }
 
-  func replace(ofBreed id: Int, with details: [String: Breed.Detail]) throws {
-    try delete.run([.integer(id)])
-    for (key, detail) in details { try insert.run([.integer(id), .text(key), try Self.value(of: detail)]) }
+  func insert(_ details: [String: Breed.Detail], ofBreed id: Int) throws {
+    var traitRow: [SQLValue] = [.integer(id)] + Self.traits.map { _ in .integer(nil) }
+    var hasTraits = false
+    for (key, detail) in details {
+      if let integer = detail.integer, let column = Self.columnsByTrait[key] {
+        traitRow[column] = .integer(integer)
+        hasTraits = true
+      } else {
+        try insertDetail.run([.integer(id), .text(key), try Self.value(of: detail)])
+      }
+    }
+    if hasTraits { try insertTraits.run(traitRow) }
+  }
+
+  func delete(ofBreed id: Int) throws {
+    for delete in deletes { try delete.run([.integer(id)]) }
   }
 
   /// What SQLite has no type for is stored as a blob of JSON.

@@ -80,6 +80,7 @@ extension Schema {
       """
       ALTER TABLE feed ADD validated_url TEXT;  -- the storage key of the URL that gave etag and last_modified
       ALTER TABLE feed ADD envelope TEXT;       -- what stood beside the list: a JSON array of DIGEST=PATH
+      CREATE TABLE trait (breed_id INTEGER PRIMARY KEY, \(DetailTable.traits.map { "\"\($0)\" INTEGER" }.joined(separator: ", ")));
       CREATE TABLE detail (
         breed_id INTEGER NOT NULL,
         key TEXT NOT NULL,
@@ -113,10 +114,10 @@ extension Schema {
   /// Version 2 kept a breed's details as the JSON in which they came. Its columns stay, empty, since SQLite before 3.35
   /// cannot drop one.
   private static func moveDetailsToRows(_ database: Database) throws {
-    let insert = try DetailTable(database)
+    let table = try DetailTable(database)
     try Statement("SELECT id, details FROM breed WHERE details NOT NULL", in: database).forEachRow([]) { row in
       let details = try? JSONDecoder().decode(Breed.Detail.self, from: row.data(1))
-      try insert.replace(ofBreed: row.integer(0) ?? 0, with: details?.tidied.object ?? [:])
+      try table.insert(details?.tidied.object ?? [:], ofBreed: row.integer(0) ?? 0)
     }
     try database.execute("UPDATE breed SET details = NULL; UPDATE breed_order SET digests = NULL")
   }

@@ -32,7 +32,7 @@ actor ReplyStore {
   private let limit: Int
   private let loads = SharedWork<Job, Loaded>()
   private var revalidations: [Job: Promise<Loaded>] = [:]
-  private var hasAppliedLimit: Bool = false
+  private nonisolated let hasAppliedLimit = Locked(false)
 
   /// `limit` is the most bytes to keep.
   init(cache: Cache, pipeline: RequestPipeline, clock: WallClock, limit: Int) {
@@ -42,7 +42,18 @@ actor ReplyStore {
     self.limit = limit
   }
 
-  func load(_ resource: Resource, since mark: RemovalMark) async throws -> Loaded {
+  /// Most loads end at a fresh reply, and reading one costs less than the task that would share it.
+  nonisolated func load(_ resource: Resource, since mark: RemovalMark) async throws -> Loaded {
+    try Task.checkCancellation()
+    if hasAppliedLimit.value, let stored = await stored(for: resource),
+      resource.freshness(of: stored).isFresh(on: clock)
+    {
+      return Loaded(body: stored.body)
+    }
+    return try await joinLoad(of: resource, since: mark)
+  }
+
+  func joinLoad(of resource: Resource, since mark: RemovalMark) async throws -> Loaded {
     try Task.checkCancellation()
     let job = Job(resource: resource, mark: mark)
     return try await loads.join(job, on: self) { try await self.run(job) }
@@ -60,15 +71,17 @@ actor ReplyStore {
     try? await cache.write(since: mark, creates: false) { try ReplyTable($0).remove(key) }
   }
 
+  private nonisolated func stored(for resource: Resource) async -> StoredReply? {
+    resource.ignoresStored ? nil : await stored(resource.key)
+  }
+
   private func run(_ job: Job) async throws -> Loaded {
     defer { loads.close(job) }
-    let stored = job.resource.ignoresStored ? nil : await stored(job.resource.key)
+    let stored = await stored(for: job.resource)
     try Task.checkCancellation()
     guard let stored else { return try await fetch(job, revalidating: nil) }
-    if !hasAppliedLimit { await applyLimit(job) }
-    let freshness =
-      job.resource.maxAge.map { Freshness(date: stored.freshness.date, lifetime: $0, staleWhileRevalidate: 0) }
-      ?? stored.freshness
+    if !hasAppliedLimit.value { await applyLimit(job) }
+    let freshness = job.resource.freshness(of: stored)
     guard !freshness.isFresh(on: clock) else { return Loaded(body: stored.body) }
 
     let wait = job.resource.staleWait.map { clock.deadline($0, for: "The revalidation") }
@@ -132,7 +145,7 @@ actor ReplyStore {
 
   /// An app may have lowered the limit since the cache was filled. That is not worth waiting for a lock.
   private func applyLimit(_ job: Job) async {
-    hasAppliedLimit = true
+    hasAppliedLimit.withLock { $0 = true }
     guard let size = try? await cache.read(until: .now, { try ReplyTable($0).byteCount() }), size > limit else {
       return
     }

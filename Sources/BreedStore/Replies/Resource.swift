@@ -18,4 +18,8 @@ struct Resource: Sendable {
   let request: @Sendable () async throws -> Request
   /// Throws if a successful reply is not what was wanted. It is then not stored.
   let check: @Sendable (Reply) throws -> Void
+
+  func freshness(of stored: StoredReply) -> Freshness {
+    maxAge.map { Freshness(date: stored.freshness.date, lifetime: $0, staleWhileRevalidate: 0) } ?? stored.freshness
+  }
 }

@@ -7,6 +7,8 @@
 /// One SQLite connection, for one thread at a time. It never waits for a lock.
 final class Database {
   let handle: OpaquePointer
+  /// Whether the last transaction was a write, which decides the size of the page cache.
+  private var lastWrote: Bool?
 
   /// Opens a file, or a private database in memory.
   init(path: String?, creates: Bool) throws {
@@ -78,7 +80,8 @@ final class Database {
   func transaction<Value>(writes: Bool, _ body: () throws -> Value) throws -> Value {
     // A write takes its whole lock first, so that no work is lost to a reader who is in the way of the commit.
     // A read visits each page once, so a large page cache would only cost fresh memory.
-    try execute(writes ? "PRAGMA cache_size = -2000; BEGIN EXCLUSIVE" : "PRAGMA cache_size = -128; BEGIN")
+    if exchange(&lastWrote, with: writes) != writes { try execute("PRAGMA cache_size = \(writes ? -2000 : -128)") }
+    try execute(writes ? "BEGIN EXCLUSIVE" : "BEGIN")
     do {
       let value = try body()
       try execute("COMMIT")

@@ -52,13 +52,14 @@ CREATE TABLE IF NOT EXISTS "reply_body" (      -- apart, so that marking a photo
   bytes BLOB NOT NULL
 );
 INSERT INTO reply_body VALUES(1,X'89504e470d0a1a0a00');
+CREATE TABLE trait (breed_id INTEGER PRIMARY KEY, "adaptability" INTEGER, "affection_level" INTEGER, "bidability" INTEGER, "cat_friendly" INTEGER, "child_friendly" INTEGER, "dog_friendly" INTEGER, "energy_level" INTEGER, "grooming" INTEGER, "health_issues" INTEGER, "intelligence" INTEGER, "shedding_level" INTEGER, "social_needs" INTEGER, "stranger_friendly" INTEGER, "vocalisation" INTEGER, "experimental" INTEGER, "hairless" INTEGER, "hypoallergenic" INTEGER, "indoor" INTEGER, "lap" INTEGER, "natural" INTEGER, "rare" INTEGER, "rex" INTEGER, "short_legs" INTEGER, "suppressed_tail" INTEGER);
+INSERT INTO trait VALUES(1,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,1,NULL,NULL,NULL,NULL,NULL);
 CREATE TABLE detail (
   breed_id INTEGER NOT NULL,
   key TEXT NOT NULL,
   value,                                  -- text, a number, or a blob of JSON
   PRIMARY KEY (breed_id, key)
 ) WITHOUT ROWID;
-INSERT INTO detail VALUES(1,'lap',1);
 CREATE TABLE reply (                      -- a photo, or an app's JSON
   id INTEGER PRIMARY KEY,
   key TEXT NOT NULL UNIQUE,
