@@ -57,10 +57,10 @@ public final class Favorites {
 
   private static func current(_ saved: [Breed], in catalog: BreedCatalog?) -> [Breed] {
     let found = saved.map { breed in
-      let namesake = catalog?.breed(id: breed.id)
+      let byName = catalog?.breed(id: breed.id)
       // A feed may give one id to several breeds, so the name decides first among those.
-      if let namesake, namesake.sourceID == breed.sourceID { return namesake }
-      return breed.sourceID.flatMap { catalog?.breed(sourceID: $0) } ?? namesake ?? breed
+      if let byName, byName.sourceID == breed.sourceID { return byName }
+      return breed.sourceID.flatMap { catalog?.breed(sourceID: $0) } ?? byName ?? breed
     }
     var seen: Set<Breed.ID> = []
     return found.filter { seen.insert($0.id).inserted }
@@ -76,6 +76,7 @@ public final class Favorites {
 
 extension Breed {
   fileprivate func isSameBreed(as other: Breed) -> Bool {
-    id == other.id || (sourceID != nil && sourceID == other.sourceID)
+    let hasSameSourceID = sourceID != nil && sourceID == other.sourceID
+    return hasSameSourceID || id == other.id
   }
 }

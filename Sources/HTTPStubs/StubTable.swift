@@ -43,9 +43,9 @@ final class StubTable: Sendable {
     /// Takes the first unused reply that has no objection against it, or else the last. If all have one, any will do.
     mutating func takeReply(ofStub index: Int, for request: Stubs.Request, objections: [String?]?) -> Stubs.Reply {
       let all = stubs[index].replies.indices
-      let lastFitting = all.last { objections?[$0] == nil }
-      let next = all.first { !used[index][$0] && (lastFitting == nil || objections?[$0] == nil) }
-      let chosen = next ?? lastFitting ?? all.count - 1
+      let fitting = all.filter { objections?[$0] == nil }
+      let candidates = fitting.isEmpty ? Array(all) : fitting
+      let chosen = candidates.first { !used[index][$0] } ?? candidates[candidates.count - 1]
       if let objection = objections?[chosen] {
         complaints.append("\(request) got the reply that was recorded for another request: it was found \(objection).")
       }

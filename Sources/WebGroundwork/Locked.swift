@@ -23,8 +23,6 @@ package struct Lazy<Value: Sendable>: Sendable {
 
   package init() {}
 
-  package var isMade: Bool { stored.value != nil }
-
   package func value(orMake make: () -> Value) -> Value {
     stored.withLock { stored in
       let value = stored ?? make()

@@ -62,8 +62,8 @@ package enum Secrecy: Sendable {
     let letters = name.lowercased().filter(\.isLetter)
     let secrecy = Secrecy(of: name)
     let isToken = letters.hasSuffix("token") && secrecy != .ordinary
-    let isKey =
-      letters.hasSuffix("key") && letters != "key" && (secrecy == .credential || letters.hasSuffix("signingkey"))
-    self = isToken || isKey || Self.sureEndings.contains(where: letters.hasSuffix) ? .credential : .ordinary
+    let isKey = letters.hasSuffix("key") && letters != "key" && secrecy == .credential
+    let hasSureEnding = (Self.sureEndings + ["signingkey"]).contains(where: letters.hasSuffix)
+    self = isToken || isKey || hasSureEnding ? .credential : .ordinary
   }
 }

@@ -42,11 +42,12 @@ package enum Spelling {
     func fits(skipping typedCount: Int, _ wordCount: Int) -> Bool {
       let rest = typed.dropFirst(shared + typedCount)
       let wordRest = word.dropFirst(shared + wordCount)
-      return wordRest.starts(with: rest) && (allowsStart || wordRest.count == rest.count)
+      return allowsStart ? wordRest.starts(with: rest) : wordRest == rest
     }
     let isSwap =
       shared + 1 < min(typed.count, word.count) && typed[shared] == word[shared + 1]
       && typed[shared + 1] == word[shared]
-    return fits(skipping: 1, 1) || fits(skipping: 1, 0) || fits(skipping: 0, 1) || isSwap && fits(skipping: 2, 2)
+    if isSwap, fits(skipping: 2, 2) { return true }
+    return fits(skipping: 1, 1) || fits(skipping: 1, 0) || fits(skipping: 0, 1)
   }
 }

@@ -72,10 +72,3 @@ extension CharacterSet {
   package static let unreserved: CharacterSet = CharacterSet(
     charactersIn: "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-._~")
 }
-
-extension UInt8 {
-  /// The value of this byte as a hexadecimal digit in ASCII.
-  package var hexValue: UInt8? {
-    Character(Unicode.Scalar(self)).hexDigitValue.map { UInt8($0) }
-  }
-}

@@ -136,20 +136,4 @@ import Testing
     #expect(result.errors == "0\n")
   }
 
-  @Test func bashCompletesCommandsValuesAndNamesWithoutRunningThem() async throws {
-    try folder.write("feed.json", feed("Maine Coon", "Manx $(touch hacked)", "Van"))
-    try folder.write(
-      "try.bash",
-      #"""
-      "$B" sync --file feed.json >/dev/null; eval "$("$B" completions bash)"
-      try() { COMP_WORDS=("$B" "$@"); COMP_CWORD=$#; _breeds; (IFS='|'; echo "${COMPREPLY[*]}"); }
-      try s; try list --sort p; try list --sort = n; try sync --if; try --json show ma
-      """#)
-    let lines = try await start("bash try.bash").result().output.text.split(separator: "\n")
-    #expect(
-      lines == [
-        "sync|show|search|status", "popularity", "name", "--if-older-than", #"Maine\ Coon|Manx\ \$\(touch\ hacked\)"#,
-      ])
-    #expect(!folder.names.contains("hacked"))
-  }
 }

@@ -102,15 +102,14 @@ func breed(_ json: String) throws -> Breed { try JSONDecoder().decode(Breed.self
     #expect(breeds.search(text).map(\.name) == names)
   }
 
-  @Test(arguments: ["\u{301}\u{316}", "\u{344}\u{323}e\u{5B0}"])
-  func sortingMarksFirstGivesTheSameNormalForm(marks: String) {
-    let text = "a" + String(repeating: marks, count: 50)
-    #expect(Array(text.composed.utf8) == Array(text.precomposedStringWithCanonicalMapping.utf8))
-  }
-
-  @Test func vowelsThatDecomposeIntoMarksAreSortedToo() {
-    let marks = ["\u{F71}", "\u{F72}", "\u{F74}"].map { String(repeating: $0, count: 50) }.joined()
-    #expect(Array(String(repeating: "\u{F73}\u{F74}", count: 50).composed.utf8) == Array(marks.utf8))
+  @Test(arguments: ["\u{301}\u{316}", "\u{344}\u{323}\u{5B0}", "\u{F73}\u{F74}"])
+  func aHeapOfAccentsIsBrokenIntoRunsAndLosesNothing(marks: String) {
+    let (short, long) = ("a" + String(repeating: marks, count: 10), "a" + String(repeating: marks, count: 50))
+    #expect(Array(short.composed.utf8) == Array(short.precomposedStringWithCanonicalMapping.utf8))
+    let runs = long.composed.unicodeScalars.split(separator: "\u{34F}")
+    #expect(runs.count > 3)
+    let letters = { (text: String) in text.decomposedStringWithCanonicalMapping.unicodeScalars.sorted() }
+    #expect(runs.flatMap { letters(String($0)) }.sorted() == letters(long))
   }
 
   @Test(arguments: [

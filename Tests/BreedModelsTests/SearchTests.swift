@@ -38,9 +38,14 @@ import Testing
 
   @Test func theIndexIsBuiltOnlyByASearchAndIsNoPartOfEquality() {
     _ = (breeds.sorted(by: .name), breeds.lookUp("manx"), breeds.search(""))
-    #expect(!breeds.searchIndex.isMade)
-    _ = breeds.search("manx")
-    #expect(breeds.searchIndex.isMade)
+    var builds = 0
+    for _ in 0..<2 {
+      _ = breeds.searchIndex.value {
+        builds += 1
+        return SearchIndex(breeds.breeds, names: breeds.names)
+      }
+    }
+    #expect(builds == 1)
     #expect(breeds == catalog(breeds.breeds))
   }
 

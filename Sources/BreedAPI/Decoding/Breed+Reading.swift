@@ -27,8 +27,9 @@ extension Breed.Detail {
   /// A list of texts, or one text with commas between the items.
   fileprivate var names: [String]? {
     guard let list else { return text?.items.map(\.composed) }
+    guard list.allSatisfy({ $0.isNull || $0.text != nil }) else { return nil }
     let names = list.compactMap { $0.text?.cleaned }
-    return !names.isEmpty && list.allSatisfy { $0.isNull || $0.text != nil } ? names : nil
+    return names.isEmpty ? nil : names
   }
 }
 

@@ -39,8 +39,9 @@ struct Envelope: Sendable {
   }
 
   private static func isPraise(_ text: String) -> Bool {
+    if ["true", "200", "ok"].contains(text) { return true }
     let words = text.split { !$0.isLetter }
     let isDenied = words.contains("not") || words.contains("no") || words.contains("without")
-    return ["true", "200", "ok"].contains(text) || (!isDenied && words.contains { $0.hasPrefix("success") })
+    return !isDenied && words.contains { $0.hasPrefix("success") }
   }
 }

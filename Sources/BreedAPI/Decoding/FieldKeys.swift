@@ -23,6 +23,7 @@ struct FieldKeys: Sendable {
     self.format = format
     for field in Breed.Field.allCases {
       let mapped = format.fields[field]
+      let isUnmappedID = field == .sourceID && mapped == nil
       let ownKeys = mapped.map { [$0] } ?? [field.rawValue] + field.fallbackKeys
       for (position, key) in (ownKeys + (mapped == nil ? field.otherKeys : [])).enumerated() {
         let isOwn = position < ownKeys.count
@@ -30,7 +31,7 @@ struct FieldKeys: Sendable {
         // A path with dots may also be one key, as in a table that was flattened.
         for path in Set([steps, [key]]) {
           let source = Source(
-            field: field, path: path, isAmbiguous: !isOwn || (field == .sourceID && mapped == nil),
+            field: field, path: path, isAmbiguous: !isOwn || isUnmappedID,
             isExact: isOwn && path == steps, rank: position * 2)
           sourcesByLooseKey[path[0].looseKey, default: []].append(source)
         }

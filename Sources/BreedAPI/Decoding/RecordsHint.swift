@@ -24,8 +24,9 @@ enum RecordsHint {
     }
     let records = members.compactMap(\.object)
     guard records.count == members.count else { return false }
+    if node.key.hasSuffix("breeds") { return true }
     // Records have keys in common. So have a table's columns, but theirs are the numbers of its rows.
     let shared = records.reduce(Set(records[0].keys)) { $0.intersection($1.keys) }
-    return node.key.hasSuffix("breeds") || (records.count > 1 && shared.contains { Int($0) == nil })
+    return records.count > 1 && shared.contains { Int($0) == nil }
   }
 }

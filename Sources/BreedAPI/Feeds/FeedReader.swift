@@ -53,8 +53,8 @@ package struct FeedReader: Sendable {
       reply = try await pipeline.send(request)
     }
     let digest = reply.digest(after: 0)
-    let isSame = reply.isNotModified || (!pager.isPaged(reply) && reusable?.version.digest == String(digest, radix: 16))
-    guard isSame, var content = reusable else {
+    let hasSameBody = !pager.isPaged(reply) && reusable?.version.digest == String(digest, radix: 16)
+    guard reply.isNotModified || hasSameBody, var content = reusable else {
       return try await readPages(from: reply, to: request, digest: digest, with: pager)
     }
     content.version.validators = Validators(of: reply, to: request)
@@ -99,7 +99,7 @@ package struct FeedReader: Sendable {
   private func join(_ pages: [FeedPage], digest: String, validators: Validators?) async throws -> FeedContent {
     try await offload { _ in
       let secrets = request.secrets
-      let redacted = secrets.removed(from: pages)
+      let redacted = secrets.mask.removed(from: pages)
       var content = try decoder.join(redacted ?? pages)
       content.warnings = content.warnings.map(secrets.redact)
       // With another key, the same bytes would give other breeds. So a redacted feed never counts as unchanged.

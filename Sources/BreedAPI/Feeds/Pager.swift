@@ -18,8 +18,7 @@ package struct Pager {
   /// The records so far, by name and `id`.
   private var identities: Set<[String?]> = []
   private var hints: [PagingHints] = []
-  /// The `Pagination-Count`, and the number of the page that was last asked for under it.
-  private var counted: (total: Int?, page: Int)?
+  private var counted: CountedPaging?
   private(set) var pages: [FeedPage] = []
 
   init(start: URL, paging: BreedFeed.Format.Paging?) {
@@ -35,8 +34,8 @@ package struct Pager {
 
   /// Whether a page past the end was asked for, so that a server may refuse it in place of sending an empty one.
   var isPastTheEnd: Bool {
-    guard case .number = paging else { return false }
-    return hints.contains { $0.total != nil || $0.pageCount != nil } && shortfall == nil
+    guard case .number = paging, shortfall == nil else { return false }
+    return hints.contains { $0.total != nil || $0.pageCount != nil }
   }
 
   /// Whether there may be more than this reply.
@@ -46,16 +45,15 @@ package struct Pager {
 
   /// Takes the page that `url` gave, and returns the URL of the next one, or nil after the last.
   mutating func add(_ page: FeedPage, from url: URL, reply: Reply) throws(BreedError) -> URL? {
-    if visited.isEmpty, let landing = reply.url { origins.insert(landing.origin) }
-    visited.formUnion([url, reply.url ?? url])
-    let isCounted = paging == nil && (counted != nil || (pages.isEmpty && reply.header("Pagination-Count") != nil))
-    let next: URL?
-    if isCounted {
-      next = try addCounted(page, reply: reply)
-    } else {
-      try append(page, reply: reply)
-      next = try nextURL(after: page, base: reply.url ?? url)
+    if visited.isEmpty {
+      origins.insert((reply.url ?? url).origin)
+      counted = paging == nil ? CountedPaging(start: start, reply: reply) : nil
     }
+    visited.formUnion([url, reply.url ?? url])
+    if let first = try counted?.restart(after: reply) { return first }
+    let nextByCount = try counted?.nextURL(after: reply, count: page.records.count, countBefore: recordCount)
+    try append(page, reply: reply)
+    let next = counted == nil ? try nextURL(after: page, base: reply.url ?? url) : nextByCount
     guard next == nil || pages.count < Self.pageLimit else {
       throw BreedError(.tooLarge, "The feed has more than the limit of 1,000 pages.")
     }
@@ -71,7 +69,9 @@ package struct Pager {
   /// removes the breeds that did not come.
   func finish() throws(BreedError) -> [FeedPage] {
     guard counted == nil else { return pages }
-    let wasFollowed = pages.count > 1 || (paging != nil && !start.isFileURL)
+    let isPagedByFormat = paging != nil && !start.isFileURL
+    let wasFollowed = pages.count > 1 || isPagedByFormat
+    // A URL that starts at a later page leaves some out on purpose.
     if let shortfall, wasFollowed || recordCount == 0, firstNumber <= 1 {
       throw Self.failure("The feed's pages ended early: \(shortfall).")
     }
@@ -136,32 +136,6 @@ package struct Pager {
     return Secrets(in: target, apiKey: nil).requestURL
   }
 
-  private mutating func addCounted(_ page: FeedPage, reply: Reply) throws(BreedError) -> URL? {
-    let asked = counted?.page ?? start.queryValue("page").flatMap { Int($0) } ?? 0
-    let number = try Self.number("Pagination-Page", in: reply) ?? asked
-    let size = try Self.number("Pagination-Limit", in: reply)
-    let sized = size.map { start.settingQuery("limit", to: String($0)) } ?? start
-    // If the URL points into the middle of the feed, start again.
-    if counted == nil, asked > 0 {
-      counted = (total: nil, page: 0)
-      return sized.settingQuery("page", to: "0")
-    }
-    guard pages.isEmpty || number == asked else {
-      throw Self.failure("Paging does not advance: page \(asked) was asked for and page \(number) came.")
-    }
-    let total = try Self.number("Pagination-Count", in: reply) ?? counted?.total ?? 0
-    guard total == counted?.total ?? total else {
-      throw BreedError(.malformedFeed, "The feed changed while its pages were being read.", isRetryable: true)
-    }
-    counted = (total: total, page: number + 1)
-    guard total <= FeedDecoder.breedLimit else { throw FeedDecoder.tooManyBreeds }
-    guard !page.records.isEmpty || recordCount >= total else {
-      throw Self.failure("The feed's pages ended after \(recordCount) of the \(total) breeds that it announced.")
-    }
-    try append(page, reply: reply)
-    return recordCount < total ? sized.settingQuery("page", to: String(number + 1)) : nil
-  }
-
   private mutating func append(_ page: FeedPage, reply: Reply?) throws(BreedError) {
     if let last = pages.last {
       identities.formUnion(Self.identities(in: last))
@@ -169,8 +143,8 @@ package struct Pager {
       let repeats = found.intersection(identities).count
       // A page made mostly of known breeds overlaps the earlier ones. But a feed may have two breeds of one name, so a
       // page that repeats just one counts only if it is the same as the page before.
-      let isNamesake = repeats == 1 && page.records.map(\.breed) != last.records.map(\.breed)
-      guard repeats * 2 <= found.count || isNamesake else {
+      let mayShareAName = repeats == 1 && page.records.map(\.breed) != last.records.map(\.breed)
+      guard repeats * 2 <= found.count || mayShareAName else {
         throw Self.failure("Paging does not advance: a page repeats earlier breeds.")
       }
     }
@@ -182,14 +156,6 @@ package struct Pager {
 
   private static func identities(in page: FeedPage) -> Set<[String?]> {
     Set(page.records.compactMap(\.breed).map { [$0.id, $0.sourceID] })
-  }
-
-  private static func number(_ name: String, in reply: Reply) throws(BreedError) -> Int? {
-    guard let text = reply.header(name) else { return nil }
-    guard let number = Int(text), (0..<Int.max).contains(number) else {
-      throw failure("The feed's \(name) header is not a count.")
-    }
-    return number
   }
 
   private static func failure(_ message: String) -> BreedError { BreedError(.malformedFeed, message) }

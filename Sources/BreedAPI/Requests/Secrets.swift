@@ -1,9 +1,7 @@
 import WebGroundwork
 
-/// The credentials that go with a URL, and the means to keep them out of the cache and of messages.
+/// The credentials that go with a URL, where they may be sent, and the URL without them.
 package struct Secrets: Sendable {
-  private static let unmistakableLength: Int = 8
-
   /// The URL to ask for, without its user name and password.
   package private(set) var requestURL: URL
   /// The URL to store and show, also without the keys in its query.
@@ -15,19 +13,19 @@ package struct Secrets: Sendable {
   private var queryCredentials: [URLQueryItem] = []
   /// Gives the `Authorization` header for ``requestURL``'s origin.
   package var authorizer: Authorizer?
-  private var hidden: [[UInt8]] = []
+  private var hidden: SecretMask = SecretMask()
 
   package init(in url: URL, apiKey: String?) {
     self.apiKey = apiKey
     requestURL = url.isFileURL ? URL(fileURLWithPath: url.standardizedFileURL.path, isDirectory: false) : url
     publicURL = requestURL
-    hide(apiKey)
+    hidden.add(apiKey)
     guard !url.isFileURL, var parts = URLComponents(url: url, resolvingAgainstBaseURL: true) else { return }
     if parts.user != nil || parts.password != nil {
       basicToken = Data("\(parts.user ?? ""):\(parts.password ?? "")".utf8).base64EncodedString()
       areInURL = true
-      hide(basicToken)
-      hide(parts.password?.isEmpty == false ? parts.password : parts.user)
+      hidden.add(basicToken)
+      hidden.add(parts.password?.isEmpty == false ? parts.password : parts.user)
     }
     parts.scheme = parts.scheme?.lowercased()
     parts.user = nil
@@ -38,13 +36,14 @@ package struct Secrets: Sendable {
     publicURL = parts.url ?? url
   }
 
-  /// Every text to hide, the longest first. The app's tokens come and go, so they are asked for each time.
-  private var values: [[UInt8]] {
-    guard let authorizer else { return hidden }
-    var all = self
-    for header in authorizer.headers { all.hide(header: header) }
-    return all.hidden
+  /// Every text to hide. The app's tokens come and go, so they are asked for each time.
+  package var mask: SecretMask {
+    var mask = hidden
+    for header in authorizer?.headers ?? [] { mask.add(header: header) }
+    return mask
   }
+
+  package func redact(_ message: String) -> String { mask.redact(message) }
 
   /// The credentials for another request. Those of this URL go along only within its origin, and stay hidden anywhere.
   package func forRequest(to url: URL) -> Secrets {
@@ -56,9 +55,9 @@ package struct Secrets: Sendable {
     return secrets
   }
 
-  /// Keeps a header's value out of messages, bar a scheme such as "Bearer".
+  /// Keeps a header's value out of messages.
   package mutating func hide(header: String?) {
-    hide(header?.split(separator: " ", maxSplits: 1).last.map(String.init))
+    hidden.add(header: header)
   }
 
   /// The headers that carry the credentials, if `url` is at the origin to which they belong.
@@ -70,7 +69,7 @@ package struct Secrets: Sendable {
   /// The same credentials, which also keep `other`'s out of messages. A photo's link may repeat the feed's key.
   package func alsoHiding(_ other: Secrets) -> Secrets {
     var both = self
-    both.hidden = (hidden + other.values).sorted { $0.count > $1.count }
+    both.hidden.add(contentsOf: other.mask)
     return both
   }
 
@@ -92,12 +91,10 @@ package struct Secrets: Sendable {
     guard headers(for: requestURL).isEmpty, authorizer == nil else {
       return (reply.redirects + [reply]).compactMap(\.url).allSatisfy { $0.origin == requestURL.origin }
     }
-    return reply.redirects.isEmpty || appear(in: reply.url?.absoluteString ?? "")
+    return reply.redirects.isEmpty || mask.matches(reply.url?.absoluteString ?? "")
   }
 
   var hasCredentials: Bool { apiKey != nil || areInURL || authorizer != nil }
-
-  var isEmpty: Bool { values.isEmpty }
 
   /// Gives the link to a next page the keys of the feed's query, which servers tend to leave out of it.
   func addingQueryCredentials(to url: URL) -> URL {
@@ -111,76 +108,6 @@ package struct Secrets: Sendable {
     return parts.url ?? url
   }
 
-  /// Whether the whole of some secret stands in the text, in any spelling. A short one counts only as a word by itself.
-  func appear(in text: String) -> Bool {
-    let bytes = Array(text.utf8)
-    func isInWord(_ index: Int) -> Bool {
-      bytes.indices.contains(index) && (isalnum(Int32(bytes[index])) != 0 || bytes[index] == UInt8(ascii: "_"))
-    }
-    return values.contains { secret in
-      // An escape or a blank starts with a byte that is at most "+".
-      bytes.indices.lazy.filter { bytes[$0] == secret[0] || bytes[$0] <= UInt8(ascii: "+") }.contains { start in
-        guard let end = Self.end(of: secret, in: bytes, from: start, mayBeCut: false) else { return false }
-        return secret.count >= Self.unmistakableLength || !isInWord(start - 1) && !isInWord(end)
-      }
-    }
-  }
-
-  /// Whether a reply would bring a secret to the disk.
-  package func areRepeated(inJSON json: Data) -> Bool {
-    guard !isEmpty else { return false }
-    let text = String(decoding: json, as: UTF8.self).replacingOccurrences(of: "\\/", with: "/")
-    return redact(content: text) != text
-  }
-
-  /// Removes the secrets from a feed's own text, which stands under `key`. A secret that could be an ordinary word counts
-  /// only where a credential would stand: after an equals sign, or under a credential's name.
-  package func redact(content text: String, under key: String = "") -> String {
-    guard appear(in: text) else { return text }
-    var likely = self
-    likely.authorizer = nil
-    likely.hidden = values
-    likely.hidden.removeAll { secret in
-      let word = String(decoding: secret, as: UTF8.self)
-      return Self.couldBeOrdinary(word) && Secrecy(of: key) == .ordinary && !text.contains("=" + word)
-    }
-    return likely.appear(in: text) ? likely.redact(text) : text
-  }
-
-  /// Removes the secrets from text that a server may have echoed them in: as they are, percent-encoded, or cut short
-  /// by an ellipsis.
-  package func redact(_ text: String) -> String {
-    let values = values
-    guard !values.isEmpty else { return text }
-    let bytes = Array(text.utf8)
-    var redacted: [UInt8] = []
-    var index = 0
-    while index < bytes.count {
-      if let end = values.lazy.compactMap({ [index] in Self.end(of: $0, in: bytes, from: index, mayBeCut: true) }).first
-      {
-        redacted += Secrecy.placeholder.utf8
-        index = end
-      } else {
-        redacted.append(bytes[index])
-        index += 1
-      }
-    }
-    return String(decoding: redacted, as: UTF8.self)
-  }
-
-  private static func couldBeOrdinary(_ secret: String) -> Bool {
-    if secret.allSatisfy({ $0.isLetter || $0 == " " }) { return secret.count < 2 * unmistakableLength }
-    let mixesLettersAndDigits = secret.contains(where: \.isLetter) && secret.contains(where: \.isNumber)
-    return secret.count < unmistakableLength && !mixesLettersAndDigits
-  }
-
-  private mutating func hide(_ value: String?) {
-    // A secret of one or two characters is found in any sentence, and its blanks would spell it out.
-    guard let value, value.utf8.count > 2 else { return }
-    hidden.append(Array(value.utf8))
-    hidden.sort { $0.count > $1.count }
-  }
-
   private mutating func hideValue(of item: URLQueryItem) -> URLQueryItem {
     guard let escaped = item.value else { return item }
     let value = escaped.removingPercentEncoding ?? escaped
@@ -189,37 +116,8 @@ package struct Secrets: Sendable {
     areInURL = areInURL || isHidden || kind != .ordinary
     guard kind != .ordinary, !isHidden else { return item }
     if kind == .credential { queryCredentials.append(item) }
-    if kind == .credential || value.utf8.count >= Self.unmistakableLength { hide(value) }
+    if kind == .credential || value.utf8.count >= SecretMask.unmistakableLength { hidden.add(value) }
     let mark = kind == .credential ? "" : "-" + String(Digest.of(value) >> 32, radix: 16)
     return URLQueryItem(name: item.name, value: Secrecy.placeholder + mark)
-  }
-
-  /// Where `secret` ends, if it starts at `start`.
-  private static func end(of secret: [UInt8], in text: [UInt8], from start: Int, mayBeCut: Bool) -> Int? {
-    var index = start
-    for (count, byte) in secret.enumerated() {
-      if let next = end(of: byte, in: text, from: index) {
-        index = next
-      } else {
-        guard mayBeCut, count > 2 else { return nil }
-        // The cut may have fallen inside an escape.
-        let rest = text[index...].starts(with: "%".utf8) ? text[index...].prefix(5) : text[index...].prefix(3)
-        return String(decoding: rest, as: UTF8.self).contains("…") ? index : nil
-      }
-    }
-    return index
-  }
-
-  /// Where `byte` ends, if it stands at `start`: as itself, escaped once or twice, or as a form spells a space.
-  private static func end(of byte: UInt8, in text: [UInt8], from start: Int) -> Int? {
-    guard start < text.count else { return nil }
-    if text[start] == UInt8(ascii: "%") {
-      for digits in [start + 3, start + 1] where digits + 1 < text.count {
-        guard digits == start + 1 || text[start...].starts(with: "%25".utf8) else { continue }
-        if text[digits].hexValue == byte >> 4, text[digits + 1].hexValue == byte & 0xF { return digits + 2 }
-      }
-    }
-    let blanks = [UInt8(ascii: " "), UInt8(ascii: "+")]
-    return text[start] == byte || blanks.contains(byte) && blanks.contains(text[start]) ? start + 1 : nil
   }
 }

@@ -16,7 +16,8 @@ extension Command {
   ) { context in
     let console = context.console
     let path = context.invocation[.output] ?? "-"
-    guard path != "-" || console.width == nil && !context.wantsJSON else {
+    let isOutputFree = console.width == nil && !context.wantsJSON
+    guard path != "-" || isOutputFree else {
       throw Exit.usage(
         "A photo cannot go to a terminal, or share standard output with JSON.", hint: "Give --output a file.")
     }

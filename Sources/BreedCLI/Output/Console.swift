@@ -12,7 +12,11 @@ struct Console: Sendable {
   init(tool: Tool, color: String?) {
     func style(for channel: Channel) -> Style {
       let isWelcome = channel.width != nil && tool.variable("NO_COLOR") == nil && tool.variable("TERM") != "dumb"
-      return Style(isOn: color == "always" || color != "never" && isWelcome)
+      return switch color {
+      case "always": Style(isOn: true)
+      case "never": .plain
+      default: Style(isOn: isWelcome)
+      }
     }
     output = tool.output
     errors = tool.errors

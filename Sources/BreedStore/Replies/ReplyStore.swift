@@ -127,7 +127,7 @@ actor ReplyStore {
 
     let freshness = Freshness(
       of: reply, previous: confirmed?.freshness, defaultLifetime: resource.defaultLifetime, now: clock.now)
-    guard let freshness, body.count <= limit, resource.isPhoto || !request.secrets.areRepeated(inJSON: body) else {
+    guard let freshness, body.count <= limit, resource.isPhoto || !request.secrets.mask.matches(json: body) else {
       let error = stored == nil ? nil : try await write(for: job, creates: false) { try $0.remove(resource.key) }
       return Loaded(body: body, storageError: freshness != nil && body.count > limit ? tooLargeToKeep(body) : error)
     }

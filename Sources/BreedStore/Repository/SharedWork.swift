@@ -12,8 +12,6 @@ final class SharedWork<Key: Hashable & Sendable, Value: Sendable> {
 
   func isRunning(_ key: Key) -> Bool { flights[key] != nil }
 
-  func callerCount(_ key: Key) -> Int { flights[key]?.callerCount ?? 0 }
-
   /// Joins the work for `key`, starting it if there is none.
   func join(_ key: Key, on owner: isolated any Actor, _ work: @escaping @Sendable () async throws -> Value) async throws
     -> Value

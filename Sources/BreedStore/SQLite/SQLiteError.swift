@@ -49,7 +49,7 @@ struct SQLiteError: CacheFault {
   }
 
   var explanation: String {
-    let isSystemFault = (code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && systemError != 0
+    let isSystemFault = [SQLITE_IOERR, SQLITE_CANTOPEN].contains(code) && systemError != 0
     let cause = isSystemFault ? "\(message) (\(SystemError(code: systemError)))" : message
     switch reason {
     case .cacheLocked: return "it stayed locked by another process for too long. Try again when that has finished"

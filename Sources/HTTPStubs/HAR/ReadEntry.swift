@@ -134,10 +134,10 @@ struct ReadEntry: Decodable {
     if isBodiless || Redirect.statuses.contains(response.status) || request.method.uppercased() == "HEAD" {
       return false
     }
-    if let size = response.content?.size, size >= 0 {
-      return size > 0 || response.content?.text == nil && response.bodySize ?? 0 > 0
-    }
-    return response.content?.text == nil && response.bodySize != 0
+    // A negative size is an unknown one.
+    let size = response.content?.size ?? -1
+    guard size <= 0, response.content?.text == nil else { return size > 0 }
+    return size == 0 ? response.bodySize ?? 0 > 0 : response.bodySize != 0
   }
 
   private func body(at place: String) throws(Stubs.Failure) -> Data {

@@ -33,7 +33,8 @@ struct Redactor {
     }
     return fits(value, recorded)
       || items(value).elementsEqual(items(recorded)) { sent, held in
-        sent == held || (sent.key == held.key && fits(sent.value.removingPercentEncoding ?? sent.value, held.value))
+        guard sent != held else { return true }
+        return sent.key == held.key && fits(sent.value.removingPercentEncoding ?? sent.value, held.value)
       }
   }
 

@@ -38,7 +38,7 @@ extension Stubs {
     }
     let query = Matcher(Matcher.describe(expected), found: { Matcher.describe($0.address.query) }) { request in
       request.address.sortedQuery.elementsEqual(expected) {
-        $0.name == $1.name && ($0.value == $1.value || $1.value == Redactor.placeholder)
+        $0.name == $1.name && [$0.value, Redactor.placeholder].contains($1.value)
       }
     }
     let fingerprint = entry.fingerprint(rules: Cassette.Matching(), withBody: false)

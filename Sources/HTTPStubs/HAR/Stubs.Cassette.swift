@@ -17,8 +17,8 @@ extension Stubs {
     redacting redaction: Redaction = .standard
   ) throws -> Cassette {
     let mode = mode.heeding(ProcessInfo.processInfo.environment)
-    let exists = FileManager.default.fileExists(atPath: file.path)
-    let archive = mode == .replay || mode != .again && exists ? try Archive(contentsOf: file) : nil
+    let canReplay = mode != .again && FileManager.default.fileExists(atPath: file.path)
+    let archive = mode == .replay || canReplay ? try Archive(contentsOf: file) : nil
     if let archive { play(archive, named: file.lastPathComponent, rules: matching, redaction: redaction) }
     guard archive == nil || mode == .newEntries else { return Cassette(file: file, recorder: nil) }
     let recorder = Recorder(redaction: redaction, cassetteRules: matching)

@@ -1,0 +1,122 @@
+import WebGroundwork
+
+/// Finds known secrets in text that a server may have echoed them in, and removes them.
+package struct SecretMask: Sendable {
+  /// A secret of this length is unlikely to stand inside another word by chance.
+  static let unmistakableLength: Int = 8
+
+  /// The longest first, since one may hold another.
+  private var secrets: [[UInt8]] = []
+
+  var isEmpty: Bool { secrets.isEmpty }
+
+  mutating func add(_ secret: String?) {
+    // A secret of one or two characters is found in any sentence, and its blanks would spell it out.
+    if let secret, secret.utf8.count > 2 { add(contentsOf: SecretMask(secrets: [Array(secret.utf8)])) }
+  }
+
+  /// Adds a header's value, bar a scheme such as "Bearer".
+  mutating func add(header: String?) {
+    add(header?.split(separator: " ", maxSplits: 1).last.map(String.init))
+  }
+
+  mutating func add(contentsOf other: SecretMask) {
+    secrets = (secrets + other.secrets).sorted { $0.count > $1.count }
+  }
+
+  /// Whether the whole of some secret stands in the text, in any spelling. A short one counts only as a word by itself.
+  func matches(_ text: String) -> Bool {
+    let bytes = Array(text.utf8)
+    func isInWord(_ index: Int) -> Bool {
+      guard bytes.indices.contains(index) else { return false }
+      return isalnum(Int32(bytes[index])) != 0 || bytes[index] == UInt8(ascii: "_")
+    }
+    return secrets.contains { secret in
+      // An escape or a blank starts with a byte that is at most "+".
+      bytes.indices.lazy.filter { bytes[$0] == secret[0] || bytes[$0] <= UInt8(ascii: "+") }.contains { start in
+        guard let end = Self.end(of: secret, in: bytes, from: start, mayBeCut: false) else { return false }
+        let standsAlone = !isInWord(start - 1) && !isInWord(end)
+        return secret.count >= Self.unmistakableLength || standsAlone
+      }
+    }
+  }
+
+  /// Whether a reply would bring a secret to the disk.
+  package func matches(json: Data) -> Bool {
+    guard !isEmpty else { return false }
+    let text = String(decoding: json, as: UTF8.self).replacingOccurrences(of: "\\/", with: "/")
+    return redact(content: text) != text
+  }
+
+  /// Removes the secrets from a message: as they are, percent-encoded, or cut short by an ellipsis.
+  func redact(_ text: String) -> String {
+    guard !isEmpty else { return text }
+    let bytes = Array(text.utf8)
+    var redacted: [UInt8] = []
+    var index = 0
+    while index < bytes.count {
+      let ends = secrets.lazy.compactMap { [index] in Self.end(of: $0, in: bytes, from: index, mayBeCut: true) }
+      if let end = ends.first {
+        redacted += Secrecy.placeholder.utf8
+        index = end
+      } else {
+        redacted.append(bytes[index])
+        index += 1
+      }
+    }
+    return String(decoding: redacted, as: UTF8.self)
+  }
+
+  /// Removes the secrets from a feed's own text, which stands under `key`. A secret that could be an ordinary word counts
+  /// only where a credential would stand: after an equals sign, or under a credential's name.
+  func redact(content text: String, under key: String = "") -> String {
+    guard matches(text) else { return text }
+    guard Secrecy(of: key) == .ordinary else { return redact(text) }
+    var likely = self
+    likely.secrets.removeAll { secret in
+      let word = String(decoding: secret, as: UTF8.self)
+      return Self.couldBeOrdinary(word) && !text.contains("=" + word)
+    }
+    return likely.matches(text) ? likely.redact(text) : text
+  }
+
+  private static func couldBeOrdinary(_ secret: String) -> Bool {
+    if secret.allSatisfy({ $0.isLetter || $0 == " " }) { return secret.count < 2 * unmistakableLength }
+    let mixesLettersAndDigits = secret.contains(where: \.isLetter) && secret.contains(where: \.isNumber)
+    return secret.count < unmistakableLength && !mixesLettersAndDigits
+  }
+
+  /// Where `secret` ends, if it starts at `start`.
+  private static func end(of secret: [UInt8], in text: [UInt8], from start: Int, mayBeCut: Bool) -> Int? {
+    var index = start
+    for (count, byte) in secret.enumerated() {
+      if let next = end(of: byte, in: text, from: index) {
+        index = next
+      } else {
+        guard mayBeCut, count > 2 else { return nil }
+        // The cut may have fallen inside an escape.
+        let rest = text[index...].starts(with: "%".utf8) ? text[index...].prefix(5) : text[index...].prefix(3)
+        return String(decoding: rest, as: UTF8.self).contains("…") ? index : nil
+      }
+    }
+    return index
+  }
+
+  /// Where `byte` ends, if it stands at `start`: as itself, escaped once or twice, or as a form spells a space.
+  private static func end(of byte: UInt8, in text: [UInt8], from start: Int) -> Int? {
+    guard start < text.count else { return nil }
+    if text[start] == UInt8(ascii: "%") {
+      for digits in [start + 3, start + 1] where digits + 1 < text.count {
+        guard digits == start + 1 || text[start...].starts(with: "%25".utf8) else { continue }
+        if text[digits].hexValue == byte >> 4, text[digits + 1].hexValue == byte & 0xF { return digits + 2 }
+      }
+    }
+    let blanks = [UInt8(ascii: " "), UInt8(ascii: "+")]
+    let areBothBlank = blanks.contains(byte) && blanks.contains(text[start])
+    return text[start] == byte || areBothBlank ? start + 1 : nil
+  }
+}
+
+extension UInt8 {
+  fileprivate var hexValue: UInt8? { Character(Unicode.Scalar(self)).hexDigitValue.map { UInt8($0) } }
+}
