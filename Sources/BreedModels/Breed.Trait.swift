@@ -97,10 +97,11 @@ extension Breed.Detail {
   /// What this says if it is read as a flag.
   package var truth: Bool? {
     if let integer { return integer == 0 || integer == 1 ? integer == 1 : nil }
-    switch text?.lowercased() {
+    guard let text, text.utf8.count <= "false".utf8.count else { return flag }
+    switch text.lowercased() {
     case "true", "yes", "1": return true
     case "false", "no", "0": return false
-    default: return flag
+    default: return nil
     }
   }
 }

@@ -108,7 +108,9 @@ func breed(_ json: String) throws -> Breed { try JSONDecoder().decode(Breed.self
     #expect(Array(short.composed.utf8) == Array(short.precomposedStringWithCanonicalMapping.utf8))
     let runs = long.composed.unicodeScalars.split(separator: "\u{34F}")
     #expect(runs.count > 3)
-    let letters = { (text: String) in text.decomposedStringWithCanonicalMapping.unicodeScalars.sorted() }
+    let letters = { (text: String) in
+      text.unicodeScalars.flatMap { String($0).decomposedStringWithCanonicalMapping.unicodeScalars }.sorted()
+    }
     #expect(runs.flatMap { letters(String($0)) }.sorted() == letters(long))
   }
 

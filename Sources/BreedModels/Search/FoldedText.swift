@@ -13,17 +13,18 @@ struct FoldedText: Sendable, Comparable {
   /// The words in UTF-8, each after one space. A catalogue has a hundred thousand, too many to make a string of each.
   private var bytes: [UInt8] = []
 
-  /// Folding is slow, and few words of a description need it. So it is done word by word.
   init(_ text: String) {
+    bytes.reserveCapacity(text.utf8.count + 1)
+    append(text)
+  }
+
+  /// Adds the words of `text`. Folding is slow, and few words of a description need it. So it is done word by word.
+  mutating func append(_ text: String) {
     let original = Array(text.utf8)
-    bytes.reserveCapacity(original.count + 1)
-    guard original.contains(where: { $0 >= 0x80 }) else {
-      append(original[...])
-      return
-    }
+    guard original.contains(where: { $0 >= 0x80 }) else { return append(plain: original[...]) }
     for word in original.split(separator: Self.space) {
       let isASCII = word.allSatisfy { $0 < 0x80 }
-      append(isASCII ? word : ArraySlice(Self.removingAccents(from: String(decoding: word, as: UTF8.self)).utf8))
+      append(plain: isASCII ? word : ArraySlice(Self.removingAccents(from: String(decoding: word, as: UTF8.self)).utf8))
     }
   }
 
@@ -59,7 +60,7 @@ struct FoldedText: Sendable, Comparable {
   }
 
   /// Adds the words of a text without accents. ASCII's spaces and signs separate them.
-  private mutating func append(_ text: ArraySlice<UInt8>) {
+  private mutating func append(plain text: ArraySlice<UInt8>) {
     var isInWord = false
     for byte in text {
       let lowercase = (UInt8(ascii: "A")...UInt8(ascii: "Z")).contains(byte) ? byte + 0x20 : byte

@@ -42,13 +42,16 @@ struct SearchIndex: Sendable {
 
   init(_ breeds: [Breed], names: NameIndex) {
     self.breeds = breeds
-    entries = zip(breeds, names.entries).map { breed, names in
-      let traits = [breed.knownFor, breed.origin, breed.temperament].compactMap { $0 }.joined(separator: " ")
-      return Entry(names: names, traits: FoldedText(traits), description: FoldedText(breed.description ?? ""))
+    entries = breeds.indices.map { position in
+      var traits = FoldedText(breeds[position].temperament ?? "")
+      traits.append(breeds[position].knownFor ?? "")
+      traits.append(breeds[position].origin ?? "")
+      return Entry(
+        names: names.entries[position], traits: traits, description: FoldedText(breeds[position].description ?? ""))
     }
     var keys: Set<String> = []
-    for breed in breeds {
-      for (key, value) in breed.details where value.truth == true { keys.insert(key) }
+    for details in breeds.lazy.map(\.details) {
+      for (key, value) in details where value.truth == true { keys.insert(key) }
     }
     self.keys = keys.map { ($0, FoldedText($0.keyAsWords)) }
   }
