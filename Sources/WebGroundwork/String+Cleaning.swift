@@ -30,9 +30,9 @@ extension String {
 
   package var isASCII: Bool { utf8.count == utf16.count }
 
-  /// The text in NFC. Normalising, hashing and comparing all take quadratic time over a run of accents, and Foundation drops those
-  /// past the sixty-fourth. So an invisible
-  /// joiner ends each run after thirty, as Unicode's annex 15 advises. No writing comes near that.
+  /// The text in NFC. Normalising, hashing and comparing all take quadratic time over a run of accents, and Foundation
+  /// drops those past the sixty-fourth. So an invisible joiner ends each run after thirty, as Unicode's annex 15 advises.
+  /// No writing comes near that.
   package var composed: String {
     // Below U+0300, and among the dashes and quotes, nothing composes. That is nearly all prose.
     if isASCII || unicodeScalars.allSatisfy({ $0 < "\u{300}" || ("‐"..."‧").contains($0) }) { return self }

@@ -39,9 +39,12 @@ import Testing
   }
 
   @Test func theREADMEShowsWhatTheCommandPrints() async throws {
-    let output = try await Subprocess(#""$1" sync && "$1" show Abyssinian"#, [Subprocess.breeds]).result().output.text
-    let words: (String) -> String = { $0.split { $0.isWhitespace || "█░".contains($0) }.joined(separator: " ") }
-    let shown = try text(of: "README.md").replacingOccurrences(of: "$ breeds show Abyssinian", with: "")
-    #expect(words(shown).contains("$ breeds sync \(words(output)) ```"))
+    let block = try text(of: "README.md").components(separatedBy: "```console\n")[1].components(separatedBy: "```")[0]
+    let lines = block.split(separator: "\n")
+    let commands = lines.filter { $0.hasPrefix("$ breeds") }.map { "\"$1\"" + $0.dropFirst("$ breeds".count) }
+    let output = try await Subprocess(commands.joined(separator: "\n"), [Subprocess.breeds]).result().output.text
+    let words: (String) -> [Substring] = { $0.split { $0.isWhitespace || "█░".contains($0) } }
+    #expect(commands.count == 3)
+    #expect(words(output) == words(lines.filter { !$0.hasPrefix("$ ") }.joined(separator: "\n")))
   }
 }
