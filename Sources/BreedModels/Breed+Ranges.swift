@@ -69,7 +69,7 @@ extension Breed.Detail {
   /// A number, or a text such as "4" or "20 - 25".
   var range: ClosedRange<Double>? {
     if let number { return number.isNaN ? nil : number...number }
-    guard let text, text.utf8.count <= 40 else { return nil }
+    guard let text, text.utf8.count <= 40, text.first?.isLetter == false else { return nil }
     return Int(text).map { Double($0)...Double($0) } ?? ClosedRange(text: text, units: [])
   }
 }

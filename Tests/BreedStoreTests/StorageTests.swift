@@ -251,4 +251,13 @@ import Testing
       #expect(try FileManager.default.attributesOfItem(atPath: folder.path)[.posixPermissions] as? Int == mode)
     }
   }
+
+  @Test func aValueThatRelease11LeftInAURLIsHiddenAndItsFeedIsStillFound() async throws {
+    try bench.restore(version: 2)
+    let address = "https://a.invalid/f?passcode=s3cr3t&shelter_token="
+    let stored = address + "REDACTED-" + String(Digest.of("north") >> 32, radix: 16)
+    try bench.database().run("UPDATE feed SET source = ? WHERE id = 1", [.text(stored)])
+    #expect(await bench.repository(.url(url(address + "north"))).state().names?.isEmpty == false)
+    #expect(try !bench.cacheContains("s3cr3t"))
+  }
 }

@@ -47,17 +47,13 @@ struct FeedDocument {
   }
 
   private static func refusal(of json: Data, at line: Range<Int>? = nil) -> BreedError {
-    // A download that was cut off may end inside a character, so the last bytes say nothing of the encoding.
     let text = String(decoding: json.prefix(1 << 16), as: UTF8.self).trimmed
-    let cause =
-      if text.isEmpty {
-        "is empty: it has no content at all, not even an empty list."
-      } else if text.hasPrefix("<") {
-        "is an HTML or XML page, not JSON. It may be a sign-in or error page."
-      } else {
-        "\(JSONFault(in: json, range: line)?.description ?? "is not valid JSON"). It starts with \"\(text.excerpt(limit: 40))\"."
-      }
-    let isText = text.hasPrefix("<") || !text.unicodeScalars.dropLast().contains { $0 == "\u{FFFD}" || $0 == "\0" }
-    return isText ? BreedError(.malformedFeed, "The feed \(cause)") : otherEncoding
+    func refusal(_ cause: String) -> BreedError { BreedError(.malformedFeed, "The feed \(cause).") }
+    if text.isEmpty { return refusal("is empty: it has no content at all, not even an empty list") }
+    if text.hasPrefix("<") { return refusal("is an HTML or XML page, not JSON. It may be a sign-in or error page") }
+    // A download that was cut off may end inside a character, so the last one says nothing of the encoding.
+    if text.unicodeScalars.dropLast().contains(where: { $0 == "\u{FFFD}" || $0 == "\0" }) { return otherEncoding }
+    let fault = JSONFault(in: json, range: line)?.description ?? "is not valid JSON"
+    return refusal("\(fault). It starts with \"\(text.excerpt(limit: 40))\"")
   }
 }

@@ -64,7 +64,8 @@ struct RecordReader {
 
   private mutating func take(_ source: FieldKeys.Source) {
     guard let node = record.node(at: source.path) else {
-      if source.isExact, let top = record.child(source.path[0]), top.isBlank { details.remove(at: top.path[...]) }
+      let isUsualKey = source.isExact && keys.format.fields[source.field] == nil
+      if isUsualKey, let top = record.child(source.path[0]), top.isBlank { details.remove(at: top.path[...]) }
       return
     }
     guard let expected = breed.assign(source.field, from: node.value, base: base), !node.isBlank else {

@@ -21,13 +21,16 @@ enum Advice {
   }
 
   /// A search finds a trait by its name at best, and a rating not at all. So words that name one are offered as conditions.
-  static func after(search text: String, keys: [BreedCatalog.Key]) -> String {
+  static func after(search text: String, in catalog: BreedCatalog) -> String {
     let words = text.keyAsWords.split { !$0.isLetter }
-    let conditions = keys.compactMap { key -> String? in
+    let named = Set(catalog.breeds.lazy.flatMap(\.details.keys)).filter { key in
+      let parts = key.keyAsWords.split(separator: " ").filter { $0 != "level" }
+      return !parts.isEmpty && parts.allSatisfy { part in words.contains { $0.hasPrefix(part) } }
+    }
+    guard !named.isEmpty else { return "" }
+    let conditions = catalog.keys.filter { named.contains($0.name) }.compactMap { key -> String? in
       let isRating = Breed.Trait.ratings.contains { $0.rawValue.isSpelling(of: key.name) }
-      let parts = key.name.keyAsWords.split(separator: " ").filter { $0 != "level" }
-      let isNamed = !parts.isEmpty && parts.allSatisfy { part in words.contains { $0.hasPrefix(part) } }
-      guard isNamed, isRating || key.kind == .flag else { return nil }
+      guard isRating || key.kind == .flag else { return nil }
       return "--where " + quoted(isRating ? key.name + ">=4" : key.name)
     }
     return conditions.isEmpty ? "" : " To ask about traits, try: breeds list " + conditions.joined(separator: " ")

@@ -79,6 +79,6 @@ extension Command {
     guard !catalog.breeds.isEmpty else { return "The feed has no breeds." }
     guard !query.text.isEmpty else { return "No breed meets the conditions." }
     let rest = query.conditions.isEmpty ? "" : " and meets the conditions"
-    return "No breed matches \"\(query.text.excerpt())\"\(rest)." + Advice.after(search: query.text, keys: catalog.keys)
+    return "No breed matches \"\(query.text.excerpt())\"\(rest)." + Advice.after(search: query.text, in: catalog)
   }
 }

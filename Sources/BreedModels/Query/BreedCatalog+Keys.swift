@@ -12,17 +12,14 @@ extension BreedCatalog {
   }
 
   /// The keys of all breeds' values, the fields first.
-  package var columns: [String] {
-    let all = Set(breeds.lazy.flatMap(\.flattened.keys))
-    let fields = Breed.Field.allCases.map(\.rawValue)
-    return fields.filter { $0 == "name" || all.contains($0) } + all.subtracting(fields).sorted()
-  }
+  package var columns: [String] { Self.ordered(Set(breeds.lazy.flatMap(\.flattened.keys))) }
 
   /// What a condition can ask about: the columns, and `weight` in kilograms.
   package var keys: [Key] {
-    let names = columns + (weights.contains { $0 != nil } ? ["weight"] : [])
-    var values: [String: Set<Breed.Detail>] = [:]
-    for (name, value) in breeds.lazy.flatMap(\.flattened) { values[name, default: []].insert(value) }
+    var values: [String: [Breed.Detail]] = [:]
+    for (name, value) in breeds.lazy.flatMap(\.flattened) { values[name, default: []].append(value) }
+    let hasWeights = breeds.contains { $0.weight?.kilograms != nil }
+    let names = Self.ordered(Set(values.keys)) + (hasWeights ? ["weight"] : [])
     return names.map { Key(name: $0, kind: Self.kind(of: values[$0] ?? [], under: $0)) }
   }
 
@@ -43,8 +40,13 @@ extension BreedCatalog {
     return { value($0)?.range }
   }
 
+  private static func ordered(_ names: Set<String>) -> [String] {
+    let fields = Breed.Field.allCases.map(\.rawValue)
+    return fields.filter { $0 == "name" || names.contains($0) } + names.subtracting(fields).sorted()
+  }
+
   /// A 1 may as well be a low rating, so only a key that has nothing but yes and no is a flag.
-  private static func kind(of values: Set<Breed.Detail>, under key: String) -> Key.Kind {
+  private static func kind(of values: [Breed.Detail], under key: String) -> Key.Kind {
     let numberKeys = ["weight", "life_span", "popularity"] + Breed.Trait.ratings.map(\.rawValue)
     if numberKeys.contains(where: key.isSpelling) { return .number }
     let stated = values.filter { $0.text != "" }

@@ -32,8 +32,8 @@ struct Backend: Sendable {
       do {
         return try decoder.decode(Value.self, from: body)
       } catch {
-        let message =
-          "What \(url.serverName ?? "the server") sent is not the JSON that was expected: \(JSONFault.explain(error, in: body))."
+        let cause = JSONFault.explain(error, in: body)
+        let message = "What \(url.serverName ?? "the server") sent is not the JSON that was expected: \(cause)."
         throw BreedError(.malformedFeed, secrets.redact(message)).caused(by: error)
       }
     }

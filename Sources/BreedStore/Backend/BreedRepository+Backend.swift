@@ -3,8 +3,9 @@ import WebGroundwork
 extension BreedRepository {
   /// Returns the JSON of another endpoint, from the cache if it is fresh there.
   ///
-  /// It has the feed's retries, deadline and rate limit, and its credentials if it is at the feed's origin. Concurrent calls
-  /// share one request. Only a reply that decodes is stored, and it is given stale when the network or the server fails.
+  /// It has the feed's retries, deadline and rate limit, and its credentials if it is at the feed's origin. Concurrent
+  /// calls share one request. Only a reply that decodes is stored, and it is given stale when the network or the server
+  /// fails.
   ///
   /// ```swift
   /// let gallery = try await repository.value(

@@ -76,11 +76,12 @@ extension Schema {
   }
 
   @Sendable private static func migrateToVersion3(_ database: Database) throws {
+    let traitColumns = DetailTable.traits.map { "\"\($0)\" INTEGER" }.joined(separator: ", ")
     try database.execute(
       """
       ALTER TABLE feed ADD validated_url TEXT;  -- the storage key of the URL that gave etag and last_modified
       ALTER TABLE feed ADD envelope TEXT;       -- what stood beside the list: a JSON array of DIGEST=PATH
-      CREATE TABLE trait (breed_id INTEGER PRIMARY KEY, \(DetailTable.traits.map { "\"\($0)\" INTEGER" }.joined(separator: ", ")));
+      CREATE TABLE trait (breed_id INTEGER PRIMARY KEY, \(traitColumns));
       CREATE TABLE detail (
         breed_id INTEGER NOT NULL,
         key TEXT NOT NULL,
@@ -136,8 +137,8 @@ extension Schema {
     try database.execute("DROP TABLE photo; DELETE FROM reply_body WHERE id NOT IN (SELECT id FROM reply)")
   }
 
-  /// Each earlier version knew fewer names for a key in a URL. Feeds that differed only in such a key now have one URL, which goes
-  /// to the one that was synced last; the others stay in the cache, with their number as a fragment.
+  /// Each earlier version knew fewer names for a key in a URL. Feeds that differed only in such a key now have one URL,
+  /// which goes to the one that was synced last; the others stay in the cache, with their number as a fragment.
   private static func hideSecretsInSources(_ database: Database) throws {
     try database.execute("PRAGMA secure_delete = ON")
     let feeds = try database.rows("SELECT id, source, warnings FROM feed ORDER BY sync_order DESC") {
