@@ -93,6 +93,16 @@ import Testing
     #expect(await shell("photo manx -o \(shell.folder.url.path)/no/folder").errors.contains("No such file"))
   }
 
+  @Test func aPhotoKeepsThePermissionsOfTheFileThatItReplaces() async throws {
+    shell.stubs.on(.fileExtension("jpg")).reply(.data(png()))
+    let file = try shell.folder.write("manx.jpg", "mine")
+    try FileManager.default.setAttributes([.posixPermissions: 0o600], ofItemAtPath: file.path)
+    await shell("sync")
+    await shell("photo manx -o \(file.path)")
+    #expect(try Data(contentsOf: file) == png())
+    #expect(try FileManager.default.attributesOfItem(atPath: file.path)[.posixPermissions] as? Int == 0o600)
+  }
+
   @Test mutating func showDrawsThroughChafaOrSaysThatItIsMissing() async throws {
     shell.stubs.on(.any).reply(.data(png()))
     await shell("sync")

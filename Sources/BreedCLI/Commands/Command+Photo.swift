@@ -35,9 +35,14 @@ extension Command {
 
   /// Replaces a regular file whole or not at all, and writes into anything else, such as a pipe or a link.
   private static func save(_ data: Data, to file: URL) throws {
-    let type = try? FileManager.default.attributesOfItem(atPath: file.path)[.type] as? FileAttributeType
+    let old = try? FileManager.default.attributesOfItem(atPath: file.path)
     do {
-      try data.write(to: file, options: type == nil || type == .typeRegular ? .atomic : [])
+      guard old == nil || old?[.type] as? FileAttributeType == .typeRegular else { return try data.write(to: file) }
+      try data.write(to: file, options: .atomic)
+      // An atomic write makes a new file, which on Linux does not get the old one's permissions. Some disks have none.
+      if let mode = old?[.posixPermissions] {
+        try? FileManager.default.setAttributes([.posixPermissions: mode], ofItemAtPath: file.path)
+      }
     } catch {
       throw Exit.failure("Could not write \(file.path): \(SystemError(behind: error)).")
     }
