@@ -57,15 +57,8 @@ import WebGroundwork
 
     private static func body(of request: URLRequest) throws(BreedError) -> Data {
       guard let stream = request.httpBodyStream else { return request.httpBody ?? Data() }
-      stream.open()
-      defer { stream.close() }
-      var body = Data()
-      var buffer = [UInt8](repeating: 0, count: 1 << 16)
-      while case let count = stream.read(&buffer, maxLength: buffer.count), count != 0 {
-        guard count > 0 else {
-          throw BreedError(.invalidRequest, "The request's body could not be read from its stream.")
-        }
-        body.append(buffer, count: count)
+      guard let body = try? stream.readToEnd() else {
+        throw BreedError(.invalidRequest, "The request's body could not be read from its stream.")
       }
       return body
     }
