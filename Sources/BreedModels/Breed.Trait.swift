@@ -74,6 +74,9 @@ extension Breed {
     public static let shortLegs: Trait = Trait(rawValue: "short_legs")
     /// It has a short tail, or none.
     public static let suppressedTail: Trait = Trait(rawValue: "suppressed_tail")
+
+    /// Whether a feed's key is one of TheCatAPI's ratings, in any spelling.
+    package static func isRating(_ key: String) -> Bool { ratings.contains { $0.rawValue.isSpelling(of: key) } }
   }
 
   /// Returns the whole number that the feed gives for `trait`, as a number or as text.

@@ -121,10 +121,16 @@ extension Breed {
 }
 
 extension [String: Breed.Detail] {
-  /// Moves a value to its key with the prefix `feed_`, repeated until the key is free.
+  /// Moves a value to a key that is free.
   package mutating func setAside(_ key: String) {
-    var newKey = "feed_" + key
-    while self[newKey] != nil { newKey = "feed_" + newKey }
+    let newKey = freeKey(for: key)
     self[newKey] = removeValue(forKey: key)
+  }
+
+  /// The key with the prefix `feed_`, as often as it takes to find one that has no value.
+  func freeKey(for key: String) -> String {
+    var free = key
+    while self[free] != nil { free = "feed_" + free }
+    return free
   }
 }

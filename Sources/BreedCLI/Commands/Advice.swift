@@ -29,7 +29,7 @@ enum Advice {
     }
     guard !named.isEmpty else { return "" }
     let conditions = catalog.keys.filter { named.contains($0.name) }.compactMap { key -> String? in
-      let isRating = Breed.Trait.ratings.contains { $0.rawValue.isSpelling(of: key.name) }
+      let isRating = Breed.Trait.isRating(key.name)
       guard isRating || key.kind == .flag else { return nil }
       return "--where " + quoted(isRating ? key.name + ">=4" : key.name)
     }

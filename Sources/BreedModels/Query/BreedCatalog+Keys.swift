@@ -47,8 +47,9 @@ extension BreedCatalog {
 
   /// A 1 may as well be a low rating, so only a key that has nothing but yes and no is a flag.
   private static func kind(of values: [Breed.Detail], under key: String) -> Key.Kind {
-    let numberKeys = ["weight", "life_span", "popularity"] + Breed.Trait.ratings.map(\.rawValue)
-    if numberKeys.contains(where: key.isSpelling) { return .number }
+    if ["weight", "life_span", "popularity"].contains(where: key.isSpelling) || Breed.Trait.isRating(key) {
+      return .number
+    }
     let stated = values.filter { $0.text != "" }
     if !stated.isEmpty, stated.allSatisfy({ $0.truth != nil }) { return .flag }
     return stated.contains { $0.range != nil } ? .number : .text
@@ -66,9 +67,7 @@ extension Breed {
           continue
         }
         // A key with a dot may be the same as another value's path.
-        var path = prefix + key
-        while values[path] != nil { path = "feed_" + path }
-        values[path] = value
+        values[values.freeKey(for: prefix + key)] = value
       }
     }
     for field in Field.allCases { values[field.rawValue] = value(of: field) }

@@ -94,7 +94,7 @@ struct SearchIndex: Sendable {
     {
       return true
     }
-    guard !Breed.Trait.ratings.contains(where: { $0.rawValue.isSpelling(of: key) }) else { return false }
+    guard !Breed.Trait.isRating(key) else { return false }
     return values.allSatisfy { $0.truth != nil } && values.contains { $0.truth == false }
   }
 
