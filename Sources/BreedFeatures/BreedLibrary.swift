@@ -37,6 +37,7 @@ public final class BreedLibrary {
 
   /// The list's rows: the breeds that answer ``query``.
   public var breeds: [Breed] {
+    // Read even if the answer is kept, or the view would not hear of the next state.
     let catalog = state.catalog
     if let answer, answer.query == query { return answer.breeds }
     let breeds = catalog?.breeds(matching: query) ?? []

@@ -8,6 +8,7 @@ package enum Digest {
     return text.withUTF8 { of(UnsafeRawBufferPointer($0)) }
   }
 
+  /// Pass the digest of what came before as `seed`, to digest several pieces as one.
   package static func of(_ data: Data, seed: UInt64 = 0) -> UInt64 {
     data.withUnsafeBytes { of($0, seed: seed) }
   }
@@ -20,8 +21,7 @@ package enum Digest {
     }
   }
 
-  /// Pass the digest of what came before as `seed`, to digest several pieces as one.
-  package static func of(_ bytes: UnsafeRawBufferPointer, seed: UInt64 = 0) -> UInt64 {
+  private static func of(_ bytes: UnsafeRawBufferPointer, seed: UInt64 = 0) -> UInt64 {
     var state = seed ^ 0x243F_6A88_85A3_08D3
     // The first constant has bytes that no UTF-8 text has, so that text cannot make a factor zero.
     func absorb(_ first: UInt64, _ second: UInt64) {
