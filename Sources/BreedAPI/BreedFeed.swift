@@ -95,7 +95,7 @@ public struct BreedFeed: Sendable, Hashable, CustomStringConvertible, CustomRefl
 
   /// The feed's name or URL, without any password or key.
   public var description: String {
-    if case .url(let url) = place { Secrets(in: url, apiKey: apiKey).publicURL.absoluteString } else { "\(place)" }
+    if case .url(let url) = place { Credentials(in: url, apiKey: apiKey).publicURL.absoluteString } else { "\(place)" }
   }
 
   /// Keeps the key out of `dump` and of test failures.
@@ -113,11 +113,11 @@ public struct BreedFeed: Sendable, Hashable, CustomStringConvertible, CustomRefl
 
   /// Returns the URL under which the feed is cached and shown, without any password or key. A scope is its fragment.
   public func source(in urls: URLSet) -> URL {
-    let url = secrets(in: urls).publicURL
+    let url = credentials(in: urls).publicURL
     guard let scope, var parts = URLComponents(url: url, resolvingAgainstBaseURL: true) else { return url }
     parts.fragment = "scope=" + scope
     return parts.url ?? url
   }
 
-  package func secrets(in urls: URLSet) -> Secrets { Secrets(in: url(in: urls), apiKey: apiKey) }
+  package func credentials(in urls: URLSet) -> Credentials { Credentials(in: url(in: urls), apiKey: apiKey) }
 }

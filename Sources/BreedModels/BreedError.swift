@@ -109,7 +109,7 @@ public struct BreedError: Error, Sendable, Hashable, LocalizedError, CustomStrin
     return copy
   }
 
-  package func mended(by remedy: Remedy) -> BreedError {
+  package func suggesting(_ remedy: Remedy) -> BreedError {
     var copy = self
     copy.remedy = remedy
     return copy

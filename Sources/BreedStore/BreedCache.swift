@@ -36,17 +36,17 @@ public struct BreedCache: Sendable {
     public internal(set) var feeds: [Feed] = []
   }
 
-  private let cache: Cache
+  private let cache: CacheStore
 
   /// Opens the cache at `location`. A cache in memory belongs to one repository, so use ``BreedRepository/cache`` there.
   /// - Parameters:
   ///   - location: Where the cache is. Nothing is created there.
   ///   - onEvent: Hears of any repair that a call had to make.
   public init(_ location: CacheLocation, onEvent: (@Sendable (BreedEvent) -> Void)? = nil) {
-    self.init(Cache(owner: .of(location)) { onEvent?(BreedEvent(kind: .repair, message: $0)) })
+    self.init(CacheStore(coordinator: .of(location)) { onEvent?(BreedEvent(kind: .repair, message: $0)) })
   }
 
-  init(_ cache: Cache) {
+  init(_ cache: CacheStore) {
     self.cache = cache
   }
 
@@ -95,7 +95,7 @@ public struct BreedCache: Sendable {
   /// It works on a full disk. A photo that is on its way in this process is not stored.
   @discardableResult
   public func removePhotos() async throws -> Int {
-    try await cache.perform { [owner = cache.owner] file, _ in
+    try await cache.perform { [coordinator = cache.coordinator] file, _ in
       let before = file.directory?.byteCount ?? 0
       let hasSpaceToGive = try file.read {
         try ReplyTable($0).photoCount() > 0 || $0.integer("PRAGMA freelist_count") > 0
@@ -103,8 +103,8 @@ public struct BreedCache: Sendable {
       if hasSpaceToGive == true {
         try file.erase { try ReplyTable($0).removePhotos() }
       }
-      owner.removalsOfPhotos.increment()
-      owner.announce(.removedPhotos)
+      coordinator.removalsOfPhotos.increment()
+      coordinator.announce(.removedPhotos)
       return max(before - (file.directory?.byteCount ?? 0), 0)
     }
   }
@@ -115,11 +115,11 @@ public struct BreedCache: Sendable {
   /// Other files in the folder stay, and so does another program's database that has the cache's name.
   @discardableResult
   public func removeAll() async throws -> Int {
-    try await cache.perform { [owner = cache.owner] file, _ in
+    try await cache.perform { [coordinator = cache.coordinator] file, _ in
       let freed = try file.delete()
-      owner.removalsOfAll.increment()
-      owner.removalsOfPhotos.increment()
-      owner.announce(.removedAll(sequence: owner.nextSequence()))
+      coordinator.removalsOfAll.increment()
+      coordinator.removalsOfPhotos.increment()
+      coordinator.announce(.removedAll(sequence: coordinator.nextSequence()))
       return freed
     }
   }

@@ -44,9 +44,9 @@ extension Stubs.Reply {
   static func breeds(_ records: String...) -> Self { .json(feed(records)) }
 }
 
-extension Cache {
+extension CacheStore {
   func write(_ body: @escaping @Sendable (Database) throws -> Void) async throws {
-    try await write(since: owner.removalsOfAll.mark, creates: true, body)
+    try await write(since: coordinator.removalsOfAll.generation, creates: true, body)
   }
 }
 

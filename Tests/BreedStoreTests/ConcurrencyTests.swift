@@ -107,7 +107,7 @@ import Testing
   }
 
   @Test func aWriteThatIsCancelledBeforeItsCommitIsRolledBack() async throws {
-    let access = Cache(owner: .of(.inMemory)) { _ in }
+    let access = CacheStore(coordinator: .of(.inMemory)) { _ in }
     let (started, mayEnd) = (Promise<Void>(), DispatchSemaphore(value: 0))
     let write = Task {
       try await access.write { database in
@@ -136,7 +136,7 @@ import Testing
       while repository.publisher.state.isLoading { sched_yield() }
       committed.resolve(.success(()))
     }
-    let access = Cache(owner: .of(.directory(bench.folder.url))) { _ in }
+    let access = CacheStore(coordinator: .of(.directory(bench.folder.url))) { _ in }
     try await access.write { _ in }
     _ = try await access.read { hook.install(on: $0) }
     sync.withLock { $0 = Task { try await repository.sync() } }

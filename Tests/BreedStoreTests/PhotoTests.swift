@@ -80,8 +80,8 @@ private func cat(_ name: String) -> Breed { Breed(name: name, photoURL: url("htt
     bench.serve(.data(png()).headers(["Cache-Control": "no-store"]).held(by: gate))
     let repository = bench.repository()
     let photo = repository.photos.resource(
-      for: PhotoSource(link: url("https://p.invalid/manx")), since: repository.photos.mark)
-    let mark = repository.photos.mark
+      for: PhotoSource(link: url("https://p.invalid/manx")), since: repository.photos.generation)
+    let mark = repository.photos.generation
     let tasks = await repository.backend.replies.start(20) { try await $0.joinLoad(of: photo, since: mark).body }
     tasks[0].cancel()
     await #expect(throws: CancellationError.self) { try await tasks[0].value }

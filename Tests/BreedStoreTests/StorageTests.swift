@@ -39,9 +39,11 @@ import Testing
 
   @Test(arguments: ["nonsense", "ALTER TABLE missing ADD b", "CREATE TABLE t (a)", "UPDATE t SET missing = 1"])
   func aMistakeInAMigrationIsAnErrorThatChangesNothing(mistake: String) async throws {
-    func open(_ migrations: String...) -> Cache {
+    func open(_ migrations: String...) -> CacheStore {
       let schema = Schema(migrations: migrations.map { sql in { @Sendable in try $0.execute(sql) } })
-      return Cache(owner: CacheOwner(CacheFile(directory: CacheDirectory(bench.folder.url), schema: schema))) {
+      return CacheStore(
+        coordinator: CacheCoordinator(CacheDatabase(directory: CacheDirectory(bench.folder.url), schema: schema))
+      ) {
         Issue.record("\($0)")
       }
     }
@@ -172,7 +174,7 @@ import Testing
   @Test func whetherThereIsACacheIsNotDecidedWhileAnotherProcessIsReplacingIt() throws {
     let directory = CacheDirectory(bench.folder.url)
     let error = try directory.withLock(exclusive: true) {
-      #expect(throws: SQLiteError.self) { try CacheFile(directory: directory).read { _ in true } }
+      #expect(throws: SQLiteError.self) { try CacheDatabase(directory: directory).read { _ in true } }
     }
     #expect(error?.reason == .cacheLocked)
   }
@@ -222,7 +224,7 @@ import Testing
     bench.serve(.breeds("Manx"), .json(feed((0..<2000).map { "Cat \($0)" })))
     let repository = bench.repository()
     try await repository.sync()
-    let access = Cache(owner: .of(.directory(bench.folder.url))) { _ in }
+    let access = CacheStore(coordinator: .of(.directory(bench.folder.url))) { _ in }
     try await access.write { try $0.execute("PRAGMA max_page_count = 1") }
     #expect(try await repository.sync().error?.reason == .diskFull)
     #expect(await bench.repository().state().names == ["Manx"])

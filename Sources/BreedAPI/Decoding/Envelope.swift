@@ -20,12 +20,12 @@ struct Envelope: Sendable {
   /// A message, if nothing says that all went well.
   var complaint: JSONNode? {
     let verdicts = members.filter { ["success", "ok", "status", "code", "message"].contains($0.key) }
-    guard !verdicts.contains(where: { Self.isPraise($0.value.description.lowercased()) }) else { return nil }
+    guard !verdicts.contains(where: { Self.indicatesSuccess($0.value.description.lowercased()) }) else { return nil }
     return members.first { ["message", "detail"].contains($0.key) && !$0.isBlank }
   }
 
   /// The member of `object` that says that the reply is an error. No list of words knows every error reply, so this one
-  /// is not meant to grow: ``Doubt`` catches the rest.
+  /// is not meant to grow: ``DataLossGuard`` catches the rest.
   static func error(in object: JSONNode) -> JSONNode? {
     object.children.first { member in
       var said: String { member.value.description.lowercased() }
@@ -38,7 +38,7 @@ struct Envelope: Sendable {
     }
   }
 
-  private static func isPraise(_ text: String) -> Bool {
+  private static func indicatesSuccess(_ text: String) -> Bool {
     if ["true", "200", "ok"].contains(text) { return true }
     let words = text.split { !$0.isLetter }
     let isDenied = words.contains("not") || words.contains("no") || words.contains("without")

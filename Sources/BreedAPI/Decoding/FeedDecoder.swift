@@ -77,7 +77,7 @@ package struct FeedDecoder: Sendable {
     }
     if breeds.isEmpty, let cause = pages.lazy.flatMap(\.records).first?.problems.first {
       throw BreedError(.malformedFeed, "No record of the feed has a usable \"name\". Record 1: \(cause).")
-        .mended(by: .nameField)
+        .suggesting(.nameField)
     }
     var seen: Set<String> = []
     let ofPages = pages.flatMap(\.warnings).filter { seen.insert($0).inserted }

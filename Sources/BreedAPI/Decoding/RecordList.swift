@@ -67,7 +67,7 @@ struct RecordList {
     guard lists.isEmpty else {
       let names = lists.prefix(10).map { "\"\($0.name)\"" }.joined(separator: ", ")
       throw BreedError(.malformedFeed, "The feed has several lists that could be its breeds: \(names).")
-        .mended(by: .records(nil))
+        .suggesting(.records(nil))
     }
     if let error = Envelope.error(in: root) {
       throw BreedError(.malformedFeed, "The reply is an error, not a feed: \(error.quotation); \(root.keysInWords).")
@@ -76,7 +76,7 @@ struct RecordList {
     let hint = RecordsHint.place(in: root, keys: keys)
     let advice = hint.map { " Its records seem to be at \"\($0.name)\"." } ?? ""
     throw BreedError(.malformedFeed, "\(cause); \(root.keysInWords).\(advice)")
-      .mended(by: .records(hint.map { $0.path.isEmpty ? "." : $0.path.joined(separator: ".") }))
+      .suggesting(.records(hint.map { $0.path.isEmpty ? "." : $0.path.joined(separator: ".") }))
   }
 
   private static func isUsual(_ list: JSONNode) -> Bool { list.key.hasSuffix("breeds") || usualKeys.contains(list.key) }
@@ -121,7 +121,7 @@ struct RecordList {
     let doubt = "\(subject) \(otherList == nil ? "is itself a named record" : "has named records too")"
     guard !records.isEmpty else {
       throw BreedError(.malformedFeed, "The feed's \"\(list.name)\" is empty, and may be the wrong list: \(doubt).")
-        .mended(by: .records(nil))
+        .suggesting(.records(nil))
     }
     warnings.append("The breeds were taken from \"\(list.name)\", which may be the wrong list: \(doubt).")
   }

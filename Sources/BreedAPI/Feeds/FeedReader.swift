@@ -23,8 +23,8 @@ package struct FeedReader: Sendable {
     do {
       return request.url.isFileURL ? try await readFile() : try await download()
     } catch let error as BreedError {
-      let needsKey = error.reason == .unauthorized && !request.secrets.hasCredentials
-      throw error.reworded { request.secrets.redact($0) + (needsKey ? " The feed may need an API key." : "") }
+      let needsKey = error.reason == .unauthorized && !request.credentials.hasCredentials
+      throw error.reworded { request.credentials.redact($0) + (needsKey ? " The feed may need an API key." : "") }
     }
   }
 
@@ -72,7 +72,7 @@ package struct FeedReader: Sendable {
     while true {
       let page = try await decode(reply.body, base: reply.linkBase, pagesBefore: pager.pages.count)
       guard let next = try pager.add(page, from: request.url, reply: reply) else { break }
-      request.url = request.secrets.addingQueryCredentials(to: next)
+      request.url = request.credentials.addingQueryCredentials(to: next)
       request.sizeLimit.remaining -= reply.body.count
       do {
         reply = try await pipeline.send(request)
@@ -98,17 +98,17 @@ package struct FeedReader: Sendable {
 
   private func join(_ pages: [FeedPage], digest: String, validators: Validators?) async throws -> FeedContent {
     try await offload { _ in
-      let secrets = request.secrets
-      let redacted = secrets.mask.removed(from: pages)
+      let credentials = request.credentials
+      let redacted = credentials.scrubber.removed(from: pages)
       var content = try decoder.join(redacted ?? pages)
-      content.warnings = content.warnings.map(secrets.redact)
+      content.warnings = content.warnings.map(credentials.redact)
       // With another key, the same bytes would give other breeds. So a redacted feed never counts as unchanged.
       content.version =
         redacted == nil
         ? FeedVersion(digest: digest, format: format, validators: validators)
         : FeedVersion(digest: UUID().uuidString, format: format)
-      content.version.envelope = Doubt.digests(of: pages[0], secrets: secrets)
-      if let stored { try Doubt.check(content, pages: pages, against: stored, secrets: secrets) }
+      content.version.envelope = DataLossGuard.digests(of: pages[0], credentials: credentials)
+      if let stored { try DataLossGuard.check(content, pages: pages, against: stored, credentials: credentials) }
       return content
     }
   }
@@ -136,7 +136,7 @@ extension Reply {
   /// The URL that answered, without the query, which may hold a key.
   fileprivate var linkBase: URL? {
     var parts = url.flatMap {
-      URLComponents(url: Secrets(in: $0, apiKey: nil).requestURL, resolvingAgainstBaseURL: true)
+      URLComponents(url: Credentials(in: $0, apiKey: nil).requestURL, resolvingAgainstBaseURL: true)
     }
     parts?.query = nil
     return parts?.url

@@ -133,7 +133,7 @@ package struct Pager {
     guard origins.contains(target.origin) else {
       throw Self.failure("The feed's next page is at another origin, \(target.origin), and was not asked for.")
     }
-    return Secrets(in: target, apiKey: nil).requestURL
+    return Credentials(in: target, apiKey: nil).requestURL
   }
 
   private mutating func append(_ page: FeedPage, reply: Reply?) throws(BreedError) {

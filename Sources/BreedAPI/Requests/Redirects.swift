@@ -3,7 +3,7 @@ import WebGroundwork
 /// Follows redirects. URLSession is not left to do it: on Linux it misreads a relative `Location` and carries
 /// credentials to any origin, and on Apple platforms it drops `Authorization` even within one.
 enum Redirects {
-  private static let credentials: [String] = ["Authorization", "x-api-key", "Cookie"]
+  private static let credentialHeaders: [String] = ["Authorization", "x-api-key", "Cookie"]
 
   /// Returns the first reply that is no redirect.
   static func follow(_ first: URLRequest, send: (URLRequest) async throws -> Reply) async throws -> Reply {
@@ -37,7 +37,7 @@ enum Redirects {
     next.url = redirect.target
     // A client may have followed some redirects itself, so the origin that counts is the request's, not the reply's.
     if redirect.target.origin != url.origin {
-      for name in credentials { next.setValue(nil, forHTTPHeaderField: name) }
+      for name in credentialHeaders { next.setValue(nil, forHTTPHeaderField: name) }
     }
     if redirect.becomesGet {
       next.httpMethod = "GET"

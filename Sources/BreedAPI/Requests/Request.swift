@@ -4,7 +4,7 @@ package struct Request: Sendable {
   /// The media types to ask for.
   package var accept: String
   /// The credentials, which go to their own origin and nowhere else.
-  package var secrets: Secrets
+  package var credentials: Credentials
   package var sizeLimit: SizeLimit
   package var retry: RetryPolicy
   package var deadline: Deadline
@@ -15,9 +15,9 @@ package struct Request: Sendable {
   /// Whether to send it even while the server has asked to be left alone.
   package var ignoresRateLimit: Bool = false
 
-  package init(secrets: Secrets, accept: String, sizeLimit: SizeLimit, retry: RetryPolicy, deadline: Deadline) {
-    url = secrets.requestURL
-    self.secrets = secrets
+  package init(credentials: Credentials, accept: String, sizeLimit: SizeLimit, retry: RetryPolicy, deadline: Deadline) {
+    url = credentials.requestURL
+    self.credentials = credentials
     self.accept = accept
     self.sizeLimit = sizeLimit
     self.retry = retry

@@ -21,7 +21,7 @@ package struct RequestPipeline: Sendable {
     do {
       return try await request.deadline.enforce { try await sendWithRetries(request) }
     } catch let error as BreedError {
-      throw error.reworded(request.secrets.redact)
+      throw error.reworded(request.credentials.redact)
     }
   }
 
@@ -30,8 +30,8 @@ package struct RequestPipeline: Sendable {
     _ kind: BreedEvent.Kind, of request: Request, url: URL?, httpStatus: Int? = nil, message: (String) -> String
   ) {
     guard let onEvent else { return }
-    let address = request.secrets.address(of: url ?? request.url)
-    let text = request.secrets.redact(message(address))
+    let address = request.credentials.address(of: url ?? request.url)
+    let text = request.credentials.redact(message(address))
     onEvent(BreedEvent(kind: kind, message: text, url: URL(string: address), httpStatus: httpStatus))
   }
 
@@ -53,8 +53,9 @@ package struct RequestPipeline: Sendable {
   private func urlRequest(for request: Request) throws(BreedError) -> URLRequest {
     var urlRequest = request.original ?? URLRequest(url: request.url)
     urlRequest.url = request.url
-    let defaults = headers.merging(request.secrets.headers(for: request.url)) { $1 }.merging(["Accept": request.accept])
-    { $1 }
+    let defaults = headers.merging(request.credentials.headers(for: request.url)) { $1 }.merging([
+      "Accept": request.accept
+    ]) { $1 }
     for (name, value) in defaults where urlRequest.value(forHTTPHeaderField: name) == nil {
       guard value.fitsInHeader else {
         let subject = name == "x-api-key" ? "The API key" : "The \(name)"
@@ -72,12 +73,12 @@ package struct RequestPipeline: Sendable {
       if let authorization { first.setValue(authorization, forHTTPHeaderField: "Authorization") }
       return try await Redirects.follow(first) { try await sendHop($0, for: request) }
     }
-    guard let authorizer = request.secrets.authorizer, first.value(forHTTPHeaderField: "Authorization") == nil,
+    guard let authorizer = request.credentials.authorizer, first.value(forHTTPHeaderField: "Authorization") == nil,
       !Authorizer.isAsking
     else { return try await send(authorization: nil) }
     let grant = try await authorizer.grant()
     let reply = try await send(authorization: grant.header)
-    guard reply.status == 401, request.secrets.reached(reply) else { return reply }
+    guard reply.status == 401, request.credentials.reached(reply) else { return reply }
     let renewed = try await authorizer.renew(grant, by: request.deadline)
     // A streamed body has been read, and cannot be sent again.
     return first.httpBodyStream == nil ? try await send(authorization: renewed) : reply
@@ -116,7 +117,7 @@ package struct RequestPipeline: Sendable {
   private func refusal(_ reply: Reply, of request: Request) -> BreedError {
     let error = BreedError(refusal: reply, now: request.deadline.now())
     if let wait = error.retryAfter { rateLimits.hold(reply.url ?? request.url, until: request.deadline.after(wait)) }
-    return error.reason == .unauthorized ? error.reworded { $0 + request.secrets.explain(refusal: reply) } : error
+    return error.reason == .unauthorized ? error.reworded { $0 + request.credentials.explain(refusal: reply) } : error
   }
 
   /// Returns when it is time for the next attempt, or throws `error` if there is to be none.

@@ -26,7 +26,7 @@ package struct Validators: Sendable, Equatable {
       guard let value = reply.header(name), (1...1024).contains(value.utf8.count), value.fitsInHeader else {
         return nil
       }
-      return request.secrets.redact(value) == value ? value : nil
+      return request.credentials.redact(value) == value ? value : nil
     }
     let previous = reply.isNotModified ? request.validators : nil
     // Two languages of one file have one date, so a date cannot tell such variants apart. A tag can.
@@ -45,5 +45,5 @@ package struct Validators: Sendable, Equatable {
     return request
   }
 
-  private static func key(of url: URL) -> String { Secrets(in: url, apiKey: nil).publicURL.storageKey }
+  private static func key(of url: URL) -> String { Credentials(in: url, apiKey: nil).publicURL.storageKey }
 }

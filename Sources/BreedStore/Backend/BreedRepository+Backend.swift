@@ -30,7 +30,7 @@ extension BreedRepository {
     snakeCase.keyDecodingStrategy = .convertFromSnakeCase
     return try await backend.value(
       at: url, maxAge: maxAge, retry: options.retry, decoder: decoder ?? snakeCase,
-      since: store.owner.removalsOfAll.mark)
+      since: cacheStore.coordinator.removalsOfAll.generation)
   }
 
   /// Sends any request, by the rules of ``value(_:at:query:maxAge:decoder:)`` but with no cache.
@@ -45,7 +45,7 @@ extension BreedRepository {
     var outgoing = backend.request(for: try backend.url(for: link), retry: isGet ? options.retry : .off)
     outgoing.original = request
     for name in ["Authorization", "x-api-key"] {
-      outgoing.secrets.hide(header: request.value(forHTTPHeaderField: name))
+      outgoing.credentials.hide(header: request.value(forHTTPHeaderField: name))
     }
     let reply = try await pipeline.send(outgoing)
     return (reply.body, reply.response)

@@ -148,13 +148,14 @@ extension Schema {
     try database.execute("UPDATE feed SET source = id")
     for feed in feeds {
       guard let source = feed.source else { throw SQLiteError.damaged("a feed has no source") }
-      let secrets = Secrets(in: source, apiKey: nil)
-      let url = source.isFileURL ? source : secrets.publicURL
+      let credentials = Credentials(in: source, apiKey: nil)
+      let url = source.isFileURL ? source : credentials.publicURL
       let fragment = taken.insert(url).inserted ? "" : "#\(feed.id)"
       try database.run(
         "UPDATE feed SET source = ?, warnings = ?, needs_credentials = needs_credentials OR ? WHERE id = ?",
         [
-          .text(url.absoluteString + fragment), try .list(feed.warnings.map(secrets.redact)), .flag(secrets.areInURL),
+          .text(url.absoluteString + fragment), try .list(feed.warnings.map(credentials.redact)),
+          .flag(credentials.areInURL),
           .integer(feed.id),
         ])
     }

@@ -8,23 +8,23 @@ package struct PhotoLoader: Sendable {
   }
 
   private let backend: Backend
-  private let cache: Cache
+  private let cache: CacheStore
   private let feedSource: URL
   private let identity: (@Sendable (URL) -> URL)?
   private let memory = PhotoMemory()
 
-  init(backend: Backend, cache: Cache, feedSource: URL, identity: (@Sendable (URL) -> URL)?) {
+  init(backend: Backend, cache: CacheStore, feedSource: URL, identity: (@Sendable (URL) -> URL)?) {
     self.backend = backend
     self.cache = cache
     self.feedSource = feedSource
     self.identity = identity
-    cache.owner.add(memory)
+    cache.coordinator.add(memory)
   }
 
-  var mark: RemovalMark { cache.owner.removalsOfPhotos.mark }
+  var generation: CacheGeneration { cache.coordinator.removalsOfPhotos.generation }
 
   /// How often the photos have been removed.
-  package var removalCount: Int { mark.count }
+  package var removalCount: Int { generation.count }
 
   package func source(at url: URL) -> PhotoSource {
     var source = PhotoSource(link: url)
@@ -42,61 +42,62 @@ package struct PhotoLoader: Sendable {
   package func inMemory(_ source: PhotoSource) -> Data? { memory.photo(source) }
 
   package func cached(_ source: PhotoSource) async -> Data? {
-    let mark = mark
+    let generation = generation
     guard let data = await backend.replies.stored(source.key)?.body else { return nil }
-    memory.keep(data, of: source, since: mark)
+    memory.keep(data, of: source, since: generation)
     return data
   }
 
   package func load(_ source: PhotoSource) async throws -> Data {
-    let mark = mark
-    let data = try await load(source, since: mark).body
-    memory.keep(data, of: source, since: mark)
+    let generation = generation
+    let data = try await load(source, since: generation).body
+    memory.keep(data, of: source, since: generation)
     return data
   }
 
   /// Loads the photo and waits for any revalidation. Returns why the photo is not in the cache, if it is not.
-  func prefetch(_ source: PhotoSource, since mark: RemovalMark) async throws -> BreedError? {
-    guard !mark.isOvertaken else { return .cleared }
+  func prefetch(_ source: PhotoSource, since generation: CacheGeneration) async throws -> BreedError? {
+    guard generation.isCurrent else { return .cleared }
     do {
-      let photo = try await load(source, since: mark)
+      let photo = try await load(source, since: generation)
       return try await (photo.revalidation?.value ?? photo).storageError
     } catch let error as BreedError {
       return error
     }
   }
 
-  func resource(for source: PhotoSource, since mark: RemovalMark) -> Resource {
+  func resource(for source: PhotoSource, since generation: CacheGeneration) -> Resource {
     // Whatever went wrong, an old photo is better than none. It is not retried, as a list would ask again anyway. The
     // feed's secrets are never sent with it, but its link may repeat them.
     Resource(
       key: source.key, isPhoto: true, defaultLifetime: 86_400, staleWait: .seconds(1), allowsStale: { _ in true },
       request: {
-        let link = source.isLookup ? try await lookUp(source.url, since: mark) : source.url
+        let link = source.isLookup ? try await lookUp(source.url, since: generation) : source.url
         return Request(
-          secrets: Secrets(in: link, apiKey: nil).alsoHiding(backend.secrets), accept: "image/*", sizeLimit: .photo,
+          credentials: Credentials(in: link, apiKey: nil).alsoHiding(backend.credentials), accept: "image/*",
+          sizeLimit: .photo,
           retry: .off, deadline: backend.clock.deadline(backend.timeout, for: "The photo"))
       }, check: Self.check)
   }
 
-  private func load(_ source: PhotoSource, since mark: RemovalMark) async throws -> ReplyStore.Loaded {
+  private func load(_ source: PhotoSource, since generation: CacheGeneration) async throws -> ReplyStore.Loaded {
     do {
-      let photo = try await backend.replies.load(resource(for: source, since: mark), since: mark)
-      if let breedKey = source.breedKey { await record(source.key, for: breedKey, since: mark) }
+      let photo = try await backend.replies.load(resource(for: source, since: generation), since: generation)
+      if let breedKey = source.breedKey { await record(source.key, for: breedKey, since: generation) }
       return photo
     } catch let error as BreedError where error.meansPhotoIsGone {
       memory.remove(source)
       // The photo may have moved, so its link is looked up again the next time.
-      if source.isLookup { await backend.replies.forget(backend.key(for: source.url), since: mark) }
+      if source.isLookup { await backend.replies.forget(backend.key(for: source.url), since: generation) }
       throw error
     }
   }
 
-  private func lookUp(_ url: URL, since mark: RemovalMark) async throws -> URL {
+  private func lookUp(_ url: URL, since generation: CacheGeneration) async throws -> URL {
     let noLink = BreedError(.noPhoto, "\(url.serverName ?? "The server") gave no link to the photo.")
     do {
       let lookup: Lookup = try await backend.value(
-        at: url, maxAge: .seconds(Int32.max), retry: .off, decoder: JSONDecoder(), since: mark)
+        at: url, maxAge: .seconds(Int32.max), retry: .off, decoder: JSONDecoder(), since: generation)
       guard !lookup.url.isEmpty, let link = URL(link: lookup.url, relativeTo: url), link.isWebLink else { throw noLink }
       return link
     } catch let error as BreedError where error.reason == .malformedFeed {
@@ -105,9 +106,9 @@ package struct PhotoLoader: Sendable {
   }
 
   /// A widget does not have the app's rule of identity, so it is told under which key a breed's photo is.
-  private func record(_ key: String, for breedKey: String, since mark: RemovalMark) async {
+  private func record(_ key: String, for breedKey: String, since generation: CacheGeneration) async {
     guard (try? await cache.read { try ReplyTable($0).photoKey(ofBreed: breedKey) }) != key else { return }
-    try? await cache.write(since: mark, creates: false) { try ReplyTable($0).setPhotoKey(key, ofBreed: breedKey) }
+    try? await cache.write(since: generation, creates: false) { try ReplyTable($0).setPhotoKey(key, ofBreed: breedKey) }
   }
 
   @Sendable private static func check(_ reply: Reply) throws {

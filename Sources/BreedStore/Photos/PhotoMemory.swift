@@ -4,11 +4,11 @@ import WebGroundwork
 final class PhotoMemory: CacheObserver, @unchecked Sendable {
   private final class Entry {
     let data: Data
-    let mark: RemovalMark
+    let generation: CacheGeneration
 
-    init(_ data: Data, since mark: RemovalMark) {
+    init(_ data: Data, since generation: CacheGeneration) {
       self.data = data
-      self.mark = mark
+      self.generation = generation
     }
   }
 
@@ -25,13 +25,13 @@ final class PhotoMemory: CacheObserver, @unchecked Sendable {
   }
 
   func photo(_ source: PhotoSource) -> Data? {
-    entries.object(forKey: Self.key(of: source)).flatMap { $0.mark.isOvertaken ? nil : $0.data }
+    entries.object(forKey: Self.key(of: source)).flatMap { !$0.generation.isCurrent ? nil : $0.data }
   }
 
   /// A photo whose load began before a removal is never given.
-  func keep(_ data: Data, of source: PhotoSource, since mark: RemovalMark) {
-    guard !mark.isOvertaken else { return }
-    entries.setObject(Entry(data, since: mark), forKey: Self.key(of: source), cost: data.count)
+  func keep(_ data: Data, of source: PhotoSource, since generation: CacheGeneration) {
+    guard generation.isCurrent else { return }
+    entries.setObject(Entry(data, since: generation), forKey: Self.key(of: source), cost: data.count)
   }
 
   func remove(_ source: PhotoSource) {

@@ -13,20 +13,20 @@ actor ReplyStore {
   /// One load. Two are equal if they can be shared.
   private struct Job: Hashable, Sendable {
     let resource: Resource
-    let mark: RemovalMark
+    let generation: CacheGeneration
 
     static func == (lhs: Job, rhs: Job) -> Bool {
       lhs.identity == rhs.identity
     }
 
     private var identity: (String, String, TimeInterval?, Bool, Int) {
-      (resource.key, resource.purpose, resource.maxAge, resource.ignoresStored, mark.count)
+      (resource.key, resource.purpose, resource.maxAge, resource.ignoresStored, generation.count)
     }
 
     func hash(into hasher: inout Hasher) { hasher.combine(resource.key) }
   }
 
-  private let cache: Cache
+  private let cache: CacheStore
   private let pipeline: RequestPipeline
   private let clock: WallClock
   private let limit: Int
@@ -35,7 +35,7 @@ actor ReplyStore {
   private nonisolated let hasAppliedLimit = Locked(false)
 
   /// `limit` is the most bytes to keep.
-  init(cache: Cache, pipeline: RequestPipeline, clock: WallClock, limit: Int) {
+  init(cache: CacheStore, pipeline: RequestPipeline, clock: WallClock, limit: Int) {
     self.cache = cache
     self.pipeline = pipeline
     self.clock = clock
@@ -43,32 +43,32 @@ actor ReplyStore {
   }
 
   /// Most loads end at a fresh reply, and reading one costs less than the task that would share it.
-  nonisolated func load(_ resource: Resource, since mark: RemovalMark) async throws -> Loaded {
+  nonisolated func load(_ resource: Resource, since generation: CacheGeneration) async throws -> Loaded {
     try Task.checkCancellation()
     if hasAppliedLimit.value, let stored = await stored(for: resource),
       resource.freshness(of: stored).isFresh(on: clock)
     {
       return Loaded(body: stored.body)
     }
-    return try await joinLoad(of: resource, since: mark)
+    return try await joinLoad(of: resource, since: generation)
   }
 
-  func joinLoad(of resource: Resource, since mark: RemovalMark) async throws -> Loaded {
+  func joinLoad(of resource: Resource, since generation: CacheGeneration) async throws -> Loaded {
     try Task.checkCancellation()
-    let job = Job(resource: resource, mark: mark)
+    let job = Job(resource: resource, generation: generation)
     return try await loads.join(job, on: self) { try await self.run(job) }
   }
 
   /// The stored reply, fresh or stale. A cache that cannot be read has none.
   nonisolated func stored(_ key: String) async -> StoredReply? {
     guard let reply = try? await cache.read({ try ReplyTable($0).reply(for: key) }) else { return nil }
-    cache.owner.recentUses.add(key)
+    cache.coordinator.recentUses.add(key)
     return reply
   }
 
   /// Removes a stored reply that has turned out to be useless.
-  func forget(_ key: String, since mark: RemovalMark) async {
-    try? await cache.write(since: mark, creates: false) { try ReplyTable($0).remove(key) }
+  func forget(_ key: String, since generation: CacheGeneration) async {
+    try? await cache.write(since: generation, creates: false) { try ReplyTable($0).remove(key) }
   }
 
   private nonisolated func stored(for resource: Resource) async -> StoredReply? {
@@ -127,7 +127,8 @@ actor ReplyStore {
 
     let freshness = Freshness(
       of: reply, previous: confirmed?.freshness, defaultLifetime: resource.defaultLifetime, now: clock.now)
-    guard let freshness, body.count <= limit, resource.isPhoto || !request.secrets.mask.matches(json: body) else {
+    guard let freshness, body.count <= limit, resource.isPhoto || !request.credentials.scrubber.matches(json: body)
+    else {
       let error = stored == nil ? nil : try await write(for: job, creates: false) { try $0.remove(resource.key) }
       return Loaded(body: body, storageError: freshness != nil && body.count > limit ? tooLargeToKeep(body) : error)
     }
@@ -154,16 +155,17 @@ actor ReplyStore {
 
   /// Writes the order of use, and then `change`. Returns the cache's error rather than throwing it.
   private func write(
-    for job: Job, creates: Bool, until deadline: Cache.LockDeadline? = nil,
+    for job: Job, creates: Bool, until deadline: CacheStore.LockDeadline? = nil,
     _ change: @escaping @Sendable (ReplyTable) throws -> Void
   ) async throws -> BreedError? {
     do {
-      try await cache.write(since: job.mark, creates: creates, until: deadline) { [uses = cache.owner.recentUses] in
+      try await cache.write(since: job.generation, creates: creates, until: deadline) {
+        [uses = cache.coordinator.recentUses] in
         try ReplyTable($0).markAsUsed(uses.take())
         try change(ReplyTable($0))
       }
       return nil
-    } catch is RemovalMark.Overtaken {
+    } catch is CacheGeneration.Outdated {
       return .cleared
     } catch let error as BreedError {
       return error

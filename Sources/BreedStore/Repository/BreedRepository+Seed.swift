@@ -11,7 +11,7 @@ extension BreedRepository {
   /// - Throws: A `BreedError` if the file is no usable feed or the cache cannot be written; or `CancellationError`.
   public func seed(from file: URL) async throws {
     guard file.isFileURL else { throw BreedError(.unreadableFile, "A seed must be a file, not a web link.") }
-    let mark = store.owner.removalsOfAll.mark
+    let generation = cacheStore.coordinator.removalsOfAll.generation
     let stored = try await load()
     guard stored?.header.isSeed != false else { return }
     let content = try await readSeed(file)
@@ -19,8 +19,8 @@ extension BreedRepository {
     var update = FeedUpdate(content, syncedAt: world.clock.now, base: stored)
     update.isSeed = true
     do {
-      publisher.take(try await store.saveFeed(update, at: publisher.source, since: mark, author: publisher))
-    } catch is RemovalMark.Overtaken {
+      publisher.take(try await cacheStore.saveFeed(update, at: publisher.source, since: generation, author: publisher))
+    } catch is CacheGeneration.Outdated {
       // The cache was cleared after this call began, and stays so.
     }
   }
@@ -29,7 +29,7 @@ extension BreedRepository {
   private func readSeed(_ file: URL) async throws -> FeedContent {
     func read(as format: BreedFeed.Format) async throws -> FeedContent {
       try await FeedReader(
-        request(for: Secrets(in: file, apiKey: nil)), format: format, stored: nil, pipeline: pipeline
+        request(for: Credentials(in: file, apiKey: nil)), format: format, stored: nil, pipeline: pipeline
       ).read()
     }
     do {

@@ -35,13 +35,15 @@ extension BreedRepository {
   @discardableResult
   public func sync(ifOlderThan maximumAge: Duration? = nil) async throws -> BreedState {
     try Task.checkCancellation()
-    let mark = store.owner.removalsOfAll.mark
-    guard let maximumAge else { return try await joinSync(.plain, since: mark) }
+    let generation = cacheStore.coordinator.removalsOfAll.generation
+    guard let maximumAge else { return try await joinSync(.plain, since: generation) }
     // Another caller may start a sync while the cache is being read, and then its result is the one to give.
-    if !syncs.isRunning(mark.count), try await isFresh(within: maximumAge, since: mark), !syncs.isRunning(mark.count) {
-      return publisher.syncEnded(since: mark)
+    if !syncs.isRunning(generation.count), try await isFresh(within: maximumAge, since: generation),
+      !syncs.isRunning(generation.count)
+    {
+      return publisher.syncEnded(since: generation)
     }
-    return try await joinSync(.ifStale, since: mark)
+    return try await joinSync(.ifStale, since: generation)
   }
 
   /// Syncs as if nothing were cached: it sends no validators, believes a reply that removes most of the breeds, and writes
@@ -50,30 +52,30 @@ extension BreedRepository {
   @discardableResult
   public func reload() async throws -> BreedState {
     try Task.checkCancellation()
-    return try await joinSync(.reload, since: store.owner.removalsOfAll.mark)
+    return try await joinSync(.reload, since: cacheStore.coordinator.removalsOfAll.generation)
   }
 
-  private func joinSync(_ mode: SyncMode, since mark: RemovalMark) async throws -> BreedState {
-    defer { if !syncs.isRunning(mark.count) { publisher.setSyncing(false, since: mark) } }
+  private func joinSync(_ mode: SyncMode, since generation: CacheGeneration) async throws -> BreedState {
+    defer { if !syncs.isRunning(generation.count) { publisher.setSyncing(false, since: generation) } }
     while true {
-      let outcome = try await syncs.join(mark.count, on: self) {
-        SyncOutcome(mode: mode, state: try await self.runSync(mode, since: mark))
+      let outcome = try await syncs.join(generation.count, on: self) {
+        SyncOutcome(mode: mode, state: try await self.runSync(mode, since: generation))
       }
       if outcome.satisfies(mode) { return outcome.state }
     }
   }
 
   /// Load, fetch, save, publish.
-  private func runSync(_ mode: SyncMode, since mark: RemovalMark) async throws -> BreedState {
+  private func runSync(_ mode: SyncMode, since generation: CacheGeneration) async throws -> BreedState {
     var saved: FeedSnapshot?
     var failure: BreedError?
     do {
       let stored = try await load()
       try Task.checkCancellation()
-      publisher.setSyncing(true, since: mark)
+      publisher.setSyncing(true, since: generation)
       let update = try await fetch(mode, over: stored)
-      saved = try await store.saveFeed(update, at: publisher.source, since: mark, author: publisher)
-    } catch let error where error is BreedError || error is RemovalMark.Overtaken {
+      saved = try await cacheStore.saveFeed(update, at: publisher.source, since: generation, author: publisher)
+    } catch let error where error is BreedError || error is CacheGeneration.Outdated {
       failure = error as? BreedError
       // Another process may have changed the cache meanwhile.
       if publisher.isRead { _ = try? await load() }
@@ -84,31 +86,31 @@ extension BreedRepository {
       throw CancellationError()
     }
     // Closed before the state goes out, so that a reader who reacts to it starts a new sync.
-    syncs.close(mark.count)
-    return publisher.syncEnded(saved: saved, error: failure, since: mark)
+    syncs.close(generation.count)
+    return publisher.syncEnded(saved: saved, error: failure, since: generation)
   }
 
   private func fetch(_ mode: SyncMode, over stored: StoredFeed?) async throws -> FeedUpdate {
     let requestedAt = Date()
-    var request = request(for: backend.secrets)
+    var request = request(for: backend.credentials)
     request.ignoresRateLimit = mode != .ifStale
     // A seed may be the feed's first page alone, so an equal reply would not prove that the feed is unchanged.
     let known = mode == .reload || stored?.header.isSeed == true ? nil : stored?.content
     let content = try await FeedReader(request, format: feed.format, stored: known, pipeline: pipeline).read()
     var update = FeedUpdate(content, syncedAt: world.clock.now, requestedAt: requestedAt, base: stored)
-    update.needsCredentials = request.secrets.areInURL
+    update.needsCredentials = request.credentials.areInURL
     update.rewritesEveryRow = mode == .reload
     return update
   }
 
-  func request(for secrets: Secrets) -> Request {
+  func request(for credentials: Credentials) -> Request {
     Request(
-      secrets: secrets, accept: "application/json", sizeLimit: .feed, retry: options.retry,
+      credentials: credentials, accept: "application/json", sizeLimit: .feed, retry: options.retry,
       deadline: world.clock.deadline(options.timeout, for: "The feed"))
   }
 
   /// Whether the cache needs no sync. If so, this feed becomes the one that was synced last.
-  private func isFresh(within maximumAge: Duration, since mark: RemovalMark) async throws -> Bool {
+  private func isFresh(within maximumAge: Duration, since generation: CacheGeneration) async throws -> Bool {
     let deadline = lockDeadline
     let header = try? await load()?.header
     try Task.checkCancellation()
@@ -116,9 +118,9 @@ extension BreedRepository {
       world.clock.isRecent(header.syncedAt, within: maximumAge.timeInterval)
     else { return false }
     let source = publisher.source
-    let latest = try? await store.read(until: deadline) { try FeedTable.summaries(in: $0).first }
+    let latest = try? await cacheStore.read(until: deadline) { try FeedTable.summaries(in: $0).first }
     if let latest, latest.source != source {
-      try? await store.write(since: mark, creates: false, until: deadline) {
+      try? await cacheStore.write(since: generation, creates: false, until: deadline) {
         try FeedTable($0, source: source).markAsLatest()
       }
     }

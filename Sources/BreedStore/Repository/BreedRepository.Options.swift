@@ -25,7 +25,7 @@ extension BreedRepository {
     /// Hears of each request, reply, retry and repair, on no particular thread. It must return quickly.
     public var onEvent: (@Sendable (BreedEvent) -> Void)?
     /// How long one read or write waits for other processes that are using the cache.
-    var lockTimeout: Duration = Cache.standardLockTimeout
+    var lockTimeout: Duration = CacheStore.standardLockTimeout
 
     /// Creates options; by default three attempts, 30 seconds and 100 MiB.
     public init(retry: RetryPolicy = .standard, timeout: Duration = .seconds(30), photoCacheLimit: Int = 100 << 20) {

@@ -11,7 +11,7 @@ public actor BreedRepository {
   let feed: BreedFeed
   let options: Options
   let pipeline: RequestPipeline
-  let store: Cache
+  let cacheStore: CacheStore
   nonisolated let publisher: StatePublisher
   nonisolated let backend: Backend
   package nonisolated let photos: PhotoLoader
@@ -35,21 +35,23 @@ public actor BreedRepository {
       headers: ["User-Agent": options.userAgent, "Accept-Language": options.language].compactMapValues { $0 },
       onEvent: options.onEvent)
     publisher = StatePublisher(source: feed.source(in: world.urls))
-    store = Cache(owner: .of(world.cache), lockTimeout: options.lockTimeout) { [weak publisher] report in
+    cacheStore = CacheStore(coordinator: .of(world.cache), lockTimeout: options.lockTimeout) {
+      [weak publisher] report in
       publisher?.cacheWasRepaired(report)
       options.onEvent?(BreedEvent(kind: .repair, message: report))
     }
-    let replies = ReplyStore(cache: store, pipeline: pipeline, clock: world.clock, limit: options.photoCacheLimit)
-    var secrets = feed.secrets(in: world.urls)
-    secrets.authorizer = options.authorization.map(Authorizer.init)
+    let replies = ReplyStore(cache: cacheStore, pipeline: pipeline, clock: world.clock, limit: options.photoCacheLimit)
+    var credentials = feed.credentials(in: world.urls)
+    credentials.authorizer = options.authorization.map(Authorizer.init)
     backend = Backend(
-      replies: replies, secrets: secrets, scope: feed.scope, clock: world.clock, timeout: options.timeout)
-    photos = PhotoLoader(backend: backend, cache: store, feedSource: publisher.source, identity: options.photoIdentity)
-    store.owner.add(publisher)
+      replies: replies, credentials: credentials, scope: feed.scope, clock: world.clock, timeout: options.timeout)
+    photos = PhotoLoader(
+      backend: backend, cache: cacheStore, feedSource: publisher.source, identity: options.photoIdentity)
+    cacheStore.coordinator.add(publisher)
   }
 
   /// The cache that this repository uses. For a cache in memory, this is the only way to reach it.
-  public nonisolated var cache: BreedCache { BreedCache(store) }
+  public nonisolated var cache: BreedCache { BreedCache(cacheStore) }
 
   /// The state as it is in memory, which is never older than one that a stream or a sync gave.
   package nonisolated var latestState: BreedState { publisher.state }
@@ -58,7 +60,7 @@ public actor BreedRepository {
   ///
   /// Once the cache has been read, this does not wait for it: while it is busy or locked, the answer is from memory.
   public func state() async -> BreedState {
-    guard publisher.isRead, store.owner.isBusy else { return await refresh() }
+    guard publisher.isRead, cacheStore.coordinator.isBusy else { return await refresh() }
     if !isRefreshQueued {
       isRefreshQueued = true
       Task {
@@ -83,13 +85,13 @@ public actor BreedRepository {
   }
 
   /// Once the breeds are in memory, no read is worth waiting for another process's lock.
-  var lockDeadline: Cache.LockDeadline? { publisher.isRead ? .now : nil }
+  var lockDeadline: CacheStore.LockDeadline? { publisher.isRead ? .now : nil }
 
   /// Reads the stored feed and publishes it. Behind a lock, what is in memory will do.
   /// - Throws: A `BreedError`, or `CancellationError`.
   func load() async throws -> StoredFeed? {
     do {
-      publisher.take(try await store.loadFeed(at: publisher.source, known: publisher.feed, until: lockDeadline))
+      publisher.take(try await cacheStore.loadFeed(at: publisher.source, known: publisher.feed, until: lockDeadline))
     } catch let error as BreedError {
       if publisher.isRead, error.reason == .cacheLocked { return publisher.feed }
       publisher.cacheFailed(with: error)

@@ -93,21 +93,22 @@ final class StatePublisher: CacheObserver {
   }
 
   /// A sync that a removal has overtaken has no say in the state any more, here and in ``syncEnded``.
-  func setSyncing(_ isSyncing: Bool, since mark: RemovalMark) {
-    update { if !mark.isOvertaken { $0.isSyncing = isSyncing } }
+  func setSyncing(_ isSyncing: Bool, since generation: CacheGeneration) {
+    update { if generation.isCurrent { $0.isSyncing = isSyncing } }
   }
 
   /// Returns the resulting state. Streams get it even if it is the same as before, since it answers a call.
-  func syncEnded(saved: FeedSnapshot? = nil, error: BreedError? = nil, since mark: RemovalMark) -> BreedState {
+  func syncEnded(saved: FeedSnapshot? = nil, error: BreedError? = nil, since generation: CacheGeneration) -> BreedState
+  {
     let state = update { facts in
-      guard !mark.isOvertaken else { return }
+      guard generation.isCurrent else { return }
       if let saved { facts.take(saved) }
       facts.isSyncing = false
       facts.failure = error.map { ($0, facts.syncedHeader) }
       if error == nil { facts.repairs = (facts.repairs.areListed ? [] : facts.repairs.reports, true) }
       facts.published = nil
     }
-    return mark.isOvertaken ? .idle : state
+    return !generation.isCurrent ? .idle : state
   }
 
   @discardableResult

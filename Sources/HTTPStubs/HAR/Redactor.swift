@@ -2,13 +2,13 @@ import WebGroundwork
 
 /// Applies a redaction to URLs, headers and bodies, and leaves the rest of each as it was written.
 struct Redactor {
-  static let placeholder: String = Secrecy.placeholder
+  static let placeholder: String = NameSensitivity.placeholder
   static let markPrefix: String = placeholder + "-"
   /// For messages, which show no mark.
-  static let forMessages: Redactor = Redactor(redaction: .standard, marksDoubtfulValues: false)
+  static let forMessages: Redactor = Redactor(redaction: .standard, digestsAmbiguousValues: false)
 
   let redaction: Stubs.Redaction
-  var marksDoubtfulValues: Bool = true
+  var digestsAmbiguousValues: Bool = true
   /// The values that must stay apart, each with its own placeholder, such as `REDACTED-3fa`.
   var marked: [String: String] = [:]
 
@@ -43,17 +43,17 @@ struct Redactor {
   }
 
   func value(_ value: String, named name: String) -> String {
-    let secrecy = redaction.secrecy(of: name)
-    if secrecy == .doubtful, marksDoubtfulValues, marked[value] == nil, !value.hasPrefix(Self.placeholder) {
+    let sensitivity = redaction.sensitivity(of: name)
+    if sensitivity == .ambiguous, digestsAmbiguousValues, marked[value] == nil, !value.hasPrefix(Self.placeholder) {
       return Self.mark(value)
     }
-    return secrecy == .ordinary ? value : hide(value)
+    return sensitivity == .ordinary ? value : hide(value)
   }
 
   /// Keeps a cookie's name and attributes, so that a replay still sets it, and looks inside headers that hold URLs.
   func header(_ name: String, value: String) -> String {
     let name = name.lowercased()
-    guard redaction.secrecy(of: name) != .ordinary else {
+    guard redaction.sensitivity(of: name) != .ordinary else {
       return value.contains("?") || value.contains("://") ? url(value) : value
     }
     guard name == "cookie" || name == "set-cookie", value.contains("="), marked[value] == nil else {
@@ -65,7 +65,7 @@ struct Redactor {
 
   /// Redacts the URL, or the URLs within a text.
   func url(_ text: String) -> String {
-    var rest = redaction.secrecy(of: "password") == .ordinary ? text[...] : Self.withoutPassword(text)[...]
+    var rest = redaction.sensitivity(of: "password") == .ordinary ? text[...] : Self.withoutPassword(text)[...]
     var result = ""
     while let mark = rest.firstIndex(where: { $0 == "?" || $0 == "#" }) {
       result += rest[...mark]
@@ -136,7 +136,7 @@ struct Redactor {
       case "\"":
         let text = (try? JSONDecoder().decode(String.self, from: Data(token))) ?? String(decoding: token, as: UTF8.self)
         if bytes[end...].first(where: { $0 > 0x20 }) == UInt8(ascii: ":"), !secretKeys.isEmpty {
-          secretKeys[secretKeys.count - 1] = redaction.secrecy(of: text, inJSON: true) != .ordinary
+          secretKeys[secretKeys.count - 1] = redaction.sensitivity(of: text, inJSON: true) != .ordinary
         } else {
           let shown =
             secretKeys.contains(true) && !text.isEmpty ? hide(text) : other(text.contains("://") ? url(text) : text)

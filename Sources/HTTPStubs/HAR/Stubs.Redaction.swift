@@ -8,7 +8,7 @@ extension Stubs {
   /// ```
   public struct Redaction: Sendable {
     /// Gets a name in lowercase, and whether it is a key in JSON.
-    private let judge: @Sendable (String, Bool) -> Secrecy
+    private let judge: @Sendable (String, Bool) -> NameSensitivity
     private(set) var rewriteBody: (@Sendable (String) -> String)?
 
     /// Hides the values whose name, given in lowercase, satisfies `isSecret`.
@@ -16,7 +16,9 @@ extension Stubs {
       judge = { name, _ in isSecret(name) ? .credential : .ordinary }
     }
 
-    private init(judge: @escaping @Sendable (String, Bool) -> Secrecy, rewriteBody: (@Sendable (String) -> String)?) {
+    private init(
+      judge: @escaping @Sendable (String, Bool) -> NameSensitivity, rewriteBody: (@Sendable (String) -> String)?
+    ) {
       self.judge = judge
       self.rewriteBody = rewriteBody
     }
@@ -24,7 +26,7 @@ extension Stubs {
     /// Hides cookies, passwords, and values with names like `Authorization`, `X-Api-Key` or `access_token`, but not
     /// those like `page_token` or `sort_key`.
     public static let standard: Redaction = Redaction(
-      judge: { $1 ? Secrecy(ofJSONKey: $0) : Secrecy(of: $0) }, rewriteBody: nil)
+      judge: { $1 ? NameSensitivity(ofJSONKey: $0) : NameSensitivity(of: $0) }, rewriteBody: nil)
 
     /// Hides nothing.
     public static let off: Redaction = Redaction { _ in false }
@@ -43,6 +45,6 @@ extension Stubs {
       Redaction(judge: judge) { [rewriteBody] in rewrite(rewriteBody?($0) ?? $0) }
     }
 
-    func secrecy(of name: String, inJSON: Bool = false) -> Secrecy { judge(name.lowercased(), inJSON) }
+    func sensitivity(of name: String, inJSON: Bool = false) -> NameSensitivity { judge(name.lowercased(), inJSON) }
   }
 }

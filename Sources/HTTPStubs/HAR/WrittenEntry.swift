@@ -103,7 +103,7 @@ struct WrittenEntry: Encodable {
       (name: $0.key, value: $0.value.components(separatedBy: " ").last)
     }
     let named = (request.address.query.map { ($0.name, $0.value) } + headers).filter {
-      redaction.secrecy(of: $0.0) == .credential || redaction.secrecy(of: $0.0, inJSON: true) == .credential
+      redaction.sensitivity(of: $0.0) == .credential || redaction.sensitivity(of: $0.0, inJSON: true) == .credential
     }
     let inBody = request.content.parts.filter { $0.isText && $0.isSecret(by: redaction) }.map(\.value)
     return (named.map(\.1) + inBody).compactMap { $0 }.filter { $0.count >= 6 }.sorted {

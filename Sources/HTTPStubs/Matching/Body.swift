@@ -20,7 +20,7 @@ struct Body: Sendable {
     var name: String { keys.joined(separator: ".").replacingOccurrences(of: ".[", with: "[") }
 
     func isSecret(by redaction: Stubs.Redaction) -> Bool {
-      keys.contains { redaction.secrecy(of: $0, inJSON: place == Body.jsonPlace) != .ordinary }
+      keys.contains { redaction.sensitivity(of: $0, inJSON: place == Body.jsonPlace) != .ordinary }
     }
   }
 

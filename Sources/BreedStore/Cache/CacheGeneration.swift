@@ -1,10 +1,10 @@
 import WebGroundwork
 
 /// Counts the times that a cache was emptied.
-struct RemovalCounter: Sendable {
+struct GenerationCounter: Sendable {
   fileprivate let count = Locked(0)
 
-  var mark: RemovalMark { RemovalMark(count: count.value, counter: self) }
+  var generation: CacheGeneration { CacheGeneration(count: count.value, counter: self) }
 
   func increment() {
     count.withLock { $0 += 1 }
@@ -12,13 +12,13 @@ struct RemovalCounter: Sendable {
 }
 
 /// Taken as some work begins. Work that a removal has overtaken since may write nothing, or it would undo the removal.
-struct RemovalMark: Sendable {
+struct CacheGeneration: Sendable {
   /// Thrown in place of such a write.
-  struct Overtaken: Error {}
+  struct Outdated: Error {}
 
   /// How many removals came before. Work is shared only between callers with the same count.
   let count: Int
-  fileprivate let counter: RemovalCounter
+  fileprivate let counter: GenerationCounter
 
-  var isOvertaken: Bool { counter.count.value != count }
+  var isCurrent: Bool { counter.count.value == count }
 }

@@ -1,7 +1,7 @@
 import WebGroundwork
 
 /// The credentials that go with a URL, where they may be sent, and the URL without them.
-package struct Secrets: Sendable {
+package struct Credentials: Sendable {
   /// The URL to ask for, without its user name and password.
   package private(set) var requestURL: URL
   /// The URL to store and show, also without the keys in its query.
@@ -13,7 +13,7 @@ package struct Secrets: Sendable {
   private var queryCredentials: [URLQueryItem] = []
   /// Gives the `Authorization` header for ``requestURL``'s origin.
   package var authorizer: Authorizer?
-  private var hidden: SecretMask = SecretMask()
+  private var hidden: SecretScrubber = SecretScrubber()
 
   package init(in url: URL, apiKey: String?) {
     self.apiKey = apiKey
@@ -37,22 +37,22 @@ package struct Secrets: Sendable {
   }
 
   /// Every text to hide. The app's tokens come and go, so they are asked for each time.
-  package var mask: SecretMask {
-    var mask = hidden
-    for header in authorizer?.headers ?? [] { mask.add(header: header) }
-    return mask
+  package var scrubber: SecretScrubber {
+    var scrubber = hidden
+    for header in authorizer?.headers ?? [] { scrubber.add(header: header) }
+    return scrubber
   }
 
-  package func redact(_ message: String) -> String { mask.redact(message) }
+  package func redact(_ message: String) -> String { scrubber.redact(message) }
 
   /// The credentials for another request. Those of this URL go along only within its origin, and stay hidden anywhere.
-  package func forRequest(to url: URL) -> Secrets {
-    guard url.origin == requestURL.origin else { return Secrets(in: url, apiKey: nil).alsoHiding(self) }
-    var secrets = Secrets(in: addingQueryCredentials(to: url), apiKey: apiKey).alsoHiding(self)
-    secrets.basicToken = secrets.basicToken ?? basicToken
-    secrets.areInURL = secrets.areInURL || areInURL
-    secrets.authorizer = authorizer
-    return secrets
+  package func forRequest(to url: URL) -> Credentials {
+    guard url.origin == requestURL.origin else { return Credentials(in: url, apiKey: nil).alsoHiding(self) }
+    var credentials = Credentials(in: addingQueryCredentials(to: url), apiKey: apiKey).alsoHiding(self)
+    credentials.basicToken = credentials.basicToken ?? basicToken
+    credentials.areInURL = credentials.areInURL || areInURL
+    credentials.authorizer = authorizer
+    return credentials
   }
 
   /// Keeps a header's value out of messages.
@@ -67,14 +67,14 @@ package struct Secrets: Sendable {
   }
 
   /// The same credentials, which also keep `other`'s out of messages. A photo's link may repeat the feed's key.
-  package func alsoHiding(_ other: Secrets) -> Secrets {
+  package func alsoHiding(_ other: Credentials) -> Credentials {
     var both = self
-    both.hidden.add(contentsOf: other.mask)
+    both.hidden.add(contentsOf: other.scrubber)
     return both
   }
 
   /// Any URL, fit to be shown. A redirect or a next page may bring secrets of its own.
-  func address(of url: URL) -> String { redact(Secrets(in: url, apiKey: nil).publicURL.absoluteString) }
+  func address(of url: URL) -> String { redact(Credentials(in: url, apiKey: nil).publicURL.absoluteString) }
 
   /// A sentence on why a server may have answered 401 or 403.
   func explain(refusal reply: Reply) -> String {
@@ -91,7 +91,7 @@ package struct Secrets: Sendable {
     guard headers(for: requestURL).isEmpty, authorizer == nil else {
       return (reply.redirects + [reply]).compactMap(\.url).allSatisfy { $0.origin == requestURL.origin }
     }
-    return reply.redirects.isEmpty || mask.matches(reply.url?.absoluteString ?? "")
+    return reply.redirects.isEmpty || scrubber.matches(reply.url?.absoluteString ?? "")
   }
 
   var hasCredentials: Bool { apiKey != nil || areInURL || authorizer != nil }
@@ -111,13 +111,13 @@ package struct Secrets: Sendable {
   private mutating func hideValue(of item: URLQueryItem) -> URLQueryItem {
     guard let escaped = item.value else { return item }
     let value = escaped.removingPercentEncoding ?? escaped
-    let kind = value == apiKey ? .credential : Secrecy(of: item.name.removingPercentEncoding ?? item.name)
-    let isHidden = value.hasPrefix(Secrecy.placeholder)
+    let kind = value == apiKey ? .credential : NameSensitivity(of: item.name.removingPercentEncoding ?? item.name)
+    let isHidden = value.hasPrefix(NameSensitivity.placeholder)
     areInURL = areInURL || isHidden || kind != .ordinary
     guard kind != .ordinary, !isHidden else { return item }
     if kind == .credential { queryCredentials.append(item) }
-    if kind == .credential || value.utf8.count >= SecretMask.unmistakableLength { hidden.add(value) }
+    if kind == .credential || value.utf8.count >= SecretScrubber.unmistakableLength { hidden.add(value) }
     let mark = kind == .credential ? "" : "-" + String(Digest.of(value) >> 32, radix: 16)
-    return URLQueryItem(name: item.name, value: Secrecy.placeholder + mark)
+    return URLQueryItem(name: item.name, value: NameSensitivity.placeholder + mark)
   }
 }

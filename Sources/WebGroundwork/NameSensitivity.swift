@@ -4,10 +4,10 @@ import Foundation
 ///
 /// A cached feed is found by its URL with these values hidden, and a hidden value cannot be restored. So a name may move
 /// from `ordinary` to another case, with a migration, but never the other way or between the two.
-package enum Secrecy: Sendable {
+package enum NameSensitivity: Sendable {
   case ordinary
   /// It may be a key, or it may choose the reply. So it is hidden, and a short digest keeps its values apart.
-  case doubtful
+  case ambiguous
   /// Hidden. Two requests that differ only in such values ask for the same thing.
   case credential
 
@@ -33,7 +33,7 @@ package enum Secrecy: Sendable {
   ]
   /// What counts anywhere in a name.
   private static let sureParts: [String] = ["authentication", "cookie", "passw", "sessid", "csrf", "xsrf"]
-  private static let doubtfulParts: [String] = ["secret", "signature", "session", "authorization", "credential"]
+  private static let ambiguousParts: [String] = ["secret", "signature", "session", "authorization", "credential"]
 
   package init(of name: String) {
     let name = name.lowercased()
@@ -43,26 +43,26 @@ package enum Secrecy: Sendable {
       if start.isEmpty || Self.credentialWords.contains(where: start.hasSuffix) {
         self = .credential
       } else {
-        self = Self.ordinaryWords.contains(where: start.hasSuffix) ? .ordinary : .doubtful
+        self = Self.ordinaryWords.contains(where: start.hasSuffix) ? .ordinary : .ambiguous
       }
     } else if Self.sureEndings.contains(where: letters.hasSuffix) || Self.sureParts.contains(where: letters.contains) {
       self = .credential
     } else {
-      let hasDoubtfulWord = name.split { !$0.isLetter }.contains { word in
+      let hasAmbiguousWord = name.split { !$0.isLetter }.contains { word in
         ["auth", "jwt", "pwd", "sid", "sig"].contains(word) || word.hasSuffix("key") || word.hasSuffix("token")
       }
-      let hasDoubtfulPart =
-        ["appid", "pass", "sid"].contains(letters) || Self.doubtfulParts.contains(where: letters.contains)
-      self = hasDoubtfulWord || hasDoubtfulPart ? .doubtful : .ordinary
+      let hasAmbiguousPart =
+        ["appid", "pass", "sid"].contains(letters) || Self.ambiguousParts.contains(where: letters.contains)
+      self = hasAmbiguousWord || hasAmbiguousPart ? .ambiguous : .ordinary
     }
   }
 
   /// JSON is mostly data, where `key`, `auth` or `cookie_recipe` mean other things. So only a sure name counts there.
   package init(ofJSONKey name: String) {
     let letters = name.lowercased().filter(\.isLetter)
-    let secrecy = Secrecy(of: name)
-    let isToken = letters.hasSuffix("token") && secrecy != .ordinary
-    let isKey = letters.hasSuffix("key") && letters != "key" && secrecy == .credential
+    let sensitivity = NameSensitivity(of: name)
+    let isToken = letters.hasSuffix("token") && sensitivity != .ordinary
+    let isKey = letters.hasSuffix("key") && letters != "key" && sensitivity == .credential
     let hasSureEnding = (Self.sureEndings + ["signingkey"]).contains(where: letters.hasSuffix)
     self = isToken || isKey || hasSureEnding ? .credential : .ordinary
   }

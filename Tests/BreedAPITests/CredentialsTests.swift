@@ -3,7 +3,7 @@ import Testing
 
 @testable import BreedAPI
 
-@Suite struct SecretsTests {
+@Suite struct CredentialsTests {
   @Test(arguments: [
     ("https://me:hunter2@a.invalid/f?x=1#top", "https://a.invalid/f?x=1"),
     ("https://a.invalid/f?API_KEY=abc&limit=5", "https://a.invalid/f?API_KEY=REDACTED&limit=5"),
@@ -11,11 +11,11 @@ import Testing
     ("file:///a/../b/./c.json", "file:///b/c.json"),
   ])
   func thePublicURLHoldsNoSecret(given: String, shown: String) {
-    #expect(Secrets(in: url(given), apiKey: "the-key").publicURL.absoluteString == shown)
+    #expect(Credentials(in: url(given), apiKey: "the-key").publicURL.absoluteString == shown)
   }
 
   private func shown(_ query: String) -> String? {
-    Secrets(in: url("https://a.invalid/?" + query), apiKey: nil).publicURL.query
+    Credentials(in: url("https://a.invalid/?" + query), apiKey: nil).publicURL.query
   }
 
   @Test(arguments: [
@@ -44,14 +44,14 @@ import Testing
     ("a b/c=é", "REDACTED"), ("cut a+b/…", "cut REDACTED…"), ("cut a+b%2…", "cut REDACTED%2…"), ("a+b/d", "a+b/d"),
   ])
   func anEchoIsRemovedInAnySpelling(text: String, redacted: String) {
-    #expect(Secrets(in: url("https://a.invalid"), apiKey: "a+b/c=é").redact(text) == redacted)
+    #expect(Credentials(in: url("https://a.invalid"), apiKey: "a+b/c=é").redact(text) == redacted)
   }
 
   @Test func aPasswordTravelsAsAHeaderAndOnlyToItsOrigin() {
-    let secrets = Secrets(in: url("https://me:p%40ss@a.invalid/f"), apiKey: nil)
-    #expect(secrets.requestURL == url("https://a.invalid/f"))
-    #expect(secrets.headers(for: url("https://a.invalid/2")) == ["Authorization": "Basic bWU6cEBzcw=="])
-    #expect(secrets.headers(for: url("https://b.invalid/f")) == [:])
+    let credentials = Credentials(in: url("https://me:p%40ss@a.invalid/f"), apiKey: nil)
+    #expect(credentials.requestURL == url("https://a.invalid/f"))
+    #expect(credentials.headers(for: url("https://a.invalid/2")) == ["Authorization": "Basic bWU6cEBzcw=="])
+    #expect(credentials.headers(for: url("https://b.invalid/f")) == [:])
   }
 
   @Test func aKeyCannotInjectAHeader() async throws {

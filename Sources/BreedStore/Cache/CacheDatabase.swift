@@ -3,7 +3,7 @@ import WebGroundwork
 /// The database file: opened lazily, migrated, and replaced if it is corrupt. For one thread at a time.
 ///
 /// Nothing here waits for a lock. It uses SQLite's rollback journal, not WAL, so that a read-only cache can be read.
-final class CacheFile {
+final class CacheDatabase {
   /// Nil in memory.
   let directory: CacheDirectory?
   private let schema: Schema

@@ -1,4 +1,4 @@
-extension SecretMask {
+extension SecretScrubber {
   /// Returns the pages without the credentials that their records repeat, or nil if none does.
   func removed(from pages: [FeedPage]) -> [FeedPage]? {
     guard !isEmpty else { return nil }

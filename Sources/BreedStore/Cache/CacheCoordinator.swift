@@ -16,9 +16,9 @@ protocol CacheObserver: AnyObject, Sendable {
 
 /// The one owner of a cache in this process. It runs operations on its queue, one at a time.
 ///
-/// An operation never waits for a lock on the queue: it fails at once, and ``Cache`` tries it again. So a lock that
+/// An operation never waits for a lock on the queue: it fails at once, and ``CacheStore`` tries it again. So a lock that
 /// another process holds delays only the callers who choose to wait for it.
-final class CacheOwner: @unchecked Sendable {
+final class CacheCoordinator: @unchecked Sendable {
   /// What an operation came to, and any repair that it had to make on the way.
   struct Outcome<Value: Sendable>: Sendable {
     let result: Result<Value, any Error>
@@ -26,7 +26,7 @@ final class CacheOwner: @unchecked Sendable {
   }
 
   private struct WeakOwner {
-    weak var owner: CacheOwner?
+    weak var coordinator: CacheCoordinator?
   }
 
   private struct WeakObserver {
@@ -35,31 +35,31 @@ final class CacheOwner: @unchecked Sendable {
 
   private static let owners = Locked<[String: WeakOwner]>([:])
 
-  let removalsOfAll = RemovalCounter()
+  let removalsOfAll = GenerationCounter()
   /// Removing everything counts here too.
-  let removalsOfPhotos = RemovalCounter()
+  let removalsOfPhotos = GenerationCounter()
   let recentUses = RecentUses()
   private let queue = DispatchQueue(label: "Breeds.cache")
-  private let file: CacheFile
+  private let file: CacheDatabase
   private let pendingCount = Locked(0)
   private let observers = Locked<[WeakObserver]>([])
   private var sequence: Int = 0
 
   /// Returns the owner of that folder's cache, or a new cache in memory.
-  static func of(_ location: CacheLocation) -> CacheOwner {
+  static func of(_ location: CacheLocation) -> CacheCoordinator {
     guard let directory = location.directoryURL.map(CacheDirectory.init) else {
-      return CacheOwner(CacheFile(directory: nil), holding: location.contents)
+      return CacheCoordinator(CacheDatabase(directory: nil), holding: location.contents)
     }
     let key = directory.resolvedPath
     return owners.withLock { owners in
-      let owner = owners[key]?.owner ?? CacheOwner(CacheFile(directory: directory))
-      owners = owners.filter { $0.value.owner != nil }
-      owners[key] = WeakOwner(owner: owner)
-      return owner
+      let coordinator = owners[key]?.coordinator ?? CacheCoordinator(CacheDatabase(directory: directory))
+      owners = owners.filter { $0.value.coordinator != nil }
+      owners[key] = WeakOwner(coordinator: coordinator)
+      return coordinator
     }
   }
 
-  init(_ file: CacheFile, holding catalog: BreedCatalog? = nil) {
+  init(_ file: CacheDatabase, holding catalog: BreedCatalog? = nil) {
     self.file = file
     guard let catalog else { return }
     let update = FeedUpdate(FeedContent(breeds: catalog.breeds, warnings: []), syncedAt: catalog.syncedAt)
@@ -75,7 +75,8 @@ final class CacheOwner: @unchecked Sendable {
   }
 
   /// Runs `operation` once, and once more on a new file if it meets corruption.
-  func attempt<Value: Sendable>(_ operation: @escaping @Sendable (CacheFile, Cancellation) throws -> Value) async throws
+  func attempt<Value: Sendable>(_ operation: @escaping @Sendable (CacheDatabase, Cancellation) throws -> Value)
+    async throws
     -> Outcome<Value>
   {
     pendingCount.withLock { $0 += 1 }

@@ -1,12 +1,12 @@
 import WebGroundwork
 
 /// The way into a cache: values in, values out. Every call throws a `BreedError` or `CancellationError`.
-struct Cache: Sendable {
+struct CacheStore: Sendable {
   typealias LockDeadline = ContinuousClock.Instant
 
   static let standardLockTimeout: Duration = .seconds(10)
 
-  let owner: CacheOwner
+  let coordinator: CacheCoordinator
   var lockTimeout: Duration = standardLockTimeout
   let onRepair: @Sendable (String) -> Void
 
@@ -21,13 +21,13 @@ struct Cache: Sendable {
   ///
   /// Another process's removal shows only in the missing file. So work that has read something from the cache passes
   /// false for `creates`.
-  /// - Throws: Also `RemovalMark.Overtaken`.
+  /// - Throws: Also `CacheGeneration.Outdated`.
   func write(
-    since mark: RemovalMark, creates: Bool, until deadline: LockDeadline? = nil,
+    since generation: CacheGeneration, creates: Bool, until deadline: LockDeadline? = nil,
     _ body: @escaping @Sendable (Database) throws -> Void
   ) async throws {
     try await perform(until: deadline) { file, cancellation in
-      try file.requireNoRemoval(since: mark, needsFile: !creates)
+      try file.requireNoRemoval(since: generation, needsFile: !creates)
       try file.write(unless: cancellation, body)
       try? file.compact(always: false)
     }
@@ -37,20 +37,21 @@ struct Cache: Sendable {
   func loadFeed(at source: URL, known: StoredFeed?, until deadline: LockDeadline?) async throws -> FeedSnapshot {
     try await perform(until: deadline) { file, _ in
       let feed = try file.read { try FeedTable($0, source: source).load(known: known) }
-      return FeedSnapshot(source: source, feed: feed, sequence: owner.nextSequence())
+      return FeedSnapshot(source: source, feed: feed, sequence: coordinator.nextSequence())
     }
   }
 
   /// Stores a feed, and announces the commit to every observer but its author.
-  /// - Throws: Also `RemovalMark.Overtaken`.
-  func saveFeed(_ update: FeedUpdate, at source: URL, since mark: RemovalMark, author: any CacheObserver) async throws
+  /// - Throws: Also `CacheGeneration.Outdated`.
+  func saveFeed(_ update: FeedUpdate, at source: URL, since generation: CacheGeneration, author: any CacheObserver)
+    async throws
     -> FeedSnapshot
   {
     try await perform { file, cancellation in
-      try file.requireNoRemoval(since: mark, needsFile: update.base != nil)
+      try file.requireNoRemoval(since: generation, needsFile: update.base != nil)
       let feed = try file.write(unless: cancellation) { try FeedTable($0, source: source).apply(update) }
-      let snapshot = FeedSnapshot(source: source, feed: feed, sequence: owner.nextSequence())
-      owner.announce(.saved(snapshot), except: author)
+      let snapshot = FeedSnapshot(source: source, feed: feed, sequence: coordinator.nextSequence())
+      coordinator.announce(.saved(snapshot), except: author)
       return snapshot
     }
   }
@@ -58,11 +59,11 @@ struct Cache: Sendable {
   /// Runs `operation`, and tries it again for as long as another process holds a lock, up to the deadline. That is on
   /// the system's clock, since the lock's holder runs on it, and is by default the lock time-out from now.
   func perform<Value: Sendable>(
-    until deadline: LockDeadline? = nil, _ operation: @escaping @Sendable (CacheFile, Cancellation) throws -> Value
+    until deadline: LockDeadline? = nil, _ operation: @escaping @Sendable (CacheDatabase, Cancellation) throws -> Value
   ) async throws -> Value {
     let deadline = deadline ?? .now + lockTimeout
     while true {
-      let outcome = try await owner.attempt(operation)
+      let outcome = try await coordinator.attempt(operation)
       if let repair = outcome.repair { onRepair(repair) }
       do {
         return try outcome.result.get()
@@ -74,9 +75,9 @@ struct Cache: Sendable {
   }
 }
 
-extension CacheFile {
-  fileprivate func requireNoRemoval(since mark: RemovalMark, needsFile: Bool) throws {
-    if mark.isOvertaken { throw RemovalMark.Overtaken() }
-    if needsFile, try !exists() { throw RemovalMark.Overtaken() }
+extension CacheDatabase {
+  fileprivate func requireNoRemoval(since generation: CacheGeneration, needsFile: Bool) throws {
+    if !generation.isCurrent { throw CacheGeneration.Outdated() }
+    if needsFile, try !exists() { throw CacheGeneration.Outdated() }
   }
 }

@@ -6,7 +6,7 @@ private let cats = "[" + (0..<6).map { "{'id': \($0), 'name': 'Cat \($0)'}" }.jo
 /// A single quote stands for a double one.
 private func json(_ text: String) -> Stubs.Reply { .json(text.replacingOccurrences(of: "'", with: "\"")) }
 
-@Suite(.timeLimit(.minutes(2))) struct DoubtTests {
+@Suite(.timeLimit(.minutes(2))) struct DataLossGuardTests {
   let bench: Bench
 
   init() throws {

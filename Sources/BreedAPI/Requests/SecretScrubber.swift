@@ -1,7 +1,7 @@
 import WebGroundwork
 
 /// Finds known secrets in text that a server may have echoed them in, and removes them.
-package struct SecretMask: Sendable {
+package struct SecretScrubber: Sendable {
   /// A secret of this length is unlikely to stand inside another word by chance.
   static let unmistakableLength: Int = 8
 
@@ -12,7 +12,7 @@ package struct SecretMask: Sendable {
 
   mutating func add(_ secret: String?) {
     // A secret of one or two characters is found in any sentence, and its blanks would spell it out.
-    if let secret, secret.utf8.count > 2 { add(contentsOf: SecretMask(secrets: [Array(secret.utf8)])) }
+    if let secret, secret.utf8.count > 2 { add(contentsOf: SecretScrubber(secrets: [Array(secret.utf8)])) }
   }
 
   /// Adds a header's value, bar a scheme such as "Bearer".
@@ -20,7 +20,7 @@ package struct SecretMask: Sendable {
     add(header?.split(separator: " ", maxSplits: 1).last.map(String.init))
   }
 
-  mutating func add(contentsOf other: SecretMask) {
+  mutating func add(contentsOf other: SecretScrubber) {
     secrets = (secrets + other.secrets).sorted { $0.count > $1.count }
   }
 
@@ -57,7 +57,7 @@ package struct SecretMask: Sendable {
     while index < bytes.count {
       let ends = secrets.lazy.compactMap { [index] in Self.end(of: $0, in: bytes, from: index, mayBeCut: true) }
       if let end = ends.first {
-        redacted += Secrecy.placeholder.utf8
+        redacted += NameSensitivity.placeholder.utf8
         index = end
       } else {
         redacted.append(bytes[index])
@@ -71,7 +71,7 @@ package struct SecretMask: Sendable {
   /// only where a credential would stand: after an equals sign, or under a credential's name.
   func redact(content text: String, under key: String = "") -> String {
     guard matches(text) else { return text }
-    guard Secrecy(of: key) == .ordinary else { return redact(text) }
+    guard NameSensitivity(of: key) == .ordinary else { return redact(text) }
     var likely = self
     likely.secrets.removeAll { secret in
       let word = String(decoding: secret, as: UTF8.self)

@@ -4,7 +4,7 @@ import WebGroundwork
 ///
 /// No list of words knows every error reply. But an error differs from a feed in what stands beside its list, so a digest
 /// of each value there is stored with the feed, and compared when a reply would remove most of the breeds.
-enum Doubt {
+enum DataLossGuard {
   /// Stands for the list's own path among the digests.
   private static let listKey: String = "."
   private static let digestLimit: Int = 100
@@ -15,14 +15,14 @@ enum Doubt {
   ]
 
   /// A digest of each value beside the page's list, by its path.
-  static func digests(of page: FeedPage, secrets: Secrets) -> [String: String] {
-    let values = comparedValues(of: page).map { (secrets.redact($0.name), $0.value.description) }
+  static func digests(of page: FeedPage, credentials: Credentials) -> [String: String] {
+    let values = comparedValues(of: page).map { (credentials.redact($0.name), $0.value.description) }
     let digests = ([(listKey, page.guessedPath ?? "")] + values).map { ($0, String(Digest.of($1), radix: 16)) }
     return Dictionary(digests) { first, _ in first }
   }
 
   /// Throws if `content`, which came in `pages`, must not take the place of `stored`.
-  static func check(_ content: FeedContent, pages: [FeedPage], against stored: FeedContent, secrets: Secrets)
+  static func check(_ content: FeedContent, pages: [FeedPage], against stored: FeedContent, credentials: Credentials)
     throws(BreedError)
   {
     guard let first = pages.first, let last = pages.last, !stored.breeds.isEmpty else { return }
@@ -36,7 +36,7 @@ enum Doubt {
       try refuse(first, differingAt: paths, "The reply would remove all of the stored breeds")
     } else if pages.count > 1, last.records.isEmpty, keptCount(of: stored, in: content) < stored.breeds.count {
       // An empty page ends a feed, but an error may be empty too. What differs on every request proves nothing.
-      let end = digests(of: last, secrets: secrets)
+      let end = digests(of: last, credentials: credentials)
       let paths = Set(end.keys).union(new.keys).filter { end[$0] != new[$0] && old[$0] == new[$0] }
       try refuse(last, differingAt: paths, "Page \(pages.count) is empty, which would remove stored breeds")
     }
@@ -66,6 +66,6 @@ enum Doubt {
     }
     let differences = (present + others).prefix(3).joined(separator: ", and ")
     throw BreedError(.malformedFeed, "\(effect), and may be an error: \(differences), unlike before.")
-      .mended(by: .reload)
+      .suggesting(.reload)
   }
 }
