@@ -36,58 +36,44 @@ public struct BreedCache: Sendable {
     public internal(set) var feeds: [Feed] = []
   }
 
-  private let cache: CacheStore
+  private let cacheStore: CacheStore
 
   /// Opens the cache at `location`. A cache in memory belongs to one repository, so use ``BreedRepository/cache`` there.
   /// - Parameters:
   ///   - location: Where the cache is. Nothing is created there.
   ///   - onEvent: Hears of any repair that a call had to make.
   public init(_ location: CacheLocation, onEvent: (@Sendable (BreedEvent) -> Void)? = nil) {
-    self.init(CacheStore(coordinator: .of(location)) { onEvent?(BreedEvent(kind: .repair, message: $0)) })
+    self.init(CacheStore(location) { onEvent?(BreedEvent(kind: .repair, message: $0)) })
   }
 
-  init(_ cache: CacheStore) {
-    self.cache = cache
+  init(_ cacheStore: CacheStore) {
+    self.cacheStore = cacheStore
   }
 
   /// Returns what the cache holds, without loading any of it.
   public func usage() async throws -> Usage {
-    try await cache.perform { file, _ in
-      var usage = Usage()
-      try file.read { database in
-        usage.feeds = try FeedTable.summaries(in: database)
-        usage.photoCount = try ReplyTable(database).photoCount()
-        usage.photoBytes = try ReplyTable(database).photoBytes()
-      }
-      usage.bytesOnDisk = file.directory?.byteCount ?? 0
-      return usage
-    }
+    try await cacheStore.usage()
   }
 
   /// Returns the catalogue of one of the cache's feeds, or `nil` if it has none from `source`.
   public func catalog(from source: URL) async throws -> BreedCatalog? {
-    try await cache.read { try FeedTable($0, source: source).load()?.catalog }
+    try await cacheStore.loadFeed(at: source).feed?.catalog
   }
 
   /// Returns one breed of one of the cache's feeds, at the cost of one row.
   public func breed(id: Breed.ID, from source: URL) async throws -> Breed? {
-    try await cache.read { try FeedTable($0, source: source).breeds()?.breed(withID: id) }
+    try await cacheStore.breed(id: id, inFeedAt: source)
   }
 
   /// Returns the first breed with this `sourceID` in one of the cache's feeds. That id outlasts a change of name.
   public func breed(sourceID: String, from source: URL) async throws -> Breed? {
-    try await cache.read { try FeedTable($0, source: source).breeds()?.breed(withSourceID: sourceID) }
+    try await cacheStore.breed(sourceID: sourceID, inFeedAt: source)
   }
 
   /// Returns a breed's photo if a repository has stored it, fresh or stale. It never touches the network.
   public func photo(of breed: Breed, from source: URL) async throws -> Data? {
     guard let photo = PhotoSource(of: breed, inFeedAt: source) else { return nil }
-    return try await cache.read { database in
-      let replies = ReplyTable(database)
-      if let reply = try replies.reply(for: photo.key) { return reply.body }
-      let key = try replies.photoKey(ofBreed: PhotoSource.breedKey(of: breed, inFeedAt: source))
-      return try key.flatMap(replies.reply)?.body
-    }
+    return try await cacheStore.photo(for: photo.key, breedKey: PhotoSource.breedKey(of: breed, inFeedAt: source))
   }
 
   /// Removes every photo, gives its space back to the disk, and returns how many bytes the cache's files shrank by.
@@ -95,18 +81,7 @@ public struct BreedCache: Sendable {
   /// It works on a full disk. A photo that is on its way in this process is not stored.
   @discardableResult
   public func removePhotos() async throws -> Int {
-    try await cache.perform { [coordinator = cache.coordinator] file, _ in
-      let before = file.directory?.byteCount ?? 0
-      let hasSpaceToGive = try file.read {
-        try ReplyTable($0).photoCount() > 0 || $0.integer("PRAGMA freelist_count") > 0
-      }
-      if hasSpaceToGive == true {
-        try file.erase { try ReplyTable($0).removePhotos() }
-      }
-      coordinator.removalsOfPhotos.increment()
-      coordinator.announce(.removedPhotos)
-      return max(before - (file.directory?.byteCount ?? 0), 0)
-    }
+    try await cacheStore.removePhotos()
   }
 
   /// Deletes the cache's files and returns how many bytes they held. Streams in this process go idle, and work that is
@@ -115,12 +90,6 @@ public struct BreedCache: Sendable {
   /// Other files in the folder stay, and so does another program's database that has the cache's name.
   @discardableResult
   public func removeAll() async throws -> Int {
-    try await cache.perform { [coordinator = cache.coordinator] file, _ in
-      let freed = try file.delete()
-      coordinator.removalsOfAll.increment()
-      coordinator.removalsOfPhotos.increment()
-      coordinator.announce(.removedAll(sequence: coordinator.nextSequence()))
-      return freed
-    }
+    try await cacheStore.removeAll()
   }
 }

@@ -30,7 +30,7 @@ extension BreedRepository {
     snakeCase.keyDecodingStrategy = .convertFromSnakeCase
     return try await backend.value(
       at: url, maxAge: maxAge, retry: options.retry, decoder: decoder ?? snakeCase,
-      since: cacheStore.coordinator.removalsOfAll.generation)
+      since: cacheStore.generation(of: .all))
   }
 
   /// Sends any request, by the rules of ``value(_:at:query:maxAge:decoder:)`` but with no cache.

@@ -14,18 +14,18 @@ protocol CacheObserver: AnyObject, Sendable {
   func cacheChanged(_ change: CacheChange)
 }
 
-/// The one owner of a cache in this process. It runs operations on its queue, one at a time.
+/// Serializes access to one cache within this process: all operations run on its queue, one at a time.
 ///
 /// An operation never waits for a lock on the queue: it fails at once, and ``CacheStore`` tries it again. So a lock that
 /// another process holds delays only the callers who choose to wait for it.
 final class CacheCoordinator: @unchecked Sendable {
-  /// What an operation came to, and any repair that it had to make on the way.
+  /// The result of an operation, and the report of any repair that it made.
   struct Outcome<Value: Sendable>: Sendable {
     let result: Result<Value, any Error>
     let repair: String?
   }
 
-  private struct WeakOwner {
+  private struct WeakCoordinator {
     weak var coordinator: CacheCoordinator?
   }
 
@@ -33,11 +33,9 @@ final class CacheCoordinator: @unchecked Sendable {
     weak var observer: (any CacheObserver)?
   }
 
-  private static let owners = Locked<[String: WeakOwner]>([:])
+  private static let coordinators = Locked<[String: WeakCoordinator]>([:])
 
-  let removalsOfAll = GenerationCounter()
-  /// Removing everything counts here too.
-  let removalsOfPhotos = GenerationCounter()
+  let generations = CacheGeneration.Counter()
   let recentUses = RecentUses()
   private let queue = DispatchQueue(label: "Breeds.cache")
   private let file: CacheDatabase
@@ -45,16 +43,16 @@ final class CacheCoordinator: @unchecked Sendable {
   private let observers = Locked<[WeakObserver]>([])
   private var sequence: Int = 0
 
-  /// Returns the owner of that folder's cache, or a new cache in memory.
+  /// Returns the coordinator of that folder's cache, or of a new cache in memory.
   static func of(_ location: CacheLocation) -> CacheCoordinator {
     guard let directory = location.directoryURL.map(CacheDirectory.init) else {
       return CacheCoordinator(CacheDatabase(directory: nil), holding: location.contents)
     }
     let key = directory.resolvedPath
-    return owners.withLock { owners in
-      let coordinator = owners[key]?.coordinator ?? CacheCoordinator(CacheDatabase(directory: directory))
-      owners = owners.filter { $0.value.coordinator != nil }
-      owners[key] = WeakOwner(coordinator: coordinator)
+    return coordinators.withLock { coordinators in
+      let coordinator = coordinators[key]?.coordinator ?? CacheCoordinator(CacheDatabase(directory: directory))
+      coordinators = coordinators.filter { $0.value.coordinator != nil }
+      coordinators[key] = WeakCoordinator(coordinator: coordinator)
       return coordinator
     }
   }
@@ -98,14 +96,15 @@ final class CacheCoordinator: @unchecked Sendable {
     }
   }
 
-  /// Numbers what an operation found, since results may reach a repository in another order. Call it on the queue.
+  /// Numbers an operation's result, because results may reach a repository out of order.
   func nextSequence() -> Int {
+    dispatchPrecondition(condition: .onQueue(queue))
     sequence += 1
     return sequence
   }
 
-  /// Call it on the queue.
   func announce(_ change: CacheChange, except author: (any CacheObserver)? = nil) {
+    dispatchPrecondition(condition: .onQueue(queue))
     for observer in observers.value.compactMap(\.observer) where observer !== author { observer.cacheChanged(change) }
   }
 }

@@ -1,24 +1,40 @@
 import WebGroundwork
 
-/// Counts the times that a cache was emptied.
-struct GenerationCounter: Sendable {
-  fileprivate let count = Locked(0)
-
-  var generation: CacheGeneration { CacheGeneration(count: count.value, counter: self) }
-
-  func increment() {
-    count.withLock { $0 += 1 }
+/// How many times a part of the cache had been cleared when some work began.
+///
+/// The cache rejects a write whose generation is no longer current. Otherwise a reply that was in flight during a
+/// removal would bring the removed data back.
+struct CacheGeneration: Sendable, Hashable {
+  /// A part of the cache that can be cleared by itself. Clearing `all` also clears every other part.
+  enum Part: Sendable, Hashable {
+    case all
+    case photos
   }
-}
 
-/// Taken as some work begins. Work that a removal has overtaken since may write nothing, or it would undo the removal.
-struct CacheGeneration: Sendable {
-  /// Thrown in place of such a write.
+  /// Counts the removals of one cache in this process.
+  struct Counter: Sendable {
+    private let counts = Locked<[Part: Int]>([:])
+
+    func current(for part: Part) -> CacheGeneration {
+      let count = counts.withLock { $0[.all, default: 0] + $0[part, default: 0] }
+      return CacheGeneration(part: part, count: count, counter: self)
+    }
+
+    func increment(_ part: Part) {
+      counts.withLock { $0[part, default: 0] += 1 }
+    }
+  }
+
+  /// Thrown in place of a write whose generation is no longer current.
   struct Outdated: Error {}
 
-  /// How many removals came before. Work is shared only between callers with the same count.
+  private let part: Part
   let count: Int
-  fileprivate let counter: GenerationCounter
+  private let counter: Counter
 
-  var isCurrent: Bool { counter.count.value == count }
+  var isCurrent: Bool { counter.current(for: part) == self }
+
+  static func == (lhs: CacheGeneration, rhs: CacheGeneration) -> Bool { lhs.part == rhs.part && lhs.count == rhs.count }
+
+  func hash(into hasher: inout Hasher) { hasher.combine(count) }
 }

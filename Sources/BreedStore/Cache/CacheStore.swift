@@ -1,7 +1,11 @@
 import WebGroundwork
 
-/// The way into a cache: values in, values out. Every call throws a `BreedError` or `CancellationError`.
+/// The cache's interface: async methods that take and return values, and throw a `BreedError` or `CancellationError`.
+///
+/// The methods are in the extensions for feeds, replies and removal. This file has the transactions that they share,
+/// which code outside `Cache/` does not call.
 struct CacheStore: Sendable {
+  /// On the system's clock, because the process that holds the lock does not run on the world's.
   typealias LockDeadline = ContinuousClock.Instant
 
   static let standardLockTimeout: Duration = .seconds(10)
@@ -10,17 +14,26 @@ struct CacheStore: Sendable {
   var lockTimeout: Duration = standardLockTimeout
   let onRepair: @Sendable (String) -> Void
 
-  /// Runs `body` on one consistent view. Returns nil, and creates nothing, if there is no cache yet.
+  /// Whether a new operation would have to wait for another one in this process.
+  var isBusy: Bool { coordinator.isBusy }
+
+  /// Tells `observer` of every change that this process makes to the cache. The observer is held weakly.
+  func add(_ observer: any CacheObserver) { coordinator.add(observer) }
+
+  /// Take this when work begins, and pass it to the write that stores the work's result.
+  func generation(of part: CacheGeneration.Part) -> CacheGeneration { coordinator.generations.current(for: part) }
+
+  /// Runs `body` in a read transaction. Returns nil, and creates nothing, if there is no cache yet.
   func read<Value: Sendable>(
     until deadline: LockDeadline? = nil, _ body: @escaping @Sendable (Database) throws -> Value?
   ) async throws -> Value? {
     try await perform(until: deadline) { file, _ in try file.read(body) }
   }
 
-  /// Runs `body` in one transaction, which is rolled back if the task is cancelled before the commit.
+  /// Runs `body` in a write transaction, which is rolled back if the task is cancelled before the commit.
   ///
-  /// Another process's removal shows only in the missing file. So work that has read something from the cache passes
-  /// false for `creates`.
+  /// Work that has already read from the cache passes false for `creates`, so that a cache which another process has
+  /// deleted is not recreated.
   /// - Throws: Also `CacheGeneration.Outdated`.
   func write(
     since generation: CacheGeneration, creates: Bool, until deadline: LockDeadline? = nil,
@@ -33,31 +46,7 @@ struct CacheStore: Sendable {
     }
   }
 
-  /// Reads a feed. Its breeds are taken from `known` if the cache still has the same ones.
-  func loadFeed(at source: URL, known: StoredFeed?, until deadline: LockDeadline?) async throws -> FeedSnapshot {
-    try await perform(until: deadline) { file, _ in
-      let feed = try file.read { try FeedTable($0, source: source).load(known: known) }
-      return FeedSnapshot(source: source, feed: feed, sequence: coordinator.nextSequence())
-    }
-  }
-
-  /// Stores a feed, and announces the commit to every observer but its author.
-  /// - Throws: Also `CacheGeneration.Outdated`.
-  func saveFeed(_ update: FeedUpdate, at source: URL, since generation: CacheGeneration, author: any CacheObserver)
-    async throws
-    -> FeedSnapshot
-  {
-    try await perform { file, cancellation in
-      try file.requireNoRemoval(since: generation, needsFile: update.base != nil)
-      let feed = try file.write(unless: cancellation) { try FeedTable($0, source: source).apply(update) }
-      let snapshot = FeedSnapshot(source: source, feed: feed, sequence: coordinator.nextSequence())
-      coordinator.announce(.saved(snapshot), except: author)
-      return snapshot
-    }
-  }
-
-  /// Runs `operation`, and tries it again for as long as another process holds a lock, up to the deadline. That is on
-  /// the system's clock, since the lock's holder runs on it, and is by default the lock time-out from now.
+  /// Runs `operation`, and retries it while another process holds a lock. The default deadline is `lockTimeout` from now.
   func perform<Value: Sendable>(
     until deadline: LockDeadline? = nil, _ operation: @escaping @Sendable (CacheDatabase, Cancellation) throws -> Value
   ) async throws -> Value {
@@ -68,16 +57,25 @@ struct CacheStore: Sendable {
       do {
         return try outcome.result.get()
       } catch let error as BreedError where error.reason == .cacheLocked && .now < deadline {
-        // Waits of random length keep rivals out of step.
+        // The wait is random, so that competing processes do not keep retrying at the same moment.
         try await Task.sleep(for: .milliseconds(Int.random(in: 2...20)))
       }
     }
   }
 }
 
+extension CacheStore {
+  init(
+    _ location: CacheLocation, lockTimeout: Duration = standardLockTimeout,
+    onRepair: @escaping @Sendable (String) -> Void
+  ) {
+    self.init(coordinator: .of(location), lockTimeout: lockTimeout, onRepair: onRepair)
+  }
+}
+
 extension CacheDatabase {
-  fileprivate func requireNoRemoval(since generation: CacheGeneration, needsFile: Bool) throws {
-    if !generation.isCurrent { throw CacheGeneration.Outdated() }
+  func requireNoRemoval(since generation: CacheGeneration, needsFile: Bool) throws {
+    guard generation.isCurrent else { throw CacheGeneration.Outdated() }
     if needsFile, try !exists() { throw CacheGeneration.Outdated() }
   }
 }

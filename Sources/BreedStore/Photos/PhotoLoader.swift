@@ -18,10 +18,10 @@ package struct PhotoLoader: Sendable {
     self.cache = cache
     self.feedSource = feedSource
     self.identity = identity
-    cache.coordinator.add(memory)
+    cache.add(memory)
   }
 
-  var generation: CacheGeneration { cache.coordinator.removalsOfPhotos.generation }
+  var generation: CacheGeneration { cache.generation(of: .photos) }
 
   /// How often the photos have been removed.
   package var removalCount: Int { generation.count }
@@ -83,7 +83,9 @@ package struct PhotoLoader: Sendable {
   private func load(_ source: PhotoSource, since generation: CacheGeneration) async throws -> ReplyStore.Loaded {
     do {
       let photo = try await backend.replies.load(resource(for: source, since: generation), since: generation)
-      if let breedKey = source.breedKey { await record(source.key, for: breedKey, since: generation) }
+      if let breedKey = source.breedKey {
+        try? await cache.recordPhotoKey(source.key, for: breedKey, since: generation)
+      }
       return photo
     } catch let error as BreedError where error.meansPhotoIsGone {
       memory.remove(source)
@@ -103,12 +105,6 @@ package struct PhotoLoader: Sendable {
     } catch let error as BreedError where error.reason == .malformedFeed {
       throw noLink
     }
-  }
-
-  /// A widget does not have the app's rule of identity, so it is told under which key a breed's photo is.
-  private func record(_ key: String, for breedKey: String, since generation: CacheGeneration) async {
-    guard (try? await cache.read { try ReplyTable($0).photoKey(ofBreed: breedKey) }) != key else { return }
-    try? await cache.write(since: generation, creates: false) { try ReplyTable($0).setPhotoKey(key, ofBreed: breedKey) }
   }
 
   @Sendable private static func check(_ reply: Reply) throws {

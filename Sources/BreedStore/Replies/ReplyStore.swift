@@ -61,14 +61,12 @@ actor ReplyStore {
 
   /// The stored reply, fresh or stale. A cache that cannot be read has none.
   nonisolated func stored(_ key: String) async -> StoredReply? {
-    guard let reply = try? await cache.read({ try ReplyTable($0).reply(for: key) }) else { return nil }
-    cache.coordinator.recentUses.add(key)
-    return reply
+    try? await cache.reply(for: key)
   }
 
   /// Removes a stored reply that has turned out to be useless.
   func forget(_ key: String, since generation: CacheGeneration) async {
-    try? await cache.write(since: generation, creates: false) { try ReplyTable($0).remove(key) }
+    try? await cache.removeReply(for: key, since: generation)
   }
 
   private nonisolated func stored(for resource: Resource) async -> StoredReply? {
@@ -109,7 +107,7 @@ actor ReplyStore {
     do {
       return try await fetch(job, revalidating: stored)
     } catch let error as BreedError where error.reason == .notFound {
-      _ = try await write(for: job, creates: false) { try $0.remove(job.resource.key) }
+      _ = try await write { try await cache.removeReply(for: job.resource.key, since: job.generation) }
       throw error
     } catch let error as BreedError where job.resource.allowsStale(error) {
       return Loaded(body: stored.body)
@@ -129,13 +127,15 @@ actor ReplyStore {
       of: reply, previous: confirmed?.freshness, defaultLifetime: resource.defaultLifetime, now: clock.now)
     guard let freshness, body.count <= limit, resource.isPhoto || !request.credentials.scrubber.matches(json: body)
     else {
-      let error = stored == nil ? nil : try await write(for: job, creates: false) { try $0.remove(resource.key) }
+      let error =
+        stored == nil ? nil : try await write { try await cache.removeReply(for: resource.key, since: job.generation) }
       return Loaded(body: body, storageError: freshness != nil && body.count > limit ? tooLargeToKeep(body) : error)
     }
     let new = StoredReply(body: body, validators: Validators(of: reply, to: request), freshness: freshness)
-    let error = try await write(for: job, creates: stored == nil) { [limit] table in
-      guard confirmed == nil else { return try table.updateHeaders(of: new, for: resource.key) }
-      try table.save(new, for: resource.key, isPhoto: resource.isPhoto, limit: limit)
+    let error = try await write {
+      guard confirmed == nil else { return try await cache.renewReply(new, for: resource.key, since: job.generation) }
+      try await cache.saveReply(
+        new, for: resource.key, isPhoto: resource.isPhoto, limit: limit, since: job.generation, creates: stored == nil)
     }
     return Loaded(body: body, storageError: error)
   }
@@ -147,23 +147,13 @@ actor ReplyStore {
   /// An app may have lowered the limit since the cache was filled. That is not worth waiting for a lock.
   private func applyLimit(_ job: Job) async {
     hasAppliedLimit.withLock { $0 = true }
-    guard let size = try? await cache.read(until: .now, { try ReplyTable($0).byteCount() }), size > limit else {
-      return
-    }
-    _ = try? await write(for: job, creates: false, until: .now) { [limit] in try $0.shrink(to: limit) }
+    try? await cache.shrinkReplies(to: limit)
   }
 
-  /// Writes the order of use, and then `change`. Returns the cache's error rather than throwing it.
-  private func write(
-    for job: Job, creates: Bool, until deadline: CacheStore.LockDeadline? = nil,
-    _ change: @escaping @Sendable (ReplyTable) throws -> Void
-  ) async throws -> BreedError? {
+  /// Returns the cache's error rather than throwing it.
+  private func write(_ change: () async throws -> Void) async throws -> BreedError? {
     do {
-      try await cache.write(since: job.generation, creates: creates, until: deadline) {
-        [uses = cache.coordinator.recentUses] in
-        try ReplyTable($0).markAsUsed(uses.take())
-        try change(ReplyTable($0))
-      }
+      try await change()
       return nil
     } catch is CacheGeneration.Outdated {
       return .cleared

@@ -35,7 +35,7 @@ extension BreedRepository {
   @discardableResult
   public func sync(ifOlderThan maximumAge: Duration? = nil) async throws -> BreedState {
     try Task.checkCancellation()
-    let generation = cacheStore.coordinator.removalsOfAll.generation
+    let generation = cacheStore.generation(of: .all)
     guard let maximumAge else { return try await joinSync(.plain, since: generation) }
     // Another caller may start a sync while the cache is being read, and then its result is the one to give.
     if !syncs.isRunning(generation.count), try await isFresh(within: maximumAge, since: generation),
@@ -52,7 +52,7 @@ extension BreedRepository {
   @discardableResult
   public func reload() async throws -> BreedState {
     try Task.checkCancellation()
-    return try await joinSync(.reload, since: cacheStore.coordinator.removalsOfAll.generation)
+    return try await joinSync(.reload, since: cacheStore.generation(of: .all))
   }
 
   private func joinSync(_ mode: SyncMode, since generation: CacheGeneration) async throws -> BreedState {
@@ -117,13 +117,7 @@ extension BreedRepository {
     guard let header, !header.isSeed, header.version.isCurrent(for: feed.format),
       world.clock.isRecent(header.syncedAt, within: maximumAge.timeInterval)
     else { return false }
-    let source = publisher.source
-    let latest = try? await cacheStore.read(until: deadline) { try FeedTable.summaries(in: $0).first }
-    if let latest, latest.source != source {
-      try? await cacheStore.write(since: generation, creates: false, until: deadline) {
-        try FeedTable($0, source: source).markAsLatest()
-      }
-    }
+    try? await cacheStore.markFeedAsLatest(publisher.source, since: generation, until: deadline)
     try Task.checkCancellation()
     return true
   }

@@ -35,7 +35,7 @@ public actor BreedRepository {
       headers: ["User-Agent": options.userAgent, "Accept-Language": options.language].compactMapValues { $0 },
       onEvent: options.onEvent)
     publisher = StatePublisher(source: feed.source(in: world.urls))
-    cacheStore = CacheStore(coordinator: .of(world.cache), lockTimeout: options.lockTimeout) {
+    cacheStore = CacheStore(world.cache, lockTimeout: options.lockTimeout) {
       [weak publisher] report in
       publisher?.cacheWasRepaired(report)
       options.onEvent?(BreedEvent(kind: .repair, message: report))
@@ -47,7 +47,7 @@ public actor BreedRepository {
       replies: replies, credentials: credentials, scope: feed.scope, clock: world.clock, timeout: options.timeout)
     photos = PhotoLoader(
       backend: backend, cache: cacheStore, feedSource: publisher.source, identity: options.photoIdentity)
-    cacheStore.coordinator.add(publisher)
+    cacheStore.add(publisher)
   }
 
   /// The cache that this repository uses. For a cache in memory, this is the only way to reach it.
@@ -60,7 +60,7 @@ public actor BreedRepository {
   ///
   /// Once the cache has been read, this does not wait for it: while it is busy or locked, the answer is from memory.
   public func state() async -> BreedState {
-    guard publisher.isRead, cacheStore.coordinator.isBusy else { return await refresh() }
+    guard publisher.isRead, cacheStore.isBusy else { return await refresh() }
     if !isRefreshQueued {
       isRefreshQueued = true
       Task {

@@ -1,0 +1,64 @@
+extension CacheStore {
+  /// Returns the stored reply, fresh or stale, and counts the read as a use.
+  func reply(for key: String) async throws -> StoredReply? {
+    let reply = try await read { try ReplyTable($0).reply(for: key) }
+    if reply != nil { markReplyAsUsed(key) }
+    return reply
+  }
+
+  /// Moves a reply to the end of the eviction order.
+  func markReplyAsUsed(_ key: String) { coordinator.recentUses.add(key) }
+
+  /// Stores a reply, after evicting others so that all of them fit in `limit` bytes.
+  /// - Throws: Also `CacheGeneration.Outdated`.
+  func saveReply(
+    _ reply: StoredReply, for key: String, isPhoto: Bool, limit: Int, since generation: CacheGeneration, creates: Bool
+  ) async throws {
+    try await writeReplies(since: generation, creates: creates) {
+      try $0.save(reply, for: key, isPhoto: isPhoto, limit: limit)
+    }
+  }
+
+  /// Stores what a 304 changes, and does not rewrite the body.
+  /// - Throws: Also `CacheGeneration.Outdated`.
+  func renewReply(_ reply: StoredReply, for key: String, since generation: CacheGeneration) async throws {
+    try await writeReplies(since: generation) { try $0.updateHeaders(of: reply, for: key) }
+  }
+
+  /// - Throws: Also `CacheGeneration.Outdated`.
+  func removeReply(for key: String, since generation: CacheGeneration) async throws {
+    try await writeReplies(since: generation) { try $0.remove(key) }
+  }
+
+  /// Evicts replies until they fit in `limit` bytes. It does not wait for another process's lock.
+  func shrinkReplies(to limit: Int) async throws {
+    let generation = generation(of: .all)
+    guard let size = try await read(until: .now, { try ReplyTable($0).byteCount() }), size > limit else { return }
+    try await writeReplies(since: generation, until: .now) { try $0.shrink(to: limit) }
+  }
+
+  /// Returns the photo that is stored under `key`, or else under the key that was recorded for the breed.
+  func photo(for key: String?, breedKey: String) async throws -> Data? {
+    try await read { database in
+      let replies = ReplyTable(database)
+      return try (key.flatMap(replies.reply) ?? replies.photoKey(ofBreed: breedKey).flatMap(replies.reply))?.body
+    }
+  }
+
+  /// Records which key a breed's photo has. A widget needs this, because it does not have the app's options.
+  func recordPhotoKey(_ key: String, for breedKey: String, since generation: CacheGeneration) async throws {
+    guard try await read({ try ReplyTable($0).photoKey(ofBreed: breedKey) }) != key else { return }
+    try await writeReplies(since: generation) { try $0.setPhotoKey(key, ofBreed: breedKey) }
+  }
+
+  /// Writes the order of recent uses first, because `change` may evict by it.
+  private func writeReplies(
+    since generation: CacheGeneration, creates: Bool = false, until deadline: LockDeadline? = nil,
+    _ change: @escaping @Sendable (ReplyTable) throws -> Void
+  ) async throws {
+    try await write(since: generation, creates: creates, until: deadline) { database in
+      try ReplyTable(database).markAsUsed(coordinator.recentUses.take())
+      try change(ReplyTable(database))
+    }
+  }
+}
