@@ -262,4 +262,31 @@ import Testing
     #expect(await bench.repository(.url(url(address + "north"))).state().names?.isEmpty == false)
     #expect(try !bench.cacheContains("s3cr3t"))
   }
+
+  @Test(arguments: [nil, 1]) func aMigrationLeavesItsConnectionWithFastSecureDelete(version: Int?) async throws {
+    if let version { try bench.restore(version: version) }
+    let cache = CacheStore(.directory(bench.folder.url)) { _ in }
+    try await cache.write { _ in }
+    #expect(try await cache.read { try $0.integer("PRAGMA secure_delete") } == 2)
+  }
+
+  /// If this fails, the live rules have changed, and stored URLs and keys need a new migration.
+  @Test(arguments: [
+    "https://a.invalid", "HTTP://me:pw@A.invalid:81/a%2Fb/a-path-of-more-than-32-bytes?x=%C3%A9#f",
+    "https://a.invalid/f?api_key=1&sort_key=2&shelter_key=3&passcode=4&csrf=5&session_data=6&appid=7&flag",
+  ])
+  func theFrozenMigrationStoresURLsAsTheLiveCodeLooksThemUp(text: String) {
+    #expect(Schema3.URLRules(url(text)).publicURL == Credentials(in: url(text), apiKey: nil).publicURL)
+    #expect(Schema3.URLRules.photoKey(of: url(text)) == url(text).storageKey)
+  }
+
+  @Test func aMigrationRemovesAKeyFromWarnings() async throws {
+    try bench.restore(version: 1)
+    try bench.database().execute(
+      """
+      UPDATE feed SET source = 'https://a.invalid/f?api_token=sesame-1', warnings = '["sesame-1 or sesa…"]' WHERE id = 1
+      """)
+    let state = await bench.repository(.url(url("https://a.invalid/f?api_token=sesame-1"))).state()
+    #expect(state.catalog?.warnings == ["REDACTED or REDACTED…"])
+  }
 }

@@ -4,7 +4,7 @@
 /// TheCatAPI's ratings and flags, which have columns in one row of `trait`. Any other has a row of `detail`.
 struct DetailTable {
   /// The columns of `trait`. They are part of the schema, so they do not follow `Breed.Trait`.
-  static let traits: [String] = [
+  private static let traits: [String] = [
     "adaptability", "affection_level", "bidability", "cat_friendly", "child_friendly", "dog_friendly", "energy_level",
     "grooming", "health_issues", "intelligence", "shedding_level", "social_needs", "stranger_friendly", "vocalisation",
     "experimental", "hairless", "hypoallergenic", "indoor", "lap", "natural", "rare", "rex", "short_legs",

@@ -50,7 +50,12 @@ struct Schema: Sendable {
 
   /// Call it inside a write transaction, so that of several processes only one migrates.
   func migrate(_ database: Database) throws {
-    for step in try version(of: database)..<migrations.count {
+    let steps = try version(of: database)..<migrations.count
+    guard !steps.isEmpty else { return }
+    // A migration may remove keys from stored URLs, and they must not stay in the file's free pages.
+    try database.execute("PRAGMA secure_delete = ON")
+    defer { try? database.execute("PRAGMA secure_delete = FAST") }
+    for step in steps {
       try migrations[step](database)
       try database.execute("PRAGMA user_version = \(step + 1); PRAGMA application_id = \(Self.applicationID)")
     }

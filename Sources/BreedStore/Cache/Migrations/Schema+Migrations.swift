@@ -1,0 +1,76 @@
+extension Schema {
+  /// A released migration never changes, and calls no code that may change. To change the schema, append a migration
+  /// and add a dump of its result to the tests.
+  static let current: Schema = Schema(migrations: [{ try $0.execute(version1) }, migrateToVersion2, Schema3.migrate])
+
+  private static let version1: String = """
+    CREATE TABLE feed (
+      id INTEGER PRIMARY KEY,
+      source TEXT NOT NULL UNIQUE,
+      digest TEXT NOT NULL,
+      decoder INTEGER NOT NULL,
+      etag TEXT,
+      last_modified TEXT,
+      synced_at REAL NOT NULL,     -- seconds since 2001, on the world's clock
+      requested_at REAL NOT NULL,  -- on the system's clock; decides between racing writers
+      breed_count INTEGER NOT NULL,
+      added INTEGER NOT NULL,
+      updated INTEGER NOT NULL,
+      removed INTEGER NOT NULL,
+      warnings TEXT,               -- a JSON array
+      sync_order INTEGER NOT NULL  -- highest for the feed that was synced last
+    );
+    CREATE TABLE breed (
+      id INTEGER PRIMARY KEY,
+      feed_id INTEGER NOT NULL,
+      key TEXT NOT NULL,
+      name TEXT NOT NULL,
+      known_for TEXT,
+      popularity INTEGER,
+      photo_url TEXT,
+      info_url TEXT,
+      credit TEXT,
+      license TEXT,
+      alt_names TEXT,              -- a JSON array
+      origin TEXT,
+      temperament TEXT,
+      life_span TEXT,
+      weight_metric TEXT,
+      weight_imperial TEXT,
+      description TEXT,
+      UNIQUE (feed_id, key)
+    );
+    CREATE TABLE breed_order (     -- apart, so that a breed added at the top rewrites no other
+      feed_id INTEGER PRIMARY KEY,
+      breed_ids TEXT NOT NULL      -- separated by commas
+    );
+    CREATE TABLE photo (
+      id INTEGER PRIMARY KEY,
+      url TEXT NOT NULL UNIQUE,
+      etag TEXT,
+      last_modified TEXT,
+      fetched_at REAL NOT NULL,
+      lifetime REAL NOT NULL,
+      size INTEGER NOT NULL,
+      use_order INTEGER NOT NULL UNIQUE
+    );
+    CREATE TABLE photo_data (      -- apart, so that marking a photo as used rewrites no image
+      id INTEGER PRIMARY KEY,
+      bytes BLOB NOT NULL
+    );
+    """
+
+  @Sendable private static func migrateToVersion2(_ database: Database) throws {
+    try database.execute(
+      """
+      ALTER TABLE breed ADD source_id TEXT;
+      ALTER TABLE breed ADD details TEXT;       -- a JSON object
+      ALTER TABLE breed_order ADD digests BLOB; -- of each breed's record, 8 bytes each
+      ALTER TABLE feed ADD format TEXT;         -- a JSON array of KEY=PATH
+      ALTER TABLE feed ADD is_seed INTEGER NOT NULL DEFAULT 0;
+      ALTER TABLE feed ADD needs_credentials INTEGER NOT NULL DEFAULT 0;
+      ALTER TABLE photo ADD stale_window REAL NOT NULL DEFAULT 0;
+      """)
+    try Schema3.hideSecretsInSources(database)
+  }
+}
