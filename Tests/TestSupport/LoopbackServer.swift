@@ -1,10 +1,13 @@
 import BreedFixtures
 import WebGroundwork
 
-/// A server on 127.0.0.1 that writes whatever bytes a test wants, well-formed or not. One request to a connection.
+/// A server on 127.0.0.1 that writes whatever bytes a test wants, well-formed or not. A connection serves
+/// one request, unless the handler answers with `replyAndKeepAlive`.
 package final class LoopbackServer: Sendable {
   package struct Exchange: Sendable {
     fileprivate let socket: Int32
+    fileprivate let isKeptAlive = Locked(false)
+    package let method: String
     package let target: String
     /// By lowercase name.
     package let headers: [String: String]
@@ -36,6 +39,11 @@ package final class LoopbackServer: Sendable {
 
     package func reply(_ status: Int = 200, _ headers: [String] = [], text: String = "") {
       reply(status, headers, body: Data(text.utf8))
+    }
+
+    package func replyAndKeepAlive(text: String) {
+      isKeptAlive.withLock { $0 = true }
+      send("HTTP/1.1 200 OK\r\nContent-Length: \(text.utf8.count)\r\n\r\n" + text)
     }
 
     @discardableResult
@@ -84,9 +92,11 @@ package final class LoopbackServer: Sendable {
         }
         Thread.detachNewThread {
           defer { close(socket) }
-          guard let exchange = Self.readRequest(from: socket) else { return }
-          log.withLock { $0.append(exchange) }
-          handle(exchange)
+          while let exchange = Self.readRequest(from: socket) {
+            log.withLock { $0.append(exchange) }
+            handle(exchange)
+            guard exchange.isKeptAlive.value else { return }
+          }
         }
       }
     }
@@ -132,7 +142,8 @@ package final class LoopbackServer: Sendable {
     let body = (0..<(headers["content-length"].flatMap { Int($0) } ?? 0)).map { _ in
       read(socket, &byte, 1) == 1 ? byte : 0
     }
+    let words = lines[0].split(separator: " ").map(String.init)
     return Exchange(
-      socket: socket, target: String(lines[0].split(separator: " ")[1]), headers: headers, body: Data(body))
+      socket: socket, method: words[0], target: words[1], headers: headers, body: Data(body))
   }
 }

@@ -75,6 +75,9 @@ import WebGroundwork
       for line in request.headerLines { headerList = curl_slist_append(headerList, line) }
       set(CURLOPT_HTTPHEADER, to: UnsafeRawPointer(headerList))
       if let body = request.body {
+        // If a reused connection closes before any reply, libcurl sends the request again, whatever its method. It
+        // never does that on a new connection.
+        set(CURLOPT_FRESH_CONNECT, toNumber: 1)
         set(CURLOPT_POSTFIELDSIZE, toNumber: body.count)
         // The extra byte gives an empty body an address.
         set(CURLOPT_COPYPOSTFIELDS, to: [UInt8](body) + [0])
