@@ -85,6 +85,7 @@ public let NSURLAuthenticationMethodNegotiate: String = ""
 }
 
 @objc open class HTTPCookie: NSObject, @unchecked Sendable {
+  public enum AcceptPolicy: Sendable { case always, never, onlyFromMainDocumentDomain }
   open var name: String { "" }
   open var value: String { "" }
   open var domain: String { "" }
@@ -111,6 +112,9 @@ public let NSURLAuthenticationMethodNegotiate: String = ""
   open var urlCache: URLCache?
   open var httpCookieStorage: HTTPCookieStorage?
   open var httpShouldSetCookies: Bool = true
+  open var httpCookieAcceptPolicy: HTTPCookie.AcceptPolicy = .onlyFromMainDocumentDomain
+  open var waitsForConnectivity: Bool = false
+  open var allowsCellularAccess: Bool = true
   open var httpAdditionalHeaders: [AnyHashable: Any]?
   open var httpMaximumConnectionsPerHost: Int = 6
   open var connectionProxyDictionary: [AnyHashable: Any]?

@@ -16,4 +16,68 @@ import Testing
     #expect(await #expect(throws: BreedError.self) { try await client.load(request) }?.reason == .connectionLost)
     #expect(server.requests.map(\.method) == ["GET", method])
   }
+
+  @Test(arguments: [
+    ("/", "all=1"), ("/admin", "admin=3; all=1"), ("/admin/users", "admin=3; all=1"), ("/administrator", "all=1"),
+  ])
+  func aCookieGoesOnlyToItsPathAndASecureOneOnlyOverHTTPS(path: String, expected: String) async throws {
+    let cookies = [
+      "all=1; Path=/", "secure=2; Secure; Path=/admin; Max-Age=600", "admin=3; Path=/admin; Max-Age=600",
+      "old=4; Path=/",
+      "old=; Path=/; Max-Age=0",
+    ]
+    let server = try LoopbackServer { $0.reply(200, cookies.map { "Set-Cookie: \($0)" }) }
+    for path in ["/login", path] { _ = try await client.load(URLRequest(url: url(server.origin + path))) }
+    #expect(server.requests.map { $0.headers["cookie"] } == [nil, expected])
+  }
+
+  @Test func aSecureCookieIsSentOverHTTPSUnlessTheRequestDeclinesCookies() async throws {
+    let stubs = Stubs()
+    stubs.on(.any).reply(.status(200, headers: ["Set-Cookie": "id=1; Secure; Path=/"]))
+    let client = URLSessionAPIClient(session: stubs.session)
+    var request = URLRequest(url: url("https://a.invalid/"))
+    for handlesCookies in [true, true, false] {
+      request.httpShouldHandleCookies = handlesCookies
+      _ = try await client.load(request)
+    }
+    #expect(stubs.requests.map { $0.header("Cookie") } == [nil, "id=1", nil])
+  }
+
+  @Test func aChallengeReachesTheAppsDelegateOnItsOwnQueue() async throws {
+    final class Login: NSObject, URLSessionTaskDelegate {
+      let wasOnMainQueue = Locked<[Bool]>([])
+
+      func urlSession(
+        _ session: URLSession, task: URLSessionTask, didReceive challenge: URLAuthenticationChallenge,
+        completionHandler: @escaping @Sendable (URLSession.AuthChallengeDisposition, URLCredential?) -> Void
+      ) {
+        wasOnMainQueue.withLock { $0.append(OperationQueue.current === OperationQueue.main) }
+        completionHandler(.useCredential, URLCredential(user: "u", password: "p", persistence: .none))
+      }
+    }
+    let server = try LoopbackServer {
+      $0.headers["authorization"] == nil ? $0.reply(401, ["WWW-Authenticate: Basic realm=\"x\""]) : $0.reply(text: "in")
+    }
+    let login = Login()
+    let session = URLSession(configuration: .ephemeral, delegate: login, delegateQueue: .main)
+    #expect(try await URLSessionAPIClient(session: session).load(URLRequest(url: server.url)).0.text == "in")
+    #expect(login.wasOnMainQueue.value == [true])
+  }
+
+  @Test(arguments: ["UTF-8", "aws-chunked"]) func anUnknownContentEncodingIsIgnored(name: String) async throws {
+    let server = try LoopbackServer { $0.reply(200, ["Content-Encoding: \(name)"], text: "plain") }
+    #expect(try await client.load(URLRequest(url: server.url)).0.text == "plain")
+  }
+
+  #if os(Linux)
+    @Test func aWriteToAClosedSocketDoesNotKillTheProcess() async {
+      await #expect(processExitsWith: .success) {
+        signal(SIGPIPE, SIG_DFL)
+        var sockets: [Int32] = [0, 0]
+        socketpair(AF_UNIX, Int32(SOCK_STREAM.rawValue), 0, &sockets)
+        close(sockets[1])
+        withSIGPIPEBlocked { #expect(write(sockets[0], "x", 1) == -1 && errno == EPIPE) }
+      }
+    }
+  #endif
 }

@@ -46,12 +46,12 @@ import Testing
   }
 
   /// The probe is a process of its own, so that it can be given a certificate and can count its descriptors.
-  private func probe(_ task: String, scheme: String) async throws -> Subprocess.Result {
+  private func probe(_ task: String, scheme: String, launcher: String = "") async throws -> Subprocess.Result {
     let server = packageRoot.appendingPathComponent("Tests/BreedCLITests/cut_server.py").path
     let script = """
       cd; openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -days 1 \
         -addext subjectAltName=IP:127.0.0.1 -keyout both.pem -out both.pem 2>/dev/null
-      SSL_CERT_FILE=both.pem python3 "$1" \(scheme) both.pem "$2" \(task)
+      SSL_CERT_FILE=both.pem python3 "$1" \(scheme) both.pem \(launcher) "$2" \(task)
       """
     return try await Subprocess(script, [server, Subprocess.product("NetworkProbe")]).result()
   }
@@ -66,6 +66,17 @@ import Testing
   func requestsThatRaceCancellationLeaveNothingBehind(scheme: String) async throws {
     let result = try await probe("race", scheme: scheme)
     #expect(result.output.text == "0 wrong, 0 descriptors and 0 threads left\n", "\(result.errors)")
+  }
+
+  @Test func cancellingAStalledDNSLookupDoesNotBlockOtherRequests() async throws {
+    let folder = try Folder()
+    defer { withExtendedLifetime(folder) {} }
+    let source = try folder.write(
+      "stall.c", "int creat(), pause(); int getaddrinfo() { creat(\"stalled\", 0600); for (;;) pause(); }")
+    let library = folder["stall.so"].path
+    _ = try await Subprocess(#"gcc -w -shared -fPIC -o "$1" "$2""#, [library, source.path]).result()
+    let result = try await probe("lookup", scheme: "http", launcher: "timeout 100 env LD_PRELOAD=\(library)")
+    #expect(result.output.text == String(repeating: "[{\"name\": \"Manx\"}]\n", count: 3), "\(result.errors)")
   }
 
   @Test func aProtocolThatWasRegisteredComesFirstAndLibcurlNext() async throws {

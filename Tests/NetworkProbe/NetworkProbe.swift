@@ -1,6 +1,6 @@
 import BreedAPI
 
-/// What NetworkTests needs done in a process of its own, against cut_server.py:  NetworkProbe cuts|race|registered ORIGIN
+/// What NetworkTests needs done in a process of its own, against cut_server.py:  NetworkProbe cuts|race|lookup|registered ORIGIN
 @main
 enum NetworkProbe {
   static let body = #"[{"name": "Manx"}]"#
@@ -9,6 +9,7 @@ enum NetworkProbe {
     switch CommandLine.arguments[1] {
     case "cuts": try await cuts()
     case "race": try await race()
+    case "lookup": try await stalledLookup()
     default: await registered()
     }
   }
@@ -72,6 +73,16 @@ enum NetworkProbe {
     guard count > limit, tries > 0 else { return count }
     try await Task.sleep(for: .milliseconds(10))
     return try await settledCount(of: kind, atMost: limit, tries: tries - 1)
+  }
+
+  /// NetworkTests preloads a `getaddrinfo` that creates the file `stalled` and then never returns.
+  static func stalledLookup() async throws {
+    let client = URLSessionAPIClient(session: URLSession(configuration: .ephemeral))
+    guard let url = URL(string: "http://stalled.invalid/") else { throw URLError(.badURL) }
+    let stalled = Task { try await client.load(URLRequest(url: url)) }
+    while !FileManager.default.fileExists(atPath: "stalled") { try await Task.sleep(for: .milliseconds(1)) }
+    stalled.cancel()
+    for _ in 0..<3 { print(try await load("/plain/999", with: client)) }
   }
 
   static func registered() async {

@@ -1,7 +1,24 @@
 #if !canImport(FoundationNetworking)
   /// What a derived session needs on Apple platforms, whose URLSession is used as it is.
   struct Platform: Sendable {
-    init(adapting configuration: URLSessionConfiguration) {}
+    init(adapting configuration: URLSessionConfiguration) {
+      // Waiting would turn being offline into a time-out, and hold back cached data until then.
+      configuration.waitsForConnectivity = false
+    }
+
+    /// Two sessions must not share a background identifier, so a background session gives only these settings.
+    static func copyConfiguration(of session: URLSession) -> URLSessionConfiguration {
+      let original = session.configuration
+      guard original.identifier != nil else { return original.copy() as? URLSessionConfiguration ?? .ephemeral }
+      let foreground = URLSessionConfiguration.ephemeral
+      foreground.httpAdditionalHeaders = original.httpAdditionalHeaders
+      foreground.httpCookieStorage = original.httpCookieStorage
+      foreground.allowsCellularAccess = original.allowsCellularAccess
+      return foreground
+    }
+
+    /// URLSession adds the cookies itself.
+    func addingCookies(to request: URLRequest) -> URLRequest { request }
 
     /// A session with a delegate lives until it is invalidated.
     static func release(_ session: URLSession) { session.finishTasksAndInvalidate() }

@@ -19,13 +19,13 @@ import WebGroundwork
     }
 
     deinit {
-      curl_multi_cleanup(multi)
+      withSIGPIPEBlocked { curl_multi_cleanup(multi) }
     }
 
     func start(_ transfer: CurlTransfer) {
       arrivals.withLock { $0.append(transfer) }
       curl_multi_wakeup(multi)
-      queue.async { self.runUntilIdle() }
+      queue.async { withSIGPIPEBlocked(self.runUntilIdle) }
     }
 
     func cancel(_ transfer: CurlTransfer) {
@@ -56,7 +56,24 @@ import WebGroundwork
 
     private func end(_ easy: OpaquePointer?, code: Int) {
       curl_multi_remove_handle(multi, easy)
+      if running[easy]?.restartsWithoutDecoding(after: code) == true, curl_multi_add_handle(multi, easy) == 0 { return }
       running.removeValue(forKey: easy)?.finish(code: code)
     }
+  }
+
+  /// Runs `body` with SIGPIPE blocked on this thread, and discards any that it raises.
+  ///
+  /// Some versions of libcurl write to a TLS socket that the server has closed, and the signal would kill the process.
+  /// The process's handlers belong to the app, so they are not changed.
+  func withSIGPIPEBlocked(_ body: () -> Void) {
+    var pipeSignal = sigset_t()
+    var previous = sigset_t()
+    sigemptyset(&pipeSignal)
+    sigaddset(&pipeSignal, SIGPIPE)
+    pthread_sigmask(SIG_BLOCK, &pipeSignal, &previous)
+    body()
+    var noWait = timespec()
+    while sigtimedwait(&pipeSignal, nil, &noWait) == SIGPIPE {}
+    pthread_sigmask(SIG_SETMASK, &previous, nil)
   }
 #endif

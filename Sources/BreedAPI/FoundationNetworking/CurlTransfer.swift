@@ -19,6 +19,7 @@ import WebGroundwork
     private var headerList: OpaquePointer?
     private var lastActivity: ContinuousClock.Instant = .now
     private var uploadedCount: Int64 = 0
+    private var isDecoding: Bool = true
 
     private var fields: [(name: String, value: String)] = []
     private var headerByteCount: Int = 0
@@ -34,7 +35,8 @@ import WebGroundwork
       request = try CurlRequest(urlRequest, configuration: configuration)
       self.limit = limit
       self.completion = completion
-      cookies = configuration.httpCookieAcceptPolicy == .never ? nil : configuration.httpCookieStorage
+      let acceptsCookies = urlRequest.httpShouldHandleCookies && configuration.httpCookieAcceptPolicy != .never
+      cookies = acceptsCookies ? configuration.httpCookieStorage : nil
       errorText.initialize(to: 0)
       setOptions()
     }
@@ -50,6 +52,22 @@ import WebGroundwork
       let count = curl_get_size(easy, Int32(CURLINFO_SIZE_UPLOAD_T))
       if exchange(&uploadedCount, with: count) != count { lastActivity = .now }
       return .now - lastActivity > request.idleTimeout
+    }
+
+    /// Prepares to send a GET again without decoding, and returns true, if its reply named no real compression.
+    ///
+    /// A misconfigured server may send `Content-Encoding: UTF-8` or `aws-chunked`. Browsers ignore such a value, but
+    /// libcurl fails the transfer.
+    func restartsWithoutDecoding(after code: Int) -> Bool {
+      let named = (response?.value(forHTTPHeaderField: "Content-Encoding") ?? "").lowercased().items
+      let isCompressed = named.contains(where: ["gzip", "x-gzip", "deflate", "br", "zstd", "compress"].contains)
+      guard code == CURLE_BAD_CONTENT_ENCODING, request.method == "GET", isDecoding, !isCompressed else { return false }
+      isDecoding = false
+      set(CURLOPT_ACCEPT_ENCODING, to: nil)
+      response = nil
+      fields = []
+      body = Data()
+      return true
     }
 
     func finish(code: Int) {
@@ -88,6 +106,9 @@ import WebGroundwork
         if let path = getenv(variable), path.pointee != 0 { set(option, to: path) }
       }
       for option in [CURLOPT_NOSIGNAL, CURLOPT_SUPPRESS_CONNECT_HEADERS] { set(option, toNumber: 1) }
+      // Without this, removing a transfer whose DNS lookup is stalled blocks the pool's thread until the lookup ends.
+      // libcurl before 7.87 ignores it.
+      set(CURLOPT_QUICK_EXIT, toNumber: 1)
       // Only HTTP/2 can share a connection, and it is offered only over TLS.
       set(CURLOPT_PIPEWAIT, toNumber: request.url.isSecure ? 1 : 0)
       // With the usual 16 KiB, a photo takes a dozen rounds of polling and reading.
@@ -146,8 +167,7 @@ import WebGroundwork
       let url = request.url
       let groups = Dictionary(grouping: fields) { $0.name.lowercased() }
       for field in groups["set-cookie"] ?? [] {
-        let sent = HTTPCookie.cookies(withResponseHeaderFields: ["Set-Cookie": field.value], for: url)
-        cookies?.setCookies(sent, for: url, mainDocumentURL: nil)
+        cookies?.setCookies(HTTPCookie.cookies(inHeader: field.value, from: url), for: url, mainDocumentURL: nil)
       }
       let headers = groups.values.map { ($0[0].name, $0.map(\.value).joined(separator: ", ")) }
       response = HTTPURLResponse(

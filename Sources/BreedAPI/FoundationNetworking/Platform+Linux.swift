@@ -4,11 +4,31 @@
   struct Platform: @unchecked Sendable {
     let configuration: URLSessionConfiguration
     let pool: CurlPool
+    private let cookies: HTTPCookieStorage?
 
     init(adapting configuration: URLSessionConfiguration) {
       CurlProtocol.install(in: configuration)
+      cookies = configuration.httpShouldSetCookies ? configuration.httpCookieStorage : nil
+      configuration.httpShouldSetCookies = false
       self.configuration = configuration
       pool = CurlPool(connectionsPerHost: configuration.httpMaximumConnectionsPerHost)
+    }
+
+    static func copyConfiguration(of session: URLSession) -> URLSessionConfiguration {
+      session.configuration.copy() as? URLSessionConfiguration ?? .ephemeral
+    }
+
+    /// Adds the session's cookies by RFC 6265. FoundationNetworking would send every cookie of the host, whatever its
+    /// path, its expiry and its `Secure` attribute.
+    func addingCookies(to request: URLRequest) -> URLRequest {
+      guard request.httpShouldHandleCookies, request.value(forHTTPHeaderField: "Cookie") == nil, let url = request.url
+      else { return request }
+      let matching = (cookies?.cookies(for: url) ?? []).filter { $0.applies(to: url) }
+      guard !matching.isEmpty else { return request }
+      let pairs = matching.sorted { $0.path.count > $1.path.count }.map { "\($0.name)=\($0.value)" }
+      var request = request
+      request.setValue(pairs.joined(separator: "; "), forHTTPHeaderField: "Cookie")
+      return request
     }
 
     /// A session goes with its last reference here, and invalidating one would silence tasks that are still ending.
@@ -29,7 +49,9 @@
         previousFailureCount: failures, failureResponse: challenge.failureResponse, error: challenge.error,
         sender: sender)
       delegate.urlSession(session, task: task, didReceive: counted) { disposition, credential in
-        guard counted.failureResponse != nil else { return answer(.proceed(disposition, credential)) }
+        guard counted.failureResponse != nil else {
+          return answer(disposition == .cancelAuthenticationChallenge ? .end() : .proceed(disposition, credential))
+        }
         guard disposition == .useCredential, let user = credential?.user, let password = credential?.password,
           counted.protectionSpace.authenticationMethod == NSURLAuthenticationMethodHTTPBasic
         else { return answer(.end()) }

@@ -7,7 +7,7 @@ final class DerivedSession: Sendable {
   private let delegate: TransferDelegate
 
   init(from injected: URLSession) {
-    let configuration = injected.configuration.copy() as? URLSessionConfiguration ?? .ephemeral
+    let configuration = Platform.copyConfiguration(of: injected)
     // A URLCache would answer in place of our validators.
     configuration.urlCache = nil
     var headers = configuration.httpAdditionalHeaders ?? [:]
@@ -26,7 +26,7 @@ final class DerivedSession: Sendable {
   /// Runs one task. `failures` is the number of passwords that the server has refused for this request.
   func run(_ request: URLRequest, limit: SizeLimit, failures: Int) async throws -> TransferDelegate.Outcome {
     defer { withExtendedLifetime(self) {} }
-    let task = session.dataTask(with: request)
+    let task = session.dataTask(with: delegate.platform.addingCookies(to: request))
     let outcome = delegate.begin(task, limit: limit, failures: failures)
     task.resume()
     do {

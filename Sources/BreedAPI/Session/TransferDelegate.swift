@@ -84,24 +84,42 @@ final class TransferDelegate: NSObject, URLSessionDataDelegate, Sendable {
     completionHandler(nil)
   }
 
-  /// Asks the injected session's delegate, so that an app's passwords and certificate pinning still hold.
+  /// Asks the injected session's delegate, so that an app's passwords and certificate pinning still apply.
+  ///
+  /// That delegate expects to be called on its own session's queue, and a `@MainActor` one traps anywhere else.
   func urlSession(
     _ session: URLSession, task: URLSessionTask, didReceive challenge: URLAuthenticationChallenge,
     completionHandler: @escaping @Sendable (URLSession.AuthChallengeDisposition, URLCredential?) -> Void
   ) {
     let failures = transfers.withLock { $0[task.taskIdentifier]?.failures } ?? 0
-    Platform.ask(injected, about: challenge, of: task, failures: failures) { [self] answer in
-      switch answer {
-      case .proceed(let disposition, let credential):
-        completionHandler(disposition, credential)
-      case .end(let authorization):
-        // Cancelling a challenge fails the task as "cancelled", so the server's refusal is reported first.
-        if let refusal = challenge.failureResponse as? HTTPURLResponse {
-          take(task)?.end(with: refusal, authorization: authorization)
+    let appQueue = injected.delegate == nil ? session.delegateQueue : injected.delegateQueue
+    appQueue.addOperation { [self] in
+      Platform.ask(injected, about: challenge, of: task, failures: failures) { answer in
+        session.delegateQueue.addOperation {
+          switch answer {
+          case .proceed(let disposition, let credential):
+            completionHandler(disposition, credential)
+          case .end(let authorization):
+            self.end(task, refusing: challenge, thenSend: authorization)
+            completionHandler(.cancelAuthenticationChallenge, nil)
+          }
         }
-        completionHandler(.cancelAuthenticationChallenge, nil)
       }
     }
+  }
+
+  /// Reports the real cause first, because cancelling a challenge fails the task only as "cancelled".
+  private func end(
+    _ task: URLSessionTask, refusing challenge: URLAuthenticationChallenge, thenSend authorization: String?
+  ) {
+    guard let transfer = take(task) else { return }
+    if let refusal = challenge.failureResponse as? HTTPURLResponse {
+      return transfer.end(with: refusal, authorization: authorization)
+    }
+    // A challenge with no response is about the connection, as when a pinned certificate does not match.
+    let server = task.originalRequest?.url?.serverName ?? "the server"
+    let message = "No secure connection to \(server) could be made: the session's delegate rejected it."
+    transfer.outcome.resolve(.failure(BreedError(.insecureConnection, message)))
   }
 
   private func refuse(_ task: URLSessionTask) {

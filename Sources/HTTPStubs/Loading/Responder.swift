@@ -114,7 +114,7 @@ struct Responder: Sendable {
     let response = try reply.response(for: url)
     if let header = reply.header("Set-Cookie"), answer.request.urlRequest.httpShouldHandleCookies {
       let cookies = HTTPCookie.cookies(withResponseHeaderFields: ["Set-Cookie": header], for: url)
-      caller.settings.cookies?.setCookies(cookies, for: url, mainDocumentURL: nil)
+      caller.settings.storageForNewCookies?.setCookies(cookies, for: url, mainDocumentURL: nil)
     }
     return response
   }

@@ -10,8 +10,9 @@ struct SessionSettings: @unchecked Sendable {
     Array((configuration?.protocolClasses ?? []).drop { $0 != protocolClass }.dropFirst())
   }
 
-  var cookies: HTTPCookieStorage? {
-    configuration?.httpShouldSetCookies == true ? configuration?.httpCookieStorage : nil
+  /// Where a reply's cookies go. `httpShouldSetCookies` decides only whether they are sent.
+  var storageForNewCookies: HTTPCookieStorage? {
+    configuration?.httpCookieAcceptPolicy == .never ? nil : configuration?.httpCookieStorage
   }
 
   /// How long the request may go without data.
@@ -32,8 +33,8 @@ struct SessionSettings: @unchecked Sendable {
   }
 
   func addingCookies(to request: URLRequest) -> URLRequest {
-    guard request.httpShouldHandleCookies, let url = request.url, let stored = cookies?.cookies(for: url),
-      !stored.isEmpty
+    guard request.httpShouldHandleCookies, configuration?.httpShouldSetCookies == true, let url = request.url,
+      let stored = configuration?.httpCookieStorage?.cookies(for: url), !stored.isEmpty
     else { return request }
     var request = request
     request.setValue(HTTPCookie.requestHeaderFields(with: stored)["Cookie"], forHTTPHeaderField: "Cookie")
