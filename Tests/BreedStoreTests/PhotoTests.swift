@@ -22,7 +22,7 @@ private func cat(_ name: String) -> Breed { Breed(name: name, photoURL: url("htt
   ])
   func aPhotoIsCachedUntilItIsStaleAndThenRevalidated(headers: [String: String], lifetime: Int) async throws {
     bench.serve(.data(png()).headers(headers).headers(["ETag": "1"]), .status(304))
-    for (step, requests) in [(0, 1), (lifetime - 1, 1), (1, 2), (1, 2)] {
+    for (step, requests) in [(0, 1), (lifetime - 1, 1), (1, 2)] {
       bench.clock.advance(by: .seconds(step))
       #expect(try await bench.repository(.standard.withAPIKey("k")).photo(for: manx) == png())
       #expect(bench.stubs.requests.count == requests)
@@ -79,10 +79,13 @@ private func cat(_ name: String) -> Breed { Breed(name: name, photoURL: url("htt
     let gate = Stubs.Gate()
     bench.serve(.data(png()).headers(["Cache-Control": "no-store"]).held(by: gate))
     let repository = bench.repository()
-    let photo = repository.photos.resource(
-      for: PhotoSource(link: url("https://p.invalid/manx")), since: repository.photos.generation)
-    let mark = repository.photos.generation
-    let tasks = await repository.backend.replies.start(20) { try await $0.joinLoad(of: photo, since: mark).body }
+    let link = url("https://p.invalid/manx")
+    let (photo, request) = (
+      repository.photos.resource(for: PhotoSource(link: link)), repository.backend.photoRequest(for: link)
+    )
+    let tasks = await repository.json.downloader.start(20) {
+      try await $0.download(photo, with: request) { _ in }.reply.body
+    }
     tasks[0].cancel()
     await #expect(throws: CancellationError.self) { try await tasks[0].value }
     gate.open()

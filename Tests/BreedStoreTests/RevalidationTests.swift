@@ -82,4 +82,47 @@ import Testing
     }
     #expect(try await wire.repository().photo(at: wire["/photo"]) == png(2))
   }
+
+  @Test(arguments: Wire.kinds, [("Expires", "Mon, 01 Jan 2001 00:00:30 GMT", 3), ("Cache-Control", "max-age=30", 2)])
+  func aBare304RenewsAMaxAgeButNotAPastExpires(kind: String, rule: (name: String, value: String, requests: Int))
+    async throws
+  {
+    let wire = try Wire(kind) { seen in
+      guard seen.headers["if-none-match"] == nil else { return Answer(status: 304) }
+      return Answer(
+        headers: ["ETag": "1", "Date": "Mon, 01 Jan 2001 00:00:00 GMT", rule.name: rule.value], body: png())
+    }
+    for seconds in [0, 29, 1, 1] {
+      wire.clock.advance(by: .seconds(seconds))
+      #expect(try await wire.repository().prefetchPhotos(for: [Breed(name: "A", photoURL: wire["/a"])]).failures == [:])
+    }
+    #expect(wire.requests.count == rule.requests)
+  }
+
+  @Test(arguments: [304, 200]) func aLateReplyDoesNotChangeANewerOne(status: Int) async throws {
+    let (count, mayReply) = (Locked(0), DispatchSemaphore(value: 0))
+    let wire = try Wire("socket") { seen in
+      let number = count.withLock { count in
+        count += 1
+        return count
+      }
+      switch number {
+      case 1: return Answer(headers: ["ETag": "1"], body: Data("1".utf8))
+      case 2:
+        mayReply.wait()
+        return Answer(status: status, headers: ["ETag": "1"], body: status == 304 ? Data() : Data("1".utf8))
+      case 3: return Answer(headers: ["ETag": "2"], body: Data("2".utf8))
+      default: return Answer(status: 304)
+      }
+    }
+    let repository = wire.repository()
+    _ = try await repository.value(Int.self, at: "n")
+    async let late = repository.value(Int.self, at: "n")
+    try await eventually { count.value == 2 }
+    #expect(try await wire.repository().value(Int.self, at: "n") == 2)
+    mayReply.signal()
+    #expect(try await late == 1)
+    #expect(try await repository.value(Int.self, at: "n") == 2)
+    #expect(wire.requests.last?.headers["if-none-match"] == "2")
+  }
 }

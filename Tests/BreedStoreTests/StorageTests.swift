@@ -289,4 +289,16 @@ import Testing
     let state = await bench.repository(.url(url("https://a.invalid/f?api_token=sesame-1"))).state()
     #expect(state.catalog?.warnings == ["REDACTED or REDACTED…"])
   }
+
+  @Test func theJSONOfVersion3KeepsItsScopeAndOpensOffline() async throws {
+    try bench.restore(version: 3)
+    let key = "json \(url("https://test.breeds.invalid/me").storageKey) ada fr"
+    try bench.database().execute(
+      "INSERT INTO reply VALUES (2, '\(key)', 0, 1, 2, NULL, NULL, NULL, 788918400, 0, 0); INSERT INTO reply_body VALUES (2, X'37')"
+    )
+    let repository = bench.repository(.standard.scoped(to: "ada fr"))
+    #expect(try await repository.value(Int.self, at: "me", maxAge: .seconds(60)) == 7)
+    #expect(try bench.database().rows("SELECT scope FROM reply ORDER BY id") { $0.text(0) } == [nil, "ada fr"])
+    #expect(bench.stubs.requests.isEmpty)
+  }
 }

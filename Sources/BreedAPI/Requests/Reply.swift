@@ -18,6 +18,23 @@ package struct Reply: Sendable {
 
   package var isNotModified: Bool { status == 304 }
 
+  /// All headers, by lowercase name.
+  package var headers: [String: String] {
+    Dictionary(response.allHeaderFields.map { ("\($0.key)".lowercased(), "\($0.value)".trimmed) }) { first, _ in first }
+  }
+
+  /// Returns this 304 with the stored headers that it does not repeat (RFC 9111, 3.2).
+  ///
+  /// The stored `Date` and `Age` describe the earlier reply, and a 304's own length and encoding describe no body.
+  package func updating(storedHeaders: [String: String]) -> Reply {
+    let stored = storedHeaders.filter { !["date", "age"].contains($0.key) }
+    let new = headers.filter { !["content-length", "content-encoding"].contains($0.key) }
+    let merged = url.flatMap {
+      HTTPURLResponse(url: $0, statusCode: status, httpVersion: nil, headerFields: stored.merging(new) { $1 })
+    }
+    return Reply(body: body, response: merged ?? response, redirects: redirects, hadUnseenRedirect: hadUnseenRedirect)
+  }
+
   package func header(_ name: String) -> String? {
     response.value(forHTTPHeaderField: name)?.trimmed
   }

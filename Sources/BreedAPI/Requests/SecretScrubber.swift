@@ -69,7 +69,7 @@ package struct SecretScrubber: Sendable {
 
   /// Removes the secrets from a feed's own text, which stands under `key`. A secret that could be an ordinary word counts
   /// only where a credential would stand: after an equals sign, or under a credential's name.
-  func redact(content text: String, under key: String = "") -> String {
+  package func redact(content text: String, under key: String = "") -> String {
     guard matches(text) else { return text }
     guard NameSensitivity(of: key) == .ordinary else { return redact(text) }
     var likely = self

@@ -23,14 +23,11 @@ extension BreedRepository {
     _ type: Value.Type, at path: String, query: [String: String] = [:], maxAge: Duration? = nil,
     decoder: JSONDecoder? = nil
   ) async throws -> Value {
-    let url = try query.sorted { $0.key < $1.key }.reduce(backend.url(for: path)) {
-      $0.settingQuery($1.key, to: $1.value)
-    }
+    let url = try backend.url(for: path, query: query)
     let snakeCase = JSONDecoder()
     snakeCase.keyDecodingStrategy = .convertFromSnakeCase
-    return try await backend.value(
-      at: url, maxAge: maxAge, retry: options.retry, decoder: decoder ?? snakeCase,
-      since: cacheStore.generation(of: .all))
+    return try await json.value(
+      of: json.resource(at: url, maxAge: maxAge), at: url, retry: options.retry, decoder: decoder ?? snakeCase)
   }
 
   /// Sends any request, by the rules of ``value(_:at:query:maxAge:decoder:)`` but with no cache.

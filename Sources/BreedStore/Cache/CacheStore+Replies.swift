@@ -1,7 +1,7 @@
 extension CacheStore {
   /// Returns the stored reply, fresh or stale, and counts the read as a use.
-  func reply(for key: String) async throws -> StoredReply? {
-    let reply = try await read { try ReplyTable($0).reply(for: key) }
+  func reply(for key: String, until deadline: LockDeadline? = nil) async throws -> StoredReply? {
+    let reply = try await read(until: deadline) { try ReplyTable($0).reply(for: key) }
     if reply != nil { markReplyAsUsed(key) }
     return reply
   }
@@ -10,24 +10,31 @@ extension CacheStore {
   func markReplyAsUsed(_ key: String) { coordinator.recentUses.add(key) }
 
   /// Stores a reply, after evicting others so that all of them fit in `limit` bytes.
+  ///
+  /// `old` is what was stored when the request began. If a reply that was requested later has replaced it, that one stays.
   /// - Throws: Also `CacheGeneration.Outdated`.
-  func saveReply(
-    _ reply: StoredReply, for key: String, isPhoto: Bool, limit: Int, since generation: CacheGeneration, creates: Bool
-  ) async throws {
-    try await writeReplies(since: generation, creates: creates) {
-      try $0.save(reply, for: key, isPhoto: isPhoto, limit: limit)
+  func saveReply(_ new: StoredReply, of resource: Resource, over old: StoredReply?, limit: Int) async throws {
+    try await writeReplies(since: resource.generation, creates: old == nil) { replies in
+      let current = try replies.requestDate(of: resource.key)
+      if let current, current != old?.requestedAt, current > new.requestedAt { return }
+      try replies.save(new, for: resource.key, at: resource.endpoint, limit: limit)
     }
   }
 
-  /// Stores what a 304 changes, and does not rewrite the body.
+  /// Stores what a 304 changes, without rewriting the body. It does nothing if `old` has been replaced meanwhile,
+  /// because the 304 says nothing about the newer body.
   /// - Throws: Also `CacheGeneration.Outdated`.
-  func renewReply(_ reply: StoredReply, for key: String, since generation: CacheGeneration) async throws {
-    try await writeReplies(since: generation) { try $0.updateHeaders(of: reply, for: key) }
+  func renewReply(_ old: StoredReply, as new: StoredReply, of resource: Resource) async throws {
+    try await writeReplies(since: resource.generation) { replies in
+      guard try replies.requestDate(of: resource.key) == old.requestedAt else { return }
+      try replies.updateMetadata(of: new, for: resource.key)
+    }
   }
 
   /// - Throws: Also `CacheGeneration.Outdated`.
-  func removeReply(for key: String, since generation: CacheGeneration) async throws {
-    try await writeReplies(since: generation) { try $0.remove(key) }
+  func removeReply(of resource: Resource) async throws {
+    guard try await read({ try ReplyTable($0).requestDate(of: resource.key) }) != nil else { return }
+    try await writeReplies(since: resource.generation) { try $0.remove(resource.key) }
   }
 
   /// Evicts replies until they fit in `limit` bytes. It does not wait for another process's lock.

@@ -1,10 +1,3 @@
-/// A photo, or an app's JSON, as the cache holds it.
-struct StoredReply: Sendable {
-  let body: Data
-  let validators: Validators?
-  let freshness: Freshness
-}
-
 /// The SQL for stored replies. They live in the database, so that they share its atomicity and no URL ever names a file.
 struct ReplyTable {
   private static let nextUse: String = "(SELECT coalesce(max(use_order), 0) + 1 FROM reply)"
@@ -17,37 +10,47 @@ struct ReplyTable {
 
   func reply(for key: String) throws -> StoredReply? {
     let sql = """
-      SELECT bytes, validated_url, etag, last_modified, fetched_at, lifetime, stale_window
+      SELECT bytes, validated_url, etag, last_modified, fetched_at, lifetime, stale_window, headers, received_at,
+        requested_at, is_invalidated
       FROM reply JOIN reply_body USING (id) WHERE key = ?
       """
     return try database.rows(sql, [.text(key)]) { row in
       StoredReply(
-        body: row.data(0), validators: Validators(urlKey: row.text(1), etag: row.text(2), lastModified: row.text(3)),
-        freshness: Freshness(date: row.date(4), lifetime: row.real(5), staleWhileRevalidate: row.real(6)))
+        body: row.data(0), headers: StoredHeaders(text: row.text(7) ?? ""),
+        validators: Validators(urlKey: row.text(1), etag: row.text(2), lastModified: row.text(3)),
+        freshness: Freshness(date: row.date(4), lifetime: row.real(5), staleWhileRevalidate: row.real(6)),
+        receivedAt: row.date(8), requestedAt: row.date(9), isInvalidated: row.flag(10))
     }.first
   }
 
-  /// Stores a reply, after dropping the least recently used to keep all of them within `limit`.
-  func save(_ reply: StoredReply, for key: String, isPhoto: Bool, limit: Int) throws {
+  /// When the stored reply was requested; nil if there is none.
+  func requestDate(of key: String) throws -> Date? {
+    try database.rows("SELECT requested_at FROM reply WHERE key = ?", [.text(key)]) { $0.date(0) }.first
+  }
+
+  /// Stores a reply, after evicting others to keep all of them within `limit`. A photo has no endpoint.
+  func save(_ reply: StoredReply, for key: String, at endpoint: Endpoint?, limit: Int) throws {
     try remove(key)
     try shrink(to: limit - reply.body.count)
     try database.run(
-      "INSERT INTO reply (key, is_photo, size, use_order) VALUES (?, ?, ?, \(Self.nextUse))",
-      [.text(key), .flag(isPhoto), .integer(reply.body.count)])
+      "INSERT INTO reply (key, is_photo, size, scope, path, use_order) VALUES (?, ?, ?, ?, ?, \(Self.nextUse))",
+      [.text(key), .flag(endpoint == nil), .integer(reply.body.count), .text(endpoint?.scope), .text(endpoint?.path)])
     try database.run("INSERT INTO reply_body VALUES (?, ?)", [.integer(database.lastRowID), .blob(reply.body)])
-    try updateHeaders(of: reply, for: key)
+    try updateMetadata(of: reply, for: key)
   }
 
-  /// Writes all but the body, which is what a 304 renews.
-  func updateHeaders(of reply: StoredReply, for key: String) throws {
+  /// Writes everything but the body.
+  func updateMetadata(of reply: StoredReply, for key: String) throws {
     try database.run(
       """
-      UPDATE reply SET validated_url = ?, etag = ?, last_modified = ?, fetched_at = ?, lifetime = ?, stale_window = ?
+      UPDATE reply SET validated_url = ?, etag = ?, last_modified = ?, fetched_at = ?, lifetime = ?, stale_window = ?,
+        headers = ?, received_at = ?, requested_at = ?, is_invalidated = ?
       WHERE key = ?
       """,
       [
         .text(reply.validators?.urlKey), .text(reply.validators?.etag), .text(reply.validators?.lastModified),
         .date(reply.freshness.date), .real(reply.freshness.lifetime), .real(reply.freshness.staleWhileRevalidate),
+        .text(reply.headers.text), .date(reply.receivedAt), .date(reply.requestedAt), .flag(reply.isInvalidated),
         .text(key),
       ])
   }

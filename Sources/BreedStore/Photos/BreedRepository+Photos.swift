@@ -64,14 +64,14 @@ extension BreedRepository {
   public nonisolated func prefetchPhotos(
     for breeds: [Breed], concurrency: Int = 4, progress: @Sendable (PhotoProgress) -> Void = { _ in }
   ) async throws -> PhotoProgress {
-    var waiting = breeds.compactMap { breed in photos.source(of: breed).map { (breed.id, $0) } }[...]
-    let generation = photos.generation
+    var waiting = breeds.compactMap { breed in photos.source(of: breed).map { (breed.id, $0, photos.resource(for: $0)) }
+    }[...]
     var report = PhotoProgress(total: waiting.count)
     progress(report)
     try await withThrowingTaskGroup(of: (Breed.ID, BreedError?).self) { [photos] group in
       func startNext() {
-        guard let (id, source) = waiting.popFirst() else { return }
-        group.addTask { (id, try await photos.prefetch(source, since: generation)) }
+        guard let (id, source, resource) = waiting.popFirst() else { return }
+        group.addTask { (id, try await photos.prefetch(source, resource)) }
       }
       for _ in 0..<min(max(concurrency, 1), waiting.count) { startNext() }
       while let (id, error) = try await group.next() {

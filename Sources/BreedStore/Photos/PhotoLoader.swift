@@ -1,30 +1,33 @@
 import WebGroundwork
 
-/// Says what is particular to photos, and leaves the rest to the reply store.
+/// Loads photos from memory, the cache or the network. A download has two steps: resolve the link, then load the image.
 package struct PhotoLoader: Sendable {
   /// The reply of `images/ID`.
   private struct Lookup: Decodable {
     let url: String
   }
 
-  private let backend: Backend
-  private let cache: CacheStore
+  /// How long a caller waits for a revalidation before it gets the stale photo.
+  private static let staleWait: Duration = .seconds(1)
+
+  private let json: JSONLoader
   private let feedSource: URL
   private let identity: (@Sendable (URL) -> URL)?
   private let memory = PhotoMemory()
 
-  init(backend: Backend, cache: CacheStore, feedSource: URL, identity: (@Sendable (URL) -> URL)?) {
-    self.backend = backend
-    self.cache = cache
+  private var cache: CacheStore { json.cache }
+  private var downloader: ReplyDownloader { json.downloader }
+  private var clock: WallClock { json.backend.clock }
+
+  init(json: JSONLoader, feedSource: URL, options: BreedRepository.Options) {
+    self.json = json
     self.feedSource = feedSource
-    self.identity = identity
+    identity = options.photoIdentity
     cache.add(memory)
   }
 
-  var generation: CacheGeneration { cache.generation(of: .photos) }
-
   /// How often the photos have been removed.
-  package var removalCount: Int { generation.count }
+  package var removalCount: Int { cache.generation(of: .photos).count }
 
   package func source(at url: URL) -> PhotoSource {
     var source = PhotoSource(link: url)
@@ -39,67 +42,84 @@ package struct PhotoLoader: Sendable {
     return source
   }
 
+  /// The photo's place in the cache, in the cache's current generation.
+  func resource(for source: PhotoSource) -> Resource {
+    Resource(key: source.key, endpoint: nil, generation: cache.generation(of: .photos))
+  }
+
   package func inMemory(_ source: PhotoSource) -> Data? { memory.photo(source) }
 
   package func cached(_ source: PhotoSource) async -> Data? {
-    let generation = generation
-    guard let data = await backend.replies.stored(source.key)?.body else { return nil }
-    memory.keep(data, of: source, since: generation)
-    return data
+    await stored(source, resource(for: source))?.body
   }
 
+  /// Returns the cached photo if it is fresh, and otherwise downloads it. A stale photo is better than none, so it is
+  /// returned if its revalidation is slow or fails, unless the photo is gone.
   package func load(_ source: PhotoSource) async throws -> Data {
-    let generation = generation
-    let data = try await load(source, since: generation).body
-    memory.keep(data, of: source, since: generation)
-    return data
-  }
+    try Task.checkCancellation()
+    let resource = resource(for: source)
+    guard let stored = await stored(source, resource) else { return try await download(source, resource).reply.body }
+    guard !stored.freshness.isFresh(on: clock) else { return stored.body }
 
-  /// Loads the photo and waits for any revalidation. Returns why the photo is not in the cache, if it is not.
-  func prefetch(_ source: PhotoSource, since generation: CacheGeneration) async throws -> BreedError? {
-    guard generation.isCurrent else { return .cleared }
+    let wait = clock.deadline(Self.staleWait, for: "The revalidation")
+    let revalidation = Task { try await download(source, resource) }
+    guard !stored.freshness.allowsStaleUse(on: clock) else { return stored.body }
     do {
-      let photo = try await load(source, since: generation)
-      return try await (photo.revalidation?.value ?? photo).storageError
-    } catch let error as BreedError {
-      return error
-    }
-  }
-
-  func resource(for source: PhotoSource, since generation: CacheGeneration) -> Resource {
-    // Whatever went wrong, an old photo is better than none. It is not retried, as a list would ask again anyway. The
-    // feed's secrets are never sent with it, but its link may repeat them.
-    Resource(
-      key: source.key, isPhoto: true, defaultLifetime: 86_400, staleWait: .seconds(1), allowsStale: { _ in true },
-      request: {
-        let link = source.isLookup ? try await lookUp(source.url, since: generation) : source.url
-        return Request(
-          credentials: Credentials(in: link, apiKey: nil).alsoHiding(backend.credentials), accept: "image/*",
-          sizeLimit: .photo,
-          retry: .off, deadline: backend.clock.deadline(backend.timeout, for: "The photo"))
-      }, check: Self.check)
-  }
-
-  private func load(_ source: PhotoSource, since generation: CacheGeneration) async throws -> ReplyStore.Loaded {
-    do {
-      let photo = try await backend.replies.load(resource(for: source, since: generation), since: generation)
-      if let breedKey = source.breedKey {
-        try? await cache.recordPhotoKey(source.key, for: breedKey, since: generation)
-      }
-      return photo
-    } catch let error as BreedError where error.meansPhotoIsGone {
-      memory.remove(source)
-      // The photo may have moved, so its link is looked up again the next time.
-      if source.isLookup { await backend.replies.forget(backend.key(for: source.url), since: generation) }
+      return try await wait.enforce { try await revalidation.value.reply.body }
+    } catch let error as BreedError where error.reason != .notFound {
+      return stored.body
+    } catch {
+      revalidation.cancel()
       throw error
     }
   }
 
-  private func lookUp(_ url: URL, since generation: CacheGeneration) async throws -> URL {
+  /// Brings the photo into the cache. Returns why it is not there, if it is not.
+  func prefetch(_ source: PhotoSource, _ resource: Resource) async throws -> BreedError? {
+    try Task.checkCancellation()
+    guard resource.generation.isCurrent else { return .cleared }
+    let stored = await downloader.stored(resource.key)
+    if stored != nil { await recordKey(of: source, resource) }
+    if stored?.freshness.isFresh(on: clock) == true { return nil }
+    do {
+      return try await download(source, resource, keepsInMemory: false).storageError
+    } catch let error as BreedError {
+      return stored == nil || error.reason == .notFound ? error : nil
+    }
+  }
+
+  private func stored(_ source: PhotoSource, _ resource: Resource) async -> StoredReply? {
+    guard let stored = await downloader.stored(resource.key) else { return nil }
+    memory.keep(stored.body, of: source, since: resource.generation)
+    await recordKey(of: source, resource)
+    return stored
+  }
+
+  private func download(_ source: PhotoSource, _ resource: Resource, keepsInMemory: Bool = true) async throws
+    -> ReplyDownloader.Download
+  {
+    do {
+      let link = source.isLookup ? try await lookUp(source.url) : source.url
+      let image = try await downloader.download(resource, with: json.backend.photoRequest(for: link), check: Self.check)
+      if keepsInMemory { memory.keep(image.reply.body, of: source, since: resource.generation) }
+      await recordKey(of: source, resource)
+      return image
+    } catch let error as BreedError where error.meansPhotoIsGone {
+      if error.reason == .notFound {
+        memory.remove(source)
+        try? await cache.removeReply(of: resource)
+      }
+      // The photo may have moved, so its link is looked up again the next time.
+      if source.isLookup { try? await cache.removeReply(of: json.resource(at: source.url, maxAge: nil)) }
+      throw error
+    }
+  }
+
+  private func lookUp(_ url: URL) async throws -> URL {
     let noLink = BreedError(.noPhoto, "\(url.serverName ?? "The server") gave no link to the photo.")
     do {
-      let lookup: Lookup = try await backend.value(
-        at: url, maxAge: .seconds(Int32.max), retry: .off, decoder: JSONDecoder(), since: generation)
+      let resource = json.resource(at: url, maxAge: .seconds(Int32.max))
+      let lookup: Lookup = try await json.value(of: resource, at: url, retry: .off, decoder: JSONDecoder())
       guard !lookup.url.isEmpty, let link = URL(link: lookup.url, relativeTo: url), link.isWebLink else { throw noLink }
       return link
     } catch let error as BreedError where error.reason == .malformedFeed {
@@ -107,17 +127,22 @@ package struct PhotoLoader: Sendable {
     }
   }
 
+  private func recordKey(of source: PhotoSource, _ resource: Resource) async {
+    guard let breedKey = source.breedKey else { return }
+    try? await cache.recordPhotoKey(resource.key, for: breedKey, since: resource.generation)
+  }
+
   @Sendable private static func check(_ reply: Reply) throws {
     let server = reply.url?.serverName ?? "the server"
     guard ImageFormat.isImage(reply.body) else { throw BreedError(.noPhoto, "What \(server) sent is not an image.") }
-    // The connection has checked a stated length. One that counts packed bytes says nothing of the unpacked ones.
+    // The connection has already checked a stated length, unless that length counts compressed bytes.
     let isLengthChecked = reply.header("Content-Length") != nil && reply.header("Content-Encoding") == nil
     guard isLengthChecked || ImageEnd.isReached(in: reply.body) else { throw BreedError.connectionLost(to: server) }
   }
 }
 
 extension BreedError {
-  /// Whether asking for the same photo again would fail in the same way. A bucket answers 403 for a missing file.
+  /// Whether requesting the same photo again would fail in the same way. A bucket answers 403 for a missing file.
   package var meansPhotoIsGone: Bool { [.notFound, .noPhoto, .tooLarge].contains(reason) || httpStatus == 403 }
 
   package static func noPhoto(of breed: Breed) -> BreedError {

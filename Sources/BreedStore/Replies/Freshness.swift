@@ -14,14 +14,14 @@ struct Freshness: Sendable {
 }
 
 extension Freshness {
-  /// Returns nil if the reply must not be stored. A 304 keeps what it does not repeat of `previous`.
+  /// Returns nil if the reply must not be stored.
   ///
   /// A redirect may lead elsewhere once it has expired, so the reply is fresh only while each one on its way is.
-  init?(of reply: Reply, previous: Freshness?, defaultLifetime: TimeInterval, now: Date) {
-    self.init(headersOf: reply, previous: previous, defaultLifetime: defaultLifetime, now: now)
+  init?(of reply: Reply, defaultLifetime: TimeInterval, now: Date) {
+    self.init(headersOf: reply, defaultLifetime: defaultLifetime, now: now)
     let hops = reply.redirects.map { redirect in
       let isPermanent = redirect.status == 301 || redirect.status == 308
-      return Freshness(headersOf: redirect, previous: nil, defaultLifetime: isPermanent ? .infinity : 0, now: now)
+      return Freshness(headersOf: redirect, defaultLifetime: isPermanent ? .infinity : 0, now: now)
     }
     for hop in hops + (reply.hadUnseenRedirect ? [nil] : []) {
       let left = hop.map { $0.lifetime + $0.date.timeIntervalSince(date) } ?? 0
@@ -32,7 +32,7 @@ extension Freshness {
   }
 
   /// The age is the `Age` header alone, as RFC 9111 (4.2.3) allows, since a device's clock may be wrong.
-  private init?(headersOf reply: Reply, previous: Freshness?, defaultLifetime: TimeInterval, now: Date) {
+  private init?(headersOf reply: Reply, defaultLifetime: TimeInterval, now: Date) {
     let directives = Self.directives(in: reply.header("Cache-Control") ?? "")
     guard directives["no-store"] == nil else { return nil }
     // `Vary: *` matches no later request, so such a reply is good only once the server has confirmed it.
@@ -42,9 +42,8 @@ extension Freshness {
     let stated = mustAsk ? 0 : directives["max-age"].map(Self.seconds) ?? expiry
     let age = stated == nil ? 0 : Self.seconds(reply.header("Age")?.items.first ?? "")
     date = now - age
-    lifetime = max(stated ?? previous?.lifetime ?? defaultLifetime, 0)
-    let window =
-      directives.isEmpty ? previous?.staleWhileRevalidate : directives["stale-while-revalidate"].map(Self.seconds)
+    lifetime = max(stated ?? defaultLifetime, 0)
+    let window = directives["stale-while-revalidate"].map(Self.seconds)
     staleWhileRevalidate = mustAsk || directives["must-revalidate"] != nil ? 0 : window ?? 0
   }
 

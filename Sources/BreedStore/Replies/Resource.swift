@@ -1,25 +1,26 @@
-/// Something that the reply store can get and keep: where it is, and the few rules in which kinds of reply differ.
-struct Resource: Sendable {
+/// A photo or an app's JSON: where the cache keeps it, and for how long it is fresh.
+///
+/// Callers share a download only if their resources are equal.
+struct Resource: Sendable, Hashable {
   /// Its row in the cache.
   let key: String
-  let isPhoto: Bool
-  /// How long it stays fresh if the server does not say.
-  var defaultLifetime: TimeInterval = 0
-  /// How long it stays fresh whatever the server says.
+  /// Nil for a photo.
+  let endpoint: Endpoint?
+  /// The cache's generation when the caller began.
+  let generation: CacheGeneration
+  /// How long it is fresh after it arrived, whatever the server says.
   var maxAge: TimeInterval?
-  /// What ``check`` accepts. Loads are shared only if they want the same.
-  var purpose: String = ""
+  /// Keeps apart downloads of one key that may end differently, such as JSON that is decoded into different types.
+  var variant: String = ""
+  /// Whether to download it as if nothing were stored.
   var ignoresStored: Bool = false
-  /// How long a stale copy waits for its revalidation; nil to wait for the end.
-  var staleWait: Duration?
-  /// Whether a stale copy may be given after a request has failed in this way.
-  let allowsStale: @Sendable (BreedError) -> Bool
-  /// Called only when the network is needed, which starts the deadline.
-  let request: @Sendable () async throws -> Request
-  /// Throws if a successful reply is not what was wanted. It is then not stored.
-  let check: @Sendable (Reply) throws -> Void
+
+  var isPhoto: Bool { endpoint == nil }
+
+  /// How long it is fresh if the server does not say.
+  var defaultLifetime: TimeInterval { isPhoto ? 86_400 : 0 }
 
   func freshness(of stored: StoredReply) -> Freshness {
-    maxAge.map { Freshness(date: stored.freshness.date, lifetime: $0, staleWhileRevalidate: 0) } ?? stored.freshness
+    maxAge.map { Freshness(date: stored.receivedAt, lifetime: $0, staleWhileRevalidate: 0) } ?? stored.freshness
   }
 }

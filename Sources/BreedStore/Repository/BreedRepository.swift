@@ -14,6 +14,7 @@ public actor BreedRepository {
   let cacheStore: CacheStore
   nonisolated let publisher: StatePublisher
   nonisolated let backend: Backend
+  nonisolated let json: JSONLoader
   package nonisolated let photos: PhotoLoader
   /// By the count of removals before them, so that no caller joins a sync that was overtaken.
   let syncs = SharedWork<Int, SyncOutcome>()
@@ -40,13 +41,14 @@ public actor BreedRepository {
       publisher?.cacheWasRepaired(report)
       options.onEvent?(BreedEvent(kind: .repair, message: report))
     }
-    let replies = ReplyStore(cache: cacheStore, pipeline: pipeline, clock: world.clock, limit: options.photoCacheLimit)
+    let downloader = ReplyDownloader(
+      cache: cacheStore, pipeline: pipeline, clock: world.clock, limit: options.photoCacheLimit)
     var credentials = feed.credentials(in: world.urls)
     credentials.authorizer = options.authorization.map(Authorizer.init)
     backend = Backend(
-      replies: replies, credentials: credentials, scope: feed.scope, clock: world.clock, timeout: options.timeout)
-    photos = PhotoLoader(
-      backend: backend, cache: cacheStore, feedSource: publisher.source, identity: options.photoIdentity)
+      credentials: credentials, scope: feed.scope ?? "", clock: world.clock, timeout: options.timeout)
+    json = JSONLoader(backend: backend, cache: cacheStore, downloader: downloader)
+    photos = PhotoLoader(json: json, feedSource: publisher.source, options: options)
     cacheStore.add(publisher)
   }
 

@@ -1,7 +1,9 @@
 extension Schema {
   /// A released migration never changes, and calls no code that may change. To change the schema, append a migration
   /// and add a dump of its result to the tests.
-  static let current: Schema = Schema(migrations: [{ try $0.execute(version1) }, migrateToVersion2, Schema3.migrate])
+  static let current: Schema = Schema(migrations: [
+    { try $0.execute(version1) }, migrateToVersion2, Schema3.migrate, { try $0.execute(version4) },
+  ])
 
   private static let version1: String = """
     CREATE TABLE feed (
@@ -73,4 +75,23 @@ extension Schema {
       """)
     try Schema3.hideSecretsInSources(database)
   }
+
+  /// JSON of schema 3 keeps a null path, since only a digest of its URL is known. It loses its validators, because a 304
+  /// would leave it without headers. Its scope is what follows the second space in its key.
+  private static let version4: String = """
+    ALTER TABLE reply ADD scope TEXT;                             -- null for a photo
+    ALTER TABLE reply ADD path TEXT;                              -- the origin, then a digest of each segment
+    ALTER TABLE reply ADD headers TEXT;                           -- a line for each
+    ALTER TABLE reply ADD received_at REAL;                       -- on the world's clock
+    ALTER TABLE reply ADD requested_at REAL NOT NULL DEFAULT 0;   -- on the system's clock
+    ALTER TABLE reply ADD is_invalidated INTEGER NOT NULL DEFAULT 0;
+    CREATE TABLE pending_write (                                  -- a write whose reply has not come yet
+      id TEXT PRIMARY KEY,
+      scope TEXT NOT NULL,
+      path TEXT NOT NULL
+    );
+    UPDATE reply SET received_at = fetched_at;
+    UPDATE reply SET scope = substr(key, 6 + instr(substr(key, 6), ' ')), etag = NULL, last_modified = NULL
+    WHERE NOT is_photo;
+    """
 }

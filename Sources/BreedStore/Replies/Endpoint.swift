@@ -1,0 +1,16 @@
+import WebGroundwork
+
+/// The scope and the path of an app's JSON, in the form in which the cache compares them with those of a write.
+struct Endpoint: Sendable, Hashable {
+  /// Empty for a feed with no scope.
+  let scope: String
+  /// The origin and a digest of each segment, each followed by a slash. A segment may hold a key, so it is not stored.
+  let path: String
+}
+
+extension Endpoint {
+  init(url: URL, scope: String) {
+    let segments = url.path(percentEncoded: true).split(separator: "/").map { $0.removingPercentEncoding ?? String($0) }
+    self.init(scope: scope, path: url.origin + "/" + segments.map { String(Digest.of($0), radix: 16) + "/" }.joined())
+  }
+}

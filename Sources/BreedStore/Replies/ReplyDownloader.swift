@@ -1,0 +1,96 @@
+import WebGroundwork
+
+/// Downloads or revalidates a photo or an app's JSON, and stores the reply. Concurrent callers share one download.
+///
+/// `PhotoLoader` and `JSONLoader` decide when a download is needed, and what to return if it fails.
+actor ReplyDownloader {
+  /// A current reply.
+  struct Download: Sendable {
+    let reply: StoredReply
+    /// Why it could not be stored. A caller that only wants the bytes can ignore this.
+    var storageError: BreedError?
+  }
+
+  /// Throws if a successful reply is not what was wanted. Such a reply is not stored.
+  typealias Check = @Sendable (Reply) throws -> Void
+
+  private let cache: CacheStore
+  private let pipeline: RequestPipeline
+  private let clock: WallClock
+  private let limit: Int
+  private let downloads = SharedWork<Resource, Download>()
+  private nonisolated let hasAppliedLimit = Locked(false)
+
+  /// `limit` is the most bytes to keep.
+  init(cache: CacheStore, pipeline: RequestPipeline, clock: WallClock, limit: Int) {
+    self.cache = cache
+    self.pipeline = pipeline
+    self.clock = clock
+    self.limit = limit
+  }
+
+  /// Returns the stored reply, fresh or stale. A cache that cannot be read has none.
+  nonisolated func stored(_ key: String) async -> StoredReply? {
+    guard let reply = try? await cache.reply(for: key) else { return nil }
+    // The app may have lowered the limit since the cache was filled.
+    if !hasAppliedLimit.withLock({ exchange(&$0, with: true) }) { try? await cache.shrinkReplies(to: limit) }
+    return reply
+  }
+
+  /// - Throws: A `BreedError`, or `CancellationError`.
+  func download(_ resource: Resource, with request: Request, check: @escaping Check) async throws -> Download {
+    try Task.checkCancellation()
+    return try await downloads.join(resource, on: self) { try await self.run(resource, with: request, check: check) }
+  }
+
+  private func run(_ resource: Resource, with request: Request, check: Check) async throws -> Download {
+    defer { downloads.close(resource) }
+    // Another download may have finished since the caller read the cache.
+    let stored = resource.ignoresStored ? nil : try? await cache.reply(for: resource.key, until: .now)
+    if let stored, resource.freshness(of: stored).isFresh(on: clock) { return Download(reply: stored) }
+
+    var request = request
+    request.validators = stored?.validators
+    let requestedAt = Date()
+    var reply = try await pipeline.send(request)
+    let confirmed = reply.isNotModified ? stored : nil
+    if let confirmed { reply = reply.updating(storedHeaders: confirmed.headers.fields) } else { try check(reply) }
+
+    // A photo from release 1.2 has no stored headers, so only its lifetime shows that they limited it.
+    let defaultLifetime = min(resource.defaultLifetime, confirmed?.freshness.lifetime ?? .infinity)
+    let now = clock.now
+    let freshness = Freshness(of: reply, defaultLifetime: defaultLifetime, now: now)
+    let new = StoredReply(
+      body: confirmed?.body ?? reply.body, headers: StoredHeaders(of: reply, hiding: request.credentials),
+      validators: Validators(of: reply, to: request),
+      freshness: freshness ?? Freshness(date: now, lifetime: 0, staleWhileRevalidate: 0), receivedAt: now,
+      requestedAt: requestedAt)
+    let mayStore = freshness != nil && (resource.isPhoto || !request.credentials.scrubber.matches(json: new.body))
+    do {
+      try await store(new, of: resource, over: stored, isConfirmed: confirmed != nil, mayStore: mayStore)
+      return Download(reply: new)
+    } catch is CacheGeneration.Outdated {
+      return Download(reply: new, storageError: .cleared)
+    } catch let error as BreedError {
+      return Download(reply: new, storageError: error)
+    }
+  }
+
+  private func store(
+    _ new: StoredReply, of resource: Resource, over old: StoredReply?, isConfirmed: Bool, mayStore: Bool
+  )
+    async throws
+  {
+    guard mayStore, new.body.count <= limit else {
+      try await cache.removeReply(of: resource)
+      guard mayStore else { return }
+      throw BreedError(.tooLarge, "It has \(new.body.count) bytes, and the cache may keep only \(limit).")
+    }
+    if isConfirmed, let old { return try await cache.renewReply(old, as: new, of: resource) }
+    try await cache.saveReply(new, of: resource, over: old, limit: limit)
+  }
+}
+
+extension BreedError {
+  static let cleared: BreedError = BreedError(.cacheFailed, "The cache was cleared meanwhile.", isRetryable: true)
+}

@@ -1,0 +1,44 @@
+import WebGroundwork
+
+/// A photo, or an app's JSON, as the cache holds it.
+struct StoredReply: Sendable {
+  let body: Data
+  let headers: StoredHeaders
+  let validators: Validators?
+  let freshness: Freshness
+  /// When the reply or its last 304 arrived, on the world's clock.
+  let receivedAt: Date
+  /// When it was requested, on the system's clock. Of two replies for one key, the one requested later is kept.
+  let requestedAt: Date
+  /// Whether a write may have changed it on the server since.
+  var isInvalidated: Bool = false
+}
+
+/// A reply's headers, without cookies, credentials and the headers of the connection.
+///
+/// They stay text until one is asked for, because most reads need none.
+struct StoredHeaders: Sendable, Equatable {
+  private static let connectionHeaders: Set<String> = [
+    "connection", "keep-alive", "proxy-connection", "proxy-authenticate", "te", "trailer", "transfer-encoding",
+    "upgrade",
+  ]
+
+  /// One line for each header: its name in lowercase, an equals sign, and its value.
+  let text: String
+
+  init(text: String) {
+    self.text = text
+  }
+
+  init(of reply: Reply, hiding credentials: Credentials) {
+    let excluded = Self.connectionHeaders.union(reply.header("Connection")?.lowercased().items ?? [])
+    let kept = reply.headers.filter { !excluded.contains($0.key) && NameSensitivity(of: $0.key) == .ordinary }
+    let scrubber = credentials.scrubber
+    text = kept.map { "\($0)=\(scrubber.redact(content: $1))".printable }.sorted().joined(separator: "\n")
+  }
+
+  /// The values by lowercase name.
+  var fields: [String: String] {
+    Dictionary(text.split(separator: "\n").map { String($0).keyAndValue }) { first, _ in first }
+  }
+}
