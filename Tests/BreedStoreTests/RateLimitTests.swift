@@ -52,4 +52,19 @@ import Testing
     #expect(try await reload[0].value.names == ["Van"])
     #expect(bench.stubs.requests.map { $0.header("If-None-Match") } == [nil, "1", nil])
   }
+
+  @Test(arguments: [false, true]) func aSuccessEndsAPauseUnlessItWasRequestedBefore(isRequestedBefore: Bool)
+    async throws
+  {
+    let (bench, gate) = (try Bench(), Stubs.Gate())
+    bench.serve(.status(429, headers: ["Retry-After": "60"]), .data(png()))
+    bench.stubs.on(.path("/breeds.json")).reply(.breeds("Manx").held(by: gate))
+    let (repository, photo) = (bench.repository(), url("https://test.breeds.invalid/a.png"))
+    let early = isRequestedBefore ? Task { try await repository.sync() } : nil
+    if isRequestedBefore { try await bench.stubs.nextRequest() }
+    _ = try? await repository.photo(at: photo)
+    gate.open()
+    #expect(try await (early ?? Task { try await repository.sync() }).value.names == ["Manx"])
+    #expect((try? await repository.photo(at: photo)) == (isRequestedBefore ? nil : png()))
+  }
 }

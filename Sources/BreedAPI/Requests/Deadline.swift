@@ -3,7 +3,9 @@ import WebGroundwork
 /// A time limit on the world's clock, which starts to run when it is made.
 package struct Deadline: Sendable {
   let now: @Sendable () -> Date
-  private var limit: Duration
+  private let limit: Duration
+  /// When the limit is reached, counted from the creation of the first deadline.
+  private var end: Duration
   /// What is being waited for, such as "The feed".
   private let subject: String
   private let elapsed: @Sendable () -> Duration
@@ -14,6 +16,7 @@ package struct Deadline: Sendable {
   ) {
     let start = clock.now
     self.limit = limit
+    end = limit.bounded
     self.subject = subject
     self.now = now
     elapsed = { start.duration(to: clock.now) }
@@ -36,17 +39,20 @@ package struct Deadline: Sendable {
     return try await result.value
   }
 
-  var remaining: Duration { limit - elapsed() }
+  var remaining: Duration { end - elapsed() }
 
   /// A deadline on the same clock that is `wait` from now.
   func after(_ wait: Duration) -> Deadline {
     var later = self
-    later.limit = elapsed() + wait
+    later.end = elapsed() + wait.bounded
     return later
   }
 
+  /// The same limit, counted from now.
+  package func restarted() -> Deadline { after(limit) }
+
   /// Suspends until the deadline.
-  func sleep() async throws {
-    try await sleepUntil(limit)
+  package func sleep() async throws {
+    try await sleepUntil(end)
   }
 }

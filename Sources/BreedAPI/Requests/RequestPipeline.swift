@@ -97,13 +97,16 @@ package struct RequestPipeline: Sendable {
 
   private func load(_ hop: URLRequest, for request: Request) async throws -> Reply {
     report(.request, of: request, url: hop.url) { "\(hop.httpMethod ?? "GET") \($0)" }
+    let pauseCount = rateLimits.pauseCount
     do {
       let (body, response) = try await client.loadOnce(hop, sizeLimit: request.sizeLimit.remaining)
       guard body.count <= request.sizeLimit.remaining else { throw request.sizeLimit.error }
       report(.reply, of: request, url: response.url, httpStatus: response.statusCode) {
         "HTTP \(response.statusCode) from \($0), \(body.count) bytes"
       }
-      return Reply(body: body, response: response)
+      let reply = Reply(body: body, response: response)
+      if reply.isSuccess || reply.isNotModified { rateLimits.resume(reply.url ?? request.url, sentAfter: pauseCount) }
+      return reply
     } catch {
       try Task.checkCancellation()
       var error = BreedError(transport: error, url: hop.url)
@@ -116,7 +119,7 @@ package struct RequestPipeline: Sendable {
   /// Returns the error for a reply that is no success, and heeds its `Retry-After`.
   private func refusal(_ reply: Reply, of request: Request) -> BreedError {
     let error = BreedError(refusal: reply, now: request.deadline.now())
-    if let wait = error.retryAfter { rateLimits.hold(reply.url ?? request.url, until: request.deadline.after(wait)) }
+    if let wait = error.retryAfter { rateLimits.pause(reply.url ?? request.url, until: request.deadline.after(wait)) }
     return error.reason == .unauthorized ? error.reworded { $0 + request.credentials.explain(refusal: reply) } : error
   }
 

@@ -53,10 +53,10 @@ extension BreedRepository {
 
   /// Fills the cache with the breeds' photos. One that fails does not stop the rest.
   ///
-  /// After a server's `Retry-After` or a removal, the rest fail at once, with no request.
+  /// A photo that the app asks for meanwhile goes first. After a server's `Retry-After` or a removal, the rest fail at once, with no request.
   /// - Parameters:
   ///   - breeds: Those without a photo are passed over.
-  ///   - concurrency: The most requests at a time; at least one.
+  ///   - concurrency: The most photos at a time; at least one. No more than four requests go to one origin at once.
   ///   - progress: Called at the start and after each photo, one call at a time, on no particular thread.
   /// - Returns: The final progress.
   /// - Throws: `CancellationError`, and nothing else.

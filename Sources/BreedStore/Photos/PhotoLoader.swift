@@ -44,7 +44,7 @@ package struct PhotoLoader: Sendable {
 
   /// The photo's place in the cache, in the cache's current generation.
   func resource(for source: PhotoSource) -> Resource {
-    Resource(key: source.key, endpoint: nil, generation: cache.generation(of: .photos))
+    Resource(key: source.key, endpoint: nil, generation: cache.generation(of: .photos), photoKey: source.key)
   }
 
   package func inMemory(_ source: PhotoSource) -> Data? { memory.photo(source) }
@@ -58,6 +58,10 @@ package struct PhotoLoader: Sendable {
   package func load(_ source: PhotoSource) async throws -> Data {
     try Task.checkCancellation()
     let resource = resource(for: source)
+    return try await downloader.photoQueue.prioritizing(resource.key) { try await load(source, resource) }
+  }
+
+  private func load(_ source: PhotoSource, _ resource: Resource) async throws -> Data {
     guard let stored = await stored(source, resource) else { return try await download(source, resource).reply.body }
     guard !stored.freshness.isFresh(on: clock) else { return stored.body }
 
@@ -99,7 +103,7 @@ package struct PhotoLoader: Sendable {
     -> ReplyDownloader.Download
   {
     do {
-      let link = source.isLookup ? try await lookUp(source.url) : source.url
+      let link = source.isLookup ? try await lookUp(source.url, for: resource) : source.url
       let image = try await downloader.download(resource, with: json.backend.photoRequest(for: link), check: Self.check)
       if keepsInMemory { memory.keep(image.reply.body, of: source, since: resource.generation) }
       await recordKey(of: source, resource)
@@ -115,10 +119,11 @@ package struct PhotoLoader: Sendable {
     }
   }
 
-  private func lookUp(_ url: URL) async throws -> URL {
+  private func lookUp(_ url: URL, for photo: Resource) async throws -> URL {
     let noLink = BreedError(.noPhoto, "\(url.serverName ?? "The server") gave no link to the photo.")
     do {
-      let resource = json.resource(at: url, maxAge: .seconds(Int32.max))
+      var resource = json.resource(at: url, maxAge: .seconds(Int32.max))
+      resource.photoKey = photo.key
       let lookup: Lookup = try await json.value(of: resource, at: url, retry: .off, decoder: JSONDecoder())
       guard !lookup.url.isEmpty, let link = URL(link: lookup.url, relativeTo: url), link.isWebLink else { throw noLink }
       return link

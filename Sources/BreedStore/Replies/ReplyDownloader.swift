@@ -14,6 +14,7 @@ actor ReplyDownloader {
   /// Throws if a successful reply is not what was wanted. Such a reply is not stored.
   typealias Check = @Sendable (Reply) throws -> Void
 
+  nonisolated let photoQueue = PhotoQueue()
   private let cache: CacheStore
   private let pipeline: RequestPipeline
   private let clock: WallClock
@@ -51,8 +52,7 @@ actor ReplyDownloader {
 
     var request = request
     request.validators = stored?.validators
-    let requestedAt = Date()
-    var reply = try await pipeline.send(request)
+    var (reply, requestedAt) = try await send(request, photoKey: resource.photoKey)
     let confirmed = reply.isNotModified ? stored : nil
     if let confirmed { reply = reply.updating(storedHeaders: confirmed.headers.fields) } else { try check(reply) }
 
@@ -74,6 +74,18 @@ actor ReplyDownloader {
     } catch let error as BreedError {
       return Download(reply: new, storageError: error)
     }
+  }
+
+  private func send(_ request: Request, photoKey: String?) async throws -> (reply: Reply, requestedAt: Date) {
+    let sendNow: @Sendable () async throws -> (Reply, Date) = { [pipeline] in
+      let requestedAt = Date()
+      var request = request
+      // Time in the queue does not count against the deadline.
+      request.deadline = request.deadline.restarted()
+      return (try await pipeline.send(request), requestedAt)
+    }
+    guard let photoKey else { return try await sendNow() }
+    return try await photoQueue.withSlot(at: request.url, for: photoKey, sendNow)
   }
 
   private func store(

@@ -10,6 +10,8 @@ struct Resource: Sendable, Hashable {
   let generation: CacheGeneration
   /// How long it is fresh after it arrived, whatever the server says.
   var maxAge: TimeInterval?
+  /// For a photo or the lookup of its link, the photo's key. Such a request waits in the photo queue.
+  var photoKey: String?
   /// Keeps apart downloads of one key that may end differently, such as JSON that is decoded into different types.
   var variant: String = ""
   /// Whether to download it as if nothing were stored.
