@@ -10,7 +10,7 @@ final class PhotoRegistry {
   let loader: PhotoLoader
   private var shown: [URL: Shown] = [:]
   /// By link and not by identity, since a link with a new signature may work again.
-  private var failures: [URL: BreedError] = [:]
+  private var failures: [PhotoSource: BreedError] = [:]
   private var removalCount: Int = 0
 
   init(loader: PhotoLoader) {
@@ -32,11 +32,11 @@ final class PhotoRegistry {
     return photo
   }
 
-  func failure(of source: PhotoSource) -> BreedError? { failures[source.url] }
+  func failure(of source: PhotoSource) -> BreedError? { failures[source] }
 
   /// Only what would fail again is remembered. After a failure of the network, the next scroll should try.
   func note(_ error: BreedError, of source: PhotoSource) {
-    if error.meansPhotoIsGone { failures[source.url] = error }
+    if error.meansPhotoIsGone { failures[source] = error }
   }
 
   func forgetFailures() {

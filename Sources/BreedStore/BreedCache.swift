@@ -72,8 +72,8 @@ public struct BreedCache: Sendable {
 
   /// Returns a breed's photo if a repository has stored it, fresh or stale. It never touches the network.
   public func photo(of breed: Breed, from source: URL) async throws -> Data? {
-    guard let photo = PhotoSource(of: breed, inFeedAt: source) else { return nil }
-    return try await cacheStore.photo(for: photo.key, breedKey: PhotoSource.breedKey(of: breed, inFeedAt: source))
+    try await cacheStore.photo(
+      for: PhotoSource(of: breed, inFeedAt: source)?.key, breedKey: PhotoSource.breedKey(of: breed, inFeedAt: source))
   }
 
   /// Removes every photo, gives its space back to the disk, and returns how many bytes the cache's files shrank by.

@@ -82,4 +82,37 @@ import Testing
     for breed in breeds { _ = try await repository.photo(for: breed) }
     #expect(breeds.compactMap(repository.photoInMemory).count <= 2)
   }
+
+  @Test(arguments: [
+    (200, ["/guess.png"]), (404, ["/guess.png", "/v1/images/0X/y", "/real.png"]),
+    (403, ["/guess.png", "/v1/images/0X/y", "/real.png"]),
+  ])
+  func theAppsLinkIsTriedBeforeTheLookup(status: Int, paths: [String]) async throws {
+    bench.serve(.breeds(abyssinian), .data(png(), status: status), .json(#"{"url": "/real.png"}"#), .data(png()))
+    var options = BreedRepository.Options()
+    options.photoLink = { _ in url("https://cdn.invalid/guess.png") }
+    let repository = bench.repository(api, options: options)
+    let breed = try await firstBreed(of: repository)
+    for _ in 0..<2 { #expect(try await repository.photo(for: breed) == png()) }
+    #expect(bench.stubs.requests.dropFirst().compactMap { $0.url.path.removingPercentEncoding } == paths)
+    #expect(try await repository.cache.photo(of: breed, from: api.source(in: .test)) == png())
+  }
+
+  @Test func theAppsLinkServesABreedWithNoReferenceAndNeverReplacesTheFeeds() async throws {
+    bench.serve(.data(png(1)), .data(png(2)))
+    var options = BreedRepository.Options()
+    options.photoLink = { url("https://cdn.invalid/\($0.id).png") }
+    let (repository, van) = (bench.repository(options: options), Breed(name: "Van"))
+    try await repository.prefetchPhotos(
+      for: [van, Breed(name: "Manx", photoURL: url("https://p.invalid/own.png"))], concurrency: 1)
+    #expect(bench.stubs.requests.map(\.url.path) == ["/van.png", "/own.png"])
+    #expect(try await repository.cache.photo(of: van, from: URLSet.test.standard) == png(1))
+  }
+
+  @Test func aLookupThatIsAnswered400MeansThatThePhotoIsGone() async throws {
+    bench.serve(.breeds(abyssinian), .text("Couldn't find an image", status: 400))
+    let repository = bench.repository(api)
+    let breed = try await firstBreed(of: repository)
+    #expect(await #expect(throws: BreedError.self) { try await repository.photo(for: breed) }?.reason == .notFound)
+  }
 }

@@ -81,7 +81,7 @@ private func cat(_ name: String) -> Breed { Breed(name: name, photoURL: url("htt
     let repository = bench.repository()
     let link = url("https://p.invalid/manx")
     let (photo, request) = (
-      repository.photos.resource(for: PhotoSource(link: link)), repository.backend.photoRequest(for: link)
+      repository.photos.resource(for: repository.photos.source(at: link)), repository.backend.photoRequest(for: link)
     )
     let tasks = await repository.json.downloader.start(20) {
       try await $0.download(photo, with: request) { _ in }.reply.body

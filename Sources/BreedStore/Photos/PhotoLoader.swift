@@ -1,18 +1,13 @@
 import WebGroundwork
 
-/// Loads photos from memory, the cache or the network. A download has two steps: resolve the link, then load the image.
+/// Loads photos from memory, the cache or the network. It decides when a cached photo will do.
 package struct PhotoLoader: Sendable {
-  /// The reply of `images/ID`.
-  private struct Lookup: Decodable {
-    let url: String
-  }
-
   /// How long a caller waits for a revalidation before it gets the stale photo.
   private static let staleWait: Duration = .seconds(1)
 
   private let json: JSONLoader
   private let feedSource: URL
-  private let identity: (@Sendable (URL) -> URL)?
+  private let options: BreedRepository.Options
   private let memory = PhotoMemory()
 
   private var cache: CacheStore { json.cache }
@@ -22,7 +17,7 @@ package struct PhotoLoader: Sendable {
   init(json: JSONLoader, feedSource: URL, options: BreedRepository.Options) {
     self.json = json
     self.feedSource = feedSource
-    identity = options.photoIdentity
+    self.options = options
     cache.add(memory)
   }
 
@@ -30,15 +25,17 @@ package struct PhotoLoader: Sendable {
   package var removalCount: Int { cache.generation(of: .photos).count }
 
   package func source(at url: URL) -> PhotoSource {
-    var source = PhotoSource(link: url)
-    source.identity = identity?(url) ?? url
-    return source
+    PhotoSource(link: url, identity: options.photoIdentity?(url) ?? url)
   }
 
   package func source(of breed: Breed) -> PhotoSource? {
-    guard let link = breed.photoURL else { return PhotoSource(of: breed, inFeedAt: feedSource) }
-    var source = source(at: link)
-    if source.identity != link { source.breedKey = PhotoSource.breedKey(of: breed, inFeedAt: feedSource) }
+    let link = breed.photoURL ?? options.photoLink?(breed)
+    if breed.photoURL == nil, var source = PhotoSource(of: breed, inFeedAt: feedSource) {
+      source.link = link
+      return source
+    }
+    guard var source = link.map(source(at:)) else { return nil }
+    if source.identity != breed.photoURL { source.breedKey = PhotoSource.breedKey(of: breed, inFeedAt: feedSource) }
     return source
   }
 
@@ -103,54 +100,19 @@ package struct PhotoLoader: Sendable {
     -> ReplyDownloader.Download
   {
     do {
-      let link = source.isLookup ? try await lookUp(source.url, for: resource) : source.url
-      let image = try await downloader.download(resource, with: json.backend.photoRequest(for: link), check: Self.check)
+      let image = try await PhotoDownload(source: source, resource: resource, json: json).run()
       if keepsInMemory { memory.keep(image.reply.body, of: source, since: resource.generation) }
       await recordKey(of: source, resource)
       return image
-    } catch let error as BreedError where error.meansPhotoIsGone {
-      if error.reason == .notFound {
-        memory.remove(source)
-        try? await cache.removeReply(of: resource)
-      }
-      // The photo may have moved, so its link is looked up again the next time.
-      if source.isLookup { try? await cache.removeReply(of: json.resource(at: source.url, maxAge: nil)) }
+    } catch let error as BreedError where error.reason == .notFound {
+      memory.remove(source)
+      try? await cache.removeReply(of: resource)
       throw error
-    }
-  }
-
-  private func lookUp(_ url: URL, for photo: Resource) async throws -> URL {
-    let noLink = BreedError(.noPhoto, "\(url.serverName ?? "The server") gave no link to the photo.")
-    do {
-      var resource = json.resource(at: url, maxAge: .seconds(Int32.max))
-      resource.photoKey = photo.key
-      let lookup: Lookup = try await json.value(of: resource, at: url, retry: .off, decoder: JSONDecoder())
-      guard !lookup.url.isEmpty, let link = URL(link: lookup.url, relativeTo: url), link.isWebLink else { throw noLink }
-      return link
-    } catch let error as BreedError where error.reason == .malformedFeed {
-      throw noLink
     }
   }
 
   private func recordKey(of source: PhotoSource, _ resource: Resource) async {
     guard let breedKey = source.breedKey else { return }
     try? await cache.recordPhotoKey(resource.key, for: breedKey, since: resource.generation)
-  }
-
-  @Sendable private static func check(_ reply: Reply) throws {
-    let server = reply.url?.serverName ?? "the server"
-    guard ImageFormat.isImage(reply.body) else { throw BreedError(.noPhoto, "What \(server) sent is not an image.") }
-    // The connection has already checked a stated length, unless that length counts compressed bytes.
-    let isLengthChecked = reply.header("Content-Length") != nil && reply.header("Content-Encoding") == nil
-    guard isLengthChecked || ImageEnd.isReached(in: reply.body) else { throw BreedError.connectionLost(to: server) }
-  }
-}
-
-extension BreedError {
-  /// Whether requesting the same photo again would fail in the same way. A bucket answers 403 for a missing file.
-  package var meansPhotoIsGone: Bool { [.notFound, .noPhoto, .tooLarge].contains(reason) || httpStatus == 403 }
-
-  package static func noPhoto(of breed: Breed) -> BreedError {
-    BreedError(.noPhoto, "The feed has no photo of \(breed.name.excerpt()).")
   }
 }

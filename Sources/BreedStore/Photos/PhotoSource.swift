@@ -1,25 +1,30 @@
 import WebGroundwork
 
-/// Where a photo is to be had, and where it is kept.
-package struct PhotoSource: Sendable {
-  /// The image's link, or that of the JSON which names it.
-  package let url: URL
-  let isLookup: Bool
-  /// The URL under which it is kept. Sources that have the same one are one photo.
-  package var identity: URL
-  /// The breed's row in the table of photos' keys, if `identity` does not follow from the breed.
+/// Where a photo can be downloaded, and the key under which it is cached. It has a link, a lookup, or both.
+package struct PhotoSource: Sendable, Hashable {
+  /// The image's URL. It is tried before the lookup.
+  var link: URL?
+  /// The URL of the JSON that gives the image's URL.
+  let lookup: URL?
+  /// The URL under which the photo is cached. Sources with the same identity are one photo.
+  package let identity: URL
+  /// Set if a widget cannot derive `identity` from the breed. The photo's key is then recorded under this one.
   var breedKey: String?
 
-  init(link: URL, isLookup: Bool = false) {
-    url = link
-    self.isLookup = isLookup
-    identity = link
+  init(link: URL, identity: URL) {
+    self.link = link
+    lookup = nil
+    self.identity = identity
   }
 
-  /// TheCatAPI may give no link but a `reference_image_id`, which `images/ID` beside its `breeds` explains.
+  /// The source that follows from the feed alone, without the app's options.
+  ///
+  /// TheCatAPI may give a `reference_image_id` and no link. Then `images/ID`, beside `breeds`, gives the link.
   init?(of breed: Breed, inFeedAt source: URL) {
-    if let link = breed.photoURL {
-      self.init(link: link)
+    if let photoURL = breed.photoURL {
+      link = photoURL
+      lookup = nil
+      identity = photoURL
       return
     }
     let reference = breed.detail(for: Breed.Trait(rawValue: "reference_image_id"))
@@ -28,7 +33,8 @@ package struct PhotoSource: Sendable {
       source.lastPathComponent.hasSuffix("breeds"),
       let lookup = URL(link: (source.hasDirectoryPath ? "../" : "") + "images/" + step, relativeTo: source)
     else { return nil }
-    self.init(link: lookup, isLookup: true)
+    self.lookup = lookup
+    identity = lookup
   }
 
   var key: String { identity.storageKey }

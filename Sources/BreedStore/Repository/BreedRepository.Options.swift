@@ -22,6 +22,17 @@ extension BreedRepository {
     public var authorization: (@Sendable (_ rejected: String?) async throws -> String)?
     /// Says which links are one photo: those for which it gives the same URL, as when only a signature differs.
     public var photoIdentity: (@Sendable (URL) -> URL)?
+    /// Gives a link for a breed that has none, which saves the request that would look it up.
+    ///
+    /// If the photo at that link is gone, the breed's `reference_image_id` is looked up as usual. This is called often and
+    /// on any thread, so it must be quick.
+    ///
+    /// ```swift
+    /// options.photoLink = { breed in
+    ///   breed.details["reference_image_id"]?.text.flatMap { URL(string: "https://cdn2.thecatapi.com/images/\($0).jpg") }
+    /// }
+    /// ```
+    public var photoLink: (@Sendable (Breed) -> URL?)?
     /// Hears of each request, reply, retry and repair, on no particular thread. It must return quickly.
     public var onEvent: (@Sendable (BreedEvent) -> Void)?
     /// How long one read or write waits for other processes that are using the cache.

@@ -1,0 +1,71 @@
+import WebGroundwork
+
+/// Downloads one photo, in two steps: resolve its link, then load the image.
+struct PhotoDownload {
+  /// The reply of `images/ID`.
+  private struct Lookup: Decodable {
+    let url: String
+  }
+
+  let source: PhotoSource
+  let resource: Resource
+  let json: JSONLoader
+
+  func run() async throws -> ReplyDownloader.Download {
+    if let link = source.link {
+      do {
+        return try await loadImage(at: link, variant: "link")
+      } catch let error as BreedError where error.meansPhotoIsGone && source.lookup != nil {
+        // The link came from `options.photoLink`, and the lookup may know a better one.
+      }
+    }
+    let lookup = source.lookup ?? source.identity
+    var lookupResource = json.resource(at: lookup, maxAge: .seconds(Int32.max))
+    lookupResource.photoKey = resource.key
+    do {
+      let link = try await resolveLink(at: lookup, lookupResource)
+      return try await loadImage(at: link, variant: "lookup")
+    } catch let error as BreedError where error.meansPhotoIsGone {
+      // The photo may have moved, so its link is looked up again the next time.
+      try? await json.cache.removeReply(of: lookupResource)
+      throw error
+    }
+  }
+
+  private func resolveLink(at url: URL, _ lookupResource: Resource) async throws -> URL {
+    let noLink = BreedError(.noPhoto, "\(url.serverName ?? "The server") gave no link to the photo.")
+    do {
+      let lookup: Lookup = try await json.value(of: lookupResource, at: url, retry: .off, decoder: JSONDecoder())
+      guard !lookup.url.isEmpty, let link = URL(link: lookup.url, relativeTo: url), link.isWebLink else { throw noLink }
+      return link
+    } catch let error as BreedError where error.reason == .malformedFeed {
+      throw noLink
+    } catch let error as BreedError where error.reason == .unexpectedStatus && error.httpStatus == 400 {
+      // TheCatAPI answers 400, not 404, for an image that it does not have.
+      throw BreedError(code: .httpStatus, reason: .notFound, message: error.message, httpStatus: 400)
+    }
+  }
+
+  private func loadImage(at link: URL, variant: String) async throws -> ReplyDownloader.Download {
+    var resource = resource
+    resource.variant = variant
+    return try await json.downloader.download(resource, with: json.backend.photoRequest(for: link), check: Self.check)
+  }
+
+  @Sendable private static func check(_ reply: Reply) throws {
+    let server = reply.url?.serverName ?? "the server"
+    guard ImageFormat.isImage(reply.body) else { throw BreedError(.noPhoto, "What \(server) sent is not an image.") }
+    // The connection has already checked a stated length, unless that length counts compressed bytes.
+    let isLengthChecked = reply.header("Content-Length") != nil && reply.header("Content-Encoding") == nil
+    guard isLengthChecked || ImageEnd.isReached(in: reply.body) else { throw BreedError.connectionLost(to: server) }
+  }
+}
+
+extension BreedError {
+  /// Whether requesting the same photo again would fail in the same way. A bucket answers 403 for a missing file.
+  package var meansPhotoIsGone: Bool { [.notFound, .noPhoto, .tooLarge].contains(reason) || httpStatus == 403 }
+
+  package static func noPhoto(of breed: Breed) -> BreedError {
+    BreedError(.noPhoto, "The feed has no photo of \(breed.name.excerpt()).")
+  }
+}
