@@ -63,6 +63,8 @@ public struct BreedError: Error, Sendable, Hashable, LocalizedError, CustomStrin
   public let isRetryable: Bool
   /// How long the server, or the back-off, asked to be left alone.
   public package(set) var retryAfter: Duration?
+  /// The body of the server's refusal: at most 64 KiB, with the request's credentials removed.
+  public package(set) var body: Data?
   package private(set) var remedy: Remedy?
   private var cause: Cause = Cause(error: nil)
 

@@ -55,9 +55,17 @@ package struct Credentials: Sendable {
     return credentials
   }
 
-  /// Keeps a header's value out of messages.
-  package mutating func hide(header: String?) {
-    hidden.add(header: header)
+  /// Also hides the values of those headers whose names suggest a credential.
+  package mutating func hide(headers: [String: String]) {
+    for (name, value) in headers where NameSensitivity(of: name) != .ordinary {
+      guard name.lowercased() == "cookie" else {
+        hidden.add(header: value)
+        continue
+      }
+      // A short cookie, such as a language, is an ordinary word.
+      let values = value.split(separator: ";").map { String($0).keyAndValue.value.trimmed }
+      for value in values where value.utf8.count >= SecretScrubber.unmistakableLength { hidden.add(value) }
+    }
   }
 
   /// The headers that carry the credentials, if `url` is at the origin to which they belong.

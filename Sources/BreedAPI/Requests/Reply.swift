@@ -45,7 +45,7 @@ package struct Reply: Sendable {
     return end.timeIntervalSince(date(in: "Date", now: now) ?? now)
   }
 
-  fileprivate func retryAfter(now: Date) -> Duration? {
+  func retryAfter(now: Date) -> Duration? {
     // TheCatAPI sends `Retry-After-Seconds` with every reply, so it counts only along with a 429.
     let text = header("Retry-After") ?? (status == 429 ? header("Retry-After-Seconds") : nil)
     guard let seconds = text.flatMap(Double.init) ?? timeUntilDate(in: "Retry-After", now: now), !seconds.isNaN
@@ -70,21 +70,4 @@ package struct Reply: Sendable {
 
 extension String {
   var fitsInHeader: Bool { utf8.allSatisfy { (0x20...0x7E).contains($0) } }
-}
-
-extension BreedError {
-  private struct ErrorBody: Decodable {
-    let message: String
-  }
-
-  /// The error for a status other than success.
-  init(refusal reply: Reply, now: Date) {
-    let name = HTTPURLResponse.localizedString(forStatusCode: reply.status)
-    let said = reply.body.count < 65_536 ? (try? JSONDecoder().decode(ErrorBody.self, from: reply.body))?.message : nil
-    let quote = said.map { ": \"\($0.excerpt(limit: 200))\"" } ?? ""
-    self.init(
-      code: .httpStatus, message: "\(reply.serverName) answered HTTP \(reply.status) (\(name))\(quote).",
-      httpStatus: reply.status, isRetryable: [408, 429, 500, 502, 503, 504].contains(reply.status),
-      retryAfter: reply.retryAfter(now: now))
-  }
 }

@@ -25,6 +25,13 @@ package struct RequestPipeline: Sendable {
     }
   }
 
+  /// The request's credentials, along with any that the session adds. A reply may repeat either.
+  package func credentials(of request: Request) -> Credentials {
+    var credentials = request.credentials
+    credentials.hide(headers: (client as? URLSessionAPIClient)?.sessionHeaders(for: request.url) ?? [:])
+    return credentials
+  }
+
   /// Tells the watcher of a step in `request`. The message is made only if there is a watcher.
   func report(
     _ kind: BreedEvent.Kind, of request: Request, url: URL?, httpStatus: Int? = nil, message: (String) -> String
@@ -118,7 +125,7 @@ package struct RequestPipeline: Sendable {
 
   /// Returns the error for a reply that is no success, and heeds its `Retry-After`.
   private func refusal(_ reply: Reply, of request: Request) -> BreedError {
-    let error = BreedError(refusal: reply, now: request.deadline.now())
+    let error = BreedError(refusal: reply, hiding: credentials(of: request).scrubber, now: request.deadline.now())
     if let wait = error.retryAfter { rateLimits.pause(reply.url ?? request.url, until: request.deadline.after(wait)) }
     return error.reason == .unauthorized ? error.reworded { $0 + request.credentials.explain(refusal: reply) } : error
   }

@@ -50,8 +50,11 @@ package struct SecretScrubber: Sendable {
 
   /// Removes the secrets from a message: as they are, percent-encoded, or cut short by an ellipsis.
   func redact(_ text: String) -> String {
-    guard !isEmpty else { return text }
-    let bytes = Array(text.utf8)
+    isEmpty ? text : String(decoding: redact(bytes: Array(text.utf8)), as: UTF8.self)
+  }
+
+  func redact(bytes: [UInt8]) -> [UInt8] {
+    guard !isEmpty else { return bytes }
     var redacted: [UInt8] = []
     var index = 0
     while index < bytes.count {
@@ -64,7 +67,7 @@ package struct SecretScrubber: Sendable {
         index += 1
       }
     }
-    return String(decoding: redacted, as: UTF8.self)
+    return redacted
   }
 
   /// Removes the secrets from a feed's own text, which stands under `key`. A secret that could be an ordinary word counts
@@ -102,13 +105,22 @@ package struct SecretScrubber: Sendable {
     return index
   }
 
-  /// Where `byte` ends, if it stands at `start`: as itself, escaped once or twice, or as a form spells a space.
+  /// Where `byte` ends, if it stands at `start`: as itself, percent-encoded once or twice, escaped as in JSON,
+  /// or as a form spells a space.
   private static func end(of byte: UInt8, in text: [UInt8], from start: Int) -> Int? {
     guard start < text.count else { return nil }
     if text[start] == UInt8(ascii: "%") {
       for digits in [start + 3, start + 1] where digits + 1 < text.count {
         guard digits == start + 1 || text[start...].starts(with: "%25".utf8) else { continue }
         if text[digits].hexValue == byte >> 4, text[digits + 1].hexValue == byte & 0xF { return digits + 2 }
+      }
+    }
+    if text[start] == UInt8(ascii: "\\"), start + 1 < text.count {
+      if text[start + 1] == byte { return start + 2 }
+      if text[start...].starts(with: "\\u00".utf8), start + 5 < text.count, text[start + 4].hexValue == byte >> 4,
+        text[start + 5].hexValue == byte & 0xF
+      {
+        return start + 6
       }
     }
     let blanks = [UInt8(ascii: " "), UInt8(ascii: "+")]

@@ -37,6 +37,14 @@ public struct URLSessionAPIClient: APIClient {
     return (reply.body, reply.response)
   }
 
+  /// The headers that the session itself adds to a request for `url`, which may be credentials.
+  func sessionHeaders(for url: URL) -> [String: String] {
+    let configuration = injected().configuration
+    let headers = (configuration.httpAdditionalHeaders ?? [:]).map { ("\($0.key)", "\($0.value)") }
+    let cookies = HTTPCookie.requestHeaderFields(with: configuration.httpCookieStorage?.cookies(for: url) ?? [])
+    return cookies.merging(headers) { first, _ in first }
+  }
+
   private func send(_ request: URLRequest, limit: SizeLimit) async throws -> Reply {
     try Task.checkCancellation()
     guard request.url?.isWebLink == true else {

@@ -41,9 +41,7 @@ extension BreedRepository {
     let isGet = (request.httpMethod ?? "GET").uppercased() == "GET"
     var outgoing = backend.request(for: try backend.url(for: link), retry: isGet ? options.retry : .off)
     outgoing.original = request
-    for name in ["Authorization", "x-api-key"] {
-      outgoing.credentials.hide(header: request.value(forHTTPHeaderField: name))
-    }
+    outgoing.credentials.hide(headers: request.allHTTPHeaderFields ?? [:])
     let reply = try await pipeline.send(outgoing)
     return (reply.body, reply.response)
   }

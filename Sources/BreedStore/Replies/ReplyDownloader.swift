@@ -61,7 +61,7 @@ actor ReplyDownloader {
     let now = clock.now
     let freshness = Freshness(of: reply, defaultLifetime: defaultLifetime, now: now)
     let new = StoredReply(
-      body: confirmed?.body ?? reply.body, headers: StoredHeaders(of: reply, hiding: request.credentials),
+      body: confirmed?.body ?? reply.body, headers: StoredHeaders(of: reply, hiding: pipeline.credentials(of: request)),
       validators: Validators(of: reply, to: request),
       freshness: freshness ?? Freshness(date: now, lifetime: 0, staleWhileRevalidate: 0), receivedAt: now,
       requestedAt: requestedAt)
