@@ -97,4 +97,87 @@ private actor Account {
     #expect(bench.stubs.requests.map { $0.header("Authorization") } == [nil, "[]", "Mine"])
     box.withLock { $0 = nil }
   }
+
+  enum LoginError: Error {
+    case network(attempt: Int, cause: (any Error)?)
+  }
+
+  static let offline = URLError(.notConnectedToInternet)
+  static let wrappedErrors: [(any Error, BreedError.Reason)] = [
+    (NSError(domain: "Login", code: 1, userInfo: [NSUnderlyingErrorKey: offline]), .offline),
+    (NSError(domain: NSURLErrorDomain, code: offline.code.rawValue), .offline),
+    (
+      LoginError.network(attempt: 1, cause: NSError(domain: "A", code: 1, userInfo: [NSUnderlyingErrorKey: offline])),
+      .offline
+    ),
+    (LoginError.network(attempt: 1, cause: BreedError(code: .httpStatus, message: "", httpStatus: 503)), .serverError),
+    (LoginError.network(attempt: 1, cause: nil), .unauthorized),
+    (BreedError(code: .httpStatus, message: "invalid_grant", httpStatus: 400), .unauthorized),
+  ]
+
+  @Test(arguments: wrappedErrors)
+  mutating func aWrappedNetworkErrorServesStaleJSONAndARefusalDoesNot(thrown: any Error, reason: BreedError.Reason)
+    async throws
+  {
+    bench.serve(.json("1"))
+    _ = try await bench.repository().value(Int.self, at: "me")
+    options.authorization = { _ in throw thrown }
+    let repository = bench.repository(options: options)
+    #expect(try await repository.sync().error?.reason == reason)
+    #expect((try? await repository.value(Int.self, at: "me")) == (reason == .unauthorized ? nil : 1))
+  }
+
+  @Test(arguments: Wire.kinds) mutating func anEmptyHeaderIsNotSent(kind: String) async throws {
+    let wire = try Wire(kind) { _ in .right }
+    options.authorization = { _ in "" }
+    #expect(try await BreedRepository(world: wire.world, options: options).sync().names == ["Right"])
+    #expect(wire.requests.map { $0.headers["authorization"] } == [nil])
+  }
+
+  @Test mutating func anotherRepositoryAndATaskThatOutlivesTheClosureAreAuthorized() async throws {
+    bench.serve(.json("[]"))
+    let other = bench.repository(options: options)
+    let (own, later, hasReturned) = (
+      Locked<BreedRepository?>(nil), Locked<Task<Void, any Error>?>(nil), Promise<Void>()
+    )
+    options.authorization = { _ in
+      guard later.value == nil else { return "Own" }
+      try await other.send(URLRequest(url: url("other")))
+      later.withLock {
+        $0 = Task {
+          try await hasReturned.value
+          try await own.value?.send(URLRequest(url: url("later")))
+        }
+      }
+      return "Own"
+    }
+    own.withLock { $0 = bench.repository(options: options) }
+    try await own.value?.sync()
+    hasReturned.resolve(.success(()))
+    try await later.value?.value
+    own.withLock { $0 = nil }
+    #expect(bench.stubs.requests.map { $0.header("Authorization") } == ["Bearer t0ken-0", "Own", "Own"])
+  }
+
+  @Test mutating func aRenewalOutlivesItsFirstCallersDeadline() async throws {
+    bench.serve(.status(401).delayed(by: .seconds(20)))
+    let (clock, renewal) = (bench.clock, Locked<[String]>([]))
+    options.authorization = { rejected in
+      guard rejected != nil else { return "Old" }
+      let end = clock.now.advanced(by: .seconds(20))
+      renewal.withLock { $0.append("began") }
+      try await clock.sleep(until: end)
+      renewal.withLock { $0.append("ended") }
+      return "New"
+    }
+    let repository = bench.repository(options: options)
+    async let state = repository.sync()
+    try await bench.stubs.nextRequest()
+    clock.advance(by: .seconds(20))
+    try await eventually { renewal.value == ["began"] }
+    clock.advance(by: .seconds(10))
+    #expect(try await state.error?.reason == .timedOut)
+    clock.advance(by: .seconds(10))
+    try await eventually { renewal.value == ["began", "ended"] }
+  }
 }

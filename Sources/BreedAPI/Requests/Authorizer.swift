@@ -1,30 +1,32 @@
 import WebGroundwork
 
-/// Gets the `Authorization` header from the app, and lets the requests that were rejected together share one renewal.
+/// Gets the `Authorization` header from the app. Requests that were rejected with the same header share one renewal.
 package final class Authorizer: Sendable {
-  /// A header, and how many renewals had ended when it was asked for.
+  /// A header, and how many renewals had finished when it was asked for.
   struct Grant: Sendable {
     let header: String
-    fileprivate let endedRenewals: Int
+    fileprivate let finishedRenewals: Int
   }
 
   private struct Renewal {
     let result: Promise<String>
-    /// Its place among the renewals that have ended, once it has.
+    /// Completion order; nil while it is running.
     var number: Int?
   }
 
   private struct State {
-    var endedRenewals: Int = 0
+    var finishedRenewals: Int = 0
     /// By the header that was rejected.
     var renewals: [String: Renewal] = [:]
     var headers: [String] = []
+    /// The calls of the app's closure that have not returned yet.
+    var runningCalls: Set<UUID> = []
   }
 
   /// How many headers are remembered. An older one is in no request any more, so no reply can repeat it.
-  private static let memory: Int = 16
-  /// The app may renew its token through the repository. That request must not ask it for a token in turn.
-  @TaskLocal static var isAsking: Bool = false
+  private static let headerLimit: Int = 16
+  /// The calls of an authorization closure that the current task runs in, or was started from.
+  @TaskLocal private static var enclosingCalls: Set<UUID> = []
 
   private let provide: @Sendable (String?) async throws -> String
   private let state = Locked(State())
@@ -34,61 +36,79 @@ package final class Authorizer: Sendable {
   }
 
   /// The last headers that the app gave, which are secrets.
-  var headers: [String] { state.value.headers }
+  var headers: [String] { state.withLock { $0.headers } }
+
+  /// Whether the current task belongs to a running call of this authorizer's closure. The app may renew its token through
+  /// the repository, and that request must not call the closure again.
+  var isCalledFromItsClosure: Bool { state.withLock { !$0.runningCalls.isDisjoint(with: Self.enclosingCalls) } }
 
   func grant() async throws -> Grant {
-    let endedRenewals = state.value.endedRenewals
-    return Grant(header: try await ask(replacing: nil), endedRenewals: endedRenewals)
+    let finishedRenewals = state.withLock { $0.finishedRenewals }
+    return Grant(header: try await ask(replacing: nil), finishedRenewals: finishedRenewals)
   }
 
-  /// Returns the header to use in place of a rejected one. A renewal goes on even if its callers leave, since a server
-  /// may already have replaced the app's refresh token.
-  func renew(_ rejected: Grant, by deadline: Deadline) async throws -> String {
-    let fresh = Promise<String>()
+  /// Returns the header to use in place of a rejected one.
+  ///
+  /// A renewal continues when its callers are cancelled or time out, because the server may already have replaced the
+  /// app's refresh token. It has a deadline of its own, as long as `deadline`'s limit.
+  func renew(_ rejected: Grant, within deadline: Deadline) async throws -> String {
+    let new = Promise<String>()
     let result = state.withLock { state in
-      if let renewal = state.renewals[rejected.header], renewal.number ?? .max > rejected.endedRenewals {
+      if let renewal = state.renewals[rejected.header], renewal.number ?? .max > rejected.finishedRenewals {
         return renewal.result
       }
       state.renewals = state.renewals.filter { state.headers.contains($0.key) }
-      state.renewals[rejected.header] = Renewal(result: fresh)
-      return fresh
+      state.renewals[rejected.header] = Renewal(result: new)
+      return new
     }
-    if result === fresh {
+    if result === new {
+      let ownDeadline = deadline.restarted()
       Task {
-        await fresh.resolve { [self] in
-          defer { endRenewal(of: rejected.header) }
-          return try await deadline.enforce { try await self.ask(replacing: rejected.header) }
+        await new.resolve { [self] in
+          defer { finishRenewal(of: rejected.header) }
+          return try await ownDeadline.enforce { try await self.ask(replacing: rejected.header) }
         }
       }
     }
     return try await result.value
   }
 
-  private func endRenewal(of header: String) {
+  private func finishRenewal(of header: String) {
     state.withLock { state in
-      state.endedRenewals += 1
-      let number = state.endedRenewals
+      state.finishedRenewals += 1
+      let number = state.finishedRenewals
       state.renewals[header]?.number = number
     }
   }
 
   private func ask(replacing rejected: String?) async throws -> String {
+    let call = UUID()
+    state.withLock { $0.runningCalls.insert(call) }
+    defer { state.withLock { $0.runningCalls.remove(call) } }
     let header: String
     do {
-      header = try await Self.$isAsking.withValue(true) { try await provide(rejected) }
+      header = try await Self.$enclosingCalls.withValue(Self.enclosingCalls.union([call])) {
+        try await provide(rejected)
+      }
     } catch {
       try Task.checkCancellation()
-      // A token server that cannot be reached is a failure of the network, and no reason to sign out.
-      let isOfNetwork = error is URLError || error is BreedError
-      let failure =
-        isOfNetwork
-        ? BreedError(transport: error, url: nil) : BreedError(.unauthorized, "The app could not authorize the request.")
-      throw failure.caused(by: error)
+      throw Self.failure(from: error, isRenewal: rejected != nil).caused(by: error)
     }
     guard header.fitsInHeader else {
       throw BreedError(.invalidRequest, "The authorization has characters that cannot be sent in a header.")
     }
-    state.withLock { $0.headers = ($0.headers.filter { $0 != header } + [header]).suffix(Self.memory) }
+    state.withLock { $0.headers = ($0.headers.filter { $0 != header } + [header]).suffix(Self.headerLimit) }
     return header
+  }
+
+  /// A token server that cannot be reached is a network failure, and no reason to sign out. One that refuses is.
+  private static func failure(from error: any Error, isRenewal: Bool) -> BreedError {
+    let wrapped = BreedError(wrappedIn: error)
+    if let wrapped, ![400, 401, 403].contains(wrapped.httpStatus) { return wrapped }
+    // A renewal follows a 401, which stands if the renewal fails.
+    return BreedError(
+      code: wrapped?.code ?? .transport, reason: .unauthorized,
+      message: "The app could not authorize the request." + (wrapped.map { " \($0.message)" } ?? ""),
+      httpStatus: isRenewal ? 401 : wrapped?.httpStatus)
   }
 }

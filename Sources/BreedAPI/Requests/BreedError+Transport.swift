@@ -15,6 +15,30 @@ extension BreedError {
     }
   }
 
+  /// Finds the `BreedError` or `URLError` that `error` is or wraps, at any depth. Returns nil if there is none.
+  ///
+  /// An `NSError` wraps others in its `userInfo`, and a Swift error in its properties or associated values.
+  package init?(wrappedIn error: any Error) {
+    var candidates: [Any] = [error]
+    // The limit ends the search in a graph of objects that has a cycle.
+    for _ in 0..<1000 {
+      guard !candidates.isEmpty else { break }
+      let value = candidates.removeFirst()
+      if let error = value as? any Error {
+        let bridged = error as NSError
+        if error is BreedError || bridged.domain == NSURLErrorDomain {
+          let urlError =
+            error as? URLError ?? URLError(URLError.Code(rawValue: bridged.code) as URLError.Code? ?? .unknown)
+          self.init(transport: error as? BreedError ?? urlError, url: nil)
+          return
+        }
+        candidates += bridged.userInfo.values
+      }
+      candidates += Mirror(reflecting: value).children.prefix(50).map(\.value)
+    }
+    return nil
+  }
+
   package static func connectionLost(to server: String) -> BreedError {
     BreedError(
       .connectionLost, "The connection to \(server) was lost before the reply was complete.", isRetryable: true)

@@ -77,16 +77,18 @@ package struct RequestPipeline: Sendable {
   private func sendAuthorized(_ first: URLRequest, for request: Request) async throws -> Reply {
     func send(authorization: String?) async throws -> Reply {
       var first = first
-      if let authorization { first.setValue(authorization, forHTTPHeaderField: "Authorization") }
+      if let authorization, !authorization.isEmpty {
+        first.setValue(authorization, forHTTPHeaderField: "Authorization")
+      }
       return try await Redirects.follow(first) { try await sendHop($0, for: request) }
     }
     guard let authorizer = request.credentials.authorizer, first.value(forHTTPHeaderField: "Authorization") == nil,
-      !Authorizer.isAsking
+      !authorizer.isCalledFromItsClosure
     else { return try await send(authorization: nil) }
     let grant = try await authorizer.grant()
     let reply = try await send(authorization: grant.header)
     guard reply.status == 401, request.credentials.reached(reply) else { return reply }
-    let renewed = try await authorizer.renew(grant, by: request.deadline)
+    let renewed = try await authorizer.renew(grant, within: request.deadline)
     // A streamed body has been read, and cannot be sent again.
     return first.httpBodyStream == nil ? try await send(authorization: renewed) : reply
   }

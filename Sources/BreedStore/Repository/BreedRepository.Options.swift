@@ -14,7 +14,10 @@ extension BreedRepository {
     /// Gives the `Authorization` header for each request to the feed's origin, bar photos.
     ///
     /// Its argument is `nil` for the current header. After a 401 it is asked once more, with the header that was rejected,
-    /// and concurrent requests share that renewal. An error that it throws is the failure's `underlyingError`.
+    /// and concurrent requests share that renewal. Return an empty string to send no header, as for a guest.
+    ///
+    /// An error that it throws is the failure's `underlyingError`. If that error wraps a network error, the failure is
+    /// that network error, so stale JSON is served. Otherwise it is `unauthorized`.
     ///
     /// ```swift
     /// options.authorization = { rejected in try await account.header(replacing: rejected) }
