@@ -153,4 +153,21 @@ extension BreedRepository {
     let repository = bench.repository(.url(bench.folder["feed.json"]))
     #expect(await #expect(throws: BreedError.self) { try await repository.gallery() }?.reason == .invalidRequest)
   }
+
+  @Test(arguments: [(2, 2, 8), (6, 2, 8), (12, 2, 8)])
+  func photosAreEvictedBeforeJSONUnlessItHoldsMoreThanAQuarter(stored: Int, keptJSON: Int, keptPhotos: Int) async throws
+  {
+    bench.serve(.json("\"" + String(repeating: "x", count: 98) + "\""))
+    bench.stubs.on(.fileExtension("png")).reply(.data(png(size: 100)))
+    let repository = bench.repository(api, options: .init(retry: .off, photoCacheLimit: 1000))
+    for number in 0..<stored { _ = try await repository.value(String.self, at: "\(number)") }
+    for number in 0..<20 { _ = try await repository.photo(at: url("https://p.invalid/\(number).png")) }
+    bench.serve(.error(.notConnectedToInternet))
+    var offline: [Int] = []
+    for number in 0..<stored where (try? await repository.value(String.self, at: "\(number)")) != nil {
+      offline.append(number)
+    }
+    #expect(offline == Array(stored - keptJSON..<stored))
+    #expect(try await repository.cache.usage().photoCount == keptPhotos)
+  }
 }

@@ -31,10 +31,11 @@ struct ReplyTable {
   /// Stores a reply, after evicting others to keep all of them within `limit`. A photo has no endpoint.
   func save(_ reply: StoredReply, for key: String, at endpoint: Endpoint?, limit: Int) throws {
     try remove(key)
-    try shrink(to: limit - reply.body.count)
+    let size = reply.body.count
+    try endpoint == nil ? shrink(to: limit, addingPhoto: size) : shrink(to: limit, addingJSON: size)
     try database.run(
       "INSERT INTO reply (key, is_photo, size, scope, path, use_order) VALUES (?, ?, ?, ?, ?, \(Self.nextUse))",
-      [.text(key), .flag(endpoint == nil), .integer(reply.body.count), .text(endpoint?.scope), .text(endpoint?.path)])
+      [.text(key), .flag(endpoint == nil), .integer(size), .text(endpoint?.scope), .text(endpoint?.path)])
     try database.run("INSERT INTO reply_body VALUES (?, ?)", [.integer(database.lastRowID), .blob(reply.body)])
     try updateMetadata(of: reply, for: key)
   }
@@ -85,11 +86,19 @@ struct ReplyTable {
 
   func byteCount() throws -> Int { try database.integer("SELECT sum(size) FROM reply") }
 
-  /// Drops the least recently used replies until the rest fit in `limit`.
-  func shrink(to limit: Int) throws {
-    guard try byteCount() > limit else { return }
-    let kept = "SELECT id, sum(size) OVER (ORDER BY use_order DESC) AS total FROM reply"
-    try remove(where: "id IN (SELECT id FROM (\(kept)) WHERE total > ?)", [.integer(limit)])
+  /// Evicts the least recently used replies until the rest fit in `limit`, along with a new reply of the given size.
+  ///
+  /// JSON is what makes an app usable offline, so photos go first unless JSON holds more than a quarter of the limit.
+  func shrink(to limit: Int, addingPhoto photoSize: Int = 0, addingJSON jsonSize: Int = 0) throws {
+    guard try byteCount() + photoSize + jsonSize > limit else { return }
+    let jsonLimit = min(max(limit / 4, try limit - photoBytes() - photoSize), limit - photoSize)
+    try evict(where: "NOT is_photo", keeping: jsonLimit - jsonSize)
+    try evict(where: "is_photo", keeping: try limit - (byteCount() - photoBytes()) - jsonSize - photoSize)
+  }
+
+  private func evict(where kind: String, keeping bytes: Int) throws {
+    let totals = "SELECT id, sum(size) OVER (ORDER BY use_order DESC) AS total FROM reply WHERE \(kind)"
+    try remove(where: "id IN (SELECT id FROM (\(totals)) WHERE total > ?)", [.integer(bytes)])
   }
 
   private func remove(where condition: String, _ values: [SQLValue]) throws {

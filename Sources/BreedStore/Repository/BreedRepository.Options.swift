@@ -5,7 +5,8 @@ extension BreedRepository {
     public var retry: RetryPolicy
     /// The deadline for one photo or request, or for one feed with all its retries and pages.
     public var timeout: Duration
-    /// The most bytes of photos and JSON to keep. The least recently used go first.
+    /// The most bytes of photos and JSON to keep. The least recently used photos go first, unless JSON holds more
+    /// than a quarter of it.
     public var photoCacheLimit: Int
     /// The `User-Agent` of every request. By default it is the session's own, or else `breeds/VERSION`.
     public var userAgent: String?
