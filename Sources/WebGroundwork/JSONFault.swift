@@ -25,12 +25,14 @@ package struct JSONFault: CustomStringConvertible {
     }
   }
 
+  /// Says which value could not be encoded, and why.
+  package static func explain(encodingError error: any Error) -> String {
+    guard case .invalidValue(_, let context)? = error as? EncodingError else { return "\(error)".excerpt(limit: 200) }
+    return "\(path(context.codingPath)) is invalid (\(context.debugDescription.excerpt(limit: 200)))"
+  }
+
   /// Says what is wrong with JSON that did not decode, and where.
   package static func explain(_ error: any Error, in json: Data) -> String {
-    func path(_ keys: [any CodingKey]) -> String {
-      let path = keys.map { key in key.intValue.map { "[\($0)]" } ?? ".\(key.stringValue)" }.joined()
-      return path.isEmpty ? "the top level" : String(path.drop { $0 == "." })
-    }
     switch error as? DecodingError {
     case .keyNotFound(let key, let context)?: return "\(path(context.codingPath + [key])) is missing"
     case .typeMismatch(_, let context)?, .valueNotFound(_, let context)?:
@@ -39,6 +41,11 @@ package struct JSONFault: CustomStringConvertible {
       return "\(path(context.codingPath)) is unreadable"
     default: return JSONFault(in: json).map { "it \($0)" } ?? "a number or a text in it is unreadable"
     }
+  }
+
+  private static func path(_ keys: [any CodingKey]) -> String {
+    let path = keys.map { key in key.intValue.map { "[\($0)]" } ?? ".\(key.stringValue)" }.joined()
+    return path.isEmpty ? "the top level" : String(path.drop { $0 == "." })
   }
 
   private static func place(after text: Data) -> String {

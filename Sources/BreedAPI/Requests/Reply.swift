@@ -18,6 +18,9 @@ package struct Reply: Sendable {
 
   package var isNotModified: Bool { status == 304 }
 
+  /// The body, for a JSON decoder. A 204 has none, and counts as `null`.
+  package var json: Data { status == 204 ? Data("null".utf8) : body }
+
   /// All headers, by lowercase name.
   package var headers: [String: String] {
     Dictionary(response.allHeaderFields.map { ("\($0.key)".lowercased(), "\($0.value)".trimmed) }) { first, _ in first }

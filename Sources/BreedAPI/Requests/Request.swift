@@ -1,3 +1,5 @@
+import WebGroundwork
+
 /// What to fetch, and the rules for fetching it.
 package struct Request: Sendable {
   package var url: URL
@@ -14,6 +16,9 @@ package struct Request: Sendable {
   package var original: URLRequest?
   /// Whether to send it even while the server has asked to be left alone.
   package var ignoresRateLimit: Bool = false
+
+  /// Set by the pipeline once any attempt may have reached a server. Copies of the request share it.
+  package let mayHaveArrived = Locked(false)
 
   package init(credentials: Credentials, accept: String, sizeLimit: SizeLimit, retry: RetryPolicy, deadline: Deadline) {
     url = credentials.requestURL

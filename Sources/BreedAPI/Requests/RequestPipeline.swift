@@ -107,7 +107,10 @@ package struct RequestPipeline: Sendable {
   private func load(_ hop: URLRequest, for request: Request) async throws -> Reply {
     report(.request, of: request, url: hop.url) { "\(hop.httpMethod ?? "GET") \($0)" }
     let pauseCount = rateLimits.pauseCount
+    let hadArrived = request.mayHaveArrived.withLock { exchange(&$0, with: true) }
     do {
+      // Checked after the flag is set, so that a caller who cancels and then reads the flag cannot miss this request.
+      try Task.checkCancellation()
       let (body, response) = try await client.loadOnce(hop, sizeLimit: request.sizeLimit.remaining)
       guard body.count <= request.sizeLimit.remaining else { throw request.sizeLimit.error }
       report(.reply, of: request, url: response.url, httpStatus: response.statusCode) {
@@ -119,6 +122,7 @@ package struct RequestPipeline: Sendable {
     } catch {
       try Task.checkCancellation()
       var error = BreedError(transport: error, url: hop.url)
+      if error.isBeforeSending { request.mayHaveArrived.withLock { $0 = hadArrived } }
       if error.reason == .tooLarge { error = request.sizeLimit.error }
       report(.failure, of: request, url: hop.url) { _ in error.message }
       throw error
@@ -149,6 +153,11 @@ package struct RequestPipeline: Sendable {
 }
 
 extension BreedError {
+  /// Whether the client failed before it could send any of the request.
+  fileprivate var isBeforeSending: Bool {
+    [.offline, .cellularDenied, .hostNotFound, .cannotConnect, .invalidRequest].contains(reason)
+  }
+
   /// Says when to come back, if that may help.
   fileprivate func advising(wait: Duration?) -> BreedError {
     guard let wait, isRetryable else { return self }

@@ -1,54 +1,104 @@
 import WebGroundwork
 
-/// Loads an app's JSON from the cache or the network, and decodes it.
+/// Loads an app's JSON from the cache or the network.
 struct JSONLoader: Sendable {
   let backend: Backend
   let cache: CacheStore
   let downloader: ReplyDownloader
 
-  func resource(at url: URL, maxAge: Duration?) -> Resource {
-    Resource(
-      key: "json \(url.storageKey) \(backend.scope)", endpoint: Endpoint(url: url, scope: backend.scope),
-      generation: cache.generation(of: .all), maxAge: maxAge?.bounded.timeInterval)
-  }
-
-  func value<Value: Decodable & Sendable>(of resource: Resource, at url: URL, retry: RetryPolicy, decoder: JSONDecoder)
-    async throws -> Value
+  /// Starts a read, in the cache's current generation. It sees every write that has returned by now.
+  func read<Value>(_ type: Value.Type, at url: URL, maxAge: Duration?, retry: RetryPolicy, decoder: JSONDecoder?)
+    -> JSONRead<Value>
   {
-    let decode: @Sendable (Data) throws -> Value = { [backend] body in
-      do {
-        return try decoder.decode(Value.self, from: body)
-      } catch {
-        let cause = JSONFault.explain(error, in: body)
-        let message = "What \(url.serverName ?? "the server") sent is not the JSON that was expected: \(cause)."
-        throw BreedError(.malformedFeed, backend.credentials.redact(message)).caused(by: error)
-      }
-    }
+    let endpoint = Endpoint(url: url, scope: backend.scope)
+    let resource = Resource(
+      key: "json \(url.storageKey) \(backend.scope)", endpoint: endpoint, generation: cache.generation(of: .all),
+      invalidationVersion: cache.invalidationVersion(of: endpoint), maxAge: maxAge?.bounded.timeInterval)
+    return JSONRead(
+      resource: resource, loader: self, retry: retry,
+      decoder: ReplyDecoder(custom: decoder, url: url, credentials: backend.credentials))
+  }
+}
+
+/// One read of an app's JSON.
+package struct JSONRead<Value: Decodable & Sendable>: Sendable {
+  package typealias Fetched = BreedRepository.Fetched<Value>
+
+  var resource: Resource
+  fileprivate let loader: JSONLoader
+  fileprivate let retry: RetryPolicy
+  fileprivate let decoder: ReplyDecoder<Value>
+
+  private var clock: WallClock { loader.backend.clock }
+
+  /// Returns the stored value if it is fresh, or else downloads it. If that fails, a stale value is better than none.
+  func fetch() async throws -> Fetched {
     try Task.checkCancellation()
-    let stored = await downloader.stored(resource.key)
-    // It may have been stored for another type, as by an earlier version of the app.
-    let storedValue = stored.flatMap { try? decode($0.body) }
-    var shared = resource
-    shared.variant = String(reflecting: Value.self)
-    shared.ignoresStored = stored != nil && storedValue == nil
-    let download: @Sendable () async throws -> Value = { [shared] in
-      let request = backend.request(for: url, retry: retry)
-      return try await decode(downloader.download(shared, with: request) { _ = try decode($0.body) }.reply.body)
-    }
-    guard let stored, let storedValue else { return try await download() }
-    let freshness = resource.freshness(of: stored)
-    if freshness.isFresh(on: backend.clock) { return storedValue }
-    if freshness.allowsStaleUse(on: backend.clock) {
-      Task { try await download() }
-      return storedValue
+    let stored = await loader.downloader.stored(resource.key)
+    if let stored, resource.allowsStaleUse(of: stored, on: clock), let cached = decode(stored) {
+      if cached.isStale { Task { try await download() } }
+      return cached
     }
     do {
       return try await download()
-    } catch let error as BreedError {
-      if error.reason == .notFound { try? await cache.removeReply(of: resource) }
-      let isRefusal = (400..<500).contains(error.httpStatus ?? 0) && !error.isRetryable
-      guard !isRefusal, error.reason != .unauthorized else { throw error }
-      return storedValue
+    } catch let error as BreedError where stored != nil && !error.hidesStaleJSON {
+      guard var cached = await cached() else { throw error }
+      if cached.isStale { cached.error = error }
+      return cached
     }
+  }
+
+  /// Returns the stored value, fresh or stale. It is nil if the JSON was stored for another type.
+  package func cached() async -> Fetched? {
+    let stored = await loader.downloader.stored(resource.key)
+    return resource.generation.isCurrent ? stored.flatMap(decode) : nil
+  }
+
+  /// Returns the current value, from the network unless the stored one is fresh. A refusal removes the stored one.
+  package func download() async throws -> Fetched {
+    var shared = resource
+    shared.variant = "\(ObjectIdentifier(Value.self)) \(decoder.custom == nil)"
+    do {
+      if let fetched = try await download(shared) { return fetched }
+      // The server confirmed JSON that was stored for another type, as by an earlier version of the app.
+      shared.ignoresStored = true
+      guard let fetched = try await download(shared) else { throw BreedError.cleared }
+      return fetched
+    } catch let error as BreedError where [401, 403, 404, 410].contains(error.httpStatus) {
+      try? await loader.cache.removeReply(of: resource)
+      throw error
+    }
+  }
+
+  /// Returns nil if the stored body is still current and does not decode.
+  private func download(_ resource: Resource) async throws -> Fetched? {
+    // The download decodes the reply to check it, and the caller that started it need not decode it again.
+    let checked = Locked<Value?>(nil)
+    let request = loader.backend.request(for: decoder.url, retry: retry)
+    let download = try await loader.downloader.download(resource, with: request) { reply in
+      // A 204 replaces what was stored, even if this type cannot be decoded from it.
+      guard reply.status != 204 else { return }
+      let value = try decoder.decode(reply.body, status: reply.status)
+      checked.withLock { $0 = value }
+    }
+    do {
+      let value = try checked.value ?? decoder.decode(download.reply.body, status: download.status)
+      return Fetched(value, from: download.reply, isStale: download.reply.isInvalidated)
+    } catch  where download.status == nil {
+      return nil
+    }
+  }
+
+  private func decode(_ stored: StoredReply) -> Fetched? {
+    try? Fetched(decoder.decode(stored.body), from: stored, isStale: !resource.isFresh(stored, on: clock))
+  }
+}
+
+extension BreedError {
+  /// Whether the server has refused the request or has nothing for it. Stale JSON would then show a person what is no
+  /// longer theirs, or no longer there.
+  package var hidesStaleJSON: Bool {
+    let isRefusal = (400..<500).contains(httpStatus ?? 0) && !isRetryable
+    return isRefusal || reason == .unauthorized || httpStatus == 204
   }
 }

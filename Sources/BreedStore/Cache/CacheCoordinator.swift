@@ -5,6 +5,8 @@ enum CacheChange: Sendable {
   case saved(FeedSnapshot)
   /// The file was corrupt, and only these feeds could be kept.
   case repaired(kept: [StoredFeed], sequence: Int)
+  /// A write may have changed the JSON that overlaps this endpoint.
+  case invalidated(Endpoint)
   case removedPhotos
   case removedAll(sequence: Int)
 }
@@ -36,6 +38,7 @@ final class CacheCoordinator: @unchecked Sendable {
   private static let coordinators = Locked<[String: WeakCoordinator]>([:])
 
   let generations = CacheGeneration.Counter()
+  let invalidations = InvalidationLog()
   let recentUses = RecentUses()
   private let queue = DispatchQueue(label: "Breeds.cache")
   private let file: CacheDatabase

@@ -1,9 +1,17 @@
+import WebGroundwork
+
 extension CacheStore {
   /// Returns the stored reply, fresh or stale, and counts the read as a use.
   func reply(for key: String, until deadline: LockDeadline? = nil) async throws -> StoredReply? {
-    let reply = try await read(until: deadline) { try ReplyTable($0).reply(for: key) }
-    if reply != nil { markReplyAsUsed(key) }
-    return reply
+    let invalidations = coordinator.invalidations
+    return try await read(until: deadline) { database in
+      guard var reply = try ReplyTable(database).reply(for: key) else { return nil }
+      markReplyAsUsed(key)
+      guard let endpoint = reply.endpoint else { return reply }
+      try invalidations.loadPendingWritesOnce { try ReplyTable(database).pendingWrites() }
+      if invalidations.unsaved.contains(where: { $0.endpoint.overlaps(endpoint) }) { reply.isInvalidated = true }
+      return reply
+    }
   }
 
   /// Moves a reply to the end of the eviction order.
@@ -17,7 +25,7 @@ extension CacheStore {
     try await writeReplies(since: resource.generation, creates: old == nil) { replies in
       let current = try replies.requestDate(of: resource.key)
       if let current, current != old?.requestedAt, current > new.requestedAt { return }
-      try replies.save(new, for: resource.key, at: resource.endpoint, limit: limit)
+      try replies.save(checkingForWrites(new, of: resource), for: resource.key, limit: limit)
     }
   }
 
@@ -27,7 +35,7 @@ extension CacheStore {
   func renewReply(_ old: StoredReply, as new: StoredReply, of resource: Resource) async throws {
     try await writeReplies(since: resource.generation) { replies in
       guard try replies.requestDate(of: resource.key) == old.requestedAt else { return }
-      try replies.updateMetadata(of: new, for: resource.key)
+      try replies.updateMetadata(of: checkingForWrites(new, of: resource), for: resource.key)
     }
   }
 
@@ -58,14 +66,39 @@ extension CacheStore {
     try await writeReplies(since: generation) { try $0.setPhotoKey(key, ofBreed: breedKey) }
   }
 
-  /// Writes the order of recent uses first, because `change` may evict by it.
+  /// Marks the reply as invalidated if a write has overlapped its endpoint since it was requested.
+  func checkingForWrites(_ reply: StoredReply, of resource: Resource) -> StoredReply {
+    var reply = reply
+    reply.isInvalidated = resource.endpoint.map { invalidationVersion(of: $0) != resource.invalidationVersion } ?? false
+    return reply
+  }
+
+  /// Runs `change` in one transaction, after storing what was held in memory: the order of recent uses, which eviction
+  /// needs, and any unsaved invalidations, which must not apply to a reply that `change` stores.
+  func writeReplies(in file: CacheDatabase, unless cancellation: Cancellation, _ change: (ReplyTable) throws -> Void)
+    throws
+  {
+    let unsaved = coordinator.invalidations.unsaved
+    try file.write(unless: cancellation) { database in
+      let replies = ReplyTable(database)
+      try replies.markAsUsed(coordinator.recentUses.take())
+      for write in unsaved {
+        try replies.invalidate(write.endpoint)
+        try replies.remove(write)
+      }
+      try change(replies)
+    }
+    coordinator.invalidations.markAsSaved(unsaved)
+  }
+
   private func writeReplies(
     since generation: CacheGeneration, creates: Bool = false, until deadline: LockDeadline? = nil,
     _ change: @escaping @Sendable (ReplyTable) throws -> Void
   ) async throws {
-    try await write(since: generation, creates: creates, until: deadline) { database in
-      try ReplyTable(database).markAsUsed(coordinator.recentUses.take())
-      try change(ReplyTable(database))
+    try await perform(until: deadline) { file, cancellation in
+      try file.requireNoRemoval(since: generation, needsFile: !creates)
+      try writeReplies(in: file, unless: cancellation, change)
+      try? file.compact(always: false)
     }
   }
 }

@@ -2,7 +2,7 @@ import WebGroundwork
 
 /// The cache's interface: async methods that take and return values, and throw a `BreedError` or `CancellationError`.
 ///
-/// The methods are in the extensions for feeds, replies and removal. This file has the transactions that they share,
+/// The methods are in the extensions for feeds, replies, invalidation and removal. This file has the transactions that they share,
 /// which code outside `Cache/` does not call.
 struct CacheStore: Sendable {
   /// On the system's clock, because the process that holds the lock does not run on the world's.
@@ -42,7 +42,6 @@ struct CacheStore: Sendable {
     try await perform(until: deadline) { file, cancellation in
       try file.requireNoRemoval(since: generation, needsFile: !creates)
       try file.write(unless: cancellation, body)
-      try? file.compact(always: false)
     }
   }
 

@@ -11,7 +11,7 @@ struct ReplyTable {
   func reply(for key: String) throws -> StoredReply? {
     let sql = """
       SELECT bytes, validated_url, etag, last_modified, fetched_at, lifetime, stale_window, headers, received_at,
-        requested_at, is_invalidated
+        requested_at, is_invalidated, scope, path
       FROM reply JOIN reply_body USING (id) WHERE key = ?
       """
     return try database.rows(sql, [.text(key)]) { row in
@@ -19,7 +19,9 @@ struct ReplyTable {
         body: row.data(0), headers: StoredHeaders(text: row.text(7) ?? ""),
         validators: Validators(urlKey: row.text(1), etag: row.text(2), lastModified: row.text(3)),
         freshness: Freshness(date: row.date(4), lifetime: row.real(5), staleWhileRevalidate: row.real(6)),
-        receivedAt: row.date(8), requestedAt: row.date(9), isInvalidated: row.flag(10))
+        receivedAt: row.date(8), requestedAt: row.date(9),
+        endpoint: row.text(11).map { Endpoint(scope: $0, path: row.text(12) ?? "") },
+        isInvalidated: row.flag(10))
     }.first
   }
 
@@ -28,8 +30,9 @@ struct ReplyTable {
     try database.rows("SELECT requested_at FROM reply WHERE key = ?", [.text(key)]) { $0.date(0) }.first
   }
 
-  /// Stores a reply, after evicting others to keep all of them within `limit`. A photo has no endpoint.
-  func save(_ reply: StoredReply, for key: String, at endpoint: Endpoint?, limit: Int) throws {
+  /// Stores a reply, after evicting others to keep all of them within `limit`.
+  func save(_ reply: StoredReply, for key: String, limit: Int) throws {
+    let endpoint = reply.endpoint
     try remove(key)
     let size = reply.body.count
     try endpoint == nil ? shrink(to: limit, addingPhoto: size) : shrink(to: limit, addingJSON: size)
@@ -70,6 +73,29 @@ struct ReplyTable {
   func removePhotos() throws {
     try remove(where: "is_photo", [])
     try database.execute("DELETE FROM breed_photo")
+  }
+
+  /// Marks as stale the JSON that overlaps `endpoint`, by the rule of `Endpoint.overlaps`.
+  func invalidate(_ endpoint: Endpoint) throws {
+    try database.run(
+      "UPDATE reply SET is_invalidated = 1 WHERE scope = ?1 AND (instr(path, ?2) = 1 OR instr(?2, path) = 1)",
+      [.text(endpoint.scope), .text(endpoint.path)])
+  }
+
+  func pendingWrites() throws -> [PendingWrite] {
+    try database.rows("SELECT id, scope, path FROM pending_write") { row in
+      PendingWrite(id: row.text(0) ?? "", endpoint: Endpoint(scope: row.text(1) ?? "", path: row.text(2) ?? ""))
+    }
+  }
+
+  func add(_ write: PendingWrite) throws {
+    try database.insert(
+      into: "pending_write",
+      ["id": .text(write.id), "scope": .text(write.endpoint.scope), "path": .text(write.endpoint.path)])
+  }
+
+  func remove(_ write: PendingWrite) throws {
+    try database.run("DELETE FROM pending_write WHERE id = ?", [.text(write.id)])
   }
 
   func photoKey(ofBreed breed: String) throws -> String? {

@@ -19,24 +19,24 @@ struct PhotoDownload {
         // The link came from `options.photoLink`, and the lookup may know a better one.
       }
     }
-    let lookup = source.lookup ?? source.identity
-    var lookupResource = json.resource(at: lookup, maxAge: .seconds(Int32.max))
-    lookupResource.photoKey = resource.key
+    let lookupURL = source.lookup ?? source.identity
+    var lookup = json.read(Lookup.self, at: lookupURL, maxAge: .seconds(Int32.max), retry: .off, decoder: nil)
+    lookup.resource.photoKey = resource.key
     do {
-      let link = try await resolveLink(at: lookup, lookupResource)
+      let link = try await resolveLink(by: lookup, at: lookupURL)
       return try await loadImage(at: link, variant: "lookup")
     } catch let error as BreedError where error.meansPhotoIsGone {
       // The photo may have moved, so its link is looked up again the next time.
-      try? await json.cache.removeReply(of: lookupResource)
+      try? await json.cache.removeReply(of: lookup.resource)
       throw error
     }
   }
 
-  private func resolveLink(at url: URL, _ lookupResource: Resource) async throws -> URL {
+  private func resolveLink(by lookup: JSONRead<Lookup>, at url: URL) async throws -> URL {
     let noLink = BreedError(.noPhoto, "\(url.serverName ?? "The server") gave no link to the photo.")
     do {
-      let lookup: Lookup = try await json.value(of: lookupResource, at: url, retry: .off, decoder: JSONDecoder())
-      guard !lookup.url.isEmpty, let link = URL(link: lookup.url, relativeTo: url), link.isWebLink else { throw noLink }
+      let text = try await lookup.fetch().value.url
+      guard !text.isEmpty, let link = URL(link: text, relativeTo: url), link.isWebLink else { throw noLink }
       return link
     } catch let error as BreedError where error.reason == .malformedFeed {
       throw noLink

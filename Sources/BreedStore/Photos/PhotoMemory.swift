@@ -41,7 +41,7 @@ final class PhotoMemory: CacheObserver, @unchecked Sendable {
   func cacheChanged(_ change: CacheChange) {
     switch change {
     case .removedAll, .removedPhotos: entries.removeAllObjects()
-    case .saved, .repaired: break
+    default: break
     }
   }
 

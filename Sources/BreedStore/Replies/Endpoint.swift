@@ -1,11 +1,16 @@
 import WebGroundwork
 
 /// The scope and the path of an app's JSON, in the form in which the cache compares them with those of a write.
-struct Endpoint: Sendable, Hashable {
+package struct Endpoint: Sendable, Hashable {
   /// Empty for a feed with no scope.
   let scope: String
   /// The origin and a digest of each segment, each followed by a slash. A segment may hold a key, so it is not stored.
   let path: String
+
+  /// Whether one path is the other, or lies above or below it, in the same scope.
+  package func overlaps(_ other: Endpoint) -> Bool {
+    scope == other.scope && (path.hasPrefix(other.path) || other.path.hasPrefix(path))
+  }
 }
 
 extension Endpoint {

@@ -7,6 +7,8 @@ actor ReplyDownloader {
   /// A current reply.
   struct Download: Sendable {
     let reply: StoredReply
+    /// The status that came with the body; nil if the body is the one that was stored.
+    let status: Int?
     /// Why it could not be stored. A caller that only wants the bytes can ignore this.
     var storageError: BreedError?
   }
@@ -48,32 +50,36 @@ actor ReplyDownloader {
     defer { downloads.close(resource) }
     // Another download may have finished since the caller read the cache.
     let stored = resource.ignoresStored ? nil : try? await cache.reply(for: resource.key, until: .now)
-    if let stored, resource.freshness(of: stored).isFresh(on: clock) { return Download(reply: stored) }
+    if let stored, resource.isFresh(stored, on: clock) { return Download(reply: stored, status: nil) }
 
     var request = request
     request.validators = stored?.validators
     var (reply, requestedAt) = try await send(request, photoKey: resource.photoKey)
     let confirmed = reply.isNotModified ? stored : nil
     if let confirmed { reply = reply.updating(storedHeaders: confirmed.headers.fields) } else { try check(reply) }
+    let body = confirmed?.body ?? (resource.isPhoto ? reply.body : reply.json)
 
     // A photo from release 1.2 has no stored headers, so only its lifetime shows that they limited it.
     let defaultLifetime = min(resource.defaultLifetime, confirmed?.freshness.lifetime ?? .infinity)
     let now = clock.now
     let freshness = Freshness(of: reply, defaultLifetime: defaultLifetime, now: now)
     let new = StoredReply(
-      body: confirmed?.body ?? reply.body, headers: StoredHeaders(of: reply, hiding: pipeline.credentials(of: request)),
+      body: body, headers: StoredHeaders(of: reply, hiding: pipeline.credentials(of: request)),
       validators: Validators(of: reply, to: request),
       freshness: freshness ?? Freshness(date: now, lifetime: 0, staleWhileRevalidate: 0), receivedAt: now,
-      requestedAt: requestedAt)
+      requestedAt: requestedAt, endpoint: resource.endpoint)
     let mayStore = freshness != nil && (resource.isPhoto || !request.credentials.scrubber.matches(json: new.body))
+    var storageError: BreedError?
     do {
       try await store(new, of: resource, over: stored, isConfirmed: confirmed != nil, mayStore: mayStore)
-      return Download(reply: new)
     } catch is CacheGeneration.Outdated {
-      return Download(reply: new, storageError: .cleared)
+      storageError = .cleared
     } catch let error as BreedError {
-      return Download(reply: new, storageError: error)
+      storageError = error
     }
+    return Download(
+      reply: cache.checkingForWrites(new, of: resource), status: confirmed == nil ? reply.status : nil,
+      storageError: storageError)
   }
 
   private func send(_ request: Request, photoKey: String?) async throws -> (reply: Reply, requestedAt: Date) {

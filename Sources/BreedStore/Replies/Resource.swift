@@ -8,6 +8,8 @@ struct Resource: Sendable, Hashable {
   let endpoint: Endpoint?
   /// The cache's generation when the caller began.
   let generation: CacheGeneration
+  /// The endpoint's invalidation version when the caller began, so that a read after a write joins no earlier one.
+  var invalidationVersion: Int = 0
   /// How long it is fresh after it arrived, whatever the server says.
   var maxAge: TimeInterval?
   /// For a photo or the lookup of its link, the photo's key. Such a request waits in the photo queue.
@@ -22,7 +24,18 @@ struct Resource: Sendable, Hashable {
   /// How long it is fresh if the server does not say.
   var defaultLifetime: TimeInterval { isPhoto ? 86_400 : 0 }
 
-  func freshness(of stored: StoredReply) -> Freshness {
-    maxAge.map { Freshness(date: stored.receivedAt, lifetime: $0, staleWhileRevalidate: 0) } ?? stored.freshness
+  func isFresh(_ stored: StoredReply, on clock: WallClock) -> Bool {
+    freshness(of: stored)?.isFresh(on: clock) ?? false
+  }
+
+  /// Whether the stale reply may be returned at once, while it is revalidated in the background.
+  func allowsStaleUse(of stored: StoredReply, on clock: WallClock) -> Bool {
+    freshness(of: stored)?.allowsStaleUse(on: clock) ?? false
+  }
+
+  /// Nil if it has been invalidated. A photo's lookup is exempt, because repeating it would spend the app's quota.
+  private func freshness(of stored: StoredReply) -> Freshness? {
+    guard !stored.isInvalidated || photoKey != nil else { return nil }
+    return maxAge.map { Freshness(date: stored.receivedAt, lifetime: $0, staleWhileRevalidate: 0) } ?? stored.freshness
   }
 }

@@ -10,6 +10,8 @@ struct StoredReply: Sendable {
   let receivedAt: Date
   /// When it was requested, on the system's clock. Of two replies for one key, the one requested later is kept.
   let requestedAt: Date
+  /// Nil for a photo.
+  let endpoint: Endpoint?
   /// Whether a write may have changed it on the server since.
   var isInvalidated: Bool = false
 }

@@ -79,7 +79,7 @@ final class StatePublisher: CacheObserver {
       take(FeedSnapshot(source: source, feed: kept.first { $0.catalog.source == source }, sequence: sequence))
     case .removedAll(let sequence):
       update { $0 = Facts(sequence: sequence, published: $0.published) }
-    case .saved, .removedPhotos:
+    case .saved, .invalidated, .removedPhotos:
       break
     }
   }

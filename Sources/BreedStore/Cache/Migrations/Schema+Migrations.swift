@@ -76,8 +76,9 @@ extension Schema {
     try Schema3.hideSecretsInSources(database)
   }
 
-  /// JSON of schema 3 keeps a null path, since only a digest of its URL is known. It loses its validators, because a 304
-  /// would leave it without headers. Its scope is what follows the second space in its key.
+  /// JSON of schema 3 gets an empty path, which every write in its scope overlaps, since only a digest of its URL is
+  /// known. Its scope is what follows the second space in its key. It loses its validators, because a 304 would leave
+  /// it without headers.
   private static let version4: String = """
     ALTER TABLE reply ADD scope TEXT;                             -- null for a photo
     ALTER TABLE reply ADD path TEXT;                              -- the origin, then a digest of each segment
@@ -91,7 +92,7 @@ extension Schema {
       path TEXT NOT NULL
     );
     UPDATE reply SET received_at = fetched_at;
-    UPDATE reply SET scope = substr(key, 6 + instr(substr(key, 6), ' ')), etag = NULL, last_modified = NULL
-    WHERE NOT is_photo;
+    UPDATE reply SET scope = substr(key, 6 + instr(substr(key, 6), ' ')), path = '', etag = NULL,
+      last_modified = NULL WHERE NOT is_photo;
     """
 }
