@@ -100,6 +100,7 @@ public let NSURLAuthenticationMethodNegotiate: String = ""
   open class var shared: HTTPCookieStorage { fatalError() }
   open var cookies: [HTTPCookie]? { nil }
   open func cookies(for url: URL) -> [HTTPCookie]? { nil }
+  open func deleteCookie(_ cookie: HTTPCookie) {}
   open func setCookie(_ cookie: HTTPCookie) {}
   open func setCookies(_ cookies: [HTTPCookie], for url: URL?, mainDocumentURL: URL?) {}
 }

@@ -41,6 +41,8 @@ extension BreedError {
 
     /// 401 or 403: a key is missing or was refused. Also, the app's authorization threw an error of its own.
     public static let unauthorized: Reason = Reason(rawValue: "unauthorized")
+    /// The repository has signed out, so the request was not sent, or its reply was discarded.
+    public static let signedOut: Reason = Reason(rawValue: "signed_out")
     /// 404 or 410.
     public static let notFound: Reason = Reason(rawValue: "not_found")
     /// 429. The error's `retryAfter` says for how long, if the server did.

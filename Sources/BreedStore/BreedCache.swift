@@ -84,12 +84,16 @@ public struct BreedCache: Sendable {
     try await cacheStore.removePhotos()
   }
 
-  /// Deletes the cache's files and returns how many bytes they held. Streams in this process go idle, and work that is
-  /// under way stores nothing.
+  /// Deletes the cache's files and returns how many bytes they held. It also drops the cookies of the live worlds that
+  /// have used this cache.
+  ///
+  /// In this process, streams go idle, and work in flight stores nothing and is not sent again. Work in another process
+  /// is not stopped, and may create a new cache.
   ///
   /// Other files in the folder stay, and so does another program's database that has the cache's name.
   @discardableResult
   public func removeAll() async throws -> Int {
-    try await cacheStore.removeAll()
+    LiveSessions.dropCookies(usedWithCache: cacheStore.id)
+    return try await cacheStore.removeAll()
   }
 }

@@ -17,6 +17,9 @@ package struct Request: Sendable {
   /// Whether to send it even while the server has asked to be left alone.
   package var ignoresRateLimit: Bool = false
 
+  /// Returns false once the cache has been cleared since the request began. The app may then have changed accounts, so
+  /// the request is not sent again, nor with a token that it asks for afterwards.
+  package var isCurrent: @Sendable () -> Bool = { true }
   /// Set by the pipeline once any attempt may have reached a server. Copies of the request share it.
   package let mayHaveArrived = Locked(false)
 

@@ -8,6 +8,7 @@ package struct RequestPipeline: Sendable {
   private let headers: [String: String]
   private let onEvent: (@Sendable (BreedEvent) -> Void)?
   private let rateLimits = RateLimits()
+  private let isClosed = Locked(false)
 
   package init(client: any APIClient, headers: [String: String], onEvent: (@Sendable (BreedEvent) -> Void)?) {
     self.client = client
@@ -23,6 +24,15 @@ package struct RequestPipeline: Sendable {
     } catch let error as BreedError {
       throw error.reworded(request.credentials.redact)
     }
+  }
+
+  /// Makes every later request, retry and redirect fail as `signedOut`.
+  package func close() {
+    isClosed.withLock { $0 = true }
+  }
+
+  package func requireOpen() throws(BreedError) {
+    if isClosed.value { throw BreedError(.signedOut, "This repository has signed out. Create a new one to sign in.") }
   }
 
   /// The request's credentials, along with any that the session adds. A reply may repeat either.
@@ -45,6 +55,7 @@ package struct RequestPipeline: Sendable {
   private func sendWithRetries(_ request: Request) async throws -> Reply {
     let first = try urlRequest(for: request)
     var attempt = 1
+    try requireOpen()
     while true {
       do {
         let reply = try await sendAuthorized(first, for: request)
@@ -53,6 +64,8 @@ package struct RequestPipeline: Sendable {
       } catch let error as BreedError {
         try await wait(afterAttempt: attempt, of: request, error: error)
         attempt += 1
+        try requireOpen()
+        guard request.isCurrent() else { throw error }
       }
     }
   }
@@ -86,14 +99,26 @@ package struct RequestPipeline: Sendable {
       !authorizer.isCalledFromItsClosure
     else { return try await send(authorization: nil) }
     let grant = try await authorizer.grant()
+    try requireSameAccount(for: request)
     let reply = try await send(authorization: grant.header)
     guard reply.status == 401, request.credentials.reached(reply) else { return reply }
+    try requireSameAccount(for: request)
     let renewed = try await authorizer.renew(grant, within: request.deadline)
+    try requireSameAccount(for: request)
     // A streamed body has been read, and cannot be sent again.
     return first.httpBodyStream == nil ? try await send(authorization: renewed) : reply
   }
 
+  private func requireSameAccount(for request: Request) throws(BreedError) {
+    try requireOpen()
+    guard request.isCurrent() else {
+      throw BreedError(
+        .unauthorized, "The cache was cleared after the request began, so it was not sent with a new token.")
+    }
+  }
+
   private func sendHop(_ hop: URLRequest, for request: Request) async throws -> Reply {
+    try requireOpen()
     let url = hop.url ?? request.url
     if !request.ignoresRateLimit { try rateLimits.check(url) }
     if let validators = request.validators, validators.belong(to: url) {

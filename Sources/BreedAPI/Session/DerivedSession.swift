@@ -3,10 +3,12 @@ import WebGroundwork
 /// A session with the injected session's configuration and our delegate. Only a session's own delegate sees a body
 /// arrive on every platform, and so can stop it at the size limit. Its connections close when the last user lets go.
 final class DerivedSession: Sendable {
+  let injected: URLSession
   private let session: URLSession
   private let delegate: TransferDelegate
 
   init(from injected: URLSession) {
+    self.injected = injected
     let configuration = Platform.copyConfiguration(of: injected)
     // A URLCache would answer in place of our validators.
     configuration.urlCache = nil

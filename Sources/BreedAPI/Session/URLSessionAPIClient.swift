@@ -12,7 +12,7 @@ import WebGroundwork
 /// ```
 public struct URLSessionAPIClient: APIClient {
   private let injected: @Sendable () -> URLSession
-  private let derived = Lazy<DerivedSession>()
+  private let derived = Locked<DerivedSession?>(nil)
 
   /// Creates a client. Nothing is set up until the first request.
   public init(session: URLSession) {
@@ -45,12 +45,23 @@ public struct URLSessionAPIClient: APIClient {
     return cookies.merging(headers) { first, _ in first }
   }
 
+  /// A live world replaces its session to drop the cookies, and the derived one must follow.
+  private func currentSession() -> DerivedSession {
+    let session = injected()
+    return derived.withLock { derived in
+      if let derived, derived.injected === session { return derived }
+      let new = DerivedSession(from: session)
+      derived = new
+      return new
+    }
+  }
+
   private func send(_ request: URLRequest, limit: SizeLimit) async throws -> Reply {
     try Task.checkCancellation()
     guard request.url?.isWebLink == true else {
       throw BreedError(.invalidRequest, "Only http and https URLs with a host can be fetched.")
     }
-    let derived = derived.value { DerivedSession(from: injected()) }
+    let derived = currentSession()
     var request = request
     var refused: Set<String> = []
     while true {

@@ -18,10 +18,12 @@ struct Backend: Sendable {
   }
 
   /// The request's deadline starts now.
-  func request(for url: URL, retry: RetryPolicy) -> Request {
-    Request(
+  func request(for url: URL, retry: RetryPolicy, since generation: CacheGeneration) -> Request {
+    var request = Request(
       credentials: credentials.forRequest(to: url), accept: "application/json", sizeLimit: .json, retry: retry,
       deadline: clock.deadline(timeout, for: "The reply"))
+    request.isCurrent = { generation.isCurrent }
+    return request
   }
 
   /// The feed's credentials are never sent with a photo. They are still hidden, because its link may repeat them.

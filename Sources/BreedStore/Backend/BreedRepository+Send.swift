@@ -124,7 +124,9 @@ extension BreedRepository {
   private nonisolated func reply(to original: URLRequest) async throws -> Reply {
     guard let link = original.url?.absoluteString else { throw BreedError(.invalidRequest, "The request has no URL.") }
     let method = Method(rawValue: original.httpMethod ?? "GET")
-    var request = backend.request(for: try backend.url(for: link), retry: method == .get ? options.retry : .off)
+    var request = backend.request(
+      for: try backend.url(for: link), retry: method == .get ? options.retry : .off,
+      since: cacheStore.generation(of: .json(scope: backend.scope)))
     request.original = original
     request.credentials.hide(headers: original.allHTTPHeaderFields ?? [:])
     guard method.isWrite else { return try await pipeline.send(request) }

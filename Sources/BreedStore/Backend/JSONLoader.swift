@@ -12,7 +12,8 @@ struct JSONLoader: Sendable {
   {
     let endpoint = Endpoint(url: url, scope: backend.scope)
     let resource = Resource(
-      key: "json \(url.storageKey) \(backend.scope)", endpoint: endpoint, generation: cache.generation(of: .all),
+      key: "json \(url.storageKey) \(backend.scope)", endpoint: endpoint,
+      generation: cache.generation(of: .json(scope: backend.scope)),
       invalidationVersion: cache.invalidationVersion(of: endpoint), maxAge: maxAge?.bounded.timeInterval)
     return JSONRead(
       resource: resource, loader: self, retry: retry,
@@ -34,8 +35,11 @@ package struct JSONRead<Value: Decodable & Sendable>: Sendable {
   /// Returns the stored value if it is fresh, or else downloads it. If that fails, a stale value is better than none.
   func fetch() async throws -> Fetched {
     try Task.checkCancellation()
+    try loader.downloader.pipeline.requireOpen()
     let stored = await loader.downloader.stored(resource.key)
-    if let stored, resource.allowsStaleUse(of: stored, on: clock), let cached = decode(stored) {
+    if let stored, resource.generation.isCurrent, resource.allowsStaleUse(of: stored, on: clock),
+      let cached = decode(stored)
+    {
       if cached.isStale { Task { try await download() } }
       return cached
     }
@@ -50,6 +54,7 @@ package struct JSONRead<Value: Decodable & Sendable>: Sendable {
 
   /// Returns the stored value, fresh or stale. It is nil if the JSON was stored for another type.
   package func cached() async -> Fetched? {
+    guard (try? loader.downloader.pipeline.requireOpen()) != nil else { return nil }
     let stored = await loader.downloader.stored(resource.key)
     return resource.generation.isCurrent ? stored.flatMap(decode) : nil
   }
@@ -74,7 +79,7 @@ package struct JSONRead<Value: Decodable & Sendable>: Sendable {
   private func download(_ resource: Resource) async throws -> Fetched? {
     // The download decodes the reply to check it, and the caller that started it need not decode it again.
     let checked = Locked<Value?>(nil)
-    let request = loader.backend.request(for: decoder.url, retry: retry)
+    let request = loader.backend.request(for: decoder.url, retry: retry, since: resource.generation)
     let download = try await loader.downloader.download(resource, with: request) { reply in
       // A 204 replaces what was stored, even if this type cannot be decoded from it.
       guard reply.status != 204 else { return }
@@ -99,6 +104,6 @@ extension BreedError {
   /// longer theirs, or no longer there.
   package var hidesStaleJSON: Bool {
     let isRefusal = (400..<500).contains(httpStatus ?? 0) && !isRetryable
-    return isRefusal || reason == .unauthorized || httpStatus == 204
+    return isRefusal || [.unauthorized, .signedOut].contains(reason) || httpStatus == 204
   }
 }

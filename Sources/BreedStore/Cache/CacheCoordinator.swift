@@ -8,6 +8,8 @@ enum CacheChange: Sendable {
   /// A write may have changed the JSON that overlaps this endpoint.
   case invalidated(Endpoint)
   case removedPhotos
+  case removedJSON(scope: String)
+  case removedFeed(source: URL, sequence: Int)
   case removedAll(sequence: Int)
 }
 
@@ -37,6 +39,8 @@ final class CacheCoordinator: @unchecked Sendable {
 
   private static let coordinators = Locked<[String: WeakCoordinator]>([:])
 
+  /// The same for every coordinator of one folder, and unique for a cache in memory.
+  let id: String
   let generations = CacheGeneration.Counter()
   let invalidations = InvalidationLog()
   let recentUses = RecentUses()
@@ -53,14 +57,15 @@ final class CacheCoordinator: @unchecked Sendable {
     }
     let key = directory.resolvedPath
     return coordinators.withLock { coordinators in
-      let coordinator = coordinators[key]?.coordinator ?? CacheCoordinator(CacheDatabase(directory: directory))
+      let coordinator = coordinators[key]?.coordinator ?? CacheCoordinator(CacheDatabase(directory: directory), id: key)
       coordinators = coordinators.filter { $0.value.coordinator != nil }
       coordinators[key] = WeakCoordinator(coordinator: coordinator)
       return coordinator
     }
   }
 
-  init(_ file: CacheDatabase, holding catalog: BreedCatalog? = nil) {
+  init(_ file: CacheDatabase, id: String = UUID().uuidString, holding catalog: BreedCatalog? = nil) {
+    self.id = id
     self.file = file
     guard let catalog else { return }
     let update = FeedUpdate(FeedContent(breeds: catalog.breeds, warnings: []), syncedAt: catalog.syncedAt)

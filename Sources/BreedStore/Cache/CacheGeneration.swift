@@ -9,6 +9,8 @@ struct CacheGeneration: Sendable, Hashable {
   enum Part: Sendable, Hashable {
     case all
     case photos
+    case feed(source: URL)
+    case json(scope: String)
   }
 
   /// Counts the removals of one cache in this process.

@@ -33,4 +33,20 @@ extension CacheStore {
       return freed
     }
   }
+
+  /// Removes one feed's rows and one scope's JSON, and rewrites the file so that nothing of them stays in it.
+  func removeAccount(feedAt source: URL, scope: String) async throws {
+    try await perform { file, _ in
+      // Work in flight is stopped, and screens are cleared, even if the rows cannot be removed.
+      coordinator.generations.increment(.feed(source: source))
+      coordinator.generations.increment(.json(scope: scope))
+      coordinator.announce(.removedJSON(scope: scope))
+      coordinator.announce(.removedFeed(source: source, sequence: coordinator.nextSequence()))
+      guard try file.exists() else { return }
+      try file.erase { database in
+        try FeedTable(database, source: source).remove()
+        try ReplyTable(database).removeJSON(inScope: scope)
+      }
+    }
+  }
 }

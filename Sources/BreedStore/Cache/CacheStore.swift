@@ -14,6 +14,8 @@ struct CacheStore: Sendable {
   var lockTimeout: Duration = standardLockTimeout
   let onRepair: @Sendable (String) -> Void
 
+  var id: String { coordinator.id }
+
   /// Whether a new operation would have to wait for another one in this process.
   var isBusy: Bool { coordinator.isBusy }
 

@@ -68,6 +68,16 @@ struct FeedTable {
     return stored(content.breeds, under: header)
   }
 
+  func remove() throws {
+    guard let id = try header()?.id else { return }
+    for table in ["trait", "detail"] {
+      try database.run(
+        "DELETE FROM \(table) WHERE breed_id IN (SELECT id FROM breed WHERE feed_id = ?)", [.integer(id)])
+    }
+    for table in ["breed", "breed_order"] { try database.run("DELETE FROM \(table) WHERE feed_id = ?", [.integer(id)]) }
+    try database.run("DELETE FROM feed WHERE id = ?", [.integer(id)])
+  }
+
   func markAsLatest() throws {
     try database.run("UPDATE feed SET sync_order = \(Self.nextOrder) WHERE source = ?", [.text(source.absoluteString)])
   }

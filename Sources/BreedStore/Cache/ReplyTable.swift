@@ -70,6 +70,11 @@ struct ReplyTable {
     try remove(where: "key = ?", [.text(key)])
   }
 
+  func removeJSON(inScope scope: String) throws {
+    try remove(where: "scope = ?", [.text(scope)])
+    try database.run("DELETE FROM pending_write WHERE scope = ?", [.text(scope)])
+  }
+
   func removePhotos() throws {
     try remove(where: "is_photo", [])
     try database.execute("DELETE FROM breed_photo")

@@ -54,6 +54,7 @@ package struct PhotoLoader: Sendable {
   /// returned if its revalidation is slow or fails, unless the photo is gone.
   package func load(_ source: PhotoSource) async throws -> Data {
     try Task.checkCancellation()
+    try downloader.pipeline.requireOpen()
     let resource = resource(for: source)
     return try await downloader.photoQueue.prioritizing(resource.key) { try await load(source, resource) }
   }
@@ -78,6 +79,7 @@ package struct PhotoLoader: Sendable {
   /// Brings the photo into the cache. Returns why it is not there, if it is not.
   func prefetch(_ source: PhotoSource, _ resource: Resource) async throws -> BreedError? {
     try Task.checkCancellation()
+    do { try downloader.pipeline.requireOpen() } catch { return error }
     guard resource.generation.isCurrent else { return .cleared }
     let stored = await downloader.stored(resource.key)
     if stored != nil { await recordKey(of: source, resource) }

@@ -18,7 +18,7 @@ actor ReplyDownloader {
 
   nonisolated let photoQueue = PhotoQueue()
   private let cache: CacheStore
-  private let pipeline: RequestPipeline
+  nonisolated let pipeline: RequestPipeline
   private let clock: WallClock
   private let limit: Int
   private let downloads = SharedWork<Resource, Download>()
@@ -48,6 +48,7 @@ actor ReplyDownloader {
 
   private func run(_ resource: Resource, with request: Request, check: Check) async throws -> Download {
     defer { downloads.close(resource) }
+    try pipeline.requireOpen()
     // Another download may have finished since the caller read the cache.
     let stored = resource.ignoresStored ? nil : try? await cache.reply(for: resource.key, until: .now)
     if let stored, resource.isFresh(stored, on: clock) { return Download(reply: stored, status: nil) }
@@ -55,6 +56,7 @@ actor ReplyDownloader {
     var request = request
     request.validators = stored?.validators
     var (reply, requestedAt) = try await send(request, photoKey: resource.photoKey)
+    try pipeline.requireOpen()
     let confirmed = reply.isNotModified ? stored : nil
     if let confirmed { reply = reply.updating(storedHeaders: confirmed.headers.fields) } else { try check(reply) }
     let body = confirmed?.body ?? (resource.isPhoto ? reply.body : reply.json)

@@ -11,7 +11,8 @@ extension BreedRepository {
   /// - Throws: A `BreedError` if the file is no usable feed or the cache cannot be written; or `CancellationError`.
   public func seed(from file: URL) async throws {
     guard file.isFileURL else { throw BreedError(.unreadableFile, "A seed must be a file, not a web link.") }
-    let generation = cacheStore.generation(of: .all)
+    try pipeline.requireOpen()
+    let generation = feedGeneration
     let stored = try await load()
     guard stored?.header.isSeed != false else { return }
     let content = try await readSeed(file)

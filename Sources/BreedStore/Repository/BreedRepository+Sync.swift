@@ -28,14 +28,16 @@ extension BreedRepository {
   /// Fetches the feed, stores what changed, and returns the resulting state: loaded, empty or failed.
   ///
   /// Overlapping calls share one request. A cancelled caller leaves at once; the last to leave cancels the request and
-  /// restores the earlier state. A sync that ``BreedCache/removeAll()`` overtakes stores nothing, and ends as idle.
+  /// restores the earlier state. A sync that is in flight during ``BreedCache/removeAll()`` or ``signOut()`` stores
+  /// nothing, and ends as idle.
   /// - Parameter maximumAge: If the cache was synced less than this long ago, nothing is fetched. With an age, nothing is
   ///   sent during a server's `Retry-After` either.
   /// - Throws: `CancellationError`, and nothing else.
   @discardableResult
   public func sync(ifOlderThan maximumAge: Duration? = nil) async throws -> BreedState {
     try Task.checkCancellation()
-    let generation = cacheStore.generation(of: .all)
+    do { try pipeline.requireOpen() } catch { return .failed(error, cached: nil) }
+    let generation = feedGeneration
     guard let maximumAge else { return try await joinSync(.plain, since: generation) }
     // Another caller may start a sync while the cache is being read, and then its result is the one to give.
     if !syncs.isRunning(generation.count), try await isFresh(within: maximumAge, since: generation),
@@ -52,7 +54,8 @@ extension BreedRepository {
   @discardableResult
   public func reload() async throws -> BreedState {
     try Task.checkCancellation()
-    return try await joinSync(.reload, since: cacheStore.generation(of: .all))
+    do { try pipeline.requireOpen() } catch { return .failed(error, cached: nil) }
+    return try await joinSync(.reload, since: feedGeneration)
   }
 
   private func joinSync(_ mode: SyncMode, since generation: CacheGeneration) async throws -> BreedState {
@@ -73,7 +76,7 @@ extension BreedRepository {
       let stored = try await load()
       try Task.checkCancellation()
       publisher.setSyncing(true, since: generation)
-      let update = try await fetch(mode, over: stored)
+      let update = try await fetch(mode, over: stored, since: generation)
       saved = try await cacheStore.saveFeed(update, at: publisher.source, since: generation, author: publisher)
     } catch let error where error is BreedError || error is CacheGeneration.Outdated {
       failure = error as? BreedError
@@ -90,9 +93,12 @@ extension BreedRepository {
     return publisher.syncEnded(saved: saved, error: failure, since: generation)
   }
 
-  private func fetch(_ mode: SyncMode, over stored: StoredFeed?) async throws -> FeedUpdate {
+  private func fetch(_ mode: SyncMode, over stored: StoredFeed?, since generation: CacheGeneration) async throws
+    -> FeedUpdate
+  {
     let requestedAt = Date()
     var request = request(for: backend.credentials)
+    request.isCurrent = { generation.isCurrent }
     request.ignoresRateLimit = mode != .ifStale
     // A seed may be the feed's first page alone, so an equal reply would not prove that the feed is unchanged.
     let known = mode == .reload || stored?.header.isSeed == true ? nil : stored?.content

@@ -16,7 +16,7 @@ public actor BreedRepository {
   nonisolated let backend: Backend
   nonisolated let json: JSONLoader
   package nonisolated let photos: PhotoLoader
-  /// By the count of removals before them, so that no caller joins a sync that was overtaken.
+  /// In-flight syncs, keyed by the cache's generation, so that no caller joins one from before a removal.
   let syncs = SharedWork<Int, SyncOutcome>()
   /// Whether a read is waiting its turn on behalf of calls that were answered from memory.
   private var isRefreshQueued: Bool = false
@@ -31,22 +31,24 @@ public actor BreedRepository {
     self.world = world
     self.feed = feed
     self.options = options
-    pipeline = RequestPipeline(
-      client: client ?? URLSessionAPIClient(lazySession: world.lazySession),
-      headers: ["User-Agent": options.userAgent, "Accept-Language": options.language].compactMapValues { $0 },
-      onEvent: options.onEvent)
     publisher = StatePublisher(source: feed.source(in: world.urls))
     cacheStore = CacheStore(world.cache, lockTimeout: options.lockTimeout) {
       [weak publisher] report in
       publisher?.cacheWasRepaired(report)
       options.onEvent?(BreedEvent(kind: .repair, message: report))
     }
+    let scope = feed.scope ?? ""
+    let session = world.injectedSession ?? { [id = cacheStore.id] in LiveSessions.session(for: scope, cacheID: id) }
+    pipeline = RequestPipeline(
+      client: client ?? URLSessionAPIClient(lazySession: session),
+      headers: ["User-Agent": options.userAgent, "Accept-Language": options.language].compactMapValues { $0 },
+      onEvent: options.onEvent)
     let downloader = ReplyDownloader(
       cache: cacheStore, pipeline: pipeline, clock: world.clock, limit: options.photoCacheLimit)
     var credentials = feed.credentials(in: world.urls)
     credentials.authorizer = options.authorization.map(Authorizer.init)
     backend = Backend(
-      credentials: credentials, scope: feed.scope ?? "", clock: world.clock, timeout: options.timeout)
+      credentials: credentials, scope: scope, clock: world.clock, timeout: options.timeout)
     json = JSONLoader(backend: backend, cache: cacheStore, downloader: downloader)
     photos = PhotoLoader(json: json, feedSource: publisher.source, options: options)
     cacheStore.add(publisher)
@@ -85,6 +87,25 @@ public actor BreedRepository {
     _ = await Task { await state() }.value
     return publisher.stream()
   }
+
+  /// Removes this account's data and closes the repository.
+  ///
+  /// It removes this feed's breeds, this scope's JSON and, in a live world, this scope's cookies. Other scopes and the
+  /// photos stay. The cookies of an injected session are the app's to remove.
+  ///
+  /// Afterwards the state is idle, work in flight stores nothing and is not sent again, and later requests fail as
+  /// `signedOut`. That holds for this process only: work in another process is not stopped.
+  /// - Throws: A `BreedError` if the cache cannot be written. The repository is closed all the same; call this again to
+  ///   remove the data.
+  public func signOut() async throws {
+    pipeline.close()
+    publisher.close()
+    if world.injectedSession == nil { LiveSessions.dropCookies(of: backend.scope) }
+    // In a task of its own, because the view that calls this is likely to disappear and cancel it.
+    try await Task { try await cacheStore.removeAccount(feedAt: publisher.source, scope: backend.scope) }.value
+  }
+
+  var feedGeneration: CacheGeneration { cacheStore.generation(of: .feed(source: publisher.source)) }
 
   /// Once the breeds are in memory, no read is worth waiting for another process's lock.
   var lockDeadline: CacheStore.LockDeadline? { publisher.isRead ? .now : nil }

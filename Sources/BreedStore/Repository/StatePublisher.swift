@@ -14,11 +14,13 @@ final class StatePublisher: CacheObserver {
     /// Repairs of the cache, and whether a successful sync has listed them among its warnings yet.
     var repairs: (reports: [String], areListed: Bool) = ([], false)
     var published: BreedState?
+    var isClosed: Bool = false
 
     /// Nil for a seed: no sync stored it, so it must not hide that a sync has failed.
     var syncedHeader: StoredFeed.Header? { feed?.header.isSeed == false ? feed?.header : nil }
 
     var state: BreedState {
+      guard !isClosed else { return .idle }
       var catalog = feed?.catalog
       if !repairs.reports.isEmpty { catalog?.warnings.insert(contentsOf: repairs.reports, at: 0) }
       if isSyncing { return .loading(cached: catalog) }
@@ -73,15 +75,22 @@ final class StatePublisher: CacheObserver {
 
   func cacheChanged(_ change: CacheChange) {
     switch change {
+    case .removedFeed(source, let sequence):
+      reset(sequence: sequence)
     case .saved(let snapshot) where snapshot.source == source:
       take(snapshot)
     case .repaired(let kept, let sequence):
       take(FeedSnapshot(source: source, feed: kept.first { $0.catalog.source == source }, sequence: sequence))
     case .removedAll(let sequence):
-      update { $0 = Facts(sequence: sequence, published: $0.published) }
-    case .saved, .invalidated, .removedPhotos:
+      reset(sequence: sequence)
+    case .saved, .removedFeed, .invalidated, .removedPhotos, .removedJSON:
       break
     }
+  }
+
+  /// Makes the state idle for good.
+  func close() {
+    update { $0.isClosed = true }
   }
 
   func cacheFailed(with error: BreedError) {
@@ -109,6 +118,10 @@ final class StatePublisher: CacheObserver {
       facts.published = nil
     }
     return !generation.isCurrent ? .idle : state
+  }
+
+  private func reset(sequence: Int) {
+    update { $0 = Facts(sequence: sequence, published: $0.published, isClosed: $0.isClosed) }
   }
 
   @discardableResult

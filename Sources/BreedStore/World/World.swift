@@ -8,11 +8,9 @@
 /// let world = World.live(urls: URLSet(base: backend), cache: .directory(folder))
 /// ```
 public struct World: Sendable {
-  /// Holds no cookies or credentials on disk, and is never released.
-  private static let liveSession: URLSession = URLSession(configuration: .ephemeral)
-
-  /// Setting up the first `URLSession` takes milliseconds, which a client that only reads the cache is spared.
-  private(set) var lazySession: @Sendable () -> URLSession
+  /// Nil in a live world, whose sessions come from `LiveSessions`. It is a closure because setting up the first
+  /// `URLSession` takes milliseconds, which a client that only reads the cache need not spend.
+  private(set) var injectedSession: (@Sendable () -> URLSession)?
   /// Where the feeds are.
   public var urls: URLSet
   /// The time, for the age of data, back-off and deadlines.
@@ -21,9 +19,11 @@ public struct World: Sendable {
   public var cache: CacheLocation
 
   /// The session whose configuration and protocols every request uses.
+  ///
+  /// In a live world this is the session of feeds with no scope. A new one replaces it when its cookies are dropped.
   public var session: URLSession {
-    get { lazySession() }
-    set { lazySession = { newValue } }
+    get { injectedSession?() ?? LiveSessions.session(for: "") }
+    set { injectedSession = { newValue } }
   }
 
   /// Creates a world from its parts.
@@ -31,17 +31,16 @@ public struct World: Sendable {
     self.init(urls: urls, clock: clock, cache: cache) { session }
   }
 
-  /// `lazySession` must return the same session every time.
-  package init(urls: URLSet, clock: WallClock, cache: CacheLocation, lazySession: @escaping @Sendable () -> URLSession)
-  {
-    self.lazySession = lazySession
+  /// `lazySession` must return the same session every time. Pass nil for the live sessions.
+  package init(urls: URLSet, clock: WallClock, cache: CacheLocation, lazySession: (@Sendable () -> URLSession)?) {
+    injectedSession = lazySession
     self.urls = urls
     self.clock = clock
     self.cache = cache
   }
 
-  /// The real network, the system's clock and a cache on disk.
+  /// The real network, the system's clock and a cache on disk. Each scope has cookies of its own.
   public static func live(urls: URLSet = .live, cache: CacheLocation = .standard) -> World {
-    World(urls: urls, clock: .system, cache: cache) { liveSession }
+    World(urls: urls, clock: .system, cache: cache, lazySession: nil)
   }
 }
