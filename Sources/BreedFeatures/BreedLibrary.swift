@@ -1,6 +1,8 @@
 import Observation
+import WebGroundwork
 
-/// What an app's screens show of one feed: its state, the list's rows, the photos and the favourites.
+/// What an app's screens show of one feed: its state, the list's rows, the favourites, and the models of its photos and
+/// its other JSON.
 ///
 /// ```swift
 /// let library = BreedLibrary(repository, favorites: try Favorites(file: file))
@@ -18,10 +20,14 @@ public final class BreedLibrary {
   /// What the list shows. Bind a search field to its text.
   public var query: BreedCatalog.Query = BreedCatalog.Query()
 
+  let registry = ModelRegistry()
+  let photoContext: PhotoContext
   private let maxAge: Duration
-  private let photos: PhotoRegistry
-  /// The answer to the last query, since a view reads ``breeds`` each time that it is drawn.
-  @ObservationIgnored private var answer: (query: BreedCatalog.Query, breeds: [Breed])?
+  /// The state's catalogue as of the last change to its breeds. Reading ``state`` would redraw the list at every sync.
+  private var catalog: BreedCatalog?
+  /// The result of the last query, since a view reads ``breeds`` each time that it is drawn.
+  @ObservationIgnored private var cachedResult: (query: BreedCatalog.Query, breeds: [Breed])?
+  @ObservationIgnored private var listener: ChangeListener?
 
   /// Creates a library. Nothing is read or fetched until ``run()``.
   /// - Parameters:
@@ -32,66 +38,95 @@ public final class BreedLibrary {
     self.repository = repository
     self.favorites = favorites
     self.maxAge = maxAge
-    photos = PhotoRegistry(loader: repository.photos)
+    photoContext = PhotoContext(repository)
+    // The task is queued on the main actor before the call that caused the change returns there.
+    listener = ChangeListener(to: repository) { [weak self] change in Task { @MainActor in self?.handle(change) } }
   }
 
-  /// The list's rows: the breeds that answer ``query``.
+  /// The list's rows: the breeds that match ``query``.
   public var breeds: [Breed] {
-    // Read even if the answer is kept, or the view would not hear of the next state.
-    let catalog = state.catalog
-    if let answer, answer.query == query { return answer.breeds }
+    // Read even if the result is cached, or the view would not be redrawn when the breeds change.
+    let catalog = catalog
+    if let cachedResult, cachedResult.query == query { return cachedResult.breeds }
     let breeds = catalog?.breeds(matching: query) ?? []
-    answer = (query, breeds)
+    cachedResult = (query, breeds)
     return breeds
   }
 
   /// The favourites in the order in which they were chosen, as the feed has them now, or else as it last had them.
-  public var favoriteBreeds: [Breed] { favorites.breeds(asIn: state.catalog) }
+  public var favoriteBreeds: [Breed] { favorites.breeds(asIn: catalog) }
 
   /// For the root view's `.task`: shows the cache at once, syncs if it is stale, and then shows every change until it is
   /// cancelled.
   public func run() async {
     let states = await repository.states()
-    update()
-    async let _: Void = refreshIfStale()
-    for await _ in states { update() }
+    updateState()
+    async let _: Void = sync(ifOlderThan: maxAge)
+    for await _ in states { updateState() }
   }
 
-  /// For pull to refresh. ``state`` is current when it returns, and photos that were gone are asked for again.
+  /// For pull to refresh: syncs the feed, and makes every running model load again. ``state`` is current when it returns.
+  ///
+  /// SwiftUI may cancel a `.refreshable` when its view is redrawn. This then returns at once, and the sync continues.
   public func refresh() async {
-    photos.forgetFailures()
-    _ = try? await repository.sync()
-    update()
+    photoContext.forgetFailures()
+    for model in registry.models { model.loop.reload(.refresh) }
+    let done = Promise<Void>()
+    Task {
+      await sync(ifOlderThan: nil)
+      done.resolve(.success(()))
+    }
+    try? await done.value
   }
 
-  /// For a return to the foreground, or to the network. It sends nothing if the cache is fresh, or during a rate limit.
+  /// For a return to the foreground, or to the network: syncs the feed if it is stale, and makes each running model load
+  /// again if it is stale or has failed. It sends nothing during a rate limit.
   public func refreshIfStale() async {
-    _ = try? await repository.sync(ifOlderThan: maxAge)
-    update()
+    for model in registry.models where model.loop.isRunning {
+      if let source = (model as? BreedPhoto)?.source { photoContext.forgetFailure(of: source) }
+      model.loop.reloadIfStale()
+    }
+    await sync(ifOlderThan: maxAge)
   }
 
-  /// Returns the model of a breed's photo. It is the same object for as long as a view holds it.
-  public func photo(of breed: Breed) -> BreedPhoto {
-    guard let source = repository.photos.source(of: breed) else { return BreedPhoto(error: .noPhoto(of: breed)) }
-    return photos.photo(from: source)
-  }
-
-  /// Returns the model of any other image, as in a gallery.
-  public func photo(at url: URL) -> BreedPhoto {
-    photos.photo(from: repository.photos.source(at: url))
+  /// Shows the states of the sync even if ``run()`` is not running.
+  private func sync(ifOlderThan maximumAge: Duration?) async {
+    let states = await repository.states()
+    let follower = Task { for await _ in states { updateState() } }
+    let result = try? await repository.sync(ifOlderThan: maximumAge)
+    follower.cancel()
+    updateState()
+    guard let result, result.error == nil else { return }
+    // A successful reply ends its origin's pause, so these models need not wait for the rest of it.
+    for model in registry.models where model.loop.lastError?.reason == .rateLimited { model.loop.reload(.resume) }
   }
 
   /// Takes the state from the repository, not from the stream, whose next value may be older than a sync's result.
-  private func update() {
+  private func updateState() {
     let latest = repository.latestState
     guard latest != state else { return }
-    if latest.catalog?.breeds != state.catalog?.breeds {
-      answer = nil
-      if let catalog = latest.catalog {
-        favorites.follow(catalog)
-        Task.detached(priority: .utility) { catalog.prepare() }
+    if latest.catalog?.breeds != catalog?.breeds || latest.catalog?.isSeed != catalog?.isSeed {
+      if let new = latest.catalog {
+        favorites.follow(new)
+        updatePhotoLinks(from: catalog, to: new)
+        Task.detached(priority: .utility) { new.prepare() }
       }
+      cachedResult = nil
+      catalog = latest.catalog
     }
     state = latest
+  }
+
+  private func handle(_ change: ChangeListener.Change) {
+    switch change {
+    case .invalidated:
+      break
+    case .removedPhotos:
+      forgetPhotos()
+    case .cleared:
+      forgetPhotos()
+      updateState()
+    }
+    for model in registry.models { model.handle(change) }
   }
 }

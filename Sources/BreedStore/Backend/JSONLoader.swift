@@ -45,7 +45,7 @@ package struct JSONRead<Value: Decodable & Sendable>: Sendable {
     }
     do {
       return try await download()
-    } catch let error as BreedError where stored != nil && !error.hidesStaleJSON {
+    } catch let error as BreedError where stored != nil && !error.hidesStaleData {
       guard var cached = await cached() else { throw error }
       if cached.isStale { cached.error = error }
       return cached
@@ -100,9 +100,9 @@ package struct JSONRead<Value: Decodable & Sendable>: Sendable {
 }
 
 extension BreedError {
-  /// Whether the server has refused the request or has nothing for it. Stale JSON would then show a person what is no
+  /// Whether the server has refused the request or has nothing for it. Stale data would then show a person what is no
   /// longer theirs, or no longer there.
-  package var hidesStaleJSON: Bool {
+  package var hidesStaleData: Bool {
     let isRefusal = (400..<500).contains(httpStatus ?? 0) && !isRetryable
     return isRefusal || [.unauthorized, .signedOut].contains(reason) || httpStatus == 204
   }

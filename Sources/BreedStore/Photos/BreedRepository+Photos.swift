@@ -37,18 +37,18 @@ extension BreedRepository {
   /// Returns the breed's photo if it was loaded lately and is still in memory. It does not wait, so a row can show it in
   /// its first frame.
   public nonisolated func photoInMemory(for breed: Breed) -> Data? {
-    photos.source(of: breed).flatMap(photos.inMemory)
+    photos.source(of: breed).flatMap(photos.inMemory)?.data
   }
 
   /// Returns the breed's photo if it is in the cache, fresh or stale. It never touches the network.
   public nonisolated func cachedPhoto(for breed: Breed) async -> Data? {
     guard let source = photos.source(of: breed) else { return nil }
-    return await photos.cached(source)
+    return await photos.cached(source)?.data
   }
 
   /// Returns the image if it is in the cache, fresh or stale. It never touches the network.
   public nonisolated func cachedPhoto(at url: URL) async -> Data? {
-    await photos.cached(photos.source(at: url))
+    await photos.cached(photos.source(at: url))?.data
   }
 
   /// Fills the cache with the breeds' photos. One that fails does not stop the rest.

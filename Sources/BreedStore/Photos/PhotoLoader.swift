@@ -21,9 +21,6 @@ package struct PhotoLoader: Sendable {
     cache.add(memory)
   }
 
-  /// How often the photos have been removed.
-  package var removalCount: Int { cache.generation(of: .photos).count }
-
   package func source(at url: URL) -> PhotoSource {
     PhotoSource(link: url, identity: options.photoIdentity?(url) ?? url)
   }
@@ -44,10 +41,29 @@ package struct PhotoLoader: Sendable {
     Resource(key: source.key, endpoint: nil, generation: cache.generation(of: .photos), photoKey: source.key)
   }
 
-  package func inMemory(_ source: PhotoSource) -> Data? { memory.photo(source) }
+  /// A repository that has signed out gives its screens no photo.
+  package var isOpen: Bool { (try? downloader.pipeline.requireOpen()) != nil }
 
-  package func cached(_ source: PhotoSource) async -> Data? {
-    await stored(source, resource(for: source))?.body
+  package func inMemory(_ source: PhotoSource) -> LoadedPhoto? { memory.photo(source) }
+
+  /// Returns the cached photo, fresh or stale.
+  package func cached(_ source: PhotoSource) async -> LoadedPhoto? {
+    let resource = resource(for: source)
+    return await stored(source, resource).map { LoadedPhoto($0, of: resource) }
+  }
+
+  /// Whether the photo needs no request. That counts as a use, so that a photo on screen is not the next to be evicted.
+  package func useIfFresh(_ photo: LoadedPhoto) -> Bool {
+    guard photo.generation.isCurrent, photo.freshness.isFresh(on: clock) else { return false }
+    cache.markReplyAsUsed(photo.key)
+    return true
+  }
+
+  /// Downloads or revalidates the photo, ahead of any prefetch. It throws on any failure, even if a stale copy exists.
+  package func download(_ source: PhotoSource) async throws -> LoadedPhoto {
+    let resource = resource(for: source)
+    let image = try await downloader.photoQueue.prioritizing(resource.key) { try await download(source, resource) }
+    return LoadedPhoto(image.reply, of: resource)
   }
 
   /// Returns the cached photo if it is fresh, and otherwise downloads it. A stale photo is better than none, so it is
@@ -93,7 +109,7 @@ package struct PhotoLoader: Sendable {
 
   private func stored(_ source: PhotoSource, _ resource: Resource) async -> StoredReply? {
     guard let stored = await downloader.stored(resource.key) else { return nil }
-    memory.keep(stored.body, of: source, since: resource.generation)
+    memory.keep(LoadedPhoto(stored, of: resource), of: source)
     await recordKey(of: source, resource)
     return stored
   }
@@ -103,7 +119,7 @@ package struct PhotoLoader: Sendable {
   {
     do {
       let image = try await PhotoDownload(source: source, resource: resource, json: json).run()
-      if keepsInMemory { memory.keep(image.reply.body, of: source, since: resource.generation) }
+      if keepsInMemory { memory.keep(LoadedPhoto(image.reply, of: resource), of: source) }
       await recordKey(of: source, resource)
       return image
     } catch let error as BreedError where error.reason == .notFound {

@@ -1,14 +1,27 @@
 import WebGroundwork
 
+/// A photo's bytes, and what decides whether they are still fresh.
+package struct LoadedPhoto: Sendable {
+  package let data: Data
+  let key: String
+  let freshness: Freshness
+  let generation: CacheGeneration
+
+  init(_ reply: StoredReply, of resource: Resource) {
+    data = reply.body
+    key = resource.key
+    freshness = reply.freshness
+    generation = resource.generation
+  }
+}
+
 /// The photos that were loaded last, for a row's first frame. The system empties it when memory is short.
 final class PhotoMemory: CacheObserver, @unchecked Sendable {
   private final class Entry {
-    let data: Data
-    let generation: CacheGeneration
+    let photo: LoadedPhoto
 
-    init(_ data: Data, since generation: CacheGeneration) {
-      self.data = data
-      self.generation = generation
+    init(_ photo: LoadedPhoto) {
+      self.photo = photo
     }
   }
 
@@ -24,14 +37,14 @@ final class PhotoMemory: CacheObserver, @unchecked Sendable {
     entries.removeAllObjects()
   }
 
-  func photo(_ source: PhotoSource) -> Data? {
-    entries.object(forKey: Self.key(of: source)).flatMap { !$0.generation.isCurrent ? nil : $0.data }
+  /// A photo whose load began before a removal is never returned.
+  func photo(_ source: PhotoSource) -> LoadedPhoto? {
+    entries.object(forKey: Self.key(of: source)).flatMap { $0.photo.generation.isCurrent ? $0.photo : nil }
   }
 
-  /// A photo whose load began before a removal is never given.
-  func keep(_ data: Data, of source: PhotoSource, since generation: CacheGeneration) {
-    guard generation.isCurrent else { return }
-    entries.setObject(Entry(data, since: generation), forKey: Self.key(of: source), cost: data.count)
+  func keep(_ photo: LoadedPhoto, of source: PhotoSource) {
+    guard photo.generation.isCurrent else { return }
+    entries.setObject(Entry(photo), forKey: Self.key(of: source), cost: photo.data.count)
   }
 
   func remove(_ source: PhotoSource) {

@@ -57,6 +57,8 @@ public actor BreedRepository {
   /// The cache that this repository uses. For a cache in memory, this is the only way to reach it.
   public nonisolated var cache: BreedCache { BreedCache(cacheStore) }
 
+  package nonisolated var clock: WallClock { backend.clock }
+
   /// The state as it is in memory, which is never older than one that a stream or a sync gave.
   package nonisolated var latestState: BreedState { publisher.state }
 

@@ -28,7 +28,7 @@ public struct WallClock: Sendable {
   }
 
   /// Starts a time limit for `subject`, such as "The feed".
-  func deadline(_ limit: Duration, for subject: String) -> Deadline {
+  package func deadline(_ limit: Duration, for subject: String) -> Deadline {
     let clock = clock
     return Deadline(limit, for: subject, on: clock, now: date)
   }

@@ -1,0 +1,19 @@
+// Models are equal only to themselves, so that any of them can be the `id` of a view's `.task`.
+
+@available(iOS 17, macOS 14, tvOS 17, watchOS 10, *)
+extension BreedLibrary: Identifiable, Hashable {
+  /// Returns whether both are the same object.
+  public nonisolated static func == (lhs: BreedLibrary, rhs: BreedLibrary) -> Bool { lhs === rhs }
+
+  /// Hashes the object's identity.
+  public nonisolated func hash(into hasher: inout Hasher) { hasher.combine(ObjectIdentifier(self)) }
+}
+
+@available(iOS 17, macOS 14, tvOS 17, watchOS 10, *)
+extension BreedPhoto: Identifiable, Hashable {
+  /// Returns whether both are the same object.
+  public nonisolated static func == (lhs: BreedPhoto, rhs: BreedPhoto) -> Bool { lhs === rhs }
+
+  /// Hashes the object's identity.
+  public nonisolated func hash(into hasher: inout Hasher) { hasher.combine(ObjectIdentifier(self)) }
+}

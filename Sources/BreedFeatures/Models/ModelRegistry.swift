@@ -1,0 +1,101 @@
+import Observation
+
+/// A model that a library keeps current while it is being run.
+@MainActor
+protocol ScreenModel: AnyObject {
+  var loop: ReloadLoop { get }
+  /// Roughly how much memory its content takes.
+  var byteCount: Int { get }
+
+  func handle(_ change: ChangeListener.Change)
+}
+
+/// Gives every view that asks with the same arguments the same model.
+///
+/// A view need not hold its model, so the registry holds the most recently used ones. It refers to the rest weakly, so
+/// that they do not pile up. If a model that a view has read is deallocated, that view is redrawn, and asks for a new one.
+/// Otherwise its body would keep observing the old model while its task ran the new one.
+@available(iOS 17, macOS 14, tvOS 17, watchOS 10, *)
+@MainActor
+final class ModelRegistry {
+  @MainActor @Observable
+  fileprivate final class Entry {
+    /// Read by each view that asks for the model, so that setting it redraws them.
+    var isRemoved: Bool = false
+    @ObservationIgnored weak var model: (any ScreenModel)?
+    @ObservationIgnored var retainedModel: (any ScreenModel)?
+    @ObservationIgnored var keys: [AnyHashable] = []
+    @ObservationIgnored var lastUse: Int = 0
+  }
+
+  private static let retainedCountLimit: Int = 256
+  private static let retainedByteLimit: Int = 32 << 20
+
+  private var entriesByKey: [AnyHashable: Entry] = [:]
+  /// Every entry that has not been removed, by the number of its first use.
+  private var entries: [Int: Entry] = [:]
+  private var retained: [Entry] = []
+  private var useCount: Int = 0
+
+  /// The models that are alive.
+  var models: [any ScreenModel] { entries.values.compactMap(\.model) }
+
+  /// Returns the model with this key, and creates it if there is none.
+  ///
+  /// Pass false for `retains` if the model may hold the library, which would make a cycle.
+  func model<Model: ScreenModel>(for key: some Hashable, retains: Bool = true, create: () throws -> Model) rethrows
+    -> Model
+  {
+    useCount += 1
+    let existing = entriesByKey[key].flatMap { entry in (entry.model as? Model).map { (entry, $0) } }
+    let (entry, model) = try existing ?? add(create(), for: key)
+    entry.lastUse = useCount
+    _ = entry.isRemoved
+    if retains, entry.retainedModel == nil {
+      releaseOldModels()
+      entry.retainedModel = model
+      retained.append(entry)
+    }
+    return model
+  }
+
+  /// Makes `key` lead to `model` as well, unless another model has it.
+  func addKey(_ key: some Hashable, for model: some ScreenModel) {
+    guard entriesByKey[key]?.model == nil, let entry = entries.values.first(where: { $0.model === model }) else {
+      return
+    }
+    entry.keys.append(key)
+    entriesByKey[key] = entry
+  }
+
+  /// Makes the next view that asks get a new model. This one still hears of changes for as long as it lives.
+  func removeKeys(of model: some ScreenModel) {
+    for entry in entries.values where entry.model === model { removeKeys(of: entry) }
+  }
+
+  private func add<Model: ScreenModel>(_ model: Model, for key: AnyHashable) -> (Entry, Model) {
+    let entry = Entry()
+    entry.model = model
+    entry.keys = [key]
+    entriesByKey[key] = entry
+    entries[useCount] = entry
+    model.loop.onDeallocation = { [weak self, number = useCount] in
+      if let entry = self?.entries.removeValue(forKey: number) { self?.removeKeys(of: entry) }
+    }
+    return (entry, model)
+  }
+
+  private func removeKeys(of entry: Entry) {
+    for key in entry.keys where entriesByKey[key] === entry { entriesByKey[key] = nil }
+    entry.retainedModel = nil
+    entry.isRemoved = true
+  }
+
+  private func releaseOldModels() {
+    var byteCount = retained.reduce(0) { $0 + ($1.retainedModel?.byteCount ?? 0) }
+    while retained.count >= Self.retainedCountLimit || byteCount > Self.retainedByteLimit {
+      guard let oldest = retained.indices.min(by: { retained[$0].lastUse < retained[$1].lastUse }) else { return }
+      byteCount -= retained.remove(at: oldest).retainedModel.take()?.byteCount ?? 0
+    }
+  }
+}
