@@ -17,3 +17,25 @@ extension BreedPhoto: Identifiable, Hashable {
   /// Hashes the object's identity.
   public nonisolated func hash(into hasher: inout Hasher) { hasher.combine(ObjectIdentifier(self)) }
 }
+
+@available(iOS 17, macOS 14, tvOS 17, watchOS 10, *)
+extension BreedLibrary.Value: Identifiable, Hashable {
+  /// Returns whether both are the same object.
+  public nonisolated static func == (lhs: BreedLibrary.Value<Content>, rhs: BreedLibrary.Value<Content>) -> Bool {
+    lhs === rhs
+  }
+
+  /// Hashes the object's identity.
+  public nonisolated func hash(into hasher: inout Hasher) { hasher.combine(ObjectIdentifier(self)) }
+}
+
+@available(iOS 17, macOS 14, tvOS 17, watchOS 10, *)
+extension BreedLibrary.Pages: Identifiable, Hashable {
+  /// Returns whether both are the same object.
+  public nonisolated static func == (lhs: BreedLibrary.Pages<Item>, rhs: BreedLibrary.Pages<Item>) -> Bool {
+    lhs === rhs
+  }
+
+  /// Hashes the object's identity.
+  public nonisolated func hash(into hasher: inout Hasher) { hasher.combine(ObjectIdentifier(self)) }
+}

@@ -1,15 +1,5 @@
 import Observation
 
-/// A model that a library keeps current while it is being run.
-@MainActor
-protocol ScreenModel: AnyObject {
-  var loop: ReloadLoop { get }
-  /// Roughly how much memory its content takes.
-  var byteCount: Int { get }
-
-  func handle(_ change: ChangeListener.Change)
-}
-
 /// Gives every view that asks with the same arguments the same model.
 ///
 /// A view need not hold its model, so the registry holds the most recently used ones. It refers to the rest weakly, so
