@@ -64,4 +64,50 @@ import Testing
     try restarted.favorites.toggle(breed)
     #expect(restarted.favoriteBreeds == [])
   }
+
+  /// Each feed is `ID=NAME` pairs. The Manx of the first is the favourite.
+  @Test(
+    arguments: [
+      (["1=Bengal 2=Manx", "1=Abyssinian 2=Bengal 3=Manx"], "Manx", true),
+      (["1=Bengal 2=Manx", "1=Bengal 2=Rumpy"], "Rumpy", true),
+      (["1=Bengal 2=Manx", "1=Bengal 2=Rumpy", "1=Bengal 2=Manx"], "Manx", true),
+      (["1=Bengal 2=Manx", "1=Abyssinian 2=Bengal", "1=Abyssinian 2=Bengal 3=Van"], "Manx", false),
+      (["1=Bengal 2=Manx", "", "2=Bengal"], "Manx", false),
+      (["2=Manx", "2=Rumpy 2=Stumpy"], "Manx", false),
+      (["1=Manx 1=Cymric"], "Manx", true),
+    ], [false, true])
+  @available(iOS 17, macOS 14, *)
+  func aFavouriteKeepsItsIdentity(history: (feeds: [String], name: String, isListed: Bool), restarts: Bool) async throws
+  {
+    let stubs = Stubs()
+    func launch() throws -> BreedLibrary {
+      BreedLibrary(BreedRepository(world: .test(stubs: stubs)), favorites: try Favorites(file: file))
+    }
+    var library = try launch()
+    for (index, pairs) in history.feeds.enumerated() {
+      let records = pairs.split(separator: " ").map { String($0).keyAndValue }.map { ["id": $0, "name": $1] }
+      stubs.on(.any).reply(.json(encoding: records))
+      if restarts { library = try launch() }
+      await library.refresh()
+      if index == 0 { try library.favorites.toggle(try #require(library.state.catalog?.breed(id: "manx"))) }
+    }
+    #expect(library.breeds.filter(library.favorites.contains).map(\.name) == (history.isListed ? [history.name] : []))
+    #expect(library.favoriteBreeds.map(\.name) == [history.name])
+    #expect(try Favorites(file: file).breeds.map(\.name) == [history.name])
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func theFrozenFormatWithTheFeedsNamesIsReadWholeAndIsWhatIsWritten()
+    async throws
+  {
+    let frozen = packageRoot.appendingPathComponent("Tests/BreedFeaturesTests/Formats/favorites-1-with-names.json")
+    let stubs = Stubs()
+    stubs.on(.any).reply(
+      .json(feed(#"{"id": 1, "name": "Manx"}"#, "Van")), .json(feed(#"{"id": 1, "name": "Rumpy"}"#, "Van")))
+    let library = BreedLibrary(BreedRepository(world: .test(stubs: stubs)), favorites: try Favorites(file: file))
+    await library.refresh()
+    try library.favorites.toggle(try #require(library.breeds.first))
+    await library.refresh()
+    #expect(try Data(contentsOf: file).text == Data(contentsOf: frozen).text)
+    #expect(try Favorites(file: frozen).contains(Breed(name: "Manx")))
+  }
 }

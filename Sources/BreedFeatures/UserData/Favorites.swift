@@ -2,7 +2,9 @@ import Observation
 
 /// A person's favourite breeds. They are the person's own data, so they live in a file of their own and not in the cache.
 ///
-/// A favourite is a copy of its breed, found again by its `sourceID` or else by its name. Use one file for each feed.
+/// A favourite is a copy of its breed. While the feed has its name, it is that breed, whatever the ids. It follows its
+/// `sourceID` to a new name only if one breed has that id, and that breed was not in the feed before. Use one file for
+/// each feed.
 ///
 /// ```swift
 /// let favorites = try Favorites(file: file)
@@ -14,14 +16,19 @@ public final class Favorites {
   /// The favourites in the order in which they were chosen, as they were last seen.
   public private(set) var breeds: [Breed] = []
 
-  private let file: FavoritesFile?
+  /// Kept apart from ``breeds``, so that ``contains(_:)`` takes constant time.
+  private var ids: Set<Breed.ID> = []
+  private let file: UserDataFile<FavoriteList>?
+  @ObservationIgnored private var list: FavoriteList = FavoriteList()
+  /// The last catalogue that a library has shown.
+  @ObservationIgnored private var catalog: BreedCatalog?
 
   /// Reads the favourites in `file`, which need not exist yet. Keep it out of the caches folder, which the system empties.
   /// - Throws: A `BreedError` if the file cannot be read. It is then left as it is.
   public init(file: URL) throws {
-    let file = FavoritesFile(url: file)
+    let file = UserDataFile<FavoriteList>(url: file)
     self.file = file
-    breeds = try file.read()
+    show(try file.read())
   }
 
   /// Creates favourites that are kept only in memory, as for a preview.
@@ -29,54 +36,53 @@ public final class Favorites {
     file = nil
   }
 
-  /// Returns whether the breed is a favourite, be it under an earlier name.
-  public func contains(_ breed: Breed) -> Bool { breeds.contains(where: breed.isSameBreed) }
+  /// Returns whether the breed is a favourite, also if it is a copy from before a rename.
+  public func contains(_ breed: Breed) -> Bool { ids.contains(breed.id) }
 
   /// Adds the breed, or removes it if it is a favourite.
   /// - Throws: A `BreedError` if the file cannot be read or written. Nothing has changed then.
   public func toggle(_ breed: Breed) throws {
-    let isWanted = !contains(breed)
-    try change { $0.filter { !breed.isSameBreed(as: $0) } + (isWanted ? [breed] : []) }
+    let isFavorite = !contains(breed)
+    try update { list in
+      // Before the change, the file's favourites get their current names. After it, the feed's names are recorded.
+      if let catalog { list.follow(catalog) }
+      list.set(breed, isFavorite: isFavorite)
+      if let catalog { list.follow(catalog) }
+    }
   }
 
   /// Removes every favourite and deletes the file, as on signing out.
   /// - Throws: A `BreedError` if the file cannot be deleted.
   public func removeAll() throws {
     try file?.delete()
-    breeds = []
+    show(FavoriteList())
   }
 
-  func breeds(asIn catalog: BreedCatalog?) -> [Breed] { Self.current(breeds, in: catalog) }
+  func breeds(asIn catalog: BreedCatalog?) -> [Breed] { breeds.map { catalog?.breed(id: $0.id) ?? $0 } }
 
-  /// Stores what a sync has changed in the favourites, so that a new name outlasts the cache too. If that fails, the older
-  /// copies still find their breeds. A seed may be older than the copies.
+  /// Stores what a sync has changed in the favourites, so that a new name outlasts the cache too. If that fails, the next
+  /// change stores it. A seed may be older than the stored copies, so it does not cause a write.
   func follow(_ catalog: BreedCatalog) {
-    guard !catalog.isSeed, breeds(asIn: catalog) != breeds else { return }
-    try? change { Self.current($0, in: catalog) }
+    self.catalog = catalog
+    guard !list.breeds.isEmpty else { return }
+    var followed = list
+    followed.follow(catalog)
+    guard followed != list else { return }
+    show(followed)
+    if !catalog.isSeed { try? update { $0.follow(catalog) } }
   }
 
-  private static func current(_ saved: [Breed], in catalog: BreedCatalog?) -> [Breed] {
-    let found = saved.map { breed in
-      let byName = catalog?.breed(id: breed.id)
-      // A feed may give one id to several breeds, so the name decides first among those.
-      if let byName, byName.sourceID == breed.sourceID { return byName }
-      return breed.sourceID.flatMap { catalog?.breed(sourceID: $0) } ?? byName ?? breed
-    }
-    var seen: Set<Breed.ID> = []
-    return found.filter { seen.insert($0.id).inserted }
+  /// The change is made to what the file holds now, since another scene or process may have changed it.
+  private func update(_ change: (inout FavoriteList) -> Void) throws {
+    if let file { return show(try file.update(change)) }
+    var changed = list
+    change(&changed)
+    show(changed)
   }
 
-  /// The file is read again first, since another scene may have changed it, or something may have damaged it.
-  private func change(_ transform: ([Breed]) -> [Breed]) throws {
-    let changed = transform(try file?.read() ?? breeds)
-    try file?.write(changed)
-    breeds = changed
-  }
-}
-
-extension Breed {
-  fileprivate func isSameBreed(as other: Breed) -> Bool {
-    let hasSameSourceID = sourceID != nil && sourceID == other.sourceID
-    return hasSameSourceID || id == other.id
+  private func show(_ new: FavoriteList) {
+    list = new
+    breeds = new.breeds
+    ids = new.ids
   }
 }
