@@ -43,10 +43,12 @@ let package = Package(
 
     .target(name: "TestSupport", dependencies: ["BreedFixtures", "WebGroundwork"], path: "Tests/TestSupport"),
     .executableTarget(name: "NetworkProbe", dependencies: ["BreedAPI"], path: "Tests/NetworkProbe"),
+    .executableTarget(name: "FileProbe", dependencies: ["BreedFeatures"], path: "Tests/FileProbe"),
     .testTarget(name: "BreedModelsTests", dependencies: ["TestSupport"]),
     .testTarget(name: "BreedAPITests", dependencies: ["TestSupport"]),
     .testTarget(name: "BreedStoreTests", dependencies: ["TestSupport"], exclude: ["Schemas"]),
-    .testTarget(name: "BreedFeaturesTests", dependencies: ["BreedFeatures", "TestSupport"], exclude: ["Formats"]),
+    .testTarget(
+      name: "BreedFeaturesTests", dependencies: ["BreedFeatures", "FileProbe", "TestSupport"], exclude: ["Formats"]),
     .testTarget(name: "BreedFixturesTests", dependencies: ["TestSupport"]),
     .testTarget(
       name: "BreedCLITests", dependencies: ["BreedCLI", "NetworkProbe", "TestSupport"],

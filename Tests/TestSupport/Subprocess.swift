@@ -56,6 +56,9 @@ package struct Subprocess: Sendable {
     kill(id, signal)
   }
 
+  /// What it has printed so far.
+  package var output: String { (try? Data(contentsOf: folder["out"]).text) ?? "" }
+
   package func result() async throws -> Result {
     let status = await withCheckedContinuation { continuation in
       Thread.detachNewThread {

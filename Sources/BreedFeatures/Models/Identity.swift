@@ -39,3 +39,14 @@ extension BreedLibrary.Pages: Identifiable, Hashable {
   /// Hashes the object's identity.
   public nonisolated func hash(into hasher: inout Hasher) { hasher.combine(ObjectIdentifier(self)) }
 }
+
+@available(iOS 17, macOS 14, tvOS 17, watchOS 10, *)
+extension BreedLibrary.Outbox: Identifiable, Hashable {
+  /// Returns whether both are the same object.
+  public nonisolated static func == (lhs: BreedLibrary.Outbox<Action>, rhs: BreedLibrary.Outbox<Action>) -> Bool {
+    lhs === rhs
+  }
+
+  /// Hashes the object's identity.
+  public nonisolated func hash(into hasher: inout Hasher) { hasher.combine(ObjectIdentifier(self)) }
+}

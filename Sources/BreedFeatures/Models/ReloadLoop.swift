@@ -24,6 +24,7 @@ final class ReloadLoop {
   private(set) var lastError: BreedError?
   /// Resolved when the load that ``restart(_:)`` began has ended with no retry to come, or the loop has stopped.
   private(set) var restartCompletion: Promise<Void>?
+  private(set) var restartCount: Int = 0
   /// Called once the loop, and so its model, has been deallocated.
   var onDeallocation: (@MainActor @Sendable () -> Void)?
 
@@ -77,6 +78,7 @@ final class ReloadLoop {
   /// Cancels the current load, whose result is out of date, and starts another.
   func restart(_ trigger: Trigger) {
     guard isRunning else { return }
+    restartCount += 1
     restartCompletion = restartCompletion ?? Promise()
     reload(trigger)
     startTask()
