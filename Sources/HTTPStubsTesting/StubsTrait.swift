@@ -24,6 +24,7 @@ public struct StubsTrait: TestTrait, SuiteTrait, TestScoping {
     let stubs = Stubs()
     let current = Locked<Stubs?>(stubs)
     let cassettes = Locked<[Stubs.Cassette]>([])
+    let listener = Stubs.Cassette.Listener { cassette in cassettes.withLock { $0.append(cassette) } }
     let hasFailed = Locked(false)
     let watcher = IssueHandlingTrait.filterIssues { issue in
       if issue.failsTheTest { hasFailed.withLock { $0 = true } }
@@ -34,7 +35,7 @@ public struct StubsTrait: TestTrait, SuiteTrait, TestScoping {
         current.withLock { $0 = nil }
         report(at: test, stubs.verify)
       }
-      try await Stubs.Cassette.$onRecording.withValue({ cassette in cassettes.withLock { $0.append(cassette) } }) {
+      try await Stubs.Cassette.$listener.withValue(listener) {
         try await Self.$current.withValue(current) { try await function() }
       }
     }

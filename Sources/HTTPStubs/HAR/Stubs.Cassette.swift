@@ -25,7 +25,7 @@ extension Stubs {
     recorder.keep(archive?.entries ?? [])
     table.startRecording(with: recorder, keepingReplayed: false)
     let cassette = Cassette(file: file, recorder: recorder)
-    Cassette.onRecording?(cassette)
+    Cassette.listener?.onRecording(cassette)
     return cassette
   }
 
@@ -107,7 +107,16 @@ extension Stubs {
     }
 
     /// Tells the trait `.stubs` of each cassette that its test starts to record.
-    @TaskLocal package static var onRecording: (@Sendable (Cassette) -> Void)?
+    @TaskLocal package static var listener: Listener?
+
+    /// The closure is wrapped because, under `-O`, Swift 6.3 miscompiles a task-local whose value is an optional closure.
+    package struct Listener: Sendable {
+      let onRecording: @Sendable (Cassette) -> Void
+
+      package init(onRecording: @escaping @Sendable (Cassette) -> Void) {
+        self.onRecording = onRecording
+      }
+    }
 
     private let file: URL
     private let recorder: Recorder?
