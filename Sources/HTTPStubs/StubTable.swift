@@ -5,6 +5,7 @@ final class StubTable: Sendable {
     let replies: [Stubs.Reply]
     /// Whether `verify()` lets it go unused.
     var isOptional: Bool = false
+    var isRemoved: Bool = false
     /// Where its computed replies run.
     var context: TaskContext?
     /// For a replay: why each reply was not recorded for a request, or nil where it was.
@@ -91,11 +92,22 @@ final class StubTable: Sendable {
     }
   }
 
-  func add(_ stub: Stub) {
-    state.update {
-      $0.stubs.append(stub)
-      $0.used.append(stub.replies.map { _ in false })
+  /// Returns the stub's index, which never changes.
+  @discardableResult
+  func add(_ stub: Stub) -> Int {
+    state.update { state in
+      state.stubs.append(stub)
+      state.used.append(stub.replies.map { _ in false })
+      return state.stubs.count - 1
     }
+  }
+
+  func removeStub(at index: Int) {
+    state.update { $0.stubs[index].isRemoved = true }
+  }
+
+  func hasStub(for request: Stubs.Request) -> Bool {
+    state.read { $0.stubs }.contains { !$0.isRemoved && $0.matcher.matches(request) }
   }
 
   func complain(_ complaint: String) {
@@ -142,13 +154,14 @@ final class StubTable: Sendable {
     var request = Stubs.Request(urlRequest)
     // Matchers run outside the lock, since a test's closure may read the log.
     let stubs = state.read { $0.stubs }
-    let index = stubs.lastIndex { $0.matcher.matches(request) }
+    let index = stubs.lastIndex { !$0.isRemoved && $0.matcher.matches(request) }
     var reply = Stubs.Reply.passThrough
     if let index {
       request.isMatched = true
       request.captures = stubs[index].matcher.captures(in: request)
     } else if !passesThrough {
-      reply = .failure(.unmatched, Stubs.Matcher.explainMiss(of: request, among: stubs.map(\.matcher)))
+      reply = .failure(
+        .unmatched, Stubs.Matcher.explainMiss(of: request, among: stubs.filter { !$0.isRemoved }.map(\.matcher)))
     }
     let objections = index.flatMap { stubs[$0].objections?(request) }
     return state.update { state in

@@ -22,7 +22,7 @@ extension Stubs {
       public static let recordingFailed: Code = Code(description: "recordingFailed")
       /// `verify()` found that the traffic was not what the stubs describe.
       public static let unverified: Code = Code(description: "unverified")
-      /// No request came within the time limit.
+      /// No request, or too few sleepers, came within the time limit.
       public static let timedOut: Code = Code(description: "timedOut")
     }
 

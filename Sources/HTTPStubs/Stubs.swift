@@ -75,17 +75,7 @@ public final class Stubs: Sendable {
   /// - Throws: A ``Failure`` with the code `timedOut`, or `CancellationError`.
   @discardableResult
   public func nextRequest(within limit: Duration) async throws -> Request {
-    let request = await withTaskGroup(of: Request?.self) { [table] group in
-      group.addTask { try? await table.nextRequest() }
-      group.addTask {
-        try? await Task.sleep(for: min(limit, .seconds(1_000_000_000)))
-        return nil
-      }
-      let first = await group.next() ?? nil
-      group.cancelAll()
-      // A request that came just as the time ran out is not lost.
-      return await group.reduce(first) { $0 ?? $1 }
-    }
+    let request = await withRealTimeLimit(limit) { [table] in try await table.nextRequest() }
     if let request = request ?? table.takeRequest() { return request }
     try Task.checkCancellation()
     throw Failure(.timedOut, "No new request came within \(limit). The set has had \(requests.count) so far.")

@@ -68,7 +68,7 @@ import Testing
   {
     bench.serve(.status(first.status).held(by: gate))
     let (token, isAsked, mayAnswer) = (Locked("Bearer ada"), Promise<Void>(), Promise<Void>())
-    var options = BreedRepository.Options(retry: RetryPolicy(initialDelay: .zero))
+    var options = BreedRepository.Options(retry: .immediate)
     options.authorization = { _ in
       isAsked.resolve(.success(()))
       if first.status == 0 { try await mayAnswer.value }

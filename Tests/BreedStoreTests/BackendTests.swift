@@ -118,7 +118,7 @@ extension BreedRepository {
     bench.serve(.status(503))
     var request = URLRequest(url: url("votes"))
     request.httpMethod = method
-    let repository = bench.repository(api, options: .init(retry: RetryPolicy(initialDelay: .zero)))
+    let repository = bench.repository(api, options: .init(retry: .immediate))
     #expect(await #expect(throws: BreedError.self) { try await repository.send(request) }?.httpStatus == 503)
     #expect(bench.stubs.requests.map(\.url) == Array(repeating: url("https://a.invalid/v1/votes"), count: attempts))
   }

@@ -83,7 +83,7 @@ struct Conversation: Sendable, CustomTestStringConvertible {
     world.clock = WallClock(ManualClock(), start: Date())
     let repository = BreedRepository(
       world: world, feed: .url(url(server.origin + conversation.steps[0].target)),
-      options: .init(retry: RetryPolicy(initialDelay: .zero)))
+      options: .init(retry: .immediate))
     let state = try await repository.sync()
     #expect(state.error?.reason == conversation.reason)
     #expect(state.names == (conversation.reason == nil ? ["Right"] : nil))

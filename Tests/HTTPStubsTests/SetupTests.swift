@@ -78,4 +78,17 @@ import Testing
     #expect(
       await thrown(Stubs.Failure.self) { try await URLSession.stubbed(with: Silent.self).text() }?.code == .unmatched)
   }
+
+  @Test func aRemovedStubGivesWayToEarlierOnes() async throws {
+    let stubs = saying("online")
+    let outage = stubs.on(.any).reply(.text("offline"))
+    #expect(try await stubs.session.text() == "offline")
+    outage.remove()
+    #expect(try await stubs.session.text() == "online")
+    try stubs.verify()
+
+    let releasedSignature: ([Stubs.Reply]) -> Void = stubs.on(.any).reply
+    releasedSignature([.text("again")])
+    #expect(try await stubs.session.text() == "again")
+  }
 }

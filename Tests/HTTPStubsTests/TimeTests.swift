@@ -130,4 +130,16 @@ import Testing
     #expect(data.text == "abcdef")
     #expect(response.expectedContentLength == -1)
   }
+
+  @Test func aWaitForSleepersThatNeverComeThrowsAndSaysHowManyThereWere() async throws {
+    let sleeper = Task { try await clock.sleep(for: .seconds(5)) }
+    try await clock.waitForSleepers()
+    let failure = await #expect(throws: Stubs.Failure.self) {
+      try await clock.advanceToNextSleeper(of: 2, within: .milliseconds(1))
+    }
+    #expect(failure?.code == .timedOut)
+    #expect(failure?.description.hasSuffix("but found 1.") == true)
+    #expect(try await clock.advanceToNextSleeper(within: .seconds(100)) == .seconds(5))
+    try await sleeper.value
+  }
 }

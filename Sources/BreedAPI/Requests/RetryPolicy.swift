@@ -21,6 +21,8 @@ public struct RetryPolicy: Sendable, Hashable {
 
   /// Three attempts, with up to half a second and then up to a second between them.
   public static let standard: RetryPolicy = RetryPolicy()
+  /// The standard attempts with no back-off, for tests. A server's `Retry-After` is still waited for.
+  public static let immediate: RetryPolicy = RetryPolicy(initialDelay: .zero, maximumDelay: .zero)
   /// One attempt.
   public static let off: RetryPolicy = RetryPolicy(attempts: 1)
 

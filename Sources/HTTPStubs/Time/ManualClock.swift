@@ -69,4 +69,15 @@ public final class ManualClock: Clock, Sendable {
     let deadline = try await state.wait { $0.deadlines.count >= count ? $0.deadlines.values.min() : nil }
     return state.update { $0.advance(to: deadline) }
   }
+
+  /// Advances as ``advanceToNextSleeper(of:)`` does, but waits for the sleepers no longer than `limit`, on the system's
+  /// clock. A test that expects a sleeper which never comes then fails, and does not hang.
+  /// - Throws: A ``Stubs/Failure`` with the code `timedOut` that says how many were asleep, or `CancellationError`.
+  @discardableResult
+  public func advanceToNextSleeper(of count: Int = 1, within limit: Duration) async throws -> Duration {
+    if let step = await withRealTimeLimit(limit, { try await self.advanceToNextSleeper(of: count) }) { return step }
+    try Task.checkCancellation()
+    throw Stubs.Failure(
+      .timedOut, "Expected \(count) asleep on the manual clock within \(limit), but found \(sleeperCount).")
+  }
 }
