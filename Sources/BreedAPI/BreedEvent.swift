@@ -7,7 +7,7 @@ import WebGroundwork
 /// ```
 public struct BreedEvent: Sendable, Hashable, CustomStringConvertible {
   /// What kind of thing happened. More may be added.
-  public struct Kind: Sendable, Hashable, RawRepresentable {
+  public struct Kind: Sendable, Hashable, RawRepresentable, CustomDebugStringConvertible {
     /// A stable name.
     public let rawValue: String
 
@@ -15,6 +15,9 @@ public struct BreedEvent: Sendable, Hashable, CustomStringConvertible {
     public init(rawValue: String) {
       self.rawValue = rawValue
     }
+
+    /// The raw value.
+    public var debugDescription: String { rawValue }
 
     /// A request is being sent, or a file read. Each redirect, retry and page is one more.
     public static let request: Kind = Kind(rawValue: "request")

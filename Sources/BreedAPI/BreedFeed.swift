@@ -16,7 +16,7 @@ public struct BreedFeed: Sendable, Hashable, CustomStringConvertible, CustomRefl
   /// ```swift
   /// let feed = BreedFeed.Variant(rawValue: "with-more")?.feed ?? .standard
   /// ```
-  public struct Variant: Sendable, Hashable, RawRepresentable, CaseIterable {
+  public struct Variant: Sendable, Hashable, RawRepresentable, CaseIterable, CustomDebugStringConvertible {
     /// A stable name: `standard`, `empty`, `malformed` or `with-more`.
     public let rawValue: String
     /// The feed that it stands for.
@@ -32,6 +32,9 @@ public struct BreedFeed: Sendable, Hashable, CustomStringConvertible, CustomRefl
       self.rawValue = rawValue
       self.feed = feed
     }
+
+    /// The raw value.
+    public var debugDescription: String { rawValue }
 
     /// The ordinary feed.
     public static let standard: Variant = Variant("standard", .standard)

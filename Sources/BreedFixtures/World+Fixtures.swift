@@ -23,14 +23,22 @@ extension World {
   ///   - stubs: What answers its requests; by default, the bundled feeds.
   ///   - clock: Runs the data's age, back-off and deadlines, and becomes the stubs' clock. By default it is theirs.
   ///   - cache: Pass a directory to share a cache between repositories, as across a restart.
-  /// - Returns: A world whose date starts at 1 January 2026, 00:00 UTC, plus the time that a manual clock has run.
+  /// - Returns: A world whose date starts at 1 January 2026, 00:00 UTC, plus the time that its clock has run. For the
+  ///   system's clock, that counts from the first test world of the process.
   public static func test(
     stubs: Stubs = .bundled(), clock: (any Clock<Duration>)? = nil, cache: CacheLocation = .inMemory
   ) -> World {
     let clock = clock ?? stubs.clock
     stubs.clock = clock
-    // Two worlds on one manual clock agree on the date, whenever each was made.
-    let start = Date.sample + ((clock as? ManualClock)?.now.offset.timeInterval ?? 0)
+    // Two worlds on one clock agree on the date, whenever each was made, so a restarted app finds its cache fresh.
+    let start = Date.sample + timeRun(on: clock).timeInterval
     return World(session: stubs.session, urls: .test, clock: WallClock(clock, start: start), cache: cache)
+  }
+
+  private static let firstWorldTime: ContinuousClock.Instant = .now
+
+  private static func timeRun(on clock: any Clock<Duration>) -> Duration {
+    if let manual = clock as? ManualClock { return manual.now.offset }
+    return clock is ContinuousClock || clock is SuspendingClock ? firstWorldTime.duration(to: .now) : .zero
   }
 }

@@ -1,6 +1,6 @@
 extension World {
   /// A state for a preview to show. More may be added.
-  public struct Preview: Sendable, Hashable, RawRepresentable, CaseIterable {
+  public struct Preview: Sendable, Hashable, RawRepresentable, CaseIterable, CustomDebugStringConvertible {
     /// A stable name, fit for a setting or a launch argument.
     public let rawValue: String
 
@@ -13,6 +13,9 @@ extension World {
     private init(name: String) {
       rawValue = name
     }
+
+    /// The raw value.
+    public var debugDescription: String { rawValue }
 
     /// A sync gives the 14 bundled breeds.
     public static let loaded: Preview = Preview(name: "loaded")
@@ -39,27 +42,47 @@ extension World {
 
   /// A world in which the standard feed shows `preview`. It never touches the network or the disk.
   public static func preview(_ preview: Preview) -> World {
-    let stubs = Stubs.bundled()
-    let feed = stubs.on(.path("/breeds.json"))
-    var world = World(session: stubs.session, urls: .bundled)
-    switch preview {
-    case .empty:
-      feed.reply(.json(#"{"breeds": []}"#))
-    case .failed, .stale:
-      feed.reply(.error(.notConnectedToInternet))
-    case .loading:
-      feed.reply(.never)
+    .preview(preview, feed: .standard)
+  }
+
+  /// A world in which `feed` shows `preview` with the bundled breeds, whatever its URL, scope or format.
+  ///
+  /// ```swift
+  /// let repository = BreedRepository(world: .preview(.stale, feed: feed), feed: feed)
+  /// ```
+  /// - Parameters:
+  ///   - preview: The state that a sync of the feed ends in.
+  ///   - feed: The feed that the repository will be given.
+  ///   - stubs: Answers the app's other endpoints, and is not changed. A photo that it has no stub for is a placeholder.
+  /// - Returns: A world that never touches the network or the disk.
+  public static func preview(_ preview: Preview, feed: BreedFeed, stubs: Stubs? = nil) -> World {
+    let own = Stubs.bundled()
+    if let stubs { own.forward(to: stubs, orElse: !.photo) }
+    own.on(.path("/breeds.json") || .breedsEndpoint).reply(preview.reply)
+    var world = World(session: own.session, urls: .bundled)
+    let source = feed.source(in: world.urls)
+    world.substituteFeeds[source] = world.urls.standard
+    if preview == .loading {
       // On a clock that stands still, no time-out ever comes.
       let clock = ManualClock()
-      stubs.clock = clock
+      own.clock = clock
       world.clock = WallClock(clock, start: Date())
-    default:
-      break
     }
     if preview == .stale {
       world.cache = .inMemory(
-        holding: BreedCatalog(breeds: Breed.samples, source: world.urls.standard, syncedAt: Date() - 3 * 86_400))
+        holding: BreedCatalog(breeds: Breed.samples, source: source, syncedAt: Date() - 3 * 86_400))
     }
     return world
+  }
+}
+
+extension World.Preview {
+  fileprivate var reply: Stubs.Reply {
+    switch self {
+    case .empty: .json(#"{"breeds": []}"#)
+    case .failed, .stale: .error(.notConnectedToInternet)
+    case .loading: .never
+    default: .json(embeddedFeeds["breeds.json", default: ""])
+    }
   }
 }

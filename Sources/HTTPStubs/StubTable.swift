@@ -20,6 +20,13 @@ final class StubTable: Sendable {
     /// The request's place in the log.
     var number: Int
     var context: TaskContext?
+
+    /// Runs a computed reply's closure, with the task-local values of the test that added it.
+    func compute(with make: @escaping @Sendable (Stubs.Request) async throws -> Stubs.Reply) async throws -> Stubs.Reply
+    {
+      guard let context else { return try await make(request) }
+      return try await context.run { [request] in try await make(request) }
+    }
   }
 
   private struct State {

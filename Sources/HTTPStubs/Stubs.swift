@@ -90,4 +90,16 @@ public final class Stubs: Sendable {
     let problems = table.problems
     guard problems.isEmpty else { throw Failure(.unverified, problems.joined(separator: "\n")) }
   }
+
+  /// Has `other` answer, and log, each request that it has a stub for, and each that satisfies `orElse`.
+  package func forward(to other: Stubs, orElse: Matcher) {
+    on(.where("a request for another set") { other.table.hasStub(for: $0) } || orElse).optional().reply { request in
+      let answer = other.table.answer(request.urlRequest)
+      guard case .computed(let make) = answer.reply.outcome else { return answer.reply }
+      // The closure needs its own stub's captures and task-local values.
+      var reply = answer.reply
+      reply.outcome = .computed { _ in try await answer.compute(with: make) }
+      return reply
+    }
+  }
 }

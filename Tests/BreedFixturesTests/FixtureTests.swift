@@ -67,4 +67,48 @@ import Testing
     #expect(
       ["loaded", "empty", "failed", "stale", "loading", "odd"].compactMap(World.Preview.init) == World.Preview.allCases)
   }
+
+  static let feeds: [BreedFeed] = [
+    .theCatAPI.withAPIKey("k3y").scoped(to: "ada"), .url(URL(fileURLWithPath: "/no/such/file.json")), .malformed,
+    .url(url("https://a.invalid/cats?v=2")).reading(.init(records: "payload.felines", fields: [.name: "title"])),
+  ]
+
+  @Test(
+    arguments: feeds,
+    [(World.Preview.loaded, Int?(14), false), (.empty, 0, false), (.failed, nil, true), (.stale, 14, true)])
+  func anyFeedHasEveryPreview(feed: BreedFeed, expected: (preview: World.Preview, count: Int?, fails: Bool))
+    async throws
+  {
+    let state = try await BreedRepository(world: .preview(expected.preview, feed: feed), feed: feed).sync()
+    #expect(state.names?.count == expected.count)
+    #expect(state.error?.reason == (expected.fails ? .offline : nil))
+  }
+
+  @Test func aPreviewsStubsAnswerTheOtherEndpointsAndCanBeShared() async throws {
+    let stubs = Stubs()
+    stubs.on(.get("/v1/votes/{id}")).reply { .json($0.captures["id"] ?? "") }
+    stubs.on(.path("/own.png")).reply(.data(png(7)))
+    let repositories = [World.Preview.loaded, .failed].map {
+      BreedRepository(world: .preview($0, feed: .theCatAPI, stubs: stubs), feed: .theCatAPI)
+    }
+    for (repository, count) in zip(repositories, [14, nil]) {
+      #expect(try await repository.sync().names?.count == count)
+      #expect(try await repository.value(Int.self, at: "votes/7") == 7)
+      #expect(try await repository.photo(at: url("https://p.invalid/own.png")) == png(7))
+      #expect(try await repository.photo(for: .sample).starts(with: png(size: 8)))
+    }
+    try stubs.verify()
+    #expect(stubs.requests.count == 4)
+  }
+
+  @Test func theBundledWorldAnswersAPathThatEndsInBreeds() async throws {
+    #expect(try await BreedRepository(world: .bundled(), feed: .theCatAPI).sync().names?.count == 14)
+  }
+
+  @Test func aLaterWorldOnTheSystemsClockNeverHasAnEarlierDate() async throws {
+    let first = World.test()
+    try await BreedRepository(world: first).sync()
+    let date = first.clock.now
+    #expect(World.test().clock.now >= date)
+  }
 }

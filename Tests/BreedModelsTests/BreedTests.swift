@@ -49,4 +49,17 @@ func catalog(_ breeds: [Breed]) -> BreedCatalog {
     #expect(BreedCatalog.Order(rawValue: "popularity") == .popularity)
     #expect(BreedCatalog.Order(rawValue: "size") == nil)
   }
+
+  @Test func valuesPrintBriefly() {
+    let error = BreedError(code: .httpStatus, message: "Gone.", httpStatus: 404)
+    let values: [Any] = [
+      Breed.sample, BreedState.failed(error, cached: .sample), error.reason, Breed.Field.name, World.Preview.stale,
+    ]
+    #expect(
+      values.map { String(describingForTest: $0) } == [
+        #"Breed("Abyssinian", abys)"#,
+        "failed(not_found: Gone., cached: BreedCatalog(14 breeds: [Abyssinian, Balinese, Bengal, …], synced 2026-01-01 00:00:00 +0000))",
+        "not_found", "name", "stale",
+      ])
+  }
 }

@@ -10,13 +10,14 @@ extension BreedCatalog {
   /// ```
   public struct Query: Sendable, Hashable {
     /// Where the text is looked for. More may be added.
-    public struct Scope: Sendable, Hashable {
-      private let name: String
+    public struct Scope: Sendable, Hashable, CustomDebugStringConvertible {
+      /// The scope's name.
+      public let debugDescription: String
 
       /// At the starts of words, by the rules of ``BreedCatalog/search(_:order:)``.
-      public static let everywhere: Scope = Scope(name: "everywhere")
+      public static let everywhere: Scope = Scope(debugDescription: "everywhere")
       /// Anywhere in a breed's own name, so that "hair" finds the shorthairs.
-      public static let names: Scope = Scope(name: "names")
+      public static let names: Scope = Scope(debugDescription: "names")
     }
 
     /// What the person typed. Blank text matches every breed.

@@ -2,7 +2,7 @@ import WebGroundwork
 
 extension BreedRepository {
   /// An HTTP method.
-  public struct Method: Sendable, Hashable, RawRepresentable {
+  public struct Method: Sendable, Hashable, RawRepresentable, CustomDebugStringConvertible {
     /// The method's name, in capitals.
     public let rawValue: String
 
@@ -10,6 +10,9 @@ extension BreedRepository {
     public init(rawValue: String) {
       self.rawValue = rawValue.uppercased()
     }
+
+    /// The raw value.
+    public var debugDescription: String { rawValue }
 
     /// `GET`
     public static let get: Method = Method(rawValue: "GET")

@@ -97,12 +97,14 @@ extension BreedRepository {
     -> FeedUpdate
   {
     let requestedAt = Date()
-    var request = request(for: backend.credentials)
+    let substitute = world.substituteFeeds[publisher.source]
+    let format = substitute == nil ? feed.format : BreedFeed.Format()
+    var request = request(for: substitute.map { Credentials(in: $0, apiKey: nil) } ?? backend.credentials)
     request.isCurrent = { generation.isCurrent }
     request.ignoresRateLimit = mode != .ifStale
     // A seed may be the feed's first page alone, so an equal reply would not prove that the feed is unchanged.
     let known = mode == .reload || stored?.header.isSeed == true ? nil : stored?.content
-    let content = try await FeedReader(request, format: feed.format, stored: known, pipeline: pipeline).read()
+    let content = try await FeedReader(request, format: format, stored: known, pipeline: pipeline).read()
     var update = FeedUpdate(content, syncedAt: world.clock.now, requestedAt: requestedAt, base: stored)
     update.needsCredentials = request.credentials.areInURL
     update.rewritesEveryRow = mode == .reload

@@ -18,6 +18,9 @@ public struct World: Sendable {
   /// Where breeds and photos are kept.
   public var cache: CacheLocation
 
+  /// For previews: by a feed's source, the URL of a feed in the standard format that a sync reads in its place.
+  package var substituteFeeds: [URL: URL] = [:]
+
   /// The session whose configuration and protocols every request uses.
   ///
   /// In a live world this is the session of feeds with no scope. A new one replaces it when its cookies are dropped.

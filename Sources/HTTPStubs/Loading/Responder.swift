@@ -92,10 +92,7 @@ struct Responder: Sendable {
     let inner: Stubs.Reply
     switch reply.outcome {
     case .computed(let make):
-      inner =
-        if let context = answer.context { try await context.run { try await make(request) } } else {
-          try await make(request)
-        }
+      inner = try await answer.compute(with: make)
     case .passThrough:
       inner = try await Upstream.through(caller.settings.laterProtocols).load(request.urlRequest, timeout: timeout)
       table.recorder?.add(request, reply: inner, number: answer.number)
