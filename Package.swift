@@ -3,7 +3,7 @@ import PackageDescription
 
 let package = Package(
   name: "Breeds",
-  platforms: [.iOS(.v16), .macOS(.v13)],
+  platforms: [.iOS(.v16), .macOS(.v13), .tvOS(.v16), .watchOS(.v9)],
   products: [
     .library(name: "BreedModels", targets: ["BreedModels"]),
     .library(name: "BreedAPI", targets: ["BreedAPI"]),
@@ -48,7 +48,10 @@ let package = Package(
     .testTarget(name: "BreedAPITests", dependencies: ["TestSupport"]),
     .testTarget(name: "BreedStoreTests", dependencies: ["TestSupport"], exclude: ["Schemas"]),
     .testTarget(
-      name: "BreedFeaturesTests", dependencies: ["BreedFeatures", "FileProbe", "TestSupport"], exclude: ["Formats"]),
+      name: "BreedFeaturesTests",
+      dependencies: [
+        "BreedFeatures", "TestSupport", .target(name: "FileProbe", condition: .when(platforms: [.linux, .macOS])),
+      ], exclude: ["Formats"]),
     .testTarget(name: "BreedFixturesTests", dependencies: ["TestSupport"]),
     .testTarget(
       name: "BreedCLITests", dependencies: ["BreedCLI", "NetworkProbe", "TestSupport"],

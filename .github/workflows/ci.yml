@@ -34,9 +34,7 @@ jobs:
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v7
-      # Between them, these products hold every library.
+      # The command does not run on iOS, so its tests are left out.
       - run: |
-          for scheme in BreedFeatures BreedFixtures HTTPStubsEverywhere; do
-            xcodebuild -scheme "$scheme" -destination 'generic/platform=iOS Simulator' build
-          done
-          xcodebuild -scheme HTTPStubsTesting -destination 'generic/platform=iOS Simulator' build ENABLE_TESTING_SEARCH_PATHS=YES
+          device=$(xcrun simctl list devices available --json | jq -r '[.devices[][] | select(.name | startswith("iPhone"))][-1].udid')
+          xcodebuild test -scheme Breeds-Package -destination "id=$device" -skip-testing:BreedCLITests ENABLE_TESTING_SEARCH_PATHS=YES

@@ -34,8 +34,8 @@ import Testing
     await first.value
     await load().value
     #expect(results.value.count == 2)
-    #expect(results.value[0].contains("CancellationError"))
-    #expect(results.value[1] == "done")
+    #expect(try results.value.at(0).contains("CancellationError"))
+    #expect(results.value.last == "done")
   }
 
   @Test func aRedirectFromHTTPSToHTTPIsRefused() async {
@@ -106,7 +106,7 @@ import Testing
         _ session: URLSession, task: URLSessionTask, didReceive challenge: URLAuthenticationChallenge,
         completionHandler: @escaping @Sendable (URLSession.AuthChallengeDisposition, URLCredential?) -> Void
       ) {
-        let password = passwords[challenge.previousFailureCount]
+        let password = passwords.dropFirst(challenge.previousFailureCount).first ?? ""
         completionHandler(.useCredential, URLCredential(user: "u", password: password, persistence: .none))
       }
     }

@@ -91,7 +91,7 @@ import Testing
     for top in stride(from: 0, through: 200, by: 10) {
       list.scroll(to: top)
       try await eventually {
-        screen.library.breeds[top..<top + 10].allSatisfy { screen.library.photo(of: $0).isLoading }
+        screen.library.breeds.dropFirst(top).prefix(10).allSatisfy { screen.library.photo(of: $0).isLoading }
       }
       scrolling.advance(by: .milliseconds(40))
     }

@@ -3,7 +3,7 @@ import TestSupport
 import Testing
 
 /// The favourites and the outbox under real kills, races between processes, and a limit on the size of files.
-@MainActor @Suite(.timeLimit(.minutes(5))) struct UserDataProcessTests {
+@MainActor @Suite(.runsPrograms, .timeLimit(.minutes(5))) struct UserDataProcessTests {
   let folder: Folder
   var file: URL { folder["data.json"] }
 

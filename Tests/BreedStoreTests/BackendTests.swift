@@ -9,7 +9,7 @@ private func images(_ id: String) -> Stubs.Reply { .json(#"[{"image_id": "\#(id)
 
 extension BreedRepository {
   fileprivate func gallery(at path: String = "images", maxAge: Duration? = .seconds(60)) async throws -> String {
-    try await value([CatImage].self, at: path, maxAge: maxAge)[0].imageId
+    try await value([CatImage].self, at: path, maxAge: maxAge).at(0).imageId
   }
 }
 
@@ -40,7 +40,7 @@ extension BreedRepository {
       #expect(try await bench.repository(api).gallery() == "a")
       #expect(bench.stubs.requests.count == requests)
     }
-    #expect(bench.stubs.requests[1].header("If-None-Match") == "1")
+    #expect(try bench.stubs.requests.at(1).header("If-None-Match") == "1")
     #expect(try await bench.repository(api).gallery() == "b")
   }
 
@@ -73,7 +73,8 @@ extension BreedRepository {
 
   @Test func aDecoderOfTheAppsOwnIsUsed() async throws {
     bench.serve(.json(#"[{"imageId": "a", "image_id": "b"}]"#))
-    #expect(try await bench.repository(api).value([CatImage].self, at: "x", decoder: JSONDecoder())[0].imageId == "a")
+    #expect(
+      try await bench.repository(api).value([CatImage].self, at: "x", decoder: JSONDecoder()).at(0).imageId == "a")
   }
 
   @Test func jsonIsBoundedLikePhotosAndGoesWithEverythingElse() async throws {

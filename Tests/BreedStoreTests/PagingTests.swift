@@ -67,7 +67,9 @@ private func page(_ number: Int?, of total: Int, _ names: String...) -> Stubs.Re
     bench.serve(.json(#"{"message": "Sign up first"}"#, status: 403))
     let message = try await bench.repository(.theCatAPI).sync().error?.message
     #expect(
-      message == "api.thecatapi.com answered HTTP 403 (Forbidden): \"Sign up first\". The feed may need an API key.")
+      message
+        == "api.thecatapi.com answered HTTP 403 (\(HTTPURLResponse.localizedString(forStatusCode: 403))): \"Sign up first\". The feed may need an API key."
+    )
   }
 
   private static func linked(_ style: String, _ name: String, next: String?) -> Stubs.Reply {

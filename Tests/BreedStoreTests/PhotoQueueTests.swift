@@ -96,7 +96,7 @@ extension BreedRepository {
       gate.open()
       _ = try await asked[0].value
     }
-    #expect(sent[4..<6] == ["p3", "asked"])
+    #expect(sent.dropFirst(4).prefix(2) == ["p3", "asked"])
     prefetch.cancel()
     for blocker in blockers { blocker.cancel() }
   }

@@ -59,13 +59,13 @@ import Testing
     let repository = bench.repository(options: options)
     _ = try await repository.photo(at: url("https://p.invalid/a?sig=0"))
     #expect(try await repository.photo(for: breeds[0]) == png())
-    #expect(repository.photoInMemory(for: breeds[1]) == png())
+    #expect(await repository.cachedPhoto(for: breeds[1]) == png())
     #expect(bench.stubs.requests.map(\.url.query) == ["sig=0"])
     #expect(
       try await BreedCache(.directory(bench.folder.url)).photo(of: breeds[2], from: URLSet.test.standard) == png())
   }
 
-  @Test func aPhotoIsInMemoryFromItsLoadUntilARemoval() async throws {
+  @Test(.keepsNSCacheEntries) func aPhotoIsInMemoryFromItsLoadUntilARemoval() async throws {
     bench.serve(.data(png()))
     let (repository, breed) = (bench.repository(), Breed.sample)
     #expect(repository.photoInMemory(for: breed) == nil)
@@ -75,12 +75,12 @@ import Testing
     #expect(repository.photoInMemory(for: breed) == nil)
   }
 
-  @Test func memoryIsBounded() async throws {
+  @Test(.keepsNSCacheEntries) func memoryIsBounded() async throws {
     bench.serve(.data(png(size: 12 << 20)))
     let repository = bench.repository(options: .init(photoCacheLimit: 0))
     let breeds = (1...4).map { Breed(name: "A", photoURL: url("https://p.invalid/\($0)")) }
     for breed in breeds { _ = try await repository.photo(for: breed) }
-    #expect(breeds.compactMap(repository.photoInMemory).count <= 2)
+    #expect(breeds.compactMap(repository.photoInMemory).count == 2)
   }
 
   @Test(arguments: [

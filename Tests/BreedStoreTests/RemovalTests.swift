@@ -38,7 +38,7 @@ import Testing
     #expect(await repository.state().names == ["Bo's"])
   }
 
-  @Test func aSyncDoesNotBringBackAFileThatAnotherProcessDeleted() async throws {
+  @Test(.runsPrograms) func aSyncDoesNotBringBackAFileThatAnotherProcessDeleted() async throws {
     bench.serve(.breeds("Manx"), .breeds("Van").held(by: gate))
     let repository = bench.repository()
     try await repository.sync()

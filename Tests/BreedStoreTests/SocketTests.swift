@@ -137,7 +137,7 @@ struct Route: Sendable, CustomTestStringConvertible {
     try await check(route)
   }
 
-  @Test func compressedRepliesLoadAndBombsAreRefused() async throws {
+  @Test(.runsPrograms) func compressedRepliesLoadAndBombsAreRefused() async throws {
     let packed = try await Subprocess(#"printf %s "$1" | gzip -n"#, [body.text]).result().output
     let bomb = try await Subprocess("head -c 80000000 /dev/zero | gzip -1").result().output
     let brotli =

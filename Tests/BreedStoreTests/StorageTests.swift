@@ -113,7 +113,7 @@ import Testing
     let repository = bench.repository(options: options)
     #expect(try await repository.photo(for: manx) == png(7, size: 200_000))
     #expect(events.value.map(\.kind) == [.repair, .request, .reply])
-    #expect(await repository.state().catalog?.warnings == [events.value[0].message])
+    #expect(await repository.state().catalog?.warnings == events.value.prefix(1).map(\.message))
     #expect(await bench.repository().state().names == ["Manx"])
   }
 

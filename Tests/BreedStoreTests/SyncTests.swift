@@ -66,7 +66,7 @@ import Testing
     try await bench.repository(.standard).sync()
     #expect(try await bench.repository(.withMore).sync().catalog?.changes.added == 2)
     #expect(await bench.repository(.standard).state().names == ["Manx"])
-    #expect(bench.stubs.requests[1].header("If-None-Match") == nil)
+    #expect(try bench.stubs.requests.at(1).header("If-None-Match") == nil)
   }
 
   @Test func a304RenewsTheDateAndKeepsRowsWarningsAndValidators() async throws {
@@ -152,8 +152,8 @@ import Testing
     let source = BreedFeed.url(url("https://me:hunter2@a.invalid/f?api_key=query-2")).withAPIKey("sesame-1")
     let repository = bench.repository(source, options: options)
     let states = [try await repository.sync(), try await repository.sync()]
-    #expect(bench.stubs.requests[0].header("x-api-key") == "sesame-1")
-    #expect(bench.stubs.requests[0].query["api_key"] == "query-2")
+    #expect(try bench.stubs.requests.at(0).header("x-api-key") == "sesame-1")
+    #expect(try bench.stubs.requests.at(0).query["api_key"] == "query-2")
     #expect(states[1].error?.message.contains("key was refused") == true)
     #expect(lines.value.count == 4)
     for secret in echo.split(separator: " ").map(String.init) {
@@ -203,9 +203,9 @@ import Testing
         #"{"name": "Manx", "description": "by open/sesame", "debug": {"key": ["open\/sesame", "open%2Fsesame"]}}"#,
         #"{"name": "Van", "photo_url": "https://p.invalid/?k=open%2fsesame"}"#))
     let catalog = try #require(try await bench.repository(.standard.withAPIKey("open/sesame")).sync().catalog)
-    #expect(catalog.breeds[0].description == "by REDACTED")
-    #expect(catalog.breeds[0].details["debug"]?.description == "key: REDACTED, REDACTED")
-    #expect(catalog.breeds[1].photoURL?.query == "k=open%2fsesame")
+    #expect(try catalog.breeds.at(0).description == "by REDACTED")
+    #expect(try catalog.breeds.at(0).details["debug"]?.description == "key: REDACTED, REDACTED")
+    #expect(try catalog.breeds.at(1).photoURL?.query == "k=open%2fsesame")
     #expect(catalog.warnings.map { $0.contains("credential") } == [true, true])
     #expect(try !bench.cacheContains("/sesame"))
   }

@@ -145,4 +145,25 @@ struct Conversation: Sendable, CustomTestStringConvertible {
     #expect(error?.message == "The photo is larger than the limit of 20 MiB.")
     #expect(kinds.value == [.request, .reply, .request, .failure])
   }
+
+  @Test func aClientWithItsOwnLoadOnceLeavesRedirectsAndTheSizeLimitToTheRepository() async throws {
+    struct Signing: APIClient {
+      let base = URLSessionAPIClient(session: URLSession(configuration: .ephemeral))
+      let limits = Locked<[Int]>([])
+
+      func load(_ request: URLRequest) async throws -> (Data, HTTPURLResponse) { throw URLError(.unsupportedURL) }
+
+      func loadOnce(_ request: URLRequest, sizeLimit: Int) async throws -> (Data, HTTPURLResponse) {
+        limits.withLock { $0.append(sizeLimit) }
+        var signed = request
+        signed.setValue(request.url?.path, forHTTPHeaderField: "X-Signed")
+        return try await base.loadOnce(signed, sizeLimit: sizeLimit)
+      }
+    }
+    let wire = try Wire("socket") { $0.target == "/end" ? Answer(body: png()) : .redirect("/end", status: 301) }
+    let client = Signing()
+    for _ in 0..<2 { #expect(try await wire.repository(client: client).photo(at: wire["/start"]) == png()) }
+    #expect(wire.requests.map { $0.headers["x-signed"] } == ["/start", "/end"])
+    #expect(client.limits.value == [20 << 20, 20 << 20])
+  }
 }

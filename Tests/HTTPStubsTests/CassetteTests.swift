@@ -153,7 +153,7 @@ import Testing
       .data(Data("oauth_token=SECRET&n=1".utf8), contentType: "application/x-www-form-urlencoded"))
     let redaction = Stubs.Redaction.standard.rewritingBodies { $0.replacingOccurrences(of: "Ada", with: "A.") }
     let requests = [request(headers: ["Authorization": "Bearer SECRET-KEY"]), Self.post("Ada")]
-    #expect(try await send(requests, redacting: redaction)[1] == "oauth_token=SECRET&n=1")
+    #expect(try await send(requests, redacting: redaction).at(1) == "oauth_token=SECRET&n=1")
     #expect(
       try await send(requests, redacting: redaction) == [
         #"{"z": 1.50,  "accessToken": "REDACTED", "key": "name", "nextPageToken": "p2", "pin": {"password": 0}, "#
@@ -166,8 +166,9 @@ import Testing
   @Test func tokensFromRedactedRepliesStillLeadToTheirOwnEntries() async throws {
     origin.on(.path("/graphql")).reply { .text("{\"token\": \"SECRET-\($0.text)\"}") }
     try await send([Self.post("a"), Self.post("b"), request("/me?token=SECRET-a"), request("/me?token=SECRET-b")])
-    let token = try JSONDecoder().decode([String: String].self, from: Data(try await send([Self.post("b")])[0].utf8))[
-      "token"]
+    let token = try JSONDecoder().decode(
+      [String: String].self, from: Data(try await send([Self.post("b")]).at(0).utf8))[
+        "token"]
     #expect(try await send([request("/me?token=\(token ?? "")")]) == ["reply 2"])
   }
 
@@ -219,7 +220,8 @@ import Testing
   @Test func aDoubtfulValueThatAReplyGaveStillLeadsToItsEntry() async throws {
     origin.on(.path("/login")).reply(.json(#"{"token": "SECRET"}"#))
     try await send([request("/login"), request("/me?id_token=SECRET")])
-    let token = try JSONDecoder().decode([String: String].self, from: Data(try await send([request("/login")])[0].utf8))
+    let token = try JSONDecoder().decode(
+      [String: String].self, from: Data(try await send([request("/login")]).at(0).utf8))
     #expect(try await send([request("/me?id_token=\(token["token"] ?? "")")]) == ["reply 1"])
     #expect(try !text.contains("SECRET"))
   }

@@ -4,7 +4,7 @@ import Testing
 @Suite(.timeLimit(.minutes(5))) struct StressTests {
   @Test func aThousandSetsOnOneURLNeverCrossCrashOrHang() async throws {
     let (arrivals, start) = (Locked(0), Promise<Void>())
-    let answered = try await withThrowingTaskGroup(of: Bool.self) { group in
+    let answered = try await withThrowingTaskGroup(of: Int?.self) { group in
       for number in 0..<1000 {
         group.addTask {
           let clock = ManualClock()
@@ -16,22 +16,24 @@ import Testing
           // All thousand are in flight before any is answered.
           if arrivals.withLock({ exchange(&$0, with: $0 + 1) }) == 999 { start.resolve(.success(())) }
           try await start.value
-          clock.advance(by: .seconds(2))
+          // A quarter are never cancelled, a quarter are cancelled before their reply is due, and the rest race it.
+          if number % 4 != 1 { clock.advance(by: .seconds(2)) }
           for _ in 0..<number % 7 { await Task.yield() }
           if number % 4 != 0 { cancel() }
           defer { #expect(stubs.requests.count == 1) }
           do {
             let text = try await call.value
             #expect(text == body)
-            return true
-          } catch let error as URLError where error.code == .cancelled && number % 4 != 0 {
-            return false
+            return number
+          } catch let error as URLError where error.code == .cancelled {
+            return nil
           }
         }
       }
-      return try await group.reduce(0) { $0 + ($1 ? 1 : 0) }
+      return try await group.reduce(into: Set<Int>()) { if let number = $1 { $0.insert(number) } }
     }
-    #expect(answered >= 250)
+    #expect(answered.count { $0 % 4 == 0 } == 250)
+    #expect(answered.count { $0 % 4 == 1 } == 0)
   }
 
   @Test func cancellationRacingManyRequestsOnOneSessionNeverHangs() async throws {

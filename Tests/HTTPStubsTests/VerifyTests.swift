@@ -51,7 +51,7 @@ import Testing
   func aMissShowsTheDifferenceAndNoPassword(matcher: Stubs.Matcher, body: String, difference: String) async {
     stubs.on(matcher).reply(.status(200))
     _ = try? await stubs.session.data(for: request("/?a=1&token=hunter2", method: "POST", body: body))
-    #expect(problems[0].contains(difference))
+    #expect(problems.first?.contains(difference) == true)
     #expect(!problems.joined().contains("hunter"))
   }
 

@@ -1,4 +1,4 @@
-import BreedFixtures
+import TestSupport
 import Testing
 
 /// The samples of the README, docs/using-the-core.md and docs/testing.md.
@@ -36,9 +36,9 @@ import Testing
     let (catalog, repository) = (BreedCatalog.sample, BreedRepository(world: .bundled()))
     let rows = catalog.search("blue eyes", order: .popularity)
     let nearest = catalog.lookUp("Abysinian").suggestions
-    let image = try await repository.photo(for: rows[0])
+    let image = try await repository.photo(for: rows.at(0))
     let report = try await repository.prefetchPhotos(for: rows)
-    #expect(rows[0].name == "Russian Blue")
+    #expect(rows.first?.name == "Russian Blue")
     #expect(nearest.map(\.name) == ["Abyssinian"])
     #expect(!image.isEmpty)
     #expect(report.completed == rows.count)

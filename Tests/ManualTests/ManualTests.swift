@@ -38,8 +38,9 @@ import Testing
     }
   }
 
-  @Test func theREADMEShowsWhatTheCommandPrints() async throws {
-    let block = try text(of: "README.md").components(separatedBy: "```console\n")[1].components(separatedBy: "```")[0]
+  @Test(.runsPrograms) func theREADMEShowsWhatTheCommandPrints() async throws {
+    let block = try text(of: "README.md").components(separatedBy: "```console\n").at(1).components(separatedBy: "```")[
+      0]
     let lines = block.split(separator: "\n")
     let commands = lines.filter { $0.hasPrefix("$ breeds") }.map { "\"$1\"" + $0.dropFirst("$ breeds".count) }
     let output = try await Subprocess(commands.joined(separator: "\n"), [Subprocess.breeds]).result().output.text

@@ -1,4 +1,5 @@
 @_exported import BreedFixtures
+import Testing
 @_exported import WebGroundwork
 
 /// The checkout that the tests were built from.
@@ -36,4 +37,11 @@ package func eventually(isolation: isolated (any Actor)? = #isolation, _ conditi
   async throws
 {
   while try await !condition() { try await Task.sleep(for: .milliseconds(1)) }
+}
+
+extension Array {
+  /// The element at `index`. Past the end this fails the test, where a subscript would end the whole run.
+  package func at(_ index: Int, sourceLocation: SourceLocation = #_sourceLocation) throws -> Element {
+    try #require(dropFirst(index).first, "There are only \(count) elements.", sourceLocation: sourceLocation)
+  }
 }
