@@ -63,7 +63,7 @@ struct Source: Sendable {
     return variant == .standard ? "bundled" : "bundled (\(variant.rawValue))"
   }
 
-  private static func bundledVariant(at url: URL) -> BreedFeed.Variant? {
+  static func bundledVariant(at url: URL) -> BreedFeed.Variant? {
     BreedFeed.Variant.allCases.first { $0.feed.source(in: .bundled) == url }
   }
 

@@ -8,7 +8,8 @@ extension BreedCatalog {
 
     /// Returns the order of that name, or `nil` if there is none.
     public init?(rawValue: String) {
-      guard rawValue.hasPrefix(Self.ratingPrefix) || Self.allCases.contains(Order(rawValue)) else { return nil }
+      let usual = Order(rawValue).usual
+      guard usual.rawValue.hasPrefix(Self.ratingPrefix) || Self.allCases.contains(usual) else { return nil }
       self.rawValue = rawValue
     }
 
@@ -33,35 +34,47 @@ extension BreedCatalog {
     /// Every order but those by a rating.
     public static var allCases: [Order] { [.name, .popularity, .feed, .lifeSpan, .weight] }
 
-    package var trait: Breed.Trait? {
-      rawValue.hasPrefix(Self.ratingPrefix)
-        ? Breed.Trait(rawValue: String(rawValue.dropFirst(Self.ratingPrefix.count))) : nil
+    /// The opposite direction. Unknown values still come last, and ties are still by name.
+    public var reversed: Order { isReversed ? usual : Order("-" + rawValue) }
+
+    /// The key of the numbers that it goes by; nil for the order by name and the feed's own.
+    package var key: String? {
+      let name = usual.rawValue
+      if name.hasPrefix(Self.ratingPrefix) { return String(name.dropFirst(Self.ratingPrefix.count)) }
+      return usual == .name || usual == .feed ? nil : name
     }
+
+    fileprivate var isReversed: Bool { rawValue.hasPrefix("-") }
+    fileprivate var usual: Order { isReversed ? Order(String(rawValue.dropFirst())) : self }
   }
 
   /// Returns the breeds in `order`. The result is the same in every locale.
   public func sorted(by order: Order) -> [Breed] {
-    positions(in: order).map { breeds[$0] }
+    positions(in: [order]).map { breeds[$0] }
   }
 
-  func positions(in order: Order) -> [Int] {
-    guard order != .feed else { return Array(breeds.indices) }
-    let byName = names.alphabetical
-    guard order != .name else { return byName }
-    let values = sortValues(for: order)
-    let known = byName.compactMap { position in values[position].map { (position, $0) } }
-    return known.sorted { $0.1 < $1.1 }.map(\.0) + byName.filter { values[$0] == nil }
-  }
-
-  /// Each breed's number under an order by numbers. The lowest comes first.
-  package func sortValues(for order: Order) -> [Double?] {
-    switch order {
-    case .popularity: return breeds.map { $0.popularity.map(Double.init) }
-    case .lifeSpan: return lifeSpans.map { $0.map { -($0.lowerBound + $0.upperBound) } }
-    case .weight: return weights.map { $0.map { $0.lowerBound + $0.upperBound } }
-    default:
-      let range = ranges(under: order.trait?.rawValue ?? "")
-      return breeds.indices.map { range($0).map { -($0.lowerBound + $0.upperBound) } }
+  /// Each order breaks the ties of the one before, and the name breaks the rest.
+  func positions(in orders: [Order]) -> [Int] {
+    guard orders != [.feed] else { return Array(breeds.indices) }
+    // The sort is stable, so the last order is applied first.
+    return orders.reversed().reduce(names.alphabetical) { positions, order in
+      guard order != .name else { return names.alphabetical }
+      let values = sortValues(for: order)
+      let known = positions.compactMap { position in values[position].map { (position, $0) } }
+      return known.sorted { order.isReversed ? $0.1 > $1.1 : $0.1 < $1.1 }.map(\.0)
+        + positions.filter { values[$0] == nil }
     }
+  }
+
+  /// A number for each breed, which is lowest for the one that comes first in the order's usual direction.
+  private func sortValues(for order: Order) -> [Double?] {
+    guard let key = order.key else {
+      var values: [Double?] = breeds.indices.map(Double.init)
+      guard order.usual == .name else { return values }
+      for (rank, position) in names.alphabetical.enumerated() { values[position] = Double(rank) }
+      return values
+    }
+    let sign: Double = order.usual == .popularity || order.usual == .weight ? 1 : -1
+    return column(key).numbers.ranges.map { $0.map { sign * ($0.lowerBound + $0.upperBound) } }
   }
 }

@@ -42,8 +42,7 @@ public struct BreedCatalog: Sendable, Equatable {
   let idIndex = Lazy<[Breed.ID: Int]>()
   let nameIndex = Lazy<NameIndex>()
   let searchIndex = Lazy<SearchIndex>()
-  private let lifeSpanIndex = Lazy<[ClosedRange<Double>?]>()
-  private let weightIndex = Lazy<[ClosedRange<Double>?]>()
+  let columns = Locked<[String: Column]>([:])
 
   /// Creates a catalogue, as for a preview. The breeds' ids should be distinct.
   public init(breeds: [Breed], source: URL, syncedAt: Date, changes: Changes = Changes(), warnings: [String] = []) {
@@ -61,6 +60,4 @@ public struct BreedCatalog: Sendable, Equatable {
   }
 
   var names: NameIndex { nameIndex.value { NameIndex(breeds) } }
-  var lifeSpans: [ClosedRange<Double>?] { lifeSpanIndex.value { breeds.map(\.lifeSpanYears) } }
-  var weights: [ClosedRange<Double>?] { weightIndex.value { breeds.map(\.weight?.kilograms) } }
 }

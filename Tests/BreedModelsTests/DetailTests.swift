@@ -33,6 +33,10 @@ func breed(_ json: String) throws -> Breed { try JSONDecoder().decode(Breed.self
     arguments: [
       ("14 - 15", 14...15), ("12–17 years", 12...17), ("10", 10...10), ("3.2-5", 3.2...5), ("3,5 to 5 Yrs.", 3.5...5),
       ("15  -  12", 12...15), ("6 months", nil), ("15+", nil), ("up to 20", nil), ("1-2-3", nil), ("-5", nil),
+      ("12 à 15 ans", 12...15), ("10 years - 12 years", 10...12),
+      ("males - 9 to 11, females - 10 to 13 years.", 9...13),
+      ("9-11 (male) / 10-13 (female)", 9...13), ("Males 9-11 yrs females 10-13 yrs", 9...13), ("9-11, 10-13", nil),
+      ("6 months - 2 years", nil), ("1 year 6 months", nil), ("10 or more", nil), ("12 plus", nil), ("<15", nil),
       ("4,500", nil), ("", nil), ("1e9", nil),
     ] as [(String, ClosedRange<Double>?)])
   func aRangeIsReadOnlyIfItSaysNothingMore(text: String, years: ClosedRange<Double>?) {

@@ -26,7 +26,7 @@ struct FeedPage: Sendable {
 /// ``RecordReader`` reads each of them. A bad value or record costs only itself.
 package struct FeedDecoder: Sendable {
   /// Raise this whenever the same bytes would give other breeds or warnings, so that cached feeds are read again.
-  package static let version: Int = 3
+  package static let version: Int = 4
 
   static let breedLimit: Int = 100_000
   static let tooManyBreeds: BreedError = BreedError(.tooLarge, "The feed has more than the limit of 100,000 breeds.")

@@ -83,7 +83,7 @@ struct RecordReader {
     if let weight = Breed.Weight(text: text) {
       breed.weight = weight
       // One range for both sexes says less than the feed did, so its own words stay as a detail.
-      if !Breed.Weight.isBySex(text) { details.remove(at: node.path[...]) }
+      if !Quantity.isBySex(text) { details.remove(at: node.path[...]) }
     } else if source.isExact, node.value.object == nil {
       misfits.append((node, "a weight in kg or lb"))
     }

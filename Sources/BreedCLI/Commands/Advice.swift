@@ -28,12 +28,35 @@ enum Advice {
       return !parts.isEmpty && parts.allSatisfy { part in words.contains { $0.hasPrefix(part) } }
     }
     guard !named.isEmpty else { return "" }
-    let conditions = catalog.keys.filter { named.contains($0.name) }.compactMap { key -> String? in
+    let conditions = catalog.keys.filter(named.contains).map(catalog.column).compactMap { key -> String? in
       let isRating = Breed.Trait.isRating(key.name)
       guard isRating || key.kind == .flag else { return nil }
       return "--where " + quoted(isRating ? key.name + ">=4" : key.name)
     }
     return conditions.isEmpty ? "" : " To ask about traits, try: breeds list " + conditions.joined(separator: " ")
+  }
+
+  /// A newcomer may take the bundled feed for all that there is.
+  static func ifSample(_ catalog: BreedCatalog) -> String {
+    guard Source.bundledVariant(at: catalog.source) != nil else { return "" }
+    return " The bundled feed is a sample of \(Words.count(catalog.breeds.count, "breed"))."
+      + " Load another with `breeds sync --url URL` or `breeds sync --file PATH`."
+  }
+
+  static func explain(_ caveat: BreedCatalog.Caveat) -> String {
+    switch caveat {
+    case .leftOut(let count, let keys, let example):
+      let cause = example.map { "unknown or unreadable, such as \"\($0.excerpt())\"" } ?? "unknown"
+      let subject = keys.map { $0.excerpt() }.joined(separator: " or ")
+      return "\(Words.count(count, "breed")) left out, because \(count == 1 ? "its" : "their") \(subject) is \(cause)."
+    case .noSuchValue(let key, let value, let nearest):
+      let suggestion = nearest.isEmpty ? "" : " Did you mean \(nearest.map { $0.excerpt() }.joined(separator: " or "))?"
+      return "No breed has \(key.excerpt()) \"\(value.excerpt())\".\(suggestion)"
+    case .onlyOverlaps(let count):
+      return "A breed's whole range must meet a condition. \(Words.count(count, "breed")) would meet these in part."
+    case .convertedToKilograms(let key):
+      return "The breeds give \(key.excerpt()) in kilograms or in pounds, so it was compared in kilograms."
+    }
   }
 
   /// As a shell needs it.

@@ -7,6 +7,7 @@ extension Command {
     options: [.condition, .sort, .limit, .csv, .keys],
     examples: [
       "breeds list --where hypoallergenic --where 'child_friendly>=4'", "breeds list --sort life_span --limit 5",
+      "breeds list --where origin=thailand,burma --where 'weight<5' --sort -shedding_level,life_span",
       "breeds list --csv > breeds.csv", "breeds list --json > feed.json",
     ]
   ) { context in
@@ -21,7 +22,8 @@ extension Command {
 
   private static func printKeys(_ context: Context) async throws {
     let console = context.console
-    let keys = try await context.catalog(of: context.cachedFeed()).keys
+    let catalog = try await context.catalog(of: context.cachedFeed())
+    let keys = catalog.keys.map(catalog.column)
     guard !context.wantsJSON else {
       return try console.print(json: Dictionary(uniqueKeysWithValues: keys.map { ($0.name, $0.kind.rawValue) }))
     }
@@ -45,34 +47,36 @@ extension Command {
     }
     let query = try Question(invocation, catalog: catalog).query()
     let all = catalog.breeds(matching: query)
-    if let order = query.order, ![.name, .feed].contains(order), !all.isEmpty,
-      catalog.sortValues(for: order).allSatisfy({ $0 == nil })
-    {
-      let subject = order == .popularity ? "a popularity rank" : "a number for \(invocation[.sort] ?? "")"
-      console.warn("None of these breeds has \(subject), so they are in order of name.")
+    for key in query.orderKeys where !all.isEmpty && !catalog.column(key).hasNumbers {
+      let subject = key == "popularity" ? "a popularity rank" : "a number for \(key.excerpt())"
+      console.warn(
+        "None of these breeds has \(subject), so \(query.tieBreakers.isEmpty ? "they are in order of name" : "it does not affect their order")."
+      )
     }
     let breeds = Array(all.prefix(limit))
+    if all.isEmpty, !context.wantsJSON { console.note(whyNone(query, in: catalog)) }
+    // After the results, where a person at a terminal will see them.
+    defer { for caveat in catalog.caveats(of: query) { console.note(Advice.explain(caveat)) } }
     if context.wantsJSON { return try console.print(json: breeds) }
-    if all.isEmpty { console.note(whyNone(query, in: catalog)) }
-    if invocation.has(.csv) { return try context.tool.output.write(CSV.table(of: breeds, columns: catalog.columns)) }
+    if invocation.has(.csv) { return try context.tool.output.write(CSV.table(of: breeds, columns: catalog.valueKeys)) }
     try console.print(
-      table(of: breeds, order: query.order, console: console).lines(width: console.width, style: console.style))
+      table(of: breeds, query: query, console: console).lines(width: console.width, style: console.style))
   }
 
-  /// On a terminal, the value that decides the order stands beside the name. A pipe has its fixed columns.
-  private static func table(of breeds: [Breed], order: BreedCatalog.Order?, console: Console) -> Table {
-    var titles = ["NAME", "RANK", "KNOWN FOR", "ORIGIN", "TEMPERAMENT"]
-    var rows = breeds.map { [$0.name, $0.popularity.map(String.init), $0.knownFor, $0.origin, $0.temperament] }
-    if console.width != nil, let order, ![.name, .feed, .popularity].contains(order) {
-      let key = order.trait?.rawValue ?? order.rawValue
-      titles.insert(key.keyAsWords.uppercased(), at: 1)
-      for (row, breed) in breeds.enumerated() {
-        let value = order.trait.flatMap(breed.detail)?.description
-        rows[row].insert(
-          order == .weight ? BreedFacts(breed).weight : order == .lifeSpan ? breed.lifeSpan : value, at: 1)
-      }
+  /// On a terminal, the values that the question was about stand beside the name. A pipe has fixed columns.
+  private static func table(of breeds: [Breed], query: BreedCatalog.Query, console: Console) -> Table {
+    let asked = console.width == nil ? [] : query.conditions.flatMap(\.keys) + query.orderKeys
+    var seen: Set<String> = []
+    let keys = (["name"] + asked + ["popularity", "known_for", "origin", "temperament"]).filter {
+      seen.insert($0).inserted
     }
-    return Table(titles: titles, rows: rows)
+    let readers = keys.map { key -> (Breed) -> String? in
+      let read = Breed.reader(of: key)
+      return key == "weight" ? { BreedFacts($0).weight } : { read($0)?.description }
+    }
+    return Table(
+      titles: keys.map { $0 == "popularity" ? "RANK" : $0.keyAsWords.uppercased() },
+      rows: breeds.map { breed in readers.map { $0(breed) } })
   }
 
   private static func whyNone(_ query: BreedCatalog.Query, in catalog: BreedCatalog) -> String {
@@ -80,5 +84,6 @@ extension Command {
     guard !query.text.isEmpty else { return "No breed meets the conditions." }
     let rest = query.conditions.isEmpty ? "" : " and meets the conditions"
     return "No breed matches \"\(query.text.excerpt())\"\(rest)." + Advice.after(search: query.text, in: catalog)
+      + Advice.ifSample(catalog)
   }
 }

@@ -10,28 +10,31 @@ extension Command {
     if context.invocation.has(.photo) { try await Picture.draw(breed, of: context.feed(behind: feed), in: context) }
     guard !context.wantsJSON else { return try context.console.print(json: breed) }
     let source = "\(Source.label(for: feed.source)), synced \(context.age(of: feed.syncedAt))"
-    try context.console.print(card(of: breed, source: source, console: context.console))
+    let catalog = BreedFacts.needsCatalog(breed) ? try await context.catalog(of: feed) : nil
+    try context.console.print(card(of: breed, in: catalog, source: source, console: context.console))
   }
 
   /// Everything about a breed, laid out in sections.
-  private static func card(of breed: Breed, source: String, console: Console) -> [String] {
-    func table(_ rows: [BreedFacts.Row]) -> [String] {
-      let known = rows.compactMap { label, value in value.map { (label, $0) } }
+  private static func card(of breed: Breed, in catalog: BreedCatalog?, source: String, console: Console) -> [String] {
+    typealias Row = BreedFacts.Row
+    func table(_ rows: [Row]) -> [String] {
+      let known = rows.compactMap { row in row.value.map { (row.label, $0) } }
       return TextLayout.definitions(known, width: console.width, label: console.style.dim)
     }
-    let facts = BreedFacts(breed)
+    let facts = BreedFacts(breed, in: catalog)
     let traits = BreedFacts.list(facts.flags.filter { $0.value == true }.map(\.key.keyAsWords))
     let title = TextLayout.wrap(breed.name, width: console.width).map(console.style.bold)
     let paragraphs = (breed.description ?? "").split(whereSeparator: \.isNewline).map {
       TextLayout.wrap(String($0), width: console.width)
     }
-    let details = facts.shortDetails + [("Only in --json", BreedFacts.list(facts.keysOfLongDetails))]
-    let provenance: [BreedFacts.Row] = [
-      ("More", breed.infoURL?.absoluteString), ("Photo", breed.photoURL?.absoluteString), ("Credit", breed.credit),
-      ("Licence", BreedFacts.list([breed.license?.name, breed.license?.url?.absoluteString])), ("Source", source),
+    let details = facts.shortDetails + [Row("Only in --json", BreedFacts.list(facts.keysOfLongDetails))]
+    let provenance: [Row] = [
+      Row("More", breed.infoURL?.absoluteString), Row("Photo", breed.photoURL?.absoluteString),
+      Row("Credit", breed.credit),
+      Row("Licence", BreedFacts.list([breed.license?.name, breed.license?.url?.absoluteString])), Row("Source", source),
     ]
     let tables = [facts.ratings(withBars: console.width != nil), details, provenance].map(table)
-    let sections = [title + table(facts.fields + [("Traits", traits)])] + paragraphs + tables
+    let sections = [title + table(facts.fields + [Row("Traits", traits)])] + paragraphs + tables
     return Array(sections.filter { !$0.isEmpty }.joined(separator: [""]))
   }
 }

@@ -54,7 +54,7 @@ struct Option: Sendable, Hashable {
     name: "if-older-than", value: .text("AGE"),
     help: "Fetch only if the cache is older than this, such as 90s, 15m or 2d")
   static let force: Option = Option(
-    name: "force", help: "Fetch the whole feed, believe it, and write every breed anew")
+    name: "force", help: "Fetch the whole feed, accept it even if it removes most breeds, and rewrite every breed")
   static let timeout: Option = Option(
     name: "timeout", value: .text("SECONDS"), help: "The limit for the whole fetch, with retries and pages (default 30)"
   )
@@ -62,10 +62,12 @@ struct Option: Sendable, Hashable {
   static let onlyPhotos: Option = Option(name: "photos", help: "Delete only the photos")
   static let sort: Option = Option(
     name: "sort", value: .key("ORDER", kind: "number", words: BreedCatalog.Order.allCases.map(\.rawValue)),
-    help: "name, popularity, feed, life_span, weight or a rating (default: by name, or best match first)")
+    help: "name, popularity, feed, life_span, weight or a rating; -KEY reverses it, and KEY,KEY breaks ties")
   static let condition: Option = Option(
     name: "where", value: .key("CONDITION"),
-    help: "A flag such as lap, or KEY=VALUE, KEY<=N or KEY>=N; weight is in kg; may be repeated")
+    help:
+      "A flag such as lap, KEY=A,B (any of them), KEY!=A, or KEY<N with <, <=, > or >=; weight is in kg; may be repeated"
+  )
   static let names: Option = Option(name: "names", help: "Find the text anywhere in a name, and only there")
   static let csv: Option = Option(name: "csv", help: "Print CSV for a spreadsheet, with a column for every key")
   static let keys: Option = Option(name: "keys", help: "Print the keys that --where takes, in place of the breeds")

@@ -3,21 +3,25 @@ import WebGroundwork
 
 /// Reads the text, `--names`, `--where` and `--sort` as a query to one catalogue.
 struct Question {
+  private typealias Condition = BreedCatalog.Query.Condition
+  private typealias Order = BreedCatalog.Order
+
   private let invocation: Invocation
   private let catalog: BreedCatalog
   /// Made only if an option names a key.
-  private let keys = Lazy<[BreedCatalog.Key]>()
+  private let lazyKeys = Lazy<[String]>()
 
   init(_ invocation: Invocation, catalog: BreedCatalog) {
     self.invocation = invocation
     self.catalog = catalog
   }
 
-  /// With no feed to ask, an order must be a fixed one or by one of TheCatAPI's ratings.
+  /// With no feed to check against, an order must be a fixed one or by one of TheCatAPI's ratings.
   static func checkOrder(in invocation: Invocation) throws(Exit) {
-    let orders = BreedCatalog.Order.allCases.map(\.rawValue)
-    guard let name = invocation[.sort], !Breed.Trait.ratings.contains(.init(rawValue: name)) else { return }
-    try invocation.require(name, among: orders, for: "--sort")
+    for name in invocation[.sort]?.items.map(\.withoutMinus) ?? []
+    where !Breed.Trait.ratings.contains(.init(rawValue: name)) {
+      try invocation.require(name, among: Order.allCases.map(\.rawValue), for: "--sort")
+    }
   }
 
   func query() throws(Exit) -> BreedCatalog.Query {
@@ -29,63 +33,119 @@ struct Question {
       return query
     }
     query.conditions = try invocation.all(.condition).map(condition)
-    query.order = try invocation[.sort].map(order)
+    guard let text = invocation[.sort] else { return query }
+    let orders = try (keys.contains(text) || text.items.isEmpty ? [text] : text.items).map(order)
+    query.order = orders.first
+    query.tieBreakers = Array(orders.dropFirst())
     return query
   }
 
-  private func order(named name: String) throws(Exit) -> BreedCatalog.Order {
-    if let order = BreedCatalog.Order.allCases.first(where: { $0.rawValue.isSpelling(of: name) }) { return order }
-    let key = try key(named: name, or: BreedCatalog.Order.allCases.map(\.rawValue))
-    guard key.kind == .number else {
-      throw .usage("--sort needs numbers, and \(key.name.excerpt()) is \(key.kind.inWords).")
-    }
-    return .rating(Breed.Trait(rawValue: key.name))
+  private var keys: [String] { lazyKeys.value { catalog.keys } }
+
+  private func order(from text: String) throws(Exit) -> Order {
+    let name = keys.contains(text) ? text : text.withoutMinus
+    let fixed = Order.allCases.first { $0.rawValue.isSpelling(of: name) }
+    let order = if let fixed { fixed } else { try ratingOrder(named: name) }
+    return name == text ? order : order.reversed
   }
 
-  private func condition(from text: String) throws(Exit) -> BreedCatalog.Query.Condition {
+  private func ratingOrder(named name: String) throws(Exit) -> Order {
+    let column = try column(named: name, or: Order.allCases.map(\.rawValue))
+    guard try isComparable(column) else {
+      throw .usage("--sort needs numbers, and \(column.name.excerpt()) is \(column.kind.inWords).")
+    }
+    return .rating(Breed.Trait(rawValue: column.name))
+  }
+
+  private func condition(from text: String) throws(Exit) -> Condition {
     let name = text.prefix { !"<>=!".contains($0) }
-    let sign = text.dropFirst(name.count).prefix { "<>=!".contains($0) }
+    let sign = String(text.dropFirst(name.count).prefix { "<>=!".contains($0) })
     let value = String(text.dropFirst(name.count + sign.count)).trimmed
-    guard ["", "=", "<=", ">="].contains(sign), sign.isEmpty == value.isEmpty else {
-      throw .usage("--where takes FLAG, KEY=VALUE, KEY<=N or KEY>=N, not \"\(text.excerpt())\".")
+    guard ["", "=", "!=", "<", "<=", ">", ">="].contains(sign), sign.isEmpty == value.isEmpty else {
+      throw .usage(
+        "--where takes FLAG, KEY=VALUE, KEY!=VALUE, or a comparison such as KEY<=N, not \"\(text.excerpt())\".")
     }
-    let key = try key(named: String(name).trimmed)
-    let shown = key.name.excerpt()
-    switch (key.kind, sign) {
-    case (.flag, ""), (.flag, "="):
-      guard let flag = value.isEmpty ? true : Breed.Detail(value).truth else {
-        throw .usage("\(shown) is yes or no, not \"\(value.excerpt())\".")
-      }
-      return .init(key.name, .flag(flag))
-    case (.number, "<="), (.number, ">="):
-      guard let number = Double(value), number.isFinite else {
-        throw .usage("--where '\(shown)\(sign)N' takes a number, not \"\(value.excerpt())\".")
-      }
-      return .init(key.name, .within(sign == "<=" ? -.infinity...number : number ... .infinity))
-    case (.text, "="):
-      return .init(key.name, .equals(value))
-    case (.number, "=") where Breed.Detail(value).truth == nil || Int(value) != nil:
-      return .init(key.name, .equals(value))
+    let column = try column(named: String(name).trimmed)
+    switch sign {
+    case "":
+      guard isFlag(column) else { throw wrongKind(column) }
+      return Condition(column.name, .flag(true))
+    case "=", "!=":
+      let values = column.contains(value) || value.items.isEmpty ? [value] : value.items
+      let any = Condition.anyOf(try values.map { value throws(Exit) in try equality(of: column, to: value) })
+      return sign == "=" ? any : .not(any)
     default:
-      // A shell takes an unquoted > for a redirection, which leaves the bare key.
-      let example = key.kind == .number ? "'\(shown)>=4', with the quotes" : key.kind == .flag ? shown : "\(shown)=TEXT"
-      throw .usage("\(shown) is \(key.kind.inWords).", hint: "Ask as in --where \(example).")
+      return try comparison(of: column, by: sign, with: value)
     }
   }
 
-  private func key(named name: String, or others: [String] = []) throws(Exit) -> BreedCatalog.Key {
-    let keys = keys.value { catalog.keys }
-    if let key = keys.first(where: { $0.name == name }) ?? keys.first(where: { $0.name.isSpelling(of: name) }) {
-      return key
+  private func equality(of column: BreedCatalog.Column, to value: String) throws(Exit) -> Condition {
+    if let flag = Breed.Detail(value).truth {
+      if isFlag(column) { return Condition(column.name, .flag(flag)) }
+      if column.kind == .number, Int(value) == nil, !column.contains(value) { throw wrongKind(column) }
+    } else if column.kind == .flag, column.isYesOrNo, !column.hasNumbers || Double(value) == nil {
+      throw .usage("\(column.name.excerpt()) is yes or no, not \"\(value.excerpt())\".")
     }
-    let nearest = Spelling.nearest(to: name, among: others + keys.map(\.name), limit: max(name.count / 3, 1))
+    return Condition(column.name, .equals(value))
+  }
+
+  private func comparison(of column: BreedCatalog.Column, by sign: String, with value: String) throws(Exit) -> Condition
+  {
+    guard try isComparable(column) else { throw wrongKind(column) }
+    guard let number = column.number(from: value) else {
+      throw .usage(
+        "--where '\(column.name.excerpt())\(sign)N' takes a number in the key's unit, not \"\(value.excerpt())\".")
+    }
+    let bounds: ClosedRange<Double> =
+      switch sign {
+      case "<": -.infinity...number.nextDown
+      case "<=": -.infinity...number
+      case ">": number.nextUp ... .infinity
+      default: number ... .infinity
+      }
+    return Condition(column.name, .within(bounds))
+  }
+
+  /// A key of ones and zeros is both a flag and a number. One of TheCatAPI's ratings is never a flag.
+  private func isFlag(_ column: BreedCatalog.Column) -> Bool {
+    column.kind == .flag
+      || (column.isYesOrNo && Breed.Field(rawValue: column.name) == nil && !Breed.Trait.isRating(column.name))
+  }
+
+  private func isComparable(_ column: BreedCatalog.Column) throws(Exit) -> Bool {
+    guard column.kind == .number else { return column.kind == .flag && column.hasNumbers }
+    guard column.conflictingUnits.isEmpty else {
+      let units = column.conflictingUnits.prefix(5).map { $0.excerpt() }.joined(separator: ", ")
+      throw .usage(
+        "\(column.name.excerpt()) cannot be compared, because the breeds give it in different units: \(units).")
+    }
+    return true
+  }
+
+  private func wrongKind(_ column: BreedCatalog.Column) -> Exit {
+    let name = column.name.excerpt()
+    // A shell takes an unquoted > for a redirection, which leaves the bare key.
+    let example =
+      column.kind == .number ? "'\(name)>=4', with the quotes" : column.kind == .flag ? name : "\(name)=TEXT"
+    return .usage("\(name) is \(column.kind.inWords).", hint: "Ask as in --where \(example).")
+  }
+
+  private func column(named name: String, or others: [String] = []) throws(Exit) -> BreedCatalog.Column {
+    if let key = keys.first(where: { $0 == name }) ?? keys.first(where: { $0.isSpelling(of: name) }) {
+      return catalog.column(key)
+    }
+    let nearest = Spelling.nearest(to: name, among: others + keys, limit: max(name.count / 3, 1))
     throw .usage(
       "No breed has \"\(name.excerpt())\".",
       hint: nearest.map { "Did you mean \($0.excerpt())?" } ?? "`breeds list --keys` shows what they have.")
   }
 }
 
-extension BreedCatalog.Key.Kind {
+extension String {
+  fileprivate var withoutMinus: String { hasPrefix("-") ? String(dropFirst()) : self }
+}
+
+extension BreedCatalog.Column.Kind {
   fileprivate var inWords: String {
     switch self {
     case .flag: "yes or no"

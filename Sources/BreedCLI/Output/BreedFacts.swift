@@ -1,17 +1,41 @@
 import BreedStore
 import WebGroundwork
 
-/// A breed's values in words, each beside its label. Nil is unknown.
+/// A breed's values in words, each beside its label.
 struct BreedFacts {
-  typealias Row = (label: String, value: String?)
+  struct Row {
+    let label: String
+    /// Nil is unknown.
+    let value: String?
+    /// The detail's key; nil for a field.
+    var key: String?
+
+    init(_ label: String, _ value: String?) {
+      self.label = label
+      self.value = value
+    }
+
+    init(key: String, _ value: String?) {
+      self.init(BreedFacts.label(key), value)
+      self.key = key
+    }
+  }
 
   /// A longer detail is only named.
   private static let detailLimit: Int = 80
 
   private let breed: Breed
+  /// Decides the kind of each key. It may be nil unless ``needsCatalog(_:)`` is true.
+  private let catalog: BreedCatalog?
 
-  init(_ breed: Breed) {
+  init(_ breed: Breed, in catalog: BreedCatalog? = nil) {
     self.breed = breed
+    self.catalog = catalog
+  }
+
+  /// Whether the breed has a detail such as a 1 or a "no", which is a flag only if the other breeds' values agree.
+  static func needsCatalog(_ breed: Breed) -> Bool {
+    BreedFacts(breed).otherDetails.contains { $0.value.truth != nil && $0.value.flag == nil }
   }
 
   var weight: String? {
@@ -20,27 +44,27 @@ struct BreedFacts {
 
   var fields: [Row] {
     [
-      ("Also called", Self.list(breed.alternateNames)), ("Known for", breed.knownFor),
-      ("Popularity", breed.popularity.map { "rank \($0)" }), ("Origin", breed.origin),
-      ("Temperament", breed.temperament),
-      ("Life span", breed.lifeSpan.map { amount($0, "years") }), ("Weight", weight),
+      Row("Also called", Self.list(breed.alternateNames)), Row("Known for", breed.knownFor),
+      Row("Popularity", breed.popularity.map { "rank \($0)" }), Row("Origin", breed.origin),
+      Row("Temperament", breed.temperament), Row("Life span", breed.lifeSpan.map { amount($0, "years") }),
+      Row("Weight", weight),
     ]
   }
 
-  /// TheCatAPI's flags, and any other detail that is true or false.
+  /// TheCatAPI's flags, and any other detail that is one.
   var flags: [(key: String, value: Bool?)] {
     Breed.Trait.flags.map { ($0.rawValue, breed.has($0)) }
-      + otherDetails.filter { $0.value.flag != nil }.map { ($0.key, $0.value.flag) }
+      + otherDetails.filter(isFlag).map { ($0.key, $0.value.truth) }
   }
 
   func ratings(withBars: Bool) -> [Row] {
     Breed.Trait.ratings.map { trait in
-      (Self.label(trait.rawValue), breed.rating(trait).map { (withBars ? bar($0) : "") + "\($0)" })
+      Row(key: trait.rawValue, breed.rating(trait).map { (withBars ? bar($0) : "") + "\($0)" })
     }
   }
 
   var shortDetails: [Row] {
-    texts.filter { (1...Self.detailLimit).contains($0.text.count) }.map { (Self.label($0.key), $0.text) }
+    texts.filter { (1...Self.detailLimit).contains($0.text.count) }.map { Row(key: $0.key, $0.text) }
   }
 
   var keysOfLongDetails: [String] { texts.filter { $0.text.count > Self.detailLimit }.map(\.key) }
@@ -59,15 +83,20 @@ struct BreedFacts {
   }
 
   private var texts: [(key: String, text: String)] {
-    otherDetails.filter { $0.value.flag == nil }.map { ($0.key, $0.value.description) }
+    otherDetails.filter { !isFlag($0) }.map { ($0.key, $0.value.description) }
   }
 
-  /// The details that are not among TheCatAPI's ratings and flags, by key.
+  /// The details that are not shown as one of TheCatAPI's ratings and flags, by key.
   private var otherDetails: [(key: String, value: Breed.Detail)] {
     let shown =
       Breed.Trait.ratings.filter { breed.rating($0) != nil } + Breed.Trait.flags.filter { breed.has($0) != nil }
-    let keys = Set(shown.map(\.rawValue.looseKey))
-    return breed.details.filter { !keys.contains($0.key.looseKey) }.sorted { $0.key < $1.key }
+    let keys = Set(shown.compactMap(breed.key))
+    return breed.details.filter { !keys.contains($0.key) }.sorted { $0.key < $1.key }
+  }
+
+  private func isFlag(_ detail: (key: String, value: Breed.Detail)) -> Bool {
+    guard detail.value.truth != nil else { return false }
+    return catalog?.column(detail.key).kind ?? .init(of: [detail.value], under: detail.key) == .flag
   }
 
   private func bar(_ rating: Int) -> String {

@@ -1,62 +1,50 @@
 import WebGroundwork
 
 extension BreedCatalog {
-  /// A field or a detail that some breed has. One inside an object has its path, such as `weight.metric`.
-  package struct Key: Sendable, Hashable {
-    package enum Kind: String, Sendable {
-      case flag, number, text
-    }
-
-    package let name: String
-    package let kind: Kind
-  }
-
   /// The keys of all breeds' values, the fields first.
-  package var columns: [String] { Self.ordered(Set(breeds.lazy.flatMap(\.flattened.keys))) }
-
-  /// What a condition can ask about: the columns, and `weight` in kilograms.
-  package var keys: [Key] {
-    var values: [String: [Breed.Detail]] = [:]
-    for (name, value) in breeds.lazy.flatMap(\.flattened) { values[name, default: []].append(value) }
-    let hasWeights = breeds.contains { $0.weight?.kilograms != nil }
-    let names = Self.ordered(Set(values.keys)) + (hasWeights ? ["weight"] : [])
-    return names.map { Key(name: $0, kind: Self.kind(of: values[$0] ?? [], under: $0)) }
-  }
-
-  /// Returns the value of the breed at a position.
-  func values(under key: String) -> (Int) -> Breed.Detail? {
-    if let field = Breed.Field(rawValue: key) { return { breeds[$0].value(of: field) } }
-    let trait = Breed.Trait(rawValue: key)
-    return key.contains(".") ? { breeds[$0].flattened[key] } : { breeds[$0].detail(for: trait) }
-  }
-
-  /// Returns the value of the breed at a position, as numbers.
-  func ranges(under key: String) -> (Int) -> ClosedRange<Double>? {
-    guard key != "weight", key != "life_span" else {
-      let ranges = key == "weight" ? weights : lifeSpans
-      return { ranges[$0] }
-    }
-    let value = values(under: key)
-    return { value($0)?.range }
-  }
-
-  private static func ordered(_ names: Set<String>) -> [String] {
+  package var valueKeys: [String] {
+    let keys = Set(breeds.lazy.flatMap(\.flattened.keys))
     let fields = Breed.Field.allCases.map(\.rawValue)
-    return fields.filter { $0 == "name" || names.contains($0) } + names.subtracting(fields).sorted()
+    return fields.filter { $0 == "name" || keys.contains($0) } + keys.subtracting(fields).sorted()
   }
 
-  /// A 1 may as well be a low rating, so only a key that has nothing but yes and no is a flag.
-  private static func kind(of values: [Breed.Detail], under key: String) -> Key.Kind {
-    if ["weight", "life_span", "popularity"].contains(where: key.isSpelling) || Breed.Trait.isRating(key) {
-      return .number
+  /// What a condition can ask about: the keys of the values, and `weight` in kilograms.
+  package var keys: [String] { valueKeys + (column("weight").hasNumbers ? ["weight"] : []) }
+
+  /// The column of a key. It is built on first use.
+  package func column(_ key: String) -> Column {
+    if let column = columns.withLock({ $0[key] }) { return column }
+    let column = makeColumn(key)
+    columns.withLock { $0[key] = column }
+    return column
+  }
+
+  private func makeColumn(_ key: String) -> Column {
+    switch key {
+    case "weight":
+      // The decoder keeps a weight that it cannot read as a detail.
+      let texts = breeds.map {
+        ($0.weight?.metric ?? $0.weight?.imperial).map(Breed.Detail.init) ?? $0.details["feed_weight"]
+      }
+      return Column(
+        name: key, values: texts, numbers: .init(ranges: breeds.map(\.weight?.kilograms), unit: Quantity.kilograms))
+    case "life_span":
+      let numbers = Column.Numbers(ranges: breeds.map(\.lifeSpanYears), unit: Quantity.years)
+      return Column(name: key, values: breeds.map { $0.value(of: .lifeSpan) }, numbers: numbers)
+    default:
+      return Column(name: key, values: breeds.map(Breed.reader(of: key)))
     }
-    let stated = values.filter { $0.text != "" }
-    if !stated.isEmpty, stated.allSatisfy({ $0.truth != nil }) { return .flag }
-    return stated.contains { $0.range != nil } ? .number : .text
   }
 }
 
 extension Breed {
+  /// Returns a function that reads a breed's field or detail by its key.
+  package static func reader(of key: String) -> (Breed) -> Detail? {
+    if let field = Field(rawValue: key) { return { $0.value(of: field) } }
+    let trait = Trait(rawValue: key)
+    return key.contains(".") ? { $0.flattened[key] } : { $0.detail(for: trait) }
+  }
+
   /// Every value by its path, as a table needs them.
   package var flattened: [String: Detail] {
     var values: [String: Detail] = [:]

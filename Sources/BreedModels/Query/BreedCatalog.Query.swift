@@ -28,6 +28,11 @@ extension BreedCatalog {
     public var conditions: [Condition]
     /// The order of the answer. With none, the best match comes first, and equal ones by name.
     public var order: Order?
+    /// Further orders, each of which breaks the ties of the one before.
+    package var tieBreakers: [Order] = []
+
+    /// The keys of the numbers that its orders go by.
+    package var orderKeys: [String] { ([order] + tieBreakers).compactMap { $0?.key } }
 
     /// Creates a query; by default, one for every breed by name.
     public init(
@@ -42,10 +47,18 @@ extension BreedCatalog {
 
   /// Returns the breeds that answer `query`.
   public func breeds(matching query: Query) -> [Breed] {
-    var found = query.scope == .names ? positions(naming: query.text) : positions(matching: query.text, order: .name)
-    for condition in query.conditions { found = found.filter(condition.test(in: self)) }
-    if let order = query.order { found = positions(in: order).filter(Set(found).contains) }
+    var found = positions(matchingTextOf: query).filter(meetsAll(query.conditions))
+    if let order = query.order { found = positions(in: [order] + query.tieBreakers).filter(Set(found).contains) }
     return found.map { breeds[$0] }
+  }
+
+  func positions(matchingTextOf query: Query) -> [Int] {
+    query.scope == .names ? positions(naming: query.text) : positions(matching: query.text, order: .name)
+  }
+
+  func meetsAll(_ conditions: [Query.Condition], acceptsOverlap: Bool = false) -> (Int) -> Bool {
+    let tests = conditions.map { $0.test(in: self, acceptsOverlap: acceptsOverlap) }
+    return { position in tests.allSatisfy { $0(position) == true } }
   }
 
   private func positions(naming text: String) -> [Int] {

@@ -1,7 +1,8 @@
 import WebGroundwork
 
 extension BreedCatalog.Query {
-  /// Something that a breed must meet. A range meets it only as a whole, and an unknown value meets none.
+  /// Something that a breed must meet. A range meets it only as a whole. An unknown value meets no condition, negated or
+  /// not.
   public struct Condition: Sendable, Hashable {
     package enum Rule: Sendable, Hashable {
       case flag(Bool)
@@ -9,14 +10,31 @@ extension BreedCatalog.Query {
       case equals(String)
     }
 
-    private let key: String
-    private let rule: Rule
+    indirect enum Node: Sendable, Hashable {
+      case rule(key: String, Rule)
+      case anyOf([Condition])
+      case not(Condition)
+    }
+
+    let node: Node
 
     /// `key` is one of the catalogue's `keys`.
     package init(_ key: String, _ rule: Rule) {
-      self.key = key
-      self.rule = rule
+      node = .rule(key: key, rule)
     }
+
+    private init(node: Node) {
+      self.node = node
+    }
+
+    /// It meets at least one of these. No breed meets an empty list.
+    public static func anyOf(_ conditions: [Condition]) -> Condition { Condition(node: .anyOf(conditions)) }
+
+    /// It is known not to meet this.
+    public static func not(_ condition: Condition) -> Condition { Condition(node: .not(condition)) }
+
+    /// This is one of its temperaments, whatever the case and accents.
+    public static func temperament(_ name: String) -> Condition { Condition("temperament", .equals(name)) }
 
     /// The feed says that the breed has this trait.
     public static func has(_ trait: Breed.Trait) -> Condition { Condition(trait.rawValue, .flag(true)) }
@@ -40,26 +58,61 @@ extension BreedCatalog.Query {
     /// Its whole range of life, in years, is in this one.
     public static func lifeSpan(in years: ClosedRange<Double>) -> Condition { Condition("life_span", .within(years)) }
 
-    /// Returns whether the breed at a position meets it.
-    func test(in catalog: BreedCatalog) -> (Int) -> Bool {
-      let value = catalog.values(under: key)
-      let range = catalog.ranges(under: key)
-      switch rule {
-      case .flag(let flag):
-        return { value($0)?.truth == flag }
-      case .within(let bounds):
-        return { range($0).map { bounds.contains($0.lowerBound) && bounds.contains($0.upperBound) } ?? false }
-      case .equals(let text):
-        if let number = Breed.Detail(text).range, catalog.breeds.indices.contains(where: { range($0) != nil }) {
-          return { range($0) == number }
-        }
-        let wanted = FoldedText(text)
+    /// The keys that it asks about.
+    package var keys: [String] { rules.map(\.key) }
+
+    /// Every key and rule in it.
+    var rules: [(key: String, rule: Rule)] {
+      switch node {
+      case .rule(let key, let rule): [(key, rule)]
+      case .anyOf(let conditions): conditions.flatMap(\.rules)
+      case .not(let condition): condition.rules
+      }
+    }
+
+    /// Returns a function that says whether the breed at a position meets it; nil if that is unknown.
+    ///
+    /// With `acceptsOverlap`, a range need only overlap the bounds.
+    func test(in catalog: BreedCatalog, acceptsOverlap: Bool = false) -> (Int) -> Bool? {
+      switch node {
+      case .rule(let key, let rule):
+        return catalog.column(key).test(rule, acceptsOverlap: acceptsOverlap)
+      case .not(let condition):
+        let test = condition.test(in: catalog)
+        return { test($0).map(!) }
+      case .anyOf(let conditions):
+        let tests = conditions.map { $0.test(in: catalog, acceptsOverlap: acceptsOverlap) }
         return { position in
-          guard let whole = value(position)?.description else { return false }
-          // "Iran (Persia)" and "calm, loyal" each name two things.
-          let items = whole.unicodeScalars.split { ",;/()".unicodeScalars.contains($0) }.map { String($0) }
-          return wanted.isEmpty ? whole == text : Set(items + [whole]).contains { FoldedText($0) == wanted }
+          let results = tests.map { $0(position) }
+          return results.contains(true) ? true : results.contains(nil) ? nil : false
         }
+      }
+    }
+  }
+}
+
+extension BreedCatalog.Column {
+  /// Whether some breed has this text as its value, or among its items.
+  package func contains(_ text: String) -> Bool { values.indices.lazy.map(test(.equals(text))).contains(true) }
+
+  func test(_ rule: BreedCatalog.Query.Condition.Rule, acceptsOverlap: Bool = false) -> (Int) -> Bool? {
+    switch rule {
+    case .flag(let flag):
+      return { values[$0]?.truth.map { $0 == flag } }
+    case .within(let bounds):
+      let ranges = numbers.ranges
+      if acceptsOverlap { return { ranges[$0]?.overlaps(bounds) } }
+      return { ranges[$0].map { bounds.contains($0.lowerBound) && bounds.contains($0.upperBound) } }
+    case .equals(let text):
+      if Breed.Detail(text).quantity != nil, kind != .text, hasNumbers, let wanted = range(from: text) {
+        let ranges = numbers.ranges
+        return { ranges[$0].map { acceptsOverlap ? $0.overlaps(wanted) : $0 == wanted } }
+      }
+      let wanted = FoldedText(text)
+      let items = items
+      // Text with no letter or digit folds to nothing, so it is compared as it is.
+      return { position in
+        values[position].map { wanted.isEmpty ? $0.description == text : items[position].contains(wanted) }
       }
     }
   }

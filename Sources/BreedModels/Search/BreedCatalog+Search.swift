@@ -4,8 +4,8 @@ extension BreedCatalog {
   /// Returns the breeds in which every word of `text` starts some word, best first.
   ///
   /// Names, alternate names, known for, origin, temperament, description and the names of the flags that are true are
-  /// searched, whatever their case and accents.
-  /// Matches in names rank first, and one typo in a name is forgiven. Blank text gives every breed, so one
+  /// searched, whatever their case and accents. So are text details that are no link or id, and those matches rank last.
+  /// Matches in names rank first, and one typo in a name is tolerated. Blank text gives every breed, so one
   /// call can fill a list under a search field.
   /// - Parameters:
   ///   - text: What the person typed. No character has a special meaning.
@@ -16,13 +16,13 @@ extension BreedCatalog {
 
   /// Builds what the first search and the first order would, so that it can be done off the main actor.
   package func prepare() {
-    _ = (textIndex, lifeSpans, weights)
+    _ = (textIndex, column("life_span"), column("weight"))
   }
 
   func positions(matching text: String, order: Order) -> [Int] {
-    guard !text.trimmed.isEmpty else { return positions(in: order) }
+    guard !text.trimmed.isEmpty else { return positions(in: [order]) }
     let ranks = textIndex.ranks(for: FoldedText(text))
-    return positions(in: order).compactMap { position in ranks[position].map { (position, $0) } }
+    return positions(in: [order]).compactMap { position in ranks[position].map { (position, $0) } }
       .sorted { $0.1 < $1.1 }.map(\.0)
   }
 

@@ -37,6 +37,22 @@ extension BreedCatalog {
     return Lookup(suggestions: found.isEmpty ? nearest(to: name) : found, isAmbiguous: !found.isEmpty)
   }
 
+  /// Groups typed words into names, so that "ragdoll maine coon" gives two. It joins the longest run of words that stands
+  /// for one breed, unless each of those words is a whole name by itself.
+  package func groupedIntoNames(_ words: [String]) -> [String] {
+    func isWholeName(_ word: String) -> Bool { names.entries.contains { $0.compactName == FoldedText(word).compact } }
+    var groups: [String] = []
+    var rest = words[...]
+    while !rest.isEmpty {
+      let runs = (1...min(rest.count, 8)).reversed().map { rest.prefix($0) }
+      let run =
+        runs.first { breed(named: $0.joined(separator: " ")) != nil && !$0.allSatisfy(isWholeName) } ?? rest.prefix(1)
+      groups.append(run.joined(separator: " "))
+      rest = rest.dropFirst(run.count)
+    }
+    return groups
+  }
+
   private static func positions(of ids: [Breed.ID]) -> [Breed.ID: Int] {
     Dictionary(zip(ids, ids.indices)) { first, _ in first }
   }

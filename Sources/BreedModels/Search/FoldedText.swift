@@ -2,7 +2,7 @@ import Foundation
 import WebGroundwork
 
 /// Text reduced to its words, with no case, accents or punctuation.
-struct FoldedText: Sendable, Comparable {
+struct FoldedText: Sendable, Hashable, Comparable {
   /// Letters that have no accent to remove, and that people type as the plain ones all the same.
   private static let plainLetters: [Unicode.Scalar: String] = [
     "ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe", "ß": "ss", "þ": "th",

@@ -13,12 +13,14 @@ struct SearchIndex: Sendable {
     case description
     case typoInName
     case typoInAlternateName
+    case details
   }
 
   private struct Entry: Sendable {
     let names: NameIndex.Entry
     let traits: FoldedText
     let description: FoldedText
+    let details: FoldedText
 
     func hasInAlternates(_ word: FoldedText) -> Bool { names.alternates.contains { $0.hasWord(startingWith: word) } }
 
@@ -36,30 +38,41 @@ struct SearchIndex: Sendable {
 
   private let breeds: [Breed]
   private let entries: [Entry]
-  /// The keys that may be flags, and their words.
-  private let keys: [(key: String, words: FoldedText)]
+  /// The keys that are flags, and their words.
+  private let flags: [(key: String, words: FoldedText)]
   private let spellings = Lazy<[Spellings]>()
 
   init(_ breeds: [Breed], names: NameIndex) {
     self.breeds = breeds
-    entries = breeds.indices.map { position in
-      var traits = FoldedText(breeds[position].temperament ?? "")
-      traits.append(breeds[position].knownFor ?? "")
-      traits.append(breeds[position].origin ?? "")
-      return Entry(
-        names: names.entries[position], traits: traits, description: FoldedText(breeds[position].description ?? ""))
-    }
-    var keys: Set<String> = []
+    var flagKeys: Set<String> = []
+    var textKeys: Set<String> = []
     for details in breeds.lazy.map(\.details) {
-      for (key, value) in details where value.truth == true { keys.insert(key) }
+      for (key, value) in details {
+        if value.truth == true { flagKeys.insert(key) } else if value.number == nil { textKeys.insert(key) }
+      }
     }
-    self.keys = keys.map { ($0, FoldedText($0.keyAsWords)) }
+    func kind(of key: String) -> BreedCatalog.Column.Kind {
+      .init(of: breeds.compactMap { $0.details[key] }, under: key)
+    }
+    flags = flagKeys.filter { kind(of: $0) == .flag }.map { ($0, FoldedText($0.keyAsWords)) }
+    let searchedKeys = textKeys.filter { !Self.namesLinkOrID($0) && kind(of: $0) == .text }
+    entries = breeds.indices.map { position in
+      let breed = breeds[position]
+      var traits = FoldedText(breed.temperament ?? "")
+      traits.append(breed.knownFor ?? "")
+      traits.append(breed.origin ?? "")
+      var details = FoldedText("")
+      for text in searchedKeys.flatMap({ breed.details[$0].map(Self.texts) ?? [] }) { details.append(text) }
+      return Entry(
+        names: names.entries[position], traits: traits, description: FoldedText(breed.description ?? ""),
+        details: details)
+    }
   }
 
   /// How well each breed matches, by position; nil where it does not.
   func ranks(for query: FoldedText) -> [Rank?] {
     let terms = query.words.map { word in
-      Term(word: word, flags: keys.filter { $0.words.hasWord(startingWith: word) && isFlag($0.key) }.map(\.key))
+      Term(word: word, flags: flags.filter { $0.words.hasWord(startingWith: word) }.map(\.key))
     }
     guard !terms.isEmpty else { return entries.map { _ in nil } }
     let compact = query.compact
@@ -69,33 +82,35 @@ struct SearchIndex: Sendable {
     let isLastResort = ranks.allSatisfy { $0 == nil }
     let typed = terms.map { Array($0.word.text.unicodeScalars) }
     let spellings = spellings.value { entries.map { Self.spellings(of: $0.names) } }
-    for position in entries.indices where ranks[position] == nil {
-      func isForgiven(in words: [[Unicode.Scalar]]) -> Bool {
+    for position in entries.indices where ranks[position] ?? .details == .details {
+      func hasTypo(in words: [[Unicode.Scalar]]) -> Bool {
         typed.indices.contains { suspect in
           words.contains { Self.isTypo(typed[suspect], for: $0, isLastResort: isLastResort) }
             && terms.indices.allSatisfy { $0 == suspect || has(terms[$0], at: position) }
         }
       }
-      if isForgiven(in: spellings[position].own) {
+      if hasTypo(in: spellings[position].own) {
         ranks[position] = .typoInName
-      } else if isForgiven(in: spellings[position].alternate) {
+      } else if hasTypo(in: spellings[position].alternate) {
         ranks[position] = .typoInAlternateName
       }
     }
     return ranks
   }
 
-  /// A 1 may as well be a low rating. So a key is a flag only if it is one of TheCatAPI's, if some breed has true or false
-  /// under it, or if all have yes or no and some have no.
-  private func isFlag(_ key: String) -> Bool {
-    let values = breeds.compactMap { $0.details[key] }
-    if Breed.Trait.flags.contains(where: { $0.rawValue.isSpelling(of: key) })
-      || values.contains(where: { $0.flag != nil })
-    {
-      return true
+  /// The texts in a detail, however deep, without links and ids.
+  private static func texts(in detail: Breed.Detail) -> [String] {
+    if let text = detail.text {
+      let isLink = text.hasPrefix("/") || text.hasPrefix("www.") || text.utf8.firstRange(of: "://".utf8) != nil
+      return isLink ? [] : [text]
     }
-    guard !Breed.Trait.isRating(key) else { return false }
-    return values.allSatisfy { $0.truth != nil } && values.contains { $0.truth == false }
+    let members = detail.list ?? detail.object?.filter { !namesLinkOrID($0.key) }.map(\.value) ?? []
+    return members.flatMap(texts)
+  }
+
+  private static func namesLinkOrID(_ key: String) -> Bool {
+    let lastWord = key.keyAsWords.split(separator: " ").last ?? ""
+    return ["id", "ids", "uuid", "guid", "url", "urls", "uri", "link", "links", "href"].contains(lastWord)
   }
 
   private func hasInTraits(_ term: Term, at position: Int) -> Bool {
@@ -112,7 +127,9 @@ struct SearchIndex: Sendable {
     let entry = entries[position]
     let name = entry.names.compactName
     if name.hasPrefix(compact) { return name == compact ? .wholeName : .startOfName }
-    guard terms.allSatisfy({ has($0, at: position) }) else { return nil }
+    guard terms.allSatisfy({ has($0, at: position) }) else {
+      return terms.allSatisfy { entry.details.hasWord(startingWith: $0.word) || has($0, at: position) } ? .details : nil
+    }
     let words = terms.map(\.word)
     if words.allSatisfy(entry.names.name.hasWord) { return .name }
     if words.allSatisfy(entry.hasInNames) { return .alternateName }

@@ -1,0 +1,62 @@
+import WebGroundwork
+
+extension BreedCatalog {
+  /// Something that the answer to a query does not show, and without which it could mislead.
+  package enum Caveat: Sendable, Hashable {
+    /// These many breeds were left out only because the values of these keys are unknown or unreadable.
+    case leftOut(count: Int, keys: [String], unreadableExample: String?)
+    /// No breed has this value.
+    case noSuchValue(key: String, value: String, nearest: [String])
+    /// Nothing matched, but these many breeds have ranges that overlap what was asked for.
+    case onlyOverlaps(count: Int)
+    /// The key's values are in kilograms and in pounds, and were compared in kilograms.
+    case convertedToKilograms(key: String)
+  }
+
+  package func caveats(of query: Query) -> [Caveat] {
+    guard !query.conditions.isEmpty else { return [] }
+    let candidates = positions(matchingTextOf: query)
+    let rules = query.conditions.flatMap(\.rules)
+    let overlaps = candidates.count(where: meetsAll(query.conditions, acceptsOverlap: true))
+    let isOnlyOverlaps = overlaps > 0 && !candidates.contains(where: meetsAll(query.conditions))
+    return rules.compactMap(missingValue) + (isOnlyOverlaps ? [.onlyOverlaps(count: overlaps)] : [])
+      + leftOut(of: candidates, by: query.conditions)
+      + Set(rules.map(\.key)).sorted().filter { column($0).numbers.isConverted }.map { .convertedToKilograms(key: $0) }
+  }
+
+  private func leftOut(of candidates: [Int], by conditions: [Query.Condition]) -> [Caveat] {
+    let tests = conditions.map { $0.test(in: self) }
+    let undecided = candidates.filter { position in
+      let results = tests.map { $0(position) }
+      return results.contains(nil) && !results.contains(false)
+    }
+    guard !undecided.isEmpty else { return [] }
+    var keys: [String] = []
+    var example: String?
+    for (key, rule) in conditions.flatMap(\.rules) {
+      let test = column(key).test(rule)
+      let unknown = undecided.filter { test($0) == nil }
+      if !unknown.isEmpty, !keys.contains(key) { keys.append(key) }
+      example = example ?? unknown.lazy.compactMap { column(key).values[$0]?.description }.first
+    }
+    return [.leftOut(count: undecided.count, keys: keys, unreadableExample: example)]
+  }
+
+  private func missingValue(key: String, rule: Query.Condition.Rule) -> Caveat? {
+    guard case .equals(let value) = rule, !column(key).contains(value) else { return nil }
+    guard column(key).kind != .number else { return .noSuchValue(key: key, value: value, nearest: []) }
+    let typed = FoldedText(value)
+    let letters = Array(typed.text.unicodeScalars.prefix(64))
+    let limit = max(letters.count / 3, 1)
+    let scored = facets(of: key).map { facet in
+      let name = FoldedText(facet.name)
+      let isPart = letters.count > 2 && name.hasWord(startingWith: typed)
+      return (
+        name: facet.name,
+        distance: isPart ? 1 : Spelling.distance(letters, Array(name.text.unicodeScalars), limit: limit)
+      )
+    }
+    let best = min(scored.map(\.distance).min() ?? limit, limit)
+    return .noSuchValue(key: key, value: value, nearest: scored.filter { $0.distance == best }.prefix(3).map(\.name))
+  }
+}
