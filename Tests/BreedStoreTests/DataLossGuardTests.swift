@@ -48,6 +48,18 @@ private func json(_ text: String) -> Stubs.Reply { .json(text.replacingOccurrenc
     #expect(state.names?.count == count)
   }
 
+  @Test(arguments: [
+    ("'2026-01-01T10:00:00.123Z'", "'2026-01-02T11:30:00+01:00'", true), ("1767225600", "1767225699.5", true),
+    ("'1767225600000'", "'1767225699000'", true), ("'01.02.2026 10:00'", "'02/02/2026 9:00 PM CEST'", true),
+    ("'Thu, 01 Jan 2026 00:00:00 GMT'", "'Fri Jan  2 00:00:00 UTC 2026'", true), ("0", "17", false),
+    ("'2026-01-01'", "'2026-01-02 quota exceeded'", false), ("'2026-01-01'", "'Marked 1'", false),
+  ])
+  func aDateBesideAnEmptyListIsNoDifference(before: String, after: String, isEmptied: Bool) async throws {
+    bench.serve(json("{'data': \(cats), 'meta': {'at': \(before)}}"), json("{'data': [], 'meta': {'at': \(after)}}"))
+    try await bench.repository().sync()
+    #expect(try await bench.repository().sync().names?.count == (isEmptied ? 0 : 6))
+  }
+
   @Test func aChangeOfFormatIsBelieved() async throws {
     bench.serve(json("{'data': \(cats), 'other': [{'name': 'A'}]}"))
     try await bench.repository().sync()

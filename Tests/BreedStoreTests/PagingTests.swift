@@ -206,6 +206,17 @@ private func page(_ number: Int?, of total: Int, _ names: String...) -> Stubs.Re
     #expect(try await repository(.byNumber("p")).sync().names == names)
   }
 
+  @Test(
+    arguments: [("'total': 3", true), ("'total_pages': 2", true), ("'total': 4", false), ("", false)], [false, true])
+  func aRepeatedLastPageIsTheEndOnlyOnceTheTotalHasCome(total: (text: String, isEnd: Bool), isLinked: Bool) async throws
+  {
+    let beside = total.text.isEmpty ? "" : total.text + ", "
+    bench.serve(Self.data("AB", beside + "'next': '?p=2'"), Self.data("C", beside + "'next': '?p=2'"))
+    let state = try await (isLinked ? bench.repository() : repository(.byNumber("p"))).sync()
+    #expect(state.names == (total.isEnd ? ["A", "B", "C"] : nil))
+    #expect(state.catalog?.warnings ?? [] == [])
+  }
+
   @Test func aServerThatIgnoresTheNumberIsAnError() async throws {
     bench.serve(Self.data("AB"))
     #expect(try await repository(.byNumber("pgae")).sync().error?.message.contains("does not advance") == true)

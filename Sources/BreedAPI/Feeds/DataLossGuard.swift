@@ -51,6 +51,19 @@ enum DataLossGuard {
     return Array(values.prefix(digestLimit))
   }
 
+  /// Whether the value is a date or a time and nothing else, or a Unix time of this century at any precision.
+  private static func isDate(_ node: JSONNode) -> Bool {
+    if let number = node.value.number ?? node.value.text.flatMap(Double.init) {
+      return [1, 1e3, 1e6, 1e9].contains { (1e9..<4.2e9).contains(number / $0) }
+    }
+    let month = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(r?uary|ch|il|e|y|ust|t?ember|ober)?"
+    let day = #"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}|\d{8}|\d\d?[ -]\#(month)|\#(month) +\d\d?)"#
+    let pattern =
+      #"^((mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(\#(day)|\d\d?:\d\d)([-+:.,\d ]|t|z|[ap]m|utc|gmt|[a-z]{1,3}t\b)*$"#
+    guard let text = node.value.text?.trimmed.lowercased(), text.utf8.count <= 40 else { return false }
+    return text.range(of: pattern, options: .regularExpression) != nil
+  }
+
   private static func keptCount(of stored: FeedContent, in content: FeedContent) -> Int {
     let ids = Set(content.breeds.map(\.id))
     let sourceIDs = Set(content.breeds.compactMap(\.sourceID))
@@ -58,8 +71,10 @@ enum DataLossGuard {
   }
 
   private static func refuse(_ page: FeedPage, differingAt paths: Set<String>, _ effect: String) throws(BreedError) {
-    guard !paths.isEmpty, !page.envelope.claimsSuccess else { return }
     let values = comparedValues(of: page)
+    // A timestamp differs in every reply, so it says nothing about whether this one is an error.
+    let paths = paths.subtracting(values.filter(isDate).map(\.name))
+    guard !paths.isEmpty, !page.envelope.claimsSuccess else { return }
     let present = values.filter { paths.contains($0.name) }.map(\.quotation)
     let others = paths.subtracting(values.map(\.name)).sorted().map { path in
       path == listKey ? "its list is now \"\(page.guessedPath ?? "breeds")\"" : "it has no \"\(path)\""
