@@ -36,10 +36,12 @@ extension Stubs {
       let difference: @Sendable (Request) -> String? = {
         recorded.difference(from: Fingerprint($0, rules: rules, redaction: redaction), redaction: redaction)
       }
-      var content = Matcher("what \(name) holds", found: difference) { difference($0) == nil }
-      content.conditions[0].gap = { request in
+      let gap: @Sendable (Request) -> Double = { request in
         let sent = Set(Fingerprint(request, rules: rules, redaction: redaction).parts)
         return Double(sent.symmetricDifference(recorded.parts).count) / Double(sent.count + recorded.parts.count + 1)
+      }
+      let content = Matcher("what \(name) holds", found: difference) { difference($0) == nil }.configured {
+        $0.gap = gap
       }
       let matcher = Matcher.all([
         .method(recorded.method), .location(Address(entries[0].url), ignoresPort: rules.ignoresPort), content,

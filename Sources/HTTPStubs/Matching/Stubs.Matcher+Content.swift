@@ -5,7 +5,8 @@ extension Stubs.Matcher {
     return Self(
       "header \(name)" + (value.map { ": " + shown($0) } ?? ""),
       found: { $0.header(name).map(shown) ?? "no such header" },
-      holds: { request in request.header(name).map { value == nil || $0 == value } ?? false })
+      holds: { request in request.header(name).map { value == nil || $0 == value } ?? false }
+    ).configured { $0.differsOnlyInSecrets = { value != nil && $0.header(name).map(shown) == value.map(shown) } }
   }
 
   /// Matches exactly these bytes as the body.

@@ -15,23 +15,14 @@ extension Stubs.Matcher {
 
 extension Stubs.Matcher.Condition {
   fileprivate func explainMiss(of request: Stubs.Request) -> String {
-    guard let found = finding(request) else { return "expected \(expectation)" }
-    guard found.contains(Redactor.placeholder), looksLike(found) else {
-      return "expected \(expectation), found \(found)"
-    }
-    return "expected \(expectation), found a different value (both are redacted)"
-  }
-
-  /// Whether all that is expected seems to be there, once the secrets are hidden.
-  private func looksLike(_ found: String) -> Bool {
-    let items: (String) -> Set<Substring> = { Set($0.split { $0 == "&" || $0 == " " }) }
-    return expectation.hasSuffix(found) || items(expectation).isSubset(of: items(found))
+    if differsOnlyInSecrets(request) { return "expected \(expectation), found a different value (both are redacted)" }
+    return "expected \(expectation)" + (finding(request).map { ", found \($0)" } ?? "")
   }
 
   /// A wrong path counts for more than any other miss, and the more so the more it differs.
   fileprivate func distance(from request: Stubs.Request) -> Double {
-    guard expectation.hasPrefix("path ") else { return gap?(request) ?? (finding(request) == nil ? 2 : 1) }
-    let expected = Array(expectation.dropFirst("path ".count).prefix(200))
+    guard let expectedPath else { return gap?(request) ?? (finding(request) == nil ? 2 : 1) }
+    let expected = Array(expectedPath.prefix(200))
     let found = Array(request.address.path.prefix(200))
     return 1 + 3 * Double(found.difference(from: expected).count) / Double(expected.count + found.count)
   }

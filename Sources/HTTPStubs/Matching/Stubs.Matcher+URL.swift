@@ -47,7 +47,7 @@ extension Stubs.Matcher {
     let segments = Address.segments(of: prefix).filter { !$0.isEmpty }
     return Self("path prefix \(Address.path(of: segments))", found: { $0.address.path }) {
       $0.address.segments.starts(with: segments)
-    }
+    }.configured { $0.expectedPath = Address.path(of: segments) }
   }
 
   /// Matches a URL in which the regular expression is found. The URL is searched as it is sent, with its escapes.
@@ -86,16 +86,21 @@ extension Stubs.Matcher {
   }
 
   static func describe(_ query: [Address.Parameter]) -> String {
-    let pairs = Address.sorted(query).map { item in
-      item.name + (item.value.map { "=" + Redactor.forMessages.value($0, named: item.name) } ?? "")
-    }
+    let pairs = redacted(Address.sorted(query)).map { $0.name + ($0.value.map { "=" + $0 } ?? "") }
     return pairs.isEmpty ? "no query" : "query " + pairs.joined(separator: "&")
+  }
+
+  private static func redacted(_ query: [Address.Parameter]) -> [Address.Parameter] {
+    query.map { item in
+      Address.Parameter(name: item.name, value: item.value.map { Redactor.forMessages.value($0, named: item.name) })
+    }
   }
 
   private static func whole(_ expected: Address, allowsTemplate: Bool) -> Self {
     let query = expected.sortedQuery
     return location(expected, allowsTemplate: allowsTemplate)
       && Self(describe(query), found: { describe($0.address.query) }, holds: { $0.address.sortedQuery == query })
+        .configured { $0.differsOnlyInSecrets = { redacted($0.address.sortedQuery) == redacted(query) } }
   }
 
   private static func path(template segments: [String]) -> Self {
@@ -104,14 +109,14 @@ extension Stubs.Matcher {
       template.captures(in: $0.address.segments) != nil
     }
     matcher.templates = [template]
-    return matcher
+    return matcher.configured { $0.expectedPath = Address.path(of: segments) }
   }
 
   private static func path(segments: [String]) -> Self {
     let path = Address.path(of: segments)
     return Self("path \(path)", found: { $0.address.path }) {
       $0.address.path == path && $0.address.segments == segments
-    }
+    }.configured { $0.expectedPath = path }
   }
 
   private static func query(including expected: [Address.Parameter], bareIsEmpty: Bool = false) -> Self {
@@ -122,7 +127,7 @@ extension Stubs.Matcher {
       }
       if bareIsEmpty { found = found.map { Address.Parameter(name: $0.name, value: $0.value ?? "") } }
       return expected.allSatisfy(found.contains)
-    }
+    }.configured { $0.differsOnlyInSecrets = { redacted(expected).allSatisfy(redacted($0.address.query).contains) } }
   }
 
   private static func request(_ verb: String, _ target: String) -> Self {

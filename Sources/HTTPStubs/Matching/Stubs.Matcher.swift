@@ -6,6 +6,10 @@ extension Stubs {
       let expectation: String
       let holds: @Sendable (Request) -> Bool
       let finding: @Sendable (Request) -> String?
+      /// The path that it expects, if it is about the path. A miss is then ranked by how much the two paths differ.
+      var expectedPath: String?
+      /// Whether the request would satisfy it if secret values did not count. A message shows neither value.
+      var differsOnlyInSecrets: @Sendable (Request) -> Bool = { _ in false }
       /// How far from holding it is, from 0 to 1, where that can be told.
       var gap: (@Sendable (Request) -> Double)?
     }
@@ -50,6 +54,13 @@ extension Stubs {
     /// Matches when `matcher` does not.
     public static prefix func ! (matcher: Matcher) -> Matcher {
       Matcher("not (\(matcher))") { !matcher.matches($0) }
+    }
+
+    /// Returns this matcher of one condition, with that condition changed.
+    func configured(_ change: (inout Condition) -> Void) -> Matcher {
+      var matcher = self
+      change(&matcher.conditions[0])
+      return matcher
     }
 
     static func all(_ matchers: [Matcher]) -> Matcher {
