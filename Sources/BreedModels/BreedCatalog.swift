@@ -37,6 +37,8 @@ public struct BreedCatalog: Sendable, Equatable {
   public package(set) var warnings: [String]
   /// Whether the breeds came from the app's seed, and no sync has succeeded yet. ``syncedAt`` is then when it was stored.
   public package(set) var isSeed: Bool = false
+  /// Whether the last warning is about pages that were not read.
+  package var hasUnreadPages: Bool = false
 
   // Built on first use and shared between copies, so a client pays only for what it asks for.
   let idIndex = Lazy<[Breed.ID: Int]>()

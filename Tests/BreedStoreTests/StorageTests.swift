@@ -301,4 +301,16 @@ import Testing
     #expect(try bench.database().rows("SELECT scope FROM reply ORDER BY id") { $0.text(0) } == [nil, "ada fr"])
     #expect(bench.stubs.requests.isEmpty)
   }
+
+  @Test func theJSONOfVersion4KeepsItsHeadersAndItsPath() async throws {
+    try bench.restore(version: 4)
+    bench.serve(.status(304))
+    let repository = bench.repository(.standard.scoped(to: "ada"))
+    for (written, requests) in [("images", 0), ("votes", 1)] {
+      await repository.invalidate(written)
+      let fetched = try await repository.fetch(Int.self, at: "votes/1", maxAge: .seconds(60))
+      #expect(fetched.value == 7 && fetched.header("Pagination-Count") == "1")
+      #expect(bench.stubs.requests.count == requests)
+    }
+  }
 }

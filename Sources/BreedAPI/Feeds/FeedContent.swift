@@ -35,6 +35,8 @@ package struct FeedContent: Sendable {
   package var breeds: [Breed]
   package var warnings: [String]
   package var version: FeedVersion
+  /// Whether there were signs of more pages. The last warning then says so.
+  package var hasUnreadPages: Bool = false
 
   package init(breeds: [Breed], warnings: [String], version: FeedVersion = FeedVersion()) {
     self.breeds = breeds

@@ -37,7 +37,7 @@ package struct FeedReader: Sendable {
     if let reusable, reusable.version.digest == digest { return reusable }
     var pager = Pager(start: request.url, paging: format.paging)
     try pager.addFile(await decode(bytes, base: nil, pagesBefore: 0))
-    return try await join(pager.finish(), digest: digest, validators: nil)
+    return try await join(pager, digest: digest, validators: nil)
   }
 
   private func download() async throws -> FeedContent {
@@ -83,7 +83,7 @@ package struct FeedReader: Sendable {
     }
     // The first page's validators say nothing of the later ones.
     let validators = pager.pages.count == 1 && !pager.isPaged(first) ? Validators(of: first, to: request) : nil
-    return try await join(pager.finish(), digest: String(digest, radix: 16), validators: validators)
+    return try await join(pager, digest: String(digest, radix: 16), validators: validators)
   }
 
   private func decode(_ bytes: Data, base: URL?, pagesBefore: Int) async throws -> FeedPage {
@@ -96,11 +96,15 @@ package struct FeedReader: Sendable {
     }
   }
 
-  private func join(_ pages: [FeedPage], digest: String, validators: Validators?) async throws -> FeedContent {
-    try await offload { _ in
+  private func join(_ pager: Pager, digest: String, validators: Validators?) async throws -> FeedContent {
+    let pagingWarning = try pager.finish()
+    let pages = pager.pages
+    return try await offload { _ in
       let credentials = request.credentials
       let redacted = credentials.scrubber.removed(from: pages)
       var content = try decoder.join(redacted ?? pages)
+      if let pagingWarning { content.warnings.append(pagingWarning) }
+      content.hasUnreadPages = pagingWarning != nil
       content.warnings = content.warnings.map(credentials.redact)
       // With another key, the same bytes would give other breeds. So a redacted feed never counts as unchanged.
       content.version =

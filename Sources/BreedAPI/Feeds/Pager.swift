@@ -4,9 +4,7 @@ import WebGroundwork
 ///
 /// The format's own paging comes first, then TheCatAPI's `Pagination-*` headers, a `Link` header, and a link beside the
 /// list.
-package struct Pager {
-  /// How the warning starts that pages were left unread. The command line adds its advice to it.
-  package static let morePagesWarning: String = "The feed may have more pages, which were not read"
+struct Pager {
   private static let pageLimit: Int = 1000
 
   private let start: URL
@@ -19,6 +17,8 @@ package struct Pager {
   private var identities: Set<[String?]> = []
   private var hints: [PagingHints] = []
   private var counted: CountedPaging?
+  /// Whether the server began to repeat itself after the whole total had come.
+  private var hasEnded: Bool = false
   private(set) var pages: [FeedPage] = []
 
   init(start: URL, paging: BreedFeed.Format.Paging?) {
@@ -34,9 +34,11 @@ package struct Pager {
 
   /// Whether a page past the end was asked for, so that a server may refuse it in place of sending an empty one.
   var isPastTheEnd: Bool {
-    guard case .number = paging, shortfall == nil else { return false }
-    return hints.contains { $0.total != nil || $0.pageCount != nil }
+    if case .number = paging { hasWholeTotal } else { false }
   }
+
+  /// Whether some page has stated a total, and all of it has come.
+  private var hasWholeTotal: Bool { shortfall == nil && hints.contains { $0.total != nil || $0.pageCount != nil } }
 
   /// Whether there may be more than this reply.
   func isPaged(_ reply: Reply) -> Bool {
@@ -50,6 +52,11 @@ package struct Pager {
       counted = paging == nil ? CountedPaging(start: start, reply: reply) : nil
     }
     visited.formUnion([url, reply.url ?? url])
+    // Some servers answer a page past the end with the last one again.
+    if counted == nil, hasWholeTotal, !page.records.isEmpty, Self.identities(in: page).isSubset(of: identities) {
+      hasEnded = true
+      return nil
+    }
     if let first = try counted?.restart(after: reply) { return first }
     let nextByCount = try counted?.nextURL(after: reply, count: page.records.count, countBefore: recordCount)
     try append(page, reply: reply)
@@ -65,10 +72,10 @@ package struct Pager {
     try append(page, reply: nil)
   }
 
-  /// Returns the pages, with a warning if there are signs of more. Pages that were followed must add up, since a sync
+  /// Returns a warning if there are signs of more pages. Pages that were followed must add up, since a sync
   /// removes the breeds that did not come.
-  func finish() throws(BreedError) -> [FeedPage] {
-    guard counted == nil else { return pages }
+  func finish() throws(BreedError) -> String? {
+    guard counted == nil, !hasEnded else { return nil }
     let isPagedByFormat = paging != nil && !start.isFileURL
     let wasFollowed = pages.count > 1 || isPagedByFormat
     // A URL that starts at a later page leaves some out on purpose.
@@ -77,10 +84,8 @@ package struct Pager {
     }
     // Counting goes on until a page is empty, and an empty page may still name a next one.
     let nextKey = pages.last?.records.isEmpty == true && wasFollowed ? nil : hints.last?.nextKey
-    guard let sign = nextKey.map({ "its \"\($0)\" says so" }) ?? shortfall else { return pages }
-    var pages = pages
-    pages[0].warnings.append("\(Self.morePagesWarning): \(sign).")
-    return pages
+    guard let sign = nextKey.map({ "its \"\($0)\" says so" }) ?? shortfall else { return nil }
+    return "The feed may have more pages, which were not read: \(sign)."
   }
 
   private var firstNumber: Int {
@@ -99,7 +104,7 @@ package struct Pager {
     return "its \"\(count.name)\" is \(count.value), but \(fullPages) came"
   }
 
-  private func nextURL(after page: FeedPage, base: URL) throws(BreedError) -> URL? {
+  private mutating func nextURL(after page: FeedPage, base: URL) throws(BreedError) -> URL? {
     let next: URL
     switch paging {
     case .number(let name):
@@ -113,10 +118,10 @@ package struct Pager {
       guard let link = hints.last?.link else { return nil }
       next = try target(of: link, base: base)
     }
-    guard !visited.contains(next) else {
-      throw Self.failure("Paging does not advance: the next page was already read.")
-    }
-    return next
+    guard visited.contains(next) else { return next }
+    guard hasWholeTotal else { throw Self.failure("Paging does not advance: the next page was already read.") }
+    hasEnded = true
+    return nil
   }
 
   private func target(of link: String, base: URL) throws(BreedError) -> URL {
@@ -138,7 +143,6 @@ package struct Pager {
 
   private mutating func append(_ page: FeedPage, reply: Reply?) throws(BreedError) {
     if let last = pages.last {
-      identities.formUnion(Self.identities(in: last))
       let found = Self.identities(in: page)
       let repeats = found.intersection(identities).count
       // A page made mostly of known breeds overlaps the earlier ones. But a feed may have two breeds of one name, so a
@@ -148,6 +152,7 @@ package struct Pager {
         throw Self.failure("Paging does not advance: a page repeats earlier breeds.")
       }
     }
+    identities.formUnion(Self.identities(in: page))
     recordCount += page.records.count
     guard recordCount <= FeedDecoder.breedLimit else { throw FeedDecoder.tooManyBreeds }
     pages.append(page)

@@ -14,10 +14,11 @@ enum Advice {
     }
   }
 
-  static func after(warning: String, isFile: Bool) -> String {
-    guard warning.hasPrefix(Pager.morePagesWarning) else { return "" }
+  static func afterWarnings(of catalog: BreedCatalog) -> String {
+    guard catalog.hasUnreadPages else { return "" }
     let usage = "--page-by NAME for a page number, or --page-by NAME=PATH for a cursor."
-    return isFile ? " To follow them, sync the feed's URL, if need be with \(usage)" : " To follow them, use \(usage)"
+    return catalog.source.isFileURL
+      ? " To follow them, sync the feed's URL, if need be with \(usage)" : " To follow them, use \(usage)"
   }
 
   /// A search finds a trait by its name at best, and a rating not at all. So words that name one are offered as conditions.
@@ -38,7 +39,7 @@ enum Advice {
 
   /// A newcomer may take the bundled feed for all that there is.
   static func ifSample(_ catalog: BreedCatalog) -> String {
-    guard Source.bundledVariant(at: catalog.source) != nil else { return "" }
+    guard Source.bundledVariant(at: catalog.source) != nil, !catalog.breeds.isEmpty else { return "" }
     return " The bundled feed is a sample of \(Words.count(catalog.breeds.count, "breed"))."
       + " Load another with `breeds sync --url URL` or `breeds sync --file PATH`."
   }

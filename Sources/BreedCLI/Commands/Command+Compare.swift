@@ -16,7 +16,7 @@ extension Command {
     guard !context.wantsJSON else { return try console.print(json: breeds) }
     let columns = breeds.map { breed in
       let facts = BreedFacts(breed, in: catalog)
-      let flags = facts.flags.map { BreedFacts.Row(key: $0.key, $0.value.map { $0 ? "yes" : "no" }) }
+      let flags = facts.flags.map { BreedFacts.Row(key: $0.key, $0.value.map(Words.yesOrNo)) }
       return facts.fields + facts.ratings(withBars: console.width != nil) + flags + facts.shortDetails
     }
     try console.print(

@@ -60,11 +60,13 @@ extension Command {
     if context.wantsJSON { return try console.print(json: breeds) }
     if invocation.has(.csv) { return try context.tool.output.write(CSV.table(of: breeds, columns: catalog.valueKeys)) }
     try console.print(
-      table(of: breeds, query: query, console: console).lines(width: console.width, style: console.style))
+      table(of: breeds, query: query, in: catalog, console: console).lines(width: console.width, style: console.style))
   }
 
   /// On a terminal, the values that the question was about stand beside the name. A pipe has fixed columns.
-  private static func table(of breeds: [Breed], query: BreedCatalog.Query, console: Console) -> Table {
+  private static func table(of breeds: [Breed], query: BreedCatalog.Query, in catalog: BreedCatalog, console: Console)
+    -> Table
+  {
     let asked = console.width == nil ? [] : query.conditions.flatMap(\.keys) + query.orderKeys
     var seen: Set<String> = []
     let keys = (["name"] + asked + ["popularity", "known_for", "origin", "temperament"]).filter {
@@ -72,7 +74,9 @@ extension Command {
     }
     let readers = keys.map { key -> (Breed) -> String? in
       let read = Breed.reader(of: key)
-      return key == "weight" ? { BreedFacts($0).weight } : { read($0)?.description }
+      if key == "weight" { return { BreedFacts($0).weight } }
+      guard asked.contains(key), catalog.column(key).kind == .flag else { return { read($0)?.description } }
+      return { read($0)?.truth.map(Words.yesOrNo) ?? read($0)?.description }
     }
     return Table(
       titles: keys.map { $0 == "popularity" ? "RANK" : $0.keyAsWords.uppercased() },

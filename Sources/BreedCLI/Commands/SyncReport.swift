@@ -20,9 +20,12 @@ struct SyncReport: Encodable {
     self.source = source
     didFetch = events.contains { $0.kind == .request }
     let repairs = events.filter { $0.kind == .repair }.map(\.message)
-    let isFile = state.catalog?.source.isFileURL == true
-    let listed = didFetch && state.error == nil ? state.catalog?.warnings ?? [] : []
-    feedWarnings = listed.filter { !repairs.contains($0) }.map { $0 + Advice.after(warning: $0, isFile: isFile) }
+    var listed = didFetch && state.error == nil ? state.catalog?.warnings ?? [] : []
+    listed.removeAll(where: repairs.contains)
+    if let catalog = state.catalog, let last = listed.popLast() {
+      listed.append(last + Advice.afterWarnings(of: catalog))
+    }
+    feedWarnings = listed
     warnings = repairs + feedWarnings
   }
 

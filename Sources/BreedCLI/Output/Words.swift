@@ -9,4 +9,6 @@ enum Words {
     guard bytes >= 1 << 20 else { return "\(bytes >> 10) KiB" }
     return "\((Double(bytes) / 1_048_576 * 10).rounded() / 10) MiB"
   }
+
+  static func yesOrNo(_ flag: Bool) -> String { flag ? "yes" : "no" }
 }

@@ -56,7 +56,8 @@ struct FeedTable {
     var header = StoredFeed.Header(
       id: try current?.header.id ?? database.integer("SELECT coalesce(max(id), 0) + 1 FROM feed"),
       version: content.version, syncedAt: update.syncedAt, requestedAt: update.requestedAt,
-      changes: BreedCatalog.Changes(), warnings: content.warnings, isSeed: update.isSeed,
+      changes: BreedCatalog.Changes(), warnings: content.warnings, hasUnreadPages: content.hasUnreadPages,
+      isSeed: update.isSeed,
       needsCredentials: update.needsCredentials)
     if let current, !update.rewritesEveryRow, content.version.hasSameContent(as: current.header.version) {
       try save(header, breedCount: content.breeds.count)
@@ -89,7 +90,7 @@ struct FeedTable {
   private func header() throws -> StoredFeed.Header? {
     let sql = """
       SELECT id, digest, decoder, etag, last_modified, synced_at, requested_at, added, updated, removed, warnings, format,
-        is_seed, needs_credentials, validated_url, envelope
+        is_seed, needs_credentials, validated_url, envelope, has_unread_pages
       FROM feed WHERE source = ?
       """
     return try database.rows(sql, [.text(source.absoluteString)]) { row in
@@ -101,7 +102,7 @@ struct FeedTable {
           validators: validators, envelope: Dictionary(try row.list(15).map(\.keyAndValue).map { ($1, $0) }) { $1 }),
         syncedAt: row.date(5), requestedAt: row.date(6),
         changes: .init(added: row.integer(7) ?? 0, updated: row.integer(8) ?? 0, removed: row.integer(9) ?? 0),
-        warnings: try row.list(10), isSeed: row.flag(12), needsCredentials: row.flag(13))
+        warnings: try row.list(10), hasUnreadPages: row.flag(16), isSeed: row.flag(12), needsCredentials: row.flag(13))
     }.first
   }
 
@@ -119,6 +120,7 @@ struct FeedTable {
         "removed": .integer(header.changes.removed), "warnings": try .list(header.warnings),
         "format": try .list(version.format.stored),
         "envelope": try .list(version.envelope.map { "\($1)=\($0)" }.sorted()),
+        "has_unread_pages": .flag(header.hasUnreadPages),
         "is_seed": .flag(header.isSeed), "needs_credentials": .flag(header.needsCredentials),
         "sync_order": .integer(header.isSeed ? 0 : try database.integer("SELECT \(Self.nextOrder)")),
       ])

@@ -8,6 +8,7 @@ struct StoredFeed: Sendable {
     var requestedAt: Date
     var changes: BreedCatalog.Changes
     var warnings: [String]
+    var hasUnreadPages: Bool
     var isSeed: Bool
     var needsCredentials: Bool
   }
@@ -21,13 +22,16 @@ struct StoredFeed: Sendable {
     catalog.syncedAt = header.syncedAt
     catalog.changes = header.changes
     catalog.warnings = header.warnings
+    catalog.hasUnreadPages = header.hasUnreadPages
     catalog.isSeed = header.isSeed
     self.header = header
     self.catalog = catalog
   }
 
   var content: FeedContent {
-    FeedContent(breeds: catalog.breeds, warnings: header.warnings, version: header.version)
+    var content = FeedContent(breeds: catalog.breeds, warnings: header.warnings, version: header.version)
+    content.hasUnreadPages = header.hasUnreadPages
+    return content
   }
 }
 

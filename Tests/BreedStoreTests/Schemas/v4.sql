@@ -16,9 +16,9 @@ CREATE TABLE feed (
   removed INTEGER NOT NULL,
   warnings TEXT,               -- a JSON array
   sync_order INTEGER NOT NULL  -- highest for the feed that was synced last
-, format TEXT, is_seed INTEGER NOT NULL DEFAULT 0, needs_credentials INTEGER NOT NULL DEFAULT 0, validated_url TEXT, envelope TEXT);
-INSERT INTO feed VALUES(1,'https://test.breeds.invalid/breeds.json','a-1',2,'"v1"',NULL,788918400.0,788918400.0,2,1,0,0,'["Record 3: skipped."]',2,NULL,0,0,NULL,NULL);
-INSERT INTO feed VALUES(2,'https://test.breeds.invalid/breeds_empty.json','b-2',2,NULL,NULL,788918400.0,788918400.0,0,0,0,0,NULL,1,'["records=a","name=t"]',1,1,NULL,NULL);
+, format TEXT, is_seed INTEGER NOT NULL DEFAULT 0, needs_credentials INTEGER NOT NULL DEFAULT 0, validated_url TEXT, envelope TEXT, has_unread_pages INTEGER NOT NULL DEFAULT 0);
+INSERT INTO feed VALUES(1,'https://test.breeds.invalid/breeds.json','a-1',2,'"v1"',NULL,788918400.0,788918400.0,2,1,0,0,'["Record 3: skipped."]',2,NULL,0,0,NULL,NULL,0);
+INSERT INTO feed VALUES(2,'https://test.breeds.invalid/breeds_empty.json','b-2',2,NULL,NULL,788918400.0,788918400.0,0,0,0,0,NULL,1,'["records=a","name=t"]',1,1,NULL,NULL,0);
 CREATE TABLE breed (
   id INTEGER PRIMARY KEY,
   feed_id INTEGER NOT NULL,
@@ -52,6 +52,7 @@ CREATE TABLE IF NOT EXISTS "reply_body" (      -- apart, so that marking a photo
   bytes BLOB NOT NULL
 );
 INSERT INTO reply_body VALUES(1,X'89504e470d0a1a0a00');
+INSERT INTO reply_body VALUES(2,X'37');
 CREATE TABLE trait (breed_id INTEGER PRIMARY KEY, "adaptability" INTEGER, "affection_level" INTEGER, "bidability" INTEGER, "cat_friendly" INTEGER, "child_friendly" INTEGER, "dog_friendly" INTEGER, "energy_level" INTEGER, "grooming" INTEGER, "health_issues" INTEGER, "intelligence" INTEGER, "shedding_level" INTEGER, "social_needs" INTEGER, "stranger_friendly" INTEGER, "vocalisation" INTEGER, "experimental" INTEGER, "hairless" INTEGER, "hypoallergenic" INTEGER, "indoor" INTEGER, "lap" INTEGER, "natural" INTEGER, "rare" INTEGER, "rex" INTEGER, "short_legs" INTEGER, "suppressed_tail" INTEGER);
 INSERT INTO trait VALUES(1,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,1,NULL,NULL,NULL,NULL,NULL);
 CREATE TABLE detail (
@@ -74,6 +75,7 @@ CREATE TABLE reply (                      -- a photo, or an app's JSON
   stale_window REAL
 , scope TEXT, path TEXT, headers TEXT, received_at REAL, requested_at REAL NOT NULL DEFAULT 0, is_invalidated INTEGER NOT NULL DEFAULT 0);
 INSERT INTO reply VALUES(1,'https://p.invalid:443/d0a27eb060a80d28',1,9,1,NULL,NULL,NULL,788918400.0,86400.0,60.0,NULL,NULL,NULL,788918400.0,0.0,0);
+INSERT INTO reply VALUES(2,'json https://test.breeds.invalid:443/86a62bfb2649f118 ada',0,1,2,'https://test.breeds.invalid:443/86a62bfb2649f118','"7"',NULL,788918400.0,0.0,0.0,'ada','https://test.breeds.invalid:443/5c7f3294a6a7d1f3/35928d6c60c375a5/',replace('content-length=1\ncontent-type=application/json\netag="7"\npagination-count=1','\n',char(10)),788918400.0,819969919.62187361713,0);
 CREATE TABLE breed_photo (                -- for a photo whose key does not follow from its breed
   breed TEXT PRIMARY KEY,
   key TEXT NOT NULL

@@ -80,6 +80,7 @@ extension Schema {
   /// known. Its scope is what follows the second space in its key. It loses its validators, because a 304 would leave
   /// it without headers.
   private static let version4: String = """
+    ALTER TABLE feed ADD has_unread_pages INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE reply ADD scope TEXT;                             -- null for a photo
     ALTER TABLE reply ADD path TEXT;                              -- the origin, then a digest of each segment
     ALTER TABLE reply ADD headers TEXT;                           -- a line for each
