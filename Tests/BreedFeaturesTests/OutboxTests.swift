@@ -23,7 +23,7 @@ extension Screen {
 
   @Test(arguments: [Stubs.Reply.error(.notConnectedToInternet), .status(503), .status(401)])
   @available(iOS 17, macOS 14, *)
-  func aFailureThatMayPassKeepsTheActionAtTheFront(failure: Stubs.Reply) async throws {
+  func aTransientFailureKeepsTheActionAtTheFront(failure: Stubs.Reply) async throws {
     let screen = try Screen()
     screen.stubs.on(.method("POST")).reply(failure, .status(201))
     let outbox = try screen.outbox()
@@ -94,8 +94,30 @@ extension Screen {
     for view in views { view.cancel() }
   }
 
+  @Test @available(iOS 17, macOS 14, *) func aRetryThatNeedsNoWriteAlsoWaitsForTheData() async throws {
+    let screen = try Screen()
+    screen.stubs.on(.method("POST")).reply(.error(.networkConnectionLost))
+    screen.stubs.on(.get("/hearts")).reply(.json("0"), .status(429, headers: ["Retry-After": "60"]), .json("1"))
+    let hearts = screen.library.value(Int.self, at: "hearts")
+    let outbox = try screen.library.outbox(of: String.self, file: screen.file) {
+      if screen.posts.isEmpty { try await screen.library.repository.send(.post, $0) }
+    }
+    let views = [Task { await outbox.run() }, Task { await hearts.run() }]
+    try await eventually { hearts.value == 0 }
+    try outbox.add("hearts")
+    try await eventually { hearts.error != nil && outbox.error != nil }
+    screen.clock.advance(by: .seconds(1))
+    try await eventually { try screen.reopenedOutbox().pending.isEmpty }
+    #expect(outbox.pending == ["hearts"])
+    try await eventually { !hearts.isLoading }
+    screen.clock.advance(by: .seconds(60))
+    try await eventually { outbox.pending.isEmpty }
+    #expect(hearts.value == 1)
+    for view in views { view.cancel() }
+  }
+
   @Test(arguments: ["cancel", "signOut", "removeAll"]) @available(iOS 17, macOS 14, *)
-  func onlyRemoveAllDropsAnActionThatWasCutShort(cause: String) async throws {
+  func onlyRemoveAllDropsAnInterruptedAction(cause: String) async throws {
     let screen = try Screen()
     screen.stubs.on(.method("POST")).reply(.status(503).held(by: gate))
     let outbox = try screen.outbox()

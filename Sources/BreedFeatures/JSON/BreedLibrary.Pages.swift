@@ -57,6 +57,8 @@ extension BreedLibrary {
 
     var byteCount: Int { json.reduce(0) { $0 + $1.count } }
 
+    var isInvalidated: Bool { pages.contains(where: \.isInvalidated) }
+
     func handle(_ change: ChangeListener.Change) {
       switch change {
       case .invalidated(let endpoint) where request.isInvalidated(byWriteTo: endpoint):

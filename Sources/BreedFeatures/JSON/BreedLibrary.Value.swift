@@ -41,6 +41,8 @@ extension BreedLibrary {
 
     var byteCount: Int { json?.count ?? 0 }
 
+    var isInvalidated: Bool { slot.isInvalidated }
+
     func handle(_ change: ChangeListener.Change) {
       switch change {
       case .invalidated(let endpoint) where request.isInvalidated(byWriteTo: endpoint):

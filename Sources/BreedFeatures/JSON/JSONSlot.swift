@@ -7,6 +7,7 @@ final class JSONSlot<Content: Decodable & Sendable> {
   private(set) var error: BreedError?
   /// The highest trigger since the last successful load; nil if there has been none.
   private var trigger: ReloadLoop.Trigger? = .ifStale
+  private var wasWrittenTo: Bool = false
   private let request: JSONRequest
 
   init(_ request: JSONRequest) {
@@ -15,6 +16,9 @@ final class JSONSlot<Content: Decodable & Sendable> {
 
   var needsLoad: Bool { trigger != nil }
 
+  /// Whether a write has come since the last successful load, in this launch or an earlier one.
+  var isInvalidated: Bool { needsLoad && (wasWrittenTo || shown?.isInvalidated == true) }
+
   func receive(_ new: ReloadLoop.Trigger) {
     guard new != .resume else { return }
     trigger = max(trigger ?? new, new)
@@ -22,14 +26,14 @@ final class JSONSlot<Content: Decodable & Sendable> {
 
   func invalidate() {
     receive(.ifStale)
+    wasWrittenTo = true
     isStale = shown != nil
   }
 
   /// Shows the cached JSON. If that is fresh, it ends the need to load, unless the trigger was a refresh.
   func loadFromCache() async {
     guard needsLoad, await showCached(), trigger != .refresh else { return }
-    trigger = nil
-    error = nil
+    endLoad()
   }
 
   /// Returns whether the cache has fresh JSON. Stale JSON replaces nothing, since what is shown may be newer.
@@ -51,8 +55,7 @@ final class JSONSlot<Content: Decodable & Sendable> {
       guard !Task.isCancelled else { return }
       shown = fetched
       isStale = fetched.isStale
-      trigger = nil
-      error = nil
+      endLoad()
     } catch let failure as BreedError where !Task.isCancelled {
       if failure.hidesStaleData { shown = nil }
       isStale = shown != nil
@@ -60,6 +63,12 @@ final class JSONSlot<Content: Decodable & Sendable> {
     } catch {
       // The load was cancelled, and the next one will see the same trigger.
     }
+  }
+
+  private func endLoad() {
+    trigger = nil
+    wasWrittenTo = false
+    error = nil
   }
 }
 

@@ -22,9 +22,6 @@ final class ReloadLoop {
 
   /// The failure of the last load.
   private(set) var lastError: BreedError?
-  /// Resolved when the load that ``restart(_:)`` began has ended with no retry to come, or the loop has stopped.
-  private(set) var restartCompletion: Promise<Void>?
-  private(set) var restartCount: Int = 0
   /// Called once the loop, and so its model, has been deallocated.
   var onDeallocation: (@MainActor @Sendable () -> Void)?
 
@@ -38,6 +35,7 @@ final class ReloadLoop {
   private var wakeUp: Promise<Void>?
   /// The callers of ``loadOnce(_:_:)`` whose load has not ended yet.
   private var waiters: [Promise<Void>] = []
+  private var completion: Promise<Void>?
 
   init(clock: WallClock) {
     self.clock = clock
@@ -75,11 +73,18 @@ final class ReloadLoop {
     if !isLoading { reload(.ifStale) }
   }
 
+  /// Calls ``reloadIfStale()``, and returns a promise that is resolved when a load has ended with no retry to come, or the
+  /// loop has stopped. Returns nil if the loop is not running.
+  func reloadUntilDone() -> Promise<Void>? {
+    guard isRunning else { return nil }
+    completion = completion ?? Promise()
+    reloadIfStale()
+    return completion
+  }
+
   /// Cancels the current load, whose result is out of date, and starts another.
   func restart(_ trigger: Trigger) {
     guard isRunning else { return }
-    restartCount += 1
-    restartCompletion = restartCompletion ?? Promise()
     reload(trigger)
     startTask()
   }
@@ -90,7 +95,7 @@ final class ReloadLoop {
     lastError = nil
     isLoading = false
     for waiter in exchange(&waiters, with: []) { waiter.resolve(.success(())) }
-    restartCompletion.take()?.resolve(.success(()))
+    completion.take()?.resolve(.success(()))
     if isRunning { startTask() } else { task?.cancel() }
   }
 
@@ -135,7 +140,7 @@ final class ReloadLoop {
       for waiter in served { waiter.resolve(.success(())) }
       guard let error, error.isRetryable else {
         backOff = Self.firstBackOff
-        restartCompletion.take()?.resolve(.success(()))
+        completion.take()?.resolve(.success(()))
         continue
       }
       // The wait counts from now, so a test that sees the error can advance its clock at once.

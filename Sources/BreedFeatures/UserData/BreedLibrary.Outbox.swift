@@ -23,7 +23,7 @@ extension BreedLibrary {
 
     /// The actions that the server's data may not show yet, oldest first, for a view to lay over that data.
     ///
-    /// An action that has succeeded stays here until the running models that it invalidated have reloaded. Otherwise the
+    /// An action that has succeeded stays here until the running models whose JSON is invalidated have reloaded. Otherwise the
     /// view would show the old data again in between.
     public private(set) var pending: [Action] = []
     /// The actions that failed, oldest first. They stay until ``retryFailed()`` or ``discardFailed()``.
@@ -123,14 +123,15 @@ extension BreedLibrary {
         entries = try file.read().actions
         publish()
         guard let entry = entries.first(where: { $0.error == nil }) else { return wait(because: nil) }
-        let restartsBefore = registry.models.map { ($0.loop, $0.loop.restartCount) }
         let failure = await attempt(entry)
         if let failure, Task.isCancelled || failure.keepsActionPending {
           return wait(because: Task.isCancelled ? nil : failure)
         }
         // `removeAll()` may have run meanwhile, and saving would create the file again.
         guard entries.contains(where: { $0.id == entry.id }) else { return continueWithNext() }
-        let reloads = restartsBefore.filter { $0.restartCount != $1 }.compactMap(\.0.restartCompletion)
+        // The write that invalidated a model may have been an earlier attempt at this action, whose reply was lost.
+        let reloads =
+          failure == nil ? registry.models.filter(\.isInvalidated).compactMap { $0.loop.reloadUntilDone() } : []
         unsaved = (entry, failure, reloads)
         try saveOutcome()
         return continueWithNext()

@@ -8,12 +8,14 @@ extension BreedRepository {
     /// The failure because of which a stale value was returned, if there was one.
     public internal(set) var error: BreedError?
     package let body: Data
+    package let isInvalidated: Bool
     private let headers: StoredHeaders
 
     init(_ value: Value, from reply: StoredReply, isStale: Bool) {
       self.value = value
       self.isStale = isStale
       body = reply.body
+      isInvalidated = reply.isInvalidated
       headers = reply.headers
     }
 
