@@ -8,7 +8,13 @@ let package = Package(
   products: [.library(name: "Client", targets: ["Client"])],
   dependencies: [.package(name: "Breeds", path: "../..")],
   targets: [
-    .target(name: "Client", dependencies: [.product(name: "BreedFeatures", package: "Breeds")]),
-    .testTarget(name: "ClientTests", dependencies: ["Client", .product(name: "BreedFixtures", package: "Breeds")]),
+    .target(
+      name: "Client",
+      dependencies: [
+        .product(name: "BreedFeatures", package: "Breeds"), .product(name: "BreedFixtures", package: "Breeds"),
+      ],
+      // As in a new Xcode project.
+      swiftSettings: [.defaultIsolation(MainActor.self)]),
+    .testTarget(name: "ClientTests", dependencies: ["Client"]),
   ]
 )

@@ -45,3 +45,7 @@ extension Array {
     try #require(dropFirst(index).first, "There are only \(count) elements.", sourceLocation: sourceLocation)
   }
 }
+
+extension LoopbackServer {
+  package var url: URL { TestSupport.url(origin + "/breeds.json") }
+}

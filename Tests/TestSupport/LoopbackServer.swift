@@ -3,6 +3,8 @@ import WebGroundwork
 
 /// A server on 127.0.0.1 that writes whatever bytes a test wants, well-formed or not. A connection serves
 /// one request, unless the handler answers with `replyAndKeepAlive`.
+///
+/// The example's tests and the benchmark use this file through symbolic links, so it depends only on `Locked`.
 package final class LoopbackServer: Sendable {
   package struct Exchange: Sendable {
     fileprivate let socket: Int32
@@ -110,8 +112,6 @@ package final class LoopbackServer: Sendable {
     close(socket)
   }
 
-  package var url: URL { TestSupport.url(origin + "/breeds.json") }
-
   package var requests: [Exchange] { log.value }
 
   private static func makeSocket() -> Int32 {
@@ -136,9 +136,11 @@ package final class LoopbackServer: Sendable {
       guard read(socket, &byte, 1) == 1 else { return nil }
       head.append(byte)
     }
-    let lines = Data(head).text.split(whereSeparator: \.isNewline)
+    let lines = String(decoding: head, as: UTF8.self).split(whereSeparator: \.isNewline)
     let fields = lines.dropFirst().map { $0.split(separator: ":", maxSplits: 1, omittingEmptySubsequences: false) }
-    let headers = Dictionary(fields.map { ($0[0].lowercased(), String($0[1]).trimmed) }) { first, _ in first }
+    let headers = Dictionary(fields.map { ($0[0].lowercased(), $0[1].trimmingCharacters(in: .whitespaces)) }) {
+      first, _ in first
+    }
     let body = (0..<(headers["content-length"].flatMap { Int($0) } ?? 0)).map { _ in
       read(socket, &byte, 1) == 1 ? byte : 0
     }
