@@ -26,6 +26,7 @@ jobs:
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v7
+      # This also builds the example's views.
       - run: Scripts/test
       - run: Scripts/install /tmp/prefix && /tmp/prefix/bin/breeds sync
 
@@ -38,3 +39,5 @@ jobs:
       - run: |
           device=$(xcrun simctl list devices available --json | jq -r '[.devices[][] | select(.name | startswith("iPhone"))][-1].udid')
           xcodebuild test -scheme Breeds-Package -destination "id=$device" -skip-testing:BreedCLITests ENABLE_TESTING_SEARCH_PATHS=YES
+      - run: xcodebuild build -scheme Client -destination 'generic/platform=iOS Simulator'
+        working-directory: Examples/Client
