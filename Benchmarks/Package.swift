@@ -3,9 +3,13 @@ import PackageDescription
 
 let package = Package(
   name: "Benchmarks",
-  platforms: [.macOS(.v13)],
+  platforms: [.macOS(.v14)],
   dependencies: [.package(name: "Breeds", path: "..")],
   targets: [
-    .executableTarget(name: "Benchmarks", dependencies: [.product(name: "BreedFixtures", package: "Breeds")])
+    .executableTarget(
+      name: "Benchmarks",
+      dependencies: [
+        .product(name: "BreedFeatures", package: "Breeds"), .product(name: "BreedFixtures", package: "Breeds"),
+      ])
   ]
 )

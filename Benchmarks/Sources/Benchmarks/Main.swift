@@ -2,7 +2,22 @@ import BreedFixtures
 
 @main
 enum Main {
-  static func main() async throws {
+  /// With an async `main`, the main actor moves between threads on Linux, and its CPU time could not be measured.
+  static func main() {
+    Task { @MainActor in
+      do {
+        try await run()
+        exit(0)
+      } catch {
+        print(error)
+        exit(1)
+      }
+    }
+    RunLoop.main.add(Timer(timeInterval: 3600, repeats: true) { _ in }, forMode: .default)
+    RunLoop.main.run()
+  }
+
+  @MainActor private static func run() async throws {
     let arguments = Array(CommandLine.arguments.dropFirst())
     guard arguments.count >= 2 else { throw Failure("Usage: Benchmarks BREEDS SQLITE3 [GROUP]...") }
     let wants: @Sendable (String) -> Bool = { arguments.count == 2 || arguments.dropFirst(2).contains($0) }
@@ -16,8 +31,17 @@ enum Main {
     // Memory comes first: on Linux a child's peak is never reported as less than its parent's.
     if wants("memory") { try processes.measureMemory(of: SyntheticFeed(.catFancy, count: 20_000, in: scratch)) }
     if wants("show") { try await processes.measureShow(in: feeds[1]) }
+    if wants("screens") {
+      let screens = ScreenCases(scratch: scratch)
+      try await screens.measureColdScreen()
+      try await screens.measureFling()
+      try await screens.measureSyncAmongPhotos()
+      try await screens.measureSlowestFrame()
+    }
+    if wants("models") { try await ModelCases.measureFavorites() }
     // Off the main actor, whose extra hop would be part of every figure.
     try await Task.detached {
+      if wants("models") { try await ModelCases.measureCachedValue(in: scratch) }
       let cases = try feeds.map(FeedCases.init)
       for each in cases where wants("launch") { try await each.measureLaunch() }
       for each in cases where wants("search") { try await each.measureSearch() }

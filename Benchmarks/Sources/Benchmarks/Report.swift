@@ -10,10 +10,16 @@ struct Cost {
 
   /// What the process has cost so far.
   static var now: Cost {
+    Cost(wall: launch.duration(to: .now) / .milliseconds(1), cpu: milliseconds(on: CLOCK_PROCESS_CPUTIME_ID))
+  }
+
+  /// The CPU time that the current thread has used so far.
+  static var threadTime: Double { milliseconds(on: CLOCK_THREAD_CPUTIME_ID) }
+
+  private static func milliseconds(on clock: clockid_t) -> Double {
     var time = timespec()
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time)
-    return Cost(
-      wall: launch.duration(to: .now) / .milliseconds(1), cpu: Double(time.tv_sec) * 1e3 + Double(time.tv_nsec) / 1e6)
+    clock_gettime(clock, &time)
+    return Double(time.tv_sec) * 1e3 + Double(time.tv_nsec) / 1e6
   }
 
   static func of(_ work: () async throws -> Void) async rethrows -> Cost {
@@ -31,8 +37,16 @@ struct Cost {
 enum Report {
   typealias Case = () async throws -> Cost
 
+  /// A guard is a limit near the current ratio. It only catches a change that makes the case slower.
+  enum Limit {
+    case target(Double)
+    case `guard`(Double)
+  }
+
   /// Runs the cases in turn, round after round, and returns each one's median. The first round warms up.
-  static func interleave(rounds: Int, _ cases: [Case]) async throws -> [Cost] {
+  static func interleave(rounds: Int, _ cases: [Case], isolation: isolated (any Actor)? = #isolation) async throws
+    -> [Cost]
+  {
     var samples: [[Cost]] = cases.map { _ in [] }
     for _ in 0...rounds {
       for index in cases.indices { samples[index].append(try await cases[index]()) }
@@ -45,20 +59,25 @@ enum Report {
   }
 
   static func printHeader() {
-    print("| Case | Measured (CPU) | Baseline (CPU) | Ratio | Target |\n|---|---|---|---|---|")
+    print("| Case | Measured (CPU) | Baseline (CPU) | Ratio | Limit |\n|---|---|---|---|---|")
   }
 
-  static func row(_ name: String, _ cost: Cost, _ baseline: Cost, target: Double? = nil) {
+  static func row(_ name: String, _ cost: Cost, _ baseline: Cost, _ limit: Limit? = nil) {
     let cells = [cost, baseline].map { "\(number($0.wall)) ms (\(number($0.cpu)))" }
-    row(name, cells: cells, ratio: cost.wall / baseline.wall, target: target)
+    row(name, cells: cells, ratio: cost.wall / baseline.wall, limit: limit)
   }
 
-  static func row(_ name: String, _ value: Double, _ baseline: Double, unit: String, target: Double? = nil) {
-    row(name, cells: [value, baseline].map { "\(number($0)) \(unit)" }, ratio: value / baseline, target: target)
+  static func row(_ name: String, _ value: Double, _ baseline: Double, unit: String, _ limit: Limit? = nil) {
+    row(name, cells: [value, baseline].map { "\(number($0)) \(unit)" }, ratio: value / baseline, limit: limit)
   }
 
-  private static func row(_ name: String, cells: [String], ratio: Double, target: Double?) {
-    let verdict = target.map { "≤ \(number($0))×, \(ratio <= $0 ? "met" : "missed")" } ?? ""
+  private static func row(_ name: String, cells: [String], ratio: Double, limit: Limit?) {
+    let verdict =
+      switch limit {
+      case .target(let most): "≤ \(number(most))×, \(ratio <= most ? "met" : "missed")"
+      case .guard(let most): "≤ \(number(most))× as a guard, \(ratio <= most ? "held" : "broken")"
+      case nil: ""
+      }
     print("| " + ([name] + cells + [String(format: "%.2f×", ratio), verdict]).joined(separator: " | ") + " |")
   }
 

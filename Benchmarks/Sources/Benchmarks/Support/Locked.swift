@@ -1,0 +1,1 @@
+../../../../Sources/WebGroundwork/Locked.swift

@@ -1,0 +1,1 @@
+../../../../Tests/BreedFeaturesTests/TestList.swift
