@@ -1,4 +1,4 @@
-/// Sends one HTTP request. Everything that the core fetches goes through this seam.
+/// Sends one HTTP request. The core sends every request through this protocol, so an app can replace the transport.
 ///
 /// ```swift
 /// let repository = BreedRepository(world: .live(), client: MySigningClient())
@@ -7,17 +7,17 @@ public protocol APIClient: Sendable {
   /// Returns the body and the response, whatever the status.
   ///
   /// Throw a `BreedError` or a `URLError` when there is no response, and stop when the task is cancelled. A client that
-  /// follows redirects must not carry `Authorization` or `x-api-key` to another origin; one that returns them has them
-  /// followed for it.
+  /// follows redirects must not send `Authorization` or `x-api-key` to another origin. If it returns a redirect
+  /// instead, the repository follows it.
   func load(_ request: URLRequest) async throws -> (Data, HTTPURLResponse)
 
   /// Returns the first response, even if it is a redirect. This is what a repository calls.
   ///
-  /// The default calls ``load(_:)``, and the body is measured once it has arrived. A client that wraps another should
-  /// pass this call on, so that the repository sees each redirect and an endless body is cut short.
+  /// The default calls ``load(_:)``, so the body's size is checked only after it has arrived. A client that wraps
+  /// another should forward this call, so that the repository sees each redirect and can stop an endless body.
   /// - Parameters:
   ///   - request: What to send.
-  ///   - sizeLimit: The most bytes of body that the caller will take. Past it, throw a `tooLarge` error.
+  ///   - sizeLimit: The largest body that the caller accepts, in bytes. Throw a `tooLarge` error for a larger one.
   func loadOnce(_ request: URLRequest, sizeLimit: Int) async throws -> (Data, HTTPURLResponse)
 }
 

@@ -1,6 +1,7 @@
 import WebGroundwork
 
-/// Something that the core did, for a log. It holds no key, password or control character.
+/// A log event: a request, a reply, a failure, a retry or a cache repair. It holds no key, password or control
+/// character.
 ///
 /// ```swift
 /// options.onEvent = { event in print(event) }  // "GET https://…", "HTTP 200 from https://…, 41838 bytes"
@@ -19,7 +20,7 @@ public struct BreedEvent: Sendable, Hashable, CustomStringConvertible {
     /// The raw value.
     public var debugDescription: String { rawValue }
 
-    /// A request is being sent, or a file read. Each redirect, retry and page is one more.
+    /// A request is being sent, or a file is being read. Each redirect, retry and page has an event of its own.
     public static let request: Kind = Kind(rawValue: "request")
     /// A server answered, with any status.
     public static let reply: Kind = Kind(rawValue: "reply")
@@ -33,9 +34,9 @@ public struct BreedEvent: Sendable, Hashable, CustomStringConvertible {
 
   /// What kind of thing happened.
   public let kind: Kind
-  /// The event in one line, for a person. Its wording may change in any release.
+  /// A human-readable description on one line. Its wording may change in any release.
   public let message: String
-  /// The URL or file that was asked for.
+  /// The URL or file that was requested.
   public let url: URL?
   /// The status of a reply.
   public let httpStatus: Int?

@@ -1,5 +1,6 @@
 extension BreedFeed {
-  /// Where a feed has its records and their fields, and how it is paged, for a shape that is not read as it is.
+  /// Describes a feed whose shape is not recognised automatically: where its records and fields are, and how it is
+  /// paged.
   ///
   /// A path is keys joined by dots. In a field's path, a number picks an item of a list.
   ///
@@ -36,7 +37,7 @@ extension BreedFeed.Format {
 
     package let rule: Rule
 
-    /// Counts the query item `name` up from its value in the feed's URL, or from 1, until a page is empty.
+    /// Increments the query item `name` until a page is empty. It starts at the value in the feed's URL, or else at 1.
     public static func byNumber(_ name: String) -> Paging { Paging(rule: .number(name)) }
 
     /// Sets the query item `name` to the value at `path` in each reply, until a reply has none.

@@ -82,7 +82,8 @@ public struct BreedFeed: Sendable, Hashable, CustomStringConvertible, CustomRefl
     return feed
   }
 
-  /// Returns this feed with rows and JSON of its own in the cache, as for an account or a language.
+  /// Returns this feed with a scope, which gives it separate breeds and JSON in the cache, as for an account or a
+  /// language.
   ///
   /// Without a scope, one URL is one feed, whatever the key, the headers or the format. A scope is stored, so it must not
   /// be a secret. It is never sent.

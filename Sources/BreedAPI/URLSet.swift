@@ -1,6 +1,6 @@
 import WebGroundwork
 
-/// Four feeds that between them give the loaded, empty and failed states.
+/// The URLs of four feeds that together produce the loaded, empty and failed states.
 public struct URLSet: Sendable, Hashable {
   /// The ordinary feed.
   public var standard: URL

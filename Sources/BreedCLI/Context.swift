@@ -1,14 +1,14 @@
 import BreedFixtures
 import WebGroundwork
 
-/// What a command has to work with: its arguments, the console, and the way to the core.
+/// What a command needs to run: its arguments, the console, the cache and the repositories.
 struct Context: Sendable {
   private static let nothingSynced: Exit = .failure("Nothing has been synced yet.", hint: "Run `breeds sync` first.")
 
   let tool: Tool
   let invocation: Invocation
   let console: Console
-  /// Made once, so that a command opens the file once.
+  /// Created once, so that a command opens the file once.
   private let openCache = Lazy<BreedCache>()
 
   init(tool: Tool, invocation: Invocation, console: Console) {
@@ -21,7 +21,7 @@ struct Context: Sendable {
 
   var cacheDirectory: URL {
     if let path = invocation[.cacheDirectory] ?? tool.variable("BREEDS_CACHE_DIR") { return URL(typedPath: path) }
-    // The XDG specification has a relative path ignored.
+    // The XDG specification says to ignore a relative path.
     if let base = tool.variable("XDG_CACHE_HOME"), base.hasPrefix("/") { return URL(typedPath: base + "/breeds") }
     if let base = tool.variable("HOME").flatMap(Platform.cachesFolder) { return URL(typedPath: base + "/breeds") }
     return CacheLocation.standard.directoryURL ?? URL(typedPath: "breeds")
@@ -31,7 +31,7 @@ struct Context: Sendable {
     openCache.value { [console] in BreedCache(.directory(cacheDirectory)) { console.warn($0.message) } }
   }
 
-  /// The repository that syncs `source`. `onEvent` hears of what it does.
+  /// The repository that syncs `source`, and sends its events to `onEvent`.
   func repository(for source: Source, onEvent: @escaping @Sendable (BreedEvent) -> Void) throws -> BreedRepository {
     var world = source.isBundled ? .bundled() : tool.world
     world.clock = tool.world.clock
@@ -44,14 +44,14 @@ struct Context: Sendable {
     return BreedRepository(world: world, feed: source.feed, options: options)
   }
 
-  /// The repository that fetches photos. Never the bundled world's, which would answer with its placeholder.
+  /// The repository that fetches photos. It never uses the bundled world, which would return a placeholder.
   func photoRepository(for feed: BreedFeed) throws -> BreedRepository {
     var world = tool.world
     world.cache = .directory(cacheDirectory)
     return BreedRepository(world: world, feed: feed, options: try options())
   }
 
-  /// The feed that a cached one came from, with whatever credentials the options and the variables have for it.
+  /// The feed from which `cached` was synced, with any credentials from the options and the environment.
   func feed(behind cached: BreedCache.Feed) throws -> BreedFeed {
     let named = try Source(invocation, tool: tool) ?? (try? Source.forPlainSync(tool: tool))
     if let named, named.url == cached.source { return named.feed }
@@ -74,7 +74,7 @@ struct Context: Sendable {
     return catalog
   }
 
-  /// The cached breed that the operands name. An exact name costs one row.
+  /// The cached breed that the operands name. An exact name reads only one row.
   func namedBreed() async throws -> (breed: Breed, feed: BreedCache.Feed) {
     let name = invocation.operands.joined(separator: " ")
     let feed = try await cachedFeed()
@@ -123,7 +123,7 @@ struct Context: Sendable {
 }
 
 extension URL {
-  /// A path as a person gave it. The shell leaves a tilde alone in `--flag=~/path`.
+  /// Expands a leading tilde, which the shell does not do in `--flag=~/path`.
   init(typedPath path: String) {
     let expanded = path.hasPrefix("~/") ? NSHomeDirectory() + path.dropFirst() : path
     self = URL(fileURLWithPath: expanded, isDirectory: false).absoluteURL

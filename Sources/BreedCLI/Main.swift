@@ -11,7 +11,8 @@ enum Main {
     let tool = Tool(
       world: .live(cache: .inMemory), variables: variables, output: Channel(descriptor: STDOUT_FILENO),
       errors: Channel(descriptor: STDERR_FILENO))
-    // Nothing is buffered, and `exit` would run libcurl's and OpenSSL's clean-up under a transfer that was abandoned.
+    // Nothing is buffered, and `exit` would run libcurl's and OpenSSL's clean-up while an abandoned transfer still uses
+    // them.
     _exit(await tool.run(Array(CommandLine.arguments.dropFirst())))
   }
 }

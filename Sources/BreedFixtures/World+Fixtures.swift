@@ -1,7 +1,7 @@
 import WebGroundwork
 
 extension URLSet {
-  /// The bundled feeds. Their host is reserved never to resolve, so they cannot pass for live data.
+  /// The bundled feeds. Their host is reserved and never resolves, so they cannot be mistaken for live data.
   public static let bundled: URLSet = URLSet(base: URL(literal: "https://bundled.breeds.invalid/"))
   /// The URLs of a test world, with the paths `/breeds.json` and so on.
   public static let test: URLSet = URLSet(base: URL(literal: "https://test.breeds.invalid/"))

@@ -63,7 +63,7 @@ extension World {
     let source = feed.source(in: world.urls)
     world.substituteFeeds[source] = world.urls.standard
     if preview == .loading {
-      // On a clock that stands still, no time-out ever comes.
+      // The clock never advances, so the request never times out.
       let clock = ManualClock()
       own.clock = clock
       world.clock = WallClock(clock, start: Date())

@@ -26,7 +26,7 @@ extension Breed.Weight {
   }
 
   /// Reads a weight that names its units, such as "4-6 kg" or "Male: 9–12 lb (4–5.5 kg), female: 7–9 lb (3–4 kg)".
-  /// Returns nil if the text says anything more.
+  /// Returns nil if the text contains anything else.
   package init?(text: String) {
     let parts = Quantity(text: text).map { [$0] } ?? Quantity.parts(of: text) ?? []
     let spans = Dictionary(grouping: parts, by: \.unit).mapValues {

@@ -19,7 +19,8 @@ extension Breed {
       case list([Detail])
       case object([String: Detail])
       case null
-      /// Stands for a value that the parser refused, such as `1e999`. It never leaves the feed's reader.
+      /// A placeholder for a value that the parser rejected, such as `1e999`. It exists only while a feed is being
+      /// decoded.
       case unreadable
     }
 
@@ -75,7 +76,7 @@ extension Breed {
 
     package var isNull: Bool { if case .null = value { true } else { false } }
 
-    /// Whether all of it could be read, however deep.
+    /// Whether it and every nested value could be read.
     package var isReadable: Bool {
       switch value {
       case .list(let list): list.allSatisfy(\.isReadable)
@@ -85,7 +86,7 @@ extension Breed {
       }
     }
 
-    /// How many lists and objects deep it goes.
+    /// Its depth of nesting.
     package var depth: Int {
       switch value {
       case .list(let list): list.reduce(1) { max($0, $1.depth + 1) }
@@ -94,7 +95,7 @@ extension Breed {
       }
     }
 
-    /// With its texts trimmed and in NFC, and without the members that are null.
+    /// The value with its strings trimmed and in NFC, and without null members.
     package var tidied: Detail {
       switch value {
       case .text(let text):

@@ -17,9 +17,9 @@ extension Breed {
     /// The key in a feed and in JSON, such as `photo_url` or `weight.metric`.
     public let rawValue: String
     package let property: Property
-    /// Keys of TheCatAPI that stand in for it, and that win over any new spelling, as they have since release 1.0.
+    /// TheCatAPI's keys for this field. They take precedence over ``otherKeys``, as they have since release 1.0.
     package let fallbackKeys: [String]
-    /// Other feeds' words for it.
+    /// The keys that other feeds use for this field.
     package let otherKeys: [String]
 
     /// `name`
@@ -87,14 +87,14 @@ extension Breed {
     fileprivate var path: [String] { rawValue.split(separator: ".").map(String.init) }
   }
 
-  /// The field's value as it stands in JSON.
+  /// The field's value as it appears in JSON.
   package func value(of field: Field) -> Detail? {
     switch field.property {
     case .text(let get, _): return get(self).map(Detail.init)
     case .integer(let get, _): return get(self).map(Detail.init)
     case .link(let get, _): return get(self).map { Detail($0.absoluteString) }
     case .names(let get, _):
-      // TheCatAPI's form is one text with commas, which is used whenever it gives the same names back.
+      // TheCatAPI's form is one comma-separated string. It is used unless splitting it would give different names.
       let names = get(self)
       let text = names.joined(separator: ", ")
       return names.isEmpty ? nil : text.items == names ? Detail(text) : Detail(names.map(Detail.init))

@@ -102,7 +102,7 @@ extension Breed {
 }
 
 extension Breed.Detail {
-  /// What this says if it is read as a flag.
+  /// The value interpreted as a flag.
   package var truth: Bool? {
     if let integer { return integer == 0 || integer == 1 ? integer == 1 : nil }
     guard let text, text.utf8.count <= "false".utf8.count else { return flag }

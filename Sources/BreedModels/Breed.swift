@@ -45,7 +45,7 @@ public struct Breed: Sendable, Hashable, Identifiable {
   public var lifeSpan: String?
   /// Its usual weight.
   public var weight: Weight?
-  /// Every key of the feed's record that no field took, with its value.
+  /// Every key of the feed's record that is not a field, with its value.
   ///
   /// A detail cannot have a field's key, and gets the prefix `feed_` if it would.
   public var details: [String: Detail] = [:] {
@@ -121,13 +121,13 @@ extension Breed {
 }
 
 extension [String: Breed.Detail] {
-  /// Moves a value to a key that is free.
+  /// Moves a value to an unused key.
   package mutating func setAside(_ key: String) {
     let newKey = freeKey(for: key)
     self[newKey] = removeValue(forKey: key)
   }
 
-  /// The key with the prefix `feed_`, as often as it takes to find one that has no value.
+  /// Returns the key with the prefix `feed_`, repeated until the result is unused.
   func freeKey(for key: String) -> String {
     var free = key
     while self[free] != nil { free = "feed_" + free }

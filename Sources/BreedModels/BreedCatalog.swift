@@ -33,14 +33,14 @@ public struct BreedCatalog: Sendable, Equatable {
   public package(set) var syncedAt: Date
   /// What that sync changed.
   public package(set) var changes: Changes
-  /// What that sync had to skip, drop or repair, in words for a person.
+  /// Human-readable warnings about what that sync skipped, dropped or repaired.
   public package(set) var warnings: [String]
   /// Whether the breeds came from the app's seed, and no sync has succeeded yet. ``syncedAt`` is then when it was stored.
   public package(set) var isSeed: Bool = false
   /// Whether the last warning is about pages that were not read.
   package var hasUnreadPages: Bool = false
 
-  // Built on first use and shared between copies, so a client pays only for what it asks for.
+  // The indexes are built on first use and shared between copies, so a client that never searches does not build them.
   let idIndex = Lazy<[Breed.ID: Int]>()
   let nameIndex = Lazy<NameIndex>()
   let searchIndex = Lazy<SearchIndex>()

@@ -32,7 +32,7 @@ extension BreedError {
     public static let timedOut: Reason = Reason(rawValue: "timed_out")
     /// The URL, the key or the user agent cannot be sent.
     public static let invalidRequest: Reason = Reason(rawValue: "invalid_request")
-    /// Redirects went in a circle, or led to no web link.
+    /// The redirects formed a loop, or led to a URL that is not HTTP or HTTPS.
     public static let badRedirect: Reason = Reason(rawValue: "bad_redirect")
     /// The reply is not HTTP, or is garbled.
     public static let badReply: Reason = Reason(rawValue: "bad_reply")
@@ -49,7 +49,7 @@ extension BreedError {
     public static let rateLimited: Reason = Reason(rawValue: "rate_limited")
     /// A status of 500 or more.
     public static let serverError: Reason = Reason(rawValue: "server_error")
-    /// Any other status that is no success.
+    /// Any other unsuccessful status.
     public static let unexpectedStatus: Reason = Reason(rawValue: "unexpected_status")
 
     // MARK: The content
@@ -58,7 +58,7 @@ extension BreedError {
     public static let unreadableFile: Reason = Reason(rawValue: "unreadable_file")
     /// The reply is not a usable feed, or not the JSON that the app asked for.
     public static let malformedFeed: Reason = Reason(rawValue: "malformed_feed")
-    /// The feed or the photo is past a limit.
+    /// The feed or the photo exceeds a limit.
     public static let tooLarge: Reason = Reason(rawValue: "too_large")
     /// The breed has no photo, or its link does not lead to an image.
     public static let noPhoto: Reason = Reason(rawValue: "no_photo")

@@ -17,7 +17,7 @@ public struct BreedError: Error, Sendable, Hashable, LocalizedError, CustomStrin
       self.rawValue = rawValue
     }
 
-    /// The server or the file could not be reached, or the reply broke off.
+    /// The server or the file could not be reached, or the reply was interrupted.
     public static let transport: Code = Code(rawValue: "transport")
     /// The answer took too long.
     public static let timeout: Code = Code(rawValue: "timeout")
@@ -25,7 +25,7 @@ public struct BreedError: Error, Sendable, Hashable, LocalizedError, CustomStrin
     public static let httpStatus: Code = Code(rawValue: "http_status")
     /// The reply is not a usable feed, or not the JSON that the app asked for.
     public static let malformedFeed: Code = Code(rawValue: "malformed_feed")
-    /// The feed or the photo is past a limit.
+    /// The feed or the photo exceeds a limit.
     public static let tooLarge: Code = Code(rawValue: "too_large")
     /// The cache or the favourites could not be read or written.
     public static let storage: Code = Code(rawValue: "storage")
@@ -33,10 +33,10 @@ public struct BreedError: Error, Sendable, Hashable, LocalizedError, CustomStrin
     public static let noPhoto: Code = Code(rawValue: "no_photo")
   }
 
-  /// What a person could change so that a refused feed loads. A message names no flag, since an app shows it too, so the
-  /// command line words these itself.
+  /// A change that would let a rejected feed load. The command line turns it into a suggested flag. The message cannot
+  /// name a flag, since apps show it too.
   package enum Remedy: Sendable, Hashable {
-    /// A path to the records, which is known if it is given.
+    /// Set the path to the records. The value is the suggested path, if one was found.
     case records(String?)
     case nameField
     case reload
@@ -53,15 +53,15 @@ public struct BreedError: Error, Sendable, Hashable, LocalizedError, CustomStrin
 
   /// The kind of error.
   public let code: Code
-  /// The cause, for an app that words errors itself.
+  /// The cause, for an app that writes its own error text.
   public let reason: Reason
-  /// The cause, for a person. It holds no key, password or control character. Its wording may change in any release.
+  /// The cause in English. It holds no key, password or control character. Its wording may change in any release.
   public private(set) var message: String
   /// The HTTP status, where a server sent one.
   public let httpStatus: Int?
   /// Whether trying again later may help.
   public let isRetryable: Bool
-  /// How long the server, or the back-off, asked to be left alone.
+  /// How long to wait before retrying, according to the server or the back-off.
   public package(set) var retryAfter: Duration?
   /// The body of the server's refusal: at most 64 KiB, with the request's credentials removed.
   public package(set) var body: Data?

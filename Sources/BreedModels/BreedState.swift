@@ -1,4 +1,4 @@
-/// What is known of a feed. Breeds that are cached stay available through loading and failure.
+/// The state of a feed. Cached breeds stay available while it is loading and after it has failed.
 public enum BreedState: Sendable, Equatable {
   /// The feed has never been synced.
   case idle

@@ -37,7 +37,7 @@ package struct Quantity: Sendable, Hashable {
   let unit: String?
 
   /// Reads numbers that have one unit throughout, or ranges by sex, which are joined into one that spans them.
-  /// Returns nil if the text says anything more.
+  /// Returns nil if the text contains anything else.
   package init?(text: String) {
     guard let parts = Self.parts(of: text), let only = Self.span(of: parts, isBySex: Self.isBySex(text)) else {
       return nil
@@ -117,7 +117,7 @@ package struct Quantity: Sendable, Hashable {
       if first.isNumber || (first == "." && rest.dropFirst().first?.isNumber == true) {
         var digits = rest.prefix { $0.isNumber || $0 == "." || $0 == "," }
         while digits.last?.isNumber == false { digits = digits.dropLast() }
-        // A comma is a decimal mark, unless three digits follow it: "4,500" could as well be thousands.
+        // A comma is a decimal mark, unless three digits follow it: in "4,500" it could be a thousands separator.
         guard digits.count < 16, digits.components(separatedBy: ",").dropFirst().allSatisfy({ $0.count < 3 }),
           let number = Double(digits.replacingOccurrences(of: ",", with: "."))
         else { return nil }

@@ -41,7 +41,7 @@ public struct BreedCache: Sendable {
   /// Opens the cache at `location`. A cache in memory belongs to one repository, so use ``BreedRepository/cache`` there.
   /// - Parameters:
   ///   - location: Where the cache is. Nothing is created there.
-  ///   - onEvent: Hears of any repair that a call had to make.
+  ///   - onEvent: Called for any repair that a call had to make.
   public init(_ location: CacheLocation, onEvent: (@Sendable (BreedEvent) -> Void)? = nil) {
     self.init(CacheStore(location) { onEvent?(BreedEvent(kind: .repair, message: $0)) })
   }
@@ -60,12 +60,12 @@ public struct BreedCache: Sendable {
     try await cacheStore.loadFeed(at: source).feed?.catalog
   }
 
-  /// Returns one breed of one of the cache's feeds, at the cost of one row.
+  /// Returns one breed of a cached feed. It reads only that breed's row.
   public func breed(id: Breed.ID, from source: URL) async throws -> Breed? {
     try await cacheStore.breed(id: id, inFeedAt: source)
   }
 
-  /// Returns the first breed with this `sourceID` in one of the cache's feeds. That id outlasts a change of name.
+  /// Returns the first breed with this `sourceID` in a cached feed. That id stays the same when a breed is renamed.
   public func breed(sourceID: String, from source: URL) async throws -> Breed? {
     try await cacheStore.breed(sourceID: sourceID, inFeedAt: source)
   }
@@ -78,7 +78,7 @@ public struct BreedCache: Sendable {
 
   /// Removes every photo, gives its space back to the disk, and returns how many bytes the cache's files shrank by.
   ///
-  /// It works on a full disk. A photo that is on its way in this process is not stored.
+  /// It works on a full disk. A photo that this process is downloading at the time is not stored.
   @discardableResult
   public func removePhotos() async throws -> Int {
     try await cacheStore.removePhotos()

@@ -1,4 +1,4 @@
-/// The stubs of one set, and the log of what they were asked.
+/// The stubs of one set, and the log of its requests.
 final class StubTable: Sendable {
   struct Stub: Sendable {
     let matcher: Stubs.Matcher
@@ -8,7 +8,7 @@ final class StubTable: Sendable {
     var isRemoved: Bool = false
     /// Where its computed replies run.
     var context: TaskContext?
-    /// For a replay: why each reply was not recorded for a request, or nil where it was.
+    /// For a replay: how each reply's recorded request differs from this one, or nil where it matches.
     var objections: (@Sendable (Stubs.Request) -> [String?])?
   }
 
@@ -48,7 +48,8 @@ final class StubTable: Sendable {
       return requests[awaitedCount - 1]
     }
 
-    /// Takes the first unused reply that has no objection against it, or else the last. If all have one, any will do.
+    /// Takes the first unused reply whose recorded request matches, or else the last that matches. If none matches, it
+    /// chooses among all of them.
     mutating func takeReply(ofStub index: Int, for request: Stubs.Request, objections: [String?]?) -> Stubs.Reply {
       let all = stubs[index].replies.indices
       let fitting = all.filter { objections?[$0] == nil }

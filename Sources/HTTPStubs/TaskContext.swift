@@ -1,7 +1,8 @@
 /// Runs work with the task-local values that were set where it was made.
 ///
-/// A test framework finds the running test through such a value, and Foundation calls a stub from threads that have none.
-/// The values cannot be read, only inherited. So a task that has inherited them waits here, and starts each piece of work.
+/// A test framework finds the running test through a task-local value, but Foundation calls a stub from threads that
+/// have none. Such values can only be inherited, not copied. So this keeps a task that has inherited them, and starts
+/// each piece of work from it.
 final class TaskContext: Sendable {
   private let starts: AsyncStream<@Sendable () -> Void>.Continuation
 

@@ -14,7 +14,7 @@ extension Stubs {
   public func interceptingNewSessions<Result>(
     isolation: isolated (any Actor)? = #isolation, _ body: () async throws -> Result
   ) async rethrows -> Result {
-    // The shared session makes its configuration on first use, and must not be caught for good.
+    // The shared session creates its configuration on first use, and would otherwise be intercepted permanently.
     _ = URLSession.shared
     Getters.replaceOnce
     return try await interceptingSharedSession { try await Scopes.newSessions.run(body, answeredBy: self) }

@@ -11,7 +11,8 @@ import WebGroundwork
 /// }
 /// ```
 public struct StubsTrait: TestTrait, SuiteTrait, TestScoping {
-  /// Emptied when the test ends. A reply's closure keeps the test's task-local values, and would keep its own set alive.
+  /// Cleared when the test ends. A reply's closure keeps the test's task-local values, which would otherwise make a
+  /// retain cycle with its set.
   @TaskLocal fileprivate static var current: Locked<Stubs?>?
 
   /// On a suite, it applies to each test inside.

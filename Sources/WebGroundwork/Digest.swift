@@ -13,7 +13,7 @@ package enum Digest {
     data.withUnsafeBytes { of($0, seed: seed) }
   }
 
-  /// What release 1.1 made the marks in cassettes with. It only serves to match those.
+  /// The digest that release 1.1 used for placeholders in cassettes. It is kept only to match those.
   package static func ofRelease11Cassette(_ text: String) -> UInt64 {
     text.utf8.reduce(0xCBF2_9CE4_8422_2325) { state, byte in
       let product = (state ^ UInt64(byte)).multipliedFullWidth(by: 0x9E37_79B9_7F4A_7C15)

@@ -1,7 +1,7 @@
 import Foundation
 
 extension Duration {
-  /// Between zero and about thirty years, so that no clock's arithmetic overflows.
+  /// The duration clamped to between zero and about thirty years, so that no clock's arithmetic overflows.
   package var bounded: Duration { min(max(self, .zero), .seconds(1_000_000_000)) }
 
   package var timeInterval: TimeInterval { self / .seconds(1) }

@@ -1,6 +1,6 @@
 import Foundation
 
-/// Where a text stops being JSON. On Linux `JSONDecoder` keeps that to itself, so `JSONSerialization` is asked.
+/// The position of a JSON syntax error. On Linux `JSONDecoder` does not report it, so this uses `JSONSerialization`.
 package struct JSONFault: CustomStringConvertible {
   /// Such as "is not valid JSON at line 3, column 7".
   package let description: String

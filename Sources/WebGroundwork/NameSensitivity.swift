@@ -1,17 +1,17 @@
 import Foundation
 
-/// What the name of a query item, a header, a form field or a JSON key says about its value.
+/// Classifies the name of a query item, a header, a form field or a JSON key by whether its value is secret.
 ///
 /// A cached feed is found by its URL with these values hidden, and a hidden value cannot be restored. So a name may move
 /// from `ordinary` to another case, with a migration, but never the other way or between the two.
 package enum NameSensitivity: Sendable {
   case ordinary
-  /// It may be a key, or it may choose the reply. So it is hidden, and a short digest keeps its values apart.
+  /// It may be a key, or it may select the reply. So it is hidden, and a short digest distinguishes its values.
   case ambiguous
   /// Hidden. Two requests that differ only in such values ask for the same thing.
   case credential
 
-  /// What stands in place of a hidden value.
+  /// The text that replaces a hidden value.
   package static let placeholder: String = "REDACTED"
 
   private static let sureEndings: [String] = [
@@ -21,7 +21,7 @@ package enum NameSensitivity: Sendable {
     "accesscode",
     "codeverifier",
   ]
-  /// Words that decide what kind of key or token a name stands for, as in `api_key` and `page_token`.
+  /// Words that decide which kind of key or token a name means, as in `api_key` and `page_token`.
   private static let credentialWords: [String] = [
     "api", "access", "account", "app", "application", "auth", "bearer", "client", "consumer", "developer", "jwt",
     "licence", "license", "master", "private", "refresh", "sas", "secret", "security", "session", "subscription",
@@ -31,7 +31,7 @@ package enum NameSensitivity: Sendable {
     "breed", "cache", "category", "continuation", "cursor", "end", "filter", "group", "lang", "language", "locale",
     "next", "order", "page", "pagination", "partition", "prev", "previous", "primary", "row", "search", "sort", "start",
   ]
-  /// What counts anywhere in a name.
+  /// Substrings that make a name a credential wherever they occur in it.
   private static let sureParts: [String] = ["authentication", "cookie", "passw", "sessid", "csrf", "xsrf"]
   private static let ambiguousParts: [String] = ["secret", "signature", "session", "authorization", "credential"]
 
@@ -57,7 +57,8 @@ package enum NameSensitivity: Sendable {
     }
   }
 
-  /// JSON is mostly data, where `key`, `auth` or `cookie_recipe` mean other things. So only a sure name counts there.
+  /// JSON is mostly data, in which `key`, `auth` or `cookie_recipe` mean other things. So only an unambiguous name is
+  /// secret there.
   package init(ofJSONKey name: String) {
     let letters = name.lowercased().filter(\.isLetter)
     let sensitivity = NameSensitivity(of: name)

@@ -1,4 +1,4 @@
-/// A result that is given once and awaited by any number of tasks, each of which leaves at once when cancelled.
+/// A result that is set once and awaited by any number of tasks. A waiting task throws at once when it is cancelled.
 package final class Promise<Value: Sendable>: Sendable {
   private final class Ticket: Sendable {}
 

@@ -1,18 +1,18 @@
 import Foundation
 
-/// Where a redirect leads, and what it makes of the request, by the rules that browsers follow.
+/// A redirect's target and its effect on the request's method and body, by the rules that browsers follow.
 package struct Redirect: Sendable {
   package static let statuses: Set<Int> = [301, 302, 303, 307, 308]
-  /// The most that one request follows.
+  /// The maximum number of redirects for one request.
   package static let limit: Int = 20
-  /// The headers that go when a request loses its body.
+  /// The headers to remove when a redirect drops the request's body.
   package static let bodyHeaders: [String] = ["Content-Type", "Content-Length"]
 
   package let target: URL
   /// Whether the next request is a GET with no body.
   package let becomesGet: Bool
 
-  /// Returns nil if the reply is no redirect, or if its location is no URL.
+  /// Returns nil if the reply is not a redirect, or if its location is not a URL.
   package init?(status: Int, location: String?, method: String, from url: URL) {
     guard Self.statuses.contains(status), let target = location.flatMap({ URL(link: $0, relativeTo: url) }) else {
       return nil

@@ -5,7 +5,8 @@ extension Unicode.Scalar {
     isASCII ? value == 0x20 || (0x09...0x0D).contains(value) : properties.isWhitespace
   }
 
-  /// Whether a terminal would obey this rather than show it: a control, a line separator or a change of direction.
+  /// Whether a terminal would interpret this rather than show it: a control, a line separator or a bidirectional
+  /// control.
   package var isControl: Bool {
     switch value {
     case 0..<0x20, 0x7F...0x9F, 0x2028...0x202E, 0x2066...0x2069: true
@@ -55,7 +56,7 @@ extension String {
     utf8.split(separator: UInt8(ascii: ",")).map { String(Substring($0)).trimmed }.filter { !$0.isEmpty }
   }
 
-  /// What stands before the first equals sign, and what stands after it.
+  /// The text before the first equals sign, and the text after it.
   package var keyAndValue: (key: String, value: String) {
     let key = unicodeScalars.prefix { $0 != "=" }
     return (String(key), String(unicodeScalars.dropFirst(key.count + 1)))
@@ -78,7 +79,8 @@ extension String {
     String(decoding: lowercased().utf8.filter(\.countsInKey), as: UTF8.self)
   }
 
-  /// Whether both have the same ``looseKey``. A breed has dozens of keys to try, and their ends rule most out.
+  /// Whether both have the same ``looseKey``. It checks the ends first, which rules out most of a breed's dozens of
+  /// keys cheaply.
   package func isSpelling(of other: String) -> Bool {
     func differ(_ one: UInt8?, _ other: UInt8?) -> Bool {
       let letters = UInt8(ascii: "a")...UInt8(ascii: "z")
@@ -91,7 +93,7 @@ extension String {
 
   /// The text without whitespace, or the invisible characters that pasting leaves, at either end.
   package var trimmed: String {
-    // Trimming makes a copy, which a text with a visible ASCII sign at each end can do without.
+    // Trimming makes a copy, so it is skipped if both ends are visible ASCII characters.
     let visible = UInt8(ascii: "!")...UInt8(ascii: "~")
     return visible.contains(utf8.first ?? 0) && visible.contains(utf8.last ?? 0)
       ? self : trimmingCharacters(in: Self.blanks)

@@ -7,7 +7,7 @@ extension URL {
     self = url
   }
 
-  /// Reads a link as a browser would: what may not stand in a URL is escaped, and what is escaped already is left alone.
+  /// Parses a link as a browser would: characters that are invalid in a URL are escaped, and existing escapes are kept.
   ///
   /// `URL(string:)` escapes a partly escaped link a second time, and before iOS 17 it refuses one.
   package init?(link: String, relativeTo base: URL? = nil) {
@@ -26,7 +26,7 @@ extension URL {
 
   package var origin: String { "\(scheme ?? "")://\(host ?? ""):\(port ?? (isSecure ? 443 : 80))".lowercased() }
 
-  /// Stands for the URL in a cache. The path and the query may hold a key, so only their digest is in it.
+  /// The URL's key in a cache. The path and the query may hold a secret, so the key has only their digest.
   package var storageKey: String {
     let path = path(percentEncoded: true)
     return origin + "/" + String(Digest.of((path.isEmpty ? "/" : path) + "?" + (query ?? "")), radix: 16)
@@ -49,7 +49,7 @@ extension URL {
     return parts?.url ?? self
   }
 
-  /// A host is not escaped but spelled in Punycode, which is Foundation's job.
+  /// Escapes everything but the host, which Foundation converts to Punycode.
   private static func escaping(_ link: String) -> String {
     let authority =
       link.range(of: "^([^/?#]*:)?//[^/?#]*", options: .regularExpression) ?? link.startIndex..<link.startIndex
@@ -68,7 +68,7 @@ extension URL {
 }
 
 extension CharacterSet {
-  /// What means nothing special in any part of a URL (RFC 3986, 2.3).
+  /// The characters with no special meaning in any part of a URL (RFC 3986, 2.3).
   package static let unreserved: CharacterSet = CharacterSet(
     charactersIn: "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-._~")
 }

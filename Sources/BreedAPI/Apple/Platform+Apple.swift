@@ -1,5 +1,5 @@
 #if !canImport(FoundationNetworking)
-  /// What a derived session needs on Apple platforms, whose URLSession is used as it is.
+  /// The platform-specific setup of a ``DerivedSession`` on Apple platforms, where URLSession does the loading.
   struct Platform: Sendable {
     init(adapting configuration: URLSessionConfiguration) {
       // Waiting would turn being offline into a time-out, and hold back cached data until then.
@@ -20,11 +20,11 @@
     /// URLSession adds the cookies itself.
     func addingCookies(to request: URLRequest) -> URLRequest { request }
 
-    /// A session with a delegate lives until it is invalidated.
+    /// A session that has a delegate leaks unless it is invalidated.
     static func release(_ session: URLSession) { session.finishTasksAndInvalidate() }
 
-    /// Asks the session's delegate. As in URLSession itself, a challenge about the whole connection goes to the session's
-    /// method if there is one, and any other to the task's.
+    /// Forwards a challenge to the app's delegate. As in URLSession, a connection-level challenge goes to the
+    /// session-level method if the delegate has one, and any other challenge goes to the task-level method.
     static func ask(
       _ session: URLSession, about challenge: URLAuthenticationChallenge, of task: URLSessionTask, failures: Int,
       answer: @escaping @Sendable (ChallengeAnswer) -> Void

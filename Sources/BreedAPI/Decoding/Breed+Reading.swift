@@ -1,7 +1,7 @@
 import WebGroundwork
 
 extension Breed {
-  /// Gives a field a feed's value. Returns what the field expects, if the value is not that.
+  /// Sets a field from a feed's value. Returns nil on success, or else the expected type.
   mutating func assign(_ field: Field, from value: Detail, base: URL?) -> String? {
     switch field.property {
     case .text(_, let set):
@@ -24,7 +24,7 @@ extension Breed {
 }
 
 extension Breed.Detail {
-  /// A list of texts, or one text with commas between the items.
+  /// The items of a list of strings, or of one comma-separated string.
   fileprivate var names: [String]? {
     guard let list else { return text?.items.map(\.composed) }
     guard list.allSatisfy({ $0.isNull || $0.text != nil }) else { return nil }
@@ -42,7 +42,7 @@ extension String {
     return text.isEmpty ? nil : text.composed
   }
 
-  /// Only zeros may follow the point, and fewer than three: "1.000" could as well be a thousand.
+  /// Accepts at most two zeros after a decimal point, because "1.000" could also mean a thousand.
   fileprivate var wholeNumber: Int? {
     let text = trimmed
     return Int([".0", ".00"].first(where: text.hasSuffix).map { text.dropLast($0.count) } ?? text[...])
@@ -54,7 +54,8 @@ extension String {
     return url
   }
 
-  /// Any text resolves against a URL, but "none", "n/a" and "www.example.com/cat" do not lead where they were meant to.
+  /// Whether this is plausibly a relative link. Any string resolves against a base URL, so without this check "none",
+  /// "n/a" and "www.example.com/cat" would become wrong links.
   private var looksLikePath: Bool {
     let steps = lowercased().prefix { $0 != "?" }.split(separator: "/", omittingEmptySubsequences: false)
     guard steps.count > 1 else { return Self.linkedFileTypes.contains { steps[0].hasSuffix($0) } }

@@ -1,10 +1,10 @@
 import WebGroundwork
 
-/// What stands beside a page's list of records, and whether that says that something went wrong.
+/// The metadata of a page: every value outside its list of records. It also detects an error reply.
 struct Envelope: Sendable {
-  /// The objects on the way to the list, the outermost first.
+  /// The objects that enclose the list, outermost first.
   let wrappers: [JSONNode]
-  /// Their members, bar the list and the way to it.
+  /// The members of those objects, except the list and the objects that enclose it.
   let members: [JSONNode]
 
   init(around listPath: [String], in root: JSONNode) {
@@ -12,20 +12,20 @@ struct Envelope: Sendable {
     members = wrappers.flatMap(\.children).filter { !listPath.starts(with: $0.path) }
   }
 
-  /// The members, and all that the objects among them hold.
+  /// The members, and recursively the members of any objects among them.
   var allValues: [JSONNode] { members + members.flatMap(\.descendants) }
 
   var claimsSuccess: Bool { members.contains { ["success", "ok"].contains($0.key) && $0.value.flag == true } }
 
-  /// A message, if nothing says that all went well.
+  /// A message in the metadata, unless another member indicates success.
   var complaint: JSONNode? {
     let verdicts = members.filter { ["success", "ok", "status", "code", "message"].contains($0.key) }
     guard !verdicts.contains(where: { Self.indicatesSuccess($0.value.description.lowercased()) }) else { return nil }
     return members.first { ["message", "detail"].contains($0.key) && !$0.isBlank }
   }
 
-  /// The member of `object` that says that the reply is an error. No list of words knows every error reply, so this one
-  /// is not meant to grow: ``DataLossGuard`` catches the rest.
+  /// Returns the member of `object` that marks the reply as an error. A list of keywords cannot recognise every error
+  /// reply, so do not extend this one: ``DataLossGuard`` catches the rest.
   static func error(in object: JSONNode) -> JSONNode? {
     object.children.first { member in
       var said: String { member.value.description.lowercased() }

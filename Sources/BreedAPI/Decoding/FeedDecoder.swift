@@ -1,6 +1,6 @@
 import WebGroundwork
 
-/// What came of one record.
+/// The result of decoding one record.
 struct FeedRecord: Sendable {
   /// Nil if the record was skipped.
   var breed: Breed?
@@ -17,15 +17,16 @@ extension FeedRecord {
 struct FeedPage: Sendable {
   var records: [FeedRecord]
   let envelope: Envelope
-  /// The path of the list, if that was a guess.
+  /// The path of the list, if the decoder had to guess which list holds the records.
   let guessedPath: String?
   var warnings: [String]
 }
 
-/// Turns a feed's bytes into breeds: ``FeedDocument`` parses a page, ``RecordList`` finds its records, and
-/// ``RecordReader`` reads each of them. A bad value or record costs only itself.
+/// Decodes a feed's bytes into breeds: ``FeedDocument`` parses a page, ``RecordList`` finds its records, and
+/// ``RecordReader`` reads each of them. A bad value or record is skipped, and the rest of the feed still loads.
 package struct FeedDecoder: Sendable {
-  /// Raise this whenever the same bytes would give other breeds or warnings, so that cached feeds are read again.
+  /// Increment this whenever the same bytes would give different breeds or warnings, so that cached feeds are decoded
+  /// again.
   package static let version: Int = 4
 
   static let breedLimit: Int = 100_000
@@ -57,7 +58,7 @@ package struct FeedDecoder: Sendable {
       warnings: found.warnings)
   }
 
-  /// Makes one feed of the pages: repeated names are skipped, and problems become warnings.
+  /// Merges the pages into one feed. Duplicate names are skipped, and problems become warnings.
   func join(_ pages: [FeedPage]) throws(BreedError) -> FeedContent {
     var breeds: [Breed] = []
     var warnings: [String] = []
@@ -89,7 +90,7 @@ package struct FeedDecoder: Sendable {
     return warnings.prefix(warningLimit) + (rest > 0 ? ["… and \(rest) more warnings."] : [])
   }
 
-  /// A mistyped path would otherwise leave a field empty without a word.
+  /// Finds the format's paths that filled no field. Without this, a mistyped path would silently leave a field empty.
   private func unusedPaths(in breeds: [Breed]) -> [String] {
     Breed.Field.allCases.compactMap { field in
       guard let path = keys.format.fields[field], !breeds.isEmpty else { return nil }

@@ -1,6 +1,6 @@
 import WebGroundwork
 
-/// A page's bytes, parsed.
+/// One page of a feed, parsed as JSON or JSON Lines.
 struct FeedDocument {
   private static let marks: [(bytes: [UInt8], encoding: String.Encoding)] = [
     ([0xEF, 0xBB, 0xBF], .utf8), ([0xFF, 0xFE, 0, 0], .utf32LittleEndian), ([0, 0, 0xFE, 0xFF], .utf32BigEndian),
@@ -11,7 +11,7 @@ struct FeedDocument {
 
   /// The bytes without their byte order mark.
   let json: Data
-  /// JSON Lines is a list of its lines.
+  /// The parsed value. For JSON Lines, it is a list with one item for each line.
   let root: JSONNode
   let isLines: Bool
 
@@ -27,7 +27,7 @@ struct FeedDocument {
 
   private static func withoutMark(_ bytes: Data) throws(BreedError) -> Data {
     guard let mark = marks.first(where: { bytes.starts(with: $0.bytes) }) else {
-      // The census counts from zero, and a slice does not.
+      // The scanner's offsets start at zero, but a slice's indices do not.
       return bytes.startIndex == 0 ? bytes : Data(bytes)
     }
     guard let text = String(data: bytes, encoding: mark.encoding) else { throw otherEncoding }
@@ -51,7 +51,7 @@ struct FeedDocument {
     func refusal(_ cause: String) -> BreedError { BreedError(.malformedFeed, "The feed \(cause).") }
     if text.isEmpty { return refusal("is empty: it has no content at all, not even an empty list") }
     if text.hasPrefix("<") { return refusal("is an HTML or XML page, not JSON. It may be a sign-in or error page") }
-    // A download that was cut off may end inside a character, so the last one says nothing of the encoding.
+    // A truncated download may end inside a character, so an invalid last character does not show a wrong encoding.
     if text.unicodeScalars.dropLast().contains(where: { $0 == "\u{FFFD}" || $0 == "\0" }) { return otherEncoding }
     let fault = JSONFault(in: json, range: line)?.description ?? "is not valid JSON"
     return refusal("\(fault). It starts with \"\(text.excerpt(limit: 40))\"")

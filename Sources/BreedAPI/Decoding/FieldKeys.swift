@@ -1,22 +1,23 @@
 import WebGroundwork
 
-/// Says which of a record's keys can fill which field, by the format or else by the usual spellings.
+/// Maps a record's keys to a breed's fields, using the format's paths or else the common spellings.
 struct FieldKeys: Sendable {
   /// A place in a record where a field's value may be.
   struct Source: Sendable {
     let field: Breed.Field
     let path: [String]
-    /// Whether the key may mean something else, as `image` and `id` may. A list or an object there is no fault.
+    /// Whether the key may mean something else, as `image` and `id` may. A list or an object there then gives no
+    /// warning.
     let isAmbiguous: Bool
     /// Whether the path is spelled as release 1.0 read it, or as the format gives it. Such a source wins over any other.
     let isExact: Bool
-    /// Decides among the rest: the lowest wins.
+    /// The priority among sources that are not exact. The lowest wins.
     let rank: Int
   }
 
   let format: BreedFeed.Format
   private var sourcesByLooseKey: [String: [Source]] = [:]
-  /// The answers so far, since a feed's records repeat the same few keys.
+  /// Memoised lookups, since a feed's records repeat the same few keys.
   private let sourcesByKey = Locked<[String: [Source]]>([:])
 
   init(format: BreedFeed.Format) {
@@ -51,14 +52,14 @@ struct FieldKeys: Sendable {
     return sources.sorted { ($0.isExact ? 0 : 1, $0.rank, $0.path[0]) < ($1.isExact ? 0 : 1, $1.rank, $1.path[0]) }
   }
 
-  /// Whether the value is an object with a key for a name, be it inside `attributes` or `fields`.
+  /// Whether the value is an object with a name key, either directly or inside `attributes` or `fields`.
   func hasName(_ value: Breed.Detail) -> Bool {
     guard let members = unwrapped(value)?.object ?? value.object else { return false }
     return sources(among: members).contains { $0.field == .name }
   }
 
-  /// JSON:API, Airtable and Django put a record's members inside `attributes` or `fields`. Returns such a record with
-  /// them at its top, or nil if it is not one.
+  /// JSON:API, Airtable and Django nest a record's members inside `attributes` or `fields`. Returns the record with
+  /// those members moved to the top level, or nil if it is not nested in this way.
   func unwrapped(_ record: Breed.Detail) -> Breed.Detail? {
     guard format.fields[.name] == nil else { return nil }
     for key in ["attributes", "fields"] {

@@ -1,12 +1,12 @@
-/// One pass over a page's punctuation, ahead of the parser. It refuses what would cost the parser too much, and sees
-/// where each value of JSON Lines ends. It reads no value, and does not judge what is valid.
+/// Scans a page's punctuation before it is parsed. It rejects input that would take the parser too much time or memory,
+/// and finds where each value of JSON Lines ends. It does not decode values or check that the JSON is valid.
 struct JSONCensus {
-  /// More than 64 MiB of the densest real feed holds. `JSONDecoder` needs 24 bytes for each.
+  /// More values than 64 MiB of the densest real feed would have. `JSONDecoder` needs 24 bytes for each.
   private static let valueLimit: Int = 5_000_000
-  /// Hashing a heap of accents takes quadratic time, and the parser hashes every key.
+  /// The longest key. The parser hashes every key, and hashing a long run of combining accents takes quadratic time.
   private static let keyLimit: Int = 1024
 
-  /// The values at the top, if line ends stand between them. A JSON document has one.
+  /// The ranges of the top-level values, if newlines separate them. An ordinary JSON document has one.
   private(set) var lines: [Range<Int>] = []
 
   init(of json: Data) throws(BreedError) {
@@ -20,7 +20,7 @@ struct JSONCensus {
       case " ", "\t":
         continue
       case "\n", "\r":
-        // Next to a zero, this is half a character of UTF-16, which must not be split.
+        // After a zero byte, this is half of a UTF-16 code unit, which must not be split.
         guard depth == 0, let start = lineStart, json[offset - 1] != 0 else { continue }
         lines.append(start..<offset)
         lineStart = nil
@@ -43,7 +43,7 @@ struct JSONCensus {
     if let lineStart { lines.append(lineStart..<json.count) }
   }
 
-  /// Goes past the closing quote, and returns whether the text would be too long for a key.
+  /// Advances past the closing quote, and returns whether the string is too long to be a key.
   private static func skipText(_ bytes: inout EnumeratedSequence<[UInt8]>.Iterator) -> Bool {
     var length = 0
     var isPlainASCII = true

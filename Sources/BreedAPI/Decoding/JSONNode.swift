@@ -1,11 +1,11 @@
 import WebGroundwork
 
-/// A value of a page, and the keys that lead to it.
+/// A JSON value together with its path in the page.
 struct JSONNode: Sendable {
   var path: [String] = []
   let value: Breed.Detail
 
-  /// Its own key, in the form in which spellings are compared.
+  /// The last key of its path, normalised for comparison.
   var key: String { path.last?.looseKey ?? "" }
   /// Its path, for a message.
   var name: String { path.isEmpty ? "." : path.joined(separator: ".").excerpt() }
@@ -26,7 +26,7 @@ struct JSONNode: Sendable {
     return "its keys are " + shown.joined(separator: ", ") + (keys.count > 10 ? " and \(keys.count - 10) more" : "")
   }
 
-  /// Whether it says nothing: null, blank text, or a list or an object with nothing in it.
+  /// Whether it is null, a blank string, an empty list or an empty object.
   var isBlank: Bool {
     if let items = value.list { return items.allSatisfy { $0.isNull || $0.text?.trimmed.isEmpty == true } }
     return value.isNull || value.text?.trimmed.isEmpty == true || value.object?.isEmpty == true

@@ -1,8 +1,8 @@
 import WebGroundwork
 
-/// What `JSONDecoder` makes of a page: one tree, in which a value that cannot be read costs only itself.
+/// Parses a page into one tree with `JSONDecoder`. A value that cannot be read is marked, and does not fail the parse.
 enum JSONTree {
-  /// Deeper than any wrappers and the deepest detail together, and far from the end of a thread's stack.
+  /// The deepest nesting. It allows for wrappers plus the deepest detail, and is too low to overflow a thread's stack.
   private static let depthLimit: Int = 64
   private static let context: CodingUserInfoKey? = CodingUserInfoKey(rawValue: "context")
 
@@ -16,8 +16,8 @@ enum JSONTree {
     return tree?.detail
   }
 
-  /// The keys of the object at `path`, in the document's order. A dictionary has no order, but a key strategy is shown
-  /// each key as it comes.
+  /// Returns the keys of the object at `path`, in document order. A dictionary has no order, so this records the keys
+  /// through a key decoding strategy, which is called for each key in turn.
   static func keys(at path: [String], in json: Data) -> [String] {
     let keys = Locked<[String]>([])
     let decoder = JSONDecoder()
@@ -31,7 +31,7 @@ enum JSONTree {
     return keys.value
   }
 
-  /// What lasts for one parse, which runs on one thread.
+  /// The state of one parse, which runs on one thread.
   private final class Parse: @unchecked Sendable {
     let cancellation: Cancellation
     private var lastValues: [String: Breed.Detail] = [:]
@@ -40,8 +40,8 @@ enum JSONTree {
       self.cancellation = cancellation
     }
 
-    /// `JSONDecoder` tells a value's type only by throwing at each wrong guess, which costs more than reading it. Records
-    /// are alike, so the first guess is the type that this key had before.
+    /// `JSONDecoder` reveals a value's type only by throwing on each wrong attempt, which costs more than reading the
+    /// value. Records are alike, so this first tries the type that the key had last time.
     func member(_ key: Key, of object: KeyedDecodingContainer<Key>) throws -> Breed.Detail {
       let last = lastValues[key.stringValue]
       if last?.integer != nil, let integer = try? object.decode(Int.self, forKey: key) { return Breed.Detail(integer) }
@@ -69,7 +69,7 @@ enum JSONTree {
       let object = try? decoder.container(keyedBy: Key.self)
       let keys = object?.allKeys ?? []
       let count = try object == nil ? decoder.unkeyedContainer().count ?? 0 : keys.count
-      // What could hold the records is refused for its length alone, so its items are not worth reading.
+      // A list this long could be the records, and the feed is rejected for its length, so skip its items.
       if count > FeedDecoder.breedLimit, path.allSatisfy({ $0.intValue == nil }) {
         return Breed.Detail(Array(repeating: .unreadable, count: FeedDecoder.breedLimit + 1))
       }
@@ -80,7 +80,7 @@ enum JSONTree {
     }
   }
 
-  /// Opens each object on a path, and reads nothing.
+  /// Decodes only the containers along a path, and none of their values.
   private struct Visit: Decodable {
     init(from decoder: any Decoder) throws {
       var object = try decoder.container(keyedBy: Key.self)

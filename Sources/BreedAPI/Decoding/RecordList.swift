@@ -1,15 +1,16 @@
 import WebGroundwork
 
-/// Finds the records of a page, and refuses a page that is an error reply.
+/// Finds the records of a page, and rejects a page that is an error reply.
 struct RecordList {
   private static let usualKeys: Set<String> = ["cats", "data", "results", "items", "records"]
 
-  /// Each record. One from an object of records has its key as a name to fall back on.
+  /// The records. If they came from an object, each one's key is its fallback name.
   private(set) var records: [(value: Breed.Detail, key: String?)] = []
   private(set) var warnings: [String] = []
   let list: JSONNode
   let envelope: Envelope
-  /// Whether the list was chosen by its key alone. A format's path, a bare list and `breeds` are no guesses.
+  /// Whether the list was chosen by a heuristic on its key. It is false for a format's path, a top-level list and
+  /// `breeds`.
   let isGuess: Bool
   private let keys: FieldKeys
 
@@ -81,7 +82,8 @@ struct RecordList {
 
   private static func isUsual(_ list: JSONNode) -> Bool { list.key.hasSuffix("breeds") || usualKeys.contains(list.key) }
 
-  /// Reads an object of records, or of lists. A table in columns and a wrapper are also objects of lists.
+  /// Reads an object whose values are records or lists. It must rule out a table stored by column and a wrapper, which
+  /// are also objects of lists.
   private mutating func readMembers(of document: FeedDocument) throws(BreedError) {
     let members = list.children.filter { !$0.value.isNull }
     let holdsRecords = members.allSatisfy { $0.value.object != nil }
@@ -102,7 +104,7 @@ struct RecordList {
     }
   }
 
-  /// A list that is no guess, and has records, is believed in spite of an error beside it.
+  /// A non-empty list that was not guessed is accepted even if the metadata has an error.
   private mutating func checkForErrorReply() throws(BreedError) {
     let error = envelope.wrappers.lazy.compactMap(Envelope.error).first
     guard let sign = error ?? (records.isEmpty ? envelope.complaint : nil) else { return }

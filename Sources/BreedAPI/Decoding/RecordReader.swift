@@ -1,8 +1,8 @@
 import WebGroundwork
 
-/// Makes a breed of one record. A blank value is absent, and whatever no field takes becomes a detail.
+/// Decodes one record into a breed. A blank value counts as absent, and every key that is not a field becomes a detail.
 struct RecordReader {
-  /// How many lists and objects deep a detail may go.
+  /// The deepest nesting of a detail.
   private static let depthLimit: Int = 32
 
   private let record: JSONNode
@@ -11,13 +11,13 @@ struct RecordReader {
   /// What a relative link is resolved against.
   private let base: URL?
   private var breed: Breed = Breed(name: "")
-  /// The members that no field has taken so far.
+  /// The members that have not been assigned to a field so far.
   private var details: [String: Breed.Detail]
-  /// The values that their field could not take, and what it expected.
+  /// The values that had the wrong type for their field, with the expected type.
   private var misfits: [(node: JSONNode, expected: String)] = []
   private var problems: [String] = []
 
-  /// `key` is the name of a record that has none of its own.
+  /// `key` is the fallback name for a record without one.
   static func read(_ value: Breed.Detail, key: String?, keys: FieldKeys, base: URL?) -> FeedRecord {
     guard value.object != nil else { return FeedRecord(skippedAs: "it is not an object with a \"name\"") }
     var reader = RecordReader(value, keys: keys, base: base)
@@ -82,7 +82,7 @@ struct RecordReader {
     let text = node.value.description
     if let weight = Breed.Weight(text: text) {
       breed.weight = weight
-      // One range for both sexes says less than the feed did, so its own words stay as a detail.
+      // A single range for both sexes loses information, so the original text is kept as a detail.
       if !Quantity.isBySex(text) { details.remove(at: node.path[...]) }
     } else if source.isExact, node.value.object == nil {
       misfits.append((node, "a weight in kg or lb"))
@@ -106,7 +106,8 @@ struct RecordReader {
 }
 
 extension [String: Breed.Detail] {
-  /// Removes a member, and each object that is left empty. An item of a list stays, since its place has a meaning.
+  /// Removes a member, and each object that this leaves empty. A list's item is kept, since removing it would shift the
+  /// others.
   fileprivate mutating func remove(at path: ArraySlice<String>) {
     guard let key = path.first else { return }
     guard path.count > 1 else {

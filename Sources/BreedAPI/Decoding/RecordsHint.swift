@@ -1,4 +1,5 @@
-/// Says where the records of a refused page are. A wrong hint would load the wrong list, so in doubt there is none.
+/// Suggests the path to the records of a rejected page. A wrong path would load the wrong list, so it suggests none
+/// when it is unsure.
 enum RecordsHint {
   static func place(in root: JSONNode, keys: FieldKeys) -> JSONNode? {
     let nodes = [root] + root.descendants
@@ -25,7 +26,7 @@ enum RecordsHint {
     let records = members.compactMap(\.object)
     guard records.count == members.count else { return false }
     if node.key.hasSuffix("breeds") { return true }
-    // Records have keys in common. So have a table's columns, but theirs are the numbers of its rows.
+    // Records share keys. A table's columns do too, but their keys are row numbers.
     let shared = records.reduce(Set(records[0].keys)) { $0.intersection($1.keys) }
     return records.count > 1 && shared.contains { Int($0) == nil }
   }

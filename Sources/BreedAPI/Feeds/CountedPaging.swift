@@ -3,7 +3,7 @@ import WebGroundwork
 /// Paging as TheCatAPI does it: `Pagination-Count` says how many records there are, and `page` counts from 0.
 struct CountedPaging {
   private let start: URL
-  /// The number of the page that was asked for last.
+  /// The number of the last page that was requested.
   private var asked: Int
   private var total: Int?
 
@@ -14,12 +14,13 @@ struct CountedPaging {
     asked = start.queryValue("page").flatMap { Int($0) } ?? 0
   }
 
-  /// The URL of page 0, if the feed's own URL points into the middle.
+  /// Returns the URL of page 0, if the feed's own URL starts at a later page.
   mutating func restart(after reply: Reply) throws(BreedError) -> URL? {
     total == nil && asked > 0 ? try ask(for: 0, after: reply) : nil
   }
 
-  /// Takes a page of `count` records, which follows `countBefore`. Returns nil once all have come.
+  /// Returns the URL after a page of `count` records, with `countBefore` in the earlier pages. Returns nil after the
+  /// last page.
   mutating func nextURL(after reply: Reply, count: Int, countBefore: Int) throws(BreedError) -> URL? {
     let number = try Self.number("Pagination-Page", in: reply) ?? asked
     guard total == nil || number == asked else {

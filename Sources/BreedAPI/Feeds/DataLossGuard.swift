@@ -1,11 +1,12 @@
 import WebGroundwork
 
-/// Keeps a reply from costing breeds unless it looks like the one that brought them.
+/// Rejects a 200 response that would delete most of the cached breeds, if its metadata has changed.
 ///
-/// No list of words knows every error reply. But an error differs from a feed in what stands beside its list, so a digest
-/// of each value there is stored with the feed, and compared when a reply would remove most of the breeds.
+/// A list of keywords cannot recognise every error reply, but an error usually differs from a feed in the values
+/// outside its list. So a digest of each of those values is stored with the feed, and is compared when a reply would
+/// remove most of the breeds.
 enum DataLossGuard {
-  /// Stands for the list's own path among the digests.
+  /// The key under which the digests hold the path of the list.
   private static let listKey: String = "."
   private static let digestLimit: Int = 100
   /// Counts and paging change with the length of the list, so they are not compared.
@@ -14,14 +15,14 @@ enum DataLossGuard {
     "next", "prev", "previous", "more",
   ]
 
-  /// A digest of each value beside the page's list, by its path.
+  /// Returns a digest of each value in the page's metadata, by its path.
   static func digests(of page: FeedPage, credentials: Credentials) -> [String: String] {
     let values = comparedValues(of: page).map { (credentials.redact($0.name), $0.value.description) }
     let digests = ([(listKey, page.guessedPath ?? "")] + values).map { ($0, String(Digest.of($1), radix: 16)) }
     return Dictionary(digests) { first, _ in first }
   }
 
-  /// Throws if `content`, which came in `pages`, must not take the place of `stored`.
+  /// Throws if `content`, decoded from `pages`, must not replace `stored`.
   static func check(_ content: FeedContent, pages: [FeedPage], against stored: FeedContent, credentials: Credentials)
     throws(BreedError)
   {
@@ -31,11 +32,11 @@ enum DataLossGuard {
     let mayBeDrastic = content.breeds.count * 2 < stored.breeds.count
     if mayBeDrastic, keptCount(of: stored, in: content) == 0 {
       var paths = Set(old.keys).union(new.keys).filter { old[$0] != new[$0] }
-      // Only a guess can be the wrong list, and release 1.1 did not store where its list was.
+      // The list's path is compared only if it was guessed. Release 1.1 did not store it.
       if first.guessedPath == nil || old[listKey] == nil { paths.remove(listKey) }
       try refuse(first, differingAt: paths, "The reply would remove all of the stored breeds")
     } else if pages.count > 1, last.records.isEmpty, keptCount(of: stored, in: content) < stored.breeds.count {
-      // An empty page ends a feed, but an error may be empty too. What differs on every request proves nothing.
+      // An empty page ends a feed, but an error may be empty too. Values that differ in every reply are ignored.
       let end = digests(of: last, credentials: credentials)
       let paths = Set(end.keys).union(new.keys).filter { end[$0] != new[$0] && old[$0] == new[$0] }
       try refuse(last, differingAt: paths, "Page \(pages.count) is empty, which would remove stored breeds")

@@ -1,11 +1,12 @@
-/// What a later reply is compared with, to skip it if it is the same and to doubt it if it is very different.
+/// Identifies the stored version of a feed. A later reply is compared with it, both to skip an unchanged one and by
+/// ``DataLossGuard``.
 package struct FeedVersion: Sendable, Equatable {
   package var digest: String
   /// The version of the decoder that read it.
   package var decoder: Int
   package var format: BreedFeed.Format
   package var validators: Validators?
-  /// A digest of each value that stood beside the list, by its path.
+  /// A digest of each value in the feed's metadata, by its path.
   package var envelope: [String: String]
 
   package init(
@@ -24,13 +25,13 @@ package struct FeedVersion: Sendable, Equatable {
     decoder == FeedDecoder.version && self.format == format
   }
 
-  /// Whether both stand for the same breeds in the same order.
+  /// Whether both versions have the same breeds in the same order.
   package func hasSameContent(as other: FeedVersion) -> Bool {
     digest == other.digest && decoder == other.decoder && format == other.format
   }
 }
 
-/// A feed as it was read: its usable breeds in its order, and what had to be left out.
+/// A decoded feed: its valid breeds in their order, and warnings about what was skipped.
 package struct FeedContent: Sendable {
   package var breeds: [Breed]
   package var warnings: [String]

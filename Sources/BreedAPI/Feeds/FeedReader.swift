@@ -6,7 +6,7 @@ package struct FeedReader: Sendable {
   private let pipeline: RequestPipeline
   private let request: Request
   private let decoder: FeedDecoder
-  /// What the cache has, if it was read in this format. A reply that would remove it is doubted.
+  /// The cached content, if it was read in this format. ``DataLossGuard`` checks a reply that would remove it.
   private let stored: FeedContent?
 
   /// A feed that is the same as `stored` will not be decoded again.
@@ -28,7 +28,8 @@ package struct FeedReader: Sendable {
     }
   }
 
-  /// What another release made of the feed is no use, even if the server would say that it is unchanged.
+  /// The cached content, unless another decoder version produced it. That has to be decoded again even if the feed is
+  /// unchanged.
   private var reusable: FeedContent? { stored?.version.isCurrent(for: format) == true ? stored : nil }
 
   private func readFile() async throws -> FeedContent {
@@ -81,7 +82,7 @@ package struct FeedReader: Sendable {
       }
       digest = reply.digest(after: digest)
     }
-    // The first page's validators say nothing of the later ones.
+    // The first page's validators do not cover the later pages.
     let validators = pager.pages.count == 1 && !pager.isPaged(first) ? Validators(of: first, to: request) : nil
     return try await join(pager, digest: String(digest, radix: 16), validators: validators)
   }
@@ -106,7 +107,7 @@ package struct FeedReader: Sendable {
       if let pagingWarning { content.warnings.append(pagingWarning) }
       content.hasUnreadPages = pagingWarning != nil
       content.warnings = content.warnings.map(credentials.redact)
-      // With another key, the same bytes would give other breeds. So a redacted feed never counts as unchanged.
+      // With another key, the same bytes would give different breeds. So a redacted feed never counts as unchanged.
       content.version =
         redacted == nil
         ? FeedVersion(digest: digest, format: format, validators: validators)
@@ -146,7 +147,7 @@ extension Reply {
     return parts?.url
   }
 
-  /// Covers all that the breeds and warnings depend on: the body, the base of its links, and the total.
+  /// A digest of everything that the breeds and warnings depend on: the body, the base URL of its links, and the total.
   fileprivate func digest(after earlier: UInt64) -> UInt64 {
     Digest.of(body, seed: earlier ^ Digest.of("\(linkBase?.absoluteString ?? "") \(totalCount ?? 0)"))
   }

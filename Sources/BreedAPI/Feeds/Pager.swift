@@ -1,9 +1,9 @@
 import WebGroundwork
 
-/// Collects the pages of a feed, says which comes next, and checks that they add up.
+/// Collects the pages of a feed, gives the URL of the next one, and checks that no records are missing.
 ///
-/// The format's own paging comes first, then TheCatAPI's `Pagination-*` headers, a `Link` header, and a link beside the
-/// list.
+/// The order of precedence is the format's own paging, TheCatAPI's `Pagination-*` headers, a `Link` header, and a link
+/// in the page's metadata.
 struct Pager {
   private static let pageLimit: Int = 1000
 
@@ -32,7 +32,7 @@ struct Pager {
     return start.settingQuery(name, to: String(firstNumber))
   }
 
-  /// Whether a page past the end was asked for, so that a server may refuse it in place of sending an empty one.
+  /// Whether the requested page is past the end. A server may answer that with an error instead of an empty page.
   var isPastTheEnd: Bool {
     if case .number = paging { hasWholeTotal } else { false }
   }
@@ -45,7 +45,7 @@ struct Pager {
     paging != nil || reply.header("Pagination-Count") != nil || reply.nextLink != nil
   }
 
-  /// Takes the page that `url` gave, and returns the URL of the next one, or nil after the last.
+  /// Adds the page from `url`, and returns the URL of the next one, or nil after the last.
   mutating func add(_ page: FeedPage, from url: URL, reply: Reply) throws(BreedError) -> URL? {
     if visited.isEmpty {
       origins.insert((reply.url ?? url).origin)
@@ -67,13 +67,13 @@ struct Pager {
     return next
   }
 
-  /// Takes the only page of a file.
+  /// Adds the only page of a file.
   mutating func addFile(_ page: FeedPage) throws(BreedError) {
     try append(page, reply: nil)
   }
 
-  /// Returns a warning if there are signs of more pages. Pages that were followed must add up, since a sync
-  /// removes the breeds that did not come.
+  /// Returns a warning if the feed seems to have more pages. It throws if pages were followed and records are missing,
+  /// since a sync removes every breed that it did not receive.
   func finish() throws(BreedError) -> String? {
     guard counted == nil, !hasEnded else { return nil }
     let isPagedByFormat = paging != nil && !start.isFileURL
@@ -82,7 +82,7 @@ struct Pager {
     if let shortfall, wasFollowed || recordCount == 0, firstNumber <= 1 {
       throw Self.failure("The feed's pages ended early: \(shortfall).")
     }
-    // Counting goes on until a page is empty, and an empty page may still name a next one.
+    // Paging by number continues until a page is empty, and that page may still link to a next one.
     let nextKey = pages.last?.records.isEmpty == true && wasFollowed ? nil : hints.last?.nextKey
     guard let sign = nextKey.map({ "its \"\($0)\" says so" }) ?? shortfall else { return nil }
     return "The feed may have more pages, which were not read: \(sign)."
@@ -93,7 +93,7 @@ struct Pager {
     return start.queryValue(name).flatMap { Int32($0) }.map(Int.init) ?? 1
   }
 
-  /// What some page announced, and did not come.
+  /// Describes the records or pages that the feed announced and did not send.
   private var shortfall: String? {
     if let total = hints.compactMap(\.total).first(where: { $0.value > recordCount }) {
       return "its \"\(total.name)\" is \(total.value), but \(recordCount) came"

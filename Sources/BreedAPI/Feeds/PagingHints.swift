@@ -1,8 +1,8 @@
 import WebGroundwork
 
-/// What a page says about the rest of the feed, beside its list and in its headers.
+/// The paging information in a page's metadata and headers.
 struct PagingHints: Sendable {
-  /// A number that the page gives, and the key or header under which it does.
+  /// A count, and the key or header that gave it.
   typealias Count = (name: String, value: Int)
 
   private static let nextKeys: Set<String> = [
@@ -18,7 +18,7 @@ struct PagingHints: Sendable {
 
   /// The link to the next page.
   let link: String?
-  /// Where the page says that there is a next one, be it by a link, a cursor, a number or a flag.
+  /// The key that indicates a next page, whether by a link, a cursor, a number or a flag.
   let nextKey: String?
   /// How many records the whole feed has.
   let total: Count?
@@ -31,7 +31,7 @@ struct PagingHints: Sendable {
     let linked = signs.first { Self.link(in: $0) != nil }
     link = reply?.nextLink ?? linked.flatMap(Self.link)
     nextKey = (linked ?? signs.first)?.name
-    // Away from the list and its groups a `count` may count anything, and a `total` is only the last resort.
+    // Elsewhere in the metadata, a `count` may count anything, so only a `total` is used, as a fallback.
     let far = envelope.allValues.filter { $0.key.hasPrefix("total") }
     let header = reply?.totalCount.map { ("X-Total-Count", $0) }
     total = header ?? Self.largest(Self.totalKeys, among: near) ?? Self.largest(Self.totalKeys, among: far)
@@ -44,7 +44,7 @@ struct PagingHints: Sendable {
 
   private static func namesNextPage(_ node: JSONNode) -> Bool {
     guard !node.isBlank else { return false }
-    // A number there is the place of this page. Airtable's text is a cursor.
+    // A numeric offset is this page's position. Airtable's string offset is a cursor.
     if node.key == "offset" { return node.value.text.map { Int($0) == nil } ?? false }
     let saysNo = node.value.flag == false || (node.value.integer ?? 1) <= 0
     return nextKeys.contains(node.key) && !saysNo
@@ -69,7 +69,8 @@ struct PagingHints: Sendable {
 extension Reply {
   var totalCount: Int? { header("X-Total-Count").flatMap { Int($0) } }
 
-  /// The target of `<…>; rel="next"` in the `Link` header (RFC 8288). A link with an `anchor` is another resource's.
+  /// The target of `<…>; rel="next"` in the `Link` header (RFC 8288). A link with an `anchor` describes another
+  /// resource, so it is ignored.
   var nextLink: String? {
     var rest = (header("Link") ?? "")[...]
     while let start = rest.firstIndex(of: "<"), let end = rest[start...].firstIndex(of: ">") {

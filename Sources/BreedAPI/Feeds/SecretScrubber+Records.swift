@@ -1,5 +1,5 @@
 extension SecretScrubber {
-  /// Returns the pages without the credentials that their records repeat, or nil if none does.
+  /// Returns the pages with any echoed credentials removed from their records, or nil if there are none.
   func removed(from pages: [FeedPage]) -> [FeedPage]? {
     guard !isEmpty else { return nil }
     var pages = pages
@@ -12,7 +12,7 @@ extension SecretScrubber {
     return isChanged ? pages : nil
   }
 
-  /// Returns whether the record repeats a credential. A link keeps it, since it would not work without.
+  /// Returns whether the record echoes a credential. Links are left unchanged, since they would not work without it.
   private func remove(from record: inout FeedRecord) -> Bool {
     guard let original = record.breed else { return false }
     var breed = original

@@ -3,8 +3,8 @@ import WebGroundwork
 #if canImport(FoundationNetworking)
   internal import CBreedCurl
 
-  /// How a libcurl transfer failed. Its code decides the reason, bar three cases in which one code covers both a fault
-  /// that may pass and one that will not, or both the proxy and the server. Only there are libcurl's words read.
+  /// A failed libcurl transfer. Its code decides the error's reason, except in three cases where one code covers both a
+  /// transient and a permanent fault, or both the proxy and the server. Only those cases read libcurl's message.
   struct CurlFailure {
     let code: Int
     let text: String
@@ -28,7 +28,8 @@ import WebGroundwork
       case CURLE_WEIRD_SERVER_REPLY, CURLE_OUT_OF_MEMORY, CURLE_TOO_LARGE:
         return unreadableReply
       default:
-        // A server that refuses the handshake, or that speaks no TLS, gives the same code as one that hangs up in it.
+        // A rejected handshake and a server without TLS give the same code as a connection that closes during the
+        // handshake.
         if mentions("alert", "wrong version", "packet length", "unsupported protocol", "certificate", "cipher") {
           return error(.serverCertificateUntrusted)
         }
@@ -48,13 +49,13 @@ import WebGroundwork
       BreedError(transport: URLError(code, userInfo: [NSLocalizedDescriptionKey: text]), url: url)
     }
 
-    /// The host is left out, since it may be named "alerts" or "certificates".
+    /// Searches the message without the host, whose name may contain "alert" or "certificate".
     private func mentions(_ phrases: String...) -> Bool {
       phrases.contains(
         where: text.lowercased().replacingOccurrences(of: url.host?.lowercased() ?? "", with: "").contains)
     }
 
-    /// The text is never quoted here, since libcurl repeats a proxy's URL with its password.
+    /// The error never quotes libcurl's message, which repeats a proxy's URL with its password.
     private var proxyError: BreedError? {
       func failure(_ message: String, isRetryable: Bool) -> BreedError {
         let advice = "Check the variables http_proxy, https_proxy and all_proxy."

@@ -11,7 +11,7 @@ import WebGroundwork
     private let multi: OpaquePointer? = curl_multi_init()
     private let queue = DispatchQueue(label: "Breeds.curl")
     private let arrivals = Locked<[CurlTransfer]>([])
-    /// By their easy handles. Only for the queue.
+    /// The running transfers by easy handle. Access it only on the queue.
     private var running: [OpaquePointer?: CurlTransfer] = [:]
 
     init(connectionsPerHost: Int) {

@@ -1,19 +1,21 @@
 import WebGroundwork
 
 #if canImport(FoundationNetworking)
-  /// Loads the core's requests with libcurl. It stands just ahead of Foundation's HTTP protocol, so stubs come first.
+  /// A `URLProtocol` that loads the core's requests with libcurl. It is placed just before Foundation's HTTP protocol,
+  /// so stubs take precedence.
   ///
   /// A protocol may call its client only from the session's queue, and doing so from the first `startLoading` crashes
   /// under cancellation. So that method is entered exactly twice: to start the transfer, and, by resuming the running
   /// task, to report its whole outcome.
   final class CurlProtocol: URLProtocol {
-    /// For a request that a stub passes through. That runs this class in a session of its own, which keeps no cookies.
+    /// Used for a request that a stub passes through. The stub kit runs this class in a separate session, without
+    /// cookies.
     private static let passThrough: Platform = {
       let configuration = URLSessionConfiguration.ephemeral
       configuration.httpCookieStorage = nil
       return Platform(adapting: configuration)
     }()
-    /// `resume()` waits for a queue that all sessions share, which must not hold up the pool's thread.
+    /// `resume()` blocks on a queue that all sessions share, so it is called here and not on the pool's thread.
     private static let wakeQueue = DispatchQueue(label: "Breeds.wake")
 
     private let outcome = Locked<Result<Reply, BreedError>?>(nil)
@@ -22,7 +24,7 @@ import WebGroundwork
     static func install(in configuration: URLSessionConfiguration) {
       let isFoundationHTTP: (AnyClass) -> Bool = { String(reflecting: $0) == "FoundationNetworking._HTTPURLProtocol" }
       var classes = configuration.protocolClasses ?? []
-      // Past its own list, a session goes by the registered classes. Only the shared session tells which those are.
+      // After its own list, a session tries the globally registered classes. Only the shared session exposes those.
       if !classes.contains(where: isFoundationHTTP) { classes += URLSession.shared.configuration.protocolClasses ?? [] }
       classes.insert(Self.self, at: classes.firstIndex(where: isFoundationHTTP) ?? classes.count)
       configuration.protocolClasses = classes

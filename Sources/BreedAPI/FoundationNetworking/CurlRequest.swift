@@ -3,15 +3,15 @@ import WebGroundwork
 #if canImport(FoundationNetworking)
   internal import CBreedCurl
 
-  /// A request as it goes on the wire, with the session's settings applied as Foundation's own protocol applies them.
+  /// A request as it will be sent, with the session's settings applied in the same way as by Foundation's own protocol.
   struct CurlRequest {
     let url: URL
     let method: String
     /// Nil for GET and HEAD.
     let body: Data?
-    /// In libcurl's spelling: `Name:` removes one of its own headers, and `Name;` is an empty one.
+    /// In libcurl's syntax: `Name:` removes a default header, and `Name;` sends an empty one.
     let headerLines: [String]
-    /// How long the connection may be silent.
+    /// How long the connection may be idle.
     let idleTimeout: Duration
 
     init(_ request: URLRequest, configuration: URLSessionConfiguration) throws(BreedError) {
@@ -36,12 +36,12 @@ import WebGroundwork
         throw BreedError(.invalidRequest, "The request has a line break in its method or in a header.")
       }
 
-      // A request that was given no time-out of its own says 60.
+      // 60 is the default time-out of a request, so it means that none was set.
       let seconds = request.timeoutInterval == 60 ? configuration.timeoutIntervalForRequest : request.timeoutInterval
       idleTimeout = .seconds(seconds > 0 ? min(seconds, 86_400) : 60)
     }
 
-    /// Where credentials may go was decided by Foundation's reading of the host, so libcurl must read the same one.
+    /// Foundation's parse of the host decided which credentials to send, so libcurl must parse the same host.
     private static func libcurlHost(of url: URL) -> String? {
       let parsed = curl_url()
       var host: UnsafeMutablePointer<CChar>?

@@ -3,7 +3,7 @@ import WebGroundwork
 #if canImport(FoundationNetworking)
   internal import CBreedCurl
 
-  /// One request on one libcurl easy handle. After `init`, only the pool's queue touches it, save for `isCancelled`.
+  /// One request on one libcurl easy handle. After `init`, only the pool's queue accesses it, except for `isCancelled`.
   final class CurlTransfer: @unchecked Sendable {
     private typealias Bytes = UnsafeRawBufferPointer
 
@@ -47,7 +47,7 @@ import WebGroundwork
       errorText.deallocate()
     }
 
-    /// Whether nothing has gone out or come in for longer than the request allows.
+    /// Whether the transfer has been idle for longer than the request allows.
     func hasTimedOut() -> Bool {
       let count = curl_get_size(easy, Int32(CURLINFO_SIZE_UPLOAD_T))
       if exchange(&uploadedCount, with: count) != count { lastActivity = .now }
@@ -78,7 +78,7 @@ import WebGroundwork
           url: request.url)
         return completion(.failure(failure.error))
       }
-      // libcurl calls it a success if the server closes cleanly in the middle of the headers.
+      // libcurl reports success if the server closes the connection cleanly in the middle of the headers.
       guard let response else { return completion(.failure(.connectionLost(to: server))) }
       completion(.success(Reply(body: body, response: response)))
     }
@@ -97,10 +97,10 @@ import WebGroundwork
         // never does that on a new connection.
         set(CURLOPT_FRESH_CONNECT, toNumber: 1)
         set(CURLOPT_POSTFIELDSIZE, toNumber: body.count)
-        // The extra byte gives an empty body an address.
+        // The extra byte keeps the pointer to an empty body from being null.
         set(CURLOPT_COPYPOSTFIELDS, to: [UInt8](body) + [0])
       }
-      // An empty list stands for every encoding that libcurl can unpack.
+      // An empty string means every encoding that libcurl can decode.
       set(CURLOPT_ACCEPT_ENCODING, to: "")
       for (variable, option) in [("SSL_CERT_FILE", CURLOPT_CAINFO), ("SSL_CERT_DIR", CURLOPT_CAPATH)] {
         if let path = getenv(variable), path.pointee != 0 { set(option, to: path) }
@@ -111,7 +111,7 @@ import WebGroundwork
       set(CURLOPT_QUICK_EXIT, toNumber: 1)
       // Only HTTP/2 can share a connection, and it is offered only over TLS.
       set(CURLOPT_PIPEWAIT, toNumber: request.url.isSecure ? 1 : 0)
-      // With the usual 16 KiB, a photo takes a dozen rounds of polling and reading.
+      // With the default of 16 KiB, a photo takes a dozen rounds of polling and reading.
       set(CURLOPT_BUFFERSIZE, toNumber: 100 << 10)
       set(CURLOPT_ERRORBUFFER, to: errorText)
       for option in [CURLOPT_HEADERDATA, CURLOPT_WRITEDATA] {
@@ -135,7 +135,7 @@ import WebGroundwork
 
     // MARK: Receiving
 
-    /// Returns how many bytes were taken. Any other number than their count makes libcurl stop.
+    /// Returns the number of bytes consumed. libcurl aborts the transfer if that is not all of them.
     private static func receive(
       _ bytes: Bytes, for pointer: UnsafeMutableRawPointer?, with take: (CurlTransfer) -> (Bytes) -> Void
     ) -> Int {
@@ -149,11 +149,11 @@ import WebGroundwork
     private func takeHeaderLine(_ line: Bytes) {
       headerByteCount += line.count
       if headerByteCount > Self.headerLimit { refusal = BreedError(.badReply, "\(server) sent too many headers.") }
-      // What follows the body is a trailer, and is not used. libcurl 8 also passes on a line that was cut off.
+      // Headers after the body are trailers, and are ignored. libcurl 8 may also pass a truncated line.
       guard response == nil, let first = line.first, line.last == UInt8(ascii: "\n") else { return }
       func text(_ bytes: Bytes.SubSequence) -> String { String(decoding: bytes, as: UTF8.self).trimmed }
       if "\r\n".utf8.contains(first) {
-        // A block with a status below 200 is followed by the real one.
+        // A 1xx response is followed by the final one.
         if case let status = number(CURLINFO_RESPONSE_CODE), status >= 200 { takeResponse(status: status) }
         fields = []
       } else if " \t".utf8.contains(first), !fields.isEmpty {

@@ -1,6 +1,6 @@
 #if canImport(FoundationNetworking)
-  /// What a derived session needs on Linux. FoundationNetworking's own HTTP protocol crashes the process on some replies,
-  /// and spins while it waits for any, so ``CurlProtocol`` takes its place.
+  /// The platform-specific setup of a ``DerivedSession`` on Linux. FoundationNetworking's own HTTP protocol crashes the
+  /// process on some replies, and busy-waits for every reply, so ``CurlProtocol`` replaces it.
   struct Platform: @unchecked Sendable {
     let configuration: URLSessionConfiguration
     let pool: CurlPool
@@ -31,12 +31,14 @@
       return request
     }
 
-    /// A session goes with its last reference here, and invalidating one would silence tasks that are still ending.
+    /// Does nothing. On Linux a session is freed with its last reference, and invalidating it would drop the callbacks
+    /// of tasks that are still finishing.
     static func release(_ session: URLSession) {}
 
-    /// Asks the session's delegate. Foundation would meet a credential by putting its own HTTP protocol back, and any
-    /// other answer by hanging. So a server's challenge always ends the task, and a password goes out in a new one.
-    /// - Parameter failures: How many such tasks came before, which Foundation cannot know.
+    /// Forwards a challenge to the app's delegate. Given a credential, Foundation would switch back to its own HTTP
+    /// protocol, and given any other answer it would hang. So a server's challenge always ends the task, and a password
+    /// is sent in a new task.
+    /// - Parameter failures: How many earlier tasks were rejected for this request, which Foundation cannot know.
     static func ask(
       _ session: URLSession, about challenge: URLAuthenticationChallenge, of task: URLSessionTask, failures: Int,
       answer: @escaping @Sendable (ChallengeAnswer) -> Void

@@ -16,7 +16,7 @@ package final class Authorizer: Sendable {
 
   private struct State {
     var finishedRenewals: Int = 0
-    /// By the header that was rejected.
+    /// Keyed by the header that was rejected.
     var renewals: [String: Renewal] = [:]
     var headers: [String] = []
     /// The calls of the app's closure that have not returned yet.

@@ -1,7 +1,7 @@
 import WebGroundwork
 
 extension BreedError {
-  /// Gives a session's or a client's error a reason, and words that name the server.
+  /// Converts an error of a session or a client into one with a reason, and a message that names the server.
   init(transport error: any Error, url: URL?) {
     let server = url?.serverName ?? "the server"
     if let error = error as? BreedError {

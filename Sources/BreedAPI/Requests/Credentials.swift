@@ -1,8 +1,8 @@
 import WebGroundwork
 
-/// The credentials that go with a URL, where they may be sent, and the URL without them.
+/// The credentials of a URL, the origin to which they may be sent, and the URL without them.
 package struct Credentials: Sendable {
-  /// The URL to ask for, without its user name and password.
+  /// The URL to request, without its user name and password.
   package private(set) var requestURL: URL
   /// The URL to store and show, also without the keys in its query.
   package private(set) var publicURL: URL
@@ -36,7 +36,7 @@ package struct Credentials: Sendable {
     publicURL = parts.url ?? url
   }
 
-  /// Every text to hide. The app's tokens come and go, so they are asked for each time.
+  /// A scrubber for every current secret. It is built on each use, because the app's tokens change.
   package var scrubber: SecretScrubber {
     var scrubber = hidden
     for header in authorizer?.headers ?? [] { scrubber.add(header: header) }
@@ -45,7 +45,8 @@ package struct Credentials: Sendable {
 
   package func redact(_ message: String) -> String { scrubber.redact(message) }
 
-  /// The credentials for another request. Those of this URL go along only within its origin, and stay hidden anywhere.
+  /// Returns the credentials for another request. This URL's credentials are sent only to its own origin, but are
+  /// always redacted from messages.
   package func forRequest(to url: URL) -> Credentials {
     guard url.origin == requestURL.origin else { return Credentials(in: url, apiKey: nil).alsoHiding(self) }
     var credentials = Credentials(in: addingQueryCredentials(to: url), apiKey: apiKey).alsoHiding(self)
@@ -74,14 +75,14 @@ package struct Credentials: Sendable {
     return ["x-api-key": apiKey, "Authorization": basicToken.map { "Basic \($0)" }].compactMapValues { $0 }
   }
 
-  /// The same credentials, which also keep `other`'s out of messages. A photo's link may repeat the feed's key.
+  /// Returns these credentials, with `other`'s also redacted from messages. A photo's link may repeat the feed's key.
   package func alsoHiding(_ other: Credentials) -> Credentials {
     var both = self
     both.hidden.add(contentsOf: other.scrubber)
     return both
   }
 
-  /// Any URL, fit to be shown. A redirect or a next page may bring secrets of its own.
+  /// Returns a URL with its secrets redacted. A redirect or a link to a next page may have secrets of its own.
   func address(of url: URL) -> String { redact(Credentials(in: url, apiKey: nil).publicURL.absoluteString) }
 
   /// A sentence on why a server may have answered 401 or 403.
@@ -93,8 +94,8 @@ package struct Credentials: Sendable {
     return " \(subject) left behind by a redirect to \(address(of: url)). If you trust that address, use it."
   }
 
-  /// Whether the credentials got as far as this reply. Headers are dropped for good at the first other origin, and a query
-  /// goes only where a redirect repeats it.
+  /// Whether the request that got this reply still had the credentials. Headers are dropped at the first redirect to
+  /// another origin, and a query survives only if the redirect repeats it.
   func reached(_ reply: Reply) -> Bool {
     guard headers(for: requestURL).isEmpty, authorizer == nil else {
       return (reply.redirects + [reply]).compactMap(\.url).allSatisfy { $0.origin == requestURL.origin }
@@ -104,7 +105,7 @@ package struct Credentials: Sendable {
 
   var hasCredentials: Bool { apiKey != nil || areInURL || authorizer != nil }
 
-  /// Gives the link to a next page the keys of the feed's query, which servers tend to leave out of it.
+  /// Adds the keys in the feed's query to the link of a next page, since servers often omit them.
   func addingQueryCredentials(to url: URL) -> URL {
     guard url.origin == requestURL.origin, var parts = URLComponents(url: url, resolvingAgainstBaseURL: true) else {
       return url

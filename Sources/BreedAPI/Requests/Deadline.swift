@@ -1,6 +1,6 @@
 import WebGroundwork
 
-/// A time limit on the world's clock, which starts to run when it is made.
+/// A time limit on the world's clock, which starts when the value is created.
 package struct Deadline: Sendable {
   let now: @Sendable () -> Date
   private let limit: Duration

@@ -1,11 +1,11 @@
 import WebGroundwork
 
-/// Follows redirects. URLSession is not left to do it: on Linux it misreads a relative `Location` and carries
-/// credentials to any origin, and on Apple platforms it drops `Authorization` even within one.
+/// Follows redirects. URLSession cannot be used for this: on Linux it misreads a relative `Location` and sends
+/// credentials to any origin, and on Apple platforms it drops `Authorization` even within one origin.
 enum Redirects {
   private static let credentialHeaders: [String] = ["Authorization", "x-api-key", "Cookie"]
 
-  /// Returns the first reply that is no redirect.
+  /// Returns the first reply that is not a redirect.
   static func follow(_ first: URLRequest, send: (URLRequest) async throws -> Reply) async throws -> Reply {
     var request = first
     var redirects: [Reply] = []

@@ -1,19 +1,19 @@
 import WebGroundwork
 
-/// A server's answer, and what its headers mean.
+/// An HTTP response with its body, and accessors that parse its headers.
 package struct Reply: Sendable {
   package let body: Data
   package let response: HTTPURLResponse
   /// The redirects that led here, in order.
   package internal(set) var redirects: [Reply] = []
-  /// Whether the client followed some redirect by itself, so that nothing is known of it.
+  /// Whether the client followed a redirect by itself, so that the redirect's headers are unknown.
   package internal(set) var hadUnseenRedirect: Bool = false
 
   package var url: URL? { response.url }
   package var status: Int { response.statusCode }
   var serverName: String { url?.serverName ?? "The server" }
 
-  /// Whether the status promises the whole resource.
+  /// Whether the status is a success with the complete resource.
   var isSuccess: Bool { (200..<300).contains(status) && status != 206 }
 
   package var isNotModified: Bool { status == 304 }
@@ -42,7 +42,8 @@ package struct Reply: Sendable {
     response.value(forHTTPHeaderField: name)?.trimmed
   }
 
-  /// The time until the date in a header, by the server's own clock if it sent one, since ours may be wrong.
+  /// The time until the date in a header. It counts from the reply's `Date` if there is one, since the device's clock
+  /// may be wrong.
   package func timeUntilDate(in name: String, now: Date) -> TimeInterval? {
     guard let end = date(in: name, now: now) else { return nil }
     return end.timeIntervalSince(date(in: "Date", now: now) ?? now)

@@ -1,20 +1,20 @@
 import WebGroundwork
 
-/// What to fetch, and the rules for fetching it.
+/// A request of the core: its URL, credentials, limits and retry policy.
 package struct Request: Sendable {
   package var url: URL
-  /// The media types to ask for.
+  /// The value of the `Accept` header.
   package var accept: String
-  /// The credentials, which go to their own origin and nowhere else.
+  /// The credentials, which are sent only to their own origin.
   package var credentials: Credentials
   package var sizeLimit: SizeLimit
   package var retry: RetryPolicy
   package var deadline: Deadline
-  /// Those of the copy that the caller has. With them, a 304 counts as a success.
+  /// The validators of the caller's cached copy. With them, a 304 counts as a success.
   package var validators: Validators?
   /// An app's own request, whose method, headers and body are sent in place of a plain GET.
   package var original: URLRequest?
-  /// Whether to send it even while the server has asked to be left alone.
+  /// Whether to send the request even during a server's `Retry-After`.
   package var ignoresRateLimit: Bool = false
 
   /// Returns false once the cache has been cleared since the request began. The app may then have changed accounts, so
@@ -32,7 +32,7 @@ package struct Request: Sendable {
     self.deadline = deadline
   }
 
-  /// An app's own request may have asked for a range or set a condition, so it takes any 206 or 304.
+  /// An app's own request may have a range or a condition, so it accepts any 206 or 304.
   func accepts(_ reply: Reply) -> Bool {
     if original != nil, reply.status == 206 || reply.isNotModified { return true }
     return reply.isNotModified ? validators?.belong(to: reply.url) == true : reply.isSuccess

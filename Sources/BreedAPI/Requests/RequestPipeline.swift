@@ -1,7 +1,8 @@
 import WebGroundwork
 
-/// The one way in which the core fetches anything. From the outside in: the deadline, retries, authorization,
-/// redirects, and for each hop the rate limit, validators, events and the size limit. It knows nothing of feeds or photos.
+/// Sends every request of the core. From the outermost layer to the innermost, it applies the deadline, retries,
+/// authorization and redirects, and then for each hop the rate limit, validators, events and the size limit. It does
+/// not depend on feeds or photos.
 package struct RequestPipeline: Sendable {
   private let client: any APIClient
   /// The headers that every request has.
@@ -42,7 +43,7 @@ package struct RequestPipeline: Sendable {
     return credentials
   }
 
-  /// Tells the watcher of a step in `request`. The message is made only if there is a watcher.
+  /// Sends an event to the `onEvent` handler. The message is built only if there is a handler.
   func report(
     _ kind: BreedEvent.Kind, of request: Request, url: URL?, httpStatus: Int? = nil, message: (String) -> String
   ) {
@@ -123,7 +124,7 @@ package struct RequestPipeline: Sendable {
     if !request.ignoresRateLimit { try rateLimits.check(url) }
     if let validators = request.validators, validators.belong(to: url) {
       let reply = try await load(validators.added(to: hop), for: request)
-      // A client that follows redirects itself may have carried them to another URL, whose 304 proves nothing.
+      // A client that follows redirects itself may have sent the validators to another URL, whose 304 is meaningless.
       if !reply.isNotModified || validators.belong(to: reply.url) { return reply }
     }
     return try await load(hop, for: request)
@@ -154,21 +155,21 @@ package struct RequestPipeline: Sendable {
     }
   }
 
-  /// Returns the error for a reply that is no success, and heeds its `Retry-After`.
+  /// Returns the error for an unsuccessful reply, and records its `Retry-After`.
   private func refusal(_ reply: Reply, of request: Request) -> BreedError {
     let error = BreedError(refusal: reply, hiding: credentials(of: request).scrubber, now: request.deadline.now())
     if let wait = error.retryAfter { rateLimits.pause(reply.url ?? request.url, until: request.deadline.after(wait)) }
     return error.reason == .unauthorized ? error.reworded { $0 + request.credentials.explain(refusal: reply) } : error
   }
 
-  /// Returns when it is time for the next attempt, or throws `error` if there is to be none.
+  /// Waits until the next attempt is due, or throws `error` if the request will not be retried.
   private func wait(afterAttempt attempt: Int, of request: Request, error: BreedError) async throws {
     let wasNeverSent = attempt == 1 && error.reason == .rateLimited && error.httpStatus == nil
     guard !wasNeverSent, let delay = request.retry.delay(afterAttempt: attempt, error: error) else {
       throw error.advising(wait: error.retryAfter)
     }
     guard delay < request.deadline.remaining else { throw error.advising(wait: delay) }
-    // The wait counts from before the event, so a test that hears of it can advance its clock at once.
+    // The wait starts before the event is sent, so a test that receives the event can advance its clock at once.
     let end = request.deadline.after(delay)
     report(.retry, of: request, url: request.url) { _ in
       "Retrying in \(delay.inWords) (attempt \(attempt + 1) of \(request.retry.attempts))"
@@ -183,7 +184,7 @@ extension BreedError {
     [.offline, .cellularDenied, .hostNotFound, .cannotConnect, .invalidRequest].contains(reason)
   }
 
-  /// Says when to come back, if that may help.
+  /// Adds the time to wait to the error, if a later retry may succeed.
   fileprivate func advising(wait: Duration?) -> BreedError {
     guard let wait, isRetryable else { return self }
     let seconds = max(wait.bounded.timeInterval.rounded(.up), 1)

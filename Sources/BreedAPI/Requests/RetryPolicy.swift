@@ -1,15 +1,16 @@
 import WebGroundwork
 
-/// How often, and after how long, a feed is asked again.
+/// How often a failed request is retried, and the back-off between attempts.
 ///
-/// Only what may pass is retried: a lost or refused connection, a time-out, and the statuses 408, 429, 500, 502, 503
-/// and 504. A server's `Retry-After` takes the place of a shorter wait.
+/// Only transient failures are retried: a lost or refused connection, a time-out, and the statuses 408, 429, 500, 502,
+/// 503 and 504. A server's `Retry-After` replaces a shorter wait.
 public struct RetryPolicy: Sendable, Hashable {
-  /// The most requests for one page, the first included.
+  /// The maximum number of attempts for one request, including the first.
   public var attempts: Int
-  /// The longest first wait. It doubles each time, and each wait is drawn from the upper half of its range.
+  /// The upper bound of the first wait. It doubles after each attempt, and each wait is a random value between half the
+  /// bound and the bound.
   public var initialDelay: Duration
-  /// The point at which the doubling stops.
+  /// The largest value that the bound can reach.
   public var maximumDelay: Duration
 
   /// Creates a policy; by default, the standard one.
@@ -28,7 +29,7 @@ public struct RetryPolicy: Sendable, Hashable {
 
   /// The wait after attempt number `attempt` failed with `error`, or nil to give up.
   func delay(afterAttempt attempt: Int, error: BreedError) -> Duration? {
-    // These do not pass within seconds, and an offline app should say so at once.
+    // These failures do not end within seconds, and an offline app should report them at once.
     let isOffline = [.offline, .cellularDenied, .hostNotFound].contains(error.reason)
     guard attempt < attempts, error.isRetryable, !isOffline else { return nil }
     let ceiling = min(initialDelay.bounded * (1 << min(attempt - 1, 30)), maximumDelay.bounded)

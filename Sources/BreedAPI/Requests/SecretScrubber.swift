@@ -1,21 +1,21 @@
 import WebGroundwork
 
-/// Finds known secrets in text that a server may have echoed them in, and removes them.
+/// Finds and removes known secrets in text in which a server may have echoed them.
 package struct SecretScrubber: Sendable {
-  /// A secret of this length is unlikely to stand inside another word by chance.
+  /// A secret of this length is unlikely to occur inside another word by chance.
   static let unmistakableLength: Int = 8
 
-  /// The longest first, since one may hold another.
+  /// Longest first, since one secret may contain another.
   private var secrets: [[UInt8]] = []
 
   var isEmpty: Bool { secrets.isEmpty }
 
   mutating func add(_ secret: String?) {
-    // A secret of one or two characters is found in any sentence, and its blanks would spell it out.
+    // A secret of one or two characters occurs in any sentence, and redacting it there would reveal it.
     if let secret, secret.utf8.count > 2 { add(contentsOf: SecretScrubber(secrets: [Array(secret.utf8)])) }
   }
 
-  /// Adds a header's value, bar a scheme such as "Bearer".
+  /// Adds a header's value, without a scheme such as "Bearer".
   mutating func add(header: String?) {
     add(header?.split(separator: " ", maxSplits: 1).last.map(String.init))
   }
@@ -24,7 +24,7 @@ package struct SecretScrubber: Sendable {
     secrets = (secrets + other.secrets).sorted { $0.count > $1.count }
   }
 
-  /// Whether the whole of some secret stands in the text, in any spelling. A short one counts only as a word by itself.
+  /// Whether the text contains a complete secret, in any encoding. A short secret counts only as a whole word.
   func matches(_ text: String) -> Bool {
     let bytes = Array(text.utf8)
     func isInWord(_ index: Int) -> Bool {
@@ -32,7 +32,7 @@ package struct SecretScrubber: Sendable {
       return isalnum(Int32(bytes[index])) != 0 || bytes[index] == UInt8(ascii: "_")
     }
     return secrets.contains { secret in
-      // An escape or a blank starts with a byte that is at most "+".
+      // A percent escape or an encoded space starts with a byte that is at most "+".
       bytes.indices.lazy.filter { bytes[$0] == secret[0] || bytes[$0] <= UInt8(ascii: "+") }.contains { start in
         guard let end = Self.end(of: secret, in: bytes, from: start, mayBeCut: false) else { return false }
         let standsAlone = !isInWord(start - 1) && !isInWord(end)
@@ -41,14 +41,14 @@ package struct SecretScrubber: Sendable {
     }
   }
 
-  /// Whether a reply would bring a secret to the disk.
+  /// Whether the JSON contains a secret, and so must not be stored.
   package func matches(json: Data) -> Bool {
     guard !isEmpty else { return false }
     let text = String(decoding: json, as: UTF8.self).replacingOccurrences(of: "\\/", with: "/")
     return redact(content: text) != text
   }
 
-  /// Removes the secrets from a message: as they are, percent-encoded, or cut short by an ellipsis.
+  /// Removes the secrets from a message, whether they are plain, percent-encoded, or truncated with an ellipsis.
   func redact(_ text: String) -> String {
     isEmpty ? text : String(decoding: redact(bytes: Array(text.utf8)), as: UTF8.self)
   }
@@ -70,8 +70,8 @@ package struct SecretScrubber: Sendable {
     return redacted
   }
 
-  /// Removes the secrets from a feed's own text, which stands under `key`. A secret that could be an ordinary word counts
-  /// only where a credential would stand: after an equals sign, or under a credential's name.
+  /// Removes the secrets from the feed's value under `key`. A secret that could be an ordinary word is removed only
+  /// where a credential is likely: after an equals sign, or under a credential's name.
   package func redact(content text: String, under key: String = "") -> String {
     guard matches(text) else { return text }
     guard NameSensitivity(of: key) == .ordinary else { return redact(text) }
@@ -97,7 +97,7 @@ package struct SecretScrubber: Sendable {
         index = next
       } else {
         guard mayBeCut, count > 2 else { return nil }
-        // The cut may have fallen inside an escape.
+        // The text may have been truncated inside an escape.
         let rest = text[index...].starts(with: "%".utf8) ? text[index...].prefix(5) : text[index...].prefix(3)
         return String(decoding: rest, as: UTF8.self).contains("…") ? index : nil
       }

@@ -1,4 +1,4 @@
-/// How many bytes something may have, and how many of them are left.
+/// A limit in bytes, and how much of it remains.
 package struct SizeLimit: Sendable {
   package static let feed: SizeLimit = SizeLimit(subject: "feed", bytes: 64 << 20)
   static let reply: SizeLimit = SizeLimit(subject: "reply", bytes: 64 << 20)

@@ -1,7 +1,7 @@
 import WebGroundwork
 
-/// What lets a server answer "not modified". They mean something only to the URL that gave them: another URL may well
-/// have an older date, or the same tag, on different content.
+/// The `ETag` and `Last-Modified` of a reply, for a conditional request. They are valid only for the URL that sent
+/// them, since another URL may have an older date or the same tag for different content.
 package struct Validators: Sendable, Equatable {
   /// The headers on which a reply may vary, and which are the same in each of our requests.
   private static let constantHeaders: Set<String> = ["accept", "accept-encoding", "origin"]
@@ -11,7 +11,7 @@ package struct Validators: Sendable, Equatable {
   package let etag: String?
   package let lastModified: String?
 
-  /// Returns nil if there is nothing to send, or nowhere to send it.
+  /// Returns nil if there is no validator, or no URL.
   package init?(urlKey: String?, etag: String?, lastModified: String?) {
     guard let urlKey, etag != nil || lastModified != nil else { return nil }
     self.urlKey = urlKey
@@ -19,9 +19,9 @@ package struct Validators: Sendable, Equatable {
     self.lastModified = lastModified
   }
 
-  /// The validators to keep from the reply to `request`. A 304 leaves those that it does not repeat as they were.
+  /// The validators to store from the reply to `request`. A 304 that omits a validator keeps the earlier one.
   package init?(of reply: Reply, to request: Request) {
-    // A value that cannot be sent back would spoil every later request, and one that repeats a key must not be stored.
+    // A value that is not a valid header would break every later request, and one that echoes a key must not be stored.
     func usable(_ name: String) -> String? {
       guard let value = reply.header(name), (1...1024).contains(value.utf8.count), value.fitsInHeader else {
         return nil
@@ -29,7 +29,7 @@ package struct Validators: Sendable, Equatable {
       return request.credentials.redact(value) == value ? value : nil
     }
     let previous = reply.isNotModified ? request.validators : nil
-    // Two languages of one file have one date, so a date cannot tell such variants apart. A tag can.
+    // Two languages of one file have the same date, so only an `ETag` can distinguish such variants.
     let varies = !Self.constantHeaders.isSuperset(of: reply.header("Vary")?.lowercased().items ?? [])
     let date = reply.isNotModified ? previous?.lastModified : usable("Last-Modified")
     self.init(

@@ -1,7 +1,8 @@
 import WebGroundwork
 
-/// A session with the injected session's configuration and our delegate. Only a session's own delegate sees a body
-/// arrive on every platform, and so can stop it at the size limit. Its connections close when the last user lets go.
+/// A session with the injected session's configuration and our delegate. It is needed because only a session's own
+/// delegate receives a body in chunks on every platform, and so can stop it at the size limit. Its connections close
+/// when it is deallocated.
 final class DerivedSession: Sendable {
   let injected: URLSession
   private let session: URLSession
@@ -10,7 +11,7 @@ final class DerivedSession: Sendable {
   init(from injected: URLSession) {
     self.injected = injected
     let configuration = Platform.copyConfiguration(of: injected)
-    // A URLCache would answer in place of our validators.
+    // A URLCache would answer requests itself, and bypass our validators.
     configuration.urlCache = nil
     var headers = configuration.httpAdditionalHeaders ?? [:]
     if !headers.keys.contains(where: { "\($0)".lowercased() == "user-agent" }) {
@@ -34,7 +35,7 @@ final class DerivedSession: Sendable {
     do {
       return try await outcome.value
     } catch is CancellationError {
-      // On the delegate's queue, the cancellation cannot cross one of the task's callbacks.
+      // Cancelling on the delegate's queue avoids a race with the task's callbacks.
       session.delegateQueue.addOperation { [delegate] in delegate.abandon(task) }
       throw CancellationError()
     }

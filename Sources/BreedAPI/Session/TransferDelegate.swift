@@ -2,7 +2,7 @@ import WebGroundwork
 
 /// What to do about an authentication challenge.
 enum ChallengeAnswer: Sendable {
-  /// Let URLSession go on as the app's delegate has said.
+  /// Pass the answer of the app's delegate on to URLSession.
   case proceed(URLSession.AuthChallengeDisposition, URLCredential?)
   /// End the task with the server's 401, and perhaps send the request again with this `Authorization` header.
   case end(thenSend: String? = nil)
@@ -10,7 +10,7 @@ enum ChallengeAnswer: Sendable {
 
 /// Collects each task's body up to its limit, declines redirects and passes challenges on.
 final class TransferDelegate: NSObject, URLSessionDataDelegate, Sendable {
-  /// A reply, and the `Authorization` header with which to ask again, if any.
+  /// A reply, and the `Authorization` header with which to repeat the request, if any.
   typealias Outcome = (reply: Reply, authorization: String?)
 
   private struct Transfer {

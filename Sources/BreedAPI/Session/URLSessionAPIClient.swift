@@ -30,7 +30,7 @@ public struct URLSessionAPIClient: APIClient {
     return (reply.body, reply.response)
   }
 
-  /// Returns the first response, even a redirect, and hangs up once its body passes `sizeLimit` bytes.
+  /// Returns the first response, even a redirect. It aborts the request once the body exceeds `sizeLimit` bytes.
   /// - Throws: A `BreedError`, or `CancellationError`.
   public func loadOnce(_ request: URLRequest, sizeLimit: Int) async throws -> (Data, HTTPURLResponse) {
     let reply = try await send(request, limit: SizeLimit(subject: "reply", bytes: sizeLimit))
@@ -66,7 +66,7 @@ public struct URLSessionAPIClient: APIClient {
     var refused: Set<String> = []
     while true {
       let (reply, authorization) = try await derived.run(request, limit: limit, failures: refused.count)
-      // A delegate that offers the same password again would keep this going for ever.
+      // Without this check, a delegate that offers the same password again would cause an endless loop.
       guard let authorization, request.httpBodyStream == nil, refused.insert(authorization).inserted else {
         return reply
       }

@@ -1,7 +1,7 @@
 import BreedStore
 import WebGroundwork
 
-/// What to type next. The libraries' messages name no flag, since an app shows them to people too.
+/// Suggests a command or a flag after an error. The libraries' messages cannot name flags, since apps show them too.
 enum Advice {
   static func after(_ error: BreedError) -> String {
     switch error.remedy {
@@ -21,7 +21,8 @@ enum Advice {
       ? " To follow them, sync the feed's URL, if need be with \(usage)" : " To follow them, use \(usage)"
   }
 
-  /// A search finds a trait by its name at best, and a rating not at all. So words that name one are offered as conditions.
+  /// A search cannot filter by a rating, and finds a flag only by its name. So for words that name a trait, this
+  /// suggests `--where`.
   static func after(search text: String, in catalog: BreedCatalog) -> String {
     let words = text.keyAsWords.split { !$0.isLetter }
     let named = Set(catalog.breeds.lazy.flatMap(\.details.keys)).filter { key in
@@ -60,7 +61,7 @@ enum Advice {
     }
   }
 
-  /// As a shell needs it.
+  /// Quotes a word for the shell.
   private static func quoted(_ word: String) -> String {
     let isPlain = word.allSatisfy { $0.isLetter || $0.isNumber || "._-@".contains($0) }
     return isPlain ? word : "'" + word.replacingOccurrences(of: "'", with: #"'\''"#) + "'"

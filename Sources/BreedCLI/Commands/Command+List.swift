@@ -41,7 +41,7 @@ extension Command {
     do {
       catalog = try await context.catalog(of: context.cachedFeed())
     } catch {
-      // Wrong usage is told first, as far as it shows with no feed.
+      // Report the usage errors that need no feed before any error about the cache.
       try Question.checkOrder(in: invocation)
       throw error
     }

@@ -33,7 +33,7 @@ extension Command {
       "Saved \(breed.name) to \(path) (\(Words.size(data.count)))." + (credit.isEmpty ? "" : " Photo: \(credit)."))
   }
 
-  /// Replaces a regular file whole or not at all, and writes into anything else, such as a pipe or a link.
+  /// Replaces a regular file atomically, and writes directly into anything else, such as a pipe or a symbolic link.
   private static func save(_ data: Data, to file: URL) throws {
     let old = try? FileManager.default.attributesOfItem(atPath: file.path)
     do {

@@ -10,7 +10,7 @@ struct SyncReport: Encodable {
   private let state: BreedState
   private let source: String
   private let didFetch: Bool
-  /// What the feed itself gave cause for. Repairs are printed as they happen.
+  /// The warnings about the feed itself. Cache repairs are printed separately, as they happen.
   let feedWarnings: [String]
   private var warnings: [String]
   private var photos: [String: Int]?
@@ -31,7 +31,7 @@ struct SyncReport: Encodable {
 
   private var count: Int { state.catalog?.breeds.count ?? 0 }
 
-  /// A catalogue tells of its last sync, which is not this one if nothing was fetched.
+  /// A catalogue holds the changes of its last sync, which was an earlier one if nothing was fetched.
   private var changes: BreedCatalog.Changes { (didFetch ? state.catalog?.changes : nil) ?? BreedCatalog.Changes() }
 
   private var message: String { state.error.map { $0.message + Advice.after($0) } ?? "" }
@@ -51,7 +51,7 @@ struct SyncReport: Encodable {
     return "Synced \(source): \(count == 0 ? "the feed is empty" : breeds) (\(changed))."
   }
 
-  /// Takes in the outcome of a prefetch, and returns the warnings that it adds.
+  /// Adds the outcome of a prefetch to the report, and returns the new warnings.
   mutating func add(_ progress: BreedRepository.PhotoProgress, of breeds: [Breed]) -> [String] {
     photos = ["total": progress.total, "failed": progress.failures.count]
     let all = breeds.compactMap { breed in

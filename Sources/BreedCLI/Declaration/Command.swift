@@ -1,4 +1,4 @@
-/// A command, as the parser, the help and the completions know it.
+/// The declaration of a command, which the parser, the help and the completions share.
 struct Command: Sendable {
   enum Operands: Equatable {
     case none

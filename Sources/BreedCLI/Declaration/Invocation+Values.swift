@@ -2,7 +2,7 @@ import BreedStore
 import WebGroundwork
 
 extension Invocation {
-  /// The format with what the options say. `--records` and `--field` replace the whole of an earlier mapping.
+  /// Applies the options to the earlier format. `--records` and `--field` replace the whole of an earlier mapping.
   func format(changing earlier: BreedFeed.Format) throws(Exit) -> BreedFeed.Format {
     var format = earlier
     if has(.records) || has(.field) {

@@ -1,7 +1,7 @@
 import BreedStore
 import WebGroundwork
 
-/// The arguments, parsed and checked against the declarations. Options may stand anywhere before `--`.
+/// The arguments, parsed and checked against the declarations. Options may appear anywhere before `--`.
 struct Invocation: Sendable {
   private(set) var command: Command?
   private(set) var operands: [String] = []
@@ -109,7 +109,7 @@ struct Invocation: Sendable {
     return .usage(message, hint: nearest.map { "Did you mean \($0)?" } ?? "See `\(help)`.")
   }
 
-  /// A misplaced URL is not repeated: it may hold a password.
+  /// Quotes an argument for an error message. A URL is omitted, since it may hold a password.
   private static func quote(_ argument: String) -> String {
     argument.contains("://") ? "a URL" : "\"\(argument.excerpt())\""
   }

@@ -1,6 +1,6 @@
 import BreedStore
 
-/// An option, as the parser, the help and the completions know it.
+/// The declaration of an option, which the parser, the help and the completions share.
 struct Option: Sendable, Hashable {
   enum Value: Hashable {
     case none
@@ -8,7 +8,7 @@ struct Option: Sendable, Hashable {
     case file(String)
     case directory(String)
     case choice([String])
-    /// A key of the cached feed, of which the completions offer those of this kind, after some fixed words.
+    /// A key of the cached feed. The completions offer `words`, and then the feed's keys of this kind.
     case key(String, kind: String = "", words: [String] = [])
   }
 
@@ -19,12 +19,12 @@ struct Option: Sendable, Hashable {
 
   var flag: String { "--" + name }
 
-  /// Two commands may describe one flag in their own words.
+  /// Options are equal by name, because two commands may have different help for one flag.
   static func == (lhs: Option, rhs: Option) -> Bool { lhs.name == rhs.name }
 
   func hash(into hasher: inout Hasher) { hasher.combine(name) }
 
-  /// What stands for the value in the help; nil for a switch.
+  /// The value's placeholder in the help; nil for an option that takes no value.
   var placeholder: String? {
     switch value {
     case .none: nil

@@ -1,14 +1,14 @@
 import BreedStore
 import WebGroundwork
 
-/// Reads the text, `--names`, `--where` and `--sort` as a query to one catalogue.
+/// Parses the search text, `--names`, `--where` and `--sort` into a query for one catalogue.
 struct Question {
   private typealias Condition = BreedCatalog.Query.Condition
   private typealias Order = BreedCatalog.Order
 
   private let invocation: Invocation
   private let catalog: BreedCatalog
-  /// Made only if an option names a key.
+  /// Computed only if an option names a key.
   private let lazyKeys = Lazy<[String]>()
 
   init(_ invocation: Invocation, catalog: BreedCatalog) {
@@ -124,7 +124,7 @@ struct Question {
 
   private func wrongKind(_ column: BreedCatalog.Column) -> Exit {
     let name = column.name.excerpt()
-    // A shell takes an unquoted > for a redirection, which leaves the bare key.
+    // A shell treats an unquoted > as a redirection, so only the key arrives here.
     let example =
       column.kind == .number ? "'\(name)>=4', with the quotes" : column.kind == .flag ? name : "\(name)=TEXT"
     return .usage("\(name) is \(column.kind.inWords).", hint: "Ask as in --where \(example).")

@@ -21,7 +21,7 @@ struct BreedFacts {
     }
   }
 
-  /// A longer detail is only named.
+  /// The longest detail that is printed. For a longer one, only its key is shown.
   private static let detailLimit: Int = 80
 
   private let breed: Breed

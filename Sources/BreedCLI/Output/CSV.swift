@@ -13,7 +13,7 @@ enum CSV {
   private static func cell(_ value: Breed.Detail?) -> String {
     guard let value else { return "" }
     guard value.number == nil else { return value.description }
-    // Line breaks and tabs belong to the text. Any other control would be obeyed by a terminal.
+    // Line breaks and tabs are kept. Other control characters are replaced, since a terminal would interpret them.
     var text = value.description.map { ["\n", "\r\n", "\t"].contains($0) ? String($0) : String($0).printable }.joined()
     if let first = text.trimmed.unicodeScalars.first, "=+-@＝＋－＠".unicodeScalars.contains(first) { text = "'" + text }
     // In some locales a spreadsheet splits at semicolons, and a formula could start after one.

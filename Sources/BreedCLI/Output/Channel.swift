@@ -3,14 +3,14 @@ import WebGroundwork
 
 /// Standard output or standard error.
 struct Channel: Sendable {
-  /// The reader has gone, which is no error.
+  /// The reader has closed the pipe, which is not a failure of the command.
   struct Closed: Error {}
 
   /// The number of columns, if this is a terminal.
   let width: Int?
   let write: @Sendable (Data) throws -> Void
 
-  /// For messages about a problem, where there is nowhere left to report another.
+  /// Ignores write errors. It is for error messages, whose own failure cannot be reported anywhere.
   func writeIfPossible(_ text: String) {
     try? write(Data(text.utf8))
   }

@@ -1,7 +1,7 @@
 import BreedStore
 import WebGroundwork
 
-/// Results for standard output, and everything else for standard error.
+/// Writes results to standard output, and everything else to standard error.
 struct Console: Sendable {
   private let output: Channel
   private let errors: Channel
@@ -59,7 +59,8 @@ struct Console: Sendable {
     errors.writeIfPossible((word.isEmpty ? "" : paint(word)) + wrapped.dropFirst(word.count) + "\n")
   }
 
-  /// JSON escapes only the controls below the space, but terminals also obey DEL, C1 and changes of direction.
+  /// JSON escapes only the controls below U+0020, but terminals also interpret DEL, C1 controls and bidirectional
+  /// controls.
   private static func escapingControls(in json: Data) -> Data {
     let isSuspect = json.withUnsafeBytes { $0.contains { $0 == 0x7F || $0 == 0xC2 || $0 == 0xD8 || $0 == 0xE2 } }
     guard isSuspect else { return json }

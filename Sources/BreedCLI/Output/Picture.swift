@@ -2,7 +2,7 @@ import BreedStore
 
 /// Draws a photo in the terminal through the optional program `chafa`.
 enum Picture {
-  /// What stands in the way is a warning, since the breed can be shown without its picture.
+  /// Any failure is only a warning, since the breed can be shown without its picture.
   static func draw(_ breed: Breed, of feed: BreedFeed, in context: Context) async throws {
     let console = context.console
     guard !context.wantsJSON, console.width != nil || console.style.isOn else {

@@ -1,7 +1,7 @@
 import BreedStore
 import WebGroundwork
 
-/// One line of standard error that is redrawn in place. It is silent unless that is a terminal, and under `--verbose`.
+/// One line of standard error that is redrawn in place. It is shown only on a terminal, and not with `--verbose`.
 struct ProgressLine: Sendable {
   private let errors: Channel
   private let clock: WallClock
@@ -46,7 +46,7 @@ struct ProgressLine: Sendable {
   private func draw(_ text: String) {
     guard let width else { return }
     isDrawn.withLock { $0 = true }
-    // The last column stays free, or the terminal would wrap and the next carriage return would miss.
+    // The last column stays empty, or the terminal would wrap and the next redraw would go to the wrong line.
     errors.writeIfPossible("\r" + TextLayout.fit(text, width: max(width - 1, 2)).trimmed + "\u{1B}[K")
   }
 }

@@ -27,7 +27,7 @@ struct Table {
     return rows.isEmpty ? [] : [style.dim(line(titles) { $0 })] + rows.map { line($0, paintFirst: style.bold) }
   }
 
-  /// Gives each column that has any value what it needs, from the left, for as long as there is room.
+  /// Assigns widths to the non-empty columns from left to right, until there is no room left.
   private func layout(in width: Int) -> [(index: Int, width: Int)] {
     var columns: [(index: Int, width: Int)] = []
     var room = max(width, 2)

@@ -1,7 +1,7 @@
 import BreedStore
 import WebGroundwork
 
-/// Fits text to a terminal's columns. Whatever comes out of here is free of control characters.
+/// Fits text to a terminal's columns. Its output never contains control characters.
 enum TextLayout {
   /// The East Asian wide and full-width blocks. `wcwidth` would depend on the locales that are installed.
   private static let wideRanges: [ClosedRange<UInt32>] = [
@@ -13,7 +13,7 @@ enum TextLayout {
     text.reduce(0) { $0 + columns(of: $1) }
   }
 
-  /// Cuts `text` short with an ellipsis, or pads it, to exactly `width` columns.
+  /// Truncates `text` with an ellipsis, or pads it, to exactly `width` columns.
   static func fit(_ text: String, width: Int) -> String {
     let text = text.printable
     let shown = columns(of: text) <= width ? text : prefix(of: text[...], width: width - 1) + "…"
@@ -43,7 +43,7 @@ enum TextLayout {
     return lines
   }
 
-  /// Sets labels beside their wrapped values. A label that would crowd its value gets a line of its own.
+  /// Lays out labels beside their wrapped values. A label that is too wide gets a line of its own.
   static func definitions(_ pairs: [(String, String)], width: Int?, label paint: (String) -> String = { $0 })
     -> [String]
   {
@@ -58,7 +58,8 @@ enum TextLayout {
     }
   }
 
-  /// Sets rows of a label and its values in columns of one width, under the first row. In a pipe, tabs separate them.
+  /// Lays out rows of a label and its values in columns of equal width, below the first row. In a pipe, tabs separate
+  /// them.
   static func sideBySide(_ rows: [[String]], width: Int?, style: Style) -> [String] {
     guard let width else { return rows.map { $0.map(\.printable).joined(separator: "\t") } }
     let labelWidth = min(rows.map { columns(of: $0[0]) }.max() ?? 0, max(width / 3, 10))

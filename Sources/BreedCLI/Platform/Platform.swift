@@ -2,7 +2,7 @@ import Foundation
 
 /// What the command does differently on each system.
 enum Platform {
-  /// The caches folder under `home`, where Foundation would not heed an injected `HOME`.
+  /// The caches folder under `home`. Foundation's own lookup would ignore a `HOME` that a test injects.
   static func cachesFolder(home: String) -> String? {
     #if os(Linux)
       home + "/.cache"

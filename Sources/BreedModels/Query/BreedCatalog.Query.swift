@@ -2,7 +2,7 @@ import Foundation
 import WebGroundwork
 
 extension BreedCatalog {
-  /// A question to a catalogue: some text to find, conditions to meet, and an order.
+  /// A search text, conditions and an order, for selecting a catalogue's breeds.
   ///
   /// ```swift
   /// let query = BreedCatalog.Query(where: [.has(.hypoallergenic), .rating(.childFriendly, in: 4...5)], order: .lifeSpan)
@@ -24,9 +24,9 @@ extension BreedCatalog {
     public var text: String
     /// Where the text is looked for.
     public var scope: Scope
-    /// What a breed must meet, all of it.
+    /// The conditions, all of which a breed must meet.
     public var conditions: [Condition]
-    /// The order of the answer. With none, the best match comes first, and equal ones by name.
+    /// The order of the result. If it is `nil`, the best match comes first, and equal matches are sorted by name.
     public var order: Order?
     /// Further orders, each of which breaks the ties of the one before.
     package var tieBreakers: [Order] = []
@@ -45,7 +45,7 @@ extension BreedCatalog {
     }
   }
 
-  /// Returns the breeds that answer `query`.
+  /// Returns the breeds that match `query`.
   public func breeds(matching query: Query) -> [Breed] {
     var found = positions(matchingTextOf: query).filter(meetsAll(query.conditions))
     if let order = query.order { found = positions(in: [order] + query.tieBreakers).filter(Set(found).contains) }

@@ -36,26 +36,26 @@ extension BreedCatalog.Query {
     /// This is one of its temperaments, whatever the case and accents.
     public static func temperament(_ name: String) -> Condition { Condition("temperament", .equals(name)) }
 
-    /// The feed says that the breed has this trait.
+    /// Matches a breed for which the feed gives this flag as true.
     public static func has(_ trait: Breed.Trait) -> Condition { Condition(trait.rawValue, .flag(true)) }
 
-    /// The feed says that it does not.
+    /// Matches a breed for which the feed gives this flag as false.
     public static func lacks(_ trait: Breed.Trait) -> Condition { Condition(trait.rawValue, .flag(false)) }
 
-    /// Its rating is in this range.
+    /// Matches a breed whose rating is in this range.
     public static func rating(_ trait: Breed.Trait, in range: ClosedRange<Int>) -> Condition {
       Condition(trait.rawValue, .within(Double(range.lowerBound)...Double(range.upperBound)))
     }
 
-    /// This is its origin or one of them, whatever the case and accents.
+    /// Matches a breed with this origin, or with this among several, ignoring case and accents.
     public static func origin(_ place: String) -> Condition { Condition("origin", .equals(place)) }
 
-    /// Its whole range of weight, in kilograms, is in this one.
+    /// Matches a breed whose whole range of weight, in kilograms, is within this range.
     public static func weight(in kilograms: ClosedRange<Double>) -> Condition {
       Condition("weight", .within(kilograms))
     }
 
-    /// Its whole range of life, in years, is in this one.
+    /// Matches a breed whose whole range of life span, in years, is within this range.
     public static func lifeSpan(in years: ClosedRange<Double>) -> Condition { Condition("life_span", .within(years)) }
 
     /// The keys that it asks about.

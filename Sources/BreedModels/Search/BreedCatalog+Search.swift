@@ -14,7 +14,7 @@ extension BreedCatalog {
     positions(matching: text, order: order).map { breeds[$0] }
   }
 
-  /// Builds what the first search and the first order would, so that it can be done off the main actor.
+  /// Builds the indexes that the first search and sort would build, so that this can be done off the main actor.
   package func prepare() {
     _ = (textIndex, column("life_span"), column("weight"))
   }

@@ -3,9 +3,9 @@ import WebGroundwork
 extension BreedCatalog {
   /// The outcome of looking up a name.
   public struct Lookup: Sendable, Equatable {
-    /// The one breed that the name stands for, if there is one.
+    /// The breed that the name identifies, if there is exactly one.
     public internal(set) var breed: Breed?
-    /// Without a breed: all that fit an ambiguous name, or else up to five that are near it, best first.
+    /// If there is no such breed: every match of an ambiguous name, or else up to five similar names, best first.
     public internal(set) var suggestions: [Breed] = []
     /// Whether the name fits several breeds equally well.
     public internal(set) var isAmbiguous: Bool = false
@@ -16,12 +16,12 @@ extension BreedCatalog {
     idIndex.value { Self.positions(of: breeds.map(\.id)) }[id].map { breeds[$0] }
   }
 
-  /// Returns the first breed with exactly this ``Breed/sourceID``, which outlasts a change of name.
+  /// Returns the first breed with exactly this ``Breed/sourceID``, which stays the same when a breed is renamed.
   public func breed(sourceID: String) -> Breed? {
     breeds.first { $0.sourceID == sourceID }
   }
 
-  /// Returns the one breed that `name` stands for, by the rules of ``lookUp(_:)``.
+  /// Returns the breed that `name` identifies, by the rules of ``lookUp(_:)``.
   public func breed(named name: String) -> Breed? {
     let found = positions(named: name)
     return found.count == 1 ? breeds[found[0]] : nil
@@ -73,7 +73,8 @@ extension BreedCatalog {
     return rules.lazy.map(index.positions).first { !$0.isEmpty } ?? []
   }
 
-  /// The breeds whose names are at most about a third of the letters away. An own name wins over an alternate one.
+  /// The breeds whose names are within an edit distance of about a third of the length. A primary name ranks before an
+  /// alternate one.
   private func nearest(to name: String) -> [Breed] {
     let typed = Array(FoldedText(name).compact.text.unicodeScalars.prefix(64))
     let limit = (typed.count + 1) / 3

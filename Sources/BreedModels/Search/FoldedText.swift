@@ -3,14 +3,15 @@ import WebGroundwork
 
 /// Text reduced to its words, with no case, accents or punctuation.
 struct FoldedText: Sendable, Hashable, Comparable {
-  /// Letters that have no accent to remove, and that people type as the plain ones all the same.
+  /// Letters that removing accents does not change, but that people still type as plain letters.
   private static let plainLetters: [Unicode.Scalar: String] = [
     "ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe", "ß": "ss", "þ": "th",
   ]
 
   private static let space: UInt8 = UInt8(ascii: " ")
 
-  /// The words in UTF-8, each after one space. A catalogue has a hundred thousand, too many to make a string of each.
+  /// The words in UTF-8, each preceded by one space. A catalogue has about 100,000 words, so a string for each would be
+  /// too slow.
   private var bytes: [UInt8] = []
 
   init(_ text: String) {
@@ -18,7 +19,7 @@ struct FoldedText: Sendable, Hashable, Comparable {
     append(text)
   }
 
-  /// Adds the words of `text`. Folding is slow, and few words of a description need it. So it is done word by word.
+  /// Appends the words of `text`. Folding is slow and few words need it, so it is done word by word.
   mutating func append(_ text: String) {
     let original = Array(text.utf8)
     guard original.contains(where: { $0 >= 0x80 }) else { return append(plain: original[...]) }
@@ -30,7 +31,7 @@ struct FoldedText: Sendable, Hashable, Comparable {
 
   var words: [FoldedText] { bytes.split(separator: Self.space).map { FoldedText(word: $0) } }
 
-  /// The words run together, as one word.
+  /// The words joined without spaces.
   var compact: FoldedText { FoldedText(word: bytes.filter { $0 != Self.space }[...]) }
 
   var isEmpty: Bool { bytes.isEmpty }
@@ -44,14 +45,14 @@ struct FoldedText: Sendable, Hashable, Comparable {
   /// Whether some word starts with `start`.
   func hasWord(startingWith start: FoldedText) -> Bool { contains(start.bytes[...]) }
 
-  /// Whether `part` stands anywhere, be it inside a word.
+  /// Whether `part` occurs anywhere, even inside a word.
   func contains(_ part: FoldedText) -> Bool { contains(part.bytes.dropFirst()) }
 
   private init(word: ArraySlice<UInt8>) {
     bytes = word.isEmpty ? [] : [Self.space] + word
   }
 
-  /// Few places have the right last byte, so that is looked at first.
+  /// Compares the last byte first, since that rules out most positions.
   private func contains(_ part: ArraySlice<UInt8>) -> Bool {
     guard let last = part.last, part.count <= bytes.count else { return false }
     return (part.count - 1..<bytes.count).contains { end in

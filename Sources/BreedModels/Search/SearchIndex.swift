@@ -1,6 +1,6 @@
 import WebGroundwork
 
-/// The folded text of a catalogue's breeds. Scanning it is quick enough that no word list is worth building.
+/// The folded text of a catalogue's breeds. A linear scan is fast enough, so there is no inverted index.
 struct SearchIndex: Sendable {
   enum Rank: Comparable {
     case wholeName
@@ -27,7 +27,7 @@ struct SearchIndex: Sendable {
     func hasInNames(_ word: FoldedText) -> Bool { names.name.hasWord(startingWith: word) || hasInAlternates(word) }
   }
 
-  /// The words of a breed's names, letter by letter, as a typo is measured.
+  /// The words of a breed's names as Unicode scalars, for measuring edit distance.
   private typealias Spellings = (own: [[Unicode.Scalar]], alternate: [[Unicode.Scalar]])
 
   /// One word of a query, and the flags that it names.
@@ -77,7 +77,8 @@ struct SearchIndex: Sendable {
     guard !terms.isEmpty else { return entries.map { _ in nil } }
     let compact = query.compact
     var ranks = entries.indices.map { rank(at: $0, terms: terms, compact: compact) }
-    // A typo is assumed only if no name fits as typed, and in half a word only if nothing at all fits.
+    // A typo is assumed only if no name matches as typed. A typo in a word's prefix is assumed only if nothing matches
+    // at all.
     guard ranks.allSatisfy({ $0 ?? .typoInName > .alternateName }) else { return ranks }
     let isLastResort = ranks.allSatisfy { $0 == nil }
     let typed = terms.map { Array($0.word.text.unicodeScalars) }

@@ -24,20 +24,20 @@ struct BreedTable {
     try breeds(inRows: rowIDs(where: "key", is: id)).first
   }
 
-  /// Of several, the first in the feed's order.
+  /// If several breeds have this id, returns the first in the feed's order.
   func breed(withSourceID sourceID: String) throws -> Breed? {
     let found = try rowIDs(where: "source_id", is: sourceID)
     return try rowIDs()?.first(where: found.contains).flatMap { try breeds(inRows: [$0]).first }
   }
 
-  /// Turns the rows from `old`, which they must hold now, into `new`. A breed that is the same is not written.
+  /// Updates the rows from `old`, which must be what they hold now, to `new`. Unchanged breeds are not written.
   func replace(_ old: [Breed], with new: [Breed], rewritingAll: Bool) throws -> BreedCatalog.Changes {
     let oldIDs = try rowIDs() ?? []
     guard oldIDs.count == old.count else { throw SQLiteError.damaged("a feed's list of breeds is incomplete") }
     let write = try Statement(
       Database.insertion(into: "breed", columns: Self.columns + ["key", "feed_id", "id"]), in: database)
     let details = try DetailTable(database)
-    // Counted here, since SQLite would give out the id of a row that a renamed breed has just displaced.
+    // Ids are assigned here, since SQLite would reuse the id of a row that a renamed breed has just replaced.
     var lastID = try database.integer("SELECT max(id) FROM breed")
     if rewritingAll { try database.run("DELETE FROM breed WHERE feed_id = ?", [.integer(feedID)]) }
     var changes = BreedCatalog.Changes()
@@ -65,7 +65,7 @@ struct BreedTable {
     return changes
   }
 
-  /// Where each new breed was before: under the same name and `sourceID`, else the same `sourceID`, else the same name.
+  /// Returns each new breed's position in `old`. It matches by name and `sourceID`, then by `sourceID`, then by name.
   private static func positions(of new: [Breed], in old: [Breed]) -> [Int?] {
     var positions: [Int?] = new.indices.map {
       $0 < old.count && old[$0].name == new[$0].name && old[$0].sourceID == new[$0].sourceID ? $0 : nil

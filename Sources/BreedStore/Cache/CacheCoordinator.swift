@@ -80,7 +80,7 @@ final class CacheCoordinator: @unchecked Sendable {
     observers.withLock { $0 = $0.filter { $0.observer != nil } + [WeakObserver(observer: observer)] }
   }
 
-  /// Runs `operation` once, and once more on a new file if it meets corruption.
+  /// Runs `operation`. If the file is corrupt, it replaces the file and runs the operation once more.
   func attempt<Value: Sendable>(_ operation: @escaping @Sendable (CacheDatabase, Cancellation) throws -> Value)
     async throws
     -> Outcome<Value>

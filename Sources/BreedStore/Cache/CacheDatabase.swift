@@ -14,7 +14,7 @@ final class CacheDatabase {
     self.schema = schema
   }
 
-  /// Runs `body` on one consistent view. Returns nil, and creates nothing, if there is no cache yet.
+  /// Runs `body` in a read transaction. Returns nil, and creates nothing, if there is no cache yet.
   func read<Value>(_ body: (Database) throws -> Value?) throws -> Value? {
     try withFolderLock(exclusive: false) {
       guard let database = try existingDatabase() else { return nil }
@@ -33,7 +33,7 @@ final class CacheDatabase {
     }
   }
 
-  /// Runs `body` in one transaction, all of which is stored or none.
+  /// Runs `body` in a write transaction.
   func write<Value>(unless cancellation: Cancellation = Cancellation(), _ body: (Database) throws -> Value) throws
     -> Value
   {
@@ -47,7 +47,8 @@ final class CacheDatabase {
     }
   }
 
-  /// Gives unused space back to the disk. That rewrites the file, so unless `always` it waits until a quarter is unused.
+  /// Runs `VACUUM`. That rewrites the file, so unless `always` is set it runs only once a quarter of the file is
+  /// unused.
   func compact(always: Bool) throws {
     try withFolderLock(exclusive: false) {
       guard let database = try existingDatabase() else { return }
@@ -63,7 +64,8 @@ final class CacheDatabase {
       try write(body)
       try compact(always: true)
     } catch let error as SQLiteError where error.reason == .diskFull {
-      // A journal needs room on the disk. So the smaller database is made in memory, and written over the file's start.
+      // The disk is too full for a journal. So the smaller database is built in memory, and overwrites the start of the
+      // file.
       try withFolderLock(exclusive: true) {
         guard let database = try existingDatabase() else { return }
         let smaller = try database.copyInMemory()
@@ -88,7 +90,7 @@ final class CacheDatabase {
       } catch is SQLiteError {
         try requireOurHeader()
       } catch Schema.Mismatch.tooNew {
-        // Deleting it is how someone goes back to this release.
+        // A cache from a later release may be deleted, since that is how someone downgrades.
       }
       // Closed first, since SQLite reports a file that is deleted or renamed while it is open.
       database = nil
@@ -96,8 +98,8 @@ final class CacheDatabase {
     }
   }
 
-  /// A statement that does not fit the tables means corruption only if the tables are not what their version says.
-  /// Otherwise the mistake is ours, and the file must be left alone.
+  /// An invalid statement means corruption only if the tables do not match the schema's version. Otherwise it is a bug
+  /// in this code, and the file must not be touched.
   func isCorrupt(judgingBy error: SQLiteError) -> Bool {
     guard error.isBadStatement, let database else { return error.isCorruption }
     return error.isCorruption || (try? schema.describes(database)) == false
@@ -150,7 +152,7 @@ final class CacheDatabase {
     return opened
   }
 
-  /// For a file that SQLite cannot read, whose header may still show that it is another program's.
+  /// Throws if a file that SQLite cannot read has the header of another program's database.
   private func requireOurHeader() throws {
     if let header = directory?.databaseHeader, Schema.isForeign(header: header) { throw Schema.Mismatch.foreign }
   }
@@ -161,9 +163,9 @@ final class CacheDatabase {
   }
 }
 
-/// Anything that stands in the way of using the cache.
+/// An error that prevents use of the cache.
 protocol CacheFault: Error {
   var reason: BreedError.Reason { get }
-  /// The cause and the remedy, for a person.
+  /// The cause and the remedy, in English.
   var explanation: String { get }
 }

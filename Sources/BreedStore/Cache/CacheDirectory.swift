@@ -1,6 +1,6 @@
 import WebGroundwork
 
-/// The folder that holds the database, and perhaps other people's files too.
+/// The folder that holds the database. It may also hold files that are not ours.
 struct CacheDirectory {
   struct Failure: CacheFault {
     let reason: BreedError.Reason
@@ -25,7 +25,7 @@ struct CacheDirectory {
 
   var databasePath: String { path + "/" + Self.fileName }
 
-  /// The same text for every way of naming the folder, even before it exists.
+  /// The canonical path, which is the same for every way of naming the folder, even before it exists.
   var resolvedPath: String {
     let url = URL(fileURLWithPath: path, isDirectory: true).standardized
     guard let resolved = realpath(url.path, nil) else {
@@ -45,14 +45,14 @@ struct CacheDirectory {
 
   var databaseHeader: Data? { try? FileHandle(forReadingAtPath: databasePath)?.read(upToCount: 100) }
 
-  /// Throws if that cannot be told, so that a forbidden cache never passes for an empty one.
+  /// Throws if access is denied, so that an unreadable cache is never reported as empty.
   func hasDatabase() throws -> Bool {
     if access(databasePath, F_OK) == 0 { return true }
     guard errno == ENOENT else { throw Failure("look into its folder") }
     return false
   }
 
-  /// Only its owner may enter a new folder. One that exists keeps its permissions.
+  /// A new folder is accessible only to its owner. An existing one keeps its permissions.
   func create() throws {
     guard access(path + "/", F_OK) != 0 else { return }
     do {
@@ -63,8 +63,8 @@ struct CacheDirectory {
     }
   }
 
-  /// Everyone who uses the file shares this lock, and whoever moves or deletes it holds the lock alone. SQLite's own
-  /// locks cannot cover that: a connection to the old file would take the new file's journal for its own.
+  /// Locks the folder: shared for using the database, and exclusive for moving or deleting it. SQLite's own locks do
+  /// not cover this case, in which a connection to the old file would treat the new file's journal as its own.
   func withLock<Value>(exclusive: Bool, _ body: () throws -> Value) throws -> Value {
     let folder = open(path, O_RDONLY | O_CLOEXEC)
     guard folder >= 0 else { return try body() }
@@ -88,7 +88,7 @@ struct CacheDirectory {
   /// Returns how many bytes were freed. The folder stays, since it may not be ours.
   func removeFiles() throws -> Int {
     let freed = byteCount
-    // The database sorts first. Were its journal to go before it, an interrupted write would look complete.
+    // The database sorts first. If its journal were deleted before it, an interrupted write would look complete.
     for file in ownedFiles.sorted() where unlink(file) != 0 { throw Failure("delete it") }
     return freed
   }
@@ -101,7 +101,7 @@ struct CacheDirectory {
 }
 
 extension SystemError {
-  /// What this means for a cache.
+  /// The error reason that corresponds to this `errno`.
   var reason: BreedError.Reason {
     switch code {
     case ENOSPC, EDQUOT, EFBIG: .diskFull

@@ -1,7 +1,7 @@
 /// The SQL for breeds' details. Use it inside a transaction.
 ///
-/// Each is a value of SQLite's own types, so that it is read with no parsing. Most of a real breed's details are
-/// TheCatAPI's ratings and flags, which have columns in one row of `trait`. Any other has a row of `detail`.
+/// Details are stored as native SQLite values, so that reading them needs no parsing. Most of a real breed's details
+/// are TheCatAPI's ratings and flags, which are columns of one row in `trait`. Any other detail is a row in `detail`.
 struct DetailTable {
   /// The columns of `trait`. They are part of the schema, so they do not follow `Breed.Trait`.
   private static let traits: [String] = [
@@ -61,7 +61,7 @@ struct DetailTable {
     for delete in deletes { try delete.run([.integer(id)]) }
   }
 
-  /// What SQLite has no type for is stored as a blob of JSON.
+  /// A value that has no SQLite type is stored as a blob of JSON.
   private static func value(of detail: Breed.Detail) throws -> SQLValue {
     if let integer = detail.integer { return .integer(integer) }
     if let text = detail.text { return .text(text) }

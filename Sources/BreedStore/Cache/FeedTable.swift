@@ -12,7 +12,7 @@ struct FeedTable {
     self.source = source
   }
 
-  /// Every feed, the last synced first.
+  /// Every feed, most recently synced first.
   static func summaries(in database: Database) throws -> [BreedCache.Feed] {
     try database.rows(
       "SELECT source, breed_count, synced_at, is_seed, format, needs_credentials FROM feed ORDER BY sync_order DESC"
@@ -24,7 +24,7 @@ struct FeedTable {
     }
   }
 
-  /// The feeds of a corrupt database that can still be read whole, the last synced last.
+  /// The feeds of a corrupt database that are still completely readable, most recently synced last.
   static func readableFeeds(in database: Database) -> [StoredFeed] {
     let summaries = (try? summaries(in: database)) ?? []
     return summaries.reversed().compactMap { try? FeedTable(database, source: $0.source).load() }
@@ -44,11 +44,11 @@ struct FeedTable {
     try header().map { BreedTable(database, feedID: $0.id) }
   }
 
-  /// Writes what differs, and returns the feed as it now stands.
+  /// Writes the differences, and returns the feed as it is now stored.
   func apply(_ update: FeedUpdate) throws -> StoredFeed {
     let current = try load(known: update.rewritesEveryRow ? nil : update.base)
     if update.isSeed, let current, !current.header.isSeed { return current }
-    // Another repository asked later than we did and has already stored its answer.
+    // Another repository sent its request after ours, and has already stored the reply.
     if let current, current.header != update.base?.header, current.header.requestedAt > update.requestedAt {
       return current
     }

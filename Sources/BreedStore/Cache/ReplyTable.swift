@@ -59,7 +59,7 @@ struct ReplyTable {
       ])
   }
 
-  /// `keys` has the last used last.
+  /// `keys` has the most recently used key last.
   func markAsUsed(_ keys: [String]) throws {
     let first = try database.integer("SELECT \(Self.nextUse)")
     let update = try Statement("UPDATE reply SET use_order = ? WHERE key = ?", in: database)

@@ -1,4 +1,4 @@
-/// Tells our database from any other, and brings it up to date by ordered migrations on `PRAGMA user_version`.
+/// Recognises our database, and updates it through ordered migrations on `PRAGMA user_version`.
 struct Schema: Sendable {
   /// A database that must be left alone.
   enum Mismatch: CacheFault {
@@ -20,7 +20,7 @@ struct Schema: Sendable {
   static let applicationID: Int = 0x4272_6473
   /// A breed takes about 2 KB, so the default pages would stay nearly half empty.
   static let pageSize: Int = 16_384
-  /// Version 1 had no application id, and is known by these.
+  /// Version 1 had no application id, and is recognised by these tables.
   private static let tablesOfVersion1: Set<String> = ["feed", "breed", "breed_order", "photo", "photo_data"]
 
   let migrations: [@Sendable (Database) throws -> Void]

@@ -35,15 +35,15 @@ struct StoredFeed: Sendable {
   }
 }
 
-/// What the cache held of a feed at one moment.
+/// The cached state of a feed at one moment.
 struct FeedSnapshot: Sendable {
   let source: URL
   let feed: StoredFeed?
-  /// Higher for a later moment.
+  /// Increases with each later snapshot.
   let sequence: Int
 }
 
-/// What a sync wants the cache to hold. It always has the breeds, in case the cache was repaired meanwhile.
+/// The result of a sync, to be stored. It always includes the breeds, in case the cache was repaired in the meantime.
 struct FeedUpdate: Sendable {
   let content: FeedContent
   let syncedAt: Date
@@ -54,7 +54,7 @@ struct FeedUpdate: Sendable {
   var isSeed: Bool = false
   /// Whether the feed's URL had a password or a key, which its source lacks.
   var needsCredentials: Bool = false
-  /// Whether to distrust the stored rows, even if they seem to be the same.
+  /// Whether to rewrite the stored rows even if they appear unchanged.
   var rewritesEveryRow: Bool = false
 
   init(_ content: FeedContent, syncedAt: Date, requestedAt: Date = .distantPast, base: StoredFeed? = nil) {

@@ -27,15 +27,16 @@ extension BreedRepository {
 
   /// Returns the bytes of any image, from the cache if it is fresh there.
   ///
-  /// Concurrent requests for one image are shared. A stale image is revalidated, and is returned as it is if that fails
-  /// for any reason but the image being gone, or takes more than a second; the revalidation then ends in the background.
+  /// Concurrent requests for one image are shared. A stale image is revalidated. If that fails, the stale image is
+  /// returned, unless the server says that it is gone. It is also returned if revalidation takes more than a second,
+  /// which then continues in the background.
   /// - Throws: A `BreedError`, with the code `noPhoto` if the reply is no image; or `CancellationError`.
   public nonisolated func photo(at url: URL) async throws -> Data {
     try await photos.load(photos.source(at: url))
   }
 
-  /// Returns the breed's photo if it was loaded lately and is still in memory. It does not wait, so a row can show it in
-  /// its first frame.
+  /// Returns the breed's photo if it is in the memory cache. It is synchronous, so a row can show the photo in its
+  /// first frame.
   public nonisolated func photoInMemory(for breed: Breed) -> Data? {
     photos.source(of: breed).flatMap(photos.inMemory)?.data
   }
@@ -53,9 +54,10 @@ extension BreedRepository {
 
   /// Fills the cache with the breeds' photos. One that fails does not stop the rest.
   ///
-  /// A photo that the app asks for meanwhile goes first. After a server's `Retry-After` or a removal, the rest fail at once, with no request.
+  /// A photo that the app requests in the meantime takes priority. After a server's `Retry-After` or a removal of the
+  /// photos, the rest fail at once, with no request.
   /// - Parameters:
-  ///   - breeds: Those without a photo are passed over.
+  ///   - breeds: Breeds without a photo are skipped.
   ///   - concurrency: The most photos at a time; at least one. No more than four requests go to one origin at once.
   ///   - progress: Called at the start and after each photo, one call at a time, on no particular thread.
   /// - Returns: The final progress.

@@ -1,7 +1,7 @@
-/// Tells a whole image from one that was cut off. An end marker's bytes may also stand inside an image, as in a JPEG's
-/// thumbnail, and padding may follow the real one. So each format's blocks are stepped over by their lengths.
+/// Detects a truncated image. Searching for the end marker is not enough: its bytes may also occur inside the image, as
+/// in a JPEG's thumbnail, and padding may follow the real marker. So this walks each format's blocks by their lengths.
 enum ImageEnd {
-  /// True for a format other than JPEG, PNG, GIF and WebP, of which nothing is known.
+  /// Returns true for any format other than JPEG, PNG, GIF and WebP, since those cannot be checked.
   static func isReached(in data: Data) -> Bool {
     let bytes = [UInt8](data)
     if bytes.starts(with: [0xFF, 0xD8]) { return isWholeJPEG(bytes) }

@@ -1,4 +1,4 @@
-/// Tells a photo from an error page by its first bytes, since servers mislabel both.
+/// Recognises an image by its first bytes, since servers send the wrong `Content-Type` for both images and error pages.
 enum ImageFormat {
   /// JPEG, PNG, GIF, TIFF, ICO, and JPEG XL and JPEG 2000 both bare and boxed. Each character stands for one byte.
   private static let signatures: [String] = [
@@ -17,14 +17,14 @@ enum ImageFormat {
     if has("RIFF") { return has("WEBP", at: 8) }
     if has("BM") { return has("\0\0\0\0", at: 6) }
     if has("ftyp", at: 4) {
-      // The main brand and the compatible ones fill a box whose size stands before it.
+      // The major brand and the compatible brands are in a box that starts with its size.
       let offsets = stride(from: 8, to: Int(data[data.startIndex + 3]), by: 4)
       return ([8] + offsets).contains { offset in brands.contains { has($0, at: offset) } }
     }
     return signatures.contains { has($0) } || isSVG(data)
   }
 
-  /// Whether the first element is `svg`. A page that merely holds one does not count.
+  /// Whether the root element is `svg`. An HTML page that contains one does not count.
   private static func isSVG(_ data: Data) -> Bool {
     var text = String(decoding: data.prefix(1 << 16), as: UTF8.self)[...]
     while true {

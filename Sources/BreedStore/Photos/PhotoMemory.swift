@@ -15,7 +15,7 @@ package struct LoadedPhoto: Sendable {
   }
 }
 
-/// The photos that were loaded last, for a row's first frame. The system empties it when memory is short.
+/// A memory cache of recently loaded photos, for a row's first frame. The system empties it when memory is low.
 final class PhotoMemory: CacheObserver, @unchecked Sendable {
   private final class Entry {
     let photo: LoadedPhoto
@@ -32,7 +32,7 @@ final class PhotoMemory: CacheObserver, @unchecked Sendable {
     entries.totalCostLimit = 32 << 20
   }
 
-  /// On Linux the entries refer to each other, and would outlive the cache.
+  /// On Linux, `NSCache` entries form reference cycles, and leak unless they are removed.
   deinit {
     entries.removeAllObjects()
   }

@@ -1,6 +1,6 @@
 import WebGroundwork
 
-/// How long a reply may be used without asking again, by RFC 9111 and RFC 5861.
+/// How long a reply may be used without revalidation, by RFC 9111 and RFC 5861.
 struct Freshness: Sendable {
   /// When the origin sent or confirmed the reply, on the world's clock.
   var date: Date
@@ -16,7 +16,7 @@ struct Freshness: Sendable {
 extension Freshness {
   /// Returns nil if the reply must not be stored.
   ///
-  /// A redirect may lead elsewhere once it has expired, so the reply is fresh only while each one on its way is.
+  /// An expired redirect may lead elsewhere, so the reply is fresh only while every redirect that led to it is fresh.
   init?(of reply: Reply, defaultLifetime: TimeInterval, now: Date) {
     self.init(headersOf: reply, defaultLifetime: defaultLifetime, now: now)
     let hops = reply.redirects.map { redirect in
@@ -35,9 +35,9 @@ extension Freshness {
   private init?(headersOf reply: Reply, defaultLifetime: TimeInterval, now: Date) {
     let directives = Self.directives(in: reply.header("Cache-Control") ?? "")
     guard directives["no-store"] == nil else { return nil }
-    // `Vary: *` matches no later request, so such a reply is good only once the server has confirmed it.
+    // `Vary: *` matches no later request, so such a reply must always be revalidated.
     let mustAsk = directives["no-cache"] == "" || reply.header("Vary")?.items.contains("*") == true
-    // An `Expires` that is no date means "already expired".
+    // An `Expires` that is not a date means "already expired".
     let expiry = reply.header("Expires").map { _ in reply.timeUntilDate(in: "Expires", now: now) ?? 0 }
     let stated = mustAsk ? 0 : directives["max-age"].map(Self.seconds) ?? expiry
     let age = stated == nil ? 0 : Self.seconds(reply.header("Age")?.items.first ?? "")

@@ -22,11 +22,11 @@ extension BreedRepository {
     do {
       publisher.take(try await cacheStore.saveFeed(update, at: publisher.source, since: generation, author: publisher))
     } catch is CacheGeneration.Outdated {
-      // The cache was cleared after this call began, and stays so.
+      // The cache was cleared after this call began, so the seed is not stored.
     }
   }
 
-  /// A saved reply needs the feed's format, and a listing needs none.
+  /// A saved reply is decoded with the feed's format, and the output of `breeds list --json` with the default one.
   private func readSeed(_ file: URL) async throws -> FeedContent {
     func read(as format: BreedFeed.Format) async throws -> FeedContent {
       try await FeedReader(

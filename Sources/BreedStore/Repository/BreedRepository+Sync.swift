@@ -1,13 +1,13 @@
 import WebGroundwork
 
 extension BreedRepository {
-  /// Who wants a sync, which decides how hard it tries.
+  /// What started a sync, which decides whether it respects the rate limit and the cached data.
   enum SyncMode: Sendable {
-    /// The app, because the cache is old. It heeds a rate limit.
+    /// Automatic, because the cache is stale. It respects `Retry-After`.
     case ifStale
-    /// A person.
+    /// User-initiated, so it ignores `Retry-After`.
     case plain
-    /// A person who distrusts the cache.
+    /// User-initiated, so it ignores `Retry-After`. It also sends no validators, and rewrites every row.
     case reload
   }
 
@@ -15,7 +15,7 @@ extension BreedRepository {
     let mode: SyncMode
     let state: BreedState
 
-    /// Whether a caller who joined this sync got all that a sync of its own would have given.
+    /// Whether a sync in this mode also does everything that one in the mode `wanted` would do.
     func satisfies(_ wanted: SyncMode) -> Bool {
       switch wanted {
       case .ifStale: true
@@ -27,8 +27,8 @@ extension BreedRepository {
 
   /// Fetches the feed, stores what changed, and returns the resulting state: loaded, empty or failed.
   ///
-  /// Overlapping calls share one request. A cancelled caller leaves at once; the last to leave cancels the request and
-  /// restores the earlier state. A sync that is in flight during ``BreedCache/removeAll()`` or ``signOut()`` stores
+  /// Overlapping calls share one request. A cancelled call throws at once. Cancelling the last one cancels the request
+  /// and restores the earlier state. A sync that is in flight during ``BreedCache/removeAll()`` or ``signOut()`` stores
   /// nothing, and ends as idle.
   /// - Parameter maximumAge: If the cache was synced less than this long ago, nothing is fetched. With an age, nothing is
   ///   sent during a server's `Retry-After` either.
@@ -39,7 +39,7 @@ extension BreedRepository {
     do { try pipeline.requireOpen() } catch { return .failed(error, cached: nil) }
     let generation = feedGeneration
     guard let maximumAge else { return try await joinSync(.plain, since: generation) }
-    // Another caller may start a sync while the cache is being read, and then its result is the one to give.
+    // Another caller may start a sync while the cache is being read. This call then returns that sync's result.
     if !syncs.isRunning(generation.count), try await isFresh(within: maximumAge, since: generation),
       !syncs.isRunning(generation.count)
     {
@@ -48,8 +48,8 @@ extension BreedRepository {
     return try await joinSync(.ifStale, since: generation)
   }
 
-  /// Syncs as if nothing were cached: it sends no validators, believes a reply that removes most of the breeds, and writes
-  /// every row anew. That mends a row which was damaged on the disk. A failure still keeps the cache.
+  /// Syncs as if nothing were cached: it sends no validators, accepts a reply that removes most of the breeds, and
+  /// rewrites every row. That repairs a row which was damaged on the disk. A failure still keeps the cache.
   /// - Throws: `CancellationError`, and nothing else.
   @discardableResult
   public func reload() async throws -> BreedState {
@@ -68,7 +68,7 @@ extension BreedRepository {
     }
   }
 
-  /// Load, fetch, save, publish.
+  /// Runs the four steps of a sync: load the cache, fetch the feed, save it, and publish the state.
   private func runSync(_ mode: SyncMode, since generation: CacheGeneration) async throws -> BreedState {
     var saved: FeedSnapshot?
     var failure: BreedError?
@@ -84,11 +84,11 @@ extension BreedRepository {
       if publisher.isRead { _ = try? await load() }
     }
     guard !Task.isCancelled else {
-      // The callers have left, but a commit that was made must still reach the streams.
+      // Every caller has been cancelled, but the streams must still receive a save that was committed.
       if let saved { publisher.take(saved) }
       throw CancellationError()
     }
-    // Closed before the state goes out, so that a reader who reacts to it starts a new sync.
+    // Closed before the state is published, so that a subscriber that reacts to it starts a new sync.
     syncs.close(generation.count)
     return publisher.syncEnded(saved: saved, error: failure, since: generation)
   }
@@ -117,7 +117,7 @@ extension BreedRepository {
       deadline: world.clock.deadline(options.timeout, for: "The feed"))
   }
 
-  /// Whether the cache needs no sync. If so, this feed becomes the one that was synced last.
+  /// Whether the cache is fresh. If so, it also marks this feed as the most recently synced one.
   private func isFresh(within maximumAge: Duration, since generation: CacheGeneration) async throws -> Bool {
     let deadline = lockDeadline
     let header = try? await load()?.header

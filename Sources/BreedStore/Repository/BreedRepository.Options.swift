@@ -1,7 +1,7 @@
 extension BreedRepository {
-  /// A repository's limits, and how it names itself and reports.
+  /// A repository's limits, headers, authorization and logging.
   public struct Options: Sendable {
-    /// When a feed, or any other GET but a photo's, is asked again.
+    /// The retry policy for feeds and for every other GET, except photos.
     public var retry: RetryPolicy
     /// The deadline for one photo or request, or for one feed with all its retries and pages.
     public var timeout: Duration
@@ -12,7 +12,7 @@ extension BreedRepository {
     public var userAgent: String?
     /// The `Accept-Language` of every request, in place of the session's. Scope the feed to it too.
     public var language: String?
-    /// Gives the `Authorization` header for each request to the feed's origin, bar photos.
+    /// Gives the `Authorization` header for each request to the feed's origin, except photos.
     ///
     /// Its argument is `nil` for the current header. After a 401 it is asked once more, with the header that was rejected,
     /// and concurrent requests share that renewal. Return an empty string to send no header, as for a guest.
@@ -24,7 +24,8 @@ extension BreedRepository {
     /// options.authorization = { rejected in try await account.header(replacing: rejected) }
     /// ```
     public var authorization: (@Sendable (_ rejected: String?) async throws -> String)?
-    /// Says which links are one photo: those for which it gives the same URL, as when only a signature differs.
+    /// Maps a photo's link to its cache identity. Links that map to the same URL are one photo, as when only a
+    /// signature differs.
     public var photoIdentity: (@Sendable (URL) -> URL)?
     /// Gives a link for a breed that has none, which saves the request that would look it up.
     ///
@@ -37,7 +38,7 @@ extension BreedRepository {
     /// }
     /// ```
     public var photoLink: (@Sendable (Breed) -> URL?)?
-    /// Hears of each request, reply, retry and repair, on no particular thread. It must return quickly.
+    /// Called for each request, reply, retry and repair, on no particular thread. It must return quickly.
     public var onEvent: (@Sendable (BreedEvent) -> Void)?
     /// How long one read or write waits for other processes that are using the cache.
     var lockTimeout: Duration = CacheStore.standardLockTimeout

@@ -1,6 +1,6 @@
 import WebGroundwork
 
-/// One feed's breeds: fetched, cached, and offered as a state that a view can render.
+/// Fetches and caches one feed's breeds, and publishes them as a state that a view can render.
 ///
 /// ```swift
 /// let repository = BreedRepository(world: .live())
@@ -18,14 +18,14 @@ public actor BreedRepository {
   package nonisolated let photos: PhotoLoader
   /// In-flight syncs, keyed by the cache's generation, so that no caller joins one from before a removal.
   let syncs = SharedWork<Int, SyncOutcome>()
-  /// Whether a read is waiting its turn on behalf of calls that were answered from memory.
+  /// Whether a background read of the cache is queued for calls that were answered from memory.
   private var isRefreshQueued: Bool = false
 
   /// Creates a repository. It reads and fetches nothing until it is asked for something.
   /// - Parameters:
   ///   - world: The session, URLs, clock and cache to use.
   ///   - feed: Which feed to read. Each feed has its own rows in the cache.
-  ///   - options: Retries, the deadline, the cache's size, authorization, headers and a watcher of events.
+  ///   - options: Retries, the deadline, the cache's size, authorization, headers and an event handler.
   ///   - client: What sends requests, in place of a `URLSessionAPIClient` over the world's session.
   public init(world: World, feed: BreedFeed = .standard, options: Options = Options(), client: (any APIClient)? = nil) {
     self.world = world
@@ -85,7 +85,7 @@ public actor BreedRepository {
   /// for await state in await repository.states() { render(state) }
   /// ```
   public func states() async -> AsyncStream<BreedState> {
-    // In a task of its own, so that a cancelled caller's stream does not start with a cache that was never read.
+    // A separate task reads the cache even if the caller is cancelled, so that the stream starts with the cached state.
     _ = await Task { await state() }.value
     return publisher.stream()
   }
@@ -109,10 +109,10 @@ public actor BreedRepository {
 
   var feedGeneration: CacheGeneration { cacheStore.generation(of: .feed(source: publisher.source)) }
 
-  /// Once the breeds are in memory, no read is worth waiting for another process's lock.
+  /// Once the breeds are in memory, reads do not wait for another process's lock.
   var lockDeadline: CacheStore.LockDeadline? { publisher.isRead ? .now : nil }
 
-  /// Reads the stored feed and publishes it. Behind a lock, what is in memory will do.
+  /// Reads the stored feed and publishes it. If the cache is locked, it returns the feed that is in memory.
   /// - Throws: A `BreedError`, or `CancellationError`.
   func load() async throws -> StoredFeed? {
     do {
@@ -130,7 +130,8 @@ public actor BreedRepository {
     do {
       _ = try await load()
     } catch is CancellationError {
-      // Cancelled behind a lock, with nothing in memory. The cache may well be full, so this is not `.idle`.
+      // Cancelled while waiting for a lock, with nothing in memory. The cache may have breeds, so `.idle` would be
+      // wrong.
       let error = BreedError(.cacheLocked, "The cache is locked by another process.", isRetryable: true)
       return .failed(error, cached: nil)
     } catch {

@@ -1,6 +1,6 @@
 import WebGroundwork
 
-/// Lets the callers of one actor share a piece of work, which is cancelled when the last of them leaves.
+/// Lets concurrent callers on one actor share a task, which is cancelled when all of them have been cancelled.
 final class SharedWork<Key: Hashable & Sendable, Value: Sendable> {
   private final class Flight {
     let result = Promise<Value>()
@@ -30,8 +30,8 @@ final class SharedWork<Key: Hashable & Sendable, Value: Sendable> {
     return try await flight.result.value
   }
 
-  /// Called by the work as it ends, so that later callers start afresh. Cancelled work does nothing here, since
-  /// newer work may already have its key.
+  /// Called by the work as it ends, so that later callers start a new task. It does nothing for cancelled work, since
+  /// newer work may already have the same key.
   func close(_ key: Key) {
     if !Task.isCancelled { flights[key] = nil }
   }

@@ -1,12 +1,12 @@
 import WebGroundwork
 
-/// Works out one feed's state from what the cache holds and how its last sync went, and sends each change to the streams.
+/// Derives one feed's state from the cache and the last sync's outcome, and sends each change to the streams.
 final class StatePublisher: CacheObserver {
   private struct Facts {
-    /// The cache's number for `feed`; zero until the cache has been read.
+    /// The sequence number of the snapshot that `feed` came from; zero until the cache has been read.
     var sequence: Int = 0
     var feed: StoredFeed?
-    /// Why the last read failed. `feed` is then what the one before it found.
+    /// Why the last read failed. `feed` is then the result of the last successful read.
     var readError: BreedError?
     var isSyncing: Bool = false
     /// The last sync's error, and the feed that was stored then. The error holds until some sync replaces that feed.
@@ -16,7 +16,7 @@ final class StatePublisher: CacheObserver {
     var published: BreedState?
     var isClosed: Bool = false
 
-    /// Nil for a seed: no sync stored it, so it must not hide that a sync has failed.
+    /// Nil for a seed. No sync stored the seed, so it must not clear a sync's error.
     var syncedHeader: StoredFeed.Header? { feed?.header.isSeed == false ? feed?.header : nil }
 
     var state: BreedState {
@@ -34,14 +34,15 @@ final class StatePublisher: CacheObserver {
       guard snapshot.sequence > sequence else { return }
       sequence = snapshot.sequence
       readError = nil
-      // An unchanged feed is not taken again, since the catalogue in hand may have built a search index.
+      // An unchanged feed is kept, since its catalogue may have built a search index.
       if snapshot.feed?.header != feed?.header { feed = snapshot.feed }
     }
   }
 
   let source: URL
   private let facts = Locked(Facts())
-  /// Under a lock of their own: a task that is being cancelled removes its stream while others wait to resume it.
+  /// The streams have their own lock to avoid a deadlock: a task that is being cancelled removes its stream while other
+  /// threads wait to resume that task.
   private let streams = Locked<[UUID: AsyncStream<BreedState>.Continuation]>([:])
 
   init(source: URL) {
@@ -101,12 +102,12 @@ final class StatePublisher: CacheObserver {
     update { $0.repairs = (($0.repairs.areListed ? [] : $0.repairs.reports) + [report], false) }
   }
 
-  /// A sync that a removal has overtaken has no say in the state any more, here and in ``syncEnded``.
+  /// Ignored if the cache was cleared after the sync began. The same holds for ``syncEnded``.
   func setSyncing(_ isSyncing: Bool, since generation: CacheGeneration) {
     update { if generation.isCurrent { $0.isSyncing = isSyncing } }
   }
 
-  /// Returns the resulting state. Streams get it even if it is the same as before, since it answers a call.
+  /// Returns the resulting state. Streams receive it even if it is unchanged, since it is the result of a call.
   func syncEnded(saved: FeedSnapshot? = nil, error: BreedError? = nil, since generation: CacheGeneration) -> BreedState
   {
     let state = update { facts in

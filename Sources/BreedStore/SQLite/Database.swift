@@ -40,7 +40,7 @@ final class Database {
     return copy
   }
 
-  /// Replaces all that `other` holds.
+  /// Overwrites the contents of `other` with this database.
   func copy(to other: Database) throws {
     let backup = sqlite3_backup_init(other.handle, "main", handle, "main")
     let code = sqlite3_backup_step(backup, -1)
@@ -48,7 +48,7 @@ final class Database {
     guard code == SQLITE_DONE else { throw SQLiteError(code: code, connection: other.handle) }
   }
 
-  /// Runs any number of statements that take no values.
+  /// Runs any number of statements that have no parameters.
   func execute(_ sql: String) throws {
     try check(sqlite3_exec(handle, sql, nil, nil, nil))
   }
@@ -78,8 +78,8 @@ final class Database {
 
   /// Commits if `body` returns, and rolls back if anything throws.
   func transaction<Value>(writes: Bool, _ body: () throws -> Value) throws -> Value {
-    // A write takes its whole lock first, so that no work is lost to a reader who is in the way of the commit.
-    // A read visits each page once, so a large page cache would only cost fresh memory.
+    // A write takes the exclusive lock first, so that a reader cannot make the commit fail after the work is done. A
+    // read visits each page once, so a large page cache would only waste memory.
     if exchange(&lastWrote, with: writes) != writes { try execute("PRAGMA cache_size = \(writes ? -2000 : -128)") }
     try execute(writes ? "BEGIN EXCLUSIVE" : "BEGIN")
     do {

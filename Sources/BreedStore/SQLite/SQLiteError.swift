@@ -8,7 +8,7 @@ import WebGroundwork
 
 /// A failure of SQLite, or of the data in it.
 struct SQLiteError: CacheFault {
-  /// For a lock of our own that is taken.
+  /// The error for the folder lock being held by someone else.
   static let locked: SQLiteError = SQLiteError(code: SQLITE_BUSY, message: "database is locked")
 
   let code: Int32
@@ -32,7 +32,7 @@ struct SQLiteError: CacheFault {
 
   var isCorruption: Bool { code == SQLITE_CORRUPT || code == SQLITE_NOTADB || message == "unsupported file format" }
 
-  /// Whether a statement did not fit the tables.
+  /// Whether a statement was invalid for the current tables.
   var isBadStatement: Bool { code == SQLITE_ERROR }
 
   var isRefusedWrite: Bool { reason == .cacheReadOnly || reason == .diskFull }

@@ -22,7 +22,7 @@ enum SQLValue {
   }
 }
 
-/// A prepared statement that can be run again and again.
+/// A reusable prepared statement.
 final class Statement {
   private let database: Database
   private var handle: OpaquePointer?
@@ -64,7 +64,8 @@ final class Statement {
     case .real(let number):
       return sqlite3_bind_double(handle, index, number)
     case .text(var text?):
-      // With its length, so that a NUL inside survives. Empty text may have no address, which would bind NULL.
+      // The length is passed so that an embedded NUL survives. An empty string may have a null pointer, which would
+      // bind NULL.
       guard !text.isEmpty else { return sqlite3_bind_text(handle, index, "", 0, copy) }
       return text.withUTF8 { bytes in
         bytes.withMemoryRebound(to: CChar.self) {

@@ -5,10 +5,10 @@ public struct CacheLocation: Sendable, Hashable {
   /// What an in-memory cache holds from the start.
   var contents: BreedCatalog?
 
-  /// A cache of the repository's own, which goes with it.
+  /// A private cache in memory, which is freed with its repository.
   public static let inMemory: CacheLocation = CacheLocation(directoryURL: nil)
 
-  /// A cache of the repository's own that starts as if it had synced `catalog`.
+  /// A private cache in memory that starts as if it had synced `catalog`.
   package static func inMemory(holding catalog: BreedCatalog) -> CacheLocation {
     CacheLocation(directoryURL: nil, contents: catalog)
   }

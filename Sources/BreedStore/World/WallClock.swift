@@ -1,6 +1,6 @@
 import WebGroundwork
 
-/// The date, and a way to wait.
+/// A source of the current date, with a clock to sleep on.
 public struct WallClock: Sendable {
   private let clock: any Clock<Duration>
   private let date: @Sendable () -> Date
@@ -33,7 +33,7 @@ public struct WallClock: Sendable {
     return Deadline(limit, for: subject, on: clock, now: date)
   }
 
-  /// Whether less than `lifetime` has passed since `date`. A date in the future says nothing, so it is not recent.
+  /// Whether less than `lifetime` has passed since `date`. A date in the future is unreliable, so it is not recent.
   func isRecent(_ date: Date, within lifetime: TimeInterval) -> Bool {
     let age = now.timeIntervalSince(date)
     return age >= 0 && age < lifetime

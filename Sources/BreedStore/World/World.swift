@@ -1,8 +1,8 @@
 /// Everything outside the program that a repository touches. Pass another world to swap any of it.
 ///
-/// Three things do not come from it. The date that orders racing writers and the wait for a lock use the system's clock,
-/// since the other process has a world of its own. And the jitter of a retry is random, since its one purpose is to differ
-/// between devices; a test sees it only as a wait on its clock, of a length that `RetryPolicy` bounds.
+/// Three things do not come from the world. The date that orders concurrent writers and the wait for a lock use the
+/// system's clock, since another process has its own world. The jitter of a retry is random, since its purpose is to
+/// differ between devices. A test sees it only as a wait on its clock, within the bounds of `RetryPolicy`.
 ///
 /// ```swift
 /// let world = World.live(urls: URLSet(base: backend), cache: .directory(folder))

@@ -35,8 +35,9 @@
 
     /// Leaves the redirect to Foundation, which asks the delegate and makes a new protocol for the next request.
     ///
-    /// If the response follows at once, the caller now and then gets none. So it waits: Foundation stops this protocol when
-    /// it follows the redirect, which cancels the wait, and only a delegate that refuses gets the response.
+    /// If the response is sent right after the redirect, the caller sometimes gets no response at all. So this waits
+    /// first. Foundation stops this protocol when it follows the redirect, which cancels the wait, so the response is
+    /// sent only if the delegate refuses the redirect.
     func follow(_ request: URLRequest, after response: HTTPURLResponse, on connection: Connection) async throws
       -> URLRequest?
     {
@@ -54,13 +55,13 @@
     static let addsCookies: Bool = false
     static let stubbedCache: URLCache? = nil
 
-    /// Nothing of ours is known to survive the copying of a configuration, so the lease is kept for good.
+    /// No property is known to survive the copying of a configuration, so the lease is never released.
     static func tie(_ lease: Slots.Lease, to configuration: URLSessionConfiguration) -> URLSessionConfiguration? {
       _ = Unmanaged.passRetained(lease)
       return configuration
     }
 
-    /// Returns the action that undoes it.
+    /// Returns a closure that undoes the interception.
     static func interceptSharedSession(with protocolClass: AnyClass) -> () -> Void {
       URLProtocol.registerClass(protocolClass)
       return { URLProtocol.unregisterClass(protocolClass) }

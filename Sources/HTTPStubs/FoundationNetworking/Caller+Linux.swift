@@ -17,8 +17,8 @@
       settings = SessionSettings(configuration: session?.configuration, protocolClass: protocolClass)
     }
 
-    /// Why this kind of task cannot be answered, if it cannot. A download's file must be put in a property of the
-    /// protocol that FoundationNetworking keeps to itself.
+    /// Why a stub cannot answer this kind of task, or nil if it can. A download's file has to be stored in a property
+    /// of the protocol that is internal to FoundationNetworking.
     var obstacle: String? {
       task is URLSessionDownloadTask ? "on Linux a download task cannot be stubbed; use a data task" : nil
     }
@@ -50,7 +50,7 @@
       }
     }
 
-    /// Tells the delegate that the whole body has gone, as Foundation's own protocol does directly.
+    /// Tells the delegate that the whole body has been sent, as Foundation's own protocol does.
     func reportUpload(of count: Int) {
       guard let session, let task, let delegate = task.delegate else { return }
       let size = Int64(count)
@@ -72,7 +72,7 @@
       }
     }
 
-    /// Puts a question on the delegate's queue. A delegate need not answer for a task that was cancelled.
+    /// Calls the delegate on its queue and awaits the answer. A delegate need not answer for a cancelled task.
     private static func ask<Answer: Sendable>(
       _ session: URLSession, _ question: @escaping @Sendable (@escaping @Sendable (Answer) -> Void) -> Void
     ) async throws -> Answer {
@@ -81,7 +81,7 @@
       return try await answers.wait { $0.first }
     }
 
-    /// Every request needs this field and each one reflected costs microseconds, so its position is looked up once.
+    /// Reflecting each field costs microseconds and every request needs this one, so its index is looked up once.
     private static func session(of task: URLSessionTask) -> URLSession? {
       var mirror = Mirror(reflecting: task)
       while mirror.subjectType != URLSessionTask.self, let parent = mirror.superclassMirror { mirror = parent }

@@ -11,7 +11,7 @@
       super.init(request: request, cachedResponse: cachedResponse, client: client)
     }
 
-    // Foundation reports a late cancellation through this property, and a second ending crashes it.
+    // Foundation reports a late cancellation through this property, and crashes if the task has already finished.
     override var client: (any URLProtocolClient)? {
       get { connection.hasEnded ? nil : super.client }
       set { super.client = newValue }
@@ -35,16 +35,16 @@
     }
 
     override func stopLoading() {
-      // This is also called to suspend a task, which may go on later.
+      // This is also called to suspend a task, which may be resumed later.
       if task?.state != .suspended, task?.state != .running { connection.close() }
     }
 
     private func respond() {
-      // A suspended task is left alone: its owner's `resume()` delivers what has piled up.
+      // A suspended task is not resumed here. Its owner's `resume()` delivers the queued events.
       respond(as: owner, to: caller) { [task] in if task?.state == .running { task?.resume() } }
     }
 
-    /// Reports the end of a task without meeting the deadlock in `data(for:)`.
+    /// Reports the end of a task in a way that avoids a deadlock in `data(for:)`.
     ///
     /// That method resumes its caller from inside the report, which needs the calling task's lock. A thread that
     /// cancels the task holds that lock while it waits for the session's queue, so a report made on the queue can wait
@@ -66,8 +66,8 @@
     }
   }
 
-  /// Takes the place of a stubbed session's cache, which would answer ahead of the stubs, and makes cancellation crash
-  /// now and then. It says "nothing cached" at once, so Foundation creates the protocol inside `resume()`.
+  /// Replaces a stubbed session's cache, which would answer before the stubs and sometimes makes cancellation crash. It
+  /// reports a cache miss synchronously, so Foundation creates the protocol inside `resume()`.
   private final class EmptyCache: URLCache, @unchecked Sendable {
     override func getCachedResponse(
       for dataTask: URLSessionDataTask, completionHandler: @escaping (CachedURLResponse?) -> Void
@@ -92,8 +92,8 @@
       return nil
     }
 
-    /// Returns the action that undoes it. `registerClass` misses the shared session once any session exists, but
-    /// that session's configuration can be changed at any time.
+    /// Returns a closure that undoes the interception. `registerClass` does not affect the shared session once any
+    /// session exists, but that session's configuration can be changed at any time.
     static func interceptSharedSession(with protocolClass: AnyClass) -> () -> Void {
       let configuration = URLSession.shared.configuration
       let protocols = configuration.protocolClasses
@@ -106,7 +106,7 @@
       }
     }
 
-    /// Renames a request for a password, to which Foundation would answer by hanging or by going to the real network.
+    /// Renames the authentication challenge header, on which Foundation would hang or use the real network.
     static func safeHeaders(_ headers: [String: String], status: Int) -> [String: String] {
       guard status == 401, let challenge = headers.first(where: { $0.key.lowercased() == "www-authenticate" }) else {
         return headers

@@ -8,7 +8,7 @@ struct Archive: Sendable {
     let reply: Stubs.Reply
     /// The entry as the file has it, to be written again with nothing lost.
     let original: JSONValue
-    /// Whether release 1.1 wrote its marks.
+    /// Whether its placeholders have the digests of release 1.1.
     let hasOldMarks: Bool
 
     func fingerprint(rules: Stubs.Cassette.Matching, withBody: Bool = true) -> Fingerprint {
@@ -30,7 +30,7 @@ struct Archive: Sendable {
     let log: Log
   }
 
-  /// In the order in which they began.
+  /// The entries, in the order in which their requests began.
   let entries: [Entry]
   /// What a cassette ignored when it sorted the entries; nil for any other file.
   let ignoredNames: [String]?

@@ -1,6 +1,6 @@
 /// HAR holds a body's text decoded, and a client expects the bytes that its `Content-Type` promises.
 enum Charset {
-  /// Browsers read Latin-1 and ASCII as Windows-1252, so their exports may hold its extra signs.
+  /// Browsers read Latin-1 and ASCII as Windows-1252, so their exports may contain its extra characters.
   private static let encodings: [String: [String.Encoding]] = [
     "utf-8": [.utf8], "utf8": [.utf8], "iso-8859-1": [.isoLatin1, .windowsCP1252],
     "latin1": [.isoLatin1, .windowsCP1252],

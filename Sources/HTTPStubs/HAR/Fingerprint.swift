@@ -1,4 +1,4 @@
-/// All that tells one request from another in a recording: its method, its URL, its body and any heeded headers.
+/// Identifies a request in a recording by its method, its URL, its body and any headers that the cassette matches on.
 struct Fingerprint: Sendable, Hashable {
   let method: String
   /// The URL without its query.
@@ -25,7 +25,7 @@ struct Fingerprint: Sendable, Hashable {
     self.init(method: request.method, address: request.address, body: body, header: request.header, rules: rules)
   }
 
-  /// How many of its values match any other.
+  /// How many of its values are redacted, and so match any value.
   var wildcardCount: Int { parts.count { $0.value == Redactor.placeholder } }
 
   /// Equal for equal requests, so that sorting by it keeps repeats in their order.
@@ -33,7 +33,8 @@ struct Fingerprint: Sendable, Hashable {
     ([location, method] + parts.map { "\($0.name)=\($0.value ?? "")" }).joined(separator: " ")
   }
 
-  /// How `sent` departs from the parts of this recorded request, in which a redacted value stands for those that fit.
+  /// Describes how `sent` differs from this recorded request. A redacted value matches any value that its placeholder
+  /// allows.
   func difference(from sent: Fingerprint, redaction: Stubs.Redaction) -> String? {
     parts.difference(from: sent.parts, redaction: redaction) { actual, recorded in
       guard let value = actual.value, let held = recorded.value, held.contains(Redactor.placeholder) else {

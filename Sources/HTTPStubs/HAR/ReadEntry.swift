@@ -1,6 +1,6 @@
 import WebGroundwork
 
-/// An exchange as it is read. Exporters leave out or null much that HAR 1.2 requires, so little is required here.
+/// A HAR entry for decoding. Exporters omit or null many fields that HAR 1.2 requires, so most are optional here.
 struct ReadEntry: Decodable {
   struct Request: Decodable, Sendable {
     private struct PostData: Decodable {
@@ -37,7 +37,7 @@ struct ReadEntry: Decodable {
     }
   }
 
-  /// A part of a request that only helps to match it, and so need not be readable.
+  /// Ignores a value that does not decode. It is used for the parts of a request that only help to match it.
   private struct Lenient<Value: Decodable & Sendable>: Decodable {
     let value: Value?
 
@@ -128,7 +128,7 @@ struct ReadEntry: Decodable {
     }
   }
 
-  /// Whether an empty body stands for one that the exporter left out.
+  /// Whether the body is empty because the exporter omitted it.
   private var lacksBody: Bool {
     let isBodiless = response.status < 200 || [204, 205, 304].contains(response.status)
     if isBodiless || Redirect.statuses.contains(response.status) || request.method.uppercased() == "HEAD" {
@@ -151,7 +151,7 @@ struct ReadEntry: Decodable {
 }
 
 extension Stubs.Reply {
-  /// Where that cannot be done, the header is made to say what the body is.
+  /// Encodes the body in the charset of its `Content-Type`. If that is impossible, it corrects the header instead.
   fileprivate mutating func encodeInItsCharset() {
     guard let type = header("Content-Type") else { return }
     if let encoded = Charset.encode(String(decoding: body, as: UTF8.self), as: type) {

@@ -4,23 +4,23 @@ import WebGroundwork
 struct Redactor {
   static let placeholder: String = NameSensitivity.placeholder
   static let markPrefix: String = placeholder + "-"
-  /// For messages, which show no mark.
+  /// A redactor for messages, whose placeholders have no digest.
   static let forMessages: Redactor = Redactor(redaction: .standard, digestsAmbiguousValues: false)
 
   let redaction: Stubs.Redaction
   var digestsAmbiguousValues: Bool = true
-  /// The values that must stay apart, each with its own placeholder, such as `REDACTED-3fa`.
+  /// The values that must remain distinguishable, each with its own placeholder, such as `REDACTED-3fa`.
   var marked: [String: String] = [:]
 
-  /// The placeholder with the first `digits` hexadecimal digits of the value's digest. So few digits tell values apart
-  /// without giving a key away.
+  /// Returns the placeholder with the first `digits` hexadecimal digits of the value's digest. That is enough to
+  /// distinguish values, and too little to reveal a key.
   static func mark(_ value: String, digits: Int = 4, asInRelease11: Bool = false) -> String {
     let digest = asInRelease11 ? Digest.ofRelease11Cassette(value) : Digest.of(value)
     return markPrefix + String(digest | 1 << 63, radix: 16).dropFirst().prefix(digits)
   }
 
-  /// Whether `value` may be what a recording holds as `recorded`. It goes by the placeholders alone, and not by which names
-  /// are secret, so that a recording outlasts a change to that list.
+  /// Whether `value` could have been recorded as `recorded`. It uses only the placeholders and not the list of secret
+  /// names, so that a recording still works after that list changes.
   static func value(_ value: String, fits recorded: String, hasOldMarks: Bool) -> Bool {
     func fits(_ value: String, _ recorded: String) -> Bool {
       guard recorded != value, recorded != placeholder else { return true }
@@ -119,7 +119,7 @@ struct Redactor {
     }
   }
 
-  /// Walks the text, valid or not, and replaces each value that stands under a secret key, however deep.
+  /// Scans the JSON, valid or not, and replaces each value under a secret key, at any depth.
   private func json(_ bytes: [UInt8], secretNumber: (String) -> String, other: (String) -> String) -> [UInt8] {
     var result: [UInt8] = []
     // For each open object, whether its current key is secret.
@@ -153,7 +153,7 @@ struct Redactor {
     return result
   }
 
-  /// The end of a text or a number; any other byte is a token by itself.
+  /// Returns the end of the string or number at `start`. Any other byte is a token by itself.
   private static func endOfToken(at start: Int, in bytes: [UInt8]) -> Int {
     guard bytes[start] == UInt8(ascii: "\"") else {
       guard "-0123456789".utf8.contains(bytes[start]) else { return start + 1 }

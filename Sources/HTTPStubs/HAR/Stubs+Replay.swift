@@ -29,7 +29,7 @@ extension Stubs {
     table.keep(archive.entries)
   }
 
-  /// The method and the URL, in which a redacted query value stands for any value.
+  /// The method and the URL to match. A redacted query value matches any value.
   private static func route(of entry: Archive.Entry) -> (key: [String?], matcher: Matcher) {
     let address = Address(entry.url)
     let expected = address.sortedQuery.map {

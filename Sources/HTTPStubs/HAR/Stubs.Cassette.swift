@@ -47,7 +47,8 @@ extension Stubs {
         .method(recorded.method), .location(Address(entries[0].url), ignoresPort: rules.ignoresPort), content,
       ])
       table.add(StubTable.Stub(matcher: matcher, replies: entries.map(\.reply), isOptional: true))
-      // The file is sorted by all that was not ignored then, so entries that only now are repeats may be out of order.
+      // The file was sorted by the values that counted when it was recorded. If more are ignored now, repeats may be
+      // out of order.
       if let ignored = archive.ignoredNames, !Set(rules.ignoredNames).isSubset(of: ignored),
         Set(entries.map(\.reply.body)).count > 1,
         Set(entries.map { $0.fingerprint(rules: Cassette.Matching()) }).count > 1
@@ -70,7 +71,7 @@ extension Stubs {
       public static let once: Mode = Mode(name: "once")
       /// Replays what the file holds, and records any other request.
       public static let newEntries: Mode = Mode(name: "newEntries")
-      /// Records everything anew.
+      /// Records every request again, and replaces the file.
       public static let again: Mode = Mode(name: "again")
 
       func heeding(_ environment: [String: String]) -> Mode {
@@ -78,25 +79,25 @@ extension Stubs {
       }
     }
 
-    /// What counts, besides the method, the URL and the body, and what does not.
+    /// Which parts of a request are compared when it is matched with a recorded one.
     public struct Matching: Sendable, Hashable {
-      /// Names in the query that do not count, such as a timestamp's.
+      /// The query items to ignore, such as a timestamp.
       public var ignoredQueryItems: Set<String>
-      /// Keys in JSON and fields in forms that do not count: a key at any depth, or a path such as `meta.nonce`.
+      /// The JSON keys and form fields to ignore: a key at any depth, or a path such as `meta.nonce`.
       public var ignoredBodyKeys: Set<String>
-      /// The headers that count.
+      /// The headers to compare.
       public var headers: Set<String>
-      /// Whether the URL's port does not count, as for a local server that takes a free one on each run.
+      /// Whether to ignore the URL's port, as for a local server that takes a free one on each run.
       public var ignoresPort: Bool = false
 
-      /// Creates the rules; by default the whole query and body count, and no header does.
+      /// Creates the rules. By default the whole query and body are compared, and no header is.
       public init(ignoredQueryItems: Set<String> = [], ignoredBodyKeys: Set<String> = [], headers: Set<String> = []) {
         self.ignoredQueryItems = ignoredQueryItems
         self.ignoredBodyKeys = ignoredBodyKeys
         self.headers = headers
       }
 
-      /// Creates the rules, and says whether the port counts.
+      /// Creates the rules, and says whether to ignore the port.
       public init(
         ignoredQueryItems: Set<String> = [], ignoredBodyKeys: Set<String> = [], headers: Set<String> = [],
         ignoresPort: Bool

@@ -89,14 +89,15 @@ extension Stubs {
       return try Archive(JSONEncoder().encode(["log": ["entries": entries]]), name: "The recording").entries
     }
 
-    /// A replay that is no cassette may fall back on the order of the entries for one URL, so there bodies are not sorted.
+    /// A plain replay may answer requests for one URL in file order, so only a cassette's entries are also sorted by
+    /// body.
     private func sortKey(of entry: Archive.Entry) -> String {
       if let cassetteRules { return entry.fingerprint(rules: cassetteRules).sortKey }
       return entry.fingerprint(rules: Cassette.Matching(), withBody: false).sortKey
     }
 
-    /// Finds the values that must stay apart, and gives each one placeholder wherever it stands, in requests and replies.
-    /// They are the doubtful ones, and the secrets that are all that tells two requests apart.
+    /// Assigns a distinct placeholder, in both requests and replies, to each value that must remain distinguishable.
+    /// Those are the ambiguous values, and any secret that is the only difference between two requests.
     private func marks(for exchanges: [Exchange]) throws -> [String: String] {
       let rules = cassetteRules ?? Cassette.Matching()
       let redacted = try write(exchanges, with: Redactor(redaction: redaction)).map { $0.fingerprint(rules: rules) }

@@ -7,7 +7,7 @@ extension Stubs {
   /// let redaction = Stubs.Redaction.standard.adding("email").rewritingBodies { $0.replacing("Ada", with: "A.") }
   /// ```
   public struct Redaction: Sendable {
-    /// Gets a name in lowercase, and whether it is a key in JSON.
+    /// Classifies a lowercase name. The second argument says whether it is a JSON key.
     private let judge: @Sendable (String, Bool) -> NameSensitivity
     private(set) var rewriteBody: (@Sendable (String) -> String)?
 
@@ -37,7 +37,8 @@ extension Stubs {
       return Redaction(judge: { names.contains($0) ? .credential : judge($0, $1) }, rewriteBody: rewriteBody)
     }
 
-    /// Also passes each text body, of a request or a reply, through `rewrite`, for secrets that no name points to.
+    /// Also passes each text body, of a request or a reply, through `rewrite`, for secrets that cannot be found by
+    /// name.
     ///
     /// A cassette rewrites a request in the same way before it matches it. Requests that `rewrite` makes equal are
     /// repeats of one request.

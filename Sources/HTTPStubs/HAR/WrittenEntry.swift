@@ -1,6 +1,6 @@
 import WebGroundwork
 
-/// An exchange as it is written, with every field that HAR 1.2 requires. Fields that start with `_` are extensions.
+/// A HAR entry for encoding, with every field that HAR 1.2 requires. Fields that start with `_` are extensions.
 struct WrittenEntry: Encodable {
   private struct Pair: Encodable {
     let name: String
@@ -14,7 +14,8 @@ struct WrittenEntry: Encodable {
     let encoding: String?
 
     init(_ body: Data, mimeType: String?) {
-      // A reader encodes text in the stated charset, so bytes that would not come back that way are kept as they are.
+      // A reader encodes text in the stated charset, so a body that would not survive that round trip is stored as
+      // bytes.
       let text = Body(body, contentType: nil).text.flatMap { Charset.encode($0, as: mimeType) == body ? $0 : nil }
       size = body.count
       self.mimeType = mimeType ?? ""
@@ -49,11 +50,11 @@ struct WrittenEntry: Encodable {
     let _errorCode: Int?
   }
 
-  /// Stands for every time, so that the same traffic gives the same bytes.
+  /// The date of every entry, so that the same traffic gives the same file.
   static let epoch: String = "1970-01-01T00:00:00.000Z"
 
   private let startedDateTime: String = epoch
-  /// The version of the digest in its marks. Release 1.1 wrote none.
+  /// The version of the digest in its placeholders. Release 1.1 wrote no version.
   private let _marks: Int = 2
   private let time: Int = 0
   private let request: Request

@@ -1,5 +1,5 @@
-/// The bridge to Foundation. Subclasses say which stub set answers, and each platform's `StubProtocol` says how events
-/// reach Foundation's thread.
+/// The kit's base `URLProtocol`. Subclasses choose which stub set answers, and each platform's `StubProtocol` delivers
+/// the events to Foundation's thread.
 class BaseProtocol: URLProtocol {
   /// The stub set that answers a protocol's requests, and the configuration to which it was added.
   struct Owner: @unchecked Sendable {

@@ -1,5 +1,5 @@
-/// Holds one task's events until Foundation's own thread can take them. They go out in order, with one ending, and
-/// nothing follows that ending or a cancellation.
+/// Queues one task's events until Foundation's own thread can receive them. They are delivered in order, with exactly
+/// one final event, and nothing is delivered after that or after a cancellation.
 final class Connection: Sendable {
   enum Event: Sendable {
     case redirect(URLRequest, after: HTTPURLResponse)
@@ -67,7 +67,7 @@ final class Connection: Sendable {
     producer?.cancel()
   }
 
-  /// Hands the waiting events to the protocol's client. `reportEnd` is given the last call to make.
+  /// Delivers the queued events to the protocol's client. The final call is passed to `reportEnd` to make.
   func deliver(to loader: URLProtocol, reportEnd: (@escaping () -> Void) -> Void = { $0() }) {
     let events = state.update { state in
       state.expectsDelivery = false

@@ -1,6 +1,6 @@
 import WebGroundwork
 
-/// Plays the part of the server and the network for one task: waits, redirects, cookies and the body.
+/// Simulates the server and the network for one task: delays, redirects, cookies and the body.
 struct Responder: Sendable {
   let table: StubTable
   let caller: Caller
@@ -16,7 +16,7 @@ struct Responder: Sendable {
     let hasBody = readBody != nil || request.httpBody?.isEmpty == false
     if hasBody, (request.httpMethod ?? "GET") == "GET" {
       _ = table.refuse(Stubs.Request(request), because: "it is a GET with a body, which URLSession refuses to send")
-      // The caller gets what a real connection would give, in its words.
+      // The caller gets the same error and message as from a real connection.
       let error = URLError(
         .dataLengthExceedsMaximum, userInfo: [NSLocalizedDescriptionKey: "resource exceeds maximum size"])
       return connection.send([.failure(Stubs.Request(request).failing(with: error))])
@@ -62,8 +62,8 @@ struct Responder: Sendable {
     }
   }
 
-  /// Returns nil if `response` leads nowhere. Like Foundation's own protocol, it keeps only cookies from another origin, so
-  /// that a test sees a client leak its key.
+  /// Returns the next request, or nil if `response` is not a redirect. Like Foundation's own protocol, it drops only
+  /// cookies at another origin, so that a test can catch a client that leaks its key.
   private static func request(following response: HTTPURLResponse, to previous: Stubs.Request) -> URLRequest? {
     let location = response.value(forHTTPHeaderField: "Location")
     guard
@@ -81,7 +81,7 @@ struct Responder: Sendable {
     return request
   }
 
-  /// Serves the reply's waits, and turns a computed or passed-through reply into a plain one.
+  /// Waits for the reply's gate and delay, and resolves a computed or passed-through reply into a plain one.
   private func settle(_ answer: StubTable.Answer) async throws -> StubTable.Answer {
     var answer = answer
     let reply = answer.reply

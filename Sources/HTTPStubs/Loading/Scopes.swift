@@ -23,7 +23,7 @@ extension Stubs {
   }
 }
 
-/// The open scopes on sessions that a test cannot configure, and the rule of whose request is whose.
+/// Tracks the open scopes on sessions that a test cannot configure, and decides which scope a request belongs to.
 package final class Scopes: Sendable {
   private final class Ticket: Sendable {}
 
@@ -51,14 +51,14 @@ package final class Scopes: Sendable {
     self.intercept = intercept
   }
 
-  /// Has a new configuration answered by the scopes on new sessions, unless it is made outside all of them.
+  /// Routes a new configuration's requests to the scopes on new sessions, unless it was created outside every scope.
   package static func adopt(_ configuration: URLSessionConfiguration) {
     guard tickets[newSessions.subject] != nil || newSessions.state.read({ !$0.tables.isEmpty }) else { return }
     configuration.protocolClasses = [NewSessionProtocol.self] + (configuration.protocolClasses ?? [])
     configuration.urlCache = Platform.stubbedCache
   }
 
-  /// The protocols of a configuration that is to be answered by no scope.
+  /// The configuration's protocols without the kit's, for a session that no scope should answer.
   static func unscopedProtocols(of configuration: URLSessionConfiguration) -> [AnyClass] {
     (configuration.protocolClasses ?? []).filter { $0 != NewSessionProtocol.self }
   }

@@ -5,7 +5,7 @@ struct SessionSettings: @unchecked Sendable {
   /// The kit's protocol in that configuration.
   let protocolClass: AnyClass
 
-  /// The protocols that would have been asked had this set declined.
+  /// The protocols after this set's, which would handle a request that it declines.
   var laterProtocols: [AnyClass] {
     Array((configuration?.protocolClasses ?? []).drop { $0 != protocolClass }.dropFirst())
   }

@@ -1,7 +1,8 @@
 /// Gives each configuration a `URLProtocol` subclass that leads to its own stub set.
 ///
-/// A class is all that a configuration hands to Foundation, so the slot's number is spelled in binary in a generic
-/// class: `SlotProtocol<One<Zero<Root>>>`. Numbers are never reused, so a stale class cannot reach a newer set.
+/// A configuration passes only a class to Foundation, and no instance. So the slot's number is encoded in binary in a
+/// generic class, such as `SlotProtocol<One<Zero<Root>>>`. Numbers are never reused, so a stale class cannot reach a
+/// newer set.
 enum Slots {
   /// Keeps a slot filled for as long as some configuration holds it.
   final class Lease: Sendable {

@@ -42,7 +42,7 @@ extension Stubs.Reply {
     }
   }
 
-  /// The body from `offset` on, and the ending.
+  /// The events for the body from `offset` on, and the final event.
   func closingEvents(for request: Stubs.Request, from offset: Int) -> [Connection.Event] {
     let body = sentBody(for: request)
     let ending: Connection.Event = interruption.map { .failure(request.failing(with: $0.error)) } ?? .finish

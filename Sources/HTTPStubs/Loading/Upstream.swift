@@ -57,7 +57,7 @@ final class Upstream: NSObject, URLSessionDataDelegate, Sendable {
     _ session: URLSession, task: URLSessionTask, willPerformHTTPRedirection response: HTTPURLResponse,
     newRequest request: URLRequest, completionHandler: @escaping @Sendable (URLRequest?) -> Void
   ) {
-    // Answering for a cancelled task traps on Linux.
+    // Calling the handler for a cancelled task crashes on Linux.
     if task.state == .running { completionHandler(nil) }
   }
 
@@ -90,8 +90,8 @@ final class Upstream: NSObject, URLSessionDataDelegate, Sendable {
 }
 
 extension Stubs.Reply {
-  /// A real response whose body is already unpacked, without the headers that described its packing. The answer to
-  /// a HEAD has no body, and keeps them.
+  /// Builds a reply from a response whose body is already decompressed, without the headers that described its
+  /// encoding. A response to HEAD has no body, and keeps those headers.
   static func decoded(status: Int, fields: [(name: String, value: String)], body: Data, method: String?) -> Self {
     var reply = Self(outcome: .http(status: status), body: body)
     reply.statesLength = method?.uppercased() != "HEAD"

@@ -47,7 +47,7 @@ struct Address: Sendable {
 
   var sortedQuery: [Parameter] { query.sorted { ($0.name, $0.value ?? "") < ($1.name, $1.value ?? "") } }
 
-  /// By name. The values of one name stay in their order, which may be what a server goes by.
+  /// Sorts by name. The values of one name keep their order, which may matter to a server.
   static func sorted(_ parameters: [Parameter]) -> [Parameter] { parameters.sorted { $0.name < $1.name } }
 
   var withoutPort: Address {

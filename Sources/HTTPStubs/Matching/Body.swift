@@ -1,6 +1,6 @@
 import WebGroundwork
 
-/// A body, and what it means: JSON and forms are the same whatever their order, spacing and escapes.
+/// A body, parsed for comparison. JSON and forms are equal regardless of their order, spacing and escapes.
 struct Body: Sendable {
   enum Kind {
     case json, form, multipart, other
@@ -118,7 +118,8 @@ struct Body: Sendable {
 }
 
 extension [Body.Part] {
-  /// Says where `found` first departs from these parts, with no secret in it; nil if it does not.
+  /// Describes the first difference between `found` and these parts, with secrets redacted. Returns nil if there is
+  /// none.
   func difference(from found: [Body.Part], redaction: Stubs.Redaction, fits: (Body.Part, Body.Part) -> Bool = (==))
     -> String?
   {

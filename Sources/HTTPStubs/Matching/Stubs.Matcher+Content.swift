@@ -51,7 +51,7 @@ extension Stubs.Matcher {
     return Self("form \(shown.joined(separator: "&"))", found: difference) { difference($0) == nil }
   }
 
-  /// Names the key or the field that differs, if both bodies have such.
+  /// Names the key or the field that differs, if both bodies are JSON or forms.
   private static func difference(from expected: Data, in request: Stubs.Request) -> String {
     let wanted = Body(expected, contentType: nil)
     let sent = request.content
@@ -61,7 +61,7 @@ extension Stubs.Matcher {
     return difference
   }
 
-  /// The start of the body, with no secret in it. Text that has no keys to go by is left out if it speaks of one.
+  /// The start of the body, with secrets redacted. Unstructured text is omitted if it mentions a secret's name.
   private static func excerpt(_ data: Data, contentType: String? = nil) -> String {
     guard !data.isEmpty else { return "an empty body" }
     let body = Body(data, contentType: contentType)

@@ -19,7 +19,8 @@ extension Stubs.Matcher.Condition {
     return "expected \(expectation)" + (finding(request).map { ", found \($0)" } ?? "")
   }
 
-  /// A wrong path counts for more than any other miss, and the more so the more it differs.
+  /// How far the request is from matching. A wrong path weighs more than any other mismatch, in proportion to how much
+  /// it differs.
   fileprivate func distance(from request: Stubs.Request) -> Double {
     guard let expectedPath else { return gap?(request) ?? (finding(request) == nil ? 2 : 1) }
     let expected = Array(expectedPath.prefix(200))

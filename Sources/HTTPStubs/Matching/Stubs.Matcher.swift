@@ -1,7 +1,7 @@
 extension Stubs {
   /// A test of a request. Combine matchers with `&&`, `||` and `!`.
   public struct Matcher: Sendable, CustomStringConvertible {
-    /// One thing that must hold, and how to tell a person why it did not.
+    /// One predicate on a request, with a way to describe a mismatch.
     struct Condition: Sendable {
       let expectation: String
       let holds: @Sendable (Request) -> Bool
@@ -10,7 +10,7 @@ extension Stubs {
       var expectedPath: String?
       /// Whether the request would satisfy it if secret values did not count. A message shows neither value.
       var differsOnlyInSecrets: @Sendable (Request) -> Bool = { _ in false }
-      /// How far from holding it is, from 0 to 1, where that can be told.
+      /// How far a request is from satisfying the condition, from 0 to 1, if that can be measured.
       var gap: (@Sendable (Request) -> Double)?
     }
 

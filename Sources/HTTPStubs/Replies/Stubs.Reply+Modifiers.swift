@@ -35,7 +35,7 @@ extension Stubs.Reply {
     with { $0.interruption = (max(byteCount, 0), error) }
   }
 
-  /// Takes over the modifiers, bar the waits already served, of the computed reply that produced this one.
+  /// Copies the modifiers of the computed reply that produced this one, except the waits that have already passed.
   func inheriting(from outer: Self) -> Self {
     headers(outer.headers).with {
       $0.bytesPerSecond = $0.bytesPerSecond ?? outer.bytesPerSecond

@@ -99,7 +99,7 @@ extension Stubs {
     /// No answer: the request ends when it is cancelled or times out.
     public static var never: Reply { status(200).held(by: Gate()) }
 
-    /// What the protocols behind the set, and so the network, answer.
+    /// Passes the request to the session's other protocols, and so to the network.
     public static var passThrough: Reply { Reply(outcome: .passThrough) }
 
     static func failure(_ code: Failure.Code, _ description: String) -> Reply {

@@ -1,7 +1,8 @@
 #if canImport(FoundationNetworking)
   import CHTTPStubsEverywhere
 
-  /// The C target defines the two getters, which win over the shared library's. This gives them their hook.
+  /// The C target defines the two getters, which take precedence over the shared library's. This installs the hook that
+  /// they call.
   enum Getters {
     static let replaceOnce: Void = HTTPStubsSetConfigurationHook { pointer in
       if let pointer { Scopes.adopt(Unmanaged<URLSessionConfiguration>.fromOpaque(pointer).takeUnretainedValue()) }

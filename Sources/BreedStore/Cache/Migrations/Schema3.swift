@@ -66,7 +66,7 @@ enum Schema3 {
   }
 
   /// Version 2 did not know which URL had answered, and may have kept a fragment or a temporary redirect's target. So
-  /// its photos lose their validators, and are fetched anew within a day.
+  /// its photos lose their validators, and are downloaded again within a day.
   private static func movePhotosToReplies(_ database: Database) throws {
     let move = try Statement(
       """
