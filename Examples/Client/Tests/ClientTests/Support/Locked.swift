@@ -1,1 +1,1 @@
-../../../../../Sources/WebGroundwork/Locked.swift
+../../../../../Sources/WebGroundwork/Concurrency/Locked.swift
