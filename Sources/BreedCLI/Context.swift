@@ -95,7 +95,7 @@ struct Context: Sendable {
     throw Exit.notFound(
       "There is no breed named \"\(name.excerpt())\" in \(Source.label(for: catalog.source)).",
       hint: (names.isEmpty ? "Run `breeds list` to see what it has." : "The nearest names: \(names).")
-        + Advice.ifSample(catalog))
+        + Advice.noteIfSample(catalog))
   }
 
   /// How long ago `date` was, such as "3 minutes ago".

@@ -96,14 +96,14 @@ extension Breed {
     }
 
     /// The value with its strings trimmed and in NFC, and without null members.
-    package var tidied: Detail {
+    package var normalized: Detail {
       switch value {
       case .text(let text):
         return Detail(text.trimmed.composed)
       case .list(let list):
-        return Detail(list.map(\.tidied))
+        return Detail(list.map(\.normalized))
       case .object(let object):
-        var members = object.mapValues(\.tidied)
+        var members = object.mapValues(\.normalized)
         for (key, member) in object where member.isNull || !key.isASCII {
           let tidy = members.removeValue(forKey: key)
           if !member.isNull { members[key.composed] = tidy }

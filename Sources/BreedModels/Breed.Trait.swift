@@ -88,7 +88,7 @@ extension Breed {
   /// Returns whether the feed flags the breed with `trait`, by 1 and 0, true and false or yes and no; `nil` if it does
   /// not say.
   public func has(_ trait: Trait) -> Bool? {
-    detail(for: trait)?.truth
+    detail(for: trait)?.booleanValue
   }
 
   package func detail(for trait: Trait) -> Detail? {
@@ -103,7 +103,7 @@ extension Breed {
 
 extension Breed.Detail {
   /// The value interpreted as a flag.
-  package var truth: Bool? {
+  package var booleanValue: Bool? {
     if let integer { return integer == 0 || integer == 1 ? integer == 1 : nil }
     guard let text, text.utf8.count <= "false".utf8.count else { return flag }
     switch text.lowercased() {

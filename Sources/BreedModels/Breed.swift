@@ -50,7 +50,7 @@ public struct Breed: Sendable, Hashable, Identifiable {
   /// A detail cannot have a field's key, and gets the prefix `feed_` if it would.
   public var details: [String: Detail] = [:] {
     didSet {
-      for key in Field.topKeys where details[key] != nil { details.setAside(key) }
+      for key in Field.topKeys where details[key] != nil { details.moveToUnusedKey(key) }
     }
   }
 
@@ -122,7 +122,7 @@ extension Breed {
 
 extension [String: Breed.Detail] {
   /// Moves a value to an unused key.
-  package mutating func setAside(_ key: String) {
+  package mutating func moveToUnusedKey(_ key: String) {
     let newKey = freeKey(for: key)
     self[newKey] = removeValue(forKey: key)
   }

@@ -9,7 +9,7 @@ package struct Quantity: Sendable, Hashable {
 
   private static let lengthLimit: Int = 200
   private static let dashes: Set<Character> = ["-", "–", "—", "‐", "‑", "−", "~"]
-  /// The words that may stand between the ends of a range, as a dash does.
+  /// The words that may come between the ends of a range, as a dash does.
   private static let connectors: Set<String> = ["to", "à", "a", "bis", "tot", "til", "till", "do", "до"]
   private static let sexes: Set<String> = [
     "male", "males", "female", "females", "mâle", "mâles", "femelle", "femelles",

@@ -9,7 +9,7 @@ final class StubTable: Sendable {
     /// Where its computed replies run.
     var context: TaskContext?
     /// For a replay: how each reply's recorded request differs from this one, or nil where it matches.
-    var objections: (@Sendable (Stubs.Request) -> [String?])?
+    var mismatches: (@Sendable (Stubs.Request) -> [String?])?
   }
 
   /// A request, the reply chosen for it, and the moment from which that reply's waits count.
@@ -36,7 +36,7 @@ final class StubTable: Sendable {
     var requests: [Stubs.Request] = []
     var awaitedCount: Int = 0
     /// What went wrong, whether or not the code under test noticed.
-    var complaints: [String] = []
+    var reportedProblems: [String] = []
     var clock: any Clock<Duration>
     var passesThrough: Bool = false
     var recorder: Stubs.Recorder?
@@ -50,13 +50,14 @@ final class StubTable: Sendable {
 
     /// Takes the first unused reply whose recorded request matches, or else the last that matches. If none matches, it
     /// chooses among all of them.
-    mutating func takeReply(ofStub index: Int, for request: Stubs.Request, objections: [String?]?) -> Stubs.Reply {
+    mutating func takeReply(ofStub index: Int, for request: Stubs.Request, mismatches: [String?]?) -> Stubs.Reply {
       let all = stubs[index].replies.indices
-      let fitting = all.filter { objections?[$0] == nil }
+      let fitting = all.filter { mismatches?[$0] == nil }
       let candidates = fitting.isEmpty ? Array(all) : fitting
       let chosen = candidates.first { !used[index][$0] } ?? candidates[candidates.count - 1]
-      if let objection = objections?[chosen] {
-        complaints.append("\(request) got the reply that was recorded for another request: it was found \(objection).")
+      if let mismatch = mismatches?[chosen] {
+        reportedProblems.append(
+          "\(request) got the reply that was recorded for another request: it was found \(mismatch).")
       }
       used[index][chosen] = true
       return stubs[index].replies[chosen]
@@ -96,7 +97,7 @@ final class StubTable: Sendable {
           ? "The stub [\(stub.matcher)] was never used."
           : "The stub [\(stub.matcher)] gave only \(used.count { $0 }) of its \(stub.replies.count) replies."
       }
-      return state.complaints + unused
+      return state.reportedProblems + unused
     }
   }
 
@@ -118,8 +119,8 @@ final class StubTable: Sendable {
     state.read { $0.stubs }.contains { !$0.isRemoved && $0.matcher.matches(request) }
   }
 
-  func complain(_ complaint: String) {
-    state.update { $0.complaints.append(complaint) }
+  func report(_ problem: String) {
+    state.update { $0.reportedProblems.append(problem) }
   }
 
   /// Logs a request that no stub may answer, and why.
@@ -127,7 +128,7 @@ final class StubTable: Sendable {
     let failure = Stubs.Failure(.unsupported, "No stub can answer \(request): \(reason).")
     state.update {
       $0.requests.append(request)
-      $0.complaints.append(failure.description)
+      $0.reportedProblems.append(failure.description)
     }
     return failure
   }
@@ -171,10 +172,12 @@ final class StubTable: Sendable {
       reply = .failure(
         .unmatched, Stubs.Matcher.explainMiss(of: request, among: stubs.filter { !$0.isRemoved }.map(\.matcher)))
     }
-    let objections = index.flatMap { stubs[$0].objections?(request) }
+    let mismatches = index.flatMap { stubs[$0].mismatches?(request) }
     return state.update { state in
-      if let index { reply = state.takeReply(ofStub: index, for: request, objections: objections) }
-      if case .failure(let failure as Stubs.Failure) = reply.outcome { state.complaints.append(failure.description) }
+      if let index { reply = state.takeReply(ofStub: index, for: request, mismatches: mismatches) }
+      if case .failure(let failure as Stubs.Failure) = reply.outcome {
+        state.reportedProblems.append(failure.description)
+      }
       state.requests.append(request)
       let clock = reply.clock ?? state.clock
       return Answer(

@@ -32,7 +32,7 @@ import Testing
   }
 
   @Test(arguments: ["shelter_key", "my_token", "appid"])
-  func aDoubtfulValueIsHiddenAndStillKeepsFeedsApart(name: String) throws {
+  func anAmbiguousValueIsRedactedAndStillDistinguishesFeeds(name: String) throws {
     let hidden = try #require(shown("\(name)=s3cr3t"))
     #expect(!hidden.contains("s3cr3t"))
     #expect(hidden != shown("\(name)=other"))

@@ -4,7 +4,7 @@ import Testing
 @testable import BreedAPI
 
 #if canImport(FoundationNetworking)
-  /// The words of several versions of libcurl, since the socket tests meet only the one that is installed.
+  /// The messages of several versions of libcurl, since the socket tests meet only the one that is installed.
   @Suite struct CurlFailureTests {
     @Test(
       arguments: [

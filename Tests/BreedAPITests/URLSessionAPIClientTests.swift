@@ -149,7 +149,7 @@ import Testing
     #expect(try await URLSessionAPIClient(session: URLSession(configuration: .ephemeral)).load(request).0 == body)
   }
 
-  @Test(.linuxOnly) func whatCannotBeSentAsItIsIsRefused() async throws {
+  @Test(.linuxOnly) func aRequestThatCannotBeSentUnchangedIsRejected() async throws {
     let server = try LoopbackServer { $0.reply() }
     var (withBody, withBreak) = (URLRequest(url: server.url), URLRequest(url: server.url))
     withBody.httpBody = Data("x".utf8)

@@ -13,7 +13,7 @@ import Testing
     shell = try Shell()
   }
 
-  @Test mutating func theVariablesChooseTheFeedAndTheKeyAndFlagsBeatThem() async {
+  @Test mutating func theVariablesChooseTheFeedAndTheKeyAndFlagsOverrideThem() async {
     shell.stubs.on(.any).reply(.json(feed("Van")), .status(401))
     shell.variables.merge(["BREEDS_URL": "https://a.invalid/f", "BREEDS_API_KEY": "sesame"]) { $1 }
     #expect(await shell("sync --json").json?["source"] as? String == "https://a.invalid/f")

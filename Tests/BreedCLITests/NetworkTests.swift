@@ -39,7 +39,7 @@ import Testing
     #expect(result.errors.contains("No secure connection") && result.errors.contains(cause), "\(result.errors)")
   }
 
-  @Test func aPortThatSpeaksNoTLSIsFinal() async throws {
+  @Test func aPortWithoutTLSIsNotRetried() async throws {
     let result = try await syncOverTLS(fault: "plain")
     #expect(result.output.text == "1 connections\n")
     #expect(result.errors.contains("No secure connection"), "\(result.errors)")

@@ -3,7 +3,7 @@ import Testing
 
 /// What only a real process can show: signals, permissions, pipes and other processes.
 @Suite(.timeLimit(.minutes(5))) struct ProcessTests {
-  /// Root is bound by permissions only once it has given up the right to override them.
+  /// Root is bound by permissions only without the capabilities that override them.
   static let asUser = getuid() == 0 ? "setpriv --bounding-set=-dac_override --inh-caps=-dac_override" : ""
 
   let folder: Folder
@@ -30,7 +30,7 @@ import Testing
   }
 
   @Test(arguments: [SIGKILL, SIGINT])
-  func aSignalInTheMiddleOfAWriteLeavesTheOldEditionWhole(signal: Int32) async throws {
+  func aSignalDuringAWriteLeavesTheOldBreedsIntact(signal: Int32) async throws {
     let file = try folder.write("feed.json", edition(0))
     // The trigger never returns, so the next sync cannot get past its last row.
     try folder.write(
@@ -127,7 +127,7 @@ import Testing
     #expect(result.output.text == "137\n137\nold.png\nmine\n", "\(result.errors)")
   }
 
-  @Test func aClosedPipeIsMetWithSilenceAndStandardInputIsAFeed() async throws {
+  @Test func aClosedPipePrintsNoErrorAndStandardInputIsAFeed() async throws {
     try folder.write("feed.json", edition(1))
     let result = try await start(
       #"cat feed.json | "$B" sync --file - >/dev/null; { "$B" list --json; echo $? >&2; } | head -c 1"#

@@ -107,14 +107,14 @@ import Testing
     #expect(rows == ["\"lap\"\tyes\t", "\"LAP\"\toften\t", "\"Size\"\t2\t3", "\"size\"\t1\t"])
   }
 
-  @Test func aSearchTakesTheSameAndSuggestsConditions() async {
+  @Test func aSearchAcceptsConditionsAndSuggestsThem() async {
     #expect(await initials("search hair") == "")
     #expect(await initials("search hair --names --where lap=no") == "V")
     #expect(
       await shell("search child-friendly lap cats").errors.hasSuffix("list --where 'child_friendly>=4' --where lap\n"))
   }
 
-  @Test func aSpreadsheetGetsEveryColumnAndNothingToRun() async {
+  @Test func csvHasEveryColumnAndNoFormulas() async {
     shell.stubs.on(.any).reply(
       .json(
         #"[{"name": "=A", "@k": "a;=1", "n": -2, "o": {"p": "\"\u001b\"\nz"}, "o.p": ["-1"]}, {"name": "é", "t": true}]"#

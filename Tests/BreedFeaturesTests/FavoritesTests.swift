@@ -47,7 +47,7 @@ import Testing
     #expect(!FileManager.default.fileExists(atPath: file.path))
   }
 
-  @Test @available(iOS 17, macOS 14, *) func aFavouriteFollowsARenameAndOutlastsTheCache() async throws {
+  @Test @available(iOS 17, macOS 14, *) func aFavouriteFollowsARenameAndSurvivesClearingTheCache() async throws {
     let stubs = Stubs()
     stubs.on(.any).reply(
       .json(#"[{"id": "pixi", "name": "Pixie-bob"}]"#), .json(#"[{"id": "pixi", "name": "Pixie Bob"}]"#))

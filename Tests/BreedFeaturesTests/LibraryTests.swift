@@ -30,7 +30,7 @@ import Testing
     await running.value
   }
 
-  @Test @available(iOS 17, macOS 14, *) func onlyAPersonRefreshesAFreshCache() async {
+  @Test @available(iOS 17, macOS 14, *) func onlyAnExplicitRefreshSyncsAFreshCache() async {
     let library = BreedLibrary(repository)
     await library.refreshIfStale()
     await library.refreshIfStale()
@@ -41,7 +41,7 @@ import Testing
     #expect(library.breeds.count == 14)
   }
 
-  @Test @available(iOS 17, macOS 14, *) func theRowsAreFoundOnceAndAViewHearsOfEachChange() async {
+  @Test @available(iOS 17, macOS 14, *) func theRowsAreComputedOnceAndEachChangeIsObserved() async {
     let library = BreedLibrary(repository)
     let changes = Locked(0)
     func watch() {
@@ -59,7 +59,7 @@ import Testing
     #expect(first.withUnsafeBufferPointer(\.baseAddress) == second.withUnsafeBufferPointer(\.baseAddress))
   }
 
-  @Test @available(iOS 17, macOS 14, *) func aPhotoIsThereAtOnceAndNeverGoesAgain() async {
+  @Test @available(iOS 17, macOS 14, *) func aLoadedPhotoIsAvailableAtOnceAndNeverBecomesNil() async {
     stubs.on(.any).reply(.data(png()).headers(["Cache-Control": "no-cache"]), .status(404))
     let (library, breed) = (BreedLibrary(repository), Breed.sample)
     #expect(library.photo(of: breed).data == nil)

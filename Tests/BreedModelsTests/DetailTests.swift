@@ -43,7 +43,7 @@ func breed(_ json: String) throws -> Breed { try JSONDecoder().decode(Breed.self
     #expect(Breed(name: "Manx", lifeSpan: text).lifeSpanYears == years)
   }
 
-  @Test func kilogramsComeFromPoundsOnlyIfTheyMust() {
+  @Test func kilogramsAreConvertedFromPoundsOnlyIfMissing() {
     #expect(Breed.Weight(metric: "3 - 5 kg", imperial: "7 - 10").kilograms == 3...5)
     #expect(Breed.Weight(imperial: "1 - 2 lbs").kilograms == 0.453_592_37...0.907_184_74)
     #expect(Breed.Weight(metric: "7 lb").kilograms == nil)
@@ -107,7 +107,7 @@ func breed(_ json: String) throws -> Breed { try JSONDecoder().decode(Breed.self
   }
 
   @Test(arguments: ["\u{301}\u{316}", "\u{344}\u{323}\u{5B0}", "\u{F73}\u{F74}"])
-  func aHeapOfAccentsIsBrokenIntoRunsAndLosesNothing(marks: String) {
+  func aLongRunOfAccentsIsSplitAndLosesNothing(marks: String) {
     let (short, long) = ("a" + String(repeating: marks, count: 10), "a" + String(repeating: marks, count: 50))
     #expect(Array(short.composed.utf8) == Array(short.precomposedStringWithCanonicalMapping.utf8))
     let runs = long.composed.unicodeScalars.split(separator: "\u{34F}")

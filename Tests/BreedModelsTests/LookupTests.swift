@@ -44,7 +44,7 @@ import Testing
   }
 
   @Test(arguments: ["xyzzy", "Dachshund", "dog"])
-  func aWordLikeNothingGetsNoSuggestions(typed: String) {
+  func aWordWithNoNearNameGetsNoSuggestions(typed: String) {
     #expect(breeds.lookUp(typed).suggestions == [])
   }
 }

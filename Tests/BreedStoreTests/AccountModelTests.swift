@@ -42,12 +42,12 @@ import Testing
   }
 
   @Test(arguments: 0..<8) func noReadIsOlderThanAWriteUnlessItIsStaleAndNoAccountSeesAnothers(seed: Int) async throws {
-    let (bench, server) = (try Bench(), Locked(Server(random: SeededGenerator(seed: seed))))
-    bench.stubs.on(.any).reply { request in server.withLock { $0.reply(to: request) } }
+    let (harness, server) = (try Harness(), Locked(Server(random: SeededGenerator(seed: seed))))
+    harness.stubs.on(.any).reply { request in server.withLock { $0.reply(to: request) } }
     func signIn(_ account: String) -> BreedRepository {
       var options = BreedRepository.Options(retry: .off)
       options.authorization = { _ in "Bearer \(account)-t0ken" }
-      return bench.repository(.standard.scoped(to: account), options: options)
+      return harness.repository(.standard.scoped(to: account), options: options)
     }
     var random = SeededGenerator(seed: 100 + seed)
     var repositories = ["ada": signIn("ada"), "bob": signIn("bob")]
@@ -64,7 +64,7 @@ import Testing
       case 0..<6:
         let (path, maxAge) = (random.pick(["votes", "votes?page=1", "/"]), random.pick([0, 3600, 3600]))
         let writesBefore = server.withLock { $0.writes[account] ?? 0 }
-        let (requestCount, isDone) = (bench.stubs.requests.count, Locked(false))
+        let (requestCount, isDone) = (harness.stubs.requests.count, Locked(false))
         reads.append(
           Task {
             defer { isDone.withLock { $0 = true } }
@@ -76,7 +76,9 @@ import Testing
             outcomes.withLock { $0.append(read.isStale) }
           })
         // A read that joins a held one neither sends nor ends.
-        try await eventually { isDone.value || bench.stubs.requests.count > requestCount || !server.value.held.isEmpty }
+        try await eventually {
+          isDone.value || harness.stubs.requests.count > requestCount || !server.value.held.isEmpty
+        }
       case 6..<9:
         _ = try? await repository.send(random.pick([.post, .delete]), random.pick(["votes", "votes/7"]))
       case 9:

@@ -2,71 +2,71 @@ import TestSupport
 import Testing
 
 @Suite(.timeLimit(.minutes(2))) struct AccountTests {
-  let bench: Bench
+  let harness: Harness
   let gate = Stubs.Gate()
   let ada = BreedFeed.standard.scoped(to: "ada")
   let bob = BreedFeed.standard.scoped(to: "bob")
   let photo = url("https://p.invalid/a.png")
 
   init() throws {
-    bench = try Bench()
+    harness = try Harness()
   }
 
   @Test func signingOutRemovesOneAccountAndClosesItsRepository() async throws {
-    bench.serve(
+    harness.serve(
       .breeds(#"{"name": "Ada's cat", "lap": 1, "coat": "Ada's coat"}"#), .json(#""Ada's heart""#), .breeds("Manx"),
       .json(#""Bob's""#), .data(png()))
     for feed in [ada, bob] {
-      try await bench.repository(feed).sync()
-      _ = try await bench.repository(feed).value(String.self, at: "me")
+      try await harness.repository(feed).sync()
+      _ = try await harness.repository(feed).value(String.self, at: "me")
     }
-    let (repository, otherScene) = (bench.repository(ada), bench.repository(ada))
+    let (repository, otherScene) = (harness.repository(ada), harness.repository(ada))
     _ = try await repository.photo(at: photo)
     var states = await otherScene.states().makeAsyncIterator()
     try await repository.signOut()
     #expect(await states.next() == .idle)
-    #expect(await [repository.state(), bench.repository(ada).state()] == [.idle, .idle])
-    #expect(try !bench.cacheContains("Ada's"))
+    #expect(await [repository.state(), harness.repository(ada).state()] == [.idle, .idle])
+    #expect(try !harness.cacheContains("Ada's"))
 
     let calls: [() async throws -> Any] = [
       { try await repository.value(String.self, at: "me") }, { try await repository.send(.post, "me") },
-      { try await repository.photo(at: photo) }, { try await repository.seed(from: bench.file) },
+      { try await repository.photo(at: photo) }, { try await repository.seed(from: harness.file) },
     ]
     for call in calls { #expect(await #expect(throws: BreedError.self) { try await call() }?.reason == .signedOut) }
     #expect(try await repository.sync().error?.reason == .signedOut)
 
-    #expect(await bench.repository(bob).state().names == ["Manx"])
-    #expect(try await bench.repository(bob).value(String.self, at: "me", maxAge: .seconds(9)) == "Bob's")
-    #expect(try await bench.repository(bob).photo(at: photo) == png())
-    #expect(bench.stubs.requests.count == 5)
+    #expect(await harness.repository(bob).state().names == ["Manx"])
+    #expect(try await harness.repository(bob).value(String.self, at: "me", maxAge: .seconds(9)) == "Bob's")
+    #expect(try await harness.repository(bob).photo(at: photo) == png())
+    #expect(harness.stubs.requests.count == 5)
 
-    bench.serve(.breeds("Van"))
+    harness.serve(.breeds("Van"))
     #expect(try await otherScene.sync().names == ["Van"])
     #expect(await repository.state() == .idle)
   }
 
   @Test func workInFlightStoresNothingAfterASignOut() async throws {
-    bench.serve(.json(#"[{"name": "Ada's"}]"#).held(by: gate))
-    bench.stubs.on(.fileExtension("png")).reply(.data(png()).held(by: gate))
-    let (repository, otherScene) = (bench.repository(ada), bench.repository(ada))
+    harness.serve(.json(#"[{"name": "Ada's"}]"#).held(by: gate))
+    harness.stubs.on(.fileExtension("png")).reply(.data(png()).held(by: gate))
+    let (repository, otherScene) = (harness.repository(ada), harness.repository(ada))
     async let sync = repository.sync()
     let read = Task { try await repository.value([[String: String]].self, at: "me") }
     let otherRead = Task { try await otherScene.value([[String: String]].self, at: "other") }
     let load = Task { try await repository.photo(at: photo) }
-    try await eventually { bench.stubs.requests.count == 4 }
+    try await eventually { harness.stubs.requests.count == 4 }
     try await repository.signOut()
     gate.open()
     #expect(try await sync == .idle)
     #expect(await #expect(throws: BreedError.self) { try await read.value }?.reason == .signedOut)
     _ = await (otherRead.result, load.result)
-    #expect(bench.folder.names == [])
+    #expect(harness.folder.names == [])
   }
 
   @Test(arguments: [("POST", 401), ("GET", 401), ("GET", 503), ("GET", 0)], [false, true])
   func aRequestFromBeforeASignOutIsNotSentWithTheNextToken(first: (method: String, status: Int), removesAll: Bool)
     async throws
   {
-    bench.serve(.status(first.status).held(by: gate))
+    harness.serve(.status(first.status).held(by: gate))
     let (token, isAsked, mayAnswer) = (Locked("Bearer ada"), Promise<Void>(), Promise<Void>())
     var options = BreedRepository.Options(retry: .immediate)
     options.authorization = { _ in
@@ -74,16 +74,16 @@ import Testing
       if first.status == 0 { try await mayAnswer.value }
       return token.value
     }
-    let repository = bench.repository(ada, options: options)
+    let repository = harness.repository(ada, options: options)
     let request = Task { try await repository.send(.init(rawValue: first.method), "votes") }
     try await isAsked.value
-    if first.status != 0 { try await bench.stubs.nextRequest() }
+    if first.status != 0 { try await harness.stubs.nextRequest() }
     if removesAll { try await repository.cache.removeAll() } else { try await repository.signOut() }
     token.withLock { $0 = "Bearer bob" }
     gate.open()
     mayAnswer.resolve(.success(()))
     await #expect(throws: BreedError.self) { try await request.value }
-    #expect(bench.stubs.requests.map { $0.header("Authorization") } == (first.status == 0 ? [] : ["Bearer ada"]))
+    #expect(harness.stubs.requests.map { $0.header("Authorization") } == (first.status == 0 ? [] : ["Bearer ada"]))
   }
 
   @Test(arguments: [false, true]) func eachScopeHasItsOwnCookiesUntilItSignsOut(removesAll: Bool) async throws {
@@ -94,9 +94,9 @@ import Testing
       exchange.reply(
         200, name.isEmpty ? [] : ["Set-Cookie: id=\(name)"], text: "\"\(exchange.headers["cookie"] ?? "")\"")
     }
-    let world = World.live(urls: URLSet(base: url(server.origin)), cache: .directory(bench.folder.url))
+    let world = World.live(urls: URLSet(base: url(server.origin)), cache: .directory(harness.folder.url))
     func repository(_ name: String) -> BreedRepository {
-      BreedRepository(world: world, feed: .standard.scoped(to: name + bench.folder.url.path))
+      BreedRepository(world: world, feed: .standard.scoped(to: name + harness.folder.url.path))
     }
     func cookies() async throws -> [String] {
       [

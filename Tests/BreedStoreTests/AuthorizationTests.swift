@@ -11,12 +11,12 @@ private actor Account {
 }
 
 @Suite(.timeLimit(.minutes(2))) struct AuthorizationTests {
-  let bench: Bench
+  let harness: Harness
   private let account = Account()
   var options = BreedRepository.Options(retry: .off)
 
   init() throws {
-    bench = try Bench()
+    harness = try Harness()
     let account = account
     options.authorization = { rejected in try await account.header(replacing: rejected) }
   }
@@ -31,11 +31,11 @@ private actor Account {
 
   @Test func requestsThatWereRejectedTogetherShareTheRenewalEvenIfOneIsLate() async throws {
     let (early, late) = (Stubs.Gate(), Stubs.Gate())
-    bench.stubs.on(.any).reply { .status(401).held(by: $0.url.path == "/late" ? late : early) }
-    bench.stubs.on(.header("Authorization", "Bearer t0ken-1")).reply(.json("1"))
-    let repository = bench.repository(options: options)
+    harness.stubs.on(.any).reply { .status(401).held(by: $0.url.path == "/late" ? late : early) }
+    harness.stubs.on(.header("Authorization", "Bearer t0ken-1")).reply(.json("1"))
+    let repository = harness.repository(options: options)
     let tasks = ["a", "b", "c", "late"].map { path in Task { try await repository.value(Int.self, at: path) } }
-    try await eventually { bench.stubs.requests.count == 4 }
+    try await eventually { harness.stubs.requests.count == 4 }
     early.open()
     for task in tasks.dropLast() { #expect(try await task.value == 1) }
     late.open()
@@ -44,30 +44,30 @@ private actor Account {
   }
 
   @Test func noCredentialReachesAnotherOriginOrAPhoto() async throws {
-    bench.serve(.status(401))
-    bench.stubs.on(.path("/away")).reply(.status(302, headers: ["Location": "https://b.invalid/"]))
-    let repository = bench.repository(.standard.withAPIKey("k3y-1"), options: options)
+    harness.serve(.status(401))
+    harness.stubs.on(.path("/away")).reply(.status(302, headers: ["Location": "https://b.invalid/"]))
+    let repository = harness.repository(.standard.withAPIKey("k3y-1"), options: options)
     _ = try? await repository.value(Int.self, at: "away")
     _ = try? await repository.value(Int.self, at: "//b.invalid/x")
     _ = try? await repository.send(URLRequest(url: url("http://test.breeds.invalid/")))
     _ = try? await repository.photo(at: url("https://test.breeds.invalid/a.png"))
-    let credentials = bench.stubs.requests.map { $0.header("Authorization") ?? $0.header("x-api-key") }
+    let credentials = harness.stubs.requests.map { $0.header("Authorization") ?? $0.header("x-api-key") }
     #expect(credentials == ["Bearer t0ken-0", nil, nil, nil, nil])
     #expect(await account.rejections == [])
   }
 
   @Test mutating func aTokenThatIsRepeatedReachesNeitherTheDiskNorAnEvent() async throws {
-    bench.serve(
+    harness.serve(
       .breeds(#"{"name": "Manx", "echo": "t0ken-0"}"#).headers(["ETag": "t0ken-0"]), .json(#""t0ken-0""#),
       .status(302, headers: ["Location": "/t0ken-0"]), .json(#"{"message": "bad t0ken-0"}"#, status: 403))
     let lines = Locked("")
     options.onEvent = { event in lines.withLock { $0 += "\(event) \(event.url?.absoluteString ?? "")" } }
-    let repository = bench.repository(options: options)
+    let repository = harness.repository(options: options)
     try await repository.sync()
     #expect(try await repository.value(String.self, at: "me") == "t0ken-0")
     #expect(try await repository.sync().error?.message.contains("bad REDACTED") == true)
     #expect(!lines.value.contains("t0ken"))
-    #expect(try !bench.cacheContains("t0ken"))
+    #expect(try !harness.cacheContains("t0ken"))
   }
 
   @Test mutating func anErrorOfTheClosureIsTheUnderlyingError() async throws {
@@ -76,25 +76,25 @@ private actor Account {
       (SignedOut() as any Error, BreedError.Reason.unauthorized), (URLError(.notConnectedToInternet), .offline),
     ] {
       options.authorization = { _ in throw thrown }
-      let error = try #require(try await bench.repository(options: options).sync().error)
+      let error = try #require(try await harness.repository(options: options).sync().error)
       #expect(error.reason == reason)
       #expect((error.underlyingError is SignedOut) == (thrown is SignedOut))
       #expect(error.underlyingError != nil)
     }
-    #expect(bench.stubs.requests.isEmpty)
+    #expect(harness.stubs.requests.isEmpty)
   }
 
   @Test mutating func theClosureMayUseTheRepositoryAndARequestsOwnHeaderWins() async throws {
-    bench.serve(.json("[]"))
+    harness.serve(.json("[]"))
     let box = Locked<BreedRepository?>(nil)
     options.authorization = { _ in try await box.value?.send(URLRequest(url: url("token"))).0.text ?? "" }
-    let repository = bench.repository(options: options)
+    let repository = harness.repository(options: options)
     box.withLock { $0 = repository }
     try await repository.sync()
     var request = URLRequest(url: url("own"))
     request.setValue("Mine", forHTTPHeaderField: "Authorization")
     try await repository.send(request)
-    #expect(bench.stubs.requests.map { $0.header("Authorization") } == [nil, "[]", "Mine"])
+    #expect(harness.stubs.requests.map { $0.header("Authorization") } == [nil, "[]", "Mine"])
     box.withLock { $0 = nil }
   }
 
@@ -119,10 +119,10 @@ private actor Account {
   mutating func aWrappedNetworkErrorServesStaleJSONAndARefusalDoesNot(thrown: any Error, reason: BreedError.Reason)
     async throws
   {
-    bench.serve(.json("1"))
-    _ = try await bench.repository().value(Int.self, at: "me")
+    harness.serve(.json("1"))
+    _ = try await harness.repository().value(Int.self, at: "me")
     options.authorization = { _ in throw thrown }
-    let repository = bench.repository(options: options)
+    let repository = harness.repository(options: options)
     #expect(try await repository.sync().error?.reason == reason)
     #expect((try? await repository.value(Int.self, at: "me")) == (reason == .unauthorized ? nil : 1))
   }
@@ -135,8 +135,8 @@ private actor Account {
   }
 
   @Test mutating func anotherRepositoryAndATaskThatOutlivesTheClosureAreAuthorized() async throws {
-    bench.serve(.json("[]"))
-    let other = bench.repository(options: options)
+    harness.serve(.json("[]"))
+    let other = harness.repository(options: options)
     let (own, later, hasReturned) = (
       Locked<BreedRepository?>(nil), Locked<Task<Void, any Error>?>(nil), Promise<Void>()
     )
@@ -151,17 +151,17 @@ private actor Account {
       }
       return "Own"
     }
-    own.withLock { $0 = bench.repository(options: options) }
+    own.withLock { $0 = harness.repository(options: options) }
     try await own.value?.sync()
     hasReturned.resolve(.success(()))
     try await later.value?.value
     own.withLock { $0 = nil }
-    #expect(bench.stubs.requests.map { $0.header("Authorization") } == ["Bearer t0ken-0", "Own", "Own"])
+    #expect(harness.stubs.requests.map { $0.header("Authorization") } == ["Bearer t0ken-0", "Own", "Own"])
   }
 
   @Test mutating func aRenewalOutlivesItsFirstCallersDeadline() async throws {
-    bench.serve(.status(401).delayed(by: .seconds(20)))
-    let (clock, renewal) = (bench.clock, Locked<[String]>([]))
+    harness.serve(.status(401).delayed(by: .seconds(20)))
+    let (clock, renewal) = (harness.clock, Locked<[String]>([]))
     options.authorization = { rejected in
       guard rejected != nil else { return "Old" }
       let end = clock.now.advanced(by: .seconds(20))
@@ -170,9 +170,9 @@ private actor Account {
       renewal.withLock { $0.append("ended") }
       return "New"
     }
-    let repository = bench.repository(options: options)
+    let repository = harness.repository(options: options)
     async let state = repository.sync()
-    try await bench.stubs.nextRequest()
+    try await harness.stubs.nextRequest()
     clock.advance(by: .seconds(20))
     try await eventually { renewal.value == ["began"] }
     clock.advance(by: .seconds(10))

@@ -7,10 +7,10 @@ private let cats = "[" + (0..<6).map { "{'id': \($0), 'name': 'Cat \($0)'}" }.jo
 private func json(_ text: String) -> Stubs.Reply { .json(text.replacingOccurrences(of: "'", with: "\"")) }
 
 @Suite(.timeLimit(.minutes(2))) struct DataLossGuardTests {
-  let bench: Bench
+  let harness: Harness
 
   init() throws {
-    bench = try Bench()
+    harness = try Harness()
   }
 
   @Test(arguments: [
@@ -20,16 +20,16 @@ private func json(_ text: String) -> Stubs.Reply { .json(text.replacingOccurrenc
     ("{'data': \(cats), 'version': 2}", "[]", "it has no \"version\""),
     ("{'breeds': \(cats)}", "{'deleted_breeds': []}", "now \"deleted_breeds\""),
   ])
-  func aDrasticReplyThatLooksDifferentKeepsTheCacheUntilAReload(good: String, drastic: String, quote: String)
+  func aDestructiveReplyWithChangedMetadataKeepsTheCacheUntilAReload(good: String, destructive: String, quote: String)
     async throws
   {
-    bench.serve(json(good), json(drastic), json(drastic))
-    try await bench.repository().sync()
-    let state = try await bench.repository().sync()
+    harness.serve(json(good), json(destructive), json(destructive))
+    try await harness.repository().sync()
+    let state = try await harness.repository().sync()
     #expect(state.error?.code == .malformedFeed)
     #expect(state.error?.message.contains(quote) == true, "\(state)")
-    #expect(await bench.repository().state().names?.count == 6)
-    #expect(try #require(try await bench.repository().reload().names).count < 2)
+    #expect(await harness.repository().state().names?.count == 6)
+    #expect(try #require(try await harness.repository().reload().names).count < 2)
   }
 
   @Test(arguments: [
@@ -41,9 +41,9 @@ private func json(_ text: String) -> Stubs.Reply { .json(text.replacingOccurrenc
     ("{'data': \(cats), 'made': 1}", "{'data': [{'name': 'A'}, {'name': 'B'}, {'name': 'C'}], 'made': 2}", 3),
   ])
   func aFeedCanStillShrink(before: String, after: String, count: Int) async throws {
-    bench.serve(json(before), json(after))
-    try await bench.repository().sync()
-    let state = try await bench.repository().sync()
+    harness.serve(json(before), json(after))
+    try await harness.repository().sync()
+    let state = try await harness.repository().sync()
     #expect(state.error == nil)
     #expect(state.names?.count == count)
   }
@@ -55,31 +55,31 @@ private func json(_ text: String) -> Stubs.Reply { .json(text.replacingOccurrenc
     ("'2026-01-01'", "'2026-01-02 quota exceeded'", false), ("'2026-01-01'", "'Marked 1'", false),
   ])
   func aDateBesideAnEmptyListIsNoDifference(before: String, after: String, isEmptied: Bool) async throws {
-    bench.serve(json("{'data': \(cats), 'meta': {'at': \(before)}}"), json("{'data': [], 'meta': {'at': \(after)}}"))
-    try await bench.repository().sync()
-    #expect(try await bench.repository().sync().names?.count == (isEmptied ? 0 : 6))
+    harness.serve(json("{'data': \(cats), 'meta': {'at': \(before)}}"), json("{'data': [], 'meta': {'at': \(after)}}"))
+    try await harness.repository().sync()
+    #expect(try await harness.repository().sync().names?.count == (isEmptied ? 0 : 6))
   }
 
-  @Test func aChangeOfFormatIsBelieved() async throws {
-    bench.serve(json("{'data': \(cats), 'other': [{'name': 'A'}]}"))
-    try await bench.repository().sync()
-    #expect(try await bench.repository(.standard.reading(.init(records: "other"))).sync().names == ["A"])
+  @Test func aChangeOfFormatBypassesTheGuard() async throws {
+    harness.serve(json("{'data': \(cats), 'other': [{'name': 'A'}]}"))
+    try await harness.repository().sync()
+    #expect(try await harness.repository(.standard.reading(.init(records: "other"))).sync().names == ["A"])
   }
 
   @Test(arguments: [("'kod': 17, 'made': 4", 6), ("'kod': 0, 'made': 4", 1)])
-  func anEmptyLastPageIsDoubtedToo(beside: String, count: Int) async throws {
+  func anEmptyLastPageIsCheckedToo(beside: String, count: Int) async throws {
     let first = "{'data': [{'name': 'Cat 0'}], 'next': '?p=2', 'kod': 0, 'made': 3}"
-    bench.serve(json("{'data': \(cats), 'kod': 0, 'made': 1}"), json(first), json("{'data': [], \(beside)}"))
-    try await bench.repository().sync()
-    #expect(try await bench.repository().sync().names?.count == count)
+    harness.serve(json("{'data': \(cats), 'kod': 0, 'made': 1}"), json(first), json("{'data': [], \(beside)}"))
+    try await harness.repository().sync()
+    #expect(try await harness.repository().sync().names?.count == count)
   }
 
   @Test(arguments: ["Abyssinian", "short-hair"])
-  func aKeyThatIsAlsoTheFeedsTextDoesNoLastingHarm(key: String) async throws {
-    bench.stubs.on(.any).reply(.breeds(#"{"name": "Abyssinian", "coat": "short-hair"}"#).headers(["ETag": "1"]))
-    bench.stubs.on(.header("If-None-Match")).reply(.status(304))
-    #expect(try await bench.repository(.standard.withAPIKey(key)).sync().names == ["Abyssinian"])
-    let catalog = try await bench.repository(.standard.withAPIKey("corrected-1")).sync().catalog
+  func aKeyThatIsAlsoAWordOfTheFeedDoesNotCorruptIt(key: String) async throws {
+    harness.stubs.on(.any).reply(.breeds(#"{"name": "Abyssinian", "coat": "short-hair"}"#).headers(["ETag": "1"]))
+    harness.stubs.on(.header("If-None-Match")).reply(.status(304))
+    #expect(try await harness.repository(.standard.withAPIKey(key)).sync().names == ["Abyssinian"])
+    let catalog = try await harness.repository(.standard.withAPIKey("corrected-1")).sync().catalog
     #expect(catalog?.breeds.first?.details["coat"]?.text == "short-hair")
     #expect(catalog?.warnings == [])
   }

@@ -6,10 +6,10 @@ private struct Heart: Codable, Equatable {
 }
 
 @Suite(.timeLimit(.minutes(2))) struct FetchAndSendTests {
-  let bench: Bench
+  let harness: Harness
 
   init() throws {
-    bench = try Bench()
+    harness = try Harness()
   }
 
   @Test(arguments: Wire.kinds) func headersAreStoredWithoutSecretsAndA304UpdatesThem(kind: String) async throws {
@@ -34,28 +34,28 @@ private struct Heart: Codable, Equatable {
   }
 
   @Test func aStaleValueSaysWhyEvenIfTheServerForbadeIt() async throws {
-    bench.serve(.json("1").headers(["Cache-Control": "no-cache, must-revalidate"]), .error(.notConnectedToInternet))
+    harness.serve(.json("1").headers(["Cache-Control": "no-cache, must-revalidate"]), .error(.notConnectedToInternet))
     let (fresh, stale) = (
-      try await bench.repository().fetch(Int.self, at: "a"), try await bench.repository().fetch(Int.self, at: "a")
+      try await harness.repository().fetch(Int.self, at: "a"), try await harness.repository().fetch(Int.self, at: "a")
     )
     #expect([fresh.isStale, stale.isStale] == [false, true])
     #expect([fresh.error?.reason, stale.error?.reason] == [nil, .offline])
   }
 
   @Test func maxAgeCountsFromArrival() async throws {
-    bench.serve(.json("1").headers(["Cache-Control": "max-age=86400", "Age": "7000"]))
+    harness.serve(.json("1").headers(["Cache-Control": "max-age=86400", "Age": "7000"]))
     for (wait, requests) in [(0, 1), (59, 1), (1, 2)] {
-      bench.clock.advance(by: .seconds(wait))
-      _ = try await bench.repository().value(Int.self, at: "a", maxAge: .seconds(60))
-      #expect(bench.stubs.requests.count == requests)
+      harness.clock.advance(by: .seconds(wait))
+      _ = try await harness.repository().value(Int.self, at: "a", maxAge: .seconds(60))
+      #expect(harness.stubs.requests.count == requests)
     }
   }
 
   @Test(arguments: [(401, false), (403, false), (404, false), (410, false), (204, false), (400, true), (500, true)])
   func refusedOrEmptiedJSONDoesNotComeBackOffline(status: Int, comesBack: Bool) async throws {
-    bench.serve(.json("1"), .status(status), .error(.notConnectedToInternet))
+    harness.serve(.json("1"), .status(status), .error(.notConnectedToInternet))
     var values: [Int?] = []
-    for _ in 0..<3 { values.append(try? await bench.repository().value(Int.self, at: "a")) }
+    for _ in 0..<3 { values.append(try? await harness.repository().value(Int.self, at: "a")) }
     #expect(values == [1, status == 500 ? 1 : nil, comesBack ? 1 : nil])
   }
 
@@ -73,9 +73,9 @@ private struct Heart: Codable, Equatable {
 
       init(from decoder: any Decoder) { Self.count.withLock { $0 += 1 } }
     }
-    bench.serve(.json("1"), .json("2").headers(["ETag": "2"]), .status(304), .status(500))
+    harness.serve(.json("1"), .json("2").headers(["ETag": "2"]), .status(304), .status(500))
     for (call, maxAge) in [(1, 0), (2, 0), (3, 0), (4, 0), (5, 60)] {
-      _ = try await bench.repository().fetch(Counted.self, at: "a", maxAge: .seconds(maxAge))
+      _ = try await harness.repository().fetch(Counted.self, at: "a", maxAge: .seconds(maxAge))
       #expect(Counted.count.value == call)
     }
   }
@@ -86,10 +86,10 @@ private struct Heart: Codable, Equatable {
 
       let id: String
     }
-    bench.serve(.json(#"{"image_id": "a"}"#))
-    let error = await #expect(throws: BreedError.self) { try await bench.repository().value(Own.self, at: "a") }
+    harness.serve(.json(#"{"image_id": "a"}"#))
+    let error = await #expect(throws: BreedError.self) { try await harness.repository().value(Own.self, at: "a") }
     #expect(error?.message.contains("decoder: JSONDecoder()") == true)
-    #expect(try await bench.repository().send(.post, "a", as: Own.self, decoder: JSONDecoder()).id == "a")
+    #expect(try await harness.repository().send(.post, "a", as: Own.self, decoder: JSONDecoder()).id == "a")
   }
 
   @Test func aTypedWriteIsSnakeCaseBothWaysOverASocket() async throws {
@@ -106,7 +106,7 @@ private struct Heart: Codable, Equatable {
   }
 
   @Test func aBodyThatCannotBeSentIsRefusedBeforehand() async throws {
-    let repository = bench.repository()
+    let repository = harness.repository()
     let error = await #expect(throws: BreedError.self) {
       try await repository.send(.post, "votes", json: ["value": Double.nan])
     }
@@ -115,12 +115,14 @@ private struct Heart: Codable, Equatable {
     #expect(
       await #expect(throws: BreedError.self) { try await repository.send(.get, "votes", json: 1) }?.reason
         == .invalidRequest)
-    #expect(bench.stubs.requests.isEmpty)
+    #expect(harness.stubs.requests.isEmpty)
   }
 
   @Test func aReplyThatDoesNotDecodeSaysThatTheWriteWentThrough() async throws {
-    bench.serve(.json("{}", status: 201))
-    let error = await #expect(throws: BreedError.self) { try await bench.repository().send(.post, "a", as: Heart.self) }
+    harness.serve(.json("{}", status: 201))
+    let error = await #expect(throws: BreedError.self) {
+      try await harness.repository().send(.post, "a", as: Heart.self)
+    }
     #expect(error?.message.hasPrefix("The POST succeeded") == true)
     #expect(error?.httpStatus == 201)
     #expect(error?.isRetryable == false)

@@ -4,20 +4,20 @@ import Testing
 @testable import BreedStore
 
 @Suite(.timeLimit(.minutes(2))) struct InvalidationTests {
-  let bench: Bench
+  let harness: Harness
   let gate = Stubs.Gate()
   let hour = Duration.seconds(3600)
 
   init() throws {
-    bench = try Bench()
-    bench.serve(.json("1"))
+    harness = try Harness()
+    harness.serve(.json("1"))
   }
 
   /// Whether the stored JSON is stale, as a repository with no network sees it.
   private func isStale(_ path: String, feed: BreedFeed = .standard) async throws -> Bool {
     let offline = Stubs()
     offline.on(.any).reply(.error(.notConnectedToInternet))
-    let world = World.test(stubs: offline, clock: bench.clock, cache: .directory(bench.folder.url))
+    let world = World.test(stubs: offline, clock: harness.clock, cache: .directory(harness.folder.url))
     return try await BreedRepository(world: world, feed: feed).fetch(Int.self, at: path, maxAge: hour).isStale
   }
 
@@ -28,9 +28,9 @@ import Testing
   ])
   func aWriteInvalidatesItsPathAndThoseAboveAndBelowAcrossARestart(path: String, isInvalidated: Bool) async throws {
     for feed in [BreedFeed.standard, .standard.scoped(to: "bob")] {
-      _ = try await bench.repository(feed).value(Int.self, at: path)
+      _ = try await harness.repository(feed).value(Int.self, at: path)
     }
-    try await bench.repository().send(.delete, "favourites/12", query: ["why": "x"])
+    try await harness.repository().send(.delete, "favourites/12", query: ["why": "x"])
     #expect(try await isStale(path) == isInvalidated)
     #expect(try await !isStale(path, feed: .standard.scoped(to: "bob")))
   }
@@ -42,22 +42,22 @@ import Testing
     ("GET", .status(200), false), ("HEAD", .status(200), false), ("OPTIONS", .status(200), false),
   ])
   func onlyAWriteThatMayHaveArrivedInvalidates(method: String, reply: Stubs.Reply, isInvalidated: Bool) async throws {
-    _ = try await bench.repository().value(Int.self, at: "votes")
-    bench.serve(reply)
-    bench.stubs.on(.host("down.invalid")).reply(.error(.cannotConnectToHost))
-    _ = try? await bench.repository().send(.init(rawValue: method), "votes")
+    _ = try await harness.repository().value(Int.self, at: "votes")
+    harness.serve(reply)
+    harness.stubs.on(.host("down.invalid")).reply(.error(.cannotConnectToHost))
+    _ = try? await harness.repository().send(.init(rawValue: method), "votes")
     #expect(try await isStale("votes") == isInvalidated)
-    #expect(try bench.database().integer("SELECT count(*) FROM pending_write") == 0)
+    #expect(try harness.database().integer("SELECT count(*) FROM pending_write") == 0)
   }
 
   @Test func aCancelledWriteInvalidatesAndSoDoesOneThatAKillCutShort() async throws {
-    let repository = bench.repository()
+    let repository = harness.repository()
     _ = try await repository.value(Int.self, at: "votes")
-    bench.serve(.never)
+    harness.serve(.never)
     let write = Task { try await repository.send(.post, "votes") }
-    try await eventually { bench.stubs.requests.count == 2 }
-    let afterKill = try Bench()
-    try FileManager.default.copyItem(at: bench.file, to: afterKill.file)
+    try await eventually { harness.stubs.requests.count == 2 }
+    let afterKill = try Harness()
+    try FileManager.default.copyItem(at: harness.file, to: afterKill.file)
     afterKill.serve(.json("2"), .json("3"))
     for _ in 0..<2 { #expect(try await afterKill.repository().value(Int.self, at: "votes", maxAge: hour) == 2) }
     write.cancel()
@@ -68,25 +68,25 @@ import Testing
   @Test(arguments: ["votes", "votes/1/x", "/"]) func aReadFromBeforeAWriteIsNotJoinedOrStoredAsFresh(path: String)
     async throws
   {
-    bench.stubs.on(.method("GET")).reply(.json("1").held(by: gate), .json("2").held(by: gate))
-    let repository = bench.repository()
+    harness.stubs.on(.method("GET")).reply(.json("1").held(by: gate), .json("2").held(by: gate))
+    let repository = harness.repository()
     async let older = repository.fetch(Int.self, at: path, maxAge: hour)
-    try await bench.stubs.nextRequest()
+    try await harness.stubs.nextRequest()
     try await repository.send(.delete, "votes/1")
     async let newer = repository.value(Int.self, at: path, maxAge: hour)
-    try await eventually { bench.stubs.requests.count == 3 }
+    try await eventually { harness.stubs.requests.count == 3 }
     gate.open()
     #expect(try await older.isStale)
     #expect(try await newer == 2)
     #expect(try await repository.value(Int.self, at: path, maxAge: hour) == 2)
-    #expect(bench.stubs.requests.count == 3)
+    #expect(harness.stubs.requests.count == 3)
   }
 
   @Test func anOlderReadThatEndsAloneIsStoredAsStale() async throws {
-    bench.serve(.json("1").held(by: gate))
-    let repository = bench.repository()
+    harness.serve(.json("1").held(by: gate))
+    let repository = harness.repository()
     async let older = repository.value(Int.self, at: "votes")
-    try await bench.stubs.nextRequest()
+    try await harness.stubs.nextRequest()
     await repository.invalidate("votes")
     gate.open()
     #expect(try await older == 1)
@@ -94,48 +94,48 @@ import Testing
   }
 
   @Test func invalidatedJSONIsRevalidatedInSpiteOfStaleWhileRevalidate() async throws {
-    bench.serve(
+    harness.serve(
       .json("1").headers(["ETag": "1", "Cache-Control": "max-age=9, stale-while-revalidate=99"]), .status(304))
-    let repository = bench.repository()
+    let repository = harness.repository()
     _ = try await repository.value(Int.self, at: "votes")
     await repository.invalidate("votes")
     for _ in 0..<2 { #expect(try await !repository.fetch(Int.self, at: "votes").isStale) }
-    #expect(bench.stubs.requests.map { $0.header("If-None-Match") } == [nil, "1"])
+    #expect(harness.stubs.requests.map { $0.header("If-None-Match") } == [nil, "1"])
   }
 
   @Test func anInvalidationThatCannotBeStoredStillHolds() async throws {
-    let repository = bench.repository()
+    let repository = harness.repository()
     _ = try await repository.value(Int.self, at: "votes")
-    try bench.database().execute("CREATE TRIGGER t BEFORE UPDATE ON reply BEGIN SELECT raise(ABORT, 'no'); END")
+    try harness.database().execute("CREATE TRIGGER t BEFORE UPDATE ON reply BEGIN SELECT raise(ABORT, 'no'); END")
     try await repository.send(.post, "votes")
     #expect(try await isStale("votes"))
-    try bench.database().execute("DROP TRIGGER t")
+    try harness.database().execute("DROP TRIGGER t")
     _ = try await repository.value(Int.self, at: "other")
-    #expect(try bench.database().integer("SELECT sum(is_invalidated) FROM reply") == 1)
+    #expect(try harness.database().integer("SELECT sum(is_invalidated) FROM reply") == 1)
   }
 
   @Test func jsonFromRelease12IsInvalidatedByAnyWriteInItsScope() async throws {
-    try bench.restore(version: 3)
+    try harness.restore(version: 3)
     let key = "json \(url("https://test.breeds.invalid/me").storageKey) "
-    try bench.database().execute(
+    try harness.database().execute(
       "INSERT INTO reply VALUES (2, '\(key)', 0, 1, 2, NULL, NULL, NULL, 788918400, 0, 0); INSERT INTO reply_body VALUES (2, X'37')"
     )
-    try await bench.repository(.standard.scoped(to: "bob")).send(.post, "votes")
+    try await harness.repository(.standard.scoped(to: "bob")).send(.post, "votes")
     #expect(try await !isStale("me"))
-    try await bench.repository().send(.post, "votes")
+    try await harness.repository().send(.post, "votes")
     #expect(try await isStale("me"))
   }
 
   @Test func aPhotosLookupIsExempt() async throws {
-    bench.stubs.on(.path("/images/a")).reply(.json(#"{"url": "a.png"}"#))
-    bench.stubs.on(.fileExtension("png")).reply(.data(png()).headers(["Cache-Control": "no-store"]))
-    let repository = bench.repository(.url(url("https://a.invalid/breeds")))
+    harness.stubs.on(.path("/images/a")).reply(.json(#"{"url": "a.png"}"#))
+    harness.stubs.on(.fileExtension("png")).reply(.data(png()).headers(["Cache-Control": "no-store"]))
+    let repository = harness.repository(.url(url("https://a.invalid/breeds")))
     var breed = Breed(name: "A")
     breed.details["reference_image_id"] = .init("a")
     for _ in 0..<2 {
       _ = try await repository.photo(for: breed)
       await repository.invalidate("images")
     }
-    #expect(bench.stubs.requests.map(\.url.lastPathComponent) == ["a", "a.png", "a.png"])
+    #expect(harness.stubs.requests.map(\.url.lastPathComponent) == ["a", "a.png", "a.png"])
   }
 }

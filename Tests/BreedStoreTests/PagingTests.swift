@@ -9,32 +9,32 @@ private func page(_ number: Int?, of total: Int, _ names: String...) -> Stubs.Re
 }
 
 @Suite(.timeLimit(.minutes(2))) struct PagingTests {
-  let bench: Bench
+  let harness: Harness
 
   init() throws {
-    bench = try Bench()
+    harness = try Harness()
   }
 
   @Test func pagesAreFollowedWithTheKeyAndTheRestOfTheQuery() async throws {
-    bench.serve(page(0, of: 5, "A", "B"), page(1, of: 5, "C", "{}"), page(2, of: 5, "A"))
-    let state = try await bench.repository(.url(url("https://a.invalid/b?q=a%2Bb")).withAPIKey("k")).sync()
+    harness.serve(page(0, of: 5, "A", "B"), page(1, of: 5, "C", "{}"), page(2, of: 5, "A"))
+    let state = try await harness.repository(.url(url("https://a.invalid/b?q=a%2Bb")).withAPIKey("k")).sync()
     #expect(state.names == ["A", "B", "C"])
     #expect(state.catalog?.warnings.map { $0.prefix(8) } == ["Record 4", "Record 5"])
-    #expect(bench.stubs.requests.map(\.url.query) == ["q=a%2Bb", "q=a%2Bb&limit=2&page=1", "q=a%2Bb&limit=2&page=2"])
-    #expect(bench.stubs.requests.allSatisfy { $0.header("x-api-key") == "k" })
+    #expect(harness.stubs.requests.map(\.url.query) == ["q=a%2Bb", "q=a%2Bb&limit=2&page=1", "q=a%2Bb&limit=2&page=2"])
+    #expect(harness.stubs.requests.allSatisfy { $0.header("x-api-key") == "k" })
   }
 
   @Test func aURLThatPointsIntoTheMiddleStillGivesTheWholeFeed() async throws {
-    bench.stubs.on(.query(["page": "0"])).reply(page(0, of: 3, "A", "B"))
-    bench.stubs.on(.query(["page": "1"])).reply(page(1, of: 3, "C"))
-    #expect(try await bench.repository(.url(url("https://a.invalid/b?page=1"))).sync().names == ["A", "B", "C"])
+    harness.stubs.on(.query(["page": "0"])).reply(page(0, of: 3, "A", "B"))
+    harness.stubs.on(.query(["page": "1"])).reply(page(1, of: 3, "C"))
+    #expect(try await harness.repository(.url(url("https://a.invalid/b?page=1"))).sync().names == ["A", "B", "C"])
   }
 
   @Test func aChangeOnALaterPageIsSeen() async throws {
-    bench.serve(page(0, of: 3, "A", "B"), page(1, of: 3, "C"), page(0, of: 3, "A", "B"), page(1, of: 3, "D"))
-    try await bench.repository().sync()
-    #expect(try await bench.repository().sync().names == ["A", "B", "D"])
-    #expect(bench.stubs.requests.allSatisfy { $0.header("If-None-Match") == nil })
+    harness.serve(page(0, of: 3, "A", "B"), page(1, of: 3, "C"), page(0, of: 3, "A", "B"), page(1, of: 3, "D"))
+    try await harness.repository().sync()
+    #expect(try await harness.repository().sync().names == ["A", "B", "D"])
+    #expect(harness.stubs.requests.allSatisfy { $0.header("If-None-Match") == nil })
   }
 
   @Test(arguments: [
@@ -45,27 +45,27 @@ private func page(_ number: Int?, of total: Int, _ names: String...) -> Stubs.Re
     (.breeds("C").headers(["Pagination-Count": "many"]), "not a count"),
   ])
   func allPagesAreStoredOrNone(second: Stubs.Reply, cause: String) async throws {
-    bench.serve(.breeds("Old"), page(0, of: 4, "A", "B"), second)
-    try await bench.repository().sync()
-    #expect(try await bench.repository().sync().error?.message.contains(cause) == true)
-    #expect(await bench.repository().state().names == ["Old"])
+    harness.serve(.breeds("Old"), page(0, of: 4, "A", "B"), second)
+    try await harness.repository().sync()
+    #expect(try await harness.repository().sync().error?.message.contains(cause) == true)
+    #expect(await harness.repository().state().names == ["Old"])
   }
 
   @Test(arguments: [(100_001, 1), (5000, 1000)])
   func tooManyBreedsOrPagesAreRefused(total: Int, requests: Int) async throws {
-    bench.stubs.on(.any).reply { page(nil, of: total, "Cat \($0.query["page"] ?? "0")") }
-    #expect(try await bench.repository().sync().error?.code == .tooLarge)
-    #expect(bench.stubs.requests.count == requests)
+    harness.stubs.on(.any).reply { page(nil, of: total, "Cat \($0.query["page"] ?? "0")") }
+    #expect(try await harness.repository().sync().error?.code == .tooLarge)
+    #expect(harness.stubs.requests.count == requests)
   }
 
   @Test func theSizeLimitCoversAllPagesTogether() async throws {
-    bench.serve(page(0, of: 2, "A"), .data(Data(count: 64 << 20)))
-    #expect(try await bench.repository().sync().error?.code == .tooLarge)
+    harness.serve(page(0, of: 2, "A"), .data(Data(count: 64 << 20)))
+    #expect(try await harness.repository().sync().error?.code == .tooLarge)
   }
 
   @Test func aRefusalSaysThatAKeyIsNeeded() async throws {
-    bench.serve(.json(#"{"message": "Sign up first"}"#, status: 403))
-    let message = try await bench.repository(.theCatAPI).sync().error?.message
+    harness.serve(.json(#"{"message": "Sign up first"}"#, status: 403))
+    let message = try await harness.repository(.theCatAPI).sync().error?.message
     #expect(
       message
         == "api.thecatapi.com answered HTTP 403 (\(HTTPURLResponse.localizedString(forStatusCode: 403))): \"Sign up first\". The feed may need an API key."
@@ -82,51 +82,51 @@ private func page(_ number: Int?, of total: Int, _ names: String...) -> Stubs.Re
 
   @Test(arguments: ["Link", "next", "next_page_url", "links"])
   func aLinkToTheNextPageIsFollowedWithTheFeedsKey(style: String) async throws {
-    bench.serve(
+    harness.serve(
       Self.linked(style, "A", next: "?p=2").headers(["ETag": "1"]),
       Self.linked(style, "B", next: "https://a.invalid/c"),
       Self.linked(style, "C", next: nil))
-    let repository = bench.repository(.url(url("https://a.invalid/b?api_key=sesame")))
+    let repository = harness.repository(.url(url("https://a.invalid/b?api_key=sesame")))
     let catalog = try await repository.sync().catalog
     #expect(catalog?.breeds.map(\.name) == ["A", "B", "C"])
     #expect(catalog?.warnings == [])
-    #expect(bench.stubs.requests.map(\.url.query) == ["api_key=sesame", "p=2&api_key=sesame", "api_key=sesame"])
+    #expect(harness.stubs.requests.map(\.url.query) == ["api_key=sesame", "p=2&api_key=sesame", "api_key=sesame"])
     try await repository.sync()
-    #expect(bench.stubs.requests.last?.header("If-None-Match") == nil)
+    #expect(harness.stubs.requests.last?.header("If-None-Match") == nil)
   }
 
   @Test(
     arguments: ["Link", "next"],
     [("https://other.invalid/2", "another origin"), ("/breeds.json", "already read"), ("file:///2", "not an http")])
   func aLinkThatLeadsAwayOrBackFailsTheWholeSync(style: String, fault: (link: String, cause: String)) async throws {
-    bench.serve(Self.linked(style, "A", next: "?p=2"), Self.linked(style, "B", next: fault.link))
-    let state = try await bench.repository().sync()
+    harness.serve(Self.linked(style, "A", next: "?p=2"), Self.linked(style, "B", next: fault.link))
+    let state = try await harness.repository().sync()
     #expect(state.error?.message.contains(fault.cause) == true)
     #expect(state.catalog == nil)
-    #expect(bench.stubs.requests.count == 2)
+    #expect(harness.stubs.requests.count == 2)
   }
 
-  @Test func pagesThatCannotBeReadAreAnnounced() async throws {
-    bench.serve(Self.linked("next", "A", next: "Y3Vyc29y"))
-    let file = try bench.folder.write("page.json", #"{"breeds": [{"name": "A"}], "next": "https://a.invalid/2"}"#)
+  @Test func pagesThatCannotBeReadGiveAWarning() async throws {
+    harness.serve(Self.linked("next", "A", next: "Y3Vyc29y"))
+    let file = try harness.folder.write("page.json", #"{"breeds": [{"name": "A"}], "next": "https://a.invalid/2"}"#)
     for feed in [BreedFeed.standard, .url(file)] {
-      #expect(try await bench.repository(feed).sync().catalog?.warnings.map { $0.contains("not read") } == [true])
+      #expect(try await harness.repository(feed).sync().catalog?.warnings.map { $0.contains("not read") } == [true])
     }
-    #expect(bench.stubs.requests.count == 1)
+    #expect(harness.stubs.requests.count == 1)
   }
 
   @Test func aFeedThatGrowsASecondPageBehindA304IsReadAgain() async throws {
     let link = ["Link": "<?p=2>; rel=next"]
-    bench.serve(
+    harness.serve(
       .breeds("A").headers(["ETag": "1"]), .status(304, headers: link), .breeds("A").headers(link), .breeds("B"))
-    try await bench.repository().sync()
-    #expect(try await bench.repository().sync().names == ["A", "B"])
+    try await harness.repository().sync()
+    #expect(try await harness.repository().sync().names == ["A", "B"])
   }
 
   @Test(arguments: [#"{"name": "A", "id": 2}"#, #"{"name": "A", "origin": "X"}"#])
-  func aNamesakeOnTheNextPageIsNoLoop(namesake: String) async throws {
-    bench.serve(page(0, of: 3, "A"), page(1, of: 3, namesake), page(2, of: 3, "B"))
-    #expect(try await bench.repository().sync().names == ["A", "B"])
+  func aRepeatedNameOnTheNextPageIsNotALoop(namesake: String) async throws {
+    harness.serve(page(0, of: 3, "A"), page(1, of: 3, namesake), page(2, of: 3, "B"))
+    #expect(try await harness.repository().sync().names == ["A", "B"])
   }
 
   private static func data(_ names: String, _ beside: String = "") -> Stubs.Reply {
@@ -139,7 +139,7 @@ private func page(_ number: Int?, of total: Int, _ names: String...) -> Stubs.Re
   {
     var format = BreedFeed.Format()
     format.paging = paging
-    return bench.repository(.url(url(address)).reading(format))
+    return harness.repository(.url(url(address)).reading(format))
   }
 
   @Test(arguments: [
@@ -149,12 +149,13 @@ private func page(_ number: Int?, of total: Int, _ names: String...) -> Stubs.Re
     ("'likes': {'count': 9}, 'total_pages': 1", false),
   ])
   func aFirstPageNeverPassesForTheWholeFeed(beside: String, warns: Bool) async throws {
-    bench.serve(Self.data("AB", beside))
+    harness.serve(Self.data("AB", beside))
     #expect(
-      try await bench.repository().sync().catalog?.warnings.map { $0.contains("more pages") } == (warns ? [true] : []))
+      try await harness.repository().sync().catalog?.warnings.map { $0.contains("more pages") } == (warns ? [true] : [])
+    )
   }
 
-  @Test(arguments: Wire.kinds) func aTotalInAHeaderIsHeededEvenIfTheBodyIsTheSame(kind: String) async throws {
+  @Test(arguments: Wire.kinds) func aTotalInAHeaderIsCheckedEvenIfTheBodyIsTheSame(kind: String) async throws {
     let total = Locked("1")
     let wire = try Wire(kind) { seen in
       let headers = ["ETag": "1", "X-Total-Count": total.value]
@@ -168,8 +169,8 @@ private func page(_ number: Int?, of total: Int, _ names: String...) -> Stubs.Re
 
   @Test(arguments: [data(""), data("C", "'total': 3"), data("", "'total': 0")])
   func linkedPagesMustAddUpToAnyTotal(second: Stubs.Reply) async throws {
-    bench.serve(Self.data("AB", "'total': 4, '@odata.nextLink': 'b?$skip=2'"), second)
-    #expect(try await bench.repository().sync().error?.message.contains("\"total\" is 4") == true)
+    harness.serve(Self.data("AB", "'total': 4, '@odata.nextLink': 'b?$skip=2'"), second)
+    #expect(try await harness.repository().sync().error?.message.contains("\"total\" is 4") == true)
   }
 
   @Test(
@@ -186,23 +187,23 @@ private func page(_ number: Int?, of total: Int, _ names: String...) -> Stubs.Re
   }
 
   @Test func anHTTPLinkToTheHostOfASecureFeedIsAskedOverHTTPS() async throws {
-    bench.serve(Self.data("A", "'next': 'http://a.invalid/b?p=2'"), Self.data("B"))
-    #expect(try await bench.repository(.url(url("https://a.invalid/b"))).sync().names == ["A", "B"])
-    #expect(bench.stubs.requests.last?.url == url("https://a.invalid/b?p=2"))
+    harness.serve(Self.data("A", "'next': 'http://a.invalid/b?p=2'"), Self.data("B"))
+    #expect(try await harness.repository(.url(url("https://a.invalid/b"))).sync().names == ["A", "B"])
+    #expect(harness.stubs.requests.last?.url == url("https://a.invalid/b?p=2"))
   }
 
   @Test(arguments: [("?q=1", ["q=1&p=1", "q=1&p=2", "q=1&p=3"]), ("?p=0", ["p=0", "p=1", "p=2"])])
   func pagesAreCountedUntilOneIsEmpty(query: String, asked: [String]) async throws {
-    bench.serve(Self.data("AB", "'has_more': true"), Self.data("C"), Self.data(""))
+    harness.serve(Self.data("AB", "'has_more': true"), Self.data("C"), Self.data(""))
     let catalog = try await repository(.byNumber("p"), at: "https://a.invalid/b" + query).sync().catalog
     #expect(catalog?.breeds.count == 3)
     #expect(catalog?.warnings == [])
-    #expect(bench.stubs.requests.map(\.url.query) == asked)
+    #expect(harness.stubs.requests.map(\.url.query) == asked)
   }
 
   @Test(arguments: [("'total': 2", ["A", "B"]), ("'total': 3", nil), ("", nil)])
   func aMissingPageIsTheEndOnlyOnceTheTotalHasCome(beside: String, names: [String]?) async throws {
-    bench.serve(Self.data("AB", beside), .status(404))
+    harness.serve(Self.data("AB", beside), .status(404))
     #expect(try await repository(.byNumber("p")).sync().names == names)
   }
 
@@ -211,23 +212,23 @@ private func page(_ number: Int?, of total: Int, _ names: String...) -> Stubs.Re
   func aRepeatedLastPageIsTheEndOnlyOnceTheTotalHasCome(total: (text: String, isEnd: Bool), isLinked: Bool) async throws
   {
     let beside = total.text.isEmpty ? "" : total.text + ", "
-    bench.serve(Self.data("AB", beside + "'next': '?p=2'"), Self.data("C", beside + "'next': '?p=2'"))
-    let state = try await (isLinked ? bench.repository() : repository(.byNumber("p"))).sync()
+    harness.serve(Self.data("AB", beside + "'next': '?p=2'"), Self.data("C", beside + "'next': '?p=2'"))
+    let state = try await (isLinked ? harness.repository() : repository(.byNumber("p"))).sync()
     #expect(state.names == (total.isEnd ? ["A", "B", "C"] : nil))
     #expect(state.catalog?.warnings ?? [] == [])
   }
 
   @Test func aServerThatIgnoresTheNumberIsAnError() async throws {
-    bench.serve(Self.data("AB"))
+    harness.serve(Self.data("AB"))
     #expect(try await repository(.byNumber("pgae")).sync().error?.message.contains("does not advance") == true)
   }
 
   @Test func aCursorIsSentBackUntilThereIsNoneAndTheFormatIsStored() async throws {
-    bench.serve(
+    harness.serve(
       Self.data("A", "'m': {'c': 'a+b/&=é'}"), Self.data("B", "'m': {'c': 7}"), Self.data("C", "'m': {'c': null}"))
     let repository = repository(.byCursor("after", from: "m.c"))
     #expect(try await repository.sync().names == ["A", "B", "C"])
-    #expect(bench.stubs.requests.map(\.url.query) == ["q=1", "q=1&after=a%2Bb%2F%26%3D%C3%A9", "q=1&after=7"])
+    #expect(harness.stubs.requests.map(\.url.query) == ["q=1", "q=1&after=a%2Bb%2F%26%3D%C3%A9", "q=1&after=7"])
     #expect(try await repository.cache.usage().feeds.first?.format.paging == .byCursor("after", from: "m.c"))
   }
 }

@@ -10,12 +10,12 @@ extension BreedRepository {
 }
 
 @Suite(.timeLimit(.minutes(2))) struct PhotoQueueTests {
-  let bench: Bench
+  let harness: Harness
   let gate = Stubs.Gate()
-  var sent: [String] { bench.stubs.requests.map { $0.url.deletingPathExtension().lastPathComponent } }
+  var sent: [String] { harness.stubs.requests.map { $0.url.deletingPathExtension().lastPathComponent } }
 
   init() throws {
-    bench = try Bench()
+    harness = try Harness()
   }
 
   /// Starts a load for each name, and returns once four are in flight and the rest are queued.
@@ -49,17 +49,17 @@ extension BreedRepository {
   }
 
   @Test func theDeadlineStartsWhenARequestLeavesTheQueue() async throws {
-    bench.serve(.data(png()).delayed(by: .seconds(20)))
-    let photos = try await load((0..<8).map(String.init), in: bench.repository())
-    bench.clock.advance(by: .seconds(20))
+    harness.serve(.data(png()).delayed(by: .seconds(20)))
+    let photos = try await load((0..<8).map(String.init), in: harness.repository())
+    harness.clock.advance(by: .seconds(20))
     try await eventually { sent.count == 8 }
-    bench.clock.advance(by: .seconds(20))
+    harness.clock.advance(by: .seconds(20))
     for photo in photos { #expect(try await photo.value == png()) }
   }
 
   @Test func aPauseIsCheckedWhenARequestLeavesTheQueue() async throws {
-    bench.serve(.status(429, headers: ["Retry-After": "60"]).held(by: gate))
-    let photos = try await load((0..<12).map(String.init), in: bench.repository())
+    harness.serve(.status(429, headers: ["Retry-After": "60"]).held(by: gate))
+    let photos = try await load((0..<12).map(String.init), in: harness.repository())
     gate.open()
     for photo in photos {
       #expect(await #expect(throws: BreedError.self) { try await photo.value }?.reason == .rateLimited)
@@ -68,10 +68,10 @@ extension BreedRepository {
   }
 
   @Test func aCancelledRequestIsNeverSentAndACacheHitOrAnotherOriginDoesNotWait() async throws {
-    let repository = bench.repository()
-    bench.serve(.data(png()))
+    let repository = harness.repository()
+    harness.serve(.data(png()))
     _ = try await repository.photo(at: link("cached"))
-    bench.stubs.on(.host("test.breeds.invalid")).reply(.data(png()).held(by: gate))
+    harness.stubs.on(.host("test.breeds.invalid")).reply(.data(png()).held(by: gate))
     let photos = try await load(["a", "b", "c", "d", "cancelled", "e"], in: repository)
     #expect(try await repository.photo(at: link("cached")) == png())
     #expect(try await repository.photo(at: url("https://other.invalid/other.png")) == png())
@@ -83,10 +83,10 @@ extension BreedRepository {
   }
 
   @Test func aPhotoThatIsAskedForGoesBeforePrefetchesEvenIfOneHasQueuedIt() async throws {
-    bench.serve(.never)
-    bench.stubs.on(.path("/a.png")).reply(.data(png()).held(by: gate))
-    bench.stubs.on(.path("/asked.png") || .path("/p3.png")).reply(.data(png()))
-    let repository = bench.repository()
+    harness.serve(.never)
+    harness.stubs.on(.path("/a.png")).reply(.data(png()).held(by: gate))
+    harness.stubs.on(.path("/asked.png") || .path("/p3.png")).reply(.data(png()))
+    let repository = harness.repository()
     let blockers = try await load(["a", "b", "c", "d"], in: repository)
     let breeds = (0..<4).map { Breed(name: "\($0)", photoURL: link("p\($0)")) }
     let prefetch = Task { try await repository.prefetchPhotos(for: breeds) }
@@ -102,9 +102,9 @@ extension BreedRepository {
   }
 
   @Test func lookupsWaitInTheQueueToo() async throws {
-    bench.serve(.json(#"{"url": "https://cdn.invalid/a.png"}"#).held(by: gate))
-    bench.stubs.on(.host("cdn.invalid")).reply(.data(png()))
-    let repository = bench.repository(.url(url("https://a.invalid/breeds")))
+    harness.serve(.json(#"{"url": "https://cdn.invalid/a.png"}"#).held(by: gate))
+    harness.stubs.on(.host("cdn.invalid")).reply(.data(png()))
+    let repository = harness.repository(.url(url("https://a.invalid/breeds")))
     let breeds = (0..<10).map { number in
       var breed = Breed(name: "\(number)")
       breed.details["reference_image_id"] = .init("id\(number)")

@@ -77,34 +77,34 @@ extension SeededGenerator {
   @Test(arguments: 0..<25)
   func anyCatalogueSurvivesEncodingSyncAndReading(seed: Int) async throws {
     var random = SeededGenerator(seed: seed)
-    let (bench, breeds) = (try Bench(), random.breeds())
-    bench.serve(.json(encoding: breeds))
-    #expect(try await bench.repository().sync().catalog?.warnings == [])
-    #expect(await bench.repository().state().catalog?.breeds == breeds)
+    let (harness, breeds) = (try Harness(), random.breeds())
+    harness.serve(.json(encoding: breeds))
+    #expect(try await harness.repository().sync().catalog?.warnings == [])
+    #expect(await harness.repository().state().catalog?.breeds == breeds)
   }
 
   @Test(arguments: 0..<60)
   func anyCatalogueInAnyShapeAndSpellingReadsBackEqual(seed: Int) async throws {
     var random = SeededGenerator(seed: seed)
-    let (bench, breeds) = (try Bench(), random.breeds())
+    let (harness, breeds) = (try Harness(), random.breeds())
     let (text, format) = try random.document(breeds)
-    bench.serve(.json(text))
-    #expect(try await bench.repository(.standard.reading(format)).sync().catalog?.warnings == [])
-    #expect(await bench.repository().state().catalog?.breeds == breeds)
+    harness.serve(.json(text))
+    #expect(try await harness.repository(.standard.reading(format)).sync().catalog?.warnings == [])
+    #expect(await harness.repository().state().catalog?.breeds == breeds)
   }
 
   @Test(arguments: 0..<10)
   func afterAnyRunOfSyncsTheCacheIsTheLastGoodFeed(seed: Int) async throws {
     var random = SeededGenerator(seed: seed)
-    let bench = try Bench()
-    let (repositories, editions) = ([bench.repository(), bench.repository()], (0..<4).map { _ in random.breeds() })
+    let harness = try Harness()
+    let (repositories, editions) = ([harness.repository(), harness.repository()], (0..<4).map { _ in random.breeds() })
     var lastGood: [Breed]?
     for _ in 0..<20 {
       let (breeds, isGood) = (random.pick(editions), random.below(3) > 0)
       let encoder = JSONEncoder()
       encoder.outputFormatting = .sortedKeys
       let whole = Stubs.Reply.json(encoding: breeds, encoder: encoder)
-      bench.serve(
+      harness.serve(
         isGood ? whole : random.pick([whole.failing(afterBytes: 1), .status(500), .text("["), .breeds("{}")]))
       let state = try await random.pick(repositories).sync()
       if isGood {
@@ -119,7 +119,7 @@ extension SeededGenerator {
       }
       #expect(state.catalog?.breeds == lastGood)
       #expect((state.error == nil) == isGood)
-      #expect(await bench.repository().state().catalog?.breeds == lastGood)
+      #expect(await harness.repository().state().catalog?.breeds == lastGood)
     }
   }
 }

@@ -29,39 +29,39 @@ import Testing
   }
 
   @Test func aLimitHoldsOnlyForTheOriginThatSetItAndIsNotWaitedOut() async throws {
-    let bench = try Bench()
-    bench.serve(.data(png()))
-    bench.stubs.on(.host("test.breeds.invalid")).reply(.status(503, headers: ["Retry-After": "5"]))
-    bench.stubs.on(.path("/moved")).reply(.redirect(to: URLSet.test.standard.absoluteString))
-    let repository = bench.repository(options: .init())
+    let harness = try Harness()
+    harness.serve(.data(png()))
+    harness.stubs.on(.host("test.breeds.invalid")).reply(.status(503, headers: ["Retry-After": "5"]))
+    harness.stubs.on(.path("/moved")).reply(.redirect(to: URLSet.test.standard.absoluteString))
+    let repository = harness.repository(options: .init())
     for _ in 0..<2 { _ = try? await repository.photo(at: url("https://p.invalid/moved")) }
     #expect(try await repository.sync(ifOlderThan: .zero).error?.reason == .rateLimited)
     #expect(try await repository.photo(at: url("https://p.invalid/other")) == png())
-    #expect(bench.stubs.requests.map(\.url.path) == ["/moved", "/breeds.json", "/moved", "/other"])
+    #expect(harness.stubs.requests.map(\.url.path) == ["/moved", "/breeds.json", "/moved", "/other"])
   }
 
-  @Test func aReloadThatMeetsARunningSyncStillDoesItsOwn() async throws {
-    let (bench, gate) = (try Bench(), Stubs.Gate())
-    bench.serve(.breeds("Manx").headers(["ETag": "1"]), .status(304).held(by: gate), .breeds("Van"))
-    let repository = bench.repository()
+  @Test func aReloadDuringASyncSendsItsOwnRequest() async throws {
+    let (harness, gate) = (try Harness(), Stubs.Gate())
+    harness.serve(.breeds("Manx").headers(["ETag": "1"]), .status(304).held(by: gate), .breeds("Van"))
+    let repository = harness.repository()
     try await repository.sync()
     let sync = await repository.start(1) { try await $0.sync() }
     let reload = await repository.start(1) { try await $0.reload() }
     gate.open()
     #expect(try await sync[0].value.names == ["Manx"])
     #expect(try await reload[0].value.names == ["Van"])
-    #expect(bench.stubs.requests.map { $0.header("If-None-Match") } == [nil, "1", nil])
+    #expect(harness.stubs.requests.map { $0.header("If-None-Match") } == [nil, "1", nil])
   }
 
   @Test(arguments: [false, true]) func aSuccessEndsAPauseUnlessItWasRequestedBefore(isRequestedBefore: Bool)
     async throws
   {
-    let (bench, gate) = (try Bench(), Stubs.Gate())
-    bench.serve(.status(429, headers: ["Retry-After": "60"]), .data(png()))
-    bench.stubs.on(.path("/breeds.json")).reply(.breeds("Manx").held(by: gate))
-    let (repository, photo) = (bench.repository(), url("https://test.breeds.invalid/a.png"))
+    let (harness, gate) = (try Harness(), Stubs.Gate())
+    harness.serve(.status(429, headers: ["Retry-After": "60"]), .data(png()))
+    harness.stubs.on(.path("/breeds.json")).reply(.breeds("Manx").held(by: gate))
+    let (repository, photo) = (harness.repository(), url("https://test.breeds.invalid/a.png"))
     let early = isRequestedBefore ? Task { try await repository.sync() } : nil
-    if isRequestedBefore { try await bench.stubs.nextRequest() }
+    if isRequestedBefore { try await harness.stubs.nextRequest() }
     _ = try? await repository.photo(at: photo)
     gate.open()
     #expect(try await (early ?? Task { try await repository.sync() }).value.names == ["Manx"])

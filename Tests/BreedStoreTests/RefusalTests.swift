@@ -35,9 +35,10 @@ import Testing
   }
 
   @Test func aLongBodyIsCutWithoutLeavingHalfOfACredential() async throws {
-    let bench = try Bench()
-    bench.serve(.data(Data(repeating: 0xFF, count: 65_530) + Data("sesame-12345".utf8) + Data(count: 99), status: 400))
-    let body = try #require(await refusal(from: bench.repository(.standard.withAPIKey("sesame-12345")))?.body)
+    let harness = try Harness()
+    harness.serve(
+      .data(Data(repeating: 0xFF, count: 65_530) + Data("sesame-12345".utf8) + Data(count: 99), status: 400))
+    let body = try #require(await refusal(from: harness.repository(.standard.withAPIKey("sesame-12345")))?.body)
     #expect(body == Data(repeating: 0xFF, count: 65_530) + Data("REDACT".utf8))
   }
 }

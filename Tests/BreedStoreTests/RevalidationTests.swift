@@ -44,7 +44,7 @@ import Testing
   }
 
   @Test(arguments: Wire.kinds)
-  func aKeyThatARedirectLeftBehindIsNotCalledRefused(kind: String) async throws {
+  func aKeyThatARedirectDroppedIsNotReportedAsRejected(kind: String) async throws {
     let elsewhere = try LoopbackServer { $0.reply(401) }
     let wire = try Wire(kind) { seen in
       if seen.target == "/away" { return .redirect(elsewhere.url.absoluteString) }

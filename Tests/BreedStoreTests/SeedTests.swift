@@ -2,30 +2,30 @@ import TestSupport
 import Testing
 
 @Suite(.timeLimit(.minutes(2))) struct SeedTests {
-  let bench: Bench
+  let harness: Harness
   let seed: URL
 
   init() throws {
-    bench = try Bench()
-    seed = try bench.folder.write("seed.json", feed("Seed"))
+    harness = try Harness()
+    seed = try harness.folder.write("seed.json", feed("Seed"))
   }
 
-  @Test func aSeedShowsOfflineIsNeverFreshAndGivesWayToASync() async throws {
-    bench.serve(.error(.notConnectedToInternet), .breeds("Seed"))
-    try await bench.repository().seed(from: seed)
-    let offline = try await bench.repository().sync(ifOlderThan: .seconds(900))
+  @Test func aSeedShowsOfflineIsNeverFreshAndIsReplacedByASync() async throws {
+    harness.serve(.error(.notConnectedToInternet), .breeds("Seed"))
+    try await harness.repository().seed(from: seed)
+    let offline = try await harness.repository().sync(ifOlderThan: .seconds(900))
     #expect(offline.error?.reason == .offline)
     #expect(offline.names == ["Seed"])
     #expect(offline.catalog?.isSeed == true)
-    #expect(try await bench.repository().sync(ifOlderThan: .seconds(900)).catalog?.isSeed == false)
-    #expect(await bench.repository().state().catalog?.isSeed == false)
+    #expect(try await harness.repository().sync(ifOlderThan: .seconds(900)).catalog?.isSeed == false)
+    #expect(await harness.repository().state().catalog?.isSeed == false)
   }
 
   @Test func aSeedReplacesAnOlderSeedButNeverASyncEvenAnEmptyOne() async throws {
-    bench.serve(.breeds())
-    let repository = bench.repository()
+    harness.serve(.breeds())
+    let repository = harness.repository()
     try await repository.seed(from: seed)
-    try await repository.seed(from: try bench.folder.write("seed.json", feed("Newer")))
+    try await repository.seed(from: try harness.folder.write("seed.json", feed("Newer")))
     #expect(await repository.state().names == ["Newer"])
     try await repository.sync()
     try await repository.seed(from: seed)
@@ -34,37 +34,37 @@ import Testing
 
   @Test func aSeedThatComesDuringASyncOrAfterItsFailureHidesNeither() async throws {
     let gate = Stubs.Gate()
-    bench.serve(.status(404), .breeds("Synced").held(by: gate))
-    let repository = bench.repository()
+    harness.serve(.status(404), .breeds("Synced").held(by: gate))
+    let repository = harness.repository()
     try await repository.sync()
     try await repository.seed(from: seed)
     #expect(await repository.state().error?.reason == .notFound)
     async let synced = repository.sync()
-    for _ in 0..<2 { try await bench.stubs.nextRequest() }
-    try await bench.repository().seed(from: try bench.folder.write("seed.json", feed("Newer")))
+    for _ in 0..<2 { try await harness.stubs.nextRequest() }
+    try await harness.repository().seed(from: try harness.folder.write("seed.json", feed("Newer")))
     gate.open()
     #expect(try await synced.names == ["Synced"])
   }
 
-  @Test func aSeedThatIsTheFeedsFirstPageDoesNotPassForTheWhole() async throws {
+  @Test func aSeedOfTheFirstPageIsNotMistakenForTheWholeFeed() async throws {
     let first = #"{"breeds": [{"name": "A"}], "next": "?page=2"}"#
-    bench.serve(.json(first), .breeds("B"))
-    try await bench.repository().seed(from: try bench.folder.write("seed.json", first))
-    #expect(try await bench.repository().sync().names == ["A", "B"])
+    harness.serve(.json(first), .breeds("B"))
+    try await harness.repository().seed(from: try harness.folder.write("seed.json", first))
+    #expect(try await harness.repository().sync().names == ["A", "B"])
   }
 
   @Test(arguments: [#"{"felines": [{"title": "Manx"}]}"#, #"[{"name": "Manx"}]"#])
   func aMappedFeedTakesASavedReplyOrAListing(text: String) async throws {
-    let repository = bench.repository(.standard.reading(.init(records: "felines", fields: [.name: "title"])))
-    try await repository.seed(from: try bench.folder.write("seed.json", text))
+    let repository = harness.repository(.standard.reading(.init(records: "felines", fields: [.name: "title"])))
+    try await repository.seed(from: try harness.folder.write("seed.json", text))
     #expect(await repository.state().names == ["Manx"])
   }
 
   @Test func aBadSeedIsAClearErrorAndStoresNothing() async throws {
-    let repository = bench.repository()
+    let repository = harness.repository()
     for (file, reason) in [
-      (try bench.folder.write("bad.json", "[{"), BreedError.Reason.malformedFeed),
-      (bench.folder["none"], .unreadableFile),
+      (try harness.folder.write("bad.json", "[{"), BreedError.Reason.malformedFeed),
+      (harness.folder["none"], .unreadableFile),
       (url("https://a.invalid/"), .unreadableFile),
     ] {
       let error = await #expect(throws: BreedError.self) { try await repository.seed(from: file) }

@@ -23,7 +23,7 @@ struct Route: Sendable, CustomTestStringConvertible {
   }
 }
 
-/// Faults on real sockets, which no stub can stand in for.
+/// Faults on real sockets, which a stub cannot simulate.
 @Suite(.timeLimit(.minutes(2))) struct SocketTests {
   static let routes: [Route] = {
     let (ok, lost) = ("HTTP/1.1 200 OK\r\n", "was lost")

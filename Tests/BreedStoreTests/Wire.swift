@@ -43,7 +43,7 @@ struct Wire {
   }
 }
 
-/// An app's client that knows only `load`, and so follows redirects out of the repository's sight.
+/// An app's client that knows only `load`, and so follows redirects without the repository seeing them.
 struct Wrapper: APIClient {
   let base: URLSessionAPIClient
 

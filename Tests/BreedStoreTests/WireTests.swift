@@ -1,7 +1,7 @@
 import TestSupport
 import Testing
 
-/// What a server does with one request, said once for a stub and for a socket.
+/// What a server does with one request, described once for both a stub and for a socket.
 struct Answer: Sendable {
   var status = 200
   var headers: [String: String] = [:]
@@ -68,7 +68,7 @@ struct Conversation: Sendable, CustomTestStringConvertible {
   ]
 
   @Test(arguments: redirects + others, ["stub", "socket"])
-  func aConversationEndsAsItShould(conversation: Conversation, wire: String) async throws {
+  func aSyncSendsTheExpectedRequestsAndGivesTheExpectedResult(conversation: Conversation, wire: String) async throws {
     let targets = Locked<[String]>([])
     let answer: @Sendable (String) -> Answer = { target in
       targets.withLock { seen in
@@ -117,7 +117,7 @@ struct Conversation: Sendable, CustomTestStringConvertible {
     #expect(server.requests.map { $0.headers["user-agent"] } == Array(repeating: sent, count: 4))
   }
 
-  @Test func aSessionThatHasUsedTheNetworkGoesWithItsRepository() async throws {
+  @Test func aUsedSessionIsFreedWithItsRepository() async throws {
     let server = try LoopbackServer { Answer.right.send(on: $0) }
     weak var released: URLSession?
     do {

@@ -4,7 +4,7 @@ import Testing
 @testable import HTTPStubs
 
 @Suite(.timeLimit(.minutes(2))) struct CassetteTests {
-  /// Stands for the network, and numbers its replies.
+  /// Simulates the network, and numbers its replies.
   let origin = Stubs()
   let folder: Folder
   let file: URL
@@ -74,7 +74,7 @@ import Testing
     #expect(origin.requests.count == 2)
   }
 
-  @Test func aBodyThatWasNotRecordedIsAMissForACassetteAndAComplaintForAReplay() async throws {
+  @Test func anUnrecordedBodyIsUnmatchedInACassetteAndReportedInAReplay() async throws {
     try await send([Self.post(#"{"user": {"id": 1}}"#)])
     for (mode, reply) in [(Stubs.Cassette.Mode?.some(.once), "miss"), (nil, "reply 1")] {
       let stubs = Stubs()
@@ -84,7 +84,7 @@ import Testing
     }
   }
 
-  @Test func aCredentialThatChoseNothingMatchesAnyOther() async throws {
+  @Test func aCredentialThatDistinguishesNoRequestsMatchesAnyValue() async throws {
     try await send([request("/?api_key=SECRET&shelter_key=north"), Self.post(#"{"auth": {"password": 1234}}"#)])
     let later = [
       request("/?api_key=ci&shelter_key=north"), Self.post(#"{"auth": {"password": 1}}"#),
@@ -111,11 +111,11 @@ import Testing
 
   @Test func theEnvironmentRecordsAgainInEveryModeButReplay() {
     let modes = [Stubs.Cassette.Mode.replay, .once, .newEntries]
-    #expect(modes.map { $0.heeding(["HTTPSTUBS_RECORD": "1"]) } == [.replay, .again, .again])
-    #expect(modes.map { $0.heeding(["HTTPSTUBS_RECORD": "0"]) } == modes)
+    #expect(modes.map { $0.overridden(by: ["HTTPSTUBS_RECORD": "1"]) } == [.replay, .again, .again])
+    #expect(modes.map { $0.overridden(by: ["HTTPSTUBS_RECORD": "0"]) } == modes)
   }
 
-  @Test func namesCanBeIgnoredAndHeadersHeeded() async throws {
+  @Test func namesCanBeIgnoredAndHeadersMatched() async throws {
     func call(_ nonce: Int, language: String) -> URLRequest {
       request(
         "/?t=\(nonce)", method: "POST", headers: ["Accept-Language": language],
@@ -163,7 +163,7 @@ import Testing
     #expect(try !text.contains("Ada"))
   }
 
-  @Test func tokensFromRedactedRepliesStillLeadToTheirOwnEntries() async throws {
+  @Test func tokensFromRedactedRepliesStillMatchTheirOwnEntries() async throws {
     origin.on(.path("/graphql")).reply { .text("{\"token\": \"SECRET-\($0.text)\"}") }
     try await send([Self.post("a"), Self.post("b"), request("/me?token=SECRET-a"), request("/me?token=SECRET-b")])
     let token = try JSONDecoder().decode(
@@ -217,7 +217,7 @@ import Testing
     #expect(try await send(later, matching: .init(ignoresPort: true)) == ["reply 1", "miss"])
   }
 
-  @Test func aDoubtfulValueThatAReplyGaveStillLeadsToItsEntry() async throws {
+  @Test func anAmbiguousValueFromAReplyStillMatchesItsEntry() async throws {
     origin.on(.path("/login")).reply(.json(#"{"token": "SECRET"}"#))
     try await send([request("/login"), request("/me?id_token=SECRET")])
     let token = try JSONDecoder().decode(

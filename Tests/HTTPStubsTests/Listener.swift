@@ -2,7 +2,7 @@ import TestSupport
 
 let base = url("https://api.invalid/")
 
-/// A session delegate that keeps what it is told.
+/// A session delegate that records its callbacks.
 final class Listener: NSObject, URLSessionDataDelegate, Sendable {
   let pieces = Locked<[String]>([])
   let redirects = Locked<[URL?]>([])

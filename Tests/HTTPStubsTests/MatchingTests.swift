@@ -37,7 +37,7 @@ import Testing
   ]
 
   @Test(arguments: cases.indices)
-  func aMatcherTakesWhatItDescribesAndNothingElse(index: Int) async throws {
+  func aMatcherMatchesOnlyWhatItDescribes(index: Int) async throws {
     let (matcher, hit, miss) = Self.cases[index]
     stubs.on(matcher).reply(.status(204))
     #expect(try await stubs.session.response(hit)?.statusCode == 204, "\(matcher)")

@@ -6,7 +6,7 @@ import Testing
 @Suite(.timeLimit(.minutes(2))) struct SetupTests {
   let stubs = Stubs()
 
-  @Test func aSetGoesAheadOfExistingProtocolsAndPassesThroughToThem() async throws {
+  @Test func aSetPrecedesExistingProtocolsAndPassesThroughToThem() async throws {
     let behind = Stubs()
     behind.on(.any).reply(.text("behind"))
     stubs.on(.path("/front")).reply(.text("front"))

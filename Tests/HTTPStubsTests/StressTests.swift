@@ -2,7 +2,7 @@ import TestSupport
 import Testing
 
 @Suite(.timeLimit(.minutes(5))) struct StressTests {
-  @Test func aThousandSetsOnOneURLNeverCrossCrashOrHang() async throws {
+  @Test func aThousandSetsOnOneURLStayIsolatedAndNeverCrashOrHang() async throws {
     let (arrivals, start) = (Locked(0), Promise<Void>())
     let answered = try await withThrowingTaskGroup(of: Int?.self) { group in
       for number in 0..<1000 {

@@ -100,7 +100,7 @@ import Testing
     #expect(stubs.requests.isEmpty)
   }
 
-  @Test(.linuxOnly) func aSuspendedTaskGoesOnWhenResumed() async throws {
+  @Test(.linuxOnly) func aSuspendedTaskContinuesWhenResumed() async throws {
     stubs.on(.any).reply(.text("x").delayed(by: .seconds(1)))
     let listener = Listener()
     let session = listener.session(on: stubs)

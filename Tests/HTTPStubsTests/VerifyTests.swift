@@ -23,7 +23,7 @@ import Testing
       ])
   }
 
-  @Test func whatWasPassedThroughOnPurposeIsNoProblem() async throws {
+  @Test func verifyAcceptsARequestThatWasPassedThrough() async throws {
     let behind = Stubs()
     behind.on(.any).reply(.status(200))
     stubs.passThrough()

@@ -1,7 +1,7 @@
 import TestSupport
 import Testing
 
-/// Keeps the manual honest.
+/// Checks that the manual's samples compile, its links exist and its output is real.
 @Suite struct ManualTests {
   static let pages = ["README.md"] + files(in: "docs", ending: ".md")
 

@@ -70,7 +70,7 @@ import Testing
 
   // iOS has no exit tests.
   #if os(Linux) || os(macOS)
-    @Test func aSessionOutOfReach() async {
+    @Test func aSessionThatNoScopeCanIntercept() async {
       await #expect(processExitsWith: .success) {
         struct SomeSDK {
           func fetch() async throws -> Data {
@@ -98,7 +98,7 @@ import Testing
     #expect(server.requests.count == 1)
   }
 
-  @Test func aCassettesRules() async throws {
+  @Test func aCassetteWithMatchingRules() async throws {
     let (server, folder, stubs) = (
       try LoopbackServer { $0.reply(text: #"{"email": "a@b", "name": "Ada"}"#) }, try Folder(), Stubs()
     )

@@ -40,7 +40,7 @@ enum NetworkProbe {
   }
 
   static func race() async throws {
-    // Foundation and Dispatch open a few descriptors for good on first use.
+    // Foundation and Dispatch open a few descriptors permanently on first use.
     _ = await raceRound(requests: 10)
     let descriptors = try await settledCount(of: "fd", atMost: 0, tries: 20)
     var wrong = 0

@@ -53,7 +53,7 @@ package final class LoopbackServer: Sendable {
       send(Data("\(String(data.count, radix: 16))\r\n".utf8) + data + Data("\r\n".utf8))
     }
 
-    /// Makes the coming close abrupt.
+    /// Makes the connection close with a TCP reset.
     package func reset() {
       var option = linger(l_onoff: 1, l_linger: 0)
       setsockopt(socket, SOL_SOCKET, SO_LINGER, &option, socklen_t(MemoryLayout<linger>.size))

@@ -15,12 +15,14 @@ struct Envelope: Sendable {
   /// The members, and recursively the members of any objects among them.
   var allValues: [JSONNode] { members + members.flatMap(\.descendants) }
 
-  var claimsSuccess: Bool { members.contains { ["success", "ok"].contains($0.key) && $0.value.flag == true } }
+  var hasSuccessFlag: Bool { members.contains { ["success", "ok"].contains($0.key) && $0.value.flag == true } }
 
   /// A message in the metadata, unless another member indicates success.
-  var complaint: JSONNode? {
-    let verdicts = members.filter { ["success", "ok", "status", "code", "message"].contains($0.key) }
-    guard !verdicts.contains(where: { Self.indicatesSuccess($0.value.description.lowercased()) }) else { return nil }
+  var errorMessage: JSONNode? {
+    let statusMembers = members.filter { ["success", "ok", "status", "code", "message"].contains($0.key) }
+    guard !statusMembers.contains(where: { Self.indicatesSuccess($0.value.description.lowercased()) }) else {
+      return nil
+    }
     return members.first { ["message", "detail"].contains($0.key) && !$0.isBlank }
   }
 
@@ -28,11 +30,11 @@ struct Envelope: Sendable {
   /// reply, so do not extend this one: ``DataLossGuard`` catches the rest.
   static func error(in object: JSONNode) -> JSONNode? {
     object.children.first { member in
-      var said: String { member.value.description.lowercased() }
+      var text: String { member.value.description.lowercased() }
       return switch member.key {
-      case "success", "ok": said == "false"
-      case "status": ["error", "fail", "failed", "failure"].contains(said) || (400..<600).contains(Int(said) ?? 0)
-      case "error", "errors": !member.isBlank && said != "false" && said != "0"
+      case "success", "ok": text == "false"
+      case "status": ["error", "fail", "failed", "failure"].contains(text) || (400..<600).contains(Int(text) ?? 0)
+      case "error", "errors": !member.isBlank && text != "false" && text != "0"
       default: false
       }
     }

@@ -2,7 +2,7 @@ import WebGroundwork
 
 /// One page of a feed, parsed as JSON or JSON Lines.
 struct FeedDocument {
-  private static let marks: [(bytes: [UInt8], encoding: String.Encoding)] = [
+  private static let byteOrderMarks: [(bytes: [UInt8], encoding: String.Encoding)] = [
     ([0xEF, 0xBB, 0xBF], .utf8), ([0xFF, 0xFE, 0, 0], .utf32LittleEndian), ([0, 0, 0xFE, 0xFF], .utf32BigEndian),
     ([0xFF, 0xFE], .utf16LittleEndian), ([0xFE, 0xFF], .utf16BigEndian),
   ]
@@ -18,7 +18,7 @@ struct FeedDocument {
   /// - Throws: A `BreedError`, or `CancellationError`.
   init(_ bytes: Data, unless cancellation: Cancellation) throws {
     json = try Self.withoutMark(bytes)
-    let lines = try JSONCensus(of: json).lines
+    let lines = try JSONScanner(of: json).lines
     let whole = try JSONTree.parse(json, unless: cancellation)
     isLines = whole == nil
     root = JSONNode(value: try whole ?? Self.parse(lines, of: json, unless: cancellation))
@@ -26,11 +26,11 @@ struct FeedDocument {
   }
 
   private static func withoutMark(_ bytes: Data) throws(BreedError) -> Data {
-    guard let mark = marks.first(where: { bytes.starts(with: $0.bytes) }) else {
+    guard let byteOrderMark = byteOrderMarks.first(where: { bytes.starts(with: $0.bytes) }) else {
       // The scanner's offsets start at zero, but a slice's indices do not.
       return bytes.startIndex == 0 ? bytes : Data(bytes)
     }
-    guard let text = String(data: bytes, encoding: mark.encoding) else { throw otherEncoding }
+    guard let text = String(data: bytes, encoding: byteOrderMark.encoding) else { throw otherEncoding }
     return Data(Substring(text.unicodeScalars.drop { $0 == "\u{FEFF}" }).utf8)
   }
 

@@ -68,7 +68,7 @@ struct FieldKeys: Sendable {
       else { continue }
       outer[key] = nil
       for shared in inner.keys.sorted() {
-        if outer[shared] != nil { outer.setAside(shared) }
+        if outer[shared] != nil { outer.moveToUnusedKey(shared) }
         outer[shared] = inner[shared]
       }
       return Breed.Detail(outer)

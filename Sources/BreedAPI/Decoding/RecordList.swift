@@ -31,7 +31,7 @@ struct RecordList {
     }
     guard records.count <= FeedDecoder.breedLimit else { throw FeedDecoder.tooManyBreeds }
     try checkForErrorReply()
-    if isGuess { try checkForRival() }
+    if isGuess { try checkForOtherCandidate() }
   }
 
   private static func checkLines(_ root: JSONNode, path: String?) throws(BreedError) {
@@ -107,24 +107,24 @@ struct RecordList {
   /// A non-empty list that was not guessed is accepted even if the metadata has an error.
   private mutating func checkForErrorReply() throws(BreedError) {
     let error = envelope.wrappers.lazy.compactMap(Envelope.error).first
-    guard let sign = error ?? (records.isEmpty ? envelope.complaint : nil) else { return }
+    guard let sign = error ?? (records.isEmpty ? envelope.errorMessage : nil) else { return }
     guard !isGuess, !records.isEmpty else {
       throw BreedError(.malformedFeed, "The reply is an error, not a feed: \(sign.quotation), beside \"\(list.name)\".")
     }
     warnings.append("The feed may be incomplete: \(sign.quotation).")
   }
 
-  private mutating func checkForRival() throws(BreedError) {
+  private mutating func checkForOtherCandidate() throws(BreedError) {
     let otherList = envelope.allValues.first {
       ($0.value.list ?? []).count(where: keys.hasName) >= max(records.count, 1)
     }
-    guard let rival = otherList ?? envelope.wrappers.first(where: { keys.hasName($0.value) }) else { return }
-    let subject = rival.path.isEmpty ? "the reply" : "\"\(rival.name)\""
-    let doubt = "\(subject) \(otherList == nil ? "is itself a named record" : "has named records too")"
+    guard let candidate = otherList ?? envelope.wrappers.first(where: { keys.hasName($0.value) }) else { return }
+    let subject = candidate.path.isEmpty ? "the reply" : "\"\(candidate.name)\""
+    let evidence = "\(subject) \(otherList == nil ? "is itself a named record" : "has named records too")"
     guard !records.isEmpty else {
-      throw BreedError(.malformedFeed, "The feed's \"\(list.name)\" is empty, and may be the wrong list: \(doubt).")
+      throw BreedError(.malformedFeed, "The feed's \"\(list.name)\" is empty, and may be the wrong list: \(evidence).")
         .suggesting(.records(nil))
     }
-    warnings.append("The breeds were taken from \"\(list.name)\", which may be the wrong list: \(doubt).")
+    warnings.append("The breeds were taken from \"\(list.name)\", which may be the wrong list: \(evidence).")
   }
 }

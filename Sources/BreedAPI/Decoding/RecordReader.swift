@@ -14,7 +14,7 @@ struct RecordReader {
   /// The members that have not been assigned to a field so far.
   private var details: [String: Breed.Detail]
   /// The values that had the wrong type for their field, with the expected type.
-  private var misfits: [(node: JSONNode, expected: String)] = []
+  private var invalidValues: [(node: JSONNode, expected: String)] = []
   private var problems: [String] = []
 
   /// `key` is the fallback name for a record without one.
@@ -25,7 +25,7 @@ struct RecordReader {
       reader = RecordReader(unwrapped, keys: keys, base: base)
     }
     if reader.breed.name.isEmpty { reader.breed.name = key?.cleaned ?? "" }
-    guard !reader.breed.name.isEmpty else { return FeedRecord(skippedAs: reader.whyNameless) }
+    guard !reader.breed.name.isEmpty else { return FeedRecord(skippedAs: reader.reasonForMissingName) }
     reader.keepDetails()
     return FeedRecord(breed: reader.breed, problems: reader.problems)
   }
@@ -47,7 +47,7 @@ struct RecordReader {
     if breed.weight == nil { takeWeightAsText() }
   }
 
-  private var whyNameless: String {
+  private var reasonForMissingName: String {
     let name = keys.format.fields[.name]?.excerpt() ?? "name"
     let hasKey = sources.contains { $0.field == .name && $0.path.count == 1 }
     return hasKey ? "its \"\(name)\" is blank or not readable text" : "it has no \"\(name)\"; \(record.keysInWords)"
@@ -72,7 +72,7 @@ struct RecordReader {
       return details.remove(at: node.path[...])
     }
     let isScalar = node.value.depth == 0 && node.value.flag == nil
-    if isScalar || !source.isAmbiguous { misfits.append((node, expected)) }
+    if isScalar || !source.isAmbiguous { invalidValues.append((node, expected)) }
   }
 
   /// Reads "4-6 kg" where an object with `metric` and `imperial` was expected.
@@ -85,7 +85,7 @@ struct RecordReader {
       // A single range for both sexes loses information, so the original text is kept as a detail.
       if !Quantity.isBySex(text) { details.remove(at: node.path[...]) }
     } else if source.isExact, node.value.object == nil {
-      misfits.append((node, "a weight in kg or lb"))
+      invalidValues.append((node, "a weight in kg or lb"))
     }
   }
 
@@ -96,12 +96,12 @@ struct RecordReader {
       problems.append("\"\(key.excerpt())\" is \(fault), so it was dropped")
       details[key] = nil
     }
-    for (node, expected) in misfits where details[node.path[0]] != nil {
+    for (node, expected) in invalidValues where details[node.path[0]] != nil {
       let found = node.value.text.map { " (\"\($0.excerpt())\")" } ?? ""
       problems.append("\"\(node.name)\" is not \(expected)\(found), so it is kept as a detail")
-      if node.path.count == 1 { details.setAside(node.path[0]) }
+      if node.path.count == 1 { details.moveToUnusedKey(node.path[0]) }
     }
-    breed.details = Breed.Detail(details).tidied.object ?? [:]
+    breed.details = Breed.Detail(details).normalized.object ?? [:]
   }
 }
 

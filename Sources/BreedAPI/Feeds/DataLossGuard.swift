@@ -29,8 +29,8 @@ enum DataLossGuard {
     guard let first = pages.first, let last = pages.last, !stored.breeds.isEmpty else { return }
     let old = stored.version.envelope
     let new = content.version.envelope
-    let mayBeDrastic = content.breeds.count * 2 < stored.breeds.count
-    if mayBeDrastic, keptCount(of: stored, in: content) == 0 {
+    let isUnderHalfAsLong = content.breeds.count * 2 < stored.breeds.count
+    if isUnderHalfAsLong, keptCount(of: stored, in: content) == 0 {
       var paths = Set(old.keys).union(new.keys).filter { old[$0] != new[$0] }
       // The list's path is compared only if it was guessed. Release 1.1 did not store it.
       if first.guessedPath == nil || old[listKey] == nil { paths.remove(listKey) }
@@ -75,7 +75,7 @@ enum DataLossGuard {
     let values = comparedValues(of: page)
     // A timestamp differs in every reply, so it says nothing about whether this one is an error.
     let paths = paths.subtracting(values.filter(isDate).map(\.name))
-    guard !paths.isEmpty, !page.envelope.claimsSuccess else { return }
+    guard !paths.isEmpty, !page.envelope.hasSuccessFlag else { return }
     let present = values.filter { paths.contains($0.name) }.map(\.quotation)
     let others = paths.subtracting(values.map(\.name)).sorted().map { path in
       path == listKey ? "its list is now \"\(page.guessedPath ?? "breeds")\"" : "it has no \"\(path)\""

@@ -38,7 +38,7 @@ struct Pager {
   }
 
   /// Whether some page has stated a total, and all of it has come.
-  private var hasWholeTotal: Bool { shortfall == nil && hints.contains { $0.total != nil || $0.pageCount != nil } }
+  private var hasWholeTotal: Bool { missingRecords == nil && hints.contains { $0.total != nil || $0.pageCount != nil } }
 
   /// Whether there may be more than this reply.
   func isPaged(_ reply: Reply) -> Bool {
@@ -79,12 +79,12 @@ struct Pager {
     let isPagedByFormat = paging != nil && !start.isFileURL
     let wasFollowed = pages.count > 1 || isPagedByFormat
     // A URL that starts at a later page leaves some out on purpose.
-    if let shortfall, wasFollowed || recordCount == 0, firstNumber <= 1 {
-      throw Self.failure("The feed's pages ended early: \(shortfall).")
+    if let missingRecords, wasFollowed || recordCount == 0, firstNumber <= 1 {
+      throw Self.failure("The feed's pages ended early: \(missingRecords).")
     }
     // Paging by number continues until a page is empty, and that page may still link to a next one.
     let nextKey = pages.last?.records.isEmpty == true && wasFollowed ? nil : hints.last?.nextKey
-    guard let sign = nextKey.map({ "its \"\($0)\" says so" }) ?? shortfall else { return nil }
+    guard let sign = nextKey.map({ "its \"\($0)\" says so" }) ?? missingRecords else { return nil }
     return "The feed may have more pages, which were not read: \(sign)."
   }
 
@@ -94,7 +94,7 @@ struct Pager {
   }
 
   /// Describes the records or pages that the feed announced and did not send.
-  private var shortfall: String? {
+  private var missingRecords: String? {
     if let total = hints.compactMap(\.total).first(where: { $0.value > recordCount }) {
       return "its \"\(total.name)\" is \(total.value), but \(recordCount) came"
     }

@@ -46,8 +46,8 @@ struct PagingHints: Sendable {
     guard !node.isBlank else { return false }
     // A numeric offset is this page's position. Airtable's string offset is a cursor.
     if node.key == "offset" { return node.value.text.map { Int($0) == nil } ?? false }
-    let saysNo = node.value.flag == false || (node.value.integer ?? 1) <= 0
-    return nextKeys.contains(node.key) && !saysNo
+    let isFalse = node.value.flag == false || (node.value.integer ?? 1) <= 0
+    return nextKeys.contains(node.key) && !isFalse
   }
 
   private static func link(in node: JSONNode) -> String? {

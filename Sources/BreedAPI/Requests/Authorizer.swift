@@ -105,7 +105,7 @@ package final class Authorizer: Sendable {
   private static func failure(from error: any Error, isRenewal: Bool) -> BreedError {
     let wrapped = BreedError(wrappedIn: error)
     if let wrapped, ![400, 401, 403].contains(wrapped.httpStatus) { return wrapped }
-    // A renewal follows a 401, which stands if the renewal fails.
+    // A renewal follows a 401, which remains the result if the renewal fails.
     return BreedError(
       code: wrapped?.code ?? .transport, reason: .unauthorized,
       message: "The app could not authorize the request." + (wrapped.map { " \($0.message)" } ?? ""),

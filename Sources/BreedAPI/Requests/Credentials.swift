@@ -126,7 +126,7 @@ package struct Credentials: Sendable {
     guard kind != .ordinary, !isHidden else { return item }
     if kind == .credential { queryCredentials.append(item) }
     if kind == .credential || value.utf8.count >= SecretScrubber.unmistakableLength { hidden.add(value) }
-    let mark = kind == .credential ? "" : "-" + String(Digest.of(value) >> 32, radix: 16)
-    return URLQueryItem(name: item.name, value: NameSensitivity.placeholder + mark)
+    let digestSuffix = kind == .credential ? "" : "-" + String(Digest.of(value) >> 32, radix: 16)
+    return URLQueryItem(name: item.name, value: NameSensitivity.placeholder + digestSuffix)
   }
 }

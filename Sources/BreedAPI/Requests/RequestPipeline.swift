@@ -166,9 +166,9 @@ package struct RequestPipeline: Sendable {
   private func wait(afterAttempt attempt: Int, of request: Request, error: BreedError) async throws {
     let wasNeverSent = attempt == 1 && error.reason == .rateLimited && error.httpStatus == nil
     guard !wasNeverSent, let delay = request.retry.delay(afterAttempt: attempt, error: error) else {
-      throw error.advising(wait: error.retryAfter)
+      throw error.addingRetryAdvice(wait: error.retryAfter)
     }
-    guard delay < request.deadline.remaining else { throw error.advising(wait: delay) }
+    guard delay < request.deadline.remaining else { throw error.addingRetryAdvice(wait: delay) }
     // The wait starts before the event is sent, so a test that receives the event can advance its clock at once.
     let end = request.deadline.after(delay)
     report(.retry, of: request, url: request.url) { _ in
@@ -185,7 +185,7 @@ extension BreedError {
   }
 
   /// Adds the time to wait to the error, if a later retry may succeed.
-  fileprivate func advising(wait: Duration?) -> BreedError {
+  fileprivate func addingRetryAdvice(wait: Duration?) -> BreedError {
     guard let wait, isRetryable else { return self }
     let seconds = max(wait.bounded.timeInterval.rounded(.up), 1)
     var error = reworded { "\($0) Try again in \(Duration.seconds(seconds).inWords)." }

@@ -35,8 +35,8 @@ package struct SecretScrubber: Sendable {
       // A percent escape or an encoded space starts with a byte that is at most "+".
       bytes.indices.lazy.filter { bytes[$0] == secret[0] || bytes[$0] <= UInt8(ascii: "+") }.contains { start in
         guard let end = Self.end(of: secret, in: bytes, from: start, mayBeCut: false) else { return false }
-        let standsAlone = !isInWord(start - 1) && !isInWord(end)
-        return secret.count >= Self.unmistakableLength || standsAlone
+        let isWholeWord = !isInWord(start - 1) && !isInWord(end)
+        return secret.count >= Self.unmistakableLength || isWholeWord
       }
     }
   }
@@ -78,12 +78,12 @@ package struct SecretScrubber: Sendable {
     var likely = self
     likely.secrets.removeAll { secret in
       let word = String(decoding: secret, as: UTF8.self)
-      return Self.couldBeOrdinary(word) && !text.contains("=" + word)
+      return Self.couldBeOrdinaryWord(word) && !text.contains("=" + word)
     }
     return likely.matches(text) ? likely.redact(text) : text
   }
 
-  private static func couldBeOrdinary(_ secret: String) -> Bool {
+  private static func couldBeOrdinaryWord(_ secret: String) -> Bool {
     if secret.allSatisfy({ $0.isLetter || $0 == " " }) { return secret.count < 2 * unmistakableLength }
     let mixesLettersAndDigits = secret.contains(where: \.isLetter) && secret.contains(where: \.isNumber)
     return secret.count < unmistakableLength && !mixesLettersAndDigits
@@ -105,7 +105,7 @@ package struct SecretScrubber: Sendable {
     return index
   }
 
-  /// Where `byte` ends, if it stands at `start`: as itself, percent-encoded once or twice, escaped as in JSON,
+  /// Where `byte` ends, if it occurs at `start`: as itself, percent-encoded once or twice, escaped as in JSON,
   /// or as a form spells a space.
   private static func end(of byte: UInt8, in text: [UInt8], from start: Int) -> Int? {
     guard start < text.count else { return nil }

@@ -39,7 +39,7 @@ enum Advice {
   }
 
   /// A newcomer may take the bundled feed for all that there is.
-  static func ifSample(_ catalog: BreedCatalog) -> String {
+  static func noteIfSample(_ catalog: BreedCatalog) -> String {
     guard Source.bundledVariant(at: catalog.source) != nil, !catalog.breeds.isEmpty else { return "" }
     return " The bundled feed is a sample of \(Words.count(catalog.breeds.count, "breed"))."
       + " Load another with `breeds sync --url URL` or `breeds sync --file PATH`."

@@ -54,7 +54,7 @@ extension Command {
       )
     }
     let breeds = Array(all.prefix(limit))
-    if all.isEmpty, !context.wantsJSON { console.note(whyNone(query, in: catalog)) }
+    if all.isEmpty, !context.wantsJSON { console.note(explainEmptyResult(query, in: catalog)) }
     // After the results, where a person at a terminal will see them.
     defer { for caveat in catalog.caveats(of: query) { console.note(Advice.explain(caveat)) } }
     if context.wantsJSON { return try console.print(json: breeds) }
@@ -63,7 +63,7 @@ extension Command {
       table(of: breeds, query: query, in: catalog, console: console).lines(width: console.width, style: console.style))
   }
 
-  /// On a terminal, the values that the question was about stand beside the name. A pipe has fixed columns.
+  /// On a terminal, the values that the question was about are shown beside the name. A pipe has fixed columns.
   private static func table(of breeds: [Breed], query: BreedCatalog.Query, in catalog: BreedCatalog, console: Console)
     -> Table
   {
@@ -76,18 +76,18 @@ extension Command {
       let read = Breed.reader(of: key)
       if key == "weight" { return { BreedFacts($0).weight } }
       guard asked.contains(key), catalog.column(key).kind == .flag else { return { read($0)?.description } }
-      return { read($0)?.truth.map(Words.yesOrNo) ?? read($0)?.description }
+      return { read($0)?.booleanValue.map(Words.yesOrNo) ?? read($0)?.description }
     }
     return Table(
       titles: keys.map { $0 == "popularity" ? "RANK" : $0.keyAsWords.uppercased() },
       rows: breeds.map { breed in readers.map { $0(breed) } })
   }
 
-  private static func whyNone(_ query: BreedCatalog.Query, in catalog: BreedCatalog) -> String {
+  private static func explainEmptyResult(_ query: BreedCatalog.Query, in catalog: BreedCatalog) -> String {
     guard !catalog.breeds.isEmpty else { return "The feed has no breeds." }
     guard !query.text.isEmpty else { return "No breed meets the conditions." }
     let rest = query.conditions.isEmpty ? "" : " and meets the conditions"
     return "No breed matches \"\(query.text.excerpt())\"\(rest)." + Advice.after(search: query.text, in: catalog)
-      + Advice.ifSample(catalog)
+      + Advice.noteIfSample(catalog)
   }
 }

@@ -28,12 +28,12 @@ extension Command {
       TextLayout.wrap(String($0), width: console.width)
     }
     let details = facts.shortDetails + [Row("Only in --json", BreedFacts.list(facts.keysOfLongDetails))]
-    let provenance: [Row] = [
+    let sourceRows: [Row] = [
       Row("More", breed.infoURL?.absoluteString), Row("Photo", breed.photoURL?.absoluteString),
       Row("Credit", breed.credit),
       Row("Licence", BreedFacts.list([breed.license?.name, breed.license?.url?.absoluteString])), Row("Source", source),
     ]
-    let tables = [facts.ratings(withBars: console.width != nil), details, provenance].map(table)
+    let tables = [facts.ratings(withBars: console.width != nil), details, sourceRows].map(table)
     let sections = [title + table(facts.fields + [Row("Traits", traits)])] + paragraphs + tables
     return Array(sections.filter { !$0.isEmpty }.joined(separator: [""]))
   }

@@ -80,7 +80,7 @@ struct Question {
   }
 
   private func equality(of column: BreedCatalog.Column, to value: String) throws(Exit) -> Condition {
-    if let flag = Breed.Detail(value).truth {
+    if let flag = Breed.Detail(value).booleanValue {
       if isFlag(column) { return Condition(column.name, .flag(flag)) }
       if column.kind == .number, Int(value) == nil, !column.contains(value) { throw wrongKind(column) }
     } else if column.kind == .flag, column.isYesOrNo, !column.hasNumbers || Double(value) == nil {

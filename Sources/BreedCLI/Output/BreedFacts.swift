@@ -35,7 +35,7 @@ struct BreedFacts {
 
   /// Whether the breed has a detail such as a 1 or a "no", which is a flag only if the other breeds' values agree.
   static func needsCatalog(_ breed: Breed) -> Bool {
-    BreedFacts(breed).otherDetails.contains { $0.value.truth != nil && $0.value.flag == nil }
+    BreedFacts(breed).otherDetails.contains { $0.value.booleanValue != nil && $0.value.flag == nil }
   }
 
   var weight: String? {
@@ -54,7 +54,7 @@ struct BreedFacts {
   /// TheCatAPI's flags, and any other detail that is one.
   var flags: [(key: String, value: Bool?)] {
     Breed.Trait.flags.map { ($0.rawValue, breed.has($0)) }
-      + otherDetails.filter(isFlag).map { ($0.key, $0.value.truth) }
+      + otherDetails.filter(isFlag).map { ($0.key, $0.value.booleanValue) }
   }
 
   func ratings(withBars: Bool) -> [Row] {
@@ -95,7 +95,7 @@ struct BreedFacts {
   }
 
   private func isFlag(_ detail: (key: String, value: Breed.Detail)) -> Bool {
-    guard detail.value.truth != nil else { return false }
+    guard detail.value.booleanValue != nil else { return false }
     return catalog?.column(detail.key).kind ?? .init(of: [detail.value], under: detail.key) == .flag
   }
 

@@ -11,11 +11,12 @@ struct Console: Sendable {
   /// `color` is the value of `--color`.
   init(tool: Tool, color: String?) {
     func style(for channel: Channel) -> Style {
-      let isWelcome = channel.width != nil && tool.variable("NO_COLOR") == nil && tool.variable("TERM") != "dumb"
+      let usesColorByDefault =
+        channel.width != nil && tool.variable("NO_COLOR") == nil && tool.variable("TERM") != "dumb"
       return switch color {
       case "always": Style(isOn: true)
       case "never": .plain
-      default: Style(isOn: isWelcome)
+      default: Style(isOn: usesColorByDefault)
       }
     }
     output = tool.output
@@ -42,18 +43,18 @@ struct Console: Sendable {
     try output.write(Self.escapingControls(in: try encoder.encode(value)) + [UInt8(ascii: "\n")])
   }
 
-  func note(_ text: String) { tell(text, label: "") { $0 } }
+  func note(_ text: String) { writeMessage(text, label: "") { $0 } }
 
   func trace(_ text: String) { errors.writeIfPossible(errorStyle.dim(text.printable) + "\n") }
 
-  func warn(_ text: String) { tell(text, label: "warning: ", paint: errorStyle.yellow) }
+  func warn(_ text: String) { writeMessage(text, label: "warning: ", paint: errorStyle.yellow) }
 
   func report(_ exit: Exit) {
-    tell(exit.message, label: "error: ", paint: errorStyle.red)
+    writeMessage(exit.message, label: "error: ", paint: errorStyle.red)
     if let hint = exit.hint { note(hint) }
   }
 
-  private func tell(_ text: String, label: String, paint: (String) -> String) {
+  private func writeMessage(_ text: String, label: String, paint: (String) -> String) {
     let wrapped = TextLayout.wrap(label + text, width: errors.width).joined(separator: "\n")
     let word = label.trimmed
     errors.writeIfPossible((word.isEmpty ? "" : paint(word)) + wrapped.dropFirst(word.count) + "\n")
@@ -62,8 +63,8 @@ struct Console: Sendable {
   /// JSON escapes only the controls below U+0020, but terminals also interpret DEL, C1 controls and bidirectional
   /// controls.
   private static func escapingControls(in json: Data) -> Data {
-    let isSuspect = json.withUnsafeBytes { $0.contains { $0 == 0x7F || $0 == 0xC2 || $0 == 0xD8 || $0 == 0xE2 } }
-    guard isSuspect else { return json }
+    let mayHaveControls = json.withUnsafeBytes { $0.contains { $0 == 0x7F || $0 == 0xC2 || $0 == 0xD8 || $0 == 0xE2 } }
+    guard mayHaveControls else { return json }
     var text = ""
     for scalar in String(decoding: json, as: UTF8.self).unicodeScalars {
       if scalar.isControl, scalar != "\n" {

@@ -58,7 +58,7 @@ final class ModelRegistry {
     entriesByKey[key] = entry
   }
 
-  /// Makes the next view that asks get a new model. This one still hears of changes for as long as it lives.
+  /// Makes the next view that asks get a new model. This one still receives changes for as long as it lives.
   func removeKeys(of model: some ScreenModel) {
     for entry in entries.values where entry.model === model { removeKeys(of: entry) }
   }

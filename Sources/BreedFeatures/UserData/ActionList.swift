@@ -15,7 +15,7 @@ struct ActionList<Action: Codable>: UserData {
   var actions: [Entry] = []
 }
 
-/// The parts of a `BreedError` that outlast a restart.
+/// The parts of a `BreedError` that survive a restart.
 struct StoredError: Codable {
   private let code: String
   private let reason: String

@@ -60,7 +60,7 @@ public final class Favorites {
 
   func breeds(asIn catalog: BreedCatalog?) -> [Breed] { breeds.map { catalog?.breed(id: $0.id) ?? $0 } }
 
-  /// Stores what a sync has changed in the favourites, so that a new name outlasts the cache too. If that fails, the next
+  /// Stores what a sync has changed in the favourites, so that a new name survives the cache too. If that fails, the next
   /// change stores it. A seed may be older than the stored copies, so it does not cause a write.
   func follow(_ catalog: BreedCatalog) {
     self.catalog = catalog

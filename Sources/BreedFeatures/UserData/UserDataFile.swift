@@ -58,7 +58,7 @@ struct UserDataFile<Contents: UserData> {
         var contents = try read()
         change(&contents)
         try replace(with: encode(contents))
-        // Makes the rename outlast a loss of power. Some file systems cannot do this for a folder.
+        // Makes the rename survive a loss of power. Some file systems cannot do this for a folder.
         fsync(folderDescriptor)
         return contents
       }

@@ -32,7 +32,7 @@ extension BreedCatalog {
     package var kind: Kind { Kind(of: values.compactMap { $0 }, under: name) }
 
     /// Whether every value is a yes or a no. That includes ones and zeros, which are also numbers.
-    package var isYesOrNo: Bool { values.allSatisfy { $0 == nil || $0?.truth != nil } }
+    package var isYesOrNo: Bool { values.allSatisfy { $0 == nil || $0?.booleanValue != nil } }
 
     package var hasNumbers: Bool { numbers.ranges.contains { $0 != nil } }
 
@@ -71,11 +71,11 @@ extension BreedCatalog.Column.Kind {
       return
     }
     let stated = values().filter { $0.text != "" }
-    let isYesOrNo = !stated.isEmpty && stated.allSatisfy { $0.truth != nil }
+    let isYesOrNo = !stated.isEmpty && stated.allSatisfy { $0.booleanValue != nil }
     // A key that has nothing but ones may as well be a low rating, unless it is one of TheCatAPI's flags.
     let isAllOnes = stated.allSatisfy { $0.description == "1" }
     let isKnownFlag = Breed.Trait.flags.contains { $0.rawValue.isSpelling(of: key) }
-    let hasTrueOrFalse = stated.contains { isKnownFlag ? $0.truth != nil : $0.flag != nil }
+    let hasTrueOrFalse = stated.contains { isKnownFlag ? $0.booleanValue != nil : $0.flag != nil }
     if hasTrueOrFalse || (isYesOrNo && !isAllOnes) {
       self = .flag
       return
@@ -103,7 +103,7 @@ extension BreedCatalog.Column.Numbers {
 }
 
 extension String {
-  /// The parts between commas, semicolons and slashes, unless those stand in brackets.
+  /// The parts between commas, semicolons and slashes, unless those are in brackets.
   var listItems: [String] {
     var depth = 0
     let parts = split { character in

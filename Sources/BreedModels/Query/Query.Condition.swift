@@ -98,7 +98,7 @@ extension BreedCatalog.Column {
   func test(_ rule: BreedCatalog.Query.Condition.Rule, acceptsOverlap: Bool = false) -> (Int) -> Bool? {
     switch rule {
     case .flag(let flag):
-      return { values[$0]?.truth.map { $0 == flag } }
+      return { values[$0]?.booleanValue.map { $0 == flag } }
     case .within(let bounds):
       let ranges = numbers.ranges
       if acceptsOverlap { return { ranges[$0]?.overlaps(bounds) } }

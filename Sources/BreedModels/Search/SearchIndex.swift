@@ -48,7 +48,7 @@ struct SearchIndex: Sendable {
     var textKeys: Set<String> = []
     for details in breeds.lazy.map(\.details) {
       for (key, value) in details {
-        if value.truth == true { flagKeys.insert(key) } else if value.number == nil { textKeys.insert(key) }
+        if value.booleanValue == true { flagKeys.insert(key) } else if value.number == nil { textKeys.insert(key) }
       }
     }
     func kind(of key: String) -> BreedCatalog.Column.Kind {
@@ -116,7 +116,7 @@ struct SearchIndex: Sendable {
 
   private func hasInTraits(_ term: Term, at position: Int) -> Bool {
     entries[position].traits.hasWord(startingWith: term.word)
-      || term.flags.contains { breeds[position].details[$0]?.truth == true }
+      || term.flags.contains { breeds[position].details[$0]?.booleanValue == true }
   }
 
   private func has(_ term: Term, at position: Int) -> Bool {

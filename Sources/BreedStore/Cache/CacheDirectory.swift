@@ -15,7 +15,7 @@ struct CacheDirectory {
 
   private static let fileName: String = "breeds.sqlite"
   private static let asidePrefix: String = fileName + ".corrupt-"
-  private static let companions: [String] = ["-journal", "-wal", "-shm"]
+  private static let journalSuffixes: [String] = ["-journal", "-wal", "-shm"]
 
   let path: String
 
@@ -81,7 +81,7 @@ struct CacheDirectory {
   func moveDatabaseAside() throws -> String {
     let target = path + "/" + Self.asidePrefix + UUID().uuidString.prefix(8).lowercased()
     guard rename(databasePath, target) == 0 else { throw Failure("move the corrupt file aside") }
-    for suffix in Self.companions { rename(databasePath + suffix, target + suffix) }
+    for suffix in Self.journalSuffixes { rename(databasePath + suffix, target + suffix) }
     return target
   }
 
@@ -94,7 +94,7 @@ struct CacheDirectory {
   }
 
   private var ownedFiles: [String] {
-    let owned = [Self.fileName] + Self.companions.map { Self.fileName + $0 }
+    let owned = [Self.fileName] + Self.journalSuffixes.map { Self.fileName + $0 }
     let names = (try? FileManager.default.contentsOfDirectory(atPath: path)) ?? []
     return names.filter { owned.contains($0) || $0.hasPrefix(Self.asidePrefix) }.map { path + "/" + $0 }
   }

@@ -36,15 +36,15 @@ extension Freshness {
     let directives = Self.directives(in: reply.header("Cache-Control") ?? "")
     guard directives["no-store"] == nil else { return nil }
     // `Vary: *` matches no later request, so such a reply must always be revalidated.
-    let mustAsk = directives["no-cache"] == "" || reply.header("Vary")?.items.contains("*") == true
+    let mustRevalidate = directives["no-cache"] == "" || reply.header("Vary")?.items.contains("*") == true
     // An `Expires` that is not a date means "already expired".
     let expiry = reply.header("Expires").map { _ in reply.timeUntilDate(in: "Expires", now: now) ?? 0 }
-    let stated = mustAsk ? 0 : directives["max-age"].map(Self.seconds) ?? expiry
+    let stated = mustRevalidate ? 0 : directives["max-age"].map(Self.seconds) ?? expiry
     let age = stated == nil ? 0 : Self.seconds(reply.header("Age")?.items.first ?? "")
     date = now - age
     lifetime = max(stated ?? defaultLifetime, 0)
     let window = directives["stale-while-revalidate"].map(Self.seconds)
-    staleWhileRevalidate = mustAsk || directives["must-revalidate"] != nil ? 0 : window ?? 0
+    staleWhileRevalidate = mustRevalidate || directives["must-revalidate"] != nil ? 0 : window ?? 0
   }
 
   /// Of a repeated directive, the first counts.

@@ -20,7 +20,7 @@ extension BreedRepository {
     var update = FeedUpdate(content, syncedAt: world.clock.now, base: stored)
     update.isSeed = true
     do {
-      publisher.take(try await cacheStore.saveFeed(update, at: publisher.source, since: generation, author: publisher))
+      publisher.apply(try await cacheStore.saveFeed(update, at: publisher.source, since: generation, author: publisher))
     } catch is CacheGeneration.Outdated {
       // The cache was cleared after this call began, so the seed is not stored.
     }

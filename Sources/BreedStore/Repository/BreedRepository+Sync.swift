@@ -85,7 +85,7 @@ extension BreedRepository {
     }
     guard !Task.isCancelled else {
       // Every caller has been cancelled, but the streams must still receive a save that was committed.
-      if let saved { publisher.take(saved) }
+      if let saved { publisher.apply(saved) }
       throw CancellationError()
     }
     // Closed before the state is published, so that a subscriber that reacts to it starts a new sync.

@@ -116,7 +116,7 @@ public actor BreedRepository {
   /// - Throws: A `BreedError`, or `CancellationError`.
   func load() async throws -> StoredFeed? {
     do {
-      publisher.take(try await cacheStore.loadFeed(at: publisher.source, known: publisher.feed, until: lockDeadline))
+      publisher.apply(try await cacheStore.loadFeed(at: publisher.source, known: publisher.feed, until: lockDeadline))
     } catch let error as BreedError {
       if publisher.isRead, error.reason == .cacheLocked { return publisher.feed }
       publisher.cacheFailed(with: error)

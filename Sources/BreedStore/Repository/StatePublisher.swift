@@ -30,7 +30,7 @@ final class StatePublisher: CacheObserver {
       return catalog.breeds.isEmpty ? .empty(catalog) : .loaded(catalog)
     }
 
-    mutating func take(_ snapshot: FeedSnapshot) {
+    mutating func apply(_ snapshot: FeedSnapshot) {
       guard snapshot.sequence > sequence else { return }
       sequence = snapshot.sequence
       readError = nil
@@ -70,8 +70,8 @@ final class StatePublisher: CacheObserver {
     return stream
   }
 
-  func take(_ snapshot: FeedSnapshot) {
-    update { $0.take(snapshot) }
+  func apply(_ snapshot: FeedSnapshot) {
+    update { $0.apply(snapshot) }
   }
 
   func cacheChanged(_ change: CacheChange) {
@@ -79,9 +79,9 @@ final class StatePublisher: CacheObserver {
     case .removedFeed(source, let sequence):
       reset(sequence: sequence)
     case .saved(let snapshot) where snapshot.source == source:
-      take(snapshot)
+      apply(snapshot)
     case .repaired(let kept, let sequence):
-      take(FeedSnapshot(source: source, feed: kept.first { $0.catalog.source == source }, sequence: sequence))
+      apply(FeedSnapshot(source: source, feed: kept.first { $0.catalog.source == source }, sequence: sequence))
     case .removedAll(let sequence):
       reset(sequence: sequence)
     case .saved, .removedFeed, .invalidated, .removedPhotos, .removedJSON:
@@ -112,7 +112,7 @@ final class StatePublisher: CacheObserver {
   {
     let state = update { facts in
       guard generation.isCurrent else { return }
-      if let saved { facts.take(saved) }
+      if let saved { facts.apply(saved) }
       facts.isSyncing = false
       facts.failure = error.map { ($0, facts.syncedHeader) }
       if error == nil { facts.repairs = (facts.repairs.areListed ? [] : facts.repairs.reports, true) }

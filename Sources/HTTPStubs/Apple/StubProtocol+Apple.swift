@@ -21,7 +21,7 @@
   /// The task behind a request. Foundation does most of the work here.
   struct Caller: Sendable {
     let settings: SessionSettings
-    let obstacle: String? = nil
+    let unsupportedReason: String? = nil
     let acceptsPieces: Bool = true
 
     /// Returns a way to read a body that is not in `httpBody`. Foundation turns every body into a stream.
@@ -56,7 +56,7 @@
     static let stubbedCache: URLCache? = nil
 
     /// No property is known to survive the copying of a configuration, so the lease is never released.
-    static func tie(_ lease: Slots.Lease, to configuration: URLSessionConfiguration) -> URLSessionConfiguration? {
+    static func attach(_ lease: Slots.Lease, to configuration: URLSessionConfiguration) -> URLSessionConfiguration? {
       _ = Unmanaged.passRetained(lease)
       return configuration
     }

@@ -19,7 +19,7 @@
 
     /// Why a stub cannot answer this kind of task, or nil if it can. A download's file has to be stored in a property
     /// of the protocol that is internal to FoundationNetworking.
-    var obstacle: String? {
+    var unsupportedReason: String? {
       task is URLSessionDownloadTask ? "on Linux a download task cannot be stubbed; use a data task" : nil
     }
 

@@ -84,7 +84,7 @@
 
     /// Keeps the lease for as long as the configuration or a copy of it lives. Returns the configuration if the slot
     /// must remember it, which it need not here, where the task leads to its session.
-    static func tie(_ lease: Slots.Lease, to configuration: URLSessionConfiguration) -> URLSessionConfiguration? {
+    static func attach(_ lease: Slots.Lease, to configuration: URLSessionConfiguration) -> URLSessionConfiguration? {
       // Every copy of a configuration carries this dictionary, and FoundationNetworking never reads it.
       var carried = configuration.connectionProxyDictionary ?? [:]
       carried["HTTPStubs.\(lease.number)"] = lease

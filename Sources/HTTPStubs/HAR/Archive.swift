@@ -9,14 +9,15 @@ struct Archive: Sendable {
     /// The entry as the file has it, to be written again with nothing lost.
     let original: JSONValue
     /// Whether its placeholders have the digests of release 1.1.
-    let hasOldMarks: Bool
+    let hasRelease11Digests: Bool
 
     func fingerprint(rules: Stubs.Cassette.Matching, withBody: Bool = true) -> Fingerprint {
       let body = withBody ? request.body : nil
       var fingerprint = Fingerprint(
         method: request.method, address: Address(url), body: body, header: request.header, rules: rules)
-      fingerprint.hasOldMarks =
-        hasOldMarks && fingerprint.parts.contains { $0.value?.contains(Redactor.markPrefix) == true }
+      fingerprint.hasRelease11Digests =
+        hasRelease11Digests
+        && fingerprint.parts.contains { $0.value?.contains(Redactor.digestPlaceholderPrefix) == true }
       return fingerprint
     }
   }
@@ -65,7 +66,7 @@ struct Archive: Sendable {
       }
       return Entry(
         request: entry.request, url: url, reply: try entry.reply(at: place), original: originals[index],
-        hasOldMarks: entry._marks == nil)
+        hasRelease11Digests: entry._marks == nil)
     }
   }
 

@@ -4,7 +4,7 @@ struct Fingerprint: Sendable, Hashable {
   /// The URL without its query.
   let location: String
   let parts: [Body.Part]
-  var hasOldMarks: Bool = false
+  var hasRelease11Digests: Bool = false
 
   /// A body that is nil was not recorded.
   init(method: String, address: Address, body: Body?, header: (String) -> String?, rules: Stubs.Cassette.Matching) {
@@ -40,7 +40,7 @@ struct Fingerprint: Sendable, Hashable {
       guard let value = actual.value, let held = recorded.value, held.contains(Redactor.placeholder) else {
         return actual == recorded
       }
-      return Redactor.value(value, fits: held, hasOldMarks: hasOldMarks)
+      return Redactor.value(value, fits: held, hasRelease11Digests: hasRelease11Digests)
     }
   }
 }

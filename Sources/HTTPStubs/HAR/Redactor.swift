@@ -3,29 +3,31 @@ import WebGroundwork
 /// Applies a redaction to URLs, headers and bodies, and leaves the rest of each as it was written.
 struct Redactor {
   static let placeholder: String = NameSensitivity.placeholder
-  static let markPrefix: String = placeholder + "-"
+  static let digestPlaceholderPrefix: String = placeholder + "-"
   /// A redactor for messages, whose placeholders have no digest.
   static let forMessages: Redactor = Redactor(redaction: .standard, digestsAmbiguousValues: false)
 
   let redaction: Stubs.Redaction
   var digestsAmbiguousValues: Bool = true
   /// The values that must remain distinguishable, each with its own placeholder, such as `REDACTED-3fa`.
-  var marked: [String: String] = [:]
+  var placeholders: [String: String] = [:]
 
   /// Returns the placeholder with the first `digits` hexadecimal digits of the value's digest. That is enough to
   /// distinguish values, and too little to reveal a key.
-  static func mark(_ value: String, digits: Int = 4, asInRelease11: Bool = false) -> String {
+  static func digestPlaceholder(for value: String, digits: Int = 4, asInRelease11: Bool = false) -> String {
     let digest = asInRelease11 ? Digest.ofRelease11Cassette(value) : Digest.of(value)
-    return markPrefix + String(digest | 1 << 63, radix: 16).dropFirst().prefix(digits)
+    return digestPlaceholderPrefix + String(digest | 1 << 63, radix: 16).dropFirst().prefix(digits)
   }
 
   /// Whether `value` could have been recorded as `recorded`. It uses only the placeholders and not the list of secret
   /// names, so that a recording still works after that list changes.
-  static func value(_ value: String, fits recorded: String, hasOldMarks: Bool) -> Bool {
+  static func value(_ value: String, fits recorded: String, hasRelease11Digests: Bool) -> Bool {
     func fits(_ value: String, _ recorded: String) -> Bool {
       guard recorded != value, recorded != placeholder else { return true }
-      guard recorded.hasPrefix(markPrefix) else { return false }
-      return mark(value, digits: recorded.count - markPrefix.count, asInRelease11: hasOldMarks) == recorded
+      guard recorded.hasPrefix(digestPlaceholderPrefix) else { return false }
+      return digestPlaceholder(
+        for: value, digits: recorded.count - digestPlaceholderPrefix.count, asInRelease11: hasRelease11Digests)
+        == recorded
     }
     // A link or a cookie is redacted only in part, so it is compared item by item.
     func items(_ text: String) -> [(key: String, value: String)] {
@@ -44,8 +46,9 @@ struct Redactor {
 
   func value(_ value: String, named name: String) -> String {
     let sensitivity = redaction.sensitivity(of: name)
-    if sensitivity == .ambiguous, digestsAmbiguousValues, marked[value] == nil, !value.hasPrefix(Self.placeholder) {
-      return Self.mark(value)
+    if sensitivity == .ambiguous, digestsAmbiguousValues, placeholders[value] == nil, !value.hasPrefix(Self.placeholder)
+    {
+      return Self.digestPlaceholder(for: value)
     }
     return sensitivity == .ordinary ? value : hide(value)
   }
@@ -56,7 +59,7 @@ struct Redactor {
     guard redaction.sensitivity(of: name) != .ordinary else {
       return value.contains("?") || value.contains("://") ? url(value) : value
     }
-    guard name == "cookie" || name == "set-cookie", value.contains("="), marked[value] == nil else {
+    guard name == "cookie" || name == "set-cookie", value.contains("="), placeholders[value] == nil else {
       return hide(value)
     }
     let pair = name == "cookie" ? #"((?:^|;)\s*[^=;]+=)[^;]*"# : #"((?:^|,)\s*[^=;,\s]+=)(?:[^;,]|,(?![^;,]*=))*"#
@@ -67,9 +70,9 @@ struct Redactor {
   func url(_ text: String) -> String {
     var rest = redaction.sensitivity(of: "password") == .ordinary ? text[...] : Self.withoutPassword(text)[...]
     var result = ""
-    while let mark = rest.firstIndex(where: { $0 == "?" || $0 == "#" }) {
-      result += rest[...mark]
-      rest = rest[mark...].dropFirst()
+    while let separator = rest.firstIndex(where: { $0 == "?" || $0 == "#" }) {
+      result += rest[...separator]
+      rest = rest[separator...].dropFirst()
       let pairs = rest.prefix { !"#> ".contains($0) }
       result += form(String(pairs), plusIsSpace: false)
       rest = rest[pairs.endIndex...]
@@ -88,7 +91,7 @@ struct Redactor {
   }
 
   private func hide(_ value: String) -> String {
-    marked[value] ?? (value.hasPrefix(Self.placeholder) ? value : Self.placeholder)
+    placeholders[value] ?? (value.hasPrefix(Self.placeholder) ? value : Self.placeholder)
   }
 
   private func redact(_ body: Body, secretNumber: (String) -> String, echoes: [String]) -> Data {

@@ -20,7 +20,7 @@ extension Stubs {
         (fingerprint: $0.fingerprint(rules: Cassette.Matching()), hasBody: $0.request.body != nil)
       }
       var stub = StubTable.Stub(matcher: Self.route(of: entries[0]).matcher, replies: entries.map(\.reply))
-      stub.objections = { request in
+      stub.mismatches = { request in
         let sent = [false, true].map { Fingerprint(request, rules: Cassette.Matching(), redaction: .off, withBody: $0) }
         return recorded.map { $0.fingerprint.difference(from: sent[$0.hasBody ? 1 : 0], redaction: .standard) }
       }

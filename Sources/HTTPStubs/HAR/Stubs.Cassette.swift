@@ -16,7 +16,7 @@ extension Stubs {
     cassette file: URL, mode: Cassette.Mode = .once, matching: Cassette.Matching = Cassette.Matching(),
     redacting redaction: Redaction = .standard
   ) throws -> Cassette {
-    let mode = mode.heeding(ProcessInfo.processInfo.environment)
+    let mode = mode.overridden(by: ProcessInfo.processInfo.environment)
     let canReplay = mode != .again && FileManager.default.fileExists(atPath: file.path)
     let archive = mode == .replay || canReplay ? try Archive(contentsOf: file) : nil
     if let archive { play(archive, named: file.lastPathComponent, rules: matching, redaction: redaction) }
@@ -53,7 +53,7 @@ extension Stubs {
         Set(entries.map(\.reply.body)).count > 1,
         Set(entries.map { $0.fingerprint(rules: Cassette.Matching()) }).count > 1
       {
-        table.complain(
+        table.report(
           "\(name) was recorded with fewer names ignored, so the order of its repeats is unknown. Record it again.")
       }
     }
@@ -74,7 +74,7 @@ extension Stubs {
       /// Records every request again, and replaces the file.
       public static let again: Mode = Mode(name: "again")
 
-      func heeding(_ environment: [String: String]) -> Mode {
+      func overridden(by environment: [String: String]) -> Mode {
         self == .replay || ["", "0", "false"].contains(environment["HTTPSTUBS_RECORD"] ?? "") ? self : .again
       }
     }

@@ -57,7 +57,7 @@ extension Stubs {
         throw Failure(.invalidArchive, "A replayed entry holds a value that cannot be written again.")
       }
       let ordered = exchanges.sorted { $0.number < $1.number }
-      let redactor = Redactor(redaction: redaction, marked: try marks(for: ordered))
+      let redactor = Redactor(redaction: redaction, placeholders: try placeholders(for: ordered))
       let entries = try kept + write(ordered, with: redactor)
       let keys = entries.map(sortKey)
       let sorted = entries.indices.sorted { (keys[$0], $0) < (keys[$1], $1) }.map { entries[$0].original }
@@ -98,7 +98,7 @@ extension Stubs {
 
     /// Assigns a distinct placeholder, in both requests and replies, to each value that must remain distinguishable.
     /// Those are the ambiguous values, and any secret that is the only difference between two requests.
-    private func marks(for exchanges: [Exchange]) throws -> [String: String] {
+    private func placeholders(for exchanges: [Exchange]) throws -> [String: String] {
       let rules = cassetteRules ?? Cassette.Matching()
       let redacted = try write(exchanges, with: Redactor(redaction: redaction)).map { $0.fingerprint(rules: rules) }
       var values: Set<String> = []
@@ -108,15 +108,19 @@ extension Stubs {
         values.formUnion(sent.flatMap { $0.subtracting(common) }.compactMap(\.value))
       }
       for (exchange, recorded) in zip(exchanges, redacted) {
-        let marked = Set(recorded.parts.filter { $0.value?.hasPrefix(Redactor.markPrefix) == true }.map(\.keys))
+        let placeholders = Set(
+          recorded.parts.filter { $0.value?.hasPrefix(Redactor.digestPlaceholderPrefix) == true }.map(\.keys))
         let sent = Fingerprint(exchange.request, rules: rules, redaction: redaction).parts
         values.formUnion(
-          sent.filter { marked.contains($0.keys) }.compactMap(\.value).filter { !$0.hasPrefix(Redactor.placeholder) })
+          sent.filter { placeholders.contains($0.keys) }.compactMap(\.value).filter {
+            !$0.hasPrefix(Redactor.placeholder)
+          })
       }
       let digits = (4...15).first { digits in
-        Set(values.map { Redactor.mark($0, digits: digits) }).count == values.count
+        Set(values.map { Redactor.digestPlaceholder(for: $0, digits: digits) }).count == values.count
       }
-      return Dictionary(uniqueKeysWithValues: values.map { ($0, Redactor.mark($0, digits: digits ?? 15)) })
+      return Dictionary(
+        uniqueKeysWithValues: values.map { ($0, Redactor.digestPlaceholder(for: $0, digits: digits ?? 15)) })
     }
   }
 }

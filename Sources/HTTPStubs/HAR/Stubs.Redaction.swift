@@ -8,25 +8,25 @@ extension Stubs {
   /// ```
   public struct Redaction: Sendable {
     /// Classifies a lowercase name. The second argument says whether it is a JSON key.
-    private let judge: @Sendable (String, Bool) -> NameSensitivity
+    private let classify: @Sendable (String, Bool) -> NameSensitivity
     private(set) var rewriteBody: (@Sendable (String) -> String)?
 
     /// Hides the values whose name, given in lowercase, satisfies `isSecret`.
     public init(where isSecret: @escaping @Sendable (String) -> Bool) {
-      judge = { name, _ in isSecret(name) ? .credential : .ordinary }
+      classify = { name, _ in isSecret(name) ? .credential : .ordinary }
     }
 
     private init(
-      judge: @escaping @Sendable (String, Bool) -> NameSensitivity, rewriteBody: (@Sendable (String) -> String)?
+      classify: @escaping @Sendable (String, Bool) -> NameSensitivity, rewriteBody: (@Sendable (String) -> String)?
     ) {
-      self.judge = judge
+      self.classify = classify
       self.rewriteBody = rewriteBody
     }
 
     /// Hides cookies, passwords, and values with names like `Authorization`, `X-Api-Key` or `access_token`, but not
     /// those like `page_token` or `sort_key`.
     public static let standard: Redaction = Redaction(
-      judge: { $1 ? NameSensitivity(ofJSONKey: $0) : NameSensitivity(of: $0) }, rewriteBody: nil)
+      classify: { $1 ? NameSensitivity(ofJSONKey: $0) : NameSensitivity(of: $0) }, rewriteBody: nil)
 
     /// Hides nothing.
     public static let off: Redaction = Redaction { _ in false }
@@ -34,7 +34,7 @@ extension Stubs {
     /// Also hides the values with these names, whatever their case.
     public func adding(_ names: String...) -> Redaction {
       let names = Set(names.map { $0.lowercased() })
-      return Redaction(judge: { names.contains($0) ? .credential : judge($0, $1) }, rewriteBody: rewriteBody)
+      return Redaction(classify: { names.contains($0) ? .credential : classify($0, $1) }, rewriteBody: rewriteBody)
     }
 
     /// Also passes each text body, of a request or a reply, through `rewrite`, for secrets that cannot be found by
@@ -43,9 +43,9 @@ extension Stubs {
     /// A cassette rewrites a request in the same way before it matches it. Requests that `rewrite` makes equal are
     /// repeats of one request.
     public func rewritingBodies(_ rewrite: @escaping @Sendable (String) -> String) -> Redaction {
-      Redaction(judge: judge) { [rewriteBody] in rewrite(rewriteBody?($0) ?? $0) }
+      Redaction(classify: classify) { [rewriteBody] in rewrite(rewriteBody?($0) ?? $0) }
     }
 
-    func sensitivity(of name: String, inJSON: Bool = false) -> NameSensitivity { judge(name.lowercased(), inJSON) }
+    func sensitivity(of name: String, inJSON: Bool = false) -> NameSensitivity { classify(name.lowercased(), inJSON) }
   }
 }

@@ -9,8 +9,8 @@ struct Responder: Sendable {
   /// Call it on the session's queue. A reply with nothing to wait for is sent before it returns.
   func start(_ original: URLRequest) {
     let request = caller.settings.apply(to: original)
-    if let obstacle = caller.obstacle {
-      return connection.send([.failure(table.refuse(Stubs.Request(request), because: obstacle))])
+    if let unsupportedReason = caller.unsupportedReason {
+      return connection.send([.failure(table.refuse(Stubs.Request(request), because: unsupportedReason))])
     }
     let readBody = caller.pendingBody(of: request)
     let hasBody = readBody != nil || request.httpBody?.isEmpty == false
@@ -46,7 +46,7 @@ struct Responder: Sendable {
     var answer = first
     do {
       for _ in 0...Redirect.limit {
-        answer = try await settle(answer)
+        answer = try await resolve(answer)
         let response = try receive(answer)
         guard let redirect = response as? HTTPURLResponse,
           let proposed = Self.request(following: redirect, to: answer.request),
@@ -82,7 +82,7 @@ struct Responder: Sendable {
   }
 
   /// Waits for the reply's gate and delay, and resolves a computed or passed-through reply into a plain one.
-  private func settle(_ answer: StubTable.Answer) async throws -> StubTable.Answer {
+  private func resolve(_ answer: StubTable.Answer) async throws -> StubTable.Answer {
     var answer = answer
     let reply = answer.reply
     let request = answer.request
@@ -101,7 +101,7 @@ struct Responder: Sendable {
     }
     answer.reply = inner.inheriting(from: reply)
     if let clock = inner.clock { answer.timeline = Timeline(clock) }
-    return try await settle(answer)
+    return try await resolve(answer)
   }
 
   /// Builds the response and stores its cookies, which Foundation does only for its own protocols.

@@ -21,7 +21,7 @@ enum Slots {
 
   static func attach(_ table: StubTable, to configuration: URLSessionConfiguration) {
     let lease = Lease()
-    let owner = BaseProtocol.Owner(table: table, configuration: Platform.tie(lease, to: configuration))
+    let owner = BaseProtocol.Owner(table: table, configuration: Platform.attach(lease, to: configuration))
     state.update { $0.owners[lease.number] = owner }
     configuration.protocolClasses =
       [protocolClass(lease.number, Root.self)] + Scopes.unscopedProtocols(of: configuration)

@@ -77,10 +77,10 @@ struct Body: Sendable {
   var multipartFields: [(name: String, range: Range<Int>)] {
     guard kind == .multipart, let boundary = Self.parameter("boundary", in: contentType ?? "") else { return [] }
     var fields: [(name: String, range: Range<Int>)] = []
-    var mark = data.range(of: Data("--\(boundary)".utf8))
-    while let start = mark?.upperBound, let gap = data.range(of: Data("\r\n\r\n".utf8), in: start..<data.count) {
-      mark = data.range(of: Data("\r\n--\(boundary)".utf8), in: gap.upperBound..<data.count)
-      guard let end = mark?.lowerBound else { break }
+    var delimiter = data.range(of: Data("--\(boundary)".utf8))
+    while let start = delimiter?.upperBound, let gap = data.range(of: Data("\r\n\r\n".utf8), in: start..<data.count) {
+      delimiter = data.range(of: Data("\r\n--\(boundary)".utf8), in: gap.upperBound..<data.count)
+      guard let end = delimiter?.lowerBound else { break }
       let head = String(decoding: data[start..<gap.lowerBound], as: UTF8.self)
       fields.append((Self.parameter("name", in: head) ?? "", gap.upperBound..<end))
     }

@@ -14,7 +14,7 @@ package enum NameSensitivity: Sendable {
   /// The text that replaces a hidden value.
   package static let placeholder: String = "REDACTED"
 
-  private static let sureEndings: [String] = [
+  private static let credentialSuffixes: [String] = [
     "secret", "password", "passwd", "passphrase", "passcode", "pwd", "passwordconfirmation", "passwordconfirm",
     "signature", "jwt",
     "credential", "credentials", "authorization", "bearer", "hmac", "sessionid", "accesskeyid", "authcode",
@@ -32,7 +32,7 @@ package enum NameSensitivity: Sendable {
     "next", "order", "page", "pagination", "partition", "prev", "previous", "primary", "row", "search", "sort", "start",
   ]
   /// Substrings that make a name a credential wherever they occur in it.
-  private static let sureParts: [String] = ["authentication", "cookie", "passw", "sessid", "csrf", "xsrf"]
+  private static let credentialSubstrings: [String] = ["authentication", "cookie", "passw", "sessid", "csrf", "xsrf"]
   private static let ambiguousParts: [String] = ["secret", "signature", "session", "authorization", "credential"]
 
   package init(of name: String) {
@@ -45,7 +45,9 @@ package enum NameSensitivity: Sendable {
       } else {
         self = Self.ordinaryWords.contains(where: start.hasSuffix) ? .ordinary : .ambiguous
       }
-    } else if Self.sureEndings.contains(where: letters.hasSuffix) || Self.sureParts.contains(where: letters.contains) {
+    } else if Self.credentialSuffixes.contains(where: letters.hasSuffix)
+      || Self.credentialSubstrings.contains(where: letters.contains)
+    {
       self = .credential
     } else {
       let hasAmbiguousWord = name.split { !$0.isLetter }.contains { word in
@@ -64,7 +66,7 @@ package enum NameSensitivity: Sendable {
     let sensitivity = NameSensitivity(of: name)
     let isToken = letters.hasSuffix("token") && sensitivity != .ordinary
     let isKey = letters.hasSuffix("key") && letters != "key" && sensitivity == .credential
-    let hasSureEnding = (Self.sureEndings + ["signingkey"]).contains(where: letters.hasSuffix)
-    self = isToken || isKey || hasSureEnding ? .credential : .ordinary
+    let hasCredentialSuffix = (Self.credentialSuffixes + ["signingkey"]).contains(where: letters.hasSuffix)
+    self = isToken || isKey || hasCredentialSuffix ? .credential : .ordinary
   }
 }

@@ -3,7 +3,7 @@ import TestSupport
 @testable import BreedStore
 
 /// A stubbed world on a manual clock, with a cache on disk.
-struct Bench {
+struct Harness {
   let stubs = Stubs()
   let clock = ManualClock()
   let folder: Folder

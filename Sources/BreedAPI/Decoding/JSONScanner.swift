@@ -1,6 +1,6 @@
 /// Scans a page's punctuation before it is parsed. It rejects input that would take the parser too much time or memory,
 /// and finds where each value of JSON Lines ends. It does not decode values or check that the JSON is valid.
-struct JSONCensus {
+struct JSONScanner {
   /// More values than 64 MiB of the densest real feed would have. `JSONDecoder` needs 24 bytes for each.
   private static let valueLimit: Int = 5_000_000
   /// The longest key. The parser hashes every key, and hashing a long run of combining accents takes quadratic time.
