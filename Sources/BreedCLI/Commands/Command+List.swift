@@ -7,7 +7,7 @@ extension Command {
     options: [.condition, .sort, .limit, .csv, .keys],
     examples: [
       "breeds list --where hypoallergenic --where 'child_friendly>=4'", "breeds list --sort life_span --limit 5",
-      "breeds list --where origin=thailand,burma --where 'weight<5' --sort -shedding_level,life_span",
+      "breeds list --where origin=thailand,burma --where 'weight<=6' --sort -shedding_level,life_span",
       "breeds list --csv > breeds.csv", "breeds list --json > feed.json",
     ]
   ) { context in
@@ -17,7 +17,7 @@ extension Command {
   static let search: Command = Command(
     name: "search", summary: "Find cached breeds by name, origin, traits or description", operands: .text,
     takesSource: true, options: [.names, .condition, .sort, .limit, .csv],
-    examples: ["breeds search blue", "breeds search hair --names", "breeds search playful --where lap --limit 3"],
+    examples: ["breeds search blue", "breeds search ese --names", "breeds search playful --where lap --limit 3"],
     run: printBreeds)
 
   private static func printKeys(_ context: Context) async throws {
