@@ -2,7 +2,7 @@ import BreedFixtures
 import TestSupport
 import Testing
 
-/// The samples of docs/models.md, docs/feeds.md and docs/using-the-core.md that show details, formats, seeds and settings.
+/// The samples of docs/models.md, docs/feeds.md, docs/requests.md and docs/using-the-core.md that show details, formats, seeds and settings.
 @Suite(.timeLimit(.minutes(2))) struct AppSamples {
   @Test func computingWithABreed() throws {
     var breed = Breed.sample

@@ -70,7 +70,7 @@ import Testing
     let repository = BreedRepository(world: .test(stubs: stubs, clock: clock))
 
     async let state = repository.sync()
-    let waited = try await clock.advanceToNextSleeper(of: 2)  // the deadline and the back-off
+    let waited = try await clock.advanceToNextSleeper(of: 2, within: .seconds(60))  // the deadline and the back-off
     #expect(waited == .seconds(10))
     #expect(try await state.error == nil)
   }

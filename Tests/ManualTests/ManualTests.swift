@@ -3,7 +3,7 @@ import Testing
 
 /// Checks that the manual's samples compile, its links exist and its output is real.
 @Suite struct ManualTests {
-  static let pages = ["README.md"] + files(in: "docs", ending: ".md")
+  static let pages = ["README.md", "Examples/Client/README.md"] + files(in: "docs", ending: ".md")
 
   private static func files(in folder: String, ending: String) -> [String] {
     let paths = FileManager.default.subpaths(atPath: packageRoot.appendingPathComponent(folder).path) ?? []
