@@ -20,7 +20,6 @@ struct SearchIndex: Sendable {
     let names: NameIndex.Entry
     let traits: FoldedText
     let description: FoldedText
-    let details: FoldedText
 
     func hasInAlternates(_ word: FoldedText) -> Bool { names.alternates.contains { $0.hasWord(startingWith: word) } }
 
@@ -30,16 +29,21 @@ struct SearchIndex: Sendable {
   /// The words of a breed's names as Unicode scalars, for measuring edit distance.
   private typealias Spellings = (own: [[Unicode.Scalar]], alternate: [[Unicode.Scalar]])
 
-  /// One word of a query, and the flags that it names.
+  /// One word of a query, the flags that it names, and the positions of the breeds that have it in a text detail.
   private struct Term {
     let word: FoldedText
     let flags: [String]
+    let inDetails: Set<Int>
   }
 
   private let breeds: [Breed]
   private let entries: [Entry]
-  /// The keys that are flags, and their words.
+  /// The keys that may be flags, and their words.
   private let flags: [(key: String, words: FoldedText)]
+  /// The keys that may be text, and each breed's words under them.
+  private let details: [(key: String, texts: [FoldedText])]
+  /// Finding a key's kind reads all its values, so it is done only for the keys that a search matches.
+  private let kinds = Locked<[String: BreedCatalog.Column.Kind]>([:])
   private let spellings = Lazy<[Spellings]>()
 
   init(_ breeds: [Breed], names: NameIndex) {
@@ -51,29 +55,21 @@ struct SearchIndex: Sendable {
         if value.booleanValue == true { flagKeys.insert(key) } else if value.number == nil { textKeys.insert(key) }
       }
     }
-    func kind(of key: String) -> BreedCatalog.Column.Kind {
-      .init(of: breeds.compactMap { $0.details[key] }, under: key)
+    flags = flagKeys.map { ($0, FoldedText($0.keyAsWords)) }
+    details = textKeys.filter { !Self.namesLinkOrID($0) }.map { key in
+      (key, breeds.map { FoldedText($0.details[key].map(Self.texts)?.joined(separator: " ") ?? "") })
     }
-    flags = flagKeys.filter { kind(of: $0) == .flag }.map { ($0, FoldedText($0.keyAsWords)) }
-    let searchedKeys = textKeys.filter { !Self.namesLinkOrID($0) && kind(of: $0) == .text }
-    entries = breeds.indices.map { position in
-      let breed = breeds[position]
+    entries = zip(breeds, names.entries).map { breed, names in
       var traits = FoldedText(breed.temperament ?? "")
       traits.append(breed.knownFor ?? "")
       traits.append(breed.origin ?? "")
-      var details = FoldedText("")
-      for text in searchedKeys.flatMap({ breed.details[$0].map(Self.texts) ?? [] }) { details.append(text) }
-      return Entry(
-        names: names.entries[position], traits: traits, description: FoldedText(breed.description ?? ""),
-        details: details)
+      return Entry(names: names, traits: traits, description: FoldedText(breed.description ?? ""))
     }
   }
 
   /// How well each breed matches, by position; nil where it does not.
   func ranks(for query: FoldedText) -> [Rank?] {
-    let terms = query.words.map { word in
-      Term(word: word, flags: flags.filter { $0.words.hasWord(startingWith: word) }.map(\.key))
-    }
+    let terms = query.words.map(term)
     guard !terms.isEmpty else { return entries.map { _ in nil } }
     let compact = query.compact
     var ranks = entries.indices.map { rank(at: $0, terms: terms, compact: compact) }
@@ -97,6 +93,23 @@ struct SearchIndex: Sendable {
       }
     }
     return ranks
+  }
+
+  private func term(for word: FoldedText) -> Term {
+    let named = flags.filter { $0.words.hasWord(startingWith: word) && kind(of: $0.key) == .flag }
+    let positions = details.flatMap { key, texts in
+      let matches = texts.indices.filter { texts[$0].hasWord(startingWith: word) }
+      return matches.isEmpty || kind(of: key) == .text ? matches : []
+    }
+    return Term(word: word, flags: named.map(\.key), inDetails: Set(positions))
+  }
+
+  private func kind(of key: String) -> BreedCatalog.Column.Kind {
+    kinds.withLock { kinds in
+      let kind = kinds[key] ?? .init(of: breeds.compactMap { $0.details[key] }, under: key)
+      kinds[key] = kind
+      return kind
+    }
   }
 
   /// The texts in a detail, however deep, without links and ids.
@@ -129,7 +142,8 @@ struct SearchIndex: Sendable {
     let name = entry.names.compactName
     if name.hasPrefix(compact) { return name == compact ? .wholeName : .startOfName }
     guard terms.allSatisfy({ has($0, at: position) }) else {
-      return terms.allSatisfy { entry.details.hasWord(startingWith: $0.word) || has($0, at: position) } ? .details : nil
+      guard terms.contains(where: { $0.inDetails.contains(position) }) else { return nil }
+      return terms.allSatisfy { $0.inDetails.contains(position) || has($0, at: position) } ? .details : nil
     }
     let words = terms.map(\.word)
     if words.allSatisfy(entry.names.name.hasWord) { return .name }
