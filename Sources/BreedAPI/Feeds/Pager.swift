@@ -13,7 +13,7 @@ struct Pager {
   private var origins: Set<String>
   private var visited: Set<URL> = []
   private var recordCount: Int = 0
-  /// The records so far, by name and `id`.
+  /// The records of the earlier pages, by name and `id`. A feed of one page never needs them.
   private var identities: Set<[String?]> = []
   private var hints: [PagingHints] = []
   private var counted: CountedPaging?
@@ -52,6 +52,7 @@ struct Pager {
       counted = paging == nil ? CountedPaging(start: start, reply: reply) : nil
     }
     visited.formUnion([url, reply.url ?? url])
+    if let last = pages.last { identities.formUnion(Self.identities(in: last)) }
     // Some servers answer a page past the end with the last one again.
     if counted == nil, hasWholeTotal, !page.records.isEmpty, Self.identities(in: page).isSubset(of: identities) {
       hasEnded = true
@@ -152,7 +153,6 @@ struct Pager {
         throw Self.failure("Paging does not advance: a page repeats earlier breeds.")
       }
     }
-    identities.formUnion(Self.identities(in: page))
     recordCount += page.records.count
     guard recordCount <= FeedDecoder.breedLimit else { throw FeedDecoder.tooManyBreeds }
     pages.append(page)
