@@ -69,6 +69,16 @@ import Testing
     await device.quit()
   }
 
+  @Test func aSignOutFromTheBundledWorldAlsoRemovesThePendingWrites() async throws {
+    await device.quit()
+    try device.reactions.toggle(.heart, for: "pending")
+    try device.app.apply(AppSettings(usesBundledWorld: true))
+    try await device.app.signOut()
+    try await device.launch()
+    #expect(try device.reactions.outbox.pending.isEmpty && device.server.writes.isEmpty)
+    await device.quit()
+  }
+
   @Test func aSignOutInMidScrollLeavesNothingOfTheAccount() async throws {
     try device.app.apply(AppSettings(account: "ada"))
     try await device.wait { device.library.breeds.count == 60 }

@@ -21,6 +21,8 @@ import Observation
 
   /// Removes the account's cache and its pending writes, and continues as the guest.
   func signOut() async throws {
+    // The account's data belongs to the backend, whichever feed or world is on screen.
+    if !session.settings.usesBackend { try apply(AppSettings(account: session.settings.account)) }
     try session.reactions?.outbox.removeAll()
     try await session.library.repository.signOut()
     try apply(AppSettings())
