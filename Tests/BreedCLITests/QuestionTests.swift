@@ -109,7 +109,7 @@ import Testing
 
   @Test func aSearchAcceptsConditionsAndSuggestsThem() async {
     #expect(await initials("search hair") == "")
-    #expect(await initials("search ese --names --where lap=no") == "V")
+    #expect(await initials("search hair --names --where lap=no") == "V")
     #expect(
       await shell("search child-friendly lap cats").errors.hasSuffix("list --where 'child_friendly>=4' --where lap\n"))
   }
