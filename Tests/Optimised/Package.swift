@@ -6,6 +6,7 @@ let package = Package(
   platforms: [.iOS(.v16), .macOS(.v13)],
   dependencies: [.package(name: "Breeds", path: "../..")],
   targets: [
-    .testTarget(name: "OptimisedTests", dependencies: [.product(name: "HTTPStubsTesting", package: "Breeds")], path: "Sources")
+    .testTarget(
+      name: "OptimisedTests", dependencies: [.product(name: "HTTPStubsTesting", package: "Breeds")], path: "Sources")
   ]
 )
