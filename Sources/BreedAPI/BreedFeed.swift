@@ -67,8 +67,7 @@ public struct BreedFeed: Sendable, Hashable, CustomStringConvertible, CustomRefl
   /// Returns this feed with a scope, which gives it separate breeds and JSON in the cache, and its own cookies
   /// and favourites. The backend's origin and the scope are an account.
   ///
-  /// A scope is stored, so it must not
-  /// be a secret. It is never sent.
+  /// A scope is stored, so it must not be a secret. It is never sent.
   ///
   /// ```swift
   /// let feed = BreedFeed.theCatAPI.scoped(to: "ada")

@@ -3,7 +3,7 @@ import WebGroundwork
 
 /// What a command needs to run: its arguments, the console, the cache and the repositories.
 struct Context: Sendable {
-  private static let nothingSynced: Exit = .failure("Nothing has been synced yet.", hint: "Run `breeds sync` first.")
+  static let nothingSynced: Exit = .failure("Nothing has been synced yet.", hint: "Run `breeds sync` first.")
 
   let tool: Tool
   let invocation: Invocation

@@ -65,7 +65,7 @@ public actor BreedRepository {
   package nonisolated var reachability: Reachability.State { pipeline.reachability.state }
 
   /// False once it has signed out.
-  package nonisolated var isOpen: Bool { (try? pipeline.requireOpen()) != nil }
+  package nonisolated var isOpen: Bool { pipeline.isOpen }
 
   package nonisolated var clock: WallClock { backend.clock }
 

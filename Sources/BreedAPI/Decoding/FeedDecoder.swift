@@ -81,7 +81,8 @@ package struct FeedDecoder: Sendable {
       let problems = first.map { ["skipped, as its \"name\" repeats that of record \($0)"] } ?? record.problems
       warnings += problems.map { "Record \(number) (\(breed.name.excerpt())): \($0)." }
       guard first == nil else { continue }
-      breed.isNamesake = numbersByID.updateValue(numbersByID[id] ?? number, forKey: id) != nil
+      breed.isNamesake = numbersByID[id] != nil
+      if !breed.isNamesake { numbersByID[id] = number }
       numbersByIdentity[[id, breed.sourceID]] = number
       breeds.append(breed)
     }

@@ -77,7 +77,7 @@ extension RequestPipeline {
   /// A reply that was in flight during a sign-out must not bring the login back.
   private func storeCookies(of reply: Reply, to request: Request) {
     guard let cookieJar, let header = reply.header("Set-Cookie"), let url = reply.url,
-      request.original?.httpShouldHandleCookies != false, request.isCurrent(), (try? requireOpen()) != nil
+      request.original?.httpShouldHandleCookies != false, request.isCurrent(), isOpen
     else { return }
     cookieJar.store(HTTPCookie.cookies(inHeader: header, from: url))
   }

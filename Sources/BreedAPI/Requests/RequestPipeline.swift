@@ -57,6 +57,8 @@ package struct RequestPipeline: Sendable {
     if let error = closure.value { throw error }
   }
 
+  package var isOpen: Bool { closure.withLock { $0 == nil } }
+
   /// The request's credentials, along with any that the session or the cookie jar adds. A reply may repeat either.
   package func credentials(of request: Request) -> Credentials {
     let standard = client as? URLSessionAPIClient

@@ -33,6 +33,7 @@ extension Command {
       throw Exit.usage("--force and --if-older-than cannot be used together.")
     }
     let named = try Source(invocation, tool: context.tool)
+    // Wrong usage is reported before any error of the cache.
     _ = try invocation.format(changing: BreedFeed.Format())
     let events = Locked<[BreedEvent]>([])
     var source = try named ?? (invocation.has(.last) ? nil : .fromEnvironment(tool: context.tool))
@@ -40,9 +41,8 @@ extension Command {
     var state: BreedState
     do {
       let cached = try await context.cache.usage().feeds
-      if source == nil, !cached.isEmpty || invocation.has(.last) {
-        source = try await .again(context.cachedFeed(), tool: context.tool)
-      }
+      if invocation.has(.last), cached.isEmpty { throw Context.nothingSynced }
+      source = try source ?? cached.first.map { try .again($0, tool: context.tool) }
       var chosen = source ?? Source(.standard, isBundled: true, tool: context.tool)
       // A path is often used again for another feed, so a file that is named starts with no mapping.
       if named == nil || (!isForced && chosen.url.isWebLink) {

@@ -69,12 +69,11 @@ extension BreedCatalog {
     }
     guard !key.isEmpty else { return [] }
     let rules: [(NameIndex.Entry) -> Bool] = [
-      { $0.compactName == key },
       { $0.alternates.contains { $0.compact == key } },
       { $0.compactName.hasPrefix(key) },
       { $0.alternates.contains { $0.compact.hasPrefix(key) } },
     ]
-    let found = rules.lazy.map(index.positions).first { !$0.isEmpty } ?? []
+    let found = loose.isEmpty ? rules.lazy.map(index.positions).first { !$0.isEmpty } ?? [] : loose
     let ids = Set(found.map { breeds[$0].id })
     return found.filter { !breeds[$0].isNamesake || !ids.contains(breeds[$0].nameID) }
   }

@@ -70,12 +70,13 @@ struct FeedTable {
       try save(header, breedCount: content.breeds.count)
       return StoredFeed(header: header, catalog: current.catalog)
     }
+    func replaceBreeds() throws -> BreedCatalog.Changes {
+      try BreedTable(database, feedID: header.id).replace(
+        current?.catalog.breeds ?? [], with: content.breeds, rewritingAll: update.rewritesEveryRow)
+    }
     // An earlier decoder may have left a credential in a link, which must not stay in the file's free pages.
     let hasOldRows = current.map { $0.header.version.decoder != FeedDecoder.version } ?? false
-    if hasOldRows { try database.execute("PRAGMA secure_delete = ON") }
-    defer { if hasOldRows { try? database.execute("PRAGMA secure_delete = FAST") } }
-    header.changes = try BreedTable(database, feedID: header.id).replace(
-      current?.catalog.breeds ?? [], with: content.breeds, rewritingAll: update.rewritesEveryRow)
+    header.changes = try hasOldRows ? database.erasingFreedPages(replaceBreeds) : replaceBreeds()
     try save(header, breedCount: content.breeds.count)
     return stored(content.breeds, under: header)
   }

@@ -14,7 +14,7 @@ struct PendingWrite: Sendable, Hashable {
   /// suspended with one held.
   var isInAnotherProcess: Bool {
     process > 0 && process != getpid() && abs(beganAt.timeIntervalSinceNow) < Self.lifetime
-      && (kill(process, 0) == 0 || errno != ESRCH)
+      && processExists(process)
   }
 }
 

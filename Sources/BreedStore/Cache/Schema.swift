@@ -53,11 +53,11 @@ struct Schema: Sendable {
     let steps = try version(of: database)..<migrations.count
     guard !steps.isEmpty else { return }
     // A migration may remove keys from stored URLs, and they must not stay in the file's free pages.
-    try database.execute("PRAGMA secure_delete = ON")
-    defer { try? database.execute("PRAGMA secure_delete = FAST") }
-    for step in steps {
-      try migrations[step](database)
-      try database.execute("PRAGMA user_version = \(step + 1); PRAGMA application_id = \(Self.applicationID)")
+    try database.erasingFreedPages {
+      for step in steps {
+        try migrations[step](database)
+        try database.execute("PRAGMA user_version = \(step + 1); PRAGMA application_id = \(Self.applicationID)")
+      }
     }
   }
 

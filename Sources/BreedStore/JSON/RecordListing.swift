@@ -112,15 +112,18 @@ extension BreedRepository {
 
   /// When the cached read of `list` began, and when the oldest of any list with the same records did.
   package nonisolated func cachedReads(of list: RecordListAddress) async throws -> (own: Date?, oldest: Date?) {
-    let dates = try await cacheStore.requestDates(
-      ofKeysStartingWith: "list \(list.itemKey) ", scope: backend.account.scope)
+    let dates = try await requestDates(ofListsLike: list)
     return (dates["\(list.cacheKey) \(backend.account.scope)"], dates.values.min())
   }
 
   /// Removes the cached lists with the same records as `list` whose read began before `date`.
   package nonisolated func removeCachedReads(of list: RecordListAddress, before date: Date) async throws {
-    let dates = try await cacheStore.requestDates(
-      ofKeysStartingWith: "list \(list.itemKey) ", scope: backend.account.scope)
+    let dates = try await requestDates(ofListsLike: list)
     try await cacheStore.removeReplies(dates.filter { $0.value < date }.map(\.key), since: generation)
+  }
+
+  /// When each cached read of a list with the same records began, by its key.
+  private nonisolated func requestDates(ofListsLike list: RecordListAddress) async throws -> [String: Date] {
+    try await cacheStore.requestDates(ofKeysStartingWith: "list \(list.itemKey) ", scope: backend.account.scope)
   }
 }

@@ -44,7 +44,7 @@ package struct Photos: Sendable {
   }
 
   package func inMemory(_ source: PhotoSource) -> LoadedPhoto? {
-    (try? downloader.pipeline.requireOpen()) == nil ? nil : memory.photo(source)
+    downloader.pipeline.isOpen ? memory.photo(source) : nil
   }
 
   /// Whether a photo that was loaded earlier still needs no request. That counts as a use, so that a photo on screen is

@@ -89,7 +89,7 @@ package struct ReplyLoader<Value: Sendable>: Sendable {
   }
 
   private func stored() async -> StoredReply? {
-    guard (try? downloader.pipeline.requireOpen()) != nil else { return nil }
+    guard downloader.pipeline.isOpen else { return nil }
     let stored = await downloader.stored(resource)
     return resource.generation.isCurrent ? stored : nil
   }

@@ -106,6 +106,13 @@ final class Database {
     }
   }
 
+  /// Runs `body`, and overwrites every page that it frees. The cache otherwise leaves old content in those.
+  func erasingFreedPages<Value>(_ body: () throws -> Value) throws -> Value {
+    try execute("PRAGMA secure_delete = ON")
+    defer { try? execute("PRAGMA secure_delete = FAST") }
+    return try body()
+  }
+
   func check(_ code: Int32) throws {
     guard code == SQLITE_OK else { throw SQLiteError(code: code, connection: handle) }
   }

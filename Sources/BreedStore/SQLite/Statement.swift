@@ -16,10 +16,12 @@ enum SQLValue {
 
   static func flag(_ flag: Bool) -> SQLValue { .integer(flag ? 1 : 0) }
 
-  /// A JSON array, or NULL if it would be empty.
-  static func list(_ items: [String]) throws -> SQLValue {
-    .text(items.isEmpty ? nil : String(decoding: try JSONEncoder().encode(items), as: UTF8.self))
+  static func json(_ value: (some Encodable)?) throws -> SQLValue {
+    .text(try value.map { String(decoding: try JSONEncoder().encode($0), as: UTF8.self) })
   }
+
+  /// A JSON array, or NULL if it would be empty.
+  static func list(_ items: [String]) throws -> SQLValue { try .json(items.isEmpty ? nil : items) }
 }
 
 /// A reusable prepared statement.
@@ -119,13 +121,15 @@ struct Row {
 
   func url(_ column: Int32) -> URL? { text(column).flatMap { URL(string: $0) } }
 
-  func list(_ column: Int32) throws -> [String] {
-    guard !isNull(column) else { return [] }
-    guard let items = try? JSONDecoder().decode([String].self, from: data(column)) else {
-      throw SQLiteError.damaged("a list is unreadable")
+  func json<Value: Decodable>(_ column: Int32) throws -> Value? {
+    guard !isNull(column) else { return nil }
+    guard let value = try? JSONDecoder().decode(Value.self, from: data(column)) else {
+      throw SQLiteError.damaged("a row is unreadable")
     }
-    return items
+    return value
   }
+
+  func list(_ column: Int32) throws -> [String] { try json(column) ?? [] }
 
   func data(_ column: Int32) -> Data {
     sqlite3_column_blob(handle, column).map { Data(bytes: $0, count: Int(sqlite3_column_bytes(handle, column))) }

@@ -10,7 +10,7 @@ extension Claim {
   /// A claim ends early with its process, so that an app which was killed need not wait for itself.
   var isLive: Bool {
     abs(renewedAt.timeIntervalSinceNow) < ActionQueue.claimLifetime.timeInterval
-      && (kill(process, 0) == 0 || errno != ESRCH)
+      && processExists(process)
   }
 }
 

@@ -74,19 +74,3 @@ enum UserSchema {
     guard report == ["ok"] else { throw SQLiteError.damaged(report.joined()) }
   }
 }
-
-extension SQLValue {
-  static func json(_ value: (some Encodable)?) throws -> SQLValue {
-    .text(try value.map { String(decoding: try JSONEncoder().encode($0), as: UTF8.self) })
-  }
-}
-
-extension Row {
-  func json<Value: Decodable>(_ column: Int32) throws -> Value? {
-    guard !isNull(column) else { return nil }
-    guard let value = try? JSONDecoder().decode(Value.self, from: data(column)) else {
-      throw SQLiteError.damaged("a row is unreadable")
-    }
-    return value
-  }
-}
