@@ -31,6 +31,10 @@ extension BreedError {
 
     /// A write may have reached the server, and whether it did cannot be told. It is sent again only on a `retry`.
     case unconfirmed
+    /// Another device has changed a field that the person has edited. The row's `serverValue` is the server's record.
+    case conflict
+    /// The server accepted an update, and a changed field still has its old value.
+    case notSaved = "not_saved"
 
     // MARK: The status
 

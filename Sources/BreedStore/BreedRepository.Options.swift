@@ -9,6 +9,8 @@ extension BreedRepository {
     public var decoder: JSONDecoder?
     /// Writes the JSON that is sent. By default keys are in snake_case and dates are ISO 8601.
     public var encoder: JSONEncoder?
+    /// What the backend expects of a write, where no reply can show it.
+    public var conventions: Conventions = Conventions()
     /// The retry policy for feeds and for every other GET, except photos.
     public var retry: RetryPolicy
     /// The deadline for one photo or request, or for one feed with all its retries and pages.
