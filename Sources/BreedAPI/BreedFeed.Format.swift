@@ -35,12 +35,17 @@ extension BreedFeed.Format {
       case number(String)
       case cursor(String, path: String)
       case firstPageOnly
+      case offset(String)
     }
 
     package let rule: Rule
 
     /// Increments the query item `name` until a page is empty. The first request has no number unless its URL does.
     public static func byNumber(_ name: String) -> Paging { Paging(rule: .number(name)) }
+
+    /// Sets the query item `name` to the number of items received so far, until a page is empty. If the URL has that
+    /// item, the count starts from its value.
+    public static func byOffset(_ name: String) -> Paging { Paging(rule: .offset(name)) }
 
     /// Reads one page, even if the server says that there are more.
     public static let firstPageOnly: Paging = Paging(rule: .firstPageOnly)

@@ -158,7 +158,11 @@ private func page(_ number: Int?, of total: Int, _ names: String...) -> Stubs.Re
     ("'total': 50", true), ("'a': {'b': {'total': '3'}}", true), ("'offset': 'itr/rec'", true),
     ("'total_pages': 2", true),
     ("'meta': {'pagination': {'pageCount': 2}}", true), ("'count': 2, 'next': false, 'offset': 0", false),
-    ("'likes': {'count': 9}, 'total_pages': 1", false),
+    ("'likes': {'count': 9}, 'total_pages': 1", false), ("'page': 1, 'pages': 3", true), ("'total': 12999", true),
+    ("'cursor': 'abc'", true), ("'cursor': 'abc', 'count': 2", true), ("'cursor': 'abc', 'total': 2", false),
+    ("'continuationToken': 'abc'", true), ("'paging': {'cursors': {'after': 'abc'}}", true),
+    ("'pagy': {'next': 2}", true), ("'page': 1, 'perPage': 2, 'totalItems': -1", true),
+    ("'page': 1, 'perPage': 30, 'totalItems': -1", false), ("'page': 1, 'limit': 2", true),
   ])
   func aFirstPageNeverPassesForTheWholeFeed(beside: String, hasMore: Bool) async throws {
     harness.serve(Self.data("ABC"), Self.data("AB", beside))
@@ -166,6 +170,35 @@ private func page(_ number: Int?, of total: Int, _ names: String...) -> Stubs.Re
     let state = try await harness.repository().sync()
     #expect((state.error?.message.contains("more pages") == true) == hasMore)
     #expect(state.names?.count == (hasMore ? 3 : 2))
+  }
+
+  @Test(arguments: Wire.kinds, [["X-Next-Page": "2"], ["X-Total-Pages": "3"], ["Content-Range": "0-0/*"]])
+  func aSignInAHeaderIsHeededEvenIfTheBodyIsTheSame(kind: String, sign: [String: String]) async throws {
+    let headers = Locked(["X-Next-Page": ""])
+    let wire = try Wire(kind) { _ in Answer(headers: headers.value, body: Data(feed("A").utf8)) }
+    #expect(try await wire.repository().sync().error == nil)
+    headers.withLock { $0 = sign }
+    #expect(try await wire.repository().sync().error?.remedy == .paging)
+  }
+
+  @Test(arguments: Wire.kinds, [(200, "*"), (206, "3")])
+  func aContentRangeIsFollowedByOffset(kind: String, reply: (status: Int, total: String)) async throws {
+    let wire = try Wire(kind) { seen in
+      let offset = url("http://a.invalid" + seen.target).queryValue("offset").flatMap(Int.init) ?? 0
+      let names = Array(["A", "B", "C"].dropFirst(offset).prefix(2))
+      let range = names.isEmpty ? "*" : "\(offset)-\(offset + names.count - 1)"
+      let headers = ["Content-Range": "\(range)/\(reply.total)"]
+      return Answer(status: reply.status, headers: headers, body: Data(feed(names).utf8))
+    }
+    #expect(try await wire.repository().sync().names == ["A", "B", "C"])
+  }
+
+  @Test func anOffsetCountsTheRecordsAndTheFormatIsStored() async throws {
+    harness.serve(Self.data("AB"), Self.data("C"), Self.data(""))
+    let repository = repository(.byOffset("skip"))
+    #expect(try await repository.sync().names == ["A", "B", "C"])
+    #expect(harness.stubs.requests.map(\.url.query) == ["q=1", "q=1&skip=2", "q=1&skip=3"])
+    #expect(try await repository.cache.usage().feeds.first?.format.paging == .byOffset("skip"))
   }
 
   @Test(arguments: Wire.kinds) func aTotalInAHeaderIsCheckedEvenIfTheBodyIsTheSame(kind: String) async throws {

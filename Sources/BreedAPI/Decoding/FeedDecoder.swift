@@ -27,12 +27,12 @@ struct FeedPage: Sendable {
   var warnings: [String]
 }
 
-/// Decodes a feed's bytes into breeds: ``FeedDocument`` parses a page, ``RecordList`` finds its records, and
-/// ``RecordReader`` reads each of them. A bad value or record is skipped, and the rest of the feed still loads.
+/// Decodes a feed's bytes into breeds: ``FeedDocument`` parses a page, ``FeedList`` finds its records, and
+/// ``FeedRecordReader`` reads each of them. A bad value or record is skipped, and the rest of the feed still loads.
 package struct FeedDecoder: Sendable {
   /// Increment this whenever the same bytes would give different breeds or warnings, so that cached feeds are decoded
   /// again.
-  package static let version: Int = 5
+  package static let version: Int = 6
 
   static let breedLimit: Int = 100_000
   static let tooManyBreeds: BreedError = BreedError(.tooLarge, "The feed has more than the limit of 100,000 breeds.")
@@ -54,10 +54,10 @@ package struct FeedDecoder: Sendable {
   /// - Throws: A `BreedError`, or `CancellationError`.
   func decodePage(_ bytes: Data, base: URL?, unless cancellation: Cancellation) throws -> FeedPage {
     let document = try FeedDocument(bytes, unless: cancellation)
-    let found = try RecordList(in: document, keys: keys)
+    let found = try FeedList(in: document, keys: keys)
     let records = try found.records.map { value, key in
       try cancellation.check()
-      return RecordReader.read(value, key: key, keys: keys, base: base)
+      return FeedRecordReader.read(value, key: key, keys: keys, base: base)
     }
     return FeedPage(
       records: records, envelope: found.envelope, guessedPath: found.isGuess ? found.list.name : nil,

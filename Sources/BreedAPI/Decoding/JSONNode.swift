@@ -9,6 +9,8 @@ struct JSONNode: Sendable {
   var key: String { path.last?.looseKey ?? "" }
   /// Its path, for a message.
   var name: String { path.isEmpty ? "." : path.joined(separator: ".").excerpt() }
+  /// Its value, if that is a whole number or the digits of one.
+  var wholeNumber: Int? { value.integer ?? value.text.flatMap { Int($0) } }
   var quotation: String { "its \"\(name)\" says \"\(value.description.excerpt(limit: 120))\"" }
 
   /// The members of an object, by key.

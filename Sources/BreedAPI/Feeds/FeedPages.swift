@@ -22,19 +22,24 @@ struct FeedPages {
   }
 
   /// Whether the requested page is past the end. A server may answer that with an error instead of an empty page.
-  var isPastTheEnd: Bool {
-    if case .number = rule { pager.hasWholeTotal } else { false }
+  func isPastTheEnd(after error: BreedError) -> Bool {
+    switch rule {
+    case _ where error.httpStatus == 416: true
+    case .number, .offset: pager.hasWholeTotal && [400, 404].contains(error.httpStatus)
+    default: false
+    }
   }
 
   /// Whether there may be more than this reply.
   func isPaged(_ reply: Reply) -> Bool {
-    (rule != nil && rule != .firstPageOnly) || reply.header("Pagination-Count") != nil
-      || reply.header("Link").flatMap { LinkHeader($0)["next"] } != nil
+    let hints = PagingHints(nil, header: reply.header)
+    return (rule != nil && rule != .firstPageOnly) || reply.header("Pagination-Count") != nil
+      || hints.nextKey != nil || hints.pageCount?.value ?? 0 > 1
   }
 
   /// Adds the next page, and returns the URL of the one after it, or nil after the last. `reply` is nil for a file.
   mutating func add(_ page: FeedPage, reply: Reply?) throws(BreedError) -> URL? {
-    let hints = PagingHints(page.envelope) { reply?.header($0) }
+    let hints = PagingHints(page.envelope, count: page.records.count) { reply?.header($0) }
     if rule == nil, let reply, reply.header("Pagination-Count") != nil {
       // TheCatAPI's feed is read whole, at whichever page its URL starts.
       if pages.isEmpty, pager.nextNumber ?? 0 > 0 {
@@ -57,6 +62,9 @@ struct FeedPages {
   }
 
   mutating func end() { pager.end() }
+
+  /// Returns the failure of the request for the next page, with advice if that page was a guess.
+  func explaining(_ error: BreedError) -> BreedError { pager.explaining(error) }
 
   /// Throws if the feed has more than was read. It returns a warning instead if that was asked for, as by a file.
   func finish() throws(BreedError) -> String? {
@@ -102,7 +110,7 @@ struct FeedPages {
     // A page made mostly of known breeds overlaps the earlier ones. But a feed may have two breeds of one name, so a page
     // that repeats just one counts only if it is the same as the page before.
     guard repeats * 2 <= found.count || (repeats == 1 && !isSameAsLast) else {
-      throw Self.failure("Paging does not advance: a page repeats earlier breeds.")
+      throw Self.failure("Paging does not advance: a page repeats earlier breeds.").suggesting(.paging)
     }
     return false
   }

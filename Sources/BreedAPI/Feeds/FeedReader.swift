@@ -77,9 +77,11 @@ package struct FeedReader: Sendable {
       request.sizeLimit.remaining -= reply.body.count
       do {
         reply = try await pipeline.send(request)
-      } catch let error as BreedError where feed.isPastTheEnd && [400, 404].contains(error.httpStatus) {
+      } catch let error as BreedError where feed.isPastTheEnd(after: error) {
         feed.end()
         break
+      } catch let error as BreedError {
+        throw feed.explaining(error)
       }
       digest = reply.digest(after: digest)
     }
@@ -145,13 +147,13 @@ package struct FeedReader: Sendable {
 }
 
 extension Reply {
-  fileprivate var totalCount: Int? { PagingHints.total(in: header)?.value }
+  fileprivate var totalCount: Int? { PagingHints(nil, header: header).total?.value }
 
   /// False if the body ended only because the connection closed.
   fileprivate var hasKnownEnd: Bool { header("Content-Length") != nil || header("Transfer-Encoding") != nil }
 
   /// The URL that answered, without the query, which may hold a key.
-  fileprivate var linkBase: URL? {
+  package var linkBase: URL? {
     var parts = url.flatMap {
       URLComponents(url: Credentials(in: $0, apiKey: nil).requestURL, resolvingAgainstBaseURL: true)
     }

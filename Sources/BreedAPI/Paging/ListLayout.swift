@@ -2,15 +2,20 @@ import WebGroundwork
 
 /// Where the items are in one page of an app's list, and the metadata around them.
 package struct ListLayout: Sendable {
+  /// The most records that a list may have. A larger `total` that stands alone is more likely a price.
+  private static let totalLimit: Int = 10_000
+
   /// The keys that lead to the items; nil if the page has no list, and so no items.
   package let path: [String]?
   private let envelope: Envelope?
+  /// How many items the envelope holds.
+  private let count: Int?
 
   /// `name` is the last segment of the list's URL, which an envelope often repeats as the list's key.
   package init(of json: Data, itemsAt itemsPath: String?, name: String) throws(BreedError) {
     // A bare list has no metadata, so it need not be parsed here.
     guard json.first != UInt8(ascii: "[") || itemsPath != nil else {
-      (path, envelope) = ([], nil)
+      (path, envelope, count) = ([], nil, nil)
       return
     }
     guard let tree = try? JSONTree.parse(json, unless: Cancellation()) else {
@@ -33,10 +38,13 @@ package struct ListLayout: Sendable {
     }
     path = list?.value.list == nil ? nil : list?.path
     envelope = Envelope(around: list?.path ?? [""], in: root)
+    count = list?.value.list?.count ?? 0
   }
 
   /// `header` returns one of the page's headers.
-  package func hints(header: (String) -> String?) -> PagingHints { PagingHints(envelope, header: header) }
+  package func hints(header: (String) -> String?) -> PagingHints {
+    PagingHints(envelope, count: count, totalLimit: Self.totalLimit, header: header)
+  }
 
   private static func guess(in root: JSONNode, name: String) throws(BreedError) -> JSONNode? {
     let usual = ListFinder.candidates(in: root, named: name)

@@ -2,11 +2,12 @@ import WebGroundwork
 
 /// Says which page of a list comes next, and whether the pages add up. It serves a feed, `pages` and `records`.
 ///
-/// The order of precedence is the app's own paging, a `Link` header, a link in the page's metadata, and page numbers.
+/// The order of precedence is the app's own paging, a `Link` header, a link in the page's metadata, the offset that a
+/// page states, and page numbers.
 package struct Pager: Sendable {
   /// When to ask for a page by its number, if the app has not said how the list is paged.
   package enum Guessing: Sendable {
-    /// Only by TheCatAPI's headers. A wrong guess at a feed would remove breeds.
+    /// Only by TheCatAPI's headers, or by a `Content-Range`. A wrong guess at a feed would remove breeds.
     case never
     /// If the server says that there is more.
     case ifAnnounced
@@ -25,11 +26,17 @@ package struct Pager: Sendable {
   private let rule: BreedFeed.Format.Paging.Rule?
   private let guessing: Guessing
   /// Whether the URL starts at a later page, which leaves some out on purpose.
-  let startsLater: Bool
+  private(set) var startsLater: Bool
   /// The origins that a page may have: the list's, and the one to which it redirects.
   private var origins: Set<String>
   private var visited: Set<URL> = []
   private var usesLinks: Bool = false
+  /// The offset that was asked for last, if the pages are asked for in that way.
+  private var offset: Int?
+  /// Whether the server has answered an offset that was guessed with items that had already come.
+  private var ignoresOffset: Bool = false
+  /// Whether ``next`` is the first URL to have a query item that the server may not know.
+  private var isFirstGuess: Bool = false
   private var fullPageCount: Int = 0
   /// How many pages in a row have had nothing new.
   private var idlePageCount: Int = 0
@@ -66,7 +73,18 @@ package struct Pager: Sendable {
   /// The error for a list that has ended short of what it announced.
   package var shortfall: BreedError? {
     guard next == nil, rule != .firstPageOnly, !startsLater, let sign = signOfMore else { return nil }
-    return Self.failure("The list has more items than its pages gave: \(sign). Say how it is paged, with `paging:`.")
+    return failure("The list has more items than its pages gave: \(sign).")
+  }
+
+  /// Whether this failure of a later page means that the server has no such page. The caller then calls ``end()``.
+  package static func isMissingPage(_ error: BreedError) -> Bool {
+    error.reason == .notFound || error.httpStatus == 416
+  }
+
+  /// Returns the failure of the request for ``next``. If the server may have refused a guess, it says what to do.
+  package func explaining(_ error: BreedError) -> BreedError {
+    guard isFirstGuess, [400, 422].contains(error.httpStatus) else { return error }
+    return advising(error)
   }
 
   /// Takes in the page at ``next``.
@@ -78,7 +96,8 @@ package struct Pager: Sendable {
   /// - Throws: A `BreedError` if its link cannot be followed. The list has then ended.
   package mutating func add(count: Int, newCount: Int, hints: PagingHints, base: URL? = nil) throws(BreedError) {
     guard let url = next.take() else { return }
-    if visited.isEmpty { origins.insert((base ?? url).origin) }
+    let isFirst = visited.isEmpty
+    if isFirst { origins.insert((base ?? url).origin) }
     visited.formUnion([url, base ?? url])
     itemCount += newCount
     fullPageCount += newCount > 0 ? 1 : 0
@@ -87,7 +106,12 @@ package struct Pager: Sendable {
     pageCount = [pageCount, hints.pageCount].compactMap { $0 }.max { $0.value < $1.value }
     // A page past the end may be empty or repeat the last one, and still link to a next.
     let isPastTheEnd = newCount == 0 && (hasWholeTotal || (count == 0 && (visited.count > 1 || rule != nil)))
-    nextKey = isPastTheEnd ? nil : hints.nextKey
+    let isFiltered = mayBeFiltered && count == 0 && hints.number == nil
+    // A `count` may be that of one page.
+    let isCountedOut = hasWholeTotal && total?.name.lowercased().hasSuffix("count") != true
+    if !isFiltered { nextKey = isPastTheEnd ? nil : hints.nextKey ?? (isCountedOut ? nil : hints.markerKey) }
+    if offset != nil, newCount == 0, count > 0, fullPageCount == 1 { ignoresOffset = true }
+    isFirstGuess = false
     guard !(isPastTheEnd && count > 0), idlePageCount < 2 || guessing == .never else { return }
 
     switch rule {
@@ -99,24 +123,49 @@ package struct Pager: Sendable {
     case .number(let name):
       // A feed is read to its empty page, since a "count" may be that of one page.
       if guessing == .never || !hasEnded(by: hints) { askForNumber(name, after: count, hints: hints) }
+    case .offset(let name):
+      let position = offset ?? max(start.queryValue(name).flatMap { Int32($0) }.map(Int.init) ?? 0, 0)
+      if isFirst, position > 0 { startsLater = true }
+      if guessing == .never || !hasEnded(by: hints) { askForOffset(name, position, after: count) }
     case nil:
       let isCounted = hints.total?.name == "Pagination-Count"
       if let link = hints.link, !(isCounted && guessing == .never) {
         usesLinks = true
         return try follow(target(of: link, base: base ?? url, keepingQuery: hints.dropsQuery), after: count)
       }
-      let isWanted = guessing == .always || isCounted || (guessing == .ifAnnounced && signOfMore != nil)
-      if isWanted, !usesLinks, !hasEnded(by: hints) { askForNumber(hints.numberName, after: count, hints: hints) }
+      if isFirst, let name = hints.offset?.name, start.queryValue(name).flatMap(Int.init) ?? 0 > 0 {
+        startsLater = true
+      }
+      guard !usesLinks, !hasEnded(by: hints), !hints.needsCursor || nextKey == nil else { return }
+      guess(after: count, hints: hints, isCounted: isCounted)
+    }
+  }
+
+  /// Asks by the offset that the page states, or else by number.
+  private mutating func guess(after count: Int, hints: PagingHints, isCounted: Bool) {
+    let isAnnounced = guessing == .always || signOfMore != nil
+    let isNumbered = nextNumber != nil || hints.number != nil || isCounted || ignoresOffset
+    if let stated = hints.offset, !isNumbered, isAnnounced, guessing != .never || hints.hasRange {
+      isFirstGuess = offset == nil
+      askForOffset(stated.name, stated.value, after: count)
+    } else if isCounted || (isAnnounced && guessing != .never) {
+      // The page that answered the offset does not count as one with nothing new.
+      if offset.take() != nil { idlePageCount = 0 }
+      isFirstGuess = nextNumber == nil && hints.number == nil
+      askForNumber(hints.numberName, after: count, hints: hints)
     }
   }
 
   /// Ends the list at a page that the server does not have.
   package mutating func end() {
     next = nil
-    if hasWholeTotal || !usesLinks { nextKey = nil }
+    if hasWholeTotal || !(usesLinks || mayBeFiltered) { nextKey = nil }
   }
 
-  private func hasEnded(by hints: PagingHints) -> Bool { hints.isLast || (hasWholeTotal && hints.nextKey == nil) }
+  /// A server may take an unknown query item for a filter. An empty reply to it then does not disprove a sign of more.
+  private var mayBeFiltered: Bool { isFirstGuess && offset == nil }
+
+  private func hasEnded(by hints: PagingHints) -> Bool { hints.isLast || (hasWholeTotal && nextKey == nil) }
 
   /// After a first page with no number comes page 1. A server that counts from 1 repeats itself then, and page 2 follows.
   private mutating func askForNumber(_ name: String, after count: Int, hints: PagingHints) {
@@ -127,6 +176,13 @@ package struct Pager: Sendable {
     next = (sized ?? start).settingQuery(name, to: String(number))
   }
 
+  /// `position` is that of the page that has come. Its repeated items count too, since the server has counted them.
+  private mutating func askForOffset(_ name: String, _ position: Int, after count: Int) {
+    guard count > 0, idlePageCount < 2 else { return }
+    offset = position + count
+    next = start.settingQuery(name, to: String(position + count))
+  }
+
   private mutating func follow(_ url: URL, after count: Int) throws(BreedError) {
     guard visited.contains(url) else {
       next = url
@@ -134,7 +190,7 @@ package struct Pager: Sendable {
     }
     // Some servers end with a page that repeats its own link or cursor.
     guard hasWholeTotal || (count == 0 && !usesLinks) else {
-      throw Self.failure("Paging does not advance: the next page was already read.")
+      throw failure("Paging does not advance: the next page was already read.")
     }
     nextKey = nil
   }
@@ -142,7 +198,7 @@ package struct Pager: Sendable {
   private func target(of link: String, base: URL, keepingQuery: Bool) throws(BreedError) -> URL {
     guard let url = URL(link: link, relativeTo: base), url.isWebLink,
       var parts = URLComponents(url: Credentials(in: url, apiKey: nil).requestURL, resolvingAgainstBaseURL: true)
-    else { throw Self.failure("The link to the next page is not an http or https URL.") }
+    else { throw failure("The link to the next page is not an http or https URL.") }
     // A server behind a proxy often does not know that it is reached over https.
     if base.isSecure, !url.isSecure, url.host?.lowercased() == base.host?.lowercased() {
       parts.scheme = "https"
@@ -154,12 +210,17 @@ package struct Pager: Sendable {
     if items.count == 1 { items += (first ?? []).filter { $0.name != items[0].name } }
     parts.percentEncodedQueryItems = items.isEmpty ? nil : items
     guard let target = parts.url, origins.contains(target.origin) else {
-      throw Self.failure("The next page is at another origin, \(url.origin), and was not asked for.")
+      throw failure("The next page is at another origin, \(url.origin), and was not asked for.")
     }
     return target
   }
 
-  private static func failure(_ message: String) -> BreedError { BreedError(.malformedFeed, message) }
+  private func failure(_ message: String) -> BreedError { advising(BreedError(.malformedFeed, message)) }
+
+  /// A feed's paging is set by its format or by a flag of the command, so its message names neither.
+  private func advising(_ error: BreedError) -> BreedError {
+    guessing == .never ? error.suggesting(.paging) : error.reworded { $0 + " Say how it is paged, with `paging:`." }
+  }
 }
 
 extension BreedFeed.Format.Paging.Rule? {

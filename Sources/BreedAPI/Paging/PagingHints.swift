@@ -1,32 +1,25 @@
 import WebGroundwork
 
-/// The paging information in a page's metadata and headers.
+/// What a page's metadata and headers say about the rest of its list.
 package struct PagingHints: Sendable {
   /// A count, and the key or header that gave it.
   package typealias Count = (name: String, value: Int)
 
-  private static let totalHeaders: [String] = [
-    "Pagination-Count", "X-Total-Count", "Total-Count", "X-Total", "Total", "X-WP-Total",
-  ]
-  private static let nextKeys: Set<String> = [
-    "next", "nextpageurl", "nexturl", "nextlink", "nextpage", "nextcursor", "nextpagetoken", "nexttoken", "hasmore",
-    "hasnext", "hasnextpage", "@odata.nextlink", "odata.nextlink",
-  ]
-  private static let totalKeys: Set<String> = [
-    "count", "total", "totalcount", "totalitems", "totalrecords", "totalresults", "totalelements", "@odata.count",
-    "odata.count",
-  ]
-  private static let pageCountKeys: Set<String> = ["totalpages", "pagecount", "lastpage"]
-  /// The objects that hold such keys.
-  private static let groups: Set<String> = ["links", "meta", "pagination", "paging", "info", "pageinfo", "page"]
+  static let rangeHeader: String = "Content-Range"
 
   let envelope: Envelope?
   /// The link to the next page.
   let link: String?
   /// The key that indicates a next page, whether by a link, a cursor, a number or a flag.
   let nextKey: String?
+  /// The key of a cursor that indicates a next page, unless the list's whole total has come.
+  let markerKey: String?
+  /// Whether only a cursor leads to the next page, so that asking for a number would not help.
+  let needsCursor: Bool
   /// Whether the server says in so many words that no page follows.
-  let isLast: Bool
+  package let isLast: Bool
+  /// Whether the page has no word on paging at all. It may be the whole list, or have been cut in silence.
+  package let isSilent: Bool
   /// How many items the whole list has.
   package let total: Count?
   let pageCount: Count?
@@ -34,55 +27,80 @@ package struct PagingHints: Sendable {
   let number: Int?
   /// The query item that takes a page's number. Strapi has one of its own.
   let numberName: String
+  /// How many items come before this page, and the query item that takes such a count.
+  let offset: Count?
+  /// Whether the page has a `Content-Range` of items.
+  let hasRange: Bool
   /// TheCatAPI's size of a page, which it wants repeated.
   let limit: String?
   /// Whether it is one of Laravel's pages, whose links leave out the request's query.
   let dropsQuery: Bool
 
-  /// `header` returns one of the reply's headers.
-  init(_ envelope: Envelope?, header: (String) -> String?) {
-    let near = Self.withGroups(envelope?.members ?? [])
-    func value(_ key: String) -> Breed.Detail? { near.first { $0.key == key && $0.value.object == nil }?.value }
-    let signs = near.filter(Self.namesNextPage)
+  /// - Parameters:
+  ///   - envelope: The page's metadata, if it has any.
+  ///   - count: How many items the page has, if that is known.
+  ///   - totalLimit: A larger `total` in the body, with no other sign of paging, is ignored, since it may be a price.
+  ///   - header: Returns one of the reply's headers.
+  init(_ envelope: Envelope?, count: Int? = nil, totalLimit: Int = .max, header: (String) -> String?) {
+    let fields = PagingFields(envelope, header: header)
+    let links = LinkHeader(header("Link") ?? "")
+    let range = ItemRange(header(Self.rangeHeader))
+    let signs = Self.signsOfNextPage(among: fields.next)
     let linked = signs.first { Self.link(in: $0) != nil }
-    let links = header("Link").map(LinkHeader.init)
     self.envelope = envelope
-    link = links?["next"] ?? linked.flatMap(Self.link)
-    nextKey = (linked ?? signs.first)?.name ?? (links?["next"] == nil ? nil : "Link")
-    isLast =
-      nextKey == nil
-      && (near.contains { Self.nextKeys.contains($0.key) } || value("last")?.flag == true || links?["prev"] != nil)
-    // Elsewhere in the metadata, a `count` may count anything, so only a `total` is used, as a fallback.
-    let far = envelope?.allValues.filter { $0.key.hasPrefix("total") } ?? []
-    total =
-      Self.total(in: header) ?? Self.largest(Self.totalKeys, among: near) ?? Self.largest(Self.totalKeys, among: far)
-    pageCount = Self.largest(Self.pageCountKeys, among: near) ?? Self.largest(Self.pageCountKeys, among: far)
-    let stated = value("currentpage") ?? value("page") ?? (pageCount == nil ? nil : value("number"))
-    let digits = header("Pagination-Page") ?? header("Current-Page") ?? stated?.description
-    number = digits.flatMap { Int32($0) }.map(Int.init)
+    link = links["next"] ?? linked.flatMap(Self.link)
+    pageCount = fields.pageCount.flatMap { $0.value < 0 ? nil : $0 }
+    let nextNumber = signs.first { $0.key.hasSuffix("nextpage") }?.wholeNumber.flatMap(Int32.init(exactly:))
+    number = fields.number ?? nextNumber.map { Int($0) - 1 }
     numberName = pageCount?.name == "meta.pagination.pageCount" ? "pagination[page]" : "page"
+    offset =
+      range?.bounds.map { ("offset", $0.first) }
+      ?? fields.offset.map { ($0.name.lowercased().hasSuffix("skip") ? "skip" : "offset", $0.value) }
+    hasRange = range != nil
     limit = header("Pagination-Limit").flatMap { Int($0) }.map(String.init)
-    dropsQuery = value("perpage") != nil && value("path") != nil
+    dropsQuery = fields.has("perpage") && fields.has("path")
+
+    let hasLinks = ["next", "prev", "first", "last"].contains { links[$0] != nil }
+    let tellsOfNext = !fields.next.isEmpty || hasLinks
+    let hasWords = tellsOfNext || !fields.markers.isEmpty || hasRange || fields.pageCount != nil
+    let hasPosition = number != nil || offset != nil
+    let stated = range?.total.map { (Self.rangeHeader, $0) } ?? fields.total
+    let isPrice =
+      stated.map { $0.value > totalLimit && Self.mayBePrice($0.name) && header($0.name) == nil } == true
+      && !hasWords && !hasPosition && fields.size == nil
+    total = stated.flatMap { $0.value < 0 || isPrice ? nil : $0 }
+
+    // A server that has not counted its list shows the end only by a page that is short or empty.
+    let isUncounted = total == nil && pageCount == nil && !tellsOfNext
+    let isShort = count.flatMap { count in fields.size.map { count < $0.value } ?? (count == 0 ? true : nil) }
+    let negative = stated.flatMap { $0.value < 0 ? $0.name : nil }
+    let fullSize = hasPosition && isShort == false && fields.size?.value ?? 0 > 0 ? fields.size?.name : nil
+    let openKey = range?.bounds != nil ? Self.rangeHeader : isShort == true ? nil : negative ?? fullSize
+    nextKey = (linked ?? signs.first)?.name ?? (links["next"] != nil ? "Link" : isUncounted ? openKey : nil)
+    markerKey = fields.next.isEmpty && !hasLinks ? fields.markers.first(where: Self.isSet)?.name : nil
+    needsCursor =
+      (markerKey != nil || signs.contains(where: Self.isCursor)) && !hasPosition && pageCount == nil
+    let endsRange = range.map { range in range.bounds.map { $0.last + 1 >= range.total ?? .max } ?? true } ?? false
+    let endsInWords = !fields.next.isEmpty || !fields.markers.isEmpty || links["prev"] != nil
+    isLast = nextKey == nil && markerKey == nil && (endsInWords || endsRange || (isUncounted && negative != nil))
+    isSilent = !hasWords && nextKey == nil && (stated == nil || isPrice) && header("Pagination-Page") == nil
   }
 
-  static func total(in header: (String) -> String?) -> Count? {
-    for name in totalHeaders {
-      if let value = header(name).flatMap({ Int($0) }) { return (name, value) }
-    }
-    return nil
+  private static func mayBePrice(_ name: String) -> Bool { name.split(separator: ".").last?.lowercased() == "total" }
+
+  private static func signsOfNextPage(among nodes: [JSONNode]) -> [JSONNode] {
+    // Pagy makes a `next_url` for its last page too.
+    if nodes.contains(where: { $0.path.suffix(2) == ["pagy", "next"] && $0.value.isNull }) { return [] }
+    return nodes.filter { $0.key == "last" ? $0.value.flag == false : isSet($0) }
   }
 
-  private static func withGroups(_ members: [JSONNode]) -> [JSONNode] {
-    members + members.filter { groups.contains($0.key) }.flatMap { withGroups($0.children) }
+  private static func isSet(_ node: JSONNode) -> Bool {
+    !node.isBlank && node.value.flag != false && (node.wholeNumber ?? 1) > 0
   }
 
-  private static func namesNextPage(_ node: JSONNode) -> Bool {
-    guard !node.isBlank else { return false }
-    // A numeric offset is this page's position. Airtable's string offset is a cursor.
-    if node.key == "offset" { return node.value.text.map { Int($0) == nil } ?? false }
-    if node.key == "last" { return node.value.flag == false }
-    let isFalse = node.value.flag == false || (node.value.integer ?? 1) <= 0
-    return nextKeys.contains(node.key) && !isFalse
+  private static func isCursor(_ node: JSONNode) -> Bool {
+    ["cursor", "token", "continuation", "key"].contains(where: node.key.hasSuffix)
+      || (node.value.text != nil && node.wholeNumber == nil && !node.key.hasPrefix("has"))
   }
 
   private static func link(in node: JSONNode) -> String? {
@@ -91,12 +109,5 @@ package struct PagingHints: Sendable {
     }
     let isPath = text.hasSuffix(".json") || ["/", "./", "../"].contains(where: text.hasPrefix)
     return isPath || text.contains("://") || text.contains("?") ? text : nil
-  }
-
-  private static func largest(_ keys: Set<String>, among nodes: [JSONNode]) -> Count? {
-    let counts = nodes.filter { keys.contains($0.key) }.compactMap { node -> Count? in
-      (node.value.integer ?? node.value.text.flatMap { Int($0) }).map { (node.name, $0) }
-    }
-    return counts.max { $0.value < $1.value }
   }
 }

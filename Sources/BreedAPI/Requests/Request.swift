@@ -47,6 +47,7 @@ package struct Request: Sendable {
   /// An app's own request may have a range or a condition, so it accepts any 206 or 304.
   func accepts(_ reply: Reply) -> Bool {
     if original != nil, reply.status == 206 || reply.isNotModified || trace.value.seeOther != nil { return true }
+    if reply.isPageOfList, accept.contains("json") { return true }
     return reply.isNotModified ? validators?.belong(to: reply.url) == true : reply.isSuccess
   }
 }

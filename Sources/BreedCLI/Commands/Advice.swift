@@ -5,6 +5,8 @@ import WebGroundwork
 enum Advice {
   static let onRememberedFormat: String =
     " The mapping and paging of this feed's last sync were used. To forget them, name the feed and add --force."
+  private static let pagingUsage: String =
+    "--page-by NAME for a page number, --page-by offset:NAME for an offset, or --page-by NAME=PATH for a cursor."
   private static let whereKeyGoes: String =
     "A key is read from BREEDS_API_KEY, and is sent only to the server of BREEDS_URL, or to TheCatAPI if that is not set."
 
@@ -15,7 +17,7 @@ enum Advice {
     case .records: " Say where its records are with --records PATH."
     case .nameField: " Say which key is the name with --field name=KEY."
     case .paging:
-      " To follow them, use --page-by NAME for a page number, or --page-by NAME=PATH for a cursor. To accept one page, use --page-by none."
+      " To follow them, use \(pagingUsage) To accept one page, use --page-by none."
     case .reload: " If the feed has really changed, sync with --force."
     case nil: error.reason == .unauthorized ? " " + whereKeyGoes : ""
     }
@@ -23,9 +25,8 @@ enum Advice {
 
   static func afterWarnings(of catalog: BreedCatalog) -> String {
     guard catalog.hasUnreadPages else { return "" }
-    let usage = "--page-by NAME for a page number, or --page-by NAME=PATH for a cursor."
     return catalog.source.isFileURL
-      ? " To follow them, sync the feed's URL, if need be with \(usage)" : " To follow them, use \(usage)"
+      ? " To follow them, sync the feed's URL, if need be with \(pagingUsage)" : " To follow them, use \(pagingUsage)"
   }
 
   /// A search cannot filter by a rating, and finds a flag only by its name. So for words that name a trait, this

@@ -10,12 +10,8 @@ extension Invocation {
       format.fields = [:]
     }
     if let text = self[.pageBy] {
-      let (name, path) = text.keyAndValue
-      guard !name.isEmpty, !text.hasSuffix("=") else {
-        throw .usage("--page-by takes NAME or NAME=PATH, such as page or after=offset.")
-      }
+      format.paging = try Self.paging(text)
       guard !has(.file) else { throw .usage("--page-by needs a feed on a server. A file has no next page to ask for.") }
-      format.paging = text == "none" ? .firstPageOnly : path.isEmpty ? .byNumber(name) : .byCursor(name, from: path)
     }
     for (key, path) in all(.field).map(\.keyAndValue) {
       guard !path.isEmpty else { throw .usage("--field takes KEY=PATH, such as name=title.") }
@@ -26,6 +22,20 @@ extension Invocation {
       }
     }
     return format
+  }
+
+  /// A name such as `offset`, `page[offset]` or `$skip` takes a count of items, unless a prefix says otherwise.
+  private static func paging(_ text: String) throws(Exit) -> BreedFeed.Format.Paging {
+    let (item, path) = text.keyAndValue
+    let prefix = ["offset:", "number:"].first(where: item.hasPrefix)
+    let name = String(item.dropFirst(prefix?.count ?? 0))
+    guard !name.isEmpty, !text.hasSuffix("="), prefix == nil || path.isEmpty else {
+      throw .usage("--page-by takes NAME, offset:NAME or NAME=PATH, such as page, offset:start or after=offset.")
+    }
+    guard path.isEmpty else { return .byCursor(name, from: path) }
+    let isOffset = ["offset", "skip"].contains(where: name.lowercased().filter(\.isLetter).hasSuffix)
+    return text == "none"
+      ? .firstPageOnly : prefix.map { $0 == "offset:" } ?? isOffset ? .byOffset(name) : .byNumber(name)
   }
 
   func count(_ option: Option) throws(Exit) -> Int? {

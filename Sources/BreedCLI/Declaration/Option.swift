@@ -49,7 +49,9 @@ struct Option: Sendable, Hashable {
     name: "field", value: .text("KEY=PATH"), help: "Where a record has a field, such as name=title; may be repeated")
   static let pageBy: Option = Option(
     name: "page-by", value: .text("NAME[=PATH]"),
-    help: "The query item that counts pages, or that takes the cursor at PATH in each reply; none accepts one page")
+    help:
+      "The query item that counts pages, or items (offset, skip or offset:NAME), or that takes the cursor at PATH in each reply; none accepts one page"
+  )
   static let ifOlderThan: Option = Option(
     name: "if-older-than", value: .text("AGE"),
     help: "Fetch only if the cache is older than this, such as 90s, 15m or 2d")

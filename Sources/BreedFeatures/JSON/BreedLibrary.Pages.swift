@@ -5,7 +5,7 @@ extension BreedLibrary {
   /// A list that the server sends a page at a time, for the view that shows it.
   @MainActor @Observable
   public final class Pages<Item: Decodable & Identifiable & Sendable>: ObservedModel, ScreenModel {
-    /// How often one load may request a page, for a list that keeps changing while it is read.
+    /// How often one load may request a page, for a list that keeps changing while it is read. A refresh does so once.
     private static var readLimit: Int { 3 }
 
     /// The items of the pages loaded so far, without repeats. They stay during a reload or a failure.
@@ -83,7 +83,7 @@ extension BreedLibrary {
       // After a write, a page waits for the loop, which spaces such loads.
       func isDue(_ page: Slot<ListPage<Item>>) -> Bool {
         guard page.needsLoad, let count = reads[ObjectIdentifier(page)]?.count else { return page.needsLoad }
-        return count < Self.readLimit && !page.isInvalidated
+        return trigger != .refresh && count < Self.readLimit && !page.isInvalidated
       }
       while !Task.isCancelled, let page = chain.slots.first(where: isDue) {
         reads[ObjectIdentifier(page), default: (page, 0)].count += 1
@@ -93,9 +93,10 @@ extension BreedLibrary {
           await page.download()
         }
         publish()
-        if let error = page.error, error == self.error { return error }
+        if page.error != nil, page === chain.failedSlot { return error }
       }
-      if isInvalidated { loop.invalidate() }
+      // If the list changed during a refresh, the loop reads the pages again that came before the change.
+      if isInvalidated || (trigger == .refresh && chain.slots.contains(where: \.needsLoad)) { loop.invalidate() }
       return nil
     }
 
@@ -111,7 +112,7 @@ extension BreedLibrary {
   /// Returns the model of a list that comes in pages. The same arguments give the same model.
   ///
   /// The items may be a bare list or in an envelope. The next page is the one that a `Link` header or the envelope links
-  /// to, or else the next value of the query item `page`.
+  /// to, or else the next value of the query item `offset` or `page`.
   ///
   /// ```swift
   /// let gallery = library.pages(of: CatImage.self, at: "images/search", query: query, maxAge: day)

@@ -13,7 +13,8 @@ final class PageChain<Item: Decodable & Identifiable & Sendable> {
     /// When each page was requested.
     var dates: [Date] = []
     var bodies: [Data] = []
-    var totals: Set<Int> = []
+    /// The total that each page states.
+    var totals: [Int?] = []
     var firstIDs: [Item.ID] = []
     var ids: Set<Item.ID> = []
     var digests: Set<UInt64> = []
@@ -40,8 +41,11 @@ final class PageChain<Item: Decodable & Identifiable & Sendable> {
   var hasMore: Bool { joined.pager.map { $0.next != nil } ?? true }
   var byteCount: Int { joined.bodies.reduce(0) { $0 + $1.count } }
 
+  /// The first page that could not be loaded.
+  var failedSlot: Slot<ListPage<Item>>? { slots.first { $0.error != nil && !isMissing($0) } }
+
   var error: BreedError? {
-    slots.first { $0.error != nil && !isMissing($0) }?.error ?? joined.error ?? joined.pager?.shortfall
+    failedSlot?.error.map { joined.pager?.explaining($0) ?? $0 } ?? joined.error ?? joined.pager?.shortfall
   }
 
   /// Returns the slot of the first page that is not shown yet, adding one if there is a next page.
@@ -79,13 +83,21 @@ final class PageChain<Item: Decodable & Identifiable & Sendable> {
   func reloadOutdatedPages() {
     guard let first = joined.dates.first else { return }
     if exchange(&firstIDs, with: joined.firstIDs) != firstIDs { changedAt = max(changedAt, first) }
-    if joined.totals.count > 1 { changedAt = joined.dates.reduce(changedAt, max) }
+    if let date = dateOfNewTotal { changedAt = max(changedAt, date) }
     for (index, date) in joined.dates.enumerated() where date < changedAt { slots[index].receive(.refresh) }
+  }
+
+  /// When the first of the pages that state the newest total was requested, if an earlier page states another.
+  private var dateOfNewTotal: Date? {
+    let stated = zip(joined.dates, joined.totals).filter { $1 != nil }
+    let newest = stated.max { $0.0 < $1.0 }?.1
+    guard let lastOld = stated.filter({ $1 != newest }).map(\.0).max() else { return nil }
+    return stated.map(\.0).filter { $0 > lastOld }.min()
   }
 
   /// Whether the server has no such page, which ends the list.
   private func isMissing(_ slot: Slot<ListPage<Item>>) -> Bool {
-    slot !== slots[0] && slot.error?.reason == .notFound && slot.isGone
+    slot !== slots[0] && slot.error.map(Pager.isMissingPage) == true && slot.isGone
   }
 
   private func add(_ page: Fetched) -> [Item] {
@@ -97,13 +109,14 @@ final class PageChain<Item: Decodable & Identifiable & Sendable> {
     if joined.dates.isEmpty { joined.firstIDs = list.items.map(\.id) }
     joined.dates.append(page.requestedAt)
     joined.bodies.append(page.body)
-    if let total = hints.total?.value { joined.totals.insert(total) }
+    joined.totals.append(hints.total?.value)
     joined.error = joined.error ?? list.error
     joined.isStalled = new.isEmpty
     do {
       joined.pager = try joined.pager ?? Pager(start: request.url(), paging: request.paging?.rule, guessing: .always)
       try joined.pager?.add(
-        count: list.count, newCount: isRepeat ? 0 : new.count + list.count - list.items.count, hints: hints)
+        count: list.count, newCount: isRepeat ? 0 : new.count + list.count - list.items.count, hints: hints,
+        base: page.location)
     } catch {
       joined.error = error as? BreedError
     }

@@ -153,6 +153,7 @@ extension BreedFeed.Format {
     switch paging?.rule {
     case .number(let name): entries += ["paging=\(name)"]
     case .cursor(let name, let path): entries += ["paging=\(name)", "cursor=\(path)"]
+    case .offset(let name): entries += ["paging_offset=\(name)"]
     case .firstPageOnly: entries += ["first_page_only=1"]
     case nil: break
     }
@@ -164,6 +165,7 @@ extension BreedFeed.Format {
     self.init(records: values["records"])
     for field in Breed.Field.allCases { fields[field] = values[field.rawValue] }
     paging = values["paging"].map { name in values["cursor"].map { .byCursor(name, from: $0) } ?? .byNumber(name) }
+    if let name = values["paging_offset"] { paging = .byOffset(name) }
     if values["first_page_only"] != nil { paging = .firstPageOnly }
   }
 }

@@ -69,11 +69,13 @@ extension BreedRepository {
     ofPageAt url: URL, itemsAt path: String?, maxAge: Duration?, decoder: JSONDecoder?
   ) -> ReplyLoader<ListPage<Item>> {
     let coding = coding(with: decoder)
-    return ReplyLoader(
+    var loader = ReplyLoader<ListPage<Item>>(
       jsonAt: url, maxAge: maxAge, retry: options.retry, variant: "\(decoder == nil) \(path ?? "")", backend: backend,
       downloader: downloader
     ) { json, reply in
       try ListPage(json, at: url, itemsAt: path, coding: coding, isNew: reply != nil)
     }
+    loader.resource.keepsLocation = true
+    return loader
   }
 }

@@ -27,6 +27,8 @@ extension BreedRepository {
     package var receivedAt: Date { reply.receivedAt }
     /// By lowercase name.
     package var headers: [String: String] { reply.headers.fields }
+    /// For a page of a list that was redirected, the URL that answered, without its query.
+    package var location: URL? { reply.headers.location }
     package var isInvalidated: Bool { reply.isInvalidated }
 
     /// Returns a header of the reply, whatever the case of its name. Cookies, credentials and the headers of the

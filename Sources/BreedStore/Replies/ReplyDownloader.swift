@@ -82,7 +82,8 @@ actor ReplyDownloader {
     let sharedKey = isPrivate ? nil : resource.sharedKey
     let new = StoredReply(
       key: sharedKey ?? resource.key, body: body,
-      headers: StoredHeaders(of: reply, hiding: pipeline.credentials(of: request)),
+      headers: StoredHeaders(
+        of: reply, hiding: pipeline.credentials(of: request), keepsLocation: resource.keepsLocation),
       validators: Validators(of: reply, to: request),
       freshness: freshness ?? Freshness(date: now, lifetime: 0, staleWhileRevalidate: 0), receivedAt: now,
       requestedAt: requestedAt,

@@ -18,6 +18,8 @@ struct Resource: Sendable, Hashable {
   var photoKey: String?
   /// Keeps apart downloads of one key that may end differently, such as JSON that is decoded into different types.
   var variant: String = ""
+  /// Whether to store the URL that answered after a redirect, which the links of a page are relative to.
+  var keepsLocation: Bool = false
   /// Whether to download it as if nothing were stored.
   var ignoresStored: Bool = false
 

@@ -26,6 +26,9 @@ struct StoredHeaders: Sendable, Equatable {
     "upgrade",
   ]
 
+  /// The name of the line that holds ``location``. No header can have it.
+  private static let locationName: String = ":location"
+
   /// One line for each header: its name in lowercase, an equals sign, and its value.
   let text: String
 
@@ -33,12 +36,17 @@ struct StoredHeaders: Sendable, Equatable {
     self.text = text
   }
 
-  init(of reply: Reply, hiding credentials: Credentials) {
+  init(of reply: Reply, hiding credentials: Credentials, keepsLocation: Bool = false) {
     let excluded = Self.connectionHeaders.union(reply.header("Connection")?.lowercased().items ?? [])
-    let kept = reply.headers.filter { !excluded.contains($0.key) && NameSensitivity(of: $0.key) == .ordinary }
+    var kept = reply.headers.filter { !excluded.contains($0.key) && NameSensitivity(of: $0.key) == .ordinary }
+    let isRedirected = !reply.redirects.isEmpty || reply.hadUnseenRedirect
+    kept[Self.locationName] = keepsLocation && isRedirected ? reply.linkBase?.absoluteString : nil
     let scrubber = credentials.scrubber
     text = kept.map { "\($0)=\(scrubber.redact(content: $1))".printable }.sorted().joined(separator: "\n")
   }
+
+  /// The URL that answered after a redirect, without its query, if it was kept.
+  var location: URL? { fields[Self.locationName].flatMap { URL(string: $0) } }
 
   /// The values by lowercase name.
   var fields: [String: String] {

@@ -1,6 +1,6 @@
 /// Suggests the path to the records of a rejected page. A wrong path would load the wrong list, so it suggests none
 /// when it is unsure.
-enum RecordsHint {
+enum FeedListHint {
   static func place(in root: JSONNode, keys: FieldKeys) -> JSONNode? {
     let nodes = [root] + root.descendants
     let places = nodes.filter { holdsRecords($0, keys: keys) }

@@ -1,7 +1,7 @@
 import WebGroundwork
 
 /// Decodes one record into a breed. A blank value counts as absent, and every key that is not a field becomes a detail.
-struct RecordReader {
+struct FeedRecordReader {
   /// The deepest nesting of a detail.
   private static let depthLimit: Int = 32
 
@@ -20,9 +20,9 @@ struct RecordReader {
   /// `key` is the fallback name for a record without one.
   static func read(_ value: Breed.Detail, key: String?, keys: FieldKeys, base: URL?) -> FeedRecord {
     guard value.object != nil else { return FeedRecord(skippedAs: "it is not an object with a \"name\"") }
-    var reader = RecordReader(value, keys: keys, base: base)
+    var reader = FeedRecordReader(value, keys: keys, base: base)
     if reader.breed.name.isEmpty, let unwrapped = keys.unwrapped(value) {
-      reader = RecordReader(unwrapped, keys: keys, base: base)
+      reader = FeedRecordReader(unwrapped, keys: keys, base: base)
     }
     if reader.breed.name.isEmpty { reader.breed.name = key?.cleaned ?? "" }
     guard !reader.breed.name.isEmpty else { return FeedRecord(skippedAs: reader.reasonForMissingName) }

@@ -1,7 +1,7 @@
 import WebGroundwork
 
 /// Finds the records of a page, and rejects a page that is an error reply.
-struct RecordList {
+struct FeedList {
   /// The records. If they came from an object, each one's key is its fallback name.
   private(set) var records: [(value: Breed.Detail, key: String?)] = []
   private(set) var warnings: [String] = []
@@ -62,7 +62,7 @@ struct RecordList {
       throw BreedError(.malformedFeed, "The reply is an error, not a feed: \(error.quotation); \(root.keysInWords).")
     }
     let cause = root.value["breeds"] == nil ? "The feed has no \"breeds\" list" : "The feed's \"breeds\" is not a list"
-    let hint = RecordsHint.place(in: root, keys: keys)
+    let hint = FeedListHint.place(in: root, keys: keys)
     let advice = hint.map { " Its records seem to be at \"\($0.name)\"." } ?? ""
     throw BreedError(.malformedFeed, "\(cause); \(root.keysInWords).\(advice)")
       .suggesting(.records(hint.map { $0.path.isEmpty ? "." : $0.path.joined(separator: ".") }))
