@@ -25,6 +25,18 @@ import Testing
     await #expect(throws: URLError.self) { try await session.data(from: url) }
   }
 
+  @Test func aCollection() throws {
+    struct Note: Codable { var text: String }
+    let stubs = Stubs()
+    let server = stubs.collection(at: "/notes", [Note(text: "Shy")], pageSize: 20)
+    server.validate { fields in fields["text"] == "" ? ["text": ["Cannot be blank."]] : [:] }
+
+    server.insert(Note(text: "Bold"))  // what another device does
+    server.update(id: 1, ["text": "Calm"])
+    server.remove(id: 2)
+    #expect(try server.records(as: Note.self).map(\.text) == ["Calm"])
+  }
+
   @Test func aTimeOut() async throws {
     let clock = ManualClock()
     let stubs = Stubs(clock: clock)

@@ -74,15 +74,16 @@ struct Body: Sendable {
   }
 
   /// Each field's name and the place of its content. The boundary, which is new in every request, plays no part.
-  var multipartFields: [(name: String, range: Range<Int>)] {
+  var multipartFields: [(name: String, fileName: String?, range: Range<Int>)] {
     guard kind == .multipart, let boundary = Self.parameter("boundary", in: contentType ?? "") else { return [] }
-    var fields: [(name: String, range: Range<Int>)] = []
+    var fields: [(name: String, fileName: String?, range: Range<Int>)] = []
     var delimiter = data.range(of: Data("--\(boundary)".utf8))
     while let start = delimiter?.upperBound, let gap = data.range(of: Data("\r\n\r\n".utf8), in: start..<data.count) {
       delimiter = data.range(of: Data("\r\n--\(boundary)".utf8), in: gap.upperBound..<data.count)
       guard let end = delimiter?.lowerBound else { break }
       let head = String(decoding: data[start..<gap.lowerBound], as: UTF8.self)
-      fields.append((Self.parameter("name", in: head) ?? "", gap.upperBound..<end))
+      fields.append(
+        (Self.parameter("name", in: head) ?? "", Self.parameter("filename", in: head), gap.upperBound..<end))
     }
     return fields
   }
