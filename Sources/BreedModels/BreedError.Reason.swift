@@ -44,11 +44,11 @@ extension BreedError {
     case signedOut = "signed_out"
     /// 404 or 410.
     case notFound = "not_found"
-    /// 429. The error's `retryAfter` says for how long, if the server did.
+    /// 429, or a 403 that states a rate limit. The error's `retryAfter` says for how long, if the server did.
     case rateLimited = "rate_limited"
     /// A status of 500 or more.
     case serverError = "server_error"
-    /// Any other unsuccessful status.
+    /// Any other unsuccessful status, or a success whose JSON reports an error.
     case unexpectedStatus = "unexpected_status"
 
     // MARK: The content

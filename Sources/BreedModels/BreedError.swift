@@ -61,6 +61,8 @@ public struct BreedError: Error, Sendable, Hashable, LocalizedError, CustomStrin
   package private(set) var remedy: Remedy?
   /// Whether the app's authorization failed, so that the request itself got no final answer.
   package var isOfAuthorization: Bool = false
+  /// Whether the reply shows that the login has ended, whatever its status.
+  package var isOfEndedLogin: Bool = false
   private var cause: Cause = Cause(error: nil)
 
   /// What the app's own code threw: its authorization, its client, or the decoding of its JSON.

@@ -9,6 +9,7 @@ struct Backend: Sendable {
   let coding: JSONCoding
   let clock: WallClock
   private let timeout: Duration
+  private let forbiddenMeansSignIn: Bool
 
   init(world: World, feed: BreedFeed, options: BreedRepository.Options) {
     // Without its last slash, a base would lose its last segment to every path.
@@ -28,7 +29,9 @@ struct Backend: Sendable {
       ?? feedCredentials
     self.feedCredentials = feedCredentials
     self.credentials = credentials
-    coding = JSONCoding(decoder: options.decoder, encoder: options.encoder, credentials: credentials)
+    coding = JSONCoding(
+      decoder: options.decoder, encoder: options.encoder, keys: options.conventions.keys, credentials: credentials)
+    forbiddenMeansSignIn = options.conventions.forbiddenMeansSignIn
     let url = credentials.publicURL
     let account = Account(origin: url.isWebLink ? url.origin : url.absoluteString, scope: feed.scope ?? "")
     // With a scope, a header of the session may be a token that changes.
@@ -59,6 +62,7 @@ struct Backend: Sendable {
     var request = Request(
       credentials: credentials.forRequest(to: url), accept: "application/json", sizeLimit: .json, retry: retry,
       deadline: clock.deadline(timeout, for: "The reply"))
+    request.forbiddenMeansSignIn = forbiddenMeansSignIn && url.origin == credentials.requestURL.origin
     request.isCurrent = { generation.isCurrent }
     return request
   }

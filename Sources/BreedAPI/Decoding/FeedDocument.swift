@@ -18,7 +18,7 @@ struct FeedDocument {
   /// - Throws: A `BreedError`, or `CancellationError`.
   init(_ bytes: Data, unless cancellation: Cancellation) throws {
     json = try Self.withoutMark(bytes)
-    let lines = try JSONScanner(of: json).lines
+    let lines = try JSONScanner(ofFeed: json).lines
     let whole = try JSONTree.parse(json, unless: cancellation)
     isLines = whole == nil
     root = JSONNode(value: try whole ?? Self.parse(lines, of: json, unless: cancellation))

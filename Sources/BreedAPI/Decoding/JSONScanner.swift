@@ -5,13 +5,24 @@ package struct JSONScanner {
   private static let valueLimit: Int = 5_000_000
   /// The longest key. The parser hashes every key, and hashing a long run of combining accents takes quadratic time.
   private static let keyLimit: Int = 1024
+  /// The deepest nesting of an app's JSON. Decoding recurses, and a thread may have a stack of only 512 KB.
+  private static let depthLimit: Int = 64
 
   /// The ranges of the top-level values, if newlines separate them. An ordinary JSON document has one.
   private(set) var lines: [Range<Int>] = []
 
-  /// `subject` is what an error calls the JSON.
+  /// Scans an app's JSON. `subject` is what an error calls it.
   @discardableResult
-  package init(of json: Data, subject: String = "feed") throws(BreedError) {
+  package init(of json: Data, subject: String = "reply") throws(BreedError) {
+    try self.init(of: json, subject: subject, depthLimit: Self.depthLimit)
+  }
+
+  /// Scans a feed, which may have any depth, because its parser leaves out a value that is too deep.
+  init(ofFeed json: Data) throws(BreedError) {
+    try self.init(of: json, subject: "feed", depthLimit: .max)
+  }
+
+  private init(of json: Data, subject: String, depthLimit: Int) throws(BreedError) {
     var bytes = Array(json).enumerated().makeIterator()
     var valueCount = 0
     var depth = 0
@@ -23,7 +34,7 @@ package struct JSONScanner {
         continue
       case "\n", "\r":
         // After a zero byte, this is half of a UTF-16 code unit, which must not be split.
-        guard depth == 0, let start = lineStart, json[offset - 1] != 0 else { continue }
+        guard depth == 0, let start = lineStart, json[json.startIndex + offset - 1] != 0 else { continue }
         lines.append(start..<offset)
         lineStart = nil
         continue
@@ -31,6 +42,9 @@ package struct JSONScanner {
       case "[", "{":
         depth += 1
         valueCount += 1
+        guard depth <= depthLimit else {
+          throw BreedError(.tooLarge, "The \(subject) is nested deeper than the limit of \(depthLimit) levels.")
+        }
       case "]", "}": depth -= 1
       case ":" where isAfterLongText:
         throw BreedError(.tooLarge, "The \(subject) has a key that is longer than the limit of 1,024 bytes.")

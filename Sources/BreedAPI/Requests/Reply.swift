@@ -24,6 +24,28 @@ package struct Reply: Sendable {
   /// Whether the body has nothing but whitespace.
   package var isEmpty: Bool { body.allSatisfy(" \t\r\n".utf8.contains) }
 
+  /// Whether the body is an HTML page. Its start decides, since many servers send JSON as `text/html`.
+  package var isWebPage: Bool {
+    let blanks = " \t\r\n\u{FEFF}".utf8
+    let start = String(decoding: body.drop(while: blanks.contains).prefix(1024), as: UTF8.self).lowercased()
+    guard start.utf8.first == UInt8(ascii: "<") else { return false }
+    let firstTag = String(start.dropFirst().prefix { $0.isLetter || $0.isNumber })
+    return mediaType?.contains("html") == true || start.contains("<html") || start.contains("<!doctype html")
+      || ["head", "body", "meta", "script", "div", "form", "h1", "p", "br"].contains(firstTag)
+  }
+
+  /// The `Content-Type` in lowercase, without its parameters.
+  var mediaType: String? { header("Content-Type").map { String($0.prefix { $0 != ";" }).trimmed.lowercased() } }
+
+  /// Whether the server asks the client to slow down. GitHub and others say so with a 403.
+  var isRateLimit: Bool {
+    guard status == 403 else { return status == 429 }
+    let remaining = ["X-RateLimit-Remaining", "X-Rate-Limit-Remaining", "RateLimit-Remaining"].compactMap(header)
+    let parameters = header("RateLimit")?.split { ";, ".contains($0) } ?? []
+    return header("Retry-After") != nil || remaining.contains("0")
+      || parameters.contains { $0 == "r=0" || $0 == "remaining=0" }
+  }
+
   /// All headers, by lowercase name.
   package var headers: [String: String] {
     Dictionary(response.allHeaderFields.map { ("\($0.key)".lowercased(), "\($0.value)".trimmed) }) { first, _ in first }

@@ -23,6 +23,10 @@ package struct Request: Sendable {
   package var validators: Validators?
   /// An app's own request, whose method, headers and body are sent in place of a plain GET.
   package var original: URLRequest?
+  /// Further headers, such as `Cache-Control`. Those of `original` win over them.
+  package var headers: [String: String] = [:]
+  /// Whether a 403 that is no rate limit means that the login has ended.
+  package var forbiddenMeansSignIn: Bool = false
   /// Whether to send the request even during a server's `Retry-After`.
   package var ignoresRateLimit: Bool = false
   package var tracesCredentials: Bool = false

@@ -48,6 +48,15 @@ package struct RequestPipeline: Sendable {
     }
   }
 
+  /// The refusal that a successful reply reports in its JSON object, by the rule for a feed.
+  ///
+  /// A record may have a field such as `"status": "failed"`, so the caller first rules out that the reply is one.
+  package func reportedError(in reply: Reply, to request: Request) -> BreedError? {
+    guard reply.isSuccess, ErrorReport.marker(in: reply.body) != nil else { return nil }
+    let credentials = credentials(of: request)
+    return BreedError(reportedIn: reply, hiding: credentials.scrubber).reworded(credentials.redact)
+  }
+
   /// Makes every later request, retry and redirect fail with `error`.
   package func close(because error: BreedError) {
     closure.withLock { $0 = error }
@@ -106,10 +115,11 @@ package struct RequestPipeline: Sendable {
   private func urlRequest(for request: Request) throws(BreedError) -> URLRequest {
     var urlRequest = request.original ?? URLRequest(url: request.url)
     urlRequest.url = request.url
-    let defaults = headers.merging(request.credentials.headers(for: request.url)) { $1 }.merging([
-      "Accept": request.accept
-    ]) { $1 }
-    for (name, value) in defaults where urlRequest.value(forHTTPHeaderField: name) == nil {
+    // The first value of a header wins.
+    let defaults = [
+      request.headers, ["Accept": request.accept], request.credentials.headers(for: request.url), headers,
+    ]
+    for (name, value) in defaults.joined() where urlRequest.value(forHTTPHeaderField: name) == nil {
       guard value.fitsInHeader else {
         let subject = name == "x-api-key" ? "The API key" : "The \(name)"
         throw BreedError(.invalidRequest, "\(subject) has characters that cannot be sent in a header.")
@@ -157,7 +167,8 @@ package struct RequestPipeline: Sendable {
 
   /// Returns the error for an unsuccessful reply, and records its `Retry-After`.
   private func refusal(_ reply: Reply, of request: Request) -> BreedError {
-    let error = BreedError(refusal: reply, hiding: credentials(of: request).scrubber, now: request.deadline.now())
+    var error = BreedError(refusal: reply, hiding: credentials(of: request).scrubber, now: request.deadline.now())
+    error.isOfEndedLogin = request.forbiddenMeansSignIn && reply.status == 403 && !reply.isRateLimit
     if let wait = error.retryAfter {
       rateLimits.pause(reply.url ?? request.url, until: request.deadline.after(min(wait, RateLimits.longestPause)))
     }

@@ -15,22 +15,17 @@ package struct JSONCoding: Sendable {
     return decoder
   }()
 
-  private static let standardEncoder: JSONEncoder = {
-    let encoder = JSONEncoder()
-    encoder.outputFormatting = [.sortedKeys, .withoutEscapingSlashes]
-    encoder.keyEncodingStrategy = .custom { AnyKey($0.last?.stringValue.snakeCased ?? "") }
-    encoder.dateEncodingStrategy = .custom { try $0.iso8601.encode(to: $1) }
-    return encoder
-  }()
-
   /// Nil for the standard one.
   var decoder: JSONDecoder?
   let encoder: JSONEncoder?
+  /// How keys are written. Nil to spell them as the backend does.
+  package var keys: BreedRepository.Conventions.Keys?
   /// Hidden in messages.
   let credentials: Credentials
+  package let spellings: KeySpellings = KeySpellings()
 
   /// A decoder with a key strategy has its own rule for keys.
-  package func decode<Value: Decodable>(_ type: Value.Type, from json: Data) throws -> Value {
+  package func decode<Value: Decodable>(_ type: Value.Type, from json: Data, learns: Bool = true) throws -> Value {
     let decoder = decoder ?? Self.standardDecoder
     guard case .useDefaultKeys = decoder.keyDecodingStrategy else { return try decoder.decode(type, from: json) }
     return try decoder.decode(LooselyKeyed<Value>.self, from: json).value
@@ -67,10 +62,43 @@ package struct JSONCoding: Sendable {
 
   package func encode(_ value: any Encodable) throws(BreedError) -> Data {
     do {
-      return try (encoder ?? Self.standardEncoder).encode(value)
+      return try makeEncoder().encode(value)
     } catch {
       let message = "The value cannot be encoded as JSON: \(JSONFault.explain(encodingError: error))."
       throw BreedError(.invalidRequest, message).caused(by: error)
     }
+  }
+
+  /// An encoder with a key strategy has its own rule for keys. A subclass cannot be copied, so it is used as it is too.
+  private func makeEncoder() -> JSONEncoder {
+    let copy = JSONEncoder()
+    if let encoder {
+      guard case .useDefaultKeys = encoder.keyEncodingStrategy, type(of: encoder) == JSONEncoder.self else {
+        return encoder
+      }
+      copy.outputFormatting = encoder.outputFormatting
+      copy.dateEncodingStrategy = encoder.dateEncodingStrategy
+      copy.dataEncodingStrategy = encoder.dataEncodingStrategy
+      copy.nonConformingFloatEncodingStrategy = encoder.nonConformingFloatEncodingStrategy
+      copy.userInfo = encoder.userInfo
+    } else {
+      copy.outputFormatting = [.sortedKeys, .withoutEscapingSlashes]
+      copy.dateEncodingStrategy = .custom { try $0.iso8601.encode(to: $1) }
+    }
+    copy.keyEncodingStrategy = .custom { path in path.last.map { AnyKey(spelling(of: $0)) } ?? AnyKey("") }
+    return copy
+  }
+
+  private func spelling(of key: any CodingKey) -> String {
+    let name = key.stringValue
+    guard name.isLowerCamelCase, !type(of: key).isOfDictionary else { return name }
+    let spelled =
+      switch keys {
+      case .snakeCase: name.snakeCased
+      case .camelCase: name
+      case nil: spellings.key(for: name, orElse: encoder == nil ? .snakeCase : .camelCase)
+      }
+    // Two properties under one key would lose a value.
+    return type(of: key).declares(spelled) ? name : spelled
   }
 }

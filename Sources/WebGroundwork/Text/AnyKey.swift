@@ -16,7 +16,23 @@ package struct AnyKey: CodingKey {
   package init?(intValue: Int) { nil }
 }
 
+private let dictionaryKeyType: any CodingKey.Type = type(of: "".codingKey)
+
+extension CodingKey {
+  /// Whether these are the keys of a `Dictionary`, which are data, and not the names of properties.
+  package static var isOfDictionary: Bool { self == dictionaryKeyType }
+
+  /// Whether this type takes any text as a key.
+  package static var isOpen: Bool { Self(stringValue: "\0") != nil }
+
+  /// Whether this type has a fixed set of keys, and `key` is one of them.
+  package static func declares(_ key: String) -> Bool { Self(stringValue: key) != nil && !isOpen }
+}
+
 extension String {
+  /// Whether this is a lowercase letter followed by letters and digits.
+  package var isLowerCamelCase: Bool { first?.isLowercase == true && allSatisfy { $0.isLetter || $0.isNumber } }
+
   /// A property's name as a key in snake_case. Foundation would split a plural acronym, and make `image_i_ds` of `imageIDs`.
   package var snakeCased: String {
     let bytes = Array(utf8)

@@ -1,16 +1,23 @@
 import Foundation
 
 extension Date {
-  /// Reads a date and time with an offset. The Foundation of iOS 16 needs to be told whether it has a fraction.
+  /// The Foundation of iOS 16 needs to be told whether a time has a fraction.
+  private static let wholeStyle: ISO8601FormatStyle = ISO8601FormatStyle()
+  private static let fractionStyle: ISO8601FormatStyle = ISO8601FormatStyle(includingFractionalSeconds: true)
+
+  /// Reads a date and time with an offset. A space may stand for the T, as RFC 3339 allows.
   package init?(iso8601 text: String) {
-    let style = Date.ISO8601FormatStyle(includingFractionalSeconds: text.contains("."))
+    var text = text
+    if let gap = text.utf8.firstIndex(of: UInt8(ascii: " ")), text.utf8[..<gap].count == "2027-01-15".utf8.count {
+      text.replaceSubrange(gap...gap, with: "T")
+    }
+    let style = text.utf8.contains(UInt8(ascii: ".")) ? Self.fractionStyle : Self.wholeStyle
     guard let date = try? style.parse(text) else { return nil }
     self = date
   }
 
   /// In UTC, with milliseconds if it has any. The style cuts a fraction off, so half a millisecond is added to round it.
   package var iso8601: String {
-    (self + 0.0005).formatted(Date.ISO8601FormatStyle(includingFractionalSeconds: true))
-      .replacingOccurrences(of: ".000", with: "")
+    (self + 0.0005).formatted(Self.fractionStyle).replacingOccurrences(of: ".000", with: "")
   }
 }
