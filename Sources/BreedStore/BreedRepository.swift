@@ -11,7 +11,7 @@ public actor BreedRepository {
   let feed: BreedFeed
   let options: Options
   let pipeline: RequestPipeline
-  let cacheStore: CacheStore
+  nonisolated let cacheStore: CacheStore
   nonisolated let publisher: StatePublisher
   nonisolated let backend: Backend
   nonisolated let downloader: ReplyDownloader

@@ -1,6 +1,8 @@
 import TestSupport
 import Testing
 
+@testable import BreedStore
+
 /// Writes and removals that another process makes, over a socket.
 @Suite(.runsPrograms, .timeLimit(.minutes(3))) struct CacheProcessTests {
   let folder: Folder
@@ -56,6 +58,17 @@ import Testing
     let requestCount = server.requests.count
     for _ in 0..<2 { #expect(try await read("votes").value == 1) }
     #expect(server.requests.count == requestCount + 1)
+  }
+
+  @Test func anotherProcessSeesEachWriteOfABatch() async throws {
+    try await repository.cacheStore.batchingWrites {
+      for count in 1...3 {
+        try await repository.send(.post, "votes")
+        #expect(try await probe("read", "votes").result().output.text == "\(count)\n")
+      }
+    }
+    for _ in 0..<2 { #expect(try await probe("read", "votes").result().output.text == "3\n") }
+    #expect(server.requests.count { $0.method == "GET" } == 4)
   }
 
   @Test(arguments: ["signOut", "removeAll"], [false, true])

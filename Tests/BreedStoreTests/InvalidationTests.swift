@@ -118,6 +118,49 @@ import Testing
     #expect(try harness.database().integer("SELECT sum(is_invalidated) FROM reply") == 1)
   }
 
+  @Test(arguments: [false, true]) func aWriteThatCannotBeNotedLeavesNothingFreshForTheNextLaunch(isKilled: Bool)
+    async throws
+  {
+    let repository = harness.repository()
+    for path in ["votes", "votes/1"] { _ = try await repository.value(Int.self, at: .init(verbatim: path)) }
+    let refusals = ["INSERT ON pending_write", "UPDATE ON reply"].enumerated().map {
+      "CREATE TRIGGER t\($0) BEFORE \($1) BEGIN SELECT raise(ABORT, 'full'); END;"
+    }
+    try harness.database().execute(refusals.joined())
+    harness.serve(.status(204).held(by: gate))
+    let write = Task { try await repository.send(.post, "votes") }
+    try await eventually { harness.stubs.requests.count == 3 }
+    if !isKilled {
+      gate.open()
+      _ = try await write.value
+    }
+    let next = try Harness()
+    try FileManager.default.removeItem(at: next.folder.url)
+    try FileManager.default.copyItem(at: harness.folder.url, to: next.folder.url)
+    try next.database().execute("DROP TRIGGER t0; DROP TRIGGER t1")
+    next.serve(.json("2"))
+    for path in ["votes", "votes/1", "votes", "votes/1"] {
+      #expect(try await next.repository().value(Int.self, at: .init(verbatim: path), maxAge: hour) == 2)
+    }
+    #expect(next.stubs.requests.count == 2)
+    gate.open()
+    _ = try await write.value
+  }
+
+  @Test func jsonWithNoOwnerBelongsToTheFirstKeyThatReadsAnyOfIt() async throws {
+    for feed in [BreedFeed.standard, .standard.scoped(to: "other")] {
+      for path in ["me", "votes"] { _ = try await harness.repository(feed).value(Int.self, at: .init(verbatim: path)) }
+    }
+    try harness.database().execute("UPDATE reply SET backend = NULL, key_digest = NULL")
+    harness.serve(.error(.notConnectedToInternet))
+    func read(_ path: BreedRepository.Path, key: String, scope: String = "") async -> Int? {
+      try? await harness.repository(.standard.withAPIKey(key).scoped(to: scope)).value(Int.self, at: path)
+    }
+    #expect(await read("me", key: "of-ada") == 1)
+    #expect(await [read("me", key: "of-bob"), read("votes", key: "of-bob")] == [nil, nil])
+    #expect(await [read("votes", key: "of-ada"), read("me", key: "of-bob", scope: "other")] == [1, 1])
+  }
+
   @Test func jsonFromRelease12IsInvalidatedByAnyWriteInItsScope() async throws {
     try harness.restore(version: 3)
     let key = "json \(url("https://test.breeds.invalid/me").storageKey) "

@@ -1,6 +1,6 @@
 import BreedStore
 
-/// Changes a cache from a process of its own:  CacheProbe FOLDER ORIGIN post|signOut|removeAll|scopes PATH
+/// Changes a cache from a process of its own:  CacheProbe FOLDER ORIGIN post|read|signOut|removeAll|scopes PATH
 @main
 enum CacheProbe {
   static func main() async throws {
@@ -10,6 +10,7 @@ enum CacheProbe {
       world: .live(urls: URLSet(base: origin), cache: .directory(URL(fileURLWithPath: arguments[1]))))
     switch arguments[3] {
     case "post": try await repository.send(.post, .init(verbatim: arguments[4]))
+    case "read": print(try await repository.value(Int.self, at: .init(verbatim: arguments[4]), maxAge: .seconds(3600)))
     case "signOut": try await repository.signOut()
     case "scopes":
       for number in 0..<200 {

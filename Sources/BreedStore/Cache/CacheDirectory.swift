@@ -15,6 +15,7 @@ struct CacheDirectory {
 
   private static let fileName: String = "breeds.sqlite"
   private static let asidePrefix: String = fileName + ".corrupt-"
+  private static let markName: String = fileName + ".unnoted-write"
   private static let journalSuffixes: [String] = ["-journal", "-wal", "-shm"]
 
   let path: String
@@ -44,6 +45,19 @@ struct CacheDirectory {
   }
 
   var databaseHeader: Data? { try? FileHandle(forReadingAtPath: databasePath)?.read(upToCount: 100) }
+
+  /// Whether a write was sent that the database does not know of. An empty file marks that, because it can usually be
+  /// created while the database is locked or the disk is full.
+  var hasUnnotedWrite: Bool { access(markPath, F_OK) == 0 }
+
+  func markUnnotedWrite() {
+    let mark = open(markPath, O_CREAT | O_WRONLY | O_CLOEXEC, 0o600)
+    if mark >= 0 { close(mark) }
+  }
+
+  func unmarkUnnotedWrite() {
+    unlink(markPath)
+  }
 
   /// Throws if access is denied, so that an unreadable cache is never reported as empty.
   func hasDatabase() throws -> Bool {
@@ -112,8 +126,10 @@ struct CacheDirectory {
     return freed
   }
 
+  private var markPath: String { path + "/" + Self.markName }
+
   private var ownedFiles: [String] {
-    let owned = [Self.fileName] + Self.journalSuffixes.map { Self.fileName + $0 }
+    let owned = [Self.fileName, Self.markName] + Self.journalSuffixes.map { Self.fileName + $0 }
     let names = (try? FileManager.default.contentsOfDirectory(atPath: path)) ?? []
     return names.filter { owned.contains($0) || $0.hasPrefix(Self.asidePrefix) }.map { path + "/" + $0 }
   }

@@ -1,12 +1,18 @@
 import WebGroundwork
 
 extension CacheStore {
-  /// Returns the stored reply, fresh or stale, and counts the read as a use.
+  /// Returns the stored reply, fresh or stale, and counts the read as a use. JSON with no owner becomes the reader's.
   func reply(of resource: Resource, until deadline: LockDeadline? = nil) async throws -> StoredReply? {
-    try await read(until: deadline) { database in
-      guard var reply = try ReplyTable(database).reply(of: resource) else { return nil }
-      markReplyAsUsed(reply.key)
-      if try hasUnfinishedWrite(to: reply.endpoint, in: database) { reply.isInvalidated = true }
+    try await perform(until: deadline) { file, _ in
+      let hasUnnotedWrite = file.directory?.hasUnnotedWrite == true
+      let reply: StoredReply? = try file.read { database in
+        guard var reply = try ReplyTable(database).reply(of: resource) else { return nil }
+        markReplyAsUsed(reply.key)
+        if try hasUnnotedWrite || hasUnfinishedWrite(to: reply.endpoint, in: database) { reply.isInvalidated = true }
+        return reply
+      }
+      // A cache that cannot be written is still read.
+      if reply?.isUnowned == true { try? file.write { try ReplyTable($0).claimUnowned(for: resource) } }
       return reply
     }
   }
@@ -14,8 +20,8 @@ extension CacheStore {
   /// Moves a reply to the end of the eviction order.
   func markReplyAsUsed(_ key: String) { coordinator.recentUses.add(key) }
 
-  /// Stores a reply, after evicting others so that all of them fit in `limit` bytes. Returns whether another process has
-  /// invalidated it since it was requested.
+  /// Stores a reply, after evicting others so that all of them fit in `limit` bytes. Returns whether a write may have
+  /// changed it since it was requested.
   ///
   /// `old` is what was stored when the request began. If a reply that was requested later has replaced it, that one stays.
   /// If a 304 has confirmed it, its body is not written again.
@@ -38,7 +44,8 @@ extension CacheStore {
         if new.key != resource.key { try replies.remove(resource.key) }
         try replies.save(new, by: resource.owner, isPhoto: resource.policy.isPhoto, limit: limit)
       }
-      return new.isInvalidated
+      // A batch in another process saves its invalidations later, and its writes may have ended meanwhile.
+      return try new.isInvalidated || hasWriteOfAnotherProcess(to: new.endpoint, in: database)
     }
   }
 
@@ -93,7 +100,7 @@ extension CacheStore {
     let unsaved = invalidations.unsaved
     let value = try file.write(unless: cancellation) { database in
       try ReplyTable(database).markAsUsed(coordinator.recentUses.take())
-      try unsaved.forEach(ChangeTable(database).finish)
+      try ChangeTable(database).finish(unsaved)
       return try change(database)
     }
     invalidations.markAsSaved(unsaved)

@@ -58,6 +58,10 @@ struct ChangeTable {
     }
   }
 
+  func isPending(_ write: PendingWrite) throws -> Bool {
+    try !database.rows("SELECT 1 FROM pending_write WHERE id = ?", [.text(write.id)]) { _ in true }.isEmpty
+  }
+
   func add(_ write: PendingWrite) throws {
     try database.insert(
       into: "pending_write",
@@ -71,16 +75,24 @@ struct ChangeTable {
     try database.run("DELETE FROM pending_write WHERE id = ?", [.text(write.id)])
   }
 
-  /// Invalidates the replies that the write overlaps, both those that are stored and those that are in flight.
-  func finish(_ write: PendingWrite) throws {
-    try remove(write)
-    try ReplyTable(database).invalidate(write.endpoint)
-    try increment("writes")
-    let number = try value(of: "writes")
-    try database.insert(
-      into: "finished_write",
-      ["number": .integer(number), "scope": .text(write.endpoint.scope), "path": .text(write.endpoint.path)])
-    try database.run("DELETE FROM finished_write WHERE number <= ?", [.integer(number - Self.writeLimit)])
+  /// Invalidates the replies that the writes overlap, both those that are stored and those that are in flight.
+  func finish(_ writes: Set<PendingWrite>) throws {
+    try writes.forEach(remove)
+    for endpoint in Set(writes.map(\.endpoint)) {
+      try ReplyTable(database).invalidate(endpoint)
+      try increment("writes")
+      let number = try value(of: "writes")
+      try database.insert(
+        into: "finished_write",
+        ["number": .integer(number), "scope": .text(endpoint.scope), "path": .text(endpoint.path)])
+      try database.run("DELETE FROM finished_write WHERE number <= ?", [.integer(number - Self.writeLimit)])
+    }
+  }
+
+  /// Counting more writes than are kept makes every read in flight overlap one.
+  func invalidateEverything() throws {
+    try ReplyTable(database).invalidateAll()
+    try increment("writes", by: Self.writeLimit + 1)
   }
 
   private static func name(of part: CacheGeneration.Part) -> String {
@@ -91,7 +103,9 @@ struct ChangeTable {
     try database.rows("SELECT value FROM counter WHERE name = ?", [.text(name)]) { $0.integer(0) ?? 0 }.first ?? 0
   }
 
-  private func increment(_ name: String) throws {
-    try database.run("INSERT INTO counter VALUES (?, 1) ON CONFLICT DO UPDATE SET value = value + 1", [.text(name)])
+  private func increment(_ name: String, by amount: Int = 1) throws {
+    try database.run(
+      "INSERT INTO counter VALUES (?1, ?2) ON CONFLICT DO UPDATE SET value = value + ?2",
+      [.text(name), .integer(amount)])
   }
 }

@@ -9,6 +9,10 @@ struct PendingWrite: Sendable, Hashable {
   let endpoint: Endpoint
   var process: pid_t = getpid()
   var beganAt: Date = Date()
+  /// The batch whose cover stands for it on the disk.
+  var batch: WriteBatch?
+  /// False if the database could not take it, as on a full disk.
+  var isNoted: Bool = true
 
   /// Whether another process is still waiting for its reply. A lock would show that too, but iOS kills an app that is
   /// suspended with one held.
@@ -45,6 +49,8 @@ struct InvalidationLog: Sendable {
       return index.map { forgotten + $0 + 1 } ?? max(number, forgotten)
     }
   }
+
+  var hasWriteInFlight: Bool { state.withLock { !$0.inFlight.isEmpty } }
 
   func isInFlight(_ write: PendingWrite) -> Bool { state.withLock { $0.inFlight.contains(write.id) } }
 

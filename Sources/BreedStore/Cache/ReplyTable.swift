@@ -1,6 +1,7 @@
 /// The SQL for stored replies. They live in the database, so that they share its atomicity and no URL ever names a file.
 struct ReplyTable {
   private static let nextUse: String = "(SELECT coalesce(max(use_order), 0) + 1 FROM reply)"
+  private static let unowned: String = "backend IS NULL AND NOT is_photo"
 
   private let database: Database
 
@@ -13,7 +14,7 @@ struct ReplyTable {
   func reply(of resource: Resource) throws -> StoredReply? {
     let sql = """
       SELECT bytes, validated_url, etag, last_modified, fetched_at, lifetime, stale_window, headers, received_at,
-        requested_at, is_invalidated, scope, path, key, NOT is_photo AND language IS NOT ?5
+        requested_at, is_invalidated, scope, path, key, NOT is_photo AND language IS NOT ?5, \(Self.unowned)
       FROM reply JOIN reply_body USING (id)
       WHERE key = coalesce(
         (SELECT key FROM reply WHERE key = ?1 AND (backend IS NULL OR backend = ?3 AND key_digest = ?4)), ?2)
@@ -26,7 +27,8 @@ struct ReplyTable {
         validators: row.flag(14) ? nil : Validators(urlKey: row.text(1), etag: row.text(2), lastModified: row.text(3)),
         freshness: Freshness(date: row.date(4), lifetime: row.real(5), staleWhileRevalidate: row.real(6)),
         receivedAt: row.date(8), requestedAt: row.date(9),
-        endpoint: Endpoint(scope: row.text(11), path: row.text(12) ?? ""), isInvalidated: row.flag(10) || row.flag(14))
+        endpoint: Endpoint(scope: row.text(11), path: row.text(12) ?? ""), isInvalidated: row.flag(10) || row.flag(14),
+        isUnowned: row.flag(15))
     }.first
   }
 
@@ -105,6 +107,20 @@ struct ReplyTable {
       UPDATE reply SET is_invalidated = 1
       WHERE NOT is_invalidated AND coalesce(scope, ?1) = ?1 AND (instr(path, ?2) = 1 OR instr(?2, path) = 1)
       """, [.text(endpoint.scope), .text(endpoint.path)])
+  }
+
+  func invalidateAll() throws {
+    try database.execute("UPDATE reply SET is_invalidated = 1")
+  }
+
+  /// Gives the resource's owner its JSON from before schema 5, along with the rest of that scope's JSON from its backend.
+  func claimUnowned(for resource: Resource) throws {
+    let owner = resource.owner
+    try database.run(
+      """
+      UPDATE reply SET backend = ?1, key_digest = ?2
+      WHERE \(Self.unowned) AND (key = ?3 OR scope = ?4 AND instr(key, 'json ' || ?1 || '/') = 1)
+      """, [owner.account.origin, owner.keyDigest, resource.key, owner.account.scope].map { .text($0) })
   }
 
   func photoKey(ofBreed breed: String) throws -> String? {

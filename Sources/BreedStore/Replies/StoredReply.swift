@@ -15,6 +15,8 @@ struct StoredReply: Sendable {
   let endpoint: Endpoint
   /// Whether a write may have changed it on the server since.
   var isInvalidated: Bool = false
+  /// Whether it is JSON that a release before 2.0 stored, with no record of its API key.
+  var isUnowned: Bool = false
 }
 
 /// A reply's headers, without cookies, credentials and the headers of the connection.
