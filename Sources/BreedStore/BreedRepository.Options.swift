@@ -7,7 +7,8 @@ extension BreedRepository {
     /// Reads the backend's JSON. By default dates are ISO 8601. Unless it has a key strategy, a property takes the key that
     /// differs from its own only in case and underscores.
     public var decoder: JSONDecoder?
-    /// Writes the JSON that is sent. By default keys are in snake_case and dates are ISO 8601.
+    /// Writes the JSON that is sent. By default dates are ISO 8601. Unless it has a key strategy, keys are spelled as the
+    /// backend has spelled them.
     public var encoder: JSONEncoder?
     /// What the backend expects of a write, where no reply can show it.
     public var conventions: Conventions = Conventions()

@@ -10,9 +10,12 @@ extension BreedError {
     let quote = Self.quote(ErrorReport(in: body, status: reply.status).summary ?? text) ?? ""
     let name = HTTPURLResponse.localizedString(forStatusCode: reply.status)
     let advice = reply.wantedMediaType.map { " It wants the media type \($0.excerpt())." } ?? ""
+    let answer =
+      reply.isForExpiredToken
+      ? "a request whose token had expired, which counts as HTTP 401" : "HTTP \(reply.status) (\(name))\(quote)"
     self.init(
       code: .httpStatus, reason: reply.isRateLimit ? .rateLimited : nil,
-      message: "\(reply.serverName) answered HTTP \(reply.status) (\(name))\(quote).\(advice)",
+      message: "\(reply.serverName) answered \(answer).\(advice)",
       httpStatus: reply.status, isRetryable: reply.isRateLimit || [408, 500, 502, 503, 504].contains(reply.status),
       retryAfter: reply.retryAfter(now: now))
     self.body = body

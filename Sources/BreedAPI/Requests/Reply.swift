@@ -8,6 +8,8 @@ package struct Reply: Sendable {
   package internal(set) var redirects: [Reply] = []
   /// Whether the client followed a redirect by itself, so that the redirect's headers are unknown.
   package internal(set) var hadUnseenRedirect: Bool = false
+  /// Whether this is a 401 that stands for the server's reply to a request with an expired token.
+  var isForExpiredToken: Bool = false
 
   package var url: URL? { response.url }
   package var status: Int { response.statusCode }
@@ -82,19 +84,7 @@ package struct Reply: Sendable {
     return .seconds(min(max(seconds, 0), 1e9))
   }
 
-  /// Reads the three forms of date that HTTP allows. A two-digit year is at most 50 years ahead (RFC 9110, 5.6.7).
-  private func date(in name: String, now: Date) -> Date? {
-    guard let text = header(name) else { return nil }
-    let formatter = DateFormatter()
-    formatter.locale = Locale(identifier: "en_US_POSIX")
-    formatter.timeZone = TimeZone(secondsFromGMT: 0)
-    formatter.twoDigitStartDate = now - 50 * 365.25 * 86_400
-    for format in ["EEEE, dd-MMM-yy HH:mm:ss zzz", "EEE, dd MMM yy HH:mm:ss zzz", "EEE MMM d HH:mm:ss yy"] {
-      formatter.dateFormat = format
-      if let date = formatter.date(from: text) { return date }
-    }
-    return nil
-  }
+  func date(in name: String, now: Date) -> Date? { header(name).flatMap { Date(httpDate: $0, now: now) } }
 }
 
 extension String {

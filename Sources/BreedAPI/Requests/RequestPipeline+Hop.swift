@@ -35,7 +35,7 @@ extension RequestPipeline {
     return hop
   }
 
-  private func isBackend(_ url: URL?) -> Bool { url?.origin == backendOrigin && backendOrigin != URLSet.sampleOrigin }
+  func isBackend(_ url: URL?) -> Bool { url?.origin == backendOrigin && backendOrigin != URLSet.sampleOrigin }
 
   /// Whether the server may know who is asking. An app's own client or delegate may add any credential.
   private func isIdentified(_ hop: URLRequest, to url: URL) -> Bool {

@@ -136,12 +136,13 @@ package struct RequestPipeline: Sendable {
       if let authorization, !authorization.isEmpty {
         first.setValue(authorization, forHTTPHeaderField: "Authorization")
       }
-      return try await Redirects.follow(first) { seeOther in
+      let reply = try await Redirects.follow(first) { seeOther in
         request.trace.withLock { $0.seeOther = seeOther }
       } send: { hop in
         if hop.isWrite, let url = hop.url, url != request.url { await request.willRedirectWrite?(url) }
         return try await sendHop(hop, for: request)
       }
+      return checkingExpiry(of: reply, to: first, for: request)
     }
     guard let authorizer = request.credentials.authorizer, first.value(forHTTPHeaderField: "Authorization") == nil,
       !authorizer.isCalledFromItsClosure
@@ -155,6 +156,21 @@ package struct RequestPipeline: Sendable {
     try requireSameAccount(for: request)
     // A streamed body has been read, and cannot be sent again.
     return first.httpBodyStream == nil ? try await send(authorization: renewed) : reply
+  }
+
+  /// Returns a 401 in place of a reply that the server may have given to a guest, because the token had expired.
+  private func checkingExpiry(of reply: Reply, to first: URLRequest, for request: Request) -> Reply {
+    // A request that renews the token may have the expired one on purpose. A redirect to another origin drops it.
+    guard request.credentials.authorizer?.isCalledFromItsClosure != true, request.trace.value.seeOther == nil,
+      (reply.redirects + [reply]).allSatisfy({ $0.url?.origin == request.url.origin })
+    else { return reply }
+    let sessionHeaders = isBackend(request.url) ? (client as? URLSessionAPIClient)?.credentialHeaders : nil
+    let authorization =
+      first.value(forHTTPHeaderField: "Authorization")
+      ?? sessionHeaders?.first { $0.key.lowercased() == "authorization" }?.value
+    // A photo that a guest may see is the same photo.
+    return reply.checkingExpiry(
+      of: authorization, trustsSuccess: first.isWrite || request.tracesCredentials, now: request.deadline.now())
   }
 
   private func requireSameAccount(for request: Request) throws(BreedError) {
@@ -172,7 +188,8 @@ package struct RequestPipeline: Sendable {
     if let wait = error.retryAfter {
       rateLimits.pause(reply.url ?? request.url, until: request.deadline.after(min(wait, RateLimits.longestPause)))
     }
-    return error.reason == .unauthorized ? error.reworded { $0 + request.credentials.explain(refusal: reply) } : error
+    guard error.reason == .unauthorized, !reply.isForExpiredToken else { return error }
+    return error.reworded { $0 + request.credentials.explain(refusal: reply) }
   }
 
   /// Waits until the next attempt is due, or throws `error` if the request will not be retried.

@@ -2,19 +2,6 @@ import WebGroundwork
 
 /// How an app's types are read from its backend's JSON, and written to it. It also explains a failure.
 package struct JSONCoding: Sendable {
-  /// Marks the failure of a date, so that the message can say what to do about it.
-  private struct UnreadableDate: Error {}
-
-  private static let standardDecoder: JSONDecoder = {
-    let decoder = JSONDecoder()
-    decoder.dateDecodingStrategy = .custom { decoder in
-      if let date = (try? String(from: decoder)).flatMap(Date.init(iso8601:)) { return date }
-      throw DecodingError.dataCorrupted(
-        .init(codingPath: decoder.codingPath, debugDescription: "Not ISO 8601.", underlyingError: UnreadableDate()))
-    }
-    return decoder
-  }()
-
   /// Nil for the standard one.
   var decoder: JSONDecoder?
   let encoder: JSONEncoder?
@@ -23,13 +10,31 @@ package struct JSONCoding: Sendable {
   /// Hidden in messages.
   let credentials: Credentials
   package let spellings: KeySpellings = KeySpellings()
+  private let backendOrigin: String
 
-  /// A decoder with a key strategy has its own rule for keys.
-  package func decode<Value: Decodable>(_ type: Value.Type, from json: Data, learns: Bool = true) throws -> Value {
-    let decoder = decoder ?? Self.standardDecoder
-    guard case .useDefaultKeys = decoder.keyDecodingStrategy else { return try decoder.decode(type, from: json) }
-    return try decoder.decode(LooselyKeyed<Value>.self, from: json).value
+  init(decoder: JSONDecoder?, encoder: JSONEncoder?, keys: BreedRepository.Conventions.Keys?, credentials: Credentials)
+  {
+    self.decoder = decoder
+    self.encoder = encoder
+    self.keys = keys
+    self.credentials = credentials
+    backendOrigin = credentials.requestURL.origin
   }
+
+  /// Pass false for `learns` if the JSON is not the backend's own, so that its keys say nothing about the backend's.
+  package func decode<Value: Decodable>(_ type: Value.Type, from json: Data, learns: Bool = true) throws -> Value {
+    // A subclass cannot be copied without its key strategy, so it is used as it is.
+    if let decoder, Swift.type(of: decoder) != JSONDecoder.self, decoder.keyDecodingStrategy.rename != nil {
+      return try decoder.decode(type, from: json)
+    }
+    let pass = DecodingPass(with: decoder)
+    let value = try pass.decode(type, from: json)
+    if learns { spellings.learn(pass.spellings) }
+    return value
+  }
+
+  /// Whether `url` is at the backend. Another server's keys say nothing about the backend's.
+  package func isBackend(_ url: URL) -> Bool { url.origin == backendOrigin }
 
   /// Decodes a body from `url`. `reply` is the one that brought it, if it has just arrived.
   func decode<Value: Decodable>(_ type: Value.Type, from json: Data, at url: URL, in reply: Reply?) throws(BreedError)
@@ -37,7 +42,7 @@ package struct JSONCoding: Sendable {
   {
     if reply != nil { try JSONScanner(of: json, subject: "reply") }
     do {
-      return try decode(type, from: json)
+      return try decode(type, from: json, learns: isBackend(url))
     } catch {
       let server = url.serverName ?? "the server"
       let message =
@@ -52,12 +57,7 @@ package struct JSONCoding: Sendable {
 
   /// Says what is wrong with JSON that did not decode, and where.
   package func explain(_ error: any Error, in json: Data) -> String {
-    let fault = credentials.redact(JSONFault.explain(error, in: json))
-    guard case .dataCorrupted(let context)? = error as? DecodingError, context.underlyingError is UnreadableDate else {
-      return fault
-    }
-    return
-      "\(context.codingPath.isEmpty ? "it is unreadable" : fault) as an ISO 8601 date with a time and an offset. For another form, set `options.decoder`"
+    credentials.redact(JSONFault.explain(error, in: json))
   }
 
   package func encode(_ value: any Encodable) throws(BreedError) -> Data {

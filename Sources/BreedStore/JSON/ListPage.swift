@@ -21,7 +21,9 @@ package struct ListPage<Item: Decodable & Sendable>: Sendable {
     do {
       results =
         try layout.path.map { path in
-          try ListPath.$keys.withValue(path) { try coding.decode(Items.self, from: json).results }
+          try ListPath.$keys.withValue(path) {
+            try coding.decode(Items.self, from: json, learns: coding.isBackend(url)).results
+          }
         } ?? []
     } catch {
       let message = "What \(url.serverName ?? "the server") sent is not a list: \(coding.explain(error, in: json))."

@@ -4,34 +4,49 @@ import Foundation
 package enum JSON: Sendable, Hashable, Codable {
   case null
   case flag(Bool)
-  /// Its text, in the shortest form that has the same value.
+  /// Its text, in one form for each value.
   case number(String)
   case text(String)
   case list([JSON])
   case object([String: JSON])
 
-  package init(from decoder: any Decoder) throws {
-    let value = try decoder.singleValueContainer()
-    if value.decodeNil() {
-      self = .null
-    } else if let text = try? value.decode(String.self) {
-      self = .text(text)
-    } else if let flag = try? value.decode(Bool.self) {
-      self = .flag(flag)
-    } else if let double = try? value.decode(Double.self) {
-      // A `Decimal` has more digits than a `Double`, and a smaller range.
-      let isExact = abs(double) < 1e15 && double == double.rounded()
-      let decimal = isExact || !(1e-30...1e38).contains(abs(double)) ? nil : try? value.decode(Decimal.self)
-      self = .number(isExact ? String(Int64(double)) : decimal?.description ?? double.description)
-    } else if (try? decoder.unkeyedContainer()) != nil {
-      self = .list(try value.decode([JSON].self))
-    } else {
-      self = .object(try value.decode([String: JSON].self))
+  /// Writes its containers itself, which is faster than Foundation's way with a dictionary. An encoder's key strategy would
+  /// change its keys, so only ``data`` uses it.
+  private struct Plain: Encodable {
+    let json: JSON
+
+    func encode(to encoder: any Encoder) throws {
+      switch json {
+      case .object(let members):
+        var object = encoder.container(keyedBy: AnyKey.self)
+        for (key, member) in members {
+          switch member {
+          case .text(let text): try object.encode(text, forKey: AnyKey(key))
+          case .flag(let flag): try object.encode(flag, forKey: AnyKey(key))
+          default: try Plain(json: member).encode(to: object.superEncoder(forKey: AnyKey(key)))
+          }
+        }
+      case .list(let items):
+        var list = encoder.unkeyedContainer()
+        for item in items { try list.encode(Plain(json: item)) }
+      default: try json.encode(to: encoder)
+      }
     }
   }
 
+  private static let decoder: JSONDecoder = JSONDecoder()
+  private static let encoder: JSONEncoder = {
+    let encoder = JSONEncoder()
+    encoder.outputFormatting = [.sortedKeys, .withoutEscapingSlashes]
+    return encoder
+  }()
+
+  package init(from decoder: any Decoder) throws {
+    self = try Reader.read(decoder)
+  }
+
   package init(parsing data: Data) throws {
-    self = try JSONDecoder().decode(JSON.self, from: data)
+    self = try Self.decoder.decode(JSON.self, from: data)
   }
 
   package func encode(to encoder: any Encoder) throws {
@@ -45,7 +60,10 @@ package enum JSON: Sendable, Hashable, Codable {
     case .number(let digits):
       if let integer = Int64(digits) {
         try value.encode(integer)
-      } else if !digits.contains("e"), let decimal = Decimal(string: digits) {
+      } else if let double = Double(digits), double.description == digits {
+        // This is many times faster than a `Decimal`.
+        try value.encode(double)
+      } else if let decimal = Decimal(string: digits) {
         try value.encode(decimal)
       } else {
         try value.encode(Double(digits) ?? 0)
@@ -55,10 +73,8 @@ package enum JSON: Sendable, Hashable, Codable {
 
   /// The value as compact JSON, with sorted keys.
   package var data: Data {
-    let encoder = JSONEncoder()
-    encoder.outputFormatting = [.sortedKeys, .withoutEscapingSlashes]
     // Every case can be encoded, since a number that was parsed is finite.
-    return (try? encoder.encode(self)) ?? Data()
+    return (try? Self.encoder.encode(Plain(json: self))) ?? Data()
   }
 
   package var object: [String: JSON]? {

@@ -2,6 +2,16 @@ import Foundation
 
 /// The position of a JSON syntax error. On Linux `JSONDecoder` does not report it, so this uses `JSONSerialization`.
 package struct JSONFault: CustomStringConvertible {
+  /// The cause of a decoding error that can say what the value should have been.
+  package struct ExpectedForm: Error {
+    /// What follows "is unreadable as".
+    package let words: String
+
+    package init(_ words: String) {
+      self.words = words
+    }
+  }
+
   /// Such as "is not valid JSON at line 3, column 7".
   package let description: String
 
@@ -37,8 +47,9 @@ package struct JSONFault: CustomStringConvertible {
     case .keyNotFound(let key, let context)?: return "\(path(context.codingPath + [key])) is missing"
     case .typeMismatch(_, let context)?, .valueNotFound(_, let context)?:
       return "\(path(context.codingPath)) has the wrong type"
-    case .dataCorrupted(let context)? where !context.codingPath.isEmpty:
-      return "\(path(context.codingPath)) is unreadable"
+    case .dataCorrupted(let context)? where !context.codingPath.isEmpty || context.underlyingError is ExpectedForm:
+      let form = (context.underlyingError as? ExpectedForm).map { " as \($0.words)" } ?? ""
+      return "\(path(context.codingPath)) is unreadable\(form)"
     default: return JSONFault(in: json).map { "it \($0)" } ?? "a number or a text in it is unreadable"
     }
   }
