@@ -7,6 +7,43 @@ import Testing
 @Suite(.timeLimit(.minutes(2))) struct ConnectionTests {
   let client = URLSessionAPIClient(session: URLSession(configuration: .ephemeral))
 
+  private func client(withProxy settings: [String: Any]) -> URLSessionAPIClient {
+    let configuration = URLSessionConfiguration.ephemeral
+    configuration.connectionProxyDictionary = settings
+    return URLSessionAPIClient(session: URLSession(configuration: configuration))
+  }
+
+  @Test(.linuxOnly, arguments: [(1, [], "proxy"), (0, [], "direct"), (1, ["127.0.0.1"], "direct")])
+  func aSessionsProxyIsUsed(isEnabled: Int, exceptions: [String], answer: String) async throws {
+    let server = try LoopbackServer { $0.reply(text: "direct") }
+    let proxy = try LoopbackServer { $0.reply(text: "proxy") }
+    let client = client(withProxy: [
+      "HTTPEnable": isEnabled, "HTTPProxy": "127.0.0.1", "HTTPPort": try #require(proxy.url.port),
+      "ExceptionsList": exceptions, "kCFProxyUsernameKey": "me", "kCFProxyPasswordKey": "p@ss",
+    ])
+    #expect(try await client.load(URLRequest(url: server.url)).0.text == answer)
+    #expect(proxy.requests.allSatisfy { $0.headers["proxy-authorization"] == "Basic bWU6cEBzcw==" })
+    #expect(server.requests.count + proxy.requests.count == 1)
+  }
+
+  @Test(.linuxOnly) func aSecureRequestAsksItsProxyForATunnel() async throws {
+    let server = try LoopbackServer { $0.reply() }
+    let proxy = try LoopbackServer { $0.reply(403) }
+    let client = client(withProxy: ["HTTPSProxy": "127.0.0.1", "HTTPSPort": try #require(proxy.url.port)])
+    let request = URLRequest(url: url(server.origin.replacingOccurrences(of: "http", with: "https")))
+    #expect(await #expect(throws: BreedError.self) { try await client.load(request) }?.reason == .proxyFailed)
+    #expect(proxy.requests.map(\.method) == ["CONNECT"] && server.requests.isEmpty)
+  }
+
+  @Test(.linuxOnly, arguments: ["ProxyAutoConfigEnable", "HTTPEnable", "SOCKSEnable"])
+  func aProxySettingThatCannotBeAppliedRefusesTheRequest(key: String) async throws {
+    let server = try LoopbackServer { $0.reply() }
+    let error = await #expect(throws: BreedError.self) {
+      try await client(withProxy: [key: 1]).load(URLRequest(url: server.url))
+    }
+    #expect(error?.message.contains("connectionProxyDictionary") == true && server.requests.isEmpty)
+  }
+
   @Test(.linuxOnly, arguments: ["POST", "PUT", "PATCH", "DELETE"])
   func aWriteIsSentOnceWhenTheServerClosesTheConnection(method: String) async throws {
     let server = try LoopbackServer { if $0.method == "GET" { $0.replyAndKeepAlive(text: "[]") } }

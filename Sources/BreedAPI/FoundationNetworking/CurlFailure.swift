@@ -60,7 +60,7 @@ import WebGroundwork
     /// The error never quotes libcurl's message, which repeats a proxy's URL with its password.
     private var proxyError: BreedError? {
       func failure(_ message: String, isRetryable: Bool) -> BreedError {
-        let advice = "Check the variables http_proxy, https_proxy and all_proxy."
+        let advice = "Check the variables http_proxy, https_proxy and all_proxy, or the session's own proxy."
         return BreedError(.proxyFailed, "\(message) \(advice)", isRetryable: isRetryable)
       }
       if mentions("unsupported proxy") { return failure("The proxy's URL is unusable.", isRetryable: false) }

@@ -15,12 +15,15 @@ import WebGroundwork
     let headerLines: [String]
     /// How long the connection may be idle.
     let idleTimeout: Duration
+    /// The session's own proxy. Without one, libcurl takes that of the environment.
+    let proxy: CurlProxy?
 
     init(_ request: URLRequest, configuration: URLSessionConfiguration) throws(BreedError) {
       guard let url = request.url, Self.libcurlHost(of: url) == url.host else {
         throw BreedError(.invalidRequest, "The request's URL has no host that can be read in only one way.")
       }
       self.url = url
+      proxy = try CurlProxy(for: url, in: configuration.connectionProxyDictionary)
       method = request.httpMethod ?? "GET"
       let content = try Self.body(of: request)
       body = method == "GET" || method == "HEAD" ? nil : content

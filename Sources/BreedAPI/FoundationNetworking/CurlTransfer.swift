@@ -100,6 +100,13 @@ import WebGroundwork
         // The extra byte keeps the pointer to an empty body from being null.
         set(CURLOPT_COPYPOSTFIELDS, to: [UInt8](body) + [0])
       }
+      if let proxy = request.proxy {
+        set(CURLOPT_PROXY, to: proxy.address)
+        // Even an empty list replaces the environment's `no_proxy`.
+        set(CURLOPT_NOPROXY, to: proxy.exceptions)
+        if let user = proxy.user { set(CURLOPT_PROXYUSERNAME, to: user) }
+        if let password = proxy.password { set(CURLOPT_PROXYPASSWORD, to: password) }
+      }
       // An empty string means every encoding that libcurl can decode.
       set(CURLOPT_ACCEPT_ENCODING, to: "")
       for (variable, option) in [("SSL_CERT_FILE", CURLOPT_CAINFO), ("SSL_CERT_DIR", CURLOPT_CAPATH)] {
