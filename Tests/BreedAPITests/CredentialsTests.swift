@@ -31,6 +31,27 @@ import Testing
     #expect(shown("\(name)=fr") == "\(name)=fr")
   }
 
+  @Test(arguments: [
+    ("code=Zk3xQ9vLm2Rt7WbY", true), ("code=3f2504e0-4f89-41d3-9a0c-0305e82c3301", true),
+    ("x=9e107d9d372bb6826bd81d3542a419d6", true), ("from=qZx_PmLw-RtYbNcVhGfDsAeK%3D%3D", true),
+    ("as=eyJhbGciOiJub25lIn0.eyJzdWIiOiJhIn0.", true), ("code=EG", false), ("code=british-shorthair-2027", false),
+    ("shelter=3f2504e0-4f89-41d3-9a0c-0305e82c3301", false), ("cat=507f1f77bcf86cd799439011", false),
+    ("sub_id=9e107d9d372bb6826bd81d3542a419d6", false), ("pageToken=Zk3xQ9vLm2Rt7WbY4nHs8JdC1pAe6UgF", false),
+    ("starting_after=cus_Zk3xQ9vLm2Rt7WbY4nHs8JdC", false), ("include=BritishShorthairAndScottishFold", false),
+    ("at=2027-01-15T08%3A00%3A00.000000%2B01%3A00", false),
+  ])
+  func aValueThatLooksLikeAKeyIsHiddenUnlessItsNameSelectsTheReply(query: String, isHidden: Bool) {
+    #expect(isHidden ? shown(query)?.contains("=REDACTED-") == true : shown(query) == query)
+  }
+
+  @Test(arguments: [("code", true), ("owner", false)])
+  func aReplyMayRepeatARandomValueThatMayBeAnID(name: String, isSecret: Bool) {
+    let value = "9e107d9d372bb6826bd81d3542a419d6"
+    let credentials = Credentials(in: url("https://a.invalid/?\(name)=\(value)"), apiKey: nil)
+    #expect(credentials.scrubber.matches(json: Data("[\"\(value)\"]".utf8)) == isSecret)
+    #expect(credentials.redact(value) == "REDACTED")
+  }
+
   @Test(arguments: ["shelter_key", "my_token", "appid"])
   func anAmbiguousValueIsRedactedAndStillDistinguishesFeeds(name: String) throws {
     let hidden = try #require(shown("\(name)=s3cr3t"))

@@ -16,6 +16,7 @@ private func listing(_ content: FeedContent) throws -> String {
 
 @Suite struct ShapeTests {
   static let list = "[{'name': 'Manx'}, {'name': 'Korat'}]"
+  static let menu = "[{'name': 'Home', 'href': '/'}, {'name': 'About', 'href': '/a'}, {'name': 'Shop', 'href': '/s'}]"
 
   @Test(
     arguments: ["Breeds", "cat_breeds", "cats", "DATA", "results", "items", "records"].map {
@@ -23,7 +24,8 @@ private func listing(_ content: FeedContent) throws -> String {
     } + [
       "{'data': {'breeds': \(list)}, 'errors': [], 'error': false}", "{'breeds': \(list), 'data': []}",
       "{'catBreeds': ['Manx', ' Korat']}", "{'name': 'Manx'}\r\n\r\n{'name': 'Korat'}",
-      "[{'name': 'Manx'}, {'name': 'Korat'},]",
+      "[{'name': 'Manx'}, {'name': 'Korat'},]", "{'data': \(list), 'fields': ['name', 'id']}",
+      "{'cats': \(list), 'colours': ['red', 'blue', 'cream']}",
     ])
   func theUsualWrappersReadTheSame(text: String) throws {
     let content = try read(text)
@@ -38,7 +40,8 @@ private func listing(_ content: FeedContent) throws -> String {
     ("{'success': false, 'data': []}", "is an error"), ("{'status': 'error', 'results': []}", "is an error"),
     ("{'message': 'Try later', 'data': []}", "Try later"),
     ("{'name': 'Quota', 'message': 'Later'}", "no \"breeds\" list"),
-    ("['Quota']", "usable"), ("{'data': ['Quota']}", "usable"),
+    ("[{'name': 'ValidationError', 'message': 'Bad limit'}]", "Bad limit"), ("['Quota']", "usable"),
+    ("{'data': ['Quota']}", "usable"),
     ("{'breeds': [], 'code': 500, 'message': 'db down'}", "db down"),
     ("{'data': [], 'message': 'Unsuccessful'}", "is an error"),
     ("{'data': [], 'message': 'It was not successful'}", "is an error"),
@@ -167,6 +170,10 @@ private func listing(_ content: FeedContent) throws -> String {
   @Test(arguments: [
     ("{'name': 'Manx', 'similar_breeds': ['Cymric']}", "the reply is itself a named record"),
     ("{'result': \(list), 'facets': {'data': [{'name': 'origin'}]}}", "\"result\" has named records"),
+    ("{'items': \(menu), 'felines': ['Manx']}", "\"felines\" has names"),
+    ("{'items': \(menu), 'katzen': ['Manx', 'Van']}", "\"katzen\" has names"),
+    ("{'items': \(menu), 'page': {'rows': [{'title': 'Manx'}, {'title': 'Van'}]}}", "\"page.rows\" has names"),
+    ("{'items': \(menu), 'felines': {'Manx': {'origin': 'X'}}}", "\"felines\" has names"),
   ])
   func aGuessedListIsRefusedForAnotherCandidate(text: String, candidate: String) throws {
     #expect(#expect(throws: BreedError.self) { try read(text) }?.message.contains(candidate) == true)

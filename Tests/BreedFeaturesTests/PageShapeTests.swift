@@ -210,6 +210,15 @@ private func cats(_ ids: some Sequence<Int>) -> String {
     #expect(stubs.requests.count == 3)
   }
 
+  @Test(arguments: ["code", "shelter_key"]) @available(iOS 17, macOS 14, *)
+  func aLinkGetsBackTheKeyThatWasNotStored(name: String) async {
+    let key = "Zk3xQ9vLm2Rt7WbY"
+    stubs.on(.any).reply(.json(cats([1])).headers(["Link": "<?page=2&\(name)=\(key)>; rel=next"]), .json(cats([2])))
+    let list = library.pages(of: Cat.self, at: "cats", query: [name: key])
+    for _ in 0..<2 { await list.loadMore() }
+    #expect(list.items.map(\.id) == [1, 2] && stubs.requests.map { $0.query[name] } == [key, key])
+  }
+
   @Test @available(iOS 17, macOS 14, *) func aCursorThatChangesLeadsToItsNewPage() async {
     let cursor = Locked("a&b")
     stubs.on(.any).reply { request in

@@ -1,6 +1,8 @@
 import TestSupport
 import Testing
 
+@testable import BreedStore
+
 private let cats = "[" + (0..<6).map { "{'id': \($0), 'name': 'Cat \($0)'}" }.joined(separator: ", ") + "]"
 
 /// A single quote stands for a double one.
@@ -19,6 +21,8 @@ private func json(_ text: String) -> Stubs.Reply { .json(text.replacingOccurrenc
     ("{'data': \(cats)}", "{'code': 422, 'data': [{'name': 'api_key'}]}", "\"code\" says \"422\""),
     ("{'data': \(cats), 'version': 2}", "[]", "it has no \"version\""),
     ("{'breeds': \(cats)}", "{'deleted_breeds': []}", "now \"deleted_breeds\""),
+    (cats, "[{'name': 'limit', 'reason': 'too high'}]", "have \"reason\""),
+    (cats, "[{'name': 'limit', 'description': 'too high'}]", "have \"description\""),
   ])
   func aDestructiveReplyWithChangedMetadataKeepsTheCacheUntilAReload(good: String, destructive: String, quote: String)
     async throws
@@ -33,7 +37,8 @@ private func json(_ text: String) -> Stubs.Reply { .json(text.replacingOccurrenc
   }
 
   @Test(arguments: [
-    (cats, "[]", 0), ("{'breeds': \(cats), 'version': 2}", "{'breeds': [], 'version': 2}", 0),
+    (cats, "[{'id': 9, 'name': 'Other'}]", 1), (cats, "[{'name': 'Cat 1', 'coat': 'long'}]", 1), (cats, "[]", 0),
+    ("{'breeds': \(cats), 'version': 2}", "{'breeds': [], 'version': 2}", 0),
     ("{'data': \(cats), 'meta': {'totalCount': 6, 'to': 6}}", "{'data': [], 'meta': {'totalCount': 0}}", 0),
     ("{'data': \(cats), 'message': 'Found'}", "{'data': [], 'success': true, 'message': 'None'}", 0),
     ("{'data': \(cats), 'made': 1}", "{'data': [{'name': 'Cat 1'}], 'made': 2}", 1),
@@ -58,6 +63,28 @@ private func json(_ text: String) -> Stubs.Reply { .json(text.replacingOccurrenc
     harness.serve(json("{'data': \(cats), 'meta': {'at': \(before)}}"), json("{'data': [], 'meta': {'at': \(after)}}"))
     try await harness.repository().sync()
     #expect(try await harness.repository().sync().names?.count == (isEmptied ? 0 : 6))
+  }
+
+  @Test(arguments: [
+    ("[{'id': 0, 'name': 'Cat 0'}, {'id': 1, 'name': null}]", 2), ("[{'name': 'Cat 0'}, {'x': 1}, {'x': 2}]", 6),
+    ("[{'name': 'Cat 0'}, {'x': 1}]", 1),
+  ])
+  func aRecordThatHasLostItsNameKeepsItsBreed(after: String, count: Int) async throws {
+    harness.serve(json(cats), json(after))
+    try await harness.repository().sync()
+    #expect(try await harness.repository().sync().names?.count == count)
+  }
+
+  @Test func aFeedThatWasStoredWithItsKeyOpensAndLosesTheKeyAtItsNextSync() async throws {
+    let address = "https://a.invalid/b?code=Zk3xQ9vLm2Rt7WbY4nHs8JdC"
+    let feed = BreedFeed.url(url(address)).scoped(to: "ada")
+    harness.serve(json(cats))
+    try await harness.repository(feed).sync()
+    try harness.database().execute("UPDATE feed SET source = '\(address)#scope=ada', needs_credentials = 0")
+    #expect(await harness.repository(feed).state().names?.count == 6)
+    #expect(try await harness.repository().cache.usage().feeds.map(\.source) == [feed.source(in: .bundled)])
+    #expect(try await harness.repository(feed).sync().catalog?.changes.added == 0)
+    #expect(try !harness.cacheContains("Zk3xQ9"))
   }
 
   @Test func aChangeOfFormatBypassesTheGuard() async throws {

@@ -163,6 +163,15 @@ import Testing
     #expect(try !text.contains("Ada"))
   }
 
+  @Test func aValueWithTheFormOfAKeyIsHiddenWhateverItsName() async throws {
+    let (token, key) = ("eyJhbGciOiJub25lIn0.eyJzdWIiOiJhIn0.c2ln", "Zk3xQ9vLm2Rt7WbY4nHs8JdC")
+    origin.on(.any).reply(.json(#"{"access": "\#(token)", "echo": "saw \#(key)"}"#).headers(["X-New": token]))
+    let requests = [request("/login?code=\(key)&from=\(key.lowercased())abcd1234")]
+    try await send(requests)
+    #expect(try [token, key, key.lowercased()].filter(text.contains) == [])
+    #expect(try await send(requests).at(0).hasPrefix(#"{"access": "REDACTED", "echo": "saw REDACTED"#))
+  }
+
   @Test func tokensFromRedactedRepliesStillMatchTheirOwnEntries() async throws {
     origin.on(.path("/graphql")).reply { .text("{\"token\": \"SECRET-\($0.text)\"}") }
     try await send([Self.post("a"), Self.post("b"), request("/me?token=SECRET-a"), request("/me?token=SECRET-b")])

@@ -70,6 +70,7 @@ import Testing
   @Test func choosingAPaging() async throws {
     var format = BreedFeed.Format()
     format.paging = .byNumber("page")
+    format.paging = .byOffset("offset")
     format.paging = .byCursor("after", from: "offset")
     let stubs = Stubs()
     stubs.on(.any).reply(.json(#"{"records": [{"fields": {"name": "Manx"}}], "offset": "rec1"}"#))

@@ -5,11 +5,13 @@ struct FeedRecord: Sendable {
   /// Nil if the record was skipped.
   var breed: Breed?
   var problems: [String]
+  /// The `id` of a record that was skipped.
+  var skippedID: String?
 }
 
 extension FeedRecord {
-  init(skippedAs cause: String) {
-    self.init(breed: nil, problems: [cause])
+  init(skippedAs cause: String, id: String? = nil) {
+    self.init(breed: nil, problems: [cause], skippedID: id)
   }
 }
 

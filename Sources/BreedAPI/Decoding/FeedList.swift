@@ -12,7 +12,7 @@ struct FeedList {
   /// Whether the list was chosen by a heuristic on its key. It is false for a format's path, a top-level list and
   /// `breeds`.
   let isGuess: Bool
-  private let keys: FieldKeys
+  let keys: FieldKeys
 
   init(in document: FeedDocument, keys: FieldKeys) throws(BreedError) {
     let root = document.root
@@ -34,6 +34,7 @@ struct FeedList {
     }
     guard records.count <= FeedDecoder.breedLimit else { throw FeedDecoder.tooManyBreeds }
     try checkForErrorReply()
+    try checkForExceptions()
     if isGuess { try checkForRival() }
   }
 
@@ -103,24 +104,15 @@ struct FeedList {
     doubt = "it reports an error"
   }
 
-  /// A guess is refused if another list has as many named records, or fewer that are more like breeds, or if the reply is
-  /// itself a named record.
-  private func checkForRival() throws(BreedError) {
-    let otherList = envelope.allValues.first { other in
-      let count = ListFinder.isMetadata(other) ? 0 : (other.value.list ?? []).count(where: keys.hasName)
-      return count >= max(records.count, 1) || (count > 0 && isLikeBreeds(other) && !isLikeBreeds(list))
+  /// Many servers serialise an exception with its class as `name`, which makes it look like a breed.
+  private func checkForExceptions() throws(BreedError) {
+    func message(of record: Breed.Detail) -> JSONNode? {
+      guard let name = record["name"]?.text, ["Error", "Exception"].contains(where: name.hasSuffix) else { return nil }
+      return JSONNode(value: record).child("message")
     }
-    guard let rival = otherList ?? envelope.wrappers.first(where: { keys.hasName($0.value) }) else { return }
-    let subject = rival.path.isEmpty ? "the reply" : "\"\(rival.name)\""
-    let evidence = "\(subject) \(otherList == nil ? "is itself a named record" : "has named records too")"
-    let state = records.isEmpty ? "is empty, and may be" : "may be"
-    throw BreedError(.malformedFeed, "The feed's \"\(list.name)\" \(state) the wrong list: \(evidence).")
-      .suggesting(.records(nil))
-  }
-
-  private func isLikeBreeds(_ list: JSONNode) -> Bool {
-    let fields = keys.sources(among: list.value.list?.first?.object ?? [:]).filter { !$0.isAmbiguous }.map(\.field)
-    return ["breeds", "cats", "felines", "animals", "pets"].contains(where: list.key.hasSuffix)
-      || !Set(fields).isDisjoint(with: [.origin, .temperament, .lifeSpan, .knownFor])
+    guard let first = records.first.flatMap({ message(of: $0.value) }),
+      records.allSatisfy({ message(of: $0.value) != nil })
+    else { return }
+    throw BreedError(.malformedFeed, "The reply is a list of errors, not a feed: \(first.quotation).")
   }
 }

@@ -25,7 +25,9 @@ struct FeedRecordReader {
       reader = FeedRecordReader(unwrapped, keys: keys, base: base)
     }
     if reader.breed.name.isEmpty { reader.breed.name = key?.cleaned ?? "" }
-    guard !reader.breed.name.isEmpty else { return FeedRecord(skippedAs: reader.reasonForMissingName) }
+    guard !reader.breed.name.isEmpty else {
+      return FeedRecord(skippedAs: reader.reasonForMissingName, id: reader.breed.sourceID)
+    }
     reader.keepDetails()
     return FeedRecord(breed: reader.breed, problems: reader.problems)
   }

@@ -36,9 +36,8 @@ struct JSONNode: Sendable {
 
   /// The member with exactly this key, or else with another spelling of it.
   func child(_ key: String) -> JSONNode? {
-    if let member = value[key] { return JSONNode(path: path + [key], value: member) }
-    let loose = key.looseKey
-    return value.object?.keys.filter { $0.looseKey == loose }.min().flatMap(child)
+    guard let key = value.object?.spelling(of: key), let member = value[key] else { return nil }
+    return JSONNode(path: path + [key], value: member)
   }
 
   /// Follows keys into objects, and numbers into lists.

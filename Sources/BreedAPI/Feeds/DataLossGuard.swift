@@ -4,7 +4,7 @@ import WebGroundwork
 ///
 /// A list of keywords cannot recognise every error reply, but an error usually differs from a feed in the values
 /// outside its list. So a digest of each of those values is stored with the feed, and is compared when a reply would
-/// remove most of the breeds.
+/// remove most of the breeds. So are the keys of its records.
 enum DataLossGuard {
   /// The key under which the digests hold the path of the list.
   private static let listKey: String = "."
@@ -35,6 +35,7 @@ enum DataLossGuard {
       // The list's path is compared only if it was guessed. Release 1.1 did not store it.
       if first.guessedPath == nil || old[listKey] == nil { paths.remove(listKey) }
       try refuse(first, differingAt: paths, "The reply would remove all of the stored breeds")
+      if !first.envelope.hasSuccessFlag { try refuseNewKeys(in: content, against: stored) }
     } else if pages.count > 1, last.records.isEmpty, !breeds(of: stored, missingFrom: content).isEmpty {
       // An empty page ends a feed, but an error may be empty too. Values that differ in every reply are ignored.
       let end = digests(of: last, credentials: credentials)
@@ -43,15 +44,48 @@ enum DataLossGuard {
     }
   }
 
-  /// Adds the stored breeds that a reply lacks, if `doubt` says that it may be incomplete.
-  static func keep(_ stored: FeedContent, in content: inout FeedContent, because doubt: String) {
-    let missing = breeds(of: stored, missingFrom: content)
+  /// Adds the stored breeds that `content` lacks, if its pages may be incomplete or have records that were skipped.
+  static func keepDoubtfulBreeds(
+    of stored: FeedContent, in content: inout FeedContent, pages: [FeedPage], credentials: Credentials
+  ) {
+    let skipped = pages.flatMap { $0.records.filter { $0.breed == nil } }
+    let doubt =
+      pages.lazy.compactMap(\.doubt).first
+      ?? (skipped.count > content.breeds.count ? "most of its records have no name" : nil)
+    let skippedIDs = Set(skipped.compactMap(\.skippedID))
+    guard doubt != nil || !skippedIDs.isEmpty else { return }
+    // Release 1.3 stored a credential in a link.
+    let missing = breeds(of: credentials.scrubber.removed(from: stored), missingFrom: content).filter {
+      doubt != nil || $0.sourceID.map(skippedIDs.contains) == true
+    }
+    keep(missing, in: &content, because: doubt ?? "their records have no name")
+  }
+
+  private static func keep(_ missing: [Breed], in content: inout FeedContent, because doubt: String) {
     guard !missing.isEmpty else { return }
     content.breeds += missing
     content.version.digest += "+" + String(Digest.of(missing.map(\.id).joined(separator: "\n")), radix: 16)
     content.warnings.insert(
       "The reply lacks \(missing.count) of the cached breeds. They were kept, because \(doubt). A forced sync removes them.",
       at: 0)
+  }
+
+  /// An error with a `name` passes for a breed, but at least half of its other keys are ones that no breed has had.
+  private static func refuseNewKeys(in content: FeedContent, against stored: FeedContent) throws(BreedError) {
+    let known = Set(stored.breeds.lazy.flatMap(\.flattened.keys))
+    func newKey(of breed: Breed) -> String? {
+      let keys = breed.flattened.keys.filter { $0 != "name" && $0 != "id" }
+      let new = keys.filter { !known.contains($0) }
+      return new.count * 2 >= keys.count ? new.min() : nil
+    }
+    guard let first = content.breeds.first, let key = newKey(of: first),
+      content.breeds.allSatisfy({ newKey(of: $0) != nil })
+    else { return }
+    let evidence = "its records, such as \"\(first.name.excerpt())\", have \"\(key.excerpt())\""
+    throw BreedError(
+      .malformedFeed,
+      "The reply would remove all of the stored breeds, and may be an error: \(evidence), unlike before."
+    ).suggesting(.reload)
   }
 
   private static func comparedValues(of page: FeedPage) -> [JSONNode] {

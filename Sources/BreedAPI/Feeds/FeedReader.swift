@@ -119,10 +119,7 @@ package struct FeedReader: Sendable {
       content.version.envelope = DataLossGuard.digests(of: pages[0], credentials: credentials)
       guard let stored else { return content }
       try DataLossGuard.check(content, pages: pages, against: stored, credentials: credentials)
-      if let doubt = pages.lazy.compactMap(\.doubt).first {
-        // Release 1.3 stored a credential in a link.
-        DataLossGuard.keep(credentials.scrubber.removed(from: stored), in: &content, because: doubt)
-      }
+      DataLossGuard.keepDoubtfulBreeds(of: stored, in: &content, pages: pages, credentials: credentials)
       return content
     }
   }

@@ -204,10 +204,13 @@ package struct Pager: Sendable {
       parts.scheme = "https"
       parts.port = base.port
     }
-    // A stored link has lost its key, which the request puts back.
-    var items = parts.percentEncodedQueryItems?.filter { $0.value != NameSensitivity.placeholder } ?? []
-    let first = keepingQuery ? URLComponents(url: start, resolvingAgainstBaseURL: true)?.percentEncodedQueryItems : nil
-    if items.count == 1 { items += (first ?? []).filter { $0.name != items[0].name } }
+    let first = URLComponents(url: start, resolvingAgainstBaseURL: true)?.percentEncodedQueryItems ?? []
+    // A stored link has lost its key. The list's own URL has it, or else the request puts it back.
+    var items = (parts.percentEncodedQueryItems ?? []).compactMap { item in
+      guard item.value == NameSensitivity.placeholder else { return item }
+      return url.origin == start.origin ? first.first { $0.name == item.name } : nil
+    }
+    if keepingQuery, items.count == 1 { items += first.filter { $0.name != items[0].name } }
     parts.percentEncodedQueryItems = items.isEmpty ? nil : items
     guard let target = parts.url, origins.contains(target.origin) else {
       throw failure("The next page is at another origin, \(url.origin), and was not asked for.")

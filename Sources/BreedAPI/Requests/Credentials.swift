@@ -14,6 +14,8 @@ package struct Credentials: Sendable {
   /// Gives the `Authorization` header for ``requestURL``'s origin.
   package var authorizer: Authorizer?
   private var hidden: SecretScrubber = SecretScrubber()
+  /// Values that may be keys or ids. They are hidden in URLs and messages, and stay in a reply's data.
+  private var possibleKeys: SecretScrubber = SecretScrubber()
 
   package init(in url: URL, apiKey: String?) {
     self.apiKey = apiKey
@@ -46,7 +48,7 @@ package struct Credentials: Sendable {
   /// The secrets that say whose data a reply is. The app's token is not among them, since it changes.
   package var keys: [String] { [apiKey, basicToken].compactMap { $0 } + queryCredentials.compactMap(\.value) }
 
-  package func redact(_ message: String) -> String { scrubber.redact(message) }
+  package func redact(_ message: String) -> String { possibleKeys.redact(scrubber.redact(message)) }
 
   /// Returns the credentials for another request. This URL's credentials are sent only to its own origin, but are
   /// always redacted from messages.
@@ -82,6 +84,7 @@ package struct Credentials: Sendable {
   package func alsoHiding(_ other: Credentials) -> Credentials {
     var both = self
     both.hidden.add(contentsOf: other.scrubber)
+    both.possibleKeys.add(contentsOf: other.possibleKeys)
     return both
   }
 
@@ -123,12 +126,18 @@ package struct Credentials: Sendable {
   private mutating func hideValue(of item: URLQueryItem) -> URLQueryItem {
     guard let escaped = item.value else { return item }
     let value = escaped.removingPercentEncoding ?? escaped
-    let kind = value == apiKey ? .credential : NameSensitivity(of: item.name.removingPercentEncoding ?? item.name)
+    let name = item.name.removingPercentEncoding ?? item.name
+    let kind = value == apiKey ? .credential : NameSensitivity(of: name, value: value)
+    let isSecret = kind != .ordinary || NameSensitivity.mayBeKey(value, named: name)
     let isHidden = value.hasPrefix(NameSensitivity.placeholder)
-    areInURL = areInURL || isHidden || kind != .ordinary
-    guard kind != .ordinary, !isHidden else { return item }
+    areInURL = areInURL || isHidden || isSecret
+    guard isSecret, !isHidden else { return item }
     if kind == .credential { queryCredentials.append(item) }
-    if kind == .credential || value.utf8.count >= SecretScrubber.unmistakableLength { hidden.add(value) }
+    if kind == .ordinary {
+      possibleKeys.add(value)
+    } else if kind == .credential || value.utf8.count >= SecretScrubber.unmistakableLength {
+      hidden.add(value)
+    }
     let digestSuffix = kind == .credential ? "" : "-" + String(Digest.of(value) >> 32, radix: 16)
     return URLQueryItem(name: item.name, value: NameSensitivity.placeholder + digestSuffix)
   }

@@ -17,10 +17,11 @@ struct FeedTable {
     try database.rows(
       "SELECT source, breed_count, synced_at, is_seed, format, needs_credentials FROM feed ORDER BY sync_order DESC"
     ) { row in
-      guard let source = row.url(0) else { throw SQLiteError.damaged("a feed has no source") }
+      guard let stored = row.url(0) else { throw SQLiteError.damaged("a feed has no source") }
+      let source = stored.withKeysHidden
       return BreedCache.Feed(
         source: source, breedCount: row.integer(1) ?? 0, syncedAt: row.date(2), isSeed: row.flag(3),
-        format: try .init(stored: row.list(4)), needsCredentials: row.flag(5))
+        format: try .init(stored: row.list(4)), needsCredentials: row.flag(5) || source != stored)
     }
   }
 
@@ -92,7 +93,15 @@ struct FeedTable {
   }
 
   func markAsLatest() throws {
-    try database.run("UPDATE feed SET sync_order = \(Self.nextOrder) WHERE source = ?", [.text(source.absoluteString)])
+    try database.run("UPDATE feed SET sync_order = \(Self.nextOrder) WHERE source = ?", [.text(storedSource())])
+  }
+
+  /// The text under which the feed's row is stored. An earlier release may have kept a key in it, until the next sync.
+  private func storedSource() throws -> String {
+    guard source.query != nil else { return source.absoluteString }
+    let stored = try database.rows("SELECT source FROM feed") { $0.url(0) }.compactMap { $0 }
+    let earlier = stored.contains(source) ? nil : stored.first { $0.withKeysHidden == source }
+    return (earlier ?? source).absoluteString
   }
 
   private func stored(_ breeds: [Breed], under header: StoredFeed.Header) -> StoredFeed {
@@ -105,7 +114,7 @@ struct FeedTable {
         is_seed, needs_credentials, validated_url, envelope, has_unread_pages, backend, key_digest, language
       FROM feed WHERE source = ?
       """
-    return try database.rows(sql, [.text(source.absoluteString)]) { row in
+    return try database.rows(sql, [.text(storedSource())]) { row in
       let validators = Validators(urlKey: row.text(14), etag: row.text(3), lastModified: row.text(4))
       let owner = row.text(17).map {
         Owner(
@@ -167,5 +176,14 @@ extension BreedFeed.Format {
     paging = values["paging"].map { name in values["cursor"].map { .byCursor(name, from: $0) } ?? .byNumber(name) }
     if let name = values["paging_offset"] { paging = .byOffset(name) }
     if values["first_page_only"] != nil { paging = .firstPageOnly }
+  }
+}
+
+extension URL {
+  /// A stored source with every value hidden that this release takes for a key.
+  fileprivate var withKeysHidden: URL {
+    guard query != nil, var parts = URLComponents(url: self, resolvingAgainstBaseURL: true) else { return self }
+    parts.percentEncodedQuery = Credentials(in: self, apiKey: nil).publicURL.query(percentEncoded: true)
+    return parts.url ?? self
   }
 }

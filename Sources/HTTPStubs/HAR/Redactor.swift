@@ -45,7 +45,7 @@ struct Redactor {
   }
 
   func value(_ value: String, named name: String) -> String {
-    let sensitivity = redaction.sensitivity(of: name)
+    let sensitivity = redaction.sensitivity(of: name, value: value)
     if sensitivity == .ambiguous, digestsAmbiguousValues, placeholders[value] == nil, !value.hasPrefix(Self.placeholder)
     {
       return Self.digestPlaceholder(for: value)
@@ -57,6 +57,7 @@ struct Redactor {
   func header(_ name: String, value: String) -> String {
     let name = name.lowercased()
     guard redaction.sensitivity(of: name) != .ordinary else {
+      if isToken(value) { return hide(value) }
       return value.contains("?") || value.contains("://") ? url(value) : value
     }
     guard name == "cookie" || name == "set-cookie", value.contains("="), placeholders[value] == nil else {
@@ -89,6 +90,8 @@ struct Redactor {
   func replyBody(_ body: Body, echoes: [String]) -> Data {
     redact(body, secretNumber: { _ in "0" }, echoes: echoes)
   }
+
+  private func isToken(_ text: String) -> Bool { redaction.readsValues && text.isJWT }
 
   private func hide(_ value: String) -> String {
     placeholders[value] ?? (value.hasPrefix(Self.placeholder) ? value : Self.placeholder)
@@ -141,8 +144,8 @@ struct Redactor {
         if bytes[end...].first(where: { $0 > 0x20 }) == UInt8(ascii: ":"), !secretKeys.isEmpty {
           secretKeys[secretKeys.count - 1] = redaction.sensitivity(of: text, inJSON: true) != .ordinary
         } else {
-          let shown =
-            secretKeys.contains(true) && !text.isEmpty ? hide(text) : other(text.contains("://") ? url(text) : text)
+          let isSecret = (secretKeys.contains(true) && !text.isEmpty) || isToken(text)
+          let shown = isSecret ? hide(text) : other(text.contains("://") ? url(text) : text)
           if shown != text { token = ArraySlice(JSON.text(shown).data) }
         }
       case "-", "0"..."9":

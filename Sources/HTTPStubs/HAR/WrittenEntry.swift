@@ -100,6 +100,7 @@ struct WrittenEntry: Encodable {
     }
     let named = (request.address.query.map { ($0.name, $0.value) } + headers).filter {
       redaction.sensitivity(of: $0.0) == .credential || redaction.sensitivity(of: $0.0, inJSON: true) == .credential
+        || (redaction.readsValues && NameSensitivity(of: $0.0, value: $0.1 ?? "") != NameSensitivity(of: $0.0))
     }
     let inBody = request.content.parts.filter { $0.isText && $0.isSecret(by: redaction) }.map(\.value)
     return (named.map(\.1) + inBody).compactMap { $0 }.filter { $0.count >= 6 }.sorted {

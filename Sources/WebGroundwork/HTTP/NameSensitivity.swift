@@ -3,7 +3,8 @@ import Foundation
 /// Classifies the name of a query item, a header, a form field or a JSON key by whether its value is secret.
 ///
 /// A cached feed is found by its URL with these values hidden, and a hidden value cannot be restored. So a name may move
-/// from `ordinary` to another case, with a migration, but never the other way or between the two.
+/// from `ordinary` to another case, since the cache applies today's rules to a URL that it does not find. It may never
+/// move the other way or between the two.
 package enum NameSensitivity: Sendable {
   case ordinary
   /// It may be a key, or it may select the reply. So it is hidden, and a short digest distinguishes its values.
@@ -27,7 +28,7 @@ package enum NameSensitivity: Sendable {
     "licence", "license", "master", "private", "refresh", "sas", "secret", "security", "session", "subscription",
     "user",
   ]
-  private static let ordinaryWords: [String] = [
+  static let ordinaryWords: [String] = [
     "breed", "cache", "category", "continuation", "cursor", "end", "filter", "group", "lang", "language", "locale",
     "next", "order", "page", "pagination", "partition", "prev", "previous", "primary", "row", "search", "sort", "start",
   ]
