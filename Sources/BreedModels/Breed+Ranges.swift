@@ -41,10 +41,22 @@ extension Breed.Weight {
 extension Breed.Detail {
   /// A number, or a text such as "4" or "20 - 25 cm".
   var quantity: Quantity? {
-    if let number = number ?? text.flatMap({ Int($0) }).map(Double.init) {
+    if let number = number ?? text?.plainNumber {
       return number.isNaN ? nil : Quantity(range: number...number, unit: nil)
     }
     return text.flatMap(Quantity.init(text:))
+  }
+}
+
+extension String {
+  /// A number as a program writes it, such as "7", "-3.5" or "1e-05". A code such as "12e4" is none.
+  fileprivate var plainNumber: Double? {
+    if let integer = Int(self) { return Double(integer) }
+    let bytes = utf8
+    guard bytes.allSatisfy("0123456789.+-eE".utf8.contains), bytes.contains(where: ".+-".utf8.contains) else {
+      return nil
+    }
+    return Double(self).flatMap { $0.isFinite ? $0 : nil }
   }
 }
 

@@ -118,7 +118,9 @@ package struct Quantity: Sendable, Hashable {
         var digits = rest.prefix { $0.isNumber || $0 == "." || $0 == "," }
         while digits.last?.isNumber == false { digits = digits.dropLast() }
         // A comma is a decimal mark, unless three digits follow it: in "4,500" it could be a thousands separator.
-        guard digits.count < 16, digits.components(separatedBy: ",").dropFirst().allSatisfy({ $0.count < 3 }),
+        // A longer whole part is a code, whereas a long fraction is only the noise of a conversion.
+        guard digits.prefix(while: \.isNumber).count < 16,
+          digits.components(separatedBy: ",").dropFirst().allSatisfy({ $0.count != 3 }),
           let number = Double(digits.replacingOccurrences(of: ",", with: "."))
         else { return nil }
         tokens.append(.number(number))

@@ -5,6 +5,7 @@ import WebGroundwork
 enum Advice {
   static let onRememberedFormat: String =
     " The mapping and paging of this feed's last sync were used. To forget them, name the feed and add --force."
+  static let onUnreadPages: String = "The answer may lack breeds, because the last sync left pages of the feed unread."
   private static let pagingUsage: String =
     "--page-by NAME for a page number, --page-by offset:NAME for an offset, or --page-by NAME=PATH for a cursor."
   private static let whereKeyGoes: String =
@@ -29,21 +30,9 @@ enum Advice {
       ? " To follow them, sync the feed's URL, if need be with \(pagingUsage)" : " To follow them, use \(pagingUsage)"
   }
 
-  /// A search cannot filter by a rating, and finds a flag only by its name. So for words that name a trait, this
-  /// suggests `--where`.
   static func after(search text: String, in catalog: BreedCatalog) -> String {
-    let words = text.keyAsWords.split { !$0.isLetter }
-    let named = Set(catalog.breeds.lazy.flatMap(\.details.keys)).filter { key in
-      let parts = key.keyAsWords.split(separator: " ").filter { $0 != "level" }
-      return !parts.isEmpty && parts.allSatisfy { part in words.contains { $0.hasPrefix(part) } }
-    }
-    guard !named.isEmpty else { return "" }
-    let conditions = catalog.keys.filter(named.contains).map(catalog.column).compactMap { key -> String? in
-      let isRating = Breed.Trait.isRating(key.name)
-      guard isRating || key.kind == .flag else { return nil }
-      return "--where " + quoted(isRating ? key.name + ">=4" : key.name)
-    }
-    return conditions.isEmpty ? "" : " To ask about traits, try: breeds list " + conditions.joined(separator: " ")
+    let options = TraitHint(for: text, in: catalog).options.map { "\($0.flag) \(quoted($0.value))" }
+    return options.isEmpty ? "" : " To ask about traits, try: breeds list " + options.joined(separator: " ")
   }
 
   /// A newcomer may take the bundled feed for all that there is.
@@ -66,6 +55,11 @@ enum Advice {
       return "A breed's whole range must meet a condition. \(Words.count(count, "breed")) would meet these in part."
     case .convertedToKilograms(let key):
       return "The breeds give \(key.excerpt()) in kilograms or in pounds, so it was compared in kilograms."
+    case .ambiguousDots(let key, let example, let areThousands):
+      let reading =
+        areThousands
+        ? "separate thousands, and not to be decimal points" : "be decimal points, and not to separate thousands"
+      return "The dots in \(key.excerpt()), as in \"\(example.excerpt())\", were taken to \(reading)."
     }
   }
 

@@ -50,7 +50,10 @@ extension Command {
     let breeds = Array(all.prefix(limit))
     if all.isEmpty, !context.wantsJSON { console.note(explainEmptyResult(query, in: catalog)) }
     // After the results, where a person at a terminal will see them.
-    defer { for caveat in catalog.caveats(of: query) { console.note(Advice.explain(caveat)) } }
+    defer {
+      for caveat in catalog.caveats(of: query) { console.note(Advice.explain(caveat)) }
+      if catalog.hasUnreadPages { console.note(Advice.onUnreadPages) }
+    }
     if context.wantsJSON { return try console.print(json: breeds.map(\.asRecord)) }
     if invocation.has(.csv) { return try context.tool.output.write(CSV.table(of: breeds, columns: catalog.valueKeys)) }
     try console.print(

@@ -45,7 +45,11 @@ struct Question {
   private func order(from text: String) throws(Exit) -> Order {
     let name = keys.contains(text) ? text : text.withoutMinus
     let fixed = Order.allCases.first { $0.rawValue.isSpelling(of: name) }
-    let order = if let fixed { fixed } else { try ratingOrder(named: name) }
+    var order = if let fixed { fixed } else { try ratingOrder(named: name) }
+    // A weight with no unit is kept as a detail, and still sorts lightest first.
+    if order == .weight, let kept = key(named: name), kept != "weight", catalog.column(kept).hasNumbers {
+      order = .rating(Breed.Trait(rawValue: kept)).reversed
+    }
     return name == text ? order : order.reversed
   }
 
@@ -130,10 +134,15 @@ struct Question {
     return .usage("\(name) is \(column.kind.inWords).", hint: "Ask as in --where \(example).")
   }
 
+  /// The catalogue's key for a name. The feed may have had that name for what is now a field, or a detail with a prefix.
+  private func key(named name: String) -> String? {
+    let field = Breed.Field.allCases.first { ($0.fallbackKeys + $0.otherKeys).contains(where: name.isSpelling) }
+    let names = [name, "feed_" + name] + (field.map { [$0.rawValue] } ?? [])
+    return names.lazy.compactMap { name in keys.first { $0 == name } ?? keys.first { $0.isSpelling(of: name) } }.first
+  }
+
   private func column(named name: String, or others: [String] = []) throws(Exit) -> BreedCatalog.Column {
-    if let key = keys.first(where: { $0 == name }) ?? keys.first(where: { $0.isSpelling(of: name) }) {
-      return catalog.column(key)
-    }
+    if let key = key(named: name) { return catalog.column(key) }
     let nearest = Spelling.nearest(to: name, among: others + keys, limit: max(name.count / 3, 1))
     throw .usage(
       "No breed has \"\(name.excerpt())\".",

@@ -13,6 +13,8 @@ extension BreedCatalog {
     case onlyOverlaps(count: Int)
     /// The key's values are in kilograms and in pounds, and were compared in kilograms.
     case convertedToKilograms(key: String)
+    /// The dots in the key's numbers may be decimal points or separate thousands, and were read in one of those ways.
+    case ambiguousDots(key: String, example: String, areThousands: Bool)
   }
 
   package func caveats(of query: Query) -> [Caveat] {
@@ -21,10 +23,16 @@ extension BreedCatalog {
     let results = candidates.filter(meetsAll(query.conditions))
     let rules = query.conditions.flatMap(\.rules)
     let overlaps = candidates.count(where: meetsAll(query.conditions, acceptsOverlap: true)) - results.count
-    let converted = Set(rules.map(\.key) + query.orderKeys).sorted().filter { column($0).numbers.isConverted }
+    let columns = Set(rules.map(\.key) + query.orderKeys).sorted().map(column)
     return rules.compactMap(missingValue) + (overlaps > 0 ? [.onlyOverlaps(count: overlaps)] : [])
       + leftOut(of: candidates, by: query.conditions) + query.orderKeys.compactMap { unsorted(results, by: column($0)) }
-      + converted.map { .convertedToKilograms(key: $0) }
+      + columns.flatMap(readings)
+  }
+
+  private func readings(of column: Column) -> [Caveat] {
+    let converted: [Caveat] = column.numbers.isConverted ? [.convertedToKilograms(key: column.name)] : []
+    guard let dots = column.dots, !dots.isCertain, column.kind == .number else { return converted }
+    return converted + [.ambiguousDots(key: column.name, example: dots.example, areThousands: dots.areThousands)]
   }
 
   private func unsorted(_ results: [Int], by column: Column) -> Caveat? {

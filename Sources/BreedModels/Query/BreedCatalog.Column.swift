@@ -12,6 +12,7 @@ extension BreedCatalog {
     /// By the breeds' positions. Nil is unknown.
     let values: [Breed.Detail?]
     private let lazyHasThousands = Lazy<Bool>()
+    private let lazyDots = Lazy<DottedNumbers?>()
     private let lazyNumbers = Lazy<Numbers>()
     private let lazyItems = Lazy<[[FoldedText]]>()
 
@@ -27,7 +28,10 @@ extension BreedCatalog {
     init(name: String, values: [Breed.Detail?], numbers: Numbers? = nil) {
       self.name = name
       self.values = values.map { $0?.text == "" ? nil : $0 }
-      if let numbers { _ = lazyNumbers.value { numbers } }
+      guard let numbers else { return }
+      _ = lazyNumbers.value { numbers }
+      // Those numbers are a weight or a life span, which have no thousands.
+      _ = lazyDots.value { nil }
     }
 
     package var kind: Kind { Kind(of: values.compactMap { $0.map(withoutThousands) }, under: name) }
@@ -40,6 +44,9 @@ extension BreedCatalog {
     package var conflictingUnits: [String] { numbers.conflictingUnits }
 
     var numbers: Numbers { lazyNumbers.value { Numbers(values.map { $0.map(withoutThousands)?.quantity }) } }
+
+    /// How its numbers are read, if their dots could separate thousands.
+    var dots: DottedNumbers? { lazyDots.value { DottedNumbers(among: values.compactMap { $0 }) } }
 
     /// For each breed, the texts that `=` matches: its whole value, and each thing that the value names.
     var items: [[FoldedText]] {
@@ -58,7 +65,7 @@ extension BreedCatalog {
 
     /// Reads a number that a person typed, such as "5" or "11 lb", in this column's unit.
     package func number(from text: String) -> Double? {
-      if let number = Double(text) { return number.isFinite ? number : nil }
+      if let number = Double(dots?.normalized(text) ?? text) { return number.isFinite ? number : nil }
       guard let range = range(from: text), range.lowerBound == range.upperBound else { return nil }
       return range.lowerBound
     }
@@ -69,6 +76,9 @@ extension BreedCatalog {
 
     /// A comma in a number separates thousands only if every one in this key does. Else "1,250" may be 1.25.
     private func withoutThousands(_ value: Breed.Detail) -> Breed.Detail {
+      if let text = value.text, text.hasDotInNumber, let dots, dots.areThousands {
+        return Breed.Detail(dots.normalized(text))
+      }
       guard let text = value.text, text.utf8.contains(UInt8(ascii: ",")), !text.hasDecimalComma,
         lazyHasThousands.value(orMake: { !values.contains { $0?.text?.hasDecimalComma == true } })
       else { return value }
