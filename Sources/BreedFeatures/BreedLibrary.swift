@@ -22,8 +22,7 @@ public final class BreedLibrary: ObservedModel, RepositoryObserver {
 
   let registry = ModelRegistry()
   let activity = QueueActivity()
-  /// Nil if the world has no place for the person's own data.
-  let recordQueue: RecordQueue?
+  let recordQueue: RecordQueue
   private(set) var reachability: Reachability.State
   let photoContext: PhotoContext
   private let loop: ReloadLoop
@@ -45,9 +44,7 @@ public final class BreedLibrary: ObservedModel, RepositoryObserver {
     photoContext = PhotoContext(repository)
     loop = ReloadLoop(clock: repository.clock)
     reachability = repository.reachability
-    recordQueue = repository.accountData.recordChanges().map { [activity] in
-      RecordQueue($0, of: repository, activity: activity)
-    }
+    recordQueue = RecordQueue(repository, activity: activity)
     self.favorites.source = repository.source
     repository.add(self)
     repository.add(registry)
@@ -73,7 +70,7 @@ public final class BreedLibrary: ObservedModel, RepositoryObserver {
   /// For the root view's `.task`: shows the cache at once, and syncs if it is stale. Until it is cancelled, it retries a
   /// sync that has failed, and sends the changes to records.
   public func run() async {
-    async let _: Void? = recordQueue?.sender.run()
+    async let _: Void = recordQueue.runner.run()
     await loop.run { [self] trigger in
       // The cache may be fresh though a refresh has failed.
       await sync(ifOlderThan: trigger == .resume && state.error != nil ? .zero : maxAge)
@@ -123,8 +120,8 @@ public final class BreedLibrary: ObservedModel, RepositoryObserver {
   private func reloadUserData() {
     favorites.reload()
     activity.note()
-    for queue in queues { Task { try? await queue.sender.reload() } }
-    recordQueue?.loop.reload(.resume)
+    for queue in queues { queue.runner.scheduleReload() }
+    recordQueue.loop.reload(.resume)
   }
 
   /// Returns a promise of each load that a pull to refresh waits for.
@@ -162,7 +159,10 @@ public final class BreedLibrary: ObservedModel, RepositoryObserver {
 
   private func handle(_ change: RepositoryChange) {
     updateState()
-    if case .cleared = change { loop.interrupt() }
+    if case .cleared = change {
+      loop.interrupt()
+      try? recordQueue.reloadNow()
+    }
     photoContext.handle(change)
   }
 }

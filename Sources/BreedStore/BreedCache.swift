@@ -90,7 +90,7 @@ public struct BreedCache: Sendable {
   }
 
   /// Deletes the cache's files and returns how many bytes they held. It also drops the cookies of the accounts that
-  /// have used this cache in this process. The person's own data stays.
+  /// have used this cache in this process. It removes the server's records too. Favourites and unsent changes stay.
   ///
   /// In this process, streams go idle, and work in flight stores nothing and is not sent again. A read that another
   /// process has in flight stores nothing either.
@@ -100,6 +100,7 @@ public struct BreedCache: Sendable {
   public func removeAll() async throws -> Int {
     // Afterwards, so that a reply in flight cannot set them again.
     defer { AccountCookies.remove(usedIn: [cacheStore.id]) }
+    await RecordStore.removeServerRecords(usingCache: cacheStore.id)
     return try await cacheStore.removeAll()
   }
 }

@@ -9,14 +9,16 @@ import WebGroundwork
 public actor BreedRepository {
   let world: World
   let feed: BreedFeed
-  let options: Options
-  let pipeline: RequestPipeline
+  nonisolated let options: Options
+  nonisolated let pipeline: RequestPipeline
   nonisolated let cacheStore: CacheStore
   nonisolated let publisher: StatePublisher
   nonisolated let backend: Backend
   nonisolated let downloader: ReplyDownloader
   package nonisolated let photos: Photos
   package nonisolated let accountData: AccountData
+  package nonisolated let records: RecordStore
+  private nonisolated let relay: ChangeRelay
   /// Its world, its cache and the folder of its own data. Repositories that share none of them are not one app's.
   nonisolated let places: Set<String>
   /// In-flight syncs, keyed by the cache's generation, so that no caller joins one from before a removal.
@@ -35,13 +37,18 @@ public actor BreedRepository {
     self.feed = feed
     self.options = options
     backend = Backend(world: world, feed: feed, options: options)
-    publisher = StatePublisher(source: feed.source(in: world.urls), owner: backend.owner)
+    relay = ChangeRelay(for: backend.account)
+    publisher = StatePublisher(source: feed.source(in: world.urls), owner: backend.owner) { [relay] in
+      relay.announce(.state)
+    }
     cacheStore = CacheStore(world.cache, lockTimeout: options.lockTimeout) {
       [weak publisher] report in
       publisher?.cacheWasRepaired(report)
       options.onEvent?(BreedEvent(kind: .repair, message: report))
     }
-    accountData = AccountData(of: backend.account, at: world.userData)
+    accountData = AccountData(of: backend.account, at: world.userData, cacheFolder: world.cache.directoryURL)
+    records = RecordStore(
+      of: accountData, cacheID: cacheStore.id, cacheFolder: world.cache.directoryURL, clock: world.clock)
     places = Set(
       [world.id, cacheStore.id, world.userData?.directoryURL.map { CacheDirectory($0).resolvedPath }].compactMap { $0 })
     let usesSessionCookies = world.injectedSession != nil && backend.account.scope.isEmpty
@@ -49,11 +56,15 @@ public actor BreedRepository {
       client: client ?? URLSessionAPIClient(lazySession: { world.session }), backendOrigin: backend.account.origin,
       cookieJar: usesSessionCookies ? nil : AccountCookies(of: accountData, in: world, places: places),
       headers: ["User-Agent": options.userAgent, "Accept-Language": options.language].compactMapValues { $0 },
-      reachability: Reachability { [weak publisher] in publisher?.announce(.state) }, onEvent: options.onEvent)
+      reachability: Reachability { [relay] in relay.announce(.state) }, onEvent: options.onEvent)
     downloader = ReplyDownloader(
       cache: cacheStore, pipeline: pipeline, clock: world.clock, limit: options.photoCacheLimit)
     photos = Photos(backend: backend, downloader: downloader, feedSource: publisher.source, options: options)
+    // The state is cleared before the models hear of it.
     cacheStore.add(publisher)
+    cacheStore.add(relay)
+    records.register()
+    storeKeySpellings()
     signIn()
   }
 
@@ -73,7 +84,7 @@ public actor BreedRepository {
   package nonisolated var latestState: BreedState { publisher.state }
 
   /// Tells `observer` of each change from now on. It is held weakly.
-  package nonisolated func add(_ observer: any RepositoryObserver) { publisher.observers.add(observer) }
+  package nonisolated func add(_ observer: any RepositoryObserver) { relay.observers.add(observer) }
 
   /// Returns the current state, with anything that another process has written to the cache. It never fetches.
   ///

@@ -1,3 +1,5 @@
+import WebGroundwork
+
 /// Something that happened to what a repository shows.
 package enum RepositoryChange: Sendable {
   /// The feed's state is new, or that of the network or the login.
@@ -12,4 +14,27 @@ package enum RepositoryChange: Sendable {
 package protocol RepositoryObserver: AnyObject, Sendable {
   /// Called on any thread, before the call that caused the change returns.
   func repositoryChanged(_ change: RepositoryChange)
+}
+
+/// Passes on to a repository's observers what happens to it, and what happens in its cache that concerns it.
+final class ChangeRelay: CacheObserver {
+  let observers = WeakList<any RepositoryObserver>()
+  private let account: Account
+
+  init(for account: Account) {
+    self.account = account
+  }
+
+  func announce(_ change: RepositoryChange) {
+    for observer in observers.all { observer.repositoryChanged(change) }
+  }
+
+  func cacheChanged(_ change: CacheChange) {
+    switch change {
+    case .removedAll, .removedAccount(account, _): announce(.cleared)
+    case .invalidated(let endpoint): announce(.invalidated(endpoint))
+    case .removedPhotos: announce(.removedPhotos)
+    case .saved, .repaired, .removedAccount: break
+    }
+  }
 }

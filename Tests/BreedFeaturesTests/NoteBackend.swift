@@ -105,7 +105,7 @@ final class NoteBackend: Sendable {
   @available(iOS 17, macOS 14, *) @MainActor func settle(_ library: BreedLibrary) async {
     for _ in 0..<4 {
       await library.flush()
-      clock.advance(by: .seconds(11))
+      clock.advance(by: .seconds(61))
     }
   }
 }

@@ -2,6 +2,7 @@ import TestSupport
 import Testing
 
 @testable import BreedFeatures
+@testable import BreedStore
 
 /// What each way for an attempt to end does to its action. A flush makes one attempt at the first action.
 @MainActor @Suite(.timeLimit(.minutes(2))) struct OutboxOutcomeTests {
@@ -31,7 +32,7 @@ import Testing
     _ outbox: BreedLibrary.Outbox<Int>, times: Int = 3, every wait: Duration = .seconds(60)
   ) async {
     for _ in 0..<times {
-      await outbox.sender.flush()
+      await outbox.runner.flush()
       clock.advance(by: wait)
     }
   }
@@ -39,7 +40,7 @@ import Testing
   @Test(arguments: [
     Stubs.Reply.error(.notConnectedToInternet), .error(.cannotConnectToHost), .error(.serverCertificateUntrusted),
     .status(401),
-    .status(408), .status(429), .status(503), .status(511),
+    .status(408), .status(429), .status(503, headers: ["Retry-After": "5"]), .status(511),
   ])
   @available(iOS 17, macOS 14, *) func aPostThatWasTurnedAwayWaitsForAsLongAsItTakes(reply: Stubs.Reply) async throws {
     let (outage, outbox) = (stubs.on(.method("POST")).reply(reply), try outbox())
@@ -54,6 +55,7 @@ import Testing
     (Stubs.Reply.status(403), BreedError.Reason.unauthorized), (.status(409), .unexpectedStatus),
     (.redirect(to: "/a/", status: 301), .badRedirect), (.error(.networkConnectionLost), .unconfirmed),
     (.error(.timedOut), .unconfirmed), (.status(500), .unconfirmed), (.status(522), .unconfirmed),
+    (.status(503), .unconfirmed), (.text("<html>"), .unconfirmed), (.json(#"{"success": false}"#), .unexpectedStatus),
   ])
   @available(iOS 17, macOS 14, *) func aPostThatIsRefusedOrMayHaveArrivedFailsAloneUntilItIsRetried(
     reply: Stubs.Reply, reason: BreedError.Reason
@@ -146,9 +148,9 @@ import Testing
       try await mayGoOn.value
       try await repository.send(.post, "votes", json: -vote)
     }
-    let first = Task { await slow.sender.flush() }
+    let first = Task { await slow.runner.flush() }
     try await hasBegun.value
-    try slow.sender.edit(adds: false) { $0.claim($0.actions.first?.id, for: UUID()) }
+    try slow.runner.sender.queue.edit(requiresSignIn: false) { $0.header.claim($0.header.inFlight, for: UUID()) }
     mayGoOn.resolve(.success(()))
     await first.value
     #expect(writes == [] && slow.pending == [1, 2])

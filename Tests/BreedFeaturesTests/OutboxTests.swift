@@ -2,6 +2,7 @@ import TestSupport
 import Testing
 
 @testable import BreedFeatures
+@testable import BreedStore
 
 @available(iOS 17, macOS 14, *)
 extension Screen {
@@ -24,7 +25,9 @@ extension Screen {
 @MainActor @Suite(.timeLimit(.minutes(2))) struct OutboxTests {
   let gate = Stubs.Gate()
 
-  @Test(arguments: [Stubs.Reply.error(.notConnectedToInternet), .status(503), .status(401)])
+  @Test(arguments: [
+    Stubs.Reply.error(.notConnectedToInternet), .status(503, headers: ["Retry-After": "1"]), .status(401),
+  ])
   @available(iOS 17, macOS 14, *)
   func aTransientFailureKeepsTheActionAtTheFront(failure: Stubs.Reply) async throws {
     let screen = try Screen()
@@ -172,7 +175,7 @@ extension Screen {
     let outbox = try BreedLibrary(BreedRepository(world: .test())).outbox(of: String.self, named: "a") { _ in }
     #expect(
       #expect(throws: BreedError.self) { try outbox.add(String(repeating: "a", count: 1 << 20)) }?.reason == .tooLarge)
-    try outbox.sender.edit(adds: true) { editor in
+    try outbox.runner.sender.queue.edit(requiresSignIn: true) { editor in
       for _ in 1..<10_000 { try editor.append(QueuedAction(key: nil, body: Data(#""a""#.utf8))) }
     }
     for _ in 0..<2 { try outbox.add("last", replacing: "k") }

@@ -72,10 +72,9 @@ import Testing
     for step in 0..<150 {
       let list = app.lists[random.below(2)]
       // One list may show the record of a create that is undecided in the other. The model would count it as a second note.
-      let undecided = app.library.recordQueue?.changes.values.joined().filter {
-        $0.change.kind == .create && !$0.action.isDone
+      let texts = app.library.changes.filter { $0.kind == .create }.compactMap {
+        try? JSONDecoder().decode([String: JSON].self, from: Data(($0.json ?? "").utf8))["text"]?.scalarText
       }
-      let texts = undecided?.compactMap { $0.change.value["text"]?.scalarText } ?? []
       let rows = list.rows.filter { $0.serverID == nil || !texts.contains($0.value.text) }
       let row = rows.isEmpty ? nil : random.pick(rows)
       let index = row.flatMap { $0.error == nil ? expected.firstIndex(of: $0.value) : nil }

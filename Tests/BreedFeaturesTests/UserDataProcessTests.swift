@@ -102,7 +102,7 @@ import Testing
   }
 
   @Test @available(iOS 17, macOS 14, *) func aFullDiskIsAnErrorThatChangesNothing() async throws {
-    let output = try await probe("add", "a", count: 5000, prefix: "ulimit -f 80; ").result().output
+    let output = try await probe("add", "a", count: 5000, prefix: "ulimit -f 320; ").result().output
     let lines = output.text.split(separator: "\n")
     #expect(lines.count > 1 && lines.last == "disk_full with \(lines.count - 1) pending")
     #expect(try outbox().pending == lines.dropLast().map { String($0.dropFirst("added ".count)) })

@@ -87,7 +87,7 @@ import Testing
   func aFileThatCannotBeReadIsNamedAndNeverChanged(fault: String) async throws {
     let draft = try Database(path: adasFile.path, creates: true)
     try draft.execute(frozen("user-data-1.sql"))
-    if fault == "newer" { try draft.execute("PRAGMA user_version = 2") }
+    if fault == "newer" { try draft.execute("PRAGMA user_version = 3") }
     if fault == "foreign" { try draft.execute("PRAGMA application_id = 7") }
     var bytes = try Data(contentsOf: adasFile)
     if fault == "page" { bytes.resetBytes(in: bytes.count - 4096..<bytes.count) }
@@ -109,19 +109,22 @@ import Testing
       try database.rows("SELECT sql FROM sqlite_master ORDER BY name") { $0.text(0) }
     }
     let dump = try Database(path: adasFile.path, creates: true)
-    try dump.execute(frozen("user-data-\(UserSchema.version).sql"))
-    #expect(try tables(in: dump) == tables(in: UserSchema.create(at: nil)))
+    try dump.execute(frozen("user-data-1.sql"))
     let library = launch()
+    #expect(try tables(in: dump) == tables(in: UserSchema.create(at: nil)))
     let outbox = try library.outbox(of: String.self, named: "votes") { _ in }
     #expect(library.favoriteBreeds.map(\.name) == ["Rumpy"] && library.favorites.contains(Breed(name: "Manx")))
     #expect(outbox.pending == ["waiting"] && outbox.failed.map(\.error.httpStatus) == [400])
-    #expect(library.records(of: Note.self, at: "notes").rows.map(\.value.text) == ["sent", "edited", "new"])
+    let notes = library.records(of: Note.self, at: "notes")
+    await notes.refresh()
+    #expect(notes.rows.map(\.value.text) == ["sent", "edited", "new"])
+    let count = stubs.requests.count
     stubs.on(.any).reply(.json("[]"))
     stubs.on(.method("POST")).reply(.json(#"{"id": 9}"#))
     await library.flush()
     #expect(
-      stubs.requests.map { "\($0.method) \($0.url.path) \($0.text)" } == [
-        #"PATCH /notes/2 {"text":"edited"}"#, "GET /notes ", #"POST /notes {"text":"new"}"#,
+      stubs.requests.dropFirst(count).map { "\($0.method) \($0.url.path) \($0.text)" } == [
+        #"PATCH /notes/2 {"text":"edited"}"#, "GET /notes/2 ", "GET /notes ", #"POST /notes {"text":"new"}"#,
       ])
     #expect(stubs.requests.first?.header("Cookie") == "id=ada")
   }

@@ -8,6 +8,8 @@ final class ReloadLoop {
   enum Trigger: Comparable {
     /// Continue with what is unfinished, as after a failure.
     case resume
+    /// Load what a write has made stale.
+    case written
     /// Load whatever is stale.
     case ifStale
     /// User-initiated, so JSON is revalidated even if it is fresh.
@@ -222,6 +224,6 @@ final class ReloadLoop {
       invalidationPause = nil
       wakeUp?.resolve(.success(()))
     }
-    return max(trigger ?? .ifStale, .ifStale)
+    return max(trigger ?? .written, .written)
   }
 }

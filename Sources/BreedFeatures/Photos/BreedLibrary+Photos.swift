@@ -15,6 +15,13 @@ extension BreedLibrary {
     photo(from: photoContext.photos.source(at: url), of: nil)
   }
 
+  /// Returns the model of a record's file as a photo. A file that is not sent yet is shown from the store, and its bytes then
+  /// become the cached photo of the server's link.
+  public func photo(of file: RecordFile) -> BreedPhoto {
+    if file.stored == nil, let link = repository.link(toFile: file.text) { return photo(at: link) }
+    return registry.model(for: file) { BreedPhoto(file: file, in: repository.records, context: photoContext) }
+  }
+
   /// Points each breed's model at its new link. A row's task is not restarted when its breed changes, so the model that
   /// it runs must be the one that its body gets for the new breed.
   func updatePhotoLinks(from old: BreedCatalog?, to new: BreedCatalog) {

@@ -1,4 +1,5 @@
 import Observation
+import WebGroundwork
 
 /// One photo, for the view that shows it. Get it from a ``BreedLibrary``, in the view's body and again in its task.
 ///
@@ -30,6 +31,8 @@ public final class BreedPhoto: ObservedModel, ScreenModel {
 
   private let context: PhotoContext
   private let noPhoto: BreedError?
+  /// Reads the bytes of a file that is not sent yet.
+  @ObservationIgnored private var readFile: (@Sendable () throws -> Data?)?
   /// The photo of the current source. After a change of link, ``data`` may still be the previous one.
   @ObservationIgnored private var slot: Slot<Data>?
   /// A view may still hold an older copy of the breed, whose link must not replace the newer one.
@@ -44,6 +47,17 @@ public final class BreedPhoto: ObservedModel, ScreenModel {
     slot = makeSlot(showing: source.flatMap(context.photos.inMemory))
     data = slot?.shown?.value
     error = source.map(context.failure) ?? noPhoto
+  }
+
+  /// Creates the photo of a file that has no link.
+  init(file: RecordFile, in store: RecordStore, context: PhotoContext) {
+    self.context = context
+    breedID = nil
+    noPhoto = BreedError(.noPhoto, "The server gave no link to the file \"\(file.name.excerpt())\".")
+    loop = ReloadLoop(clock: context.clock)
+    data = file.data
+    error = file.stored == nil ? noPhoto : nil
+    if let stored = file.stored { readFile = { @Sendable in try store.bytes(of: stored) } }
   }
 
   /// For the view's `.task`: shows the cached photo at once, and keeps it current until the task is cancelled.
@@ -85,6 +99,8 @@ public final class BreedPhoto: ObservedModel, ScreenModel {
     case .invalidated(let written):
       let endpoint = slot?.shown?.endpoint ?? source.flatMap(context.photos.endpoint)
       if endpoint?.overlaps(written) == true { loop.invalidate() }
+    case .removedPhotos where readFile != nil:
+      break
     case .removedPhotos where loop.isRunning:
       loop.restart(.ifStale)
     case .removedPhotos, .cleared:
@@ -100,6 +116,10 @@ public final class BreedPhoto: ObservedModel, ScreenModel {
   }
 
   private func load(_ trigger: ReloadLoop.Trigger) async -> BreedError? {
+    if let readFile {
+      let bytes = if let data { data } else { try? await offload { _ in try readFile() } }
+      return show(bytes, error: bytes == nil ? noPhoto : nil)
+    }
     guard let source, let slot else { return show(nil, error: noPhoto) }
     // Only the disk shows what another process has invalidated, so a refresh reads that.
     if trigger != .refresh, let photo = slot.shown ?? context.photos.inMemory(source), context.photos.useIfFresh(photo)

@@ -6,231 +6,145 @@ extension BreedLibrary {
   /// A list of a REST backend that the person can change, also while offline.
   ///
   /// A change is on the disk and in ``rows`` when its call returns. It is sent while the library or any list of records runs.
-  @MainActor @Observable
-  public final class Records<Record: Codable & Sendable>: ObservedModel, ScreenModel, RecordQueueObserver {
+  @MainActor
+  public final class Records<Record: Codable & Sendable>: ObservedModel, Observable, ScreenModel {
     /// One record, as the person should see it.
-    public struct Row: Identifiable, Sendable {
-      /// Stays the same from `create` on, for as long as the library lives or a change of the row is waiting.
-      public let id: String
-      /// The record, with its unsent changes.
-      public let value: Record
-      /// The server's id of the record; `nil` until it has been created there.
-      public let serverID: String?
-      /// Whether it has a change that the server has not accepted yet.
-      public let isPending: Bool
-      /// Why its change has failed. The row then waits for a correction, a `retry` or a `discard`.
-      public let error: BreedError?
+    public typealias Row = RecordRow<Record>
+
+    let list: RecordList<Record>
+
+    init(_ list: RecordList<Record>) {
+      self.list = list
     }
 
-    /// Whether a request for the list is in flight.
-    public private(set) var isLoading: Bool = false
-    /// Whether the server may have newer records than ``rows``.
-    public private(set) var isStale: Bool = false
-    /// When the server last sent the list, on the world's clock; `nil` if it never has.
-    public private(set) var updatedAt: Date?
-
-    let loop: ReloadLoop
-    private let repository: BreedRepository
-    private let address: Result<RecordListAddress, BreedError>
-    private let endpoint: Endpoint?
-    private let maxAge: Duration?
-    /// Nil if the world has no place for the person's own data.
-    private let queue: RecordQueue?
-    private var loadError: BreedError?
-    /// Read by each view that reads the rows, and changed when they may have.
-    private var version: Int = 0
-    @ObservationIgnored private var slot: Slot<RecordRead<Record>>
-    @ObservationIgnored private var view: RecordView<Record>
-
-    init(
-      at address: Result<RecordListAddress, BreedError>, maxAge: Duration?, repository: BreedRepository,
-      queue: RecordQueue?
-    ) {
-      self.address = address
-      self.maxAge = maxAge
-      self.repository = repository
-      self.queue = queue
-      endpoint = try? repository.endpoint(at: address.get().url)
-      loop = ReloadLoop(clock: repository.clock)
-      slot = Self.slot(at: address, maxAge: maxAge, repository: repository)
-      view = RecordView(of: try? address.get(), coding: repository.coding())
-      if repository.isOpen { _ = view.update(read: nil, from: queue) }
-      queue?.observers.add(self)
-    }
-
-    /// The server's whole list, with the unsent changes applied. New rows come last until the server has placed them.
-    public var rows: [Row] {
-      _ = version
-      return view.rows
-    }
+    /// The server's records with the unsent changes applied. New rows come last until the server has placed them.
+    ///
+    /// Each page is shown as it arrives, before the earlier rows that have not come again yet.
+    public var rows: [Row] { list.observedRows?.rows ?? [] }
 
     /// Why the list could not be loaded, or a record was left out of it.
-    public var error: BreedError? {
-      _ = version
-      return loadError ?? view.error
+    public var error: BreedError? { list.observed.error }
+    /// Whether a request for the list is in flight.
+    public var isLoading: Bool { list.isLoading }
+    /// Whether the server may have newer records than ``rows``.
+    public var isStale: Bool { list.observed.isStale }
+    /// When a read last reached the end of the list, on the world's clock; `nil` if none ever has.
+    public var updatedAt: Date? { list.observed.updatedAt }
+    /// Whether a read has ever reached the end of the list.
+    public var isComplete: Bool { list.observed.isComplete }
+    /// Whether a list that loads on demand has another page.
+    public var hasMore: Bool { list.observed.hasMore }
+
+    /// Returns the row with this id, if the list has it.
+    public func row(_ id: Row.ID) -> Row? { list.observedRows?.row(id) }
+
+    /// Returns the row of the record that the server knows by this id, if the list has it.
+    public func row(serverID: String) -> Row? { list.observedRows?.row(serverID: serverID) }
+
+    /// Returns the row of the record that a reference names, if the list has it.
+    public func row(_ reference: RecordReference) -> Row? {
+      reference.row.flatMap { row($0.name) } ?? reference.serverID.flatMap(row(serverID:))
     }
 
-    /// For the view's `.task`: shows the cached list at once, keeps it current, and sends the account's changes, until the
-    /// task is cancelled.
-    public func run() async {
-      async let _: Void? = queue?.sender.run()
-      await loop.run(load)
-    }
+    /// For the view's `.task`: keeps the list current, and sends the account's changes, until the task is cancelled.
+    ///
+    /// It reads the later pages only if they are older than `maxAge`, or have been invalidated.
+    public func run() async { await list.run() }
 
-    /// Asks the server even if the list is fresh, and returns when that has succeeded or failed.
-    public func refresh() async {
-      await loop.loadOnce(.refresh, load)
-    }
+    /// Reads every page, even if the list is fresh, and returns when that has succeeded or failed. A list that loads on
+    /// demand reads its first page, and drops the later ones.
+    public func refresh() async { await list.refresh() }
+
+    /// Reads the next page of a list that loads on demand, and returns when that has succeeded or failed.
+    public func loadMore() async { await list.loadMore() }
 
     /// Adds a record, and returns the id of its row.
     /// - Throws: A `BreedError` if it is no JSON object, is past a limit or cannot be stored. Nothing has changed then.
     @discardableResult
-    public func create(_ record: Record) throws -> Row.ID {
-      let (list, value) = (try address.get(), try fields(of: record))
-      guard !view.isFull else { throw RecordListing.tooLarge }
-      let change = RecordChange(
-        kind: .create, list: list, rowID: UUID().uuidString, value: value, twinIDs: view.ids(ofRecordsLike: value))
-      try edit { try $0.add(change) }
-      return change.rowID
-    }
+    public func create(_ record: Record) throws -> Row.ID { try list.create(record) }
 
-    /// Changes a record. Only the fields that differ are sent. After a refusal, this sends the corrected change.
+    /// Changes a record. Only the fields that differ are sent. After a refusal or a conflict, this sends the corrected change.
     /// - Throws: What `change` throws; or a `BreedError` if there is no such row, or the change cannot be stored.
     public func update(_ id: Row.ID, _ change: (inout Record) throws -> Void) throws {
-      let row = try row(id)
-      var record = row.value
-      let old = try repository.coding().fields(of: record)
-      try change(&record)
-      var update = RecordChange(
-        kind: .update, list: try address.get(), rowID: id, serverID: row.serverID, value: try fields(of: record))
-      update.patch = update.value.changes(from: old)
-      guard !update.patch.isEmpty else { return }
-      if row.serverID == nil { update.twinIDs = view.ids(ofRecordsLike: update.value) }
-      try edit { try $0.add(update) }
+      try list.update(list.currentRow(id), change)
     }
+
+    /// For a form: changes the fields in which `draft` differs from `row`, as that was when the form opened.
+    /// - Throws: A `BreedError` if the record has been deleted, or the change cannot be stored.
+    public func update(_ row: Row, to draft: Record) throws { try list.update(row) { $0 = draft } }
 
     /// Deletes a record. Its row goes at once, and comes back with an error if the server refuses.
     /// - Throws: A `BreedError` if there is no such row, or the change cannot be stored.
-    public func delete(_ id: Row.ID) throws {
-      let row = try row(id)
-      let value = try repository.coding().fields(of: row.value)
-      let change = RecordChange(kind: .delete, list: try address.get(), rowID: id, serverID: row.serverID, value: value)
-      try edit { try $0.add(change) }
-    }
+    public func delete(_ id: Row.ID) throws { try list.delete(list.currentRow(id)) }
 
-    /// Sends the failed change of a row again. It does nothing for a row with no error.
+    /// Sends the failed change of a row again. After a conflict, that overwrites the server's value. It does nothing for a
+    /// row with no error.
     /// - Throws: A `BreedError` if there is no such row, or the store cannot be written.
-    public func retry(_ id: Row.ID) throws {
-      let key = try key(of: id)
-      try edit { try $0.retryChanges(with: key) }
-    }
+    public func retry(_ id: Row.ID) throws { try list.retry(list.currentRow(id)) }
 
     /// Gives up the unsent changes of a row with an error. The row then shows the server's record, or goes if there is none.
     /// - Throws: A `BreedError` if there is no such row, or the store cannot be written.
-    public func discard(_ id: Row.ID) throws {
-      let key = try key(of: id)
-      try edit(adds: false) { try $0.discardChanges(with: key) }
+    public func discard(_ id: Row.ID) throws { try list.discard(list.currentRow(id)) }
+
+    var loop: ReloadLoop { list.loop }
+    var byteCount: Int { list.byteCount }
+    var isInvalidated: Bool { list.isInvalidated }
+
+    func handle(_ change: RepositoryChange) { list.handle(change) }
+  }
+
+  /// One record of a REST backend, for a detail screen or a deep link.
+  ///
+  /// It shares the store with the lists above its path, so it opens offline if any of them has it, and shows their unsent changes.
+  @MainActor
+  public final class Record<Content: Codable & Sendable>: ObservedModel, Observable, ScreenModel {
+    let list: RecordList<Content>
+
+    init(_ list: RecordList<Content>) {
+      self.list = list
     }
 
-    var byteCount: Int { slot.shown?.body.count ?? 0 }
+    /// The record with its unsent changes; `nil` until it has been read, and once it is deleted.
+    public var row: RecordRow<Content>? { list.observedRows?.rows.first }
+    /// Why the record could not be loaded.
+    public var error: BreedError? { list.observed.error }
+    /// Whether a request for it is in flight.
+    public var isLoading: Bool { list.isLoading }
+    /// Whether the server may have a newer value than ``row``.
+    public var isStale: Bool { list.observed.isStale }
 
-    var isInvalidated: Bool { slot.isInvalidated }
+    /// For the view's `.task`: keeps the record current, and sends the account's changes, until the task is cancelled.
+    public func run() async { await list.run() }
 
-    func handle(_ change: RepositoryChange) {
-      switch change {
-      case .invalidated(let written) where endpoint?.overlaps(written) == true:
-        slot.invalidate()
-        loop.invalidate()
-        publish()
-      case .cleared:
-        slot = Self.slot(at: address, maxAge: maxAge, repository: repository)
-        view = RecordView(of: try? address.get(), coding: repository.coding())
-        version += 1
-        publish()
-        loop.interrupt()
-      case .state, .invalidated, .removedPhotos:
-        break
-      }
+    /// Reads the record even if it is fresh, and returns when that has succeeded or failed.
+    public func refresh() async { await list.refresh() }
+
+    /// Changes the record. Only the fields that differ are sent.
+    /// - Throws: What `change` throws; or a `BreedError` if there is no ``row``, or the change cannot be stored.
+    public func update(_ change: (inout Content) throws -> Void) throws {
+      try list.update(list.currentRow(nil), change)
     }
 
-    func recordQueueChanged() {
-      publish()
-      // A load in progress looks at the results when it ends.
-      if !loop.isLoading, loadError == nil, view.lacksResult { loop.invalidate() }
-    }
+    /// For a form: changes the fields in which `draft` differs from `row`, as that was when the form opened.
+    /// - Throws: A `BreedError` if the record has been deleted, or the change cannot be stored.
+    public func update(_ row: RecordRow<Content>, to draft: Content) throws { try list.update(row) { $0 = draft } }
 
-    private static func slot(
-      at address: Result<RecordListAddress, BreedError>, maxAge: Duration?, repository: BreedRepository
-    ) -> Slot<RecordRead<Record>> {
-      Slot { revalidates in
-        repository.loader(of: try address.get(), maxAge: revalidates ? .zero : maxAge, retries: true) {
-          RecordRead($0, coding: repository.coding())
-        }
-      }
-    }
+    /// Deletes the record. Its row goes at once, and comes back with an error if the server refuses.
+    /// - Throws: A `BreedError` if there is no ``row``, or the change cannot be stored.
+    public func delete() throws { try list.delete(list.currentRow(nil)) }
 
-    private func load(_ trigger: ReloadLoop.Trigger) async -> BreedError? {
-      slot.receive(trigger)
-      await slot.loadFromCache()
-      await publishWithLatestChanges()
-      if view.lacksResult { slot.receive(.refresh) }
-      if slot.needsLoad, !Task.isCancelled {
-        isLoading = true
-        await slot.download()
-        await publishWithLatestChanges()
-        isLoading = false
-      }
-      if let list = try? address.get(), !Task.isCancelled { await queue?.dropUsedResults(of: list) }
-      if slot.error == nil, slot.isInvalidated || view.lacksResult { loop.invalidate() }
-      return slot.error
-    }
+    /// Sends its failed change again.
+    /// - Throws: A `BreedError` if there is no ``row``, or the store cannot be written.
+    public func retry() throws { try list.retry(list.currentRow(nil)) }
 
-    /// A read may have the record of a create that another process has just sent.
-    private func publishWithLatestChanges() async {
-      do {
-        try await queue?.sender.reload()
-        publish()
-      } catch {
-        publish()
-        loadError = loadError ?? error as? BreedError
-      }
-    }
+    /// Gives up its failed change.
+    /// - Throws: A `BreedError` if there is no ``row``, or the store cannot be written.
+    public func discard() throws { try list.discard(list.currentRow(nil)) }
 
-    private func publish() {
-      let isOpen = repository.isOpen
-      if view.update(read: isOpen ? slot.shown : nil, from: isOpen ? queue : nil) { version += 1 }
-      isStale = slot.isStale || view.lacksResult
-      updatedAt = slot.shown?.receivedAt
-      loadError = slot.error
-    }
+    var loop: ReloadLoop { list.loop }
+    var byteCount: Int { list.byteCount }
+    var isInvalidated: Bool { list.isInvalidated }
 
-    /// A value that does not come back from its own JSON would have no row.
-    private func fields(of record: Record) throws -> RecordFields {
-      let coding = repository.coding()
-      let fields = try coding.fields(of: record)
-      do {
-        _ = try coding.decode(Record.self, from: fields, subject: "The record")
-      } catch {
-        throw BreedError(.invalidRequest, "The record does not decode from the JSON that it encodes to. \(error)")
-          .caused(by: error)
-      }
-      return fields
-    }
-
-    private func row(_ id: Row.ID) throws -> Row {
-      try repository.accountData.requireOpen()
-      guard let row = view.rows.first(where: { $0.id == id }) else { throw BreedError.unknownRow }
-      return row
-    }
-
-    private func key(of id: Row.ID) throws -> String { try row(id).serverID.map(address.get().rowID) ?? id }
-
-    private func edit(adds: Bool = true, _ change: (inout ActionQueue.Editor) throws -> Void) throws {
-      _ = try repository.accountData.requireStore()
-      try queue?.sender.edit(adds: adds, change)
-    }
+    func handle(_ change: RepositoryChange) { list.handle(change) }
   }
 }
-
-@available(iOS 17, macOS 14, tvOS 17, watchOS 10, *)
-extension BreedLibrary.Records.Row: Equatable where Record: Equatable {}

@@ -16,20 +16,20 @@ extension BreedLibrary {
   public var status: Status {
     let counts = activity.counts {
       // An open queue is counted as its model shows it, since the store may be a moment ahead of the rows.
-      let (queues, shown) = (queues.map(\.sender.queue), queues.flatMap(\.shownActions))
-      let others = (try? repository.accountData.counts(besides: queues)) ?? (pending: 0, failed: 0)
-      return (others.pending + shown.count(where: \.isWaiting), others.failed + shown.count { $0.error != nil })
+      let others =
+        (try? repository.accountData.counts(besides: queues.map(\.runner.sender.queue))) ?? (pending: 0, failed: 0)
+      return queues.map(\.counts).reduce(others) { ($0.pending + $1.pending, $0.failed + $1.failed) }
     }
     return Status(
       isOffline: reachability.isOffline,
-      needsSignIn: reachability.needsSignIn || queues.contains { $0.sender.error?.needsSignIn == true },
+      needsSignIn: reachability.needsSignIn || queues.contains { $0.runner.error?.needsSignIn == true },
       pendingCount: counts.pending, failedCount: counts.failed)
   }
 
   /// For a background task: sends the changes to records and the actions of the open outboxes, until each queue is empty or
   /// has to wait. It ignores the back-off, and never sleeps.
   public func flush() async {
-    for queue in queues { await queue.sender.flush() }
+    for queue in queues { await queue.runner.flush() }
   }
 
   /// Removes the account's favourites, the actions of its outboxes and its unsent changes. What is in flight is cancelled.
@@ -42,6 +42,6 @@ extension BreedLibrary {
 
   /// The queues that are open.
   var queues: [any QueueModel] {
-    (recordQueue.map { [$0] } ?? []) + registry.models.compactMap { $0 as? any QueueModel }
+    [recordQueue] + registry.models.compactMap { $0 as? any QueueModel }
   }
 }

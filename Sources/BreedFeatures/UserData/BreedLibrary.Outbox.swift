@@ -1,6 +1,13 @@
 import Observation
 import WebGroundwork
 
+/// An outbox, whatever the type of its actions.
+@MainActor
+private protocol OutboxPerformer: AnyObject, Sendable {
+  /// Returns false if the action does not decode.
+  func perform(_ stored: QueuedAction) async throws -> Bool
+}
+
 @available(iOS 17, macOS 14, tvOS 17, watchOS 10, *)
 extension BreedLibrary {
   /// A queue of writes that is kept on disk, so that they survive being offline and a restart.
@@ -8,7 +15,7 @@ extension BreedLibrary {
   /// Actions are performed in order, one at a time, by one sender, however many windows and processes run the outbox. A POST
   /// or a PATCH that may have arrived is sent again only after a read that could show it, or with its `Idempotency-Key`.
   @MainActor @Observable
-  public final class Outbox<Action: Codable>: ObservedModel, QueueModel, QueueSenderDelegate {
+  public final class Outbox<Action: Codable>: ObservedModel, QueueModel, OutboxPerformer {
     /// An action that failed in a way that waiting would not fix.
     public struct Failure: Identifiable {
       /// Stays the same for as long as the action is in the outbox.
@@ -22,30 +29,45 @@ extension BreedLibrary {
     /// Why the first pending action is waiting, as when the device is offline or the store cannot be written.
     public private(set) var error: BreedError?
 
-    let sender: QueueSender
+    let runner: QueueRunner
     @ObservationIgnored fileprivate var performAction: @MainActor (Action) async throws -> Void
     private let registry: ModelRegistry
     private let activity: QueueActivity
-    private var contents: ActionQueue.Contents
-    @ObservationIgnored private var revision: Int?
+    private let records: RecordQueue
+    /// Read by each view that reads the actions, and changed when they have.
+    private var version: Int = 0
+    /// Counts the updates that have been shown, so that a read which another has overtaken is not shown after it.
+    @ObservationIgnored private var updateCount: Int = 0
     /// The actions that have succeeded and are still in ``pending``.
     private var succeeded: [(action: QueuedAction, removal: Task<Void, Never>)] = []
     /// The actions that have been decoded so far; nil for one that cannot be.
     @ObservationIgnored private var decoded: [UUID: Action?] = [:]
+    /// The actions that have not failed, and do not decode.
     @ObservationIgnored private var unreadable: Set<UUID> = []
 
     fileprivate init(
       _ queue: ActionQueue, library: BreedLibrary, perform: @escaping @MainActor (Action) async throws -> Void
-    ) {
-      sender = QueueSender(queue, clock: library.repository.clock)
+    ) throws {
+      let owner = WeakList<any OutboxPerformer>()
+      let sender = QueueSender(outbox: queue, of: library.repository) {
+        try await owner.all.first?.perform($0) ?? false
+      }
+      runner = QueueRunner(sender, clock: library.repository.clock)
       performAction = perform
       registry = library.registry
       activity = library.activity
-      contents = queue.contents
-      sender.delegate = self
+      records = library.recordQueue
+      owner.add(self)
+      runner.model = self
+      takeIn(try sender.update(since: nil))
       // A view may be reading the status, which must not change while it is drawn.
       activity.forget()
       Task { [activity] in activity.note() }
+    }
+
+    private var contents: QueueContents {
+      _ = version
+      return runner.contents
     }
 
     /// The actions that the server's data may not show yet, oldest first, for a view to lay over that data.
@@ -56,7 +78,7 @@ extension BreedLibrary {
       let (done, inFlight) = (succeeded.map(\.action), contents.inFlight)
       let doneIDs = Set(done.map(\.id))
       let waiting = contents.actions.filter {
-        $0.isWaiting && !doneIDs.contains($0.id) && (!$0.progress.isReplaced || $0.id == inFlight)
+        $0.error == nil && !doneIDs.contains($0.id) && (!$0.progress.isReplaced || $0.id == inFlight)
       }
       return (done + waiting).compactMap(decode)
     }
@@ -75,7 +97,7 @@ extension BreedLibrary {
     ///
     /// While the network, the server or the login fails, the first action is retried after a back-off.
     public func run() async {
-      await sender.run()
+      await runner.run()
     }
 
     /// Adds an action, which is on the disk when this returns.
@@ -93,14 +115,7 @@ extension BreedLibrary {
         let message = "The action was not added, because it does not survive being encoded as JSON and decoded again."
         throw BreedError(.invalidRequest, message).caused(by: error)
       }
-      try sender.edit(adds: true) { editor in
-        if key != nil {
-          let inFlight = editor.inFlight
-          try editor.remove { $0.key == key && $0.id != inFlight }
-          if let inFlight { try editor.update(inFlight) { if $0.key == key { $0.progress.isReplaced = true } } }
-        }
-        try editor.append(new)
-      }
+      try runner.edit { try runner.sender.queue.add(new) }
     }
 
     /// Makes one failed action pending again, in its original place. It is sent even if it may have arrived before.
@@ -134,59 +149,76 @@ extension BreedLibrary {
       succeeded = []
     }
 
-    var shownActions: [QueuedAction] { contents.actions }
+    /// An action that no longer decodes counts as failed, since it waits for the person too.
+    var counts: (pending: Int, failed: Int) {
+      let failed = runner.contents.failedCount + unreadable.count
+      return (runner.contents.actions.count - failed, failed)
+    }
 
     func reloadNow() throws {
-      try sender.queue.reload()
-      queueChanged()
+      show(try runner.sender.update(since: runner.contents.revision))
     }
 
-    func selector() -> @Sendable ([QueuedAction]) -> QueuedAction? {
-      { [unreadable] in $0.first { $0.isWaiting && !unreadable.contains($0.id) } }
+    func reload() async throws {
+      let (count, sender, revision) = (updateCount, runner.sender, runner.contents.revision)
+      let update = try await offload { _ in try sender.update(since: revision) }
+      try count == updateCount ? show(update) : await reload()
     }
 
-    nonisolated func tidy(_ editor: inout ActionQueue.Editor, key: String?) throws {
-      try editor.remove(where: \.progress.isReplaced)
-    }
-
-    func perform(_ stored: QueuedAction, as attempt: ActionAttempt) async throws -> AttemptOutcome.Finish {
-      guard let action = decode(stored) else { return { _ in } }
-      try await attempt.run { try await performAction(action) }
-      keepPending(stored)
-      return { [id = stored.id] in try $0.remove { $0.id == id } }
-    }
-
-    func queueChanged() {
-      let current = sender.queue.contents
-      if exchange(&revision, with: current.revision) != current.revision { contents = current }
-      error = sender.error
+    func senderChanged() {
+      error = runner.error
       activity.note()
-      guard decoded.count > 2 * current.actions.count else { return }
-      let ids = Set(current.actions.map(\.id))
-      decoded = decoded.filter { ids.contains($0.key) }
+    }
+
+    fileprivate func perform(_ stored: QueuedAction) async throws -> Bool {
+      guard let action = decode(stored) else { return false }
+      try await performAction(action)
+      // The lists of records learn of the action's writes from the store.
+      try? records.catchUp()
+      keepPending(stored)
+      return true
+    }
+
+    private func show(_ update: QueueUpdate) {
+      updateCount += 1
+      let inFlight = runner.contents.inFlight
+      guard takeIn(update) || inFlight != runner.contents.inFlight || error != runner.error else { return }
+      version += 1
+      senderChanged()
+    }
+
+    /// Returns whether any action has changed.
+    @discardableResult
+    private func takeIn(_ update: QueueUpdate) -> Bool {
+      let (old, new) = runner.apply(update)
+      let current = Set(new.map(\.id))
+      for action in old {
+        unreadable.remove(action.id)
+        if !current.contains(action.id) { decoded[action.id] = nil }
+      }
+      for action in new where decode(action) == nil && action.error == nil { unreadable.insert(action.id) }
+      return !old.isEmpty || !new.isEmpty
     }
 
     private func decode(_ stored: QueuedAction) -> Action? {
       if let known = decoded[stored.id] { return known }
       let action = try? JSONDecoder().decode(Action.self, from: stored.body)
       decoded.updateValue(action, forKey: stored.id)
-      if action == nil { unreadable.insert(stored.id) }
+      if action == nil { runner.sender.skip(stored.id) }
       return action
     }
 
     private func retry(where isRetried: (UUID) -> Bool) throws {
-      try sender.edit(adds: true) { editor in
-        for action in editor.actions where action.error != nil && isRetried(action.id) {
-          try editor.update(action.id) { ($0.error, $0.progress) = (nil, QueuedAction.Progress()) }
-        }
-      }
+      try reloadNow()
+      let failed = runner.contents.actions.filter { $0.error != nil && isRetried($0.id) }
+      try runner.edit { try runner.sender.queue.retry(failed) }
     }
 
     /// It creates no file for an outbox that has nothing to remove.
     private func remove(where isRemoved: (QueuedAction) -> Bool) throws {
       try reloadNow()
-      guard contents.actions.contains(where: isRemoved) else { return }
-      try sender.edit(adds: false) { try $0.remove(where: isRemoved) }
+      let removed = runner.contents.actions.filter(isRemoved)
+      if !removed.isEmpty { try runner.edit { try runner.sender.queue.remove(removed) } }
     }
 
     /// Actions leave ``pending`` in order, or an earlier one would hide the effect of a later one.
@@ -199,6 +231,7 @@ extension BreedLibrary {
         await previous?.value
         for reload in reloads { try? await reload.value }
         succeeded.removeAll { $0.action.id == action.id }
+        decoded[action.id] = nil
       }
       succeeded.append((action, removal))
     }
@@ -236,7 +269,7 @@ extension BreedLibrary {
     for place: AnyHashable, perform: @escaping @MainActor (Action) async throws -> Void, open: () throws -> ActionQueue
   ) throws -> Outbox<Action> {
     let key: [AnyHashable] = [ObjectIdentifier(Action.self), place]
-    let outbox = try registry.model(for: key, retains: false) { Outbox(try open(), library: self, perform: perform) }
+    let outbox = try registry.model(for: key, retains: false) { try Outbox(open(), library: self, perform: perform) }
     outbox.performAction = perform
     return outbox
   }

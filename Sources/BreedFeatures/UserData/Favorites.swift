@@ -70,7 +70,7 @@ public final class Favorites: UserStoreObserver {
     try update { $0 = .empty }
   }
 
-  package nonisolated func userStoreChanged(by queue: ActionQueue?) {
+  package nonisolated func userStoreChanged() {
     Task { @MainActor in reload() }
   }
 

@@ -3,16 +3,20 @@ import Observation
 /// A model that sends a queue of the person's own data.
 @MainActor
 protocol QueueModel: ScreenModel {
-  var sender: QueueSender { get }
-  /// The queue's actions, as of the last change that the model has shown.
-  var shownActions: [QueuedAction] { get }
+  var runner: QueueRunner { get }
+  /// How many actions wait and how many have failed, as the model shows them.
+  var counts: (pending: Int, failed: Int) { get }
 
   /// Shows what the store holds now.
   func reloadNow() throws
+  /// The same, with the store read off the main actor.
+  func reload() async throws
+  /// Called when a round of sending has ended.
+  func senderChanged()
 }
 
 extension QueueModel {
-  var loop: ReloadLoop { sender.loop }
+  var loop: ReloadLoop { runner.loop }
   var byteCount: Int { 0 }
   var delaysRefresh: Bool { false }
 
@@ -32,9 +36,12 @@ final class QueueActivity {
     version += 1
   }
 
+  /// Makes the view that is being drawn depend on the queues.
+  func observe() { _ = version }
+
   /// Calls `count` once after each change, since a view reads the status each time that it is drawn.
   func counts(_ count: () -> (pending: Int, failed: Int)) -> (pending: Int, failed: Int) {
-    _ = version
+    observe()
     let counts = known ?? count()
     known = counts
     return counts

@@ -60,11 +60,6 @@ extension CacheStore {
     try await writeReplies(since: generation) { try keys.forEach(ReplyTable($0).remove) }
   }
 
-  /// When each of these replies was requested, by its key.
-  func requestDates(ofKeysStartingWith prefix: String, scope: String) async throws -> [String: Date] {
-    try await read { try ReplyTable($0).requestDates(ofKeysStartingWith: prefix, scope: scope) } ?? [:]
-  }
-
   /// Evicts replies until they fit in `limit` bytes. It does not wait for another process's lock.
   func shrinkReplies(to limit: Int) async throws {
     let generation = generation()

@@ -72,6 +72,7 @@ struct DetailTable {
   private static func detail(from value: SQLValue) throws -> Breed.Detail {
     switch value {
     case .integer(let integer): return integer.map(Breed.Detail.init) ?? .null
+    case .long(let integer): return Breed.Detail(Int(clamping: integer))
     case .text(let text): return text.map(Breed.Detail.init) ?? .null
     case .real(let real): return Breed.Detail(real)
     case .blob(let json):

@@ -42,11 +42,6 @@ struct ReplyTable {
     try database.rows("SELECT requested_at FROM reply WHERE key = ?", [.text(key)]) { $0.date(0) }.first
   }
 
-  func requestDates(ofKeysStartingWith prefix: String, scope: String) throws -> [String: Date] {
-    let sql = "SELECT key, requested_at FROM reply WHERE key BETWEEN ?1 AND ?1 || '~' AND scope = ?2"
-    return Dictionary(try database.rows(sql, [.text(prefix), .text(scope)]) { ($0.text(0) ?? "", $0.date(1)) }) { $1 }
-  }
-
   /// Stores a reply, after evicting others to keep all of them within `limit`.
   func save(_ reply: StoredReply, by owner: Owner, isPhoto: Bool, limit: Int) throws {
     try remove(reply.key)

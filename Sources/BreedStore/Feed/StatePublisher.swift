@@ -1,7 +1,6 @@
 import WebGroundwork
 
-/// Derives one feed's state from the cache and the last sync's outcome, and sends it to the streams. It also tells the
-/// repository's observers of that, and of every other change in the cache that concerns the repository.
+/// Derives one feed's state from the cache and the last sync's outcome, and sends it to the streams.
 final class StatePublisher: CacheObserver {
   private struct Facts {
     /// The sequence number of the snapshot that `feed` came from; zero until the cache has been read.
@@ -43,15 +42,16 @@ final class StatePublisher: CacheObserver {
   }
 
   let source: URL
-  let observers = WeakList<any RepositoryObserver>()
+  private let onChange: @Sendable () -> Void
   private let owner: Owner
   private let facts = Locked(Facts())
   /// The streams have their own lock to avoid a deadlock: a task that is being cancelled removes its stream while other
   /// threads wait to resume that task.
   private let streams = Locked<[UUID: AsyncStream<BreedState>.Continuation]>([:])
 
-  init(source: URL, owner: Owner) {
+  init(source: URL, owner: Owner, onChange: @escaping @Sendable () -> Void) {
     self.owner = owner
+    self.onChange = onChange
     self.source = source
   }
 
@@ -88,12 +88,7 @@ final class StatePublisher: CacheObserver {
       apply(FeedSnapshot(source: source, feed: kept.first { $0.catalog.source == source }, sequence: sequence))
     case .removedAll(let sequence), .removedAccount(owner.account, let sequence):
       update { $0 = Facts(sequence: sequence, published: $0.published, finalState: $0.finalState) }
-      announce(.cleared)
-    case .invalidated(let endpoint):
-      announce(.invalidated(endpoint))
-    case .removedPhotos:
-      announce(.removedPhotos)
-    case .saved, .removedAccount:
+    case .saved, .removedAccount, .invalidated, .removedPhotos:
       break
     }
   }
@@ -129,10 +124,6 @@ final class StatePublisher: CacheObserver {
     return !generation.isCurrent ? .idle : state
   }
 
-  func announce(_ change: RepositoryChange) {
-    for observer in observers.all { observer.repositoryChanged(change) }
-  }
-
   @discardableResult
   private func update(_ change: (inout Facts) -> Void) -> BreedState {
     let (state, isNew) = facts.withLock { facts in
@@ -143,7 +134,7 @@ final class StatePublisher: CacheObserver {
       for stream in streams.value.values { stream.yield(state) }
       return (state, true)
     }
-    if isNew { announce(.state) }
+    if isNew { onChange() }
     return state
   }
 }

@@ -22,7 +22,7 @@ extension BreedRepository {
     _ type: Value.Type, at path: Path, query: [String: String] = [:], maxAge: Duration? = nil,
     decoder: JSONDecoder? = nil
   ) async throws -> Fetched<Value> {
-    let url = try backend.url(for: path, query: query)
+    let url = try url(for: path, query: query)
     guard let attempt = ActionAttempt.running else {
       return try await loader(of: type, at: url, maxAge: maxAge, decoder: decoder).fetch()
     }
@@ -42,9 +42,9 @@ extension BreedRepository {
     try await fetch(type, at: path, query: query, maxAge: maxAge, decoder: decoder).value
   }
 
-  /// Resolves a path against the backend's URL.
+  /// Resolves a path against the backend's URL, and puts the server's ids in place of those of rows.
   package nonisolated func url(for path: Path, query: [String: String] = [:]) throws(BreedError) -> URL {
-    try backend.url(for: path, query: query)
+    try replacingRowIDs(in: backend.url(for: path, query: query))
   }
 
   package nonisolated func endpoint(at url: URL) -> Endpoint { Endpoint(url: url, scope: backend.account.scope) }

@@ -8,10 +8,11 @@ extension BreedRepository {
   ///
   /// Unless the method is GET, HEAD or OPTIONS, a request that may have reached the server invalidates the stored JSON as
   /// ``invalidate(_:)`` does, even if it fails.
-  /// - Throws: A `BreedError`, also for a status that is no success; or `CancellationError`.
+  /// - Throws: A `BreedError` or `CancellationError`. It throws for a status that is no success, and for a write whose
+  ///   reply is a web page, or is JSON that reports an error and has no id.
   @discardableResult
   public nonisolated func send(_ request: URLRequest) async throws -> (Data, HTTPURLResponse) {
-    let reply = try await reply(to: request)
+    let reply = try await reply(to: request, refusesReportedError: true)
     return (reply.body, reply.response)
   }
 
@@ -52,7 +53,8 @@ extension BreedRepository {
     json: (any Encodable & Sendable)? = nil,
     as type: Value.Type, decoder: JSONDecoder? = nil
   ) async throws -> Value {
-    let reply = try await reply(to: request(method, path, query: query, headers: headers, json: json))
+    let reply = try await reply(
+      to: request(method, path, query: query, headers: headers, json: json), refusesReportedError: false)
     let url = try backend.url(for: path)
     do {
       return try coding(with: decoder).decode(type, from: reply.json, at: url, in: reply)
@@ -68,8 +70,13 @@ extension BreedRepository {
   /// Paths are compared by whole segments, within one origin and scope. Invalidated JSON is not deleted: it is still
   /// returned offline, as stale.
   public nonisolated func invalidate(_ path: Path) async {
-    guard let url = try? backend.url(for: path) else { return }
-    await cacheStore.endWrite(cacheStore.beginWrite(to: endpoint(at: url)), mayHaveArrived: true)
+    guard let url = try? url(for: path) else { return }
+    await records.invalidate(endpoint(at: url))
+    await invalidateReplies(at: endpoint(at: url))
+  }
+
+  nonisolated func invalidateReplies(at endpoint: Endpoint) async {
+    await cacheStore.endWrite(cacheStore.beginWrite(to: endpoint), mayHaveArrived: true)
   }
 
   private nonisolated func request(
@@ -102,19 +109,39 @@ extension BreedRepository {
     return request
   }
 
-  private nonisolated func reply(to original: URLRequest) async throws -> Reply {
+  private nonisolated func reply(to original: URLRequest, refusesReportedError: Bool) async throws -> Reply {
     let attempt = ActionAttempt.running
     let isGet = original.httpMethod?.uppercased() ?? "GET" == "GET"
-    let request = try request(for: original, retries: isGet && attempt?.maySleep != false)
-    guard let attempt else { return try await original.isWrite ? write(request) : pipeline.send(request) }
+    let request = try request(for: replacingRowIDs(in: original), retries: isGet && attempt?.maySleep != false)
+    let endpoint = endpoint(at: request.url)
     guard original.isWrite else {
-      return try await attempt.read(endpoint(at: request.url)) { _ in try await pipeline.send(request) }
+      guard let attempt else { return try await pipeline.send(request) }
+      return try await attempt.read(endpoint) { _ in try await pipeline.send(request) }
     }
-    return try await attempt.write(request, with: self)
+    // Before the write, in case the app is killed, and after it, for a read that began in between.
+    await records.invalidate(endpoint)
+    let result: Result<Reply, any Error>
+    do {
+      let reply = if let attempt { try await attempt.write(request, with: self) } else { try await write(request) }
+      result = .success(reply)
+    } catch {
+      result = .failure(error)
+    }
+    if request.trace.value.mayHaveArrived { await records.invalidate(endpoint) }
+    let reply = try result.get()
+    let wantsPage = original.value(forHTTPHeaderField: "Accept")?.contains("html") == true
+    if let error = reply.webPageError, !wantsPage { throw error }
+    // A record may have a field such as `"status": "failed"`.
+    if refusesReportedError, let error = pipeline.reportedError(in: reply, to: request),
+      (try? JSON(parsing: reply.body))?.object?.value(for: "id") == nil
+    {
+      throw error
+    }
+    return reply
   }
 
   /// Sends a write, and invalidates each path that it may have reached.
-  nonisolated func write(_ request: Request, onReply: () -> Void = {}) async throws -> Reply {
+  nonisolated func write(_ request: Request) async throws -> Reply {
     // Nil once the request has ended, which at its deadline may be in the middle of a redirect.
     let writes = Locked<[PendingWrite]?>([await cacheStore.beginWrite(to: endpoint(at: request.url))])
     var request = request
@@ -125,7 +152,6 @@ extension BreedRepository {
     }
     let result: Result<Reply, any Error>
     do { result = .success(try await pipeline.send(request)) } catch { result = .failure(error) }
-    onReply()
     for write in writes.withLock({ $0.take() }) ?? [] {
       await cacheStore.endWrite(write, mayHaveArrived: request.trace.value.mayHaveArrived)
     }

@@ -57,6 +57,22 @@ package struct Photos: Sendable {
     return true
   }
 
+  /// Stores an image that the person has uploaded as the account's own photo at the server's link.
+  func keep(_ bytes: Data, asPhotoAt link: URL) async {
+    guard ImageFormat.isImage(bytes) else { return }
+    let (loader, now) = (loader(for: source(at: link)), backend.clock.now)
+    var resource = loader.resource
+    resource.generation = await cache.noting(resource.generation)
+    let reply = StoredReply(
+      key: resource.key, body: bytes, headers: StoredHeaders(text: ""), validators: nil,
+      freshness: Freshness(date: now, lifetime: resource.policy.defaultLifetime, staleWhileRevalidate: 0),
+      receivedAt: now,
+      requestedAt: Date(), endpoint: Endpoint(url: link, scope: backend.account.scope))
+    guard downloader.pipeline.isOpen, bytes.count <= options.photoCacheLimit else { return }
+    _ = try? await cache.saveReply(reply, of: resource, over: nil, isConfirmed: false, limit: options.photoCacheLimit)
+    _ = await loader.cached()
+  }
+
   /// Begins a load, in the cache's current generation. A prefetch waits behind other loads, and stays out of memory.
   package func loader(for source: PhotoSource, isPrefetch: Bool = false) -> ReplyLoader<Data> {
     let key = source.key

@@ -43,6 +43,16 @@ final class Database {
     return sqlite3_file_control(handle, "main", SQLITE_FCNTL_HAS_MOVED, &moved) == SQLITE_OK && moved != 0
   }
 
+  /// The counter in the file's header, which each commit changes. It is read through SQLite's own descriptor, with no lock.
+  var changeCounter: UInt32? {
+    var file: UnsafeMutablePointer<sqlite3_file>?
+    var counter: UInt32 = 0
+    guard sqlite3_file_control(handle, "main", SQLITE_FCNTL_FILE_POINTER, &file) == SQLITE_OK,
+      file?.pointee.pMethods?.pointee.xRead(file, &counter, 4, 24) == SQLITE_OK
+    else { return nil }
+    return counter
+  }
+
   /// Takes away others' access to a file that an earlier release created.
   func restrictToOwner() {
     if let path = unrestrictedPath.take() { chmod(path, 0o600) }

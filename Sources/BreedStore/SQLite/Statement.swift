@@ -7,6 +7,8 @@
 /// A value of one of SQLite's types. Nil is NULL.
 enum SQLValue {
   case integer(Int?)
+  /// For a number that may not fit in the 32-bit `Int` of watchOS.
+  case long(Int64)
   case real(Double)
   case text(String?)
   case blob(Data)
@@ -16,9 +18,9 @@ enum SQLValue {
 
   static func flag(_ flag: Bool) -> SQLValue { .integer(flag ? 1 : 0) }
 
-  static func json(_ value: (some Encodable)?) throws -> SQLValue {
-    .text(try value.map { String(decoding: try JSONEncoder().encode($0), as: UTF8.self) })
-  }
+  static func utf8(_ text: Data?) -> SQLValue { .text(text.map { String(decoding: $0, as: UTF8.self) }) }
+
+  static func json(_ value: (some Encodable)?) throws -> SQLValue { .utf8(try value.map(JSONEncoder().encode)) }
 
   /// A JSON array, or NULL if it would be empty.
   static func list(_ items: [String]) throws -> SQLValue { try .json(items.isEmpty ? nil : items) }
@@ -68,6 +70,8 @@ final class Statement {
     switch value {
     case .integer(let number?):
       return sqlite3_bind_int64(handle, index, Int64(number))
+    case .long(let number):
+      return sqlite3_bind_int64(handle, index, number)
     case .real(let number):
       return sqlite3_bind_double(handle, index, number)
     case .text(var text?):
@@ -107,6 +111,8 @@ struct Row {
     isNull(column) ? nil : Int(clamping: sqlite3_column_int64(handle, column))
   }
 
+  func long(_ column: Int32) -> Int64 { sqlite3_column_int64(handle, column) }
+
   func flag(_ column: Int32) -> Bool { sqlite3_column_int(handle, column) != 0 }
 
   func real(_ column: Int32) -> Double { sqlite3_column_double(handle, column) }
@@ -130,6 +136,8 @@ struct Row {
   }
 
   func list(_ column: Int32) throws -> [String] { try json(column) ?? [] }
+
+  func optionalData(_ column: Int32) -> Data? { isNull(column) ? nil : data(column) }
 
   func data(_ column: Int32) -> Data {
     sqlite3_column_blob(handle, column).map { Data(bytes: $0, count: Int(sqlite3_column_bytes(handle, column))) }

@@ -9,13 +9,19 @@ package final class AccountData: Sendable {
   }
 
   let account: Account
+  /// The same as `account.id`, which every transaction needs.
+  let accountID: String
   private let location: UserDataLocation?
+  private let cacheFolder: URL?
+  private let cacheListStore = Lazy<UserStore>()
   private let ownStore = Lazy<UserStore?>()
   private let opened = Locked<[Opened]>([])
   private let closure = Locked<BreedError?>(nil)
 
-  init(of account: Account, at location: UserDataLocation?) {
+  init(of account: Account, at location: UserDataLocation?, cacheFolder: URL? = nil) {
     self.account = account
+    accountID = account.id
+    self.cacheFolder = cacheFolder
     self.location = location
   }
 
@@ -27,6 +33,16 @@ package final class AccountData: Sendable {
     }
   }
 
+  /// Where the server's records are. A world with no place for the person's own data keeps them with its cache.
+  var recordStore: UserStore {
+    store
+      ?? cacheListStore.value {
+        let file = cacheFolder?.appending(path: CacheMarker.listFileName(of: account))
+        return file.flatMap { try? .at($0, legacy: nil) } ?? .inMemory()
+      }
+  }
+
+  @discardableResult
   package func requireStore() throws(BreedError) -> UserStore {
     if let store { return store }
     throw BreedError(
@@ -46,9 +62,6 @@ package final class AccountData: Sendable {
     return try open(ActionQueue(named: ActionQueue.fileOutboxName, in: .at(file, legacy: .outbox(account)), of: self))
   }
 
-  /// Nil if the world has no place for it. It has not been read yet.
-  package func recordChanges() -> ActionQueue? { store.map { ActionQueue(named: "records", in: $0, of: self) } }
-
   /// How many actions wait and how many have failed, in the account's store and in the files that have been opened.
   package func counts(besides queues: [ActionQueue] = []) throws -> (pending: Int, failed: Int) {
     let counts = try stores.flatMap { store in
@@ -62,9 +75,12 @@ package final class AccountData: Sendable {
   package func removeAll() throws {
     for store in stores where try store.read({ _ in true }) == true {
       try store.write { database in
-        try ActionTable.removeAll(of: account, onlyDone: false, in: database)
-        if store === self.store { try FavoriteTable(database).save(.empty) }
+        try ActionTable.removeAll(of: account, in: database)
+        guard store === self.store else { return }
+        try FavoriteTable(database).save(.empty)
+        try RecordTables(database).removeAllFiles()
       }
+      store.log.removeAll()
       store.queueObservers.notify()
       store.favoriteObservers.notify()
     }
@@ -81,15 +97,20 @@ package final class AccountData: Sendable {
     if let error = closure.value { throw error }
   }
 
-  /// Tells other processes of a sign-out, and removes what came from the server: cookies and the results of changes.
+  /// Tells other processes of a sign-out, and removes what came from the server: cookies and records.
   func recordSignOut() throws {
+    if store == nil { _ = try recordStore.read { try noteSignOuts(in: recordStore, $0) } }
     for store in stores {
       try store.write { database in
         try database.run(
-          "INSERT INTO sign_out VALUES (?, 1) ON CONFLICT DO UPDATE SET count = count + 1", [.text(account.id)])
-        try ActionTable.removeAll(of: account, onlyDone: true, in: database)
-        if store === self.store { try database.execute("DELETE FROM cookie") }
+          "INSERT INTO sign_out VALUES (?, 1) ON CONFLICT DO UPDATE SET count = count + 1", [.text(accountID)])
+        guard store === recordStore else { return }
+        try database.execute("DELETE FROM cookie; DELETE FROM key_spelling")
+        let editor = try ActionQueue.Editor(ActionTable(database, accountID: accountID, queue: ActionQueue.recordsName))
+        try RecordTransaction(editor, now: Date()).removeServerRecords()
+        try editor.finish()
       }
+      store.log.removeAll()
       store.queueObservers.notify()
     }
   }
@@ -109,7 +130,7 @@ package final class AccountData: Sendable {
   @discardableResult
   func noteSignOuts(in store: UserStore, _ database: Database?) throws -> Bool {
     let count =
-      try database?.rows("SELECT count FROM sign_out WHERE account = ?", [.text(account.id)]) { $0.integer(0) ?? 0 }
+      try database?.rows("SELECT count FROM sign_out WHERE account = ?", [.text(accountID)]) { $0.integer(0) ?? 0 }
       .first ?? 0
     return opened.withLock { opened in
       if let first = opened.first(where: { $0.store === store }) { return count > first.signOuts }
@@ -121,7 +142,7 @@ package final class AccountData: Sendable {
   private var stores: [UserStore] { [store].compactMap { $0 } + opened.value.map(\.store).filter { $0 !== store } }
 
   private func open(_ queue: ActionQueue) throws -> ActionQueue {
-    try queue.reload()
+    _ = try queue.read { _ in true }
     return queue
   }
 }

@@ -49,13 +49,14 @@ package enum LegacyFile: Sendable {
       try FavoriteTable(database).save(
         FavoriteList(favorites: favorites, feedNames: old.feedNames.map { ["": $0] } ?? [:]))
     case .outbox(let account):
-      let table = ActionTable(database, account: account, queue: ActionQueue.fileOutboxName)
+      let editor = try ActionQueue.Editor(
+        ActionTable(database, accountID: account.id, queue: ActionQueue.fileOutboxName))
       for entry in try Self.decode(Outbox.self, from: json).actions {
         var action = QueuedAction(id: entry.id, key: entry.key, body: entry.action.data)
         action.error = entry.error?.breedError
-        _ = try table.insert(action)
+        try editor.append(action)
       }
-      try table.save(QueueHeader(revision: 1))
+      try editor.finish()
     }
   }
 

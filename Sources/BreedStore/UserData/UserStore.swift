@@ -1,8 +1,8 @@
 import WebGroundwork
 
 package protocol UserStoreObserver: AnyObject, Sendable {
-  /// Called on any thread, after a change by this process. `queue` is the one that made it, if one did.
-  func userStoreChanged(by queue: ActionQueue?)
+  /// Called on any thread, after a change by this process.
+  func userStoreChanged()
 }
 
 /// One SQLite file of a person's own data. It cannot be fetched again, so a change is durable when its call returns, and
@@ -17,6 +17,7 @@ package final class UserStore: @unchecked Sendable {
 
   package let favoriteObservers = WeakList<any UserStoreObserver>()
   package let queueObservers = WeakList<any UserStoreObserver>()
+  let log = QueueLog()
   /// Nil in memory.
   private let file: UserStoreFile?
   private let lock = NSLock()
@@ -45,6 +46,15 @@ package final class UserStore: @unchecked Sendable {
   package static func inMemory() -> UserStore { UserStore(file: nil) }
 
   package var isOnDisk: Bool { file != nil }
+
+  /// A value that changes with each transaction that writes, in any process. It takes no lock on the file, so a running
+  /// app may poll it: iOS kills an app that is suspended while it has a lock in a shared folder.
+  package var changeCounter: UInt32? {
+    lock.withLock {
+      if let database, !database.hasMoved { return database.changeCounter }
+      return file?.exists == true ? UInt32.random(in: 0...UInt32.max) : nil
+    }
+  }
 
   /// Runs `body` in a read transaction. Returns nil, and creates nothing, if nothing has been stored yet.
   func read<Value>(_ body: (Database) throws -> Value?) throws -> Value? {
@@ -88,7 +98,7 @@ package final class UserStore: @unchecked Sendable {
       database = try file.open(creates: creates)
       return database
     } catch let fault as any CacheFault where !creates && [.diskFull, .cacheReadOnly].contains(fault.reason) {
-      // A JSON file that cannot be replaced is still read.
+      // A file of an earlier release that cannot be converted is still read.
       guard let copy = try? file.convertInMemory() else { throw fault }
       return copy
     }
@@ -104,7 +114,7 @@ package final class UserStore: @unchecked Sendable {
 }
 
 extension WeakList<any UserStoreObserver> {
-  func notify(of queue: ActionQueue? = nil) {
-    for observer in all { observer.userStoreChanged(by: queue) }
+  func notify() {
+    for observer in all { observer.userStoreChanged() }
   }
 }

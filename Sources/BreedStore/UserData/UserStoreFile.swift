@@ -18,6 +18,8 @@ struct UserStoreFile {
     self.legacy = legacy
   }
 
+  var exists: Bool { access(path, F_OK) == 0 }
+
   private var url: URL { URL(fileURLWithPath: path, isDirectory: false) }
   private var folder: CacheDirectory { CacheDirectory(url.deletingLastPathComponent()) }
   /// It has one name, and is written only under the folder's lock, so kills cannot make such files pile up.
@@ -34,12 +36,16 @@ struct UserStoreFile {
     let database = try Database(path: path, creates: false)
     // `EXTRA` also syncs the folder after the journal is deleted. On Apple platforms, only `fullfsync` flushes the drive.
     try database.execute("PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON")
-    try database.transaction(writes: false) { try UserSchema.check(database) }
+    try UserSchema.prepare(database)
     return database
   }
 
-  func convertInMemory() throws -> Database? {
-    try readStart() == Self.header ? nil : build(at: nil, from: Data(contentsOf: url))
+  /// For a file of an earlier release that cannot be written.
+  func convertInMemory() throws -> Database {
+    guard try readStart() == Self.header else { return try build(at: nil, from: Data(contentsOf: url)) }
+    let copy = try Database(path: path, creates: false).copyInMemory()
+    try UserSchema.prepare(copy)
+    return copy
   }
 
   /// Nil if there is no file.

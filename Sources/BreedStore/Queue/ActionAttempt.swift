@@ -2,19 +2,23 @@ import WebGroundwork
 
 /// One attempt at a queue's action. The repository's reads and writes inside it go through here, so that a write which may
 /// have arrived is not sent again blindly.
-package final class ActionAttempt: Sendable {
+final class ActionAttempt: Sendable {
+  /// Changes the stored action inside a transaction.
+  typealias Change = @Sendable (ActionQueue.Editor, inout QueuedAction) throws -> Void
+
   private struct State {
     /// This attempt's writes that may have had their effect.
     var writes: [NotedWrite] = []
     /// What it has read from the network.
     var reads: [Endpoint] = []
-    var repliedAt: Date?
-    var excuse: Excuse?
+    var correction: Change?
+    var letsOthersPass: Bool?
+    var diagnosis: Diagnosis?
     var isOver: Bool = false
   }
 
   /// Why the attempt's failure is not what its status suggests.
-  package enum Excuse: Sendable {
+  enum Diagnosis: Sendable {
     /// A 409 for a repeat with the same key: the first request is still running.
     case stillRunning
     /// The backend as a whole answers with a 5xx, so it says nothing about this action.
@@ -24,13 +28,13 @@ package final class ActionAttempt: Sendable {
   @TaskLocal private static var current: ActionAttempt?
 
   /// False in a flush, where a read is not retried.
-  package let maySleep: Bool
-  private let action: QueuedAction
+  let maySleep: Bool
+  let action: QueuedAction
   private let queue: ActionQueue
   private let sender: UUID
   private let state = Locked(State())
 
-  package init(at action: QueuedAction, in queue: ActionQueue, by sender: UUID, maySleep: Bool) {
+  init(at action: QueuedAction, in queue: ActionQueue, by sender: UUID, maySleep: Bool) {
     self.action = action
     self.queue = queue
     self.sender = sender
@@ -41,29 +45,39 @@ package final class ActionAttempt: Sendable {
   static var running: ActionAttempt? { current.flatMap { $0.state.value.isOver ? nil : $0 } }
 
   /// The writes of this attempt and of earlier ones that may have had their effect.
-  package var writes: [NotedWrite] { Array(Set(action.progress.writes + state.value.writes)) }
-  /// Whether one of those writes is this attempt's own.
-  package var hasWrittenItself: Bool { !state.value.writes.isEmpty }
-  package var excuse: Excuse? { state.value.excuse }
-  /// When its last write ended, on the system's clock.
-  package var repliedAt: Date? { state.value.repliedAt }
+  var writes: [NotedWrite] { Array(Set(action.progress.writes + state.value.writes)) }
+  var diagnosis: Diagnosis? { state.value.diagnosis }
+
+  /// What to change in the action if the attempt throws, in the transaction that stores its outcome.
+  var correction: Change? {
+    get { state.value.correction }
+    set { state.withLock { $0.correction = newValue } }
+  }
+
+  /// Whether the actions with other keys are sent while this one waits.
+  var letsOthersPass: Bool {
+    get { state.value.letsOthersPass ?? action.progress.letsOthersPass }
+    set { state.withLock { $0.letsOthersPass = newValue } }
+  }
 
   /// Runs an outbox's closure as this attempt.
-  @MainActor package func run(_ body: @MainActor () async throws -> Void) async throws {
+  @MainActor func run(_ body: @MainActor () async throws -> Bool) async throws -> Bool {
     defer { state.withLock { $0.isOver = true } }
-    try await Self.$current.withValue(self) { try await body() }
+    return try await Self.$current.withValue(self) { try await body() }
   }
 
   /// Changes the action in the store, and renews the claim. It fails once another sender has the claim, the action has been
   /// removed or the account has signed out.
-  package func update(_ change: @escaping @Sendable (inout QueuedAction) throws -> Void = { _ in }) async throws {
+  func update(_ change: Change? = nil) async throws {
     try await offload { [self] _ in
       try queue.edit(requiresSignIn: true) { editor in
-        guard editor.isClaimed(by: sender), editor.actions.contains(where: { $0.id == action.id }) else {
+        guard editor.header.isClaimed(by: sender), var stored = try editor.current(action) else {
           throw CancellationError()
         }
-        try editor.update(action.id, change)
-        editor.claim(action.id, for: sender)
+        editor.header.claim(action.id, for: sender)
+        guard let change else { return }
+        try change(editor, &stored)
+        try editor.save(stored)
       }
     }
   }
@@ -85,47 +99,40 @@ package final class ActionAttempt: Sendable {
   /// Sends an outbox's write. A PUT or a DELETE may simply be repeated.
   func write(_ request: Request, with repository: BreedRepository) async throws -> Reply {
     try await Self.$current.withValue(nil) {
-      let write = NotedWrite(request, at: repository.endpoint(at: request.url))
+      let endpoint = repository.endpoint(at: request.url)
+      let write = NotedWrite(request, at: endpoint)
       guard !["PUT", "DELETE"].contains(write.method) else {
         try await update()
         return try await repository.write(request)
       }
       let earlier = action.progress.writes.filter { $0.method == write.method && $0.path == write.path }
       let hasSameKey = write.key != nil && earlier.contains(write)
-      let hasRead = state.value.reads.contains(where: repository.endpoint(at: request.url).overlaps)
+      // The record above a list says nothing of what the list has, so only a read at the write's path or below it counts.
+      // The list above a record does show what a PATCH has done.
+      let hasRead = state.value.reads.contains { read in
+        read.overlaps(endpoint) && (write.method != "POST" || read.path.hasPrefix(endpoint.path))
+      }
       guard earlier.isEmpty || hasSameKey || hasRead else { throw try await unconfirmed(request, with: repository) }
       return try await send(request, with: repository)
     }
   }
 
-  /// Notes a write in the store, along with `change`, and then sends it. Returns the reply's body.
-  package func send(
-    _ request: URLRequest, with repository: BreedRepository,
-    noting change: @escaping @Sendable (inout QueuedAction) throws -> Void = { _ in }
-  ) async throws -> Data {
-    let request = try repository.request(for: request, retries: false)
-    return try await Self.$current.withValue(nil) { try await send(request, with: repository, noting: change).body }
-  }
-
-  private func send(
-    _ request: Request, with repository: BreedRepository,
-    noting change: @escaping @Sendable (inout QueuedAction) throws -> Void = { _ in }
-  ) async throws -> Reply {
+  /// Notes a write in the store, along with `change`, and then sends it.
+  func send(_ request: Request, with repository: BreedRepository, noting change: Change? = nil) async throws -> Reply {
     let write = NotedWrite(request, at: repository.endpoint(at: request.url))
-    try await update { action in
+    try await update { editor, action in
       if !action.progress.writes.contains(write) { action.progress.writes.append(write) }
-      try change(&action)
+      try change?(editor, &action)
     }
     do {
-      let reply = try await repository.write(request) { state.withLock { $0.repliedAt = Date() } }
+      let reply = try await repository.write(request)
       state.withLock { $0.writes.append(write) }
       return reply
     } catch {
-      let failure = error as? BreedError
       state.withLock { state in
-        if request.trace.value.mayHaveArrived, failure?.showsNoEffect != true { state.writes.append(write) }
-        if failure?.httpStatus == 409, write.key != nil, action.progress.writes.contains(write) {
-          state.excuse = .stillRunning
+        if request.mayHaveTakenEffect(despite: error) { state.writes.append(write) }
+        if (error as? BreedError)?.httpStatus == 409, write.key != nil, action.progress.writes.contains(write) {
+          state.diagnosis = .stillRunning
         }
       }
       throw error
@@ -150,7 +157,7 @@ package final class ActionAttempt: Sendable {
     } catch let error as BreedError where error.httpStatus ?? 0 >= 500 {
       // An endpoint that fails while the rest of the backend works would block the queue for good.
       if (try? await status(of: repository.backend.credentials.requestURL)) == nil {
-        state.withLock { $0.excuse = .outage }
+        state.withLock { $0.diagnosis = .outage }
       }
       throw error
     }
@@ -170,9 +177,14 @@ extension NotedWrite {
   }
 }
 
-extension BreedError {
-  /// Whether a write that reached a server was turned away before it could have any effect.
-  fileprivate var showsNoEffect: Bool {
-    isOfAuthorization || needsSignIn || httpStatus.map { $0 < 500 || $0 == 503 || $0 == 511 } == true
+extension Request {
+  /// Whether this write, which has failed, may still have changed the server's data. A proxy answers 503 also after the
+  /// server has done the work, so only one that asks for a pause rules that out.
+  func mayHaveTakenEffect(despite error: any Error) -> Bool {
+    guard trace.value.mayHaveArrived else { return false }
+    guard let error = error as? BreedError, !error.isOfAuthorization else { return !(error is BreedError) }
+    guard let status = error.httpStatus else { return error.reason != .rateLimited }
+    if status < 300 || status == 303 { return !error.isRefusal }
+    return status >= 500 && status != 511 && !(status == 503 && error.retryAfter != nil)
   }
 }

@@ -2,31 +2,33 @@ import WebGroundwork
 
 /// An action of an outbox, or a change to a record, as its queue stores it.
 package struct QueuedAction: Sendable, Identifiable, Equatable {
-  /// What the attempts so far have done.
+  /// What the attempts so far have done. It is stored as JSON, in which any key may be missing.
   package struct Progress: Sendable, Codable, Equatable {
     /// The POSTs and PATCHes that may have arrived.
-    package var writes: [NotedWrite] = []
-    package var serverErrorCount: Int = 0
+    var writes: [NotedWrite] = []
+    var serverErrorCount: Int = 0
     /// On the world's clock.
-    package var firstServerError: Date?
+    var firstServerError: Date?
     /// Whether a later action took its place while it was in flight.
-    package var isReplaced: Bool = false
-
-    package init() {}
+    package internal(set) var isReplaced: Bool = false
+    /// Whether the actions with other keys are sent while this one waits.
+    var letsOthersPass: Bool = false
   }
 
   package let id: UUID
   /// What it acts on: the key that an outbox replaces by, or a record.
-  package var key: String?
+  var key: String?
+  /// The key of an action that must succeed before this one is attempted.
+  var needs: String?
+  /// Whether it is a create that may have arrived, whose record a read has to look for.
+  var isInDoubt: Bool = false
   /// JSON.
   package var body: Data
   /// Set once it has failed in a way that waiting would not fix.
   package var error: BreedError?
   package var progress: Progress = Progress()
-  /// Whether it has succeeded, and is kept only for its result.
-  package var isDone: Bool = false
   /// Its row, which is also its place in the order.
-  var position: Int = 0
+  package internal(set) var position: Int = 0
 
   package init(id: UUID = UUID(), key: String?, body: Data) {
     self.id = id
@@ -34,33 +36,30 @@ package struct QueuedAction: Sendable, Identifiable, Equatable {
     self.body = body
   }
 
-  package var isWaiting: Bool { error == nil && !isDone }
+  /// Forgets the failure and the earlier attempts.
+  mutating func startAgain() {
+    (error, progress) = (nil, Progress())
+  }
+}
+
+extension QueuedAction.Progress {
+  package init(from decoder: any Decoder) throws {
+    let values = try decoder.container(keyedBy: CodingKeys.self)
+    writes = try values.decodeIfPresent([NotedWrite].self, forKey: .writes) ?? []
+    serverErrorCount = try values.decodeIfPresent(Int.self, forKey: .serverErrorCount) ?? 0
+    firstServerError = try values.decodeIfPresent(Date.self, forKey: .firstServerError)
+    isReplaced = try values.decodeIfPresent(Bool.self, forKey: .isReplaced) ?? false
+    letsOthersPass = try values.decodeIfPresent(Bool.self, forKey: .letsOthersPass) ?? false
+  }
 }
 
 /// A request that must not be sent again blindly. It has only digests, since a path may hold a secret.
-package struct NotedWrite: Sendable, Codable, Hashable {
+struct NotedWrite: Sendable, Codable, Hashable {
   let method: String
   /// The path of its `Endpoint`.
   let path: String
   /// A digest of its `Idempotency-Key`.
   let key: String?
-}
-
-/// The right to send a queue's actions. It is a row that expires and not a lock, because iOS kills an app that is
-/// suspended with a lock held.
-struct Claim: Sendable, Codable {
-  let sender: UUID
-  let process: pid_t
-  /// The action in flight.
-  let action: UUID
-  /// On the system's clock, since each process has its own world.
-  var renewedAt: Date
-}
-
-/// A queue's own row.
-struct QueueHeader: Sendable {
-  var revision: Int = 0
-  var claim: Claim?
 }
 
 /// The parts of a `BreedError` that survive a restart.

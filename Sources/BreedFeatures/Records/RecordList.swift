@@ -1,0 +1,222 @@
+import Observation
+import WebGroundwork
+
+/// The observable state behind a list of records, and behind one record, which is a list of one.
+@available(iOS 17, macOS 14, tvOS 17, watchOS 10, *)
+@MainActor @Observable
+final class RecordList<Record: Codable & Sendable>: RecordsModel {
+  /// Makes the loop read again after a back-off. It is never shown.
+  private static var lagging: BreedError { BreedError(.other, "The list lags behind a write.", isRetryable: true) }
+
+  private(set) var isLoading: Bool = false
+  private(set) var error: BreedError?
+  private(set) var isStale: Bool = false
+  private(set) var updatedAt: Date?
+  private(set) var isComplete: Bool = false
+  private(set) var hasMore: Bool
+
+  let loop: ReloadLoop
+  private let repository: BreedRepository
+  private let queue: RecordQueue
+  private let loader: ListLoader
+  /// A failure if the path is invalid.
+  private let content: Result<RecordRows<Record>, BreedError>
+  private let coding: JSONCoding
+  /// Read by each view that reads the rows, and changed when they have.
+  private var version: Int = 0
+  @ObservationIgnored private var isSubscribed: Bool = false
+  @ObservationIgnored private var loadError: BreedError?
+  /// Whether a load has found the stored list current.
+  @ObservationIgnored private var isValidated: Bool = false
+  @ObservationIgnored private var hasOpened: Bool = false
+  @ObservationIgnored private var wantsMore: Bool = false
+
+  init(
+    at address: Result<RecordAddress, BreedError>, maxAge: Duration?, repository: BreedRepository, queue: RecordQueue
+  ) {
+    self.repository = repository
+    self.queue = queue
+    let coding = (try? repository.coding(of: address.get())) ?? repository.coding()
+    self.coding = coding
+    content = address.map { RecordRows(at: $0, coding: coding) }
+    hasMore = (try? address.get().isOnDemand) ?? false
+    loader = ListLoader(repository, maxAge: maxAge)
+    loop = ReloadLoop(clock: repository.clock)
+    queue.models.add(self)
+  }
+
+  // MARK: What it shows
+
+  /// This model, once it has what the store holds. So a view's first frame already has the stored rows.
+  var observed: RecordList {
+    if !exchange(&isSubscribed, with: true) { try? queue.reloadNow() }
+    return self
+  }
+
+  var observedRows: RecordRows<Record>? {
+    _ = observed.version
+    return try? content.get()
+  }
+
+  var byteCount: Int { ((try? content.get().count) ?? 0) * 500 }
+
+  var isInvalidated: Bool { (try? content.get().status.isBehindWrite) ?? false }
+
+  var subscription: (cursor: ListUpdate.Cursor, decode: Decode)? {
+    guard isSubscribed, let rows = try? content.get() else { return nil }
+    let decode: Decode = { [weak self, coding] update in
+      let decoded = RecordRows<Record>.Decoded(update, coding: coding)
+      return { [weak self] pending, touched in self?.show(decoded, pending: pending, touched: touched) }
+    }
+    return (rows.cursor, decode)
+  }
+
+  func queueChanged() {
+    guard isSubscribed else { return }
+    publish()
+    // One read follows a run of writes. A load in progress looks again when it ends.
+    if isInvalidated, !queue.runner.isSending, !loop.isLoading, loadError == nil { loop.invalidate() }
+  }
+
+  func handle(_ change: RepositoryChange) {
+    guard case .cleared = change else { return }
+    (loadError, isValidated) = (nil, false)
+    loop.interrupt()
+    try? queue.reloadNow()
+  }
+
+  private func show(_ update: RecordRows<Record>.Decoded, pending: PendingChanges, touched: Set<RowID>) {
+    guard let rows = try? content.get() else { return }
+    let (wasLoaded, wasBelowUnsent) = (rows.isLoaded, rows.status.isBelowUnsent)
+    // No view has read the rows before their first update.
+    if rows.apply(update, pending: pending, touched: touched), wasLoaded || hasOpened { version += 1 }
+    if wasBelowUnsent, !rows.status.isBelowUnsent { loop.invalidate() }
+    queueChanged()
+  }
+
+  private func publish() {
+    guard let rows = try? content.get() else {
+      error = loadError
+      return
+    }
+    let status = rows.status
+    let isCurrent = isValidated || status.list.map { loader.isFresh($0, isOnDemand: rows.address.isOnDemand) } == true
+    error = loadError ?? queue.storeError ?? status.error ?? rows.error
+    updatedAt = status.completedAt
+    isComplete = status.completedAt != nil
+    isStale =
+      (status.hasBeenRead || (rows.count > 0 && !status.isBelowUnsent))
+      && (!isCurrent || loadError != nil || status.isBehindWrite || status.isUnsettled)
+  }
+
+  // MARK: Loading
+
+  func run() async {
+    async let _: Void = queue.runner.run()
+    await loop.run(load)
+  }
+
+  func refresh() async {
+    await loop.loadOnce(.refresh, load)
+  }
+
+  func loadMore() async {
+    guard hasMore else { return }
+    wantsMore = true
+    await loop.loadOnce(.resume, load)
+  }
+
+  private func load(_ trigger: ReloadLoop.Trigger) async -> BreedError? {
+    var isLagging = false
+    do {
+      let rows = try content.get()
+      isSubscribed = true
+      try await queue.reload()
+      guard !rows.status.isBelowUnsent else {
+        (loadError, hasMore) = (nil, false)
+        publish()
+        return nil
+      }
+      if !hasOpened { await open(rows.address) }
+      try await read(for: ListLoader.Reason(trigger), at: rows.address)
+      if exchange(&wantsMore, with: false) { try await read(for: .more, at: rows.address) }
+      isLagging = await loader.isLagging
+      (loadError, isValidated) = (nil, !isLagging)
+    } catch {
+      if !Task.isCancelled { loadError = error as? BreedError }
+    }
+    if (try? content.get().address.isOnDemand) == true { hasMore = await loader.hasMore ?? true }
+    try? await queue.reload()
+    isLoading = false
+    publish()
+    if loadError == nil, isInvalidated, !queue.runner.isSending { loop.invalidate() }
+    return loadError ?? (isLagging ? Self.lagging : nil)
+  }
+
+  private func read(for reason: ListLoader.Reason, at address: RecordAddress) async throws {
+    guard try await loader.plan(reason, at: address) else { return }
+    isLoading = true
+    try await loader.load()
+  }
+
+  /// A store that cannot be written still shows what it has.
+  private func open(_ address: RecordAddress) async {
+    hasOpened = true
+    try? await repository.importCachedList(at: address)
+    try? await queue.store.noteUse(of: address)
+  }
+
+  // MARK: Changes
+
+  /// The row as the store has it now. For nil, it is the only row.
+  func currentRow(_ id: String?) throws -> RecordRow<Record> {
+    let rows = try currentRows()
+    guard let row = id.map({ rows.row($0) }) ?? rows.rows.first else { throw BreedError.unknownRow }
+    return row
+  }
+
+  func create(_ record: Record) throws -> String {
+    let rows = try currentRows()
+    guard rows.address.isOnDemand || rows.count < RecordStore.countLimit else { throw RecordStore.tooLarge }
+    return try queue.runner.edit { try queue.store.create(record, in: rows.address, coding: coding) }
+  }
+
+  func update(_ row: RecordRow<Record>, _ change: (inout Record) throws -> Void) throws {
+    var record = row.value
+    try change(&record)
+    let address = try currentRows().address
+    try queue.runner.edit { try queue.store.update(row, to: record, in: address, coding: coding) }
+  }
+
+  func delete(_ row: RecordRow<Record>) throws {
+    let rows = try content.get()
+    try queue.runner.edit { try queue.store.delete(row, in: rows.address, hasOthers: rows.hasSentRow(besides: row)) }
+  }
+
+  func retry(_ row: RecordRow<Record>) throws {
+    try queue.runner.edit { try queue.store.retry(rowID: row.id) }
+  }
+
+  func discard(_ row: RecordRow<Record>) throws {
+    try queue.runner.edit { try queue.store.discard(rowID: row.id) }
+  }
+
+  private func currentRows() throws -> RecordRows<Record> {
+    let rows = try content.get()
+    try repository.accountData.requireOpen()
+    isSubscribed = true
+    try rows.isLoaded ? queue.catchUp() : queue.reloadNow()
+    return rows
+  }
+}
+
+extension ListLoader.Reason {
+  fileprivate init(_ trigger: ReloadLoop.Trigger) {
+    switch trigger {
+    case .resume: self = .resume
+    case .written: self = .write
+    case .ifStale: self = .appear
+    case .refresh: self = .refresh
+    }
+  }
+}

@@ -1,0 +1,28 @@
+/// What a person does to an outbox. Each is one transaction.
+extension ActionQueue {
+  /// Adds an action in place of those with its key. One that is in flight is dropped when its attempt ends.
+  package func add(_ new: QueuedAction) throws {
+    try edit(requiresSignIn: true) { editor in
+      for var old in try new.key.map(editor.table.actions(withKey:)) ?? [] {
+        old.progress.isReplaced = true
+        try old.id == editor.header.inFlight ? editor.save(old) : editor.remove(old)
+      }
+      try editor.requireRoom(for: new.body.count)
+      try editor.append(new)
+    }
+  }
+
+  /// Makes those of these actions wait again that have failed.
+  package func retry(_ actions: [QueuedAction]) throws {
+    try edit(requiresSignIn: true) { editor in
+      for var action in try actions.compactMap(editor.current) where action.error != nil {
+        action.startAgain()
+        try editor.save(action)
+      }
+    }
+  }
+
+  package func remove(_ actions: [QueuedAction]) throws {
+    try edit(requiresSignIn: false) { try actions.compactMap($0.current).forEach($0.remove) }
+  }
+}

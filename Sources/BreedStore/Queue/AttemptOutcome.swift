@@ -1,0 +1,99 @@
+import WebGroundwork
+
+/// How an attempt at an action has ended, and what that does to the action. Outboxes and records share this table.
+struct AttemptOutcome: Sendable {
+  /// Stores what an attempt has achieved. It gets the action as it is stored now, and usually removes it.
+  typealias Finish = @Sendable (ActionQueue.Editor, QueuedAction) throws -> Void
+
+  private enum Kind: Sendable {
+    case done(Finish)
+    case waits(BreedError?)
+    case failed(BreedError)
+  }
+
+  /// An action that always gets a server error is set aside after this many, over at least this long.
+  private static let serverErrorLimit: (count: Int, time: TimeInterval) = (10, 3600)
+
+  let action: QueuedAction
+  private let kind: Kind
+  private var progress: QueuedAction.Progress
+  private var correction: ActionAttempt.Change?
+
+  init(of action: QueuedAction, finish: @escaping Finish) {
+    self.action = action
+    kind = .done(finish)
+    progress = action.progress
+  }
+
+  /// `now` is on the world's clock.
+  init(of action: QueuedAction, thrown: any Error, in attempt: ActionAttempt, now: Date) {
+    self.action = action
+    progress = action.progress
+    progress.writes = attempt.writes
+    progress.letsOthersPass = attempt.letsOthersPass
+    correction = attempt.correction
+    guard !(thrown is CancellationError) else {
+      kind = .waits(Task.isCancelled ? nil : BreedError(.other, "The action was cancelled.", isRetryable: true))
+      return
+    }
+    let found = BreedError(wrappedIn: thrown)
+    let error =
+      thrown as? BreedError ?? (found ?? BreedError(.other, "The action failed: \(thrown)")).caused(by: thrown)
+    let isServerError = error.isServerError || (error.httpStatus == 409 && attempt.diagnosis == .stillRunning)
+    if Task.isCancelled {
+      kind = .waits(nil)
+    } else if found?.isUnrelatedToAction == true || Self.isOfDisk(thrown) {
+      kind = .waits(error)
+    } else if isServerError, attempt.diagnosis != .outage {
+      progress.serverErrorCount += 1
+      // A 503 says that the server will be back, so it never sets an action aside.
+      let first = error.httpStatus == 503 ? nil : min(progress.firstServerError ?? now, now)
+      progress.firstServerError = first
+      let limit = Self.serverErrorLimit
+      let isHopeless = progress.serverErrorCount >= limit.count && now.timeIntervalSince(first ?? now) >= limit.time
+      kind = isHopeless ? .failed(error) : .waits(error)
+    } else {
+      kind = error.isRetryable || isServerError ? .waits(error) : .failed(error)
+    }
+  }
+
+  /// Whether the action is to be attempted again later.
+  var waits: Bool {
+    if case .waits = kind { true } else { false }
+  }
+
+  /// Whether the later actions have to wait too.
+  var holdsQueue: Bool { waits && !progress.letsOthersPass }
+
+  /// Why it waits; nil if its sender was stopped.
+  var error: BreedError? {
+    if case .waits(let error) = kind { error } else { nil }
+  }
+
+  /// A success counts even if the sender has lost its claim. Any other outcome is then the new sender's to decide.
+  func apply(to editor: ActionQueue.Editor, isClaimed: Bool) throws {
+    guard var stored = try editor.current(action) else { return }
+    if case .done(let finish) = kind { return try finish(editor, stored) }
+    guard isClaimed else { return }
+    guard !stored.progress.isReplaced else { return try editor.remove(stored) }
+    stored.progress = progress
+    if case .failed(let error) = kind { stored.error = error }
+    try correction?(editor, &stored)
+    try editor.save(stored)
+  }
+
+  private static func isOfDisk(_ error: any Error) -> Bool {
+    (error as? CocoaError)?.code == .fileWriteOutOfSpace || (error as? POSIXError)?.code == .ENOSPC
+  }
+}
+
+extension BreedError {
+  /// Whether the server has failed, with a 5xx or with a web page in place of JSON.
+  var isServerError: Bool { reason == .serverError && !isUnrelatedToAction }
+
+  /// Whether the failure says nothing about the action, which then waits for as long as it takes.
+  var isUnrelatedToAction: Bool {
+    isOfNetwork || isOfAuthorization || needsSignIn || [.signedOut, .rateLimited].contains(reason)
+      || (httpStatus == 503 && retryAfter != nil) || (code == .storage && reason != .invalidRequest)
+  }
+}

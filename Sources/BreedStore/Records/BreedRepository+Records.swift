@@ -1,0 +1,90 @@
+import WebGroundwork
+
+extension BreedRepository {
+  /// The address of a list of records.
+  package nonisolated func address(
+    ofListAt path: Path, query: [String: String], itemPath: Path?, itemsAt: String?, paging: BreedFeed.Format.Paging?,
+    idKey: String, isOnDemand: Bool, conventions: Conventions?
+  ) throws(BreedError) -> RecordAddress {
+    RecordAddress(
+      link: try link(for: path, query: query), postLink: try link(for: path),
+      itemsLink: try link(for: itemPath ?? path),
+      itemsAt: itemsAt, paging: paging?.rule, idKey: idKey, isOnDemand: isOnDemand,
+      conventions: conventions ?? options.conventions)
+  }
+
+  /// The address of one record. It belongs to the list above it, under the last segment of its path.
+  package nonisolated func address(
+    ofRecordAt path: Path, query: [String: String], idKey: String, conventions: Conventions?
+  )
+    throws(BreedError) -> RecordAddress
+  {
+    let (own, conventions) = (try link(for: path), conventions ?? options.conventions)
+    let ownPath = own.prefix { $0 != "?" }
+    let slash = ownPath.hasSuffix("/") ? "/" : ""
+    let trimmed = ownPath.dropLast(slash.count)
+    var segment = trimmed.split(separator: "/").dropFirst(2).last.map(String.init) ?? ""
+    var items = trimmed.dropLast(segment.count + 1) + slash + own.dropFirst(ownPath.count)
+    if conventions.isPostgREST, let filter = URL(string: own)?.queryValue(idKey), filter.hasPrefix("eq.") {
+      (segment, items) = (String(filter.dropFirst(3)).asSegment, ownPath)
+    }
+    guard let id = segment.removingPercentEncoding, !id.isEmpty else {
+      throw BreedError(.invalidRequest, "The path of a record must end with its id, or with a name such as `me`.")
+    }
+    var address = RecordAddress(
+      link: "", postLink: String(items), itemsLink: String(items), segment: id, idKey: idKey, conventions: conventions)
+    address.link = try link(for: Path(verbatim: address.link(ofRecord: id)), query: query)
+    return address
+  }
+
+  /// The coding of the records at an address, which may have conventions of its own.
+  package nonisolated func coding(of address: RecordAddress) -> JSONCoding {
+    var coding = backend.coding
+    coding.keys = address.conventions.keys
+    return coding
+  }
+
+  /// Where a file is that the server names by a link, or by a path on its own host.
+  package nonisolated func link(toFile text: String) -> URL? {
+    URL(link: text, relativeTo: text.hasPrefix("/") ? backend.credentials.requestURL : nil).flatMap {
+      $0.isWebLink ? $0 : nil
+    }
+  }
+
+  /// Keeps the spellings of keys in the account's own file.
+  nonisolated func storeKeySpellings() {
+    guard accountData.store != nil else { return }
+    backend.coding.spellings.attach { [records] in
+      (try? records.readNow { try $0.tables.keySpellings() }) ?? [:]
+    } save: { [records] spellings in
+      try? records.write { try $0.tables.save(keySpellings: spellings) }
+    }
+  }
+
+  /// Returns the request with the server's ids in place of those of rows, in its URL and in a body of JSON.
+  nonisolated func replacingRowIDs(in original: URLRequest) throws -> URLRequest {
+    var request = original
+    request.url = try original.url.map(replacingRowIDs)
+    if let body = original.httpBody, body.range(of: Data("row~".utf8)) != nil,
+      (try? JSONScanner(of: body)) != nil, let json = try? JSON(parsing: body)
+    {
+      let replaced = try json.replacingRowIDs(by: records.requireServerID)
+      if replaced != json { request.httpBody = replaced.data }
+    }
+    return request
+  }
+
+  nonisolated func replacingRowIDs(in url: URL) throws(BreedError) -> URL {
+    let link = url.absoluteString
+    do {
+      let replaced = try link.replacingRowIDs(by: records.requireServerID)
+      return replaced == link ? url : URL(string: replaced) ?? url
+    } catch {
+      throw error as? BreedError ?? .unknownReference
+    }
+  }
+
+  private nonisolated func link(for path: Path, query: [String: String] = [:]) throws(BreedError) -> String {
+    records.secrets.hiding(in: String(try backend.url(for: path, query: query).absoluteString.prefix { $0 != "#" }))
+  }
+}

@@ -1,0 +1,61 @@
+import WebGroundwork
+
+/// Keeps the credentials in a list's query out of the store. They are known again once the app opens that list.
+struct LinkSecrets: Sendable {
+  /// With a scope, a token does not say whose the records are, so a list stays the same when its token is renewed.
+  let isScoped: Bool
+  private let values = Locked<[String: String]>([:])
+
+  /// The error for a change whose list has not been opened since the launch.
+  static let unknown: BreedError = BreedError(
+    .invalidRequest,
+    "The list's query has a credential, which is not stored. The change waits until that list is opened.",
+    isRetryable: true)
+
+  /// Returns the link with a placeholder for each credential.
+  func hiding(in link: String) -> String {
+    mappingQuery(of: link) { name, value in
+      // A short value under such a name is an id or a word.
+      guard NameSensitivity(of: name) != .ordinary, isToken(name) || value.utf8.count >= 8, RowID.all(in: value).isEmpty
+      else { return value }
+      let exact = NameSensitivity.placeholder + "-" + String(Digest.of(value) >> 32, radix: 16)
+      let placeholder = isScoped && isToken(name) ? NameSensitivity.placeholder : exact
+      values.withLock { $0[key(of: name, placeholder, in: link)] = value }
+      return placeholder
+    }
+  }
+
+  func restoring(in link: String) throws(BreedError) -> String {
+    guard link.contains(NameSensitivity.placeholder) else { return link }
+    var isWhole = true
+    let restored = mappingQuery(of: link) { name, value in
+      guard value.hasPrefix(NameSensitivity.placeholder), NameSensitivity(of: name) != .ordinary else { return value }
+      let known = values.withLock {
+        $0[key(of: name, value, in: link)] ?? $0[key(of: name, NameSensitivity.placeholder, in: link)]
+      }
+      if known == nil { isWhole = false }
+      return known ?? value
+    }
+    guard isWhole else { throw Self.unknown }
+    return restored
+  }
+
+  /// A `session_id` may also choose the records, as the sessions of a conference do.
+  private func isToken(_ name: String) -> Bool {
+    NameSensitivity(of: name) == .credential && !name.looseKey.hasSuffix("id")
+  }
+
+  /// A credential is restored only for its own origin.
+  private func key(of name: String, _ placeholder: String, in link: String) -> String {
+    "\(URL(string: link)?.origin ?? "") \(name) \(placeholder)"
+  }
+
+  private func mappingQuery(of link: String, _ transform: (_ name: String, _ value: String) -> String) -> String {
+    guard let mark = link.firstIndex(of: "?") else { return link }
+    let items = link[mark...].dropFirst().split(separator: "&").map { item -> String in
+      let (name, value) = String(item).keyAndValue
+      return value.isEmpty ? String(item) : name + "=" + transform(name.removingPercentEncoding ?? name, value)
+    }
+    return link[...mark] + items.joined(separator: "&")
+  }
+}

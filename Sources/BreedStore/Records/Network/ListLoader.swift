@@ -1,0 +1,113 @@
+import WebGroundwork
+
+/// Decides how much of a list its model has to read, and keeps a read that has failed so that it can be continued.
+package actor ListLoader {
+  /// Why a load is wanted.
+  package enum Reason: Sendable {
+    /// To continue with what is unfinished.
+    case resume
+    /// A record of its kind has been written, or `send` has invalidated it.
+    case write
+    /// Its screen has appeared, or the app has come back.
+    case appear
+    case refresh
+    /// The person has scrolled to the end.
+    case more
+  }
+
+  /// For how long the later pages are fresh if the app does not say.
+  private static let standardMaxAge: Duration = .seconds(300)
+
+  private let repository: BreedRepository
+  private let maxAge: Duration?
+  /// The read to run next.
+  private var planned: (read: ListRead, extent: ListRead.Extent)?
+  /// For a list on demand, the read that the next page continues.
+  private var paged: ListRead?
+  /// Whether the last read was behind a write, so that the list is to be read again.
+  package private(set) var isLagging: Bool = false
+
+  package init(_ repository: BreedRepository, maxAge: Duration?) {
+    self.repository = repository
+    self.maxAge = maxAge
+  }
+
+  /// Whether a list on demand has another page; nil until its first has come.
+  package var hasMore: Bool? {
+    get async { await paged?.progress.map { !$0.hasEnded } }
+  }
+
+  /// Plans a load, and returns whether there is anything to read.
+  package func plan(_ reason: Reason, at address: RecordAddress) async throws -> Bool {
+    let stored = try await repository.records.list(at: address)
+    let endpoint = RecordEndpoint(address: address, repository: repository)
+    if reason == .refresh || planned?.read.endpoint.address != address { planned = nil }
+    if let (read, extent) = planned, extent != .more, await !read.isResumable { planned = (ListRead(endpoint), extent) }
+    if paged?.endpoint.address != address { paged = nil }
+    let extent = extent(for: reason, of: stored, isOnDemand: address.isOnDemand)
+    if reason == .more, planned == nil {
+      paged = paged ?? ListRead(endpoint)
+      planned = await hasMore == false ? nil : paged.map { ($0, .more) }
+    } else if let extent, planned == nil || (extent == .whole && planned?.extent != .whole) {
+      let read = ListRead(endpoint, dropsLaterPages: address.isOnDemand && reason == .refresh)
+      planned = (read, address.isOnDemand ? .firstPage : extent)
+      if address.isOnDemand, extent == .whole || paged == nil { paged = read }
+    }
+    return planned != nil
+  }
+
+  /// Runs what was planned.
+  /// - Throws: A `BreedError`, or `CancellationError`.
+  package func load() async throws {
+    guard let (read, extent) = planned else { return }
+    let start = try await repository.records.list(at: read.endpoint.address).revision
+    do {
+      try await read.run(extent, retries: true)
+      (planned, isLagging) = (nil, await read.progress?.isLagging == true)
+    } catch let error as BreedError where !error.isRetryable && !error.isUnrelatedToAction {
+      planned = nil
+      guard error.isRefusal, await read.progress == nil else { throw error }
+      // What the server no longer gives to this person is no longer shown.
+      let stamp = ReadStamp(number: start, date: repository.clock.now)
+      try await repository.records.removeRefused(read.endpoint.address, isGone: error.reason == .notFound, stamp: stamp)
+      throw error
+    } catch is CancellationError where !Task.isCancelled {
+      // The records have been removed meanwhile, and with them the pages of this read.
+      (planned, paged) = (nil, nil)
+    }
+  }
+
+  /// Whether the stored list needs no request when its screen appears.
+  package nonisolated func isFresh(_ list: StoredList, isOnDemand: Bool) -> Bool {
+    maxAge != nil && !isOld(list, isOnDemand: isOnDemand)
+  }
+
+  private func extent(for reason: Reason, of stored: RecordStore.ListSummary, isOnDemand: Bool) -> ListRead.Extent? {
+    guard reason != .refresh, let list = stored.list else { return reason == .resume || reason == .more ? nil : .whole }
+    let needsFirstPage = stored.lastWrite > list.state.firstPageNumber
+    switch reason {
+    case .appear where isOld(list, isOnDemand: isOnDemand), .write where list.isInvalidated(isOnDemand: isOnDemand):
+      return .whole
+    case .write where list.state.readAt == nil:
+      return .whole
+    case .appear where maxAge == nil || needsFirstPage, .write where needsFirstPage:
+      return .firstPage
+    default:
+      return isLagging && reason != .more ? .short : nil
+    }
+  }
+
+  private nonisolated func isOld(_ list: StoredList, isOnDemand: Bool) -> Bool {
+    let date = isOnDemand ? list.state.readAt : list.state.completedAt
+    return !repository.clock.now.isWithin((maxAge ?? Self.standardMaxAge).bounded.timeInterval, after: date)
+      || list.isInvalidated(isOnDemand: isOnDemand) || list.state.isUnsettled
+      || list.state.language != repository.options.language
+  }
+}
+
+extension StoredList {
+  /// Whether `send` or `invalidate` has touched it since its last read began.
+  func isInvalidated(isOnDemand: Bool) -> Bool {
+    invalidated > (isOnDemand ? state.firstPageNumber : state.completedNumber)
+  }
+}

@@ -1,0 +1,63 @@
+import WebGroundwork
+
+/// A record's fields and files as `multipart/form-data`.
+struct MultipartBody {
+  struct File: Sendable {
+    let key: String
+    let name: String
+    let bytes: Data
+  }
+
+  private static let types: [String: String] = [
+    "jpg": "image/jpeg", "jpeg": "image/jpeg", "png": "image/png", "gif": "image/gif", "webp": "image/webp",
+    "heic": "image/heic", "pdf": "application/pdf", "txt": "text/plain", "csv": "text/csv", "m4a": "audio/mp4",
+    "mp3": "audio/mpeg", "mp4": "video/mp4", "mov": "video/quicktime",
+  ]
+
+  private let boundary: String = "breeds-" + UUID().uuidString
+  private(set) var data: Data
+
+  /// With a wrapper, the parts are named as in `note[photo]`. `method` is sent as the part `_method`.
+  init(_ fields: RecordFields, files: [File], wrapper: String?, method: String?) {
+    data = Data(capacity: files.reduce(fields.data.count + 4096) { $0 + $1.bytes.count })
+    func name(_ key: String) -> String { wrapper.map { "\($0)[\(key)]" } ?? key }
+    if let method { add(.text(method), named: "_method", nests: false) }
+    for (key, value) in fields.sorted(by: { $0.key < $1.key }) where !files.contains(where: { $0.key == key }) {
+      add(value, named: name(key), nests: wrapper != nil)
+    }
+    for file in files {
+      let type = Self.types[file.name.split(separator: ".").last?.lowercased() ?? ""] ?? "application/octet-stream"
+      // With no name, a server takes the part for a text.
+      let fileName = Self.escaped(file.name.isEmpty ? "file" : file.name)
+      add(file.bytes, named: name(file.key), rest: "; filename=\"\(fileName)\"\r\nContent-Type: \(type)")
+    }
+    data += "--\(boundary)--\r\n".utf8
+  }
+
+  var contentType: String { "multipart/form-data; boundary=\(boundary)" }
+
+  /// Rails reads brackets in a name. Django reads an object as JSON, and a list as repeated parts.
+  private mutating func add(_ value: JSON, named name: String, nests: Bool) {
+    if let items = value.list, nests || items.allSatisfy({ $0.plainText != nil }) {
+      for item in items { add(item, named: nests ? name + "[]" : name, nests: nests) }
+    } else if let members = value.object, nests {
+      for (key, member) in members.sorted(by: { $0.key < $1.key }) {
+        add(member, named: "\(name)[\(key)]", nests: true)
+      }
+    } else {
+      add(value == .null ? Data() : value.plainText.map { Data($0.utf8) } ?? value.data, named: name, rest: "")
+    }
+  }
+
+  private mutating func add(_ bytes: Data, named name: String, rest: String) {
+    data += "--\(boundary)\r\nContent-Disposition: form-data; name=\"\(Self.escaped(name))\"\(rest)\r\n\r\n".utf8
+    data.append(bytes)
+    data += "\r\n".utf8
+  }
+
+  /// Escapes what could end a quoted text or a header, as browsers do.
+  private static func escaped(_ name: String) -> String {
+    let unsafe = CharacterSet(charactersIn: "\"\\/").union(.controlCharacters)
+    return name.unicodeScalars.map { unsafe.contains($0) ? String($0).asSegment : String($0) }.joined()
+  }
+}

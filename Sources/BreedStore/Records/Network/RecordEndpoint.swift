@@ -1,0 +1,206 @@
+import WebGroundwork
+
+/// The requests for one list of records, or for one record. It is the only code that knows a backend's URLs, methods and
+/// bodies, and with ``WriteReply``, its replies.
+struct RecordEndpoint: Sendable {
+  /// One reply to a read.
+  struct Page: Sendable {
+    var records: [ServerRecord] = []
+    /// How many items it has, with those that have no id.
+    var count: Int = 1
+    /// Nil for one record.
+    var hints: PagingHints?
+    /// The URL that answered.
+    var url: URL?
+    /// For how many seconds a cache has held it.
+    var age: TimeInterval = 0
+    var etag: String?
+    /// The record as it came, for one that was read at its own URL.
+    var fields: RecordFields? { records.first?.fields }
+  }
+
+  /// The slowest upload that still meets its deadline, in bytes a second.
+  private static let slowestUpload: Int = 20_000
+
+  let address: RecordAddress
+  let repository: BreedRepository
+
+  private var conventions: BreedRepository.Conventions { address.conventions }
+
+  func url(_ link: String) throws(BreedError) -> URL {
+    guard RowID.all(in: link).isEmpty else { throw .unknownReference }
+    guard let url = URL(string: try repository.records.secrets.restoring(in: link)) else {
+      throw BreedError(.invalidRequest, "The address of the records is not a URL.")
+    }
+    return url
+  }
+
+  // MARK: Reads
+
+  /// `bypassesCaches` is for a read soon after a write.
+  func page(at url: URL, retries: Bool, bypassesCaches: Bool) async throws -> Page {
+    let repository = repository
+    var request = repository.backend.request(
+      for: url, retry: retries ? repository.options.retry : .off, since: repository.generation)
+    request.credentials = request.credentials.alsoHiding(Credentials(in: try self.url(address.link), apiKey: nil))
+    request.forbiddenMeansSignIn = conventions.forbiddenMeansSignIn
+    if bypassesCaches { request.headers["Cache-Control"] = "no-cache" }
+    let reply = try await repository.pipeline.send(request)
+    guard request.isCurrent() else { throw CancellationError() }
+    if let error = reply.webPageError { throw error }
+    return try await offload { [request] _ in
+      var page = try address.segment == nil ? list(in: reply, to: request) : record(in: reply, to: request)
+      (page.url, page.etag) = (reply.url, reply.header("ETag"))
+      page.age = reply.header("Age").flatMap { UInt32($0) }.map(TimeInterval.init) ?? 0
+      return page
+    }
+  }
+
+  /// The fields as they may be stored. A server may repeat the person's token in a record.
+  func hidingCredentials(in fields: RecordFields) -> RecordFields {
+    let scrubber = repository.backend.credentials.scrubber
+    return scrubber.matches(json: fields.data) ? fields.redacted(by: scrubber) : fields
+  }
+
+  private func list(in reply: Reply, to request: Request) throws -> Page {
+    // The records keep the server's keys, whatever the app's decoder would make of them.
+    var coding = repository.backend.coding
+    coding.decoder = nil
+    let list = try ListPage<JSON>(reply.json, at: request.url, itemsAt: address.itemsAt, coding: coding, isNew: true)
+    guard list.count <= RecordStore.countLimit else { throw RecordStore.tooLarge }
+    let scrubber = request.credentials.scrubber
+    let hasSecret = scrubber.matches(json: reply.body)
+    let records = list.items.compactMap(\.object).compactMap { fields -> ServerRecord? in
+      guard let id = address.id(of: fields), let segment = id.scalarText else { return nil }
+      return ServerRecord(
+        segment: segment, serverID: id, fields: fields, json: (hasSecret ? fields.redacted(by: scrubber) : fields).data)
+    }
+    return Page(records: records, count: list.count, hints: list.layout.hints(header: reply.header))
+  }
+
+  private func record(in reply: Reply, to request: Request) throws -> Page {
+    try JSONScanner(of: reply.json, subject: "reply")
+    let json = try? JSON(parsing: reply.json)
+    if conventions.isPostgREST, json == .list([]) { throw BreedError.noRow(at: request.url) }
+    let objects = WriteReply.objects(in: json)
+    let segment = address.segment ?? ""
+    // A record such as `me` has another id than the end of its URL, or none.
+    let inner = objects.dropFirst().filter { address.id(of: $0) != nil }
+    let top = objects.first.flatMap { top -> RecordFields? in
+      let isWrapper = top.allSatisfy { $1.object != nil || WriteReply.isAcknowledgement(key: $0) }
+      guard address.id(of: top) == nil, isWrapper else { return top }
+      return inner.count == 1 ? inner[0] : (conventions.wrapper.flatMap { top[$0] } ?? top["data"])?.object ?? top
+    }
+    let found = objects.first { address.id(of: $0)?.scalarText == segment } ?? top
+    if found.flatMap(address.id) == nil, let error = repository.pipeline.reportedError(in: reply, to: request) {
+      throw error
+    }
+    guard let fields = found else {
+      throw BreedError(.malformedFeed, "What \(request.url.serverName ?? "the server") sent is not one record.")
+    }
+    let stored = hidingCredentials(in: fields).data
+    return Page(records: [
+      ServerRecord(segment: segment, serverID: address.id(of: fields), fields: fields, json: stored)
+    ])
+  }
+
+  // MARK: Writes
+
+  /// The body of a write.
+  struct Body: Sendable {
+    var fields: RecordFields
+    /// With any, it is sent as multipart.
+    var files: [MultipartBody.File] = []
+    /// Whether to send it as a POST that names its method, since PHP reads no other multipart request.
+    var spoofsMethod: Bool = false
+  }
+
+  func create(_ body: Body, key: UUID) throws -> Request {
+    try write("POST", to: address.postLink, body: body, headers: ["Idempotency-Key": "\"\(key)\""])
+  }
+
+  func update(_ segment: String, body: Body, usesPut: Bool, etag: String?) throws -> Request {
+    let method = usesPut || conventions.updates == .putChangedFields ? "PUT" : "PATCH"
+    return try write(method, to: address.link(ofRecord: segment), body: body, headers: ["If-Match": etag])
+  }
+
+  func delete(_ segment: String, etag: String?) throws -> Request {
+    try write("DELETE", to: address.link(ofRecord: segment), body: nil, headers: ["If-Match": etag])
+  }
+
+  /// The fields that an update sends. Its edits are laid over the server's own JSON, which keeps what the app does not know.
+  func fields(for edits: [FieldEdit], of change: RecordChange, over server: RecordFields?, usesPut: Bool)
+    -> RecordFields
+  {
+    let edited = Set(edits.map(\.key))
+    let own = change.value.spelled(as: server ?? [:])
+    let whole = own.filter { server == nil || edited.contains($0.key) }.merging(server ?? [:]) { $1 }.applying(edits)
+    let fields = conventions.updates == .allFields ? own.merging(whole) { $1 } : whole
+    return fields.filter { key, _ in
+      guard !edited.contains(key) else { return true }
+      guard !change.fileKeys.contains(where: key.isSpelling) else { return false }
+      return usesPut || (conventions.updates == .allFields && own[key] != nil)
+    }
+  }
+
+  private func write(_ method: String, to link: String, body: Body?, headers: [String: String?]) throws -> Request {
+    var original = URLRequest(url: try url(link))
+    original.httpMethod = body?.spoofsMethod == true ? "POST" : method
+    for (name, value) in headers { original.setValue(value, forHTTPHeaderField: name) }
+    if conventions.isPostgREST { original.setValue("return=representation", forHTTPHeaderField: "Prefer") }
+    if let body, !body.files.isEmpty {
+      let multipart = MultipartBody(
+        body.fields, files: body.files, wrapper: conventions.wrapper, method: body.spoofsMethod ? method : nil)
+      original.httpBody = multipart.data
+      original.setValue(multipart.contentType, forHTTPHeaderField: "Content-Type")
+    } else if let fields = body?.fields {
+      original.httpBody = (conventions.wrapper.map { [$0: JSON.object(fields)] } ?? fields).data
+      original.setValue("application/json", forHTTPHeaderField: "Content-Type")
+    }
+    var request = try repository.request(for: original, retries: false)
+    request.forbiddenMeansSignIn = conventions.forbiddenMeansSignIn
+    if body?.files.isEmpty == false {
+      let limit = repository.options.timeout.bounded + .seconds((original.httpBody?.count ?? 0) / Self.slowestUpload)
+      request.deadline = repository.clock.deadline(limit, for: "The reply to the upload")
+    }
+    return request
+  }
+}
+
+extension RecordFields {
+  fileprivate func redacted(by scrubber: SecretScrubber) -> RecordFields {
+    func redact(_ value: JSON, under key: String) -> JSON {
+      switch value {
+      case .text(let text): .text(scrubber.redact(content: text, under: key))
+      case .list(let items): .list(items.map { redact($0, under: key) })
+      case .object(let members): .object(members.redacted(by: scrubber))
+      case .null, .flag, .number: value
+      }
+    }
+    return Dictionary(uniqueKeysWithValues: map { ($0, redact($1, under: $0)) })
+  }
+}
+
+extension Reply {
+  /// The error for a web page that came in place of JSON. After a redirect, it is most likely the page for signing in.
+  var webPageError: BreedError? {
+    guard isWebPage else { return nil }
+    let server = url?.serverName ?? "The server"
+    guard redirects.isEmpty, !hadUnseenRedirect else {
+      return .signInPage("\(server) redirected to a web page, which may ask for a sign-in.", httpStatus: status)
+    }
+    return BreedError(
+      code: .httpStatus, reason: .serverError, message: "\(server) answered with a web page, and not with JSON.",
+      httpStatus: status, isRetryable: true)
+  }
+}
+
+extension BreedError {
+  /// PostgREST answers with an empty list for a record that is gone, or that the person may not touch.
+  static func noRow(at url: URL) -> BreedError {
+    BreedError(
+      code: .httpStatus, reason: .notFound,
+      message: "\(url.serverName ?? "The server") has no such record, or does not allow the person to use it.",
+      httpStatus: 404)
+  }
+}

@@ -1,0 +1,232 @@
+import WebGroundwork
+
+/// A create. Where the reply does not show whether it has arrived, its list decides.
+extension RecordSender {
+  func create() async throws -> Finish {
+    guard change.post == nil else { return try await decide() }
+    try await readListIfOld()
+    let list = change.list
+    let sample = try await store.read {
+      try $0.tables.list(at: list).flatMap { [tables = $0.tables] in try tables.sample(ofList: $0.id) }
+    }
+    // The record may have been made before any reply showed how the backend spells its keys.
+    let fields = change.plainValue.spelled(as: list.conventions.keys == nil ? (sample ?? nil) ?? [:] : [:])
+    do {
+      return try await post(RecordEndpoint.Body(fields: fields))
+    } catch let refusal as BreedError where refusal.isRefusal && attempt.correction != nil {
+      if !change.uploads.isEmpty, [400, 422].contains(refusal.httpStatus) {
+        // The file may be required.
+        do {
+          return try await post(RecordEndpoint.Body(fields: fields, files: loadFiles()))
+        } catch let second as BreedError where second.isRefusal && second.fieldErrors.isEmpty {
+          throw refusal
+        }
+      }
+      // A 409 for a repeat may mean that the first request is still running. It then counts as a server error.
+      if attempt.diagnosis == .stillRunning { return try await waitForEarlierPost(refusal) }
+      guard [400, 409].contains(refusal.httpStatus), let finish = try? await findDuplicate() else { throw refusal }
+      return finish
+    }
+  }
+
+  private func post(_ body: RecordEndpoint.Body) async throws -> Finish {
+    let request = try endpoint.create(body, key: body.files.isEmpty ? change.idempotencyKey : UUID())
+    let known = body.fields.merging(body.files.map { ($0.key, JSON.text($0.name)) }) { $1 }
+    let reply: WriteReply
+    do {
+      reply = try await write(request, known: known, ids: nil) { transaction, change in
+        change.value = change.value.spelled(as: body.fields)
+        change.post = try transaction.post(in: change.list)
+      }
+    } catch let failure as BreedError where attempt.correction == nil && failure.reason != .signedOut {
+      let time = RecordRules.settlingTime(after: failure)
+      try await attempt.update(changing { _, change in change.post?.settlingTime = time })
+      do {
+        return try await decide()
+      } catch let error as BreedError
+        where failure.httpStatus != nil && (error.isRetryable || error.isUnrelatedToAction)
+      {
+        // The POST's own failure counts towards setting the change aside.
+        var failure = failure
+        failure.retryAfter = [failure.retryAfter, error.retryAfter].compactMap { $0 }.max()
+        throw failure
+      }
+    }
+    guard let id = reply.id else {
+      try await attempt.update(
+        changing { _, change in
+          change.post?.hasSucceeded = true
+          change.post?.settlingTime = RecordRules.shortSettlingTime
+        })
+      return try await decide()
+    }
+    var record = reply.record
+    if record == nil, try await hasLaterChanges() || !body.files.isEmpty { record = await readCreated(id) }
+    await cachePhotos(body.files, of: record)
+    return finish { [record] in
+      try $0.finishCreate($1, id: id, reply: record, hasSentFiles: !body.files.isEmpty, storesValues: $2)
+    }
+  }
+
+  /// Reads the list to learn whether a POST that may have arrived has made a record.
+  private func decide() async throws -> Finish {
+    let (list, action) = (change.list, attempt.action)
+    @Sendable func look(after read: ListRead.Progress?) async throws -> (RecordChange, RecordRules.ListEvidence) {
+      guard let found = try await store.read({ try $0.evidence(of: action, after: read) }) ?? nil else {
+        throw CancellationError()
+      }
+      return found
+    }
+    @Sendable func isFound(_ change: RecordChange, _ evidence: RecordRules.ListEvidence) -> Bool {
+      evidence.match != nil && change.post?.knownCount != nil
+    }
+    var (stored, evidence) = try await look(after: nil)
+    if !isFound(stored, evidence) {
+      // A list on demand that was never read whole may be of any length, and could prove nothing.
+      let extent: ListRead.Extent = list.isOnDemand && stored.post?.knownCount == nil ? .firstPage : .whole
+      let read = try await readList(extent, provesEnd: true) { progress in
+        let (stored, evidence) = try await look(after: nil)
+        return isFound(stored, evidence) && !progress.hasEnded
+      }
+      (stored, evidence) = try await look(after: read)
+    }
+    guard let post = stored.post else { throw CancellationError() }
+    switch RecordRules.verdict(on: stored, post: post, evidence: evidence, now: now) {
+    case .done(let match):
+      return finish { try $0.finishCreate($1, as: match, isDuplicate: false, storesValues: $2) }
+    case .sendAgain:
+      return finish { transaction, queued, _ in
+        var queued = queued
+        // A read may have shown it since.
+        if queued.change.post?.matches == post.matches { queued.change.state = .unsent }
+        try transaction.save(queued)
+      }
+    case .wait(let seconds):
+      attempt.correction = changing { [isLagging = evidence.isLagging] transaction, change in
+        let missedAt = change.post?.missedAt.flatMap { $0 <= transaction.now ? $0 : nil }
+        if !isLagging { change.post?.missedAt = missedAt ?? transaction.now }
+      }
+      throw Self.waiting("The server may still be creating the record.", for: seconds)
+    case .unconfirmed:
+      attempt.correction = changing { transaction, change in change.post?.failedAt = transaction.now }
+      throw BreedError(
+        .unconfirmed,
+        "The record may have been created, but its list does not show that. Check the list before a retry.")
+    }
+  }
+
+  /// After a lost reply, a new record is told from the old ones by what the store had before the POST.
+  private func readListIfOld() async throws {
+    let (key, state) = (change.list.key, try await store.list(at: change.list).state)
+    let isKnown = now.isWithin(RecordRules.knownTime, after: state.knownAt)
+    let isEnough =
+      now.isWithin(RecordRules.freshTime, after: state.readAt)
+      && (isKnown || change.list.isOnDemand || state.requestCount > ListRead.shortRequestCount)
+    guard !isEnough, !now.isWithin(RecordRules.freshTime, after: memory.withLock { $0.listRequests[key] }) else {
+      return
+    }
+    for _ in 0..<3 {
+      do {
+        _ = try await readList(.short)
+        break
+      } catch let error as BreedError where error.reason == .connectionLost {
+        continue
+      } catch let error as BreedError
+        where !error.isUnrelatedToAction || error.reason == .timedOut || error.httpStatus == 503
+      {
+        break
+      }
+    }
+    memory.withLock { memory in
+      memory.listRequests = memory.listRequests.filter { now.isWithin(RecordRules.freshTime, after: $0.value) }
+      memory.listRequests[key] = now
+    }
+  }
+
+  /// A 400 or a 409 may mean that the server already has the record, as when another device has made it.
+  private func findDuplicate() async throws -> Finish? {
+    guard let rows = try await readList(.firstPage)?.rows else { return nil }
+    let match = try await store.read { [change] transaction -> RowID? in
+      guard let list = try transaction.tables.list(at: change.list) else { return nil }
+      return try rows.first { row in
+        guard row > change.row, try transaction.tables.identity(of: row)?.isOwn == false,
+          let copy = try transaction.tables.copy(of: row, inList: list.id)
+        else { return false }
+        return RecordRules.isDuplicate(try RecordFields(parsing: copy.json), of: change)
+      }
+    }
+    return (match ?? nil).map { match in
+      finish { try $0.finishCreate($1, as: match, isDuplicate: true, storesValues: $2) }
+    }
+  }
+
+  /// The create stays in doubt, so that its list decides it again. After a few such answers it is a refusal.
+  private func waitForEarlierPost(_ refusal: BreedError) async throws -> Finish {
+    if let finish = try? await findDuplicate() { return finish }
+    guard attempt.action.progress.serverErrorCount >= 3 else {
+      attempt.correction = nil
+      throw refusal
+    }
+    return finish { transaction, queued, _ in
+      var queued = queued
+      (queued.change.state, queued.action.error) = (.unsent, refusal)
+      try transaction.save(queued)
+    }
+  }
+
+  private func hasLaterChanges() async throws -> Bool {
+    try await store.read { [row = change.row] in try $0.changes(of: row).count > 1 } == true
+  }
+
+  /// The later changes have to know what the server has made of the values that were sent.
+  private func readCreated(_ id: JSON) async -> RecordFields? {
+    let own = RecordEndpoint(address: change.list.record(id.scalarText ?? ""), repository: repository)
+    let record = try? await own.page(at: own.url(own.address.link), retries: false, bypassesCaches: true).fields
+    guard let record, change.list.id(of: record)?.scalarText == id.scalarText,
+      change.plainValue.allSatisfy({ key, sent in
+        record.value(for: key).map { $0.isEmpty || sent.resembles($0) } ?? true
+      })
+    else { return nil }
+    return endpoint.hidingCredentials(in: record)
+  }
+}
+
+extension RecordTransaction {
+  /// What a create keeps when its POST leaves.
+  fileprivate func post(in address: RecordAddress) throws -> RecordChange.Post {
+    let list = try tables.list(at: address).flatMap {
+      now.isWithin(RecordRules.knownTime, after: $0.state.knownAt) ? $0 : nil
+    }
+    return RecordChange.Post(
+      number: revision, date: now, lastKnownRow: try tables.lastRow(), knownCount: list.map { $0.state.count })
+  }
+
+  /// The create as it is stored now, and what the store and a read say of it; nil if it has been removed.
+  fileprivate func evidence(of action: QueuedAction, after read: ListRead.Progress?) throws -> (
+    RecordChange, RecordRules.ListEvidence
+  )? {
+    guard let change = try editor.current(action).map(QueuedChange.init)?.change else { return nil }
+    var evidence = RecordRules.ListEvidence()
+    guard let post = change.post, let list = try tables.list(at: change.list) else { return (change, evidence) }
+    evidence.match = try post.matches.first { try tables.copy(of: $0, inList: list.id) != nil }
+    evidence.hasNewPaging = list.state.probedPagingNumber > post.number
+    guard let read else { return (change, evidence) }
+    let new = read.rows.filter { $0 > post.lastKnownRow }
+    evidence.hasNewRecord = try new.contains { try tables.identity(of: $0)?.isOwn != true }
+    evidence.oldCount = read.rows.count - new.count
+    evidence.isWhole = read.isWhole
+    evidence.isUnsteady =
+      read.hasShifted || read.cachedAt.map { $0 < post.date } == true || read.start.number < post.number
+    evidence.isLagging = read.isLagging
+    return (change, evidence)
+  }
+
+  /// Ends a create whose record a read has stored.
+  fileprivate func finishCreate(_ queued: QueuedChange, as match: RowID, isDuplicate: Bool, storesValues: Bool) throws {
+    guard let id = try serverID(of: match) else { return }
+    var queued = queued
+    let record = try tables.copies(of: match).first.map { try RecordFields(parsing: $0.json) }
+    if isDuplicate, case let row = queued.change.row { queued.change.post?.lastKnownRow = row }
+    try finishCreate(queued, id: id, reply: record, hasSentFiles: false, storesValues: storesValues)
+  }
+}

@@ -1,0 +1,98 @@
+import WebGroundwork
+
+/// What the reply to a write shows of its record.
+struct WriteReply: Sendable, Equatable {
+  /// The keys of a reply that only says that the write has succeeded.
+  private static let acknowledgementKeys: Set<String> = [
+    "id", "message", "msg", "status", "success", "ok", "code", "detail", "result",
+  ]
+
+  /// The record, if the reply has it.
+  var record: RecordFields?
+  /// For a create, the id of the new record.
+  var id: JSON?
+  /// Whether the reply itself is the record, so that a field such as `status` reports no error.
+  private(set) var isBare: Bool = false
+
+  /// - Parameters:
+  ///   - json: The body; nil if it is not JSON.
+  ///   - status: The reply's status.
+  ///   - location: The id in its `Location`, if it has one.
+  ///   - address: The list of the record.
+  ///   - known: The record's fields as the write should have left them.
+  ///   - ids: The ids that the record may have; nil for a create.
+  init(_ json: JSON?, status: Int, location: String?, address: RecordAddress, known: RecordFields, ids: [String]?) {
+    let objects = Self.objects(in: json)
+    // A 202 describes a job, which may have an id of its own.
+    guard status != 202 else { return }
+    let values = known.filter { !$0.key.isSpelling(of: address.idKey) }
+    func sharesValue(_ object: RecordFields) -> Bool {
+      values.contains { key, value in !value.isEmpty && object.value(for: key, of: values).map(value.isStored) == true }
+    }
+    func isRecord(_ object: RecordFields) -> Bool {
+      let id = address.id(of: object)?.scalarText
+      guard ids?.isEmpty == true || id.map({ ids?.contains($0) ?? true }) == true else { return false }
+      let sharedCount = values.keys.count { object.key(for: $0, of: values) != nil }
+      let isAcknowledgement = object.keys.allSatisfy(Self.isAcknowledgement)
+      return sharesValue(object) || (sharedCount * 2 > values.count && !isAcknowledgement)
+    }
+    guard let top = objects.first else {
+      id = location.map(Self.id)
+      return
+    }
+    isBare = isRecord(top)
+    // An object beside the record's own values is another record, such as its owner.
+    let hasOwnValues = sharesValue(top.filter { !Self.isAcknowledgement(key: $0.key) })
+    let wrapped = top.filter { values.key(for: $0.key) == nil || $0.key == address.conventions.wrapper }
+      .compactMap(\.value.object).filter(isRecord)
+    record = isBare ? top : !hasOwnValues && wrapped.count == 1 ? wrapped[0] : nil
+    let topID = address.id(of: top)
+    id =
+      record.flatMap(address.id) ?? location.map { $0 == topID?.scalarText ? topID ?? Self.id($0) : Self.id($0) }
+      ?? topID
+  }
+
+  /// The object of a reply, also as the only item of a list, and then the objects in it.
+  static func objects(in json: JSON?) -> [RecordFields] {
+    guard let top = json?.object ?? (json?.list?.count == 1 ? json?.list?.first?.object : nil) else { return [] }
+    return [top] + top.sorted { $0.key < $1.key }.compactMap(\.value.object)
+  }
+
+  static func isAcknowledgement(key: String) -> Bool { acknowledgementKeys.contains(key.looseKey) }
+
+  private static func id(_ text: String) -> JSON { Int64(text).map(String.init) == text ? .number(text) : .text(text) }
+}
+
+extension RecordEndpoint {
+  /// Reads the reply to a write that had a status of success.
+  /// - Throws: A `BreedError` for a reply that is no success after all.
+  func read(_ reply: Reply, to request: Request, known: RecordFields, ids: [String]?) throws -> WriteReply {
+    if let error = reply.webPageError { throw error }
+    // The page that could not be read may be the one for signing in.
+    guard reply.status != 303 else {
+      throw BreedError.connectionLost(to: request.url.serverName ?? "the server")
+    }
+    let json = (try? JSONScanner(of: reply.body, subject: "reply")).flatMap { _ in try? JSON(parsing: reply.body) }
+    if address.conventions.isPostgREST, json == .list([]), ids != nil { throw BreedError.noRow(at: request.url) }
+    // After a 303, a list of one item is the list of records, and that item may be any of them.
+    let body = json?.list != nil && !reply.redirects.isEmpty ? nil : json
+    var found = WriteReply(
+      body, status: reply.status, location: reply.status == 201 ? id(inLocation: reply) : nil, address: address,
+      known: known, ids: ids)
+    if !found.isBare, let error = repository.pipeline.reportedError(in: reply, to: request) { throw error }
+    found.record = found.record.map(hidingCredentials)
+    return found
+  }
+
+  /// A `Location` counts only if it is a record's URL, and not that of the list or of a page about the write.
+  private func id(inLocation reply: Reply) -> String? {
+    guard let url = reply.header("Location").flatMap({ URL(link: $0, relativeTo: reply.url) }) else { return nil }
+    if address.conventions.isPostgREST {
+      return url.queryValue(address.idKey).flatMap { $0.hasPrefix("eq.") ? String($0.dropFirst(3)) : nil }
+    }
+    let segments = url.path(percentEncoded: true).split(separator: "/").suffix(2).map(String.init)
+    let parents = [address.kind, address.path].map { $0.split(separator: "/").last?.lowercased() }
+    guard segments.count == 2, parents.contains(segments[0].lowercased()) else { return nil }
+    return segments[1].removingPercentEncoding.flatMap { [".", ".."].contains($0) ? nil : $0 }
+  }
+}

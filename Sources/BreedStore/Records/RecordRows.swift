@@ -1,0 +1,325 @@
+import WebGroundwork
+
+/// One record, as the person should see it.
+public struct RecordRow<Record: Sendable>: Identifiable, Sendable {
+  let row: RowID
+  /// What ``value`` was decoded from.
+  let json: Data
+  /// The same in every list, from `create` on, for as long as the store has the record. It is not the server's id.
+  public let id: String
+  /// The record, with its unsent changes.
+  public let value: Record
+  /// The server's id of the record; `nil` until it has been created there.
+  public let serverID: String?
+  /// Whether it has a change that the server has not accepted yet.
+  public fileprivate(set) var isPending: Bool = false
+  /// Why its change has failed. The row then waits for a correction, a `retry` or a `discard`.
+  public fileprivate(set) var error: BreedError?
+  /// The server's record, while ``error`` is a `conflict`.
+  public fileprivate(set) var serverValue: Record?
+
+  fileprivate init(_ row: RowID, json: Data, value: Record, serverID: String?) {
+    self.row = row
+    self.json = json
+    id = row.name
+    self.value = value
+    self.serverID = serverID
+  }
+
+  fileprivate func looksLike(_ other: RecordRow) -> Bool {
+    json == other.json && serverID == other.serverID && isPending == other.isPending && error == other.error
+  }
+}
+
+extension RecordRow: Equatable where Record: Equatable {
+  /// Returns whether both show the same.
+  public static func == (lhs: RecordRow, rhs: RecordRow) -> Bool {
+    lhs.id == rhs.id && lhs.value == rhs.value && lhs.serverID == rhs.serverID && lhs.isPending == rhs.isPending
+      && lhs.error == rhs.error && lhs.serverValue == rhs.serverValue
+  }
+}
+
+/// The rows of one list: its copies of the server's records, with the unsent changes laid over them.
+///
+/// An update costs as much as the rows that it touches. The array is put together only when it is asked for.
+package final class RecordRows<Record: Decodable & Sendable> {
+  /// An update whose records have been decoded, which can be done off the main actor.
+  package struct Decoded: Sendable {
+    fileprivate let update: ListUpdate
+    /// For each entry that has not left.
+    fileprivate let rows: [Result<RecordRow<Record>, BreedError>?]
+
+    package init(_ update: ListUpdate, coding: JSONCoding) {
+      self.update = update
+      // One pass over all of them is much faster than a pass over each.
+      let jsons = update.entries.compactMap(\.json)
+      var array = Data("[".utf8)
+      for json in jsons {
+        if array.count > 1 { array.append(UInt8(ascii: ",")) }
+        array.append(json)
+      }
+      array.append(UInt8(ascii: "]"))
+      var values = (jsons.isEmpty ? nil : try? coding.decode([Record].self, from: array))?.makeIterator()
+      rows = update.entries.map { entry in
+        guard let json = entry.json else { return nil }
+        if let value = values?.next() {
+          return .success(RecordRow(entry.row, json: json, value: value, serverID: entry.serverID))
+        }
+        let subject = "The record \(entry.serverID?.excerpt() ?? "")"
+        let row = RecordRows.decode(
+          entry.row, json: json, serverID: entry.serverID, subject: subject, coding: coding, learns: true)
+        // What was written through may have a form that this list's type cannot hold.
+        guard case .failure = row, let given = entry.given else { return row }
+        return RecordRows.decode(
+          entry.row, json: given, serverID: entry.serverID, subject: subject, coding: coding, learns: true)
+      }
+    }
+  }
+
+  package private(set) var cursor: ListUpdate.Cursor
+  /// The last update, without its entries; nil until the list has been read from the store.
+  private var last: ListUpdate?
+  private let coding: JSONCoding
+  private var copies: [RowID: RecordRow<Record>] = [:]
+  private var order: [RowID] = []
+  /// The rows that have changes; nil for one that they take out of the list.
+  private var changed: [RowID: RecordRow<Record>?] = [:]
+  /// For each create that is undecided, the new records that may be its own.
+  private var twins: [RowID: [RowID]] = [:]
+  private var copyErrors: [RowID: BreedError] = [:]
+  private var changeErrors: [RowID: BreedError] = [:]
+  private var array: [RecordRow<Record>]?
+  private var indices: [RowID: Int]?
+  private var rowsByServerID: [String: RowID]?
+
+  package init(at address: RecordAddress, coding: JSONCoding) {
+    cursor = ListUpdate.Cursor(address: address)
+    self.coding = coding
+  }
+
+  package var isLoaded: Bool { last != nil }
+
+  /// The address with the server's ids in it.
+  package var address: RecordAddress { last?.address ?? cursor.address }
+
+  package var status: ListStatus { last.map(ListStatus.init) ?? ListStatus() }
+
+  /// Why a record is left out.
+  package var error: BreedError? {
+    (copyErrors.isEmpty ? changeErrors : copyErrors).min { $0.key < $1.key }?.value
+  }
+
+  /// How many rows it has, with those that an undecided create hides.
+  package private(set) var count: Int = 0
+
+  package var rows: [RecordRow<Record>] {
+    if let array { return array }
+    let hidden = Set(twins.values.joined())
+    var rows = order.compactMap { hidden.contains($0) || copies[$0] == nil ? nil : shown($0) }
+    // Those that the server has not placed come last, in the order in which they were made.
+    if !changed.isEmpty || rows.count < copies.count {
+      let placed = Set(rows.lazy.map(\.row))
+      let others = Set(copies.keys.filter { !placed.contains($0) }).union(changed.keys.filter { !placed.contains($0) })
+      rows += others.subtracting(hidden).sorted().compactMap(shown)
+    }
+    array = rows
+    return rows
+  }
+
+  package func row(_ id: String) -> RecordRow<Record>? {
+    RowID(name: id).flatMap { row in twins.values.contains { $0.contains(row) } ? nil : shown(row) }
+  }
+
+  /// Whether the server is known to have another record in this list.
+  package func hasSentRow(besides row: RecordRow<Record>) -> Bool {
+    copies.keys.contains { $0 != row.row && shown($0) != nil }
+  }
+
+  package func row(serverID: String) -> RecordRow<Record>? {
+    let index = rowsByServerID ?? Dictionary(rows.compactMap { row in row.serverID.map { ($0, row.row) } }) { $1 }
+    rowsByServerID = index
+    return index[serverID].flatMap(shown)
+  }
+
+  /// Takes in what has changed, and returns whether the rows or ``error`` look different.
+  /// - Parameters:
+  ///   - decoded: What has changed in the list.
+  ///   - pending: The changes that are unsent now.
+  ///   - touched: The rows whose changes differ from the last call's.
+  /// - Returns: Whether a view has to be drawn again.
+  package func apply(_ decoded: Decoded, pending: PendingChanges, touched: Set<RowID>) -> Bool {
+    var update = decoded.update
+    let isNew = last?.address != update.address || last?.row != update.row || last?.isSignedOut != update.isSignedOut
+    let (oldError, oldTwins, oldOrder) = (error, twins, order)
+    // The rows as they were. They are not needed while nobody has asked for them.
+    var before: [RowID: RecordRow<Record>?] = [:]
+    func note(_ row: RowID) { if isLoaded, before[row] == nil { before[row] = .some(shown(row)) } }
+
+    var affected = isNew ? Set(pending.rows).union(changed.keys) : touched
+    if update.isWhole, !copies.isEmpty || !copyErrors.isEmpty {
+      let kept = Set(update.entries.map(\.row))
+      for row in Array(copies.keys) + copyErrors.keys where !kept.contains(row) {
+        note(row)
+        (copies[row], copyErrors[row]) = (nil, nil)
+        if pending.has(row) { affected.insert(row) }
+      }
+    }
+    copies.reserveCapacity(update.entries.count)
+    for (entry, result) in zip(update.entries, decoded.rows) {
+      note(entry.row)
+      copies[entry.row] = try? result?.get()
+      if case .failure(let error)? = result {
+        copyErrors[entry.row] = error
+      } else if !copyErrors.isEmpty {
+        copyErrors[entry.row] = nil
+      }
+      if pending.has(entry.row) { affected.insert(entry.row) }
+    }
+    order = update.order ?? (update.isWhole ? [] : order)
+    let overlay = affected.isEmpty ? nil : RowOverlay(at: update.address, row: update.row)
+    for row in affected {
+      note(row)
+      lay(update.isSignedOut ? [] : pending.changes(of: row), over: row, by: overlay)
+    }
+
+    let wasLoaded = isLoaded
+    if !wasLoaded {
+      count = copies.count + changed.reduce(0) { $0 + ($1.value == nil ? 0 : 1) - (copies[$1.key] == nil ? 0 : 1) }
+    }
+    (update.entries, update.order) = ([], nil)
+    (last, cursor.listID, cursor.revision) = (update, update.list?.id, update.revision)
+    let hasNewLayout = twins != oldTwins || order != oldOrder
+    return updateArray(from: before, hasNewLayout: hasNewLayout || !wasLoaded) || error != oldError
+  }
+
+  private func shown(_ row: RowID) -> RecordRow<Record>? { changed.isEmpty ? copies[row] : changed[row] ?? copies[row] }
+
+  /// Replaces the rows that have changed in the array, or drops it if rows have come, left or moved.
+  private func updateArray(from before: [RowID: RecordRow<Record>?], hasNewLayout: Bool) -> Bool {
+    var (hasChanged, needsRebuild) = (hasNewLayout, hasNewLayout)
+    for (row, old) in before {
+      let new = shown(row)
+      guard let old, let new else {
+        if (old == nil) != (new == nil) { (hasChanged, needsRebuild) = (true, true) }
+        count += (new == nil ? 0 : 1) - (old == nil ? 0 : 1)
+        continue
+      }
+      guard !old.looksLike(new) else { continue }
+      hasChanged = true
+      if old.serverID != new.serverID { rowsByServerID = nil }
+      guard !needsRebuild, array != nil else { continue }
+      indices = indices ?? array.map { Dictionary(uniqueKeysWithValues: zip($0.lazy.map(\.row), 0...)) }
+      if let index = indices?[row] { array?[index] = new }
+    }
+    if needsRebuild { (array, indices, rowsByServerID) = (nil, nil, nil) }
+    return hasChanged
+  }
+
+  private func lay(_ changes: [QueuedChange], over row: RowID, by overlay: RowOverlay?) {
+    let copy = copies[row]
+    (changeErrors[row], twins[row]) = (nil, nil)
+    guard let overlay, let first = changes.first, overlay.concerns(first.change) else {
+      changed[row] = nil
+      return
+    }
+    let result = overlay.lay(changes, over: copy.flatMap { try? RecordFields(parsing: $0.json) })
+    if !result.twins.isEmpty { twins[row] = result.twins }
+    guard let fields = result.fields else {
+      changed[row] = copy == nil ? nil : .some(nil)
+      return
+    }
+    let serverID = copy?.serverID ?? changes.last?.change.serverID
+    func decode(_ fields: RecordFields) -> Result<RecordRow<Record>, BreedError> {
+      Self.decode(
+        row, json: fields.data, serverID: serverID, subject: "A change that is stored", coding: coding, learns: false)
+    }
+    do throws(BreedError) {
+      // An edit may not fit the form that this list has. The row then shows what the app gave.
+      var shown = try decode(fields).flatMapError { _ in decode(changes[changes.count - 1].change.value) }.get()
+      shown.isPending = true
+      shown.error = changes.lazy.compactMap(\.action.error).first
+      if case .conflict(let server) = first.change.state { shown.serverValue = try? decode(server).get().value }
+      changed[row] = shown
+    } catch {
+      changed[row] = nil
+      if result.isHome { changeErrors[row] = error }
+    }
+  }
+
+  private static func decode(
+    _ row: RowID, json: Data, serverID: String?, subject: String, coding: JSONCoding, learns: Bool
+  )
+    -> Result<RecordRow<Record>, BreedError>
+  {
+    do {
+      return .success(
+        RecordRow(
+          row, json: json, value: try coding.decode(Record.self, from: json, learns: learns), serverID: serverID))
+    } catch {
+      return .failure(
+        BreedError(.malformedFeed, "\(subject) cannot be shown: \(coding.explain(error, in: json)).").caused(by: error))
+    }
+  }
+}
+
+/// What the store says of a list as a whole.
+package struct ListStatus: Sendable {
+  package private(set) var list: StoredList?
+  /// When a read last reached its end, on the world's clock.
+  package private(set) var completedAt: Date?
+  /// Whether a write has come since its last read began.
+  package private(set) var isBehindWrite: Bool = false
+  /// Whether its last read has left open if the server has other records.
+  package private(set) var isUnsettled: Bool = false
+  /// Whether it is below a record that is unsent, so that it cannot be read yet.
+  package private(set) var isBelowUnsent: Bool = false
+  package private(set) var hasBeenRead: Bool = false
+  package private(set) var error: BreedError?
+
+  fileprivate init() {}
+
+  fileprivate init(_ update: ListUpdate) {
+    (list, error, isBelowUnsent) = (update.list, update.error, !update.address.rowIDs.isEmpty)
+    guard let list = update.list else { return }
+    let isOnDemand = update.address.isOnDemand
+    completedAt = list.state.completedAt
+    hasBeenRead = list.state.readAt != nil || completedAt != nil
+    isBehindWrite = update.lastWrite > list.state.firstPageNumber || list.isInvalidated(isOnDemand: isOnDemand)
+    isUnsettled = list.state.isUnsettled || (list.state.hasOtherTotal && !isOnDemand)
+    let cut = "A record that was created is not in the list, which may be cut. Say how it is paged, with `paging:`."
+    error =
+      error ?? (list.state.problem ?? list.state.cutLength.map { _ in cut }).map { BreedError(.malformedFeed, $0) }
+  }
+}
+
+/// The unsent changes, by their rows. Each is decoded when a list first asks for it.
+package final class PendingChanges {
+  private var actions: [RowID: [QueuedAction]] = [:]
+  private var decoded: [RowID: [QueuedChange]] = [:]
+
+  package init() {}
+
+  fileprivate var rows: some Sequence<RowID> { actions.keys }
+
+  /// Takes in the result of `QueueContents.apply`, and returns the rows that it touches.
+  package func apply(old: [QueuedAction], new: [QueuedAction]) -> Set<RowID> {
+    var touched: Set<RowID> = []
+    for (action, isNew) in old.map({ ($0, false) }) + new.map({ ($0, true) }) {
+      guard let row = action.key.flatMap(RowID.init(name:)) else { continue }
+      let others = (actions[row] ?? []).filter { $0.id != action.id }
+      let all = isNew ? (others + [action]).sorted { $0.position < $1.position } : others
+      (actions[row], decoded[row]) = (all.isEmpty ? nil : all, nil)
+      touched.insert(row)
+    }
+    return touched
+  }
+
+  fileprivate func has(_ row: RowID) -> Bool { !actions.isEmpty && actions[row] != nil }
+
+  fileprivate func changes(of row: RowID) -> [QueuedChange] {
+    guard let actions = actions[row] else { return [] }
+    let changes = decoded[row] ?? actions.compactMap { try? QueuedChange($0) }
+    decoded[row] = changes
+    return changes
+  }
+}

@@ -1,0 +1,65 @@
+import WebGroundwork
+
+/// What a list's query says about the records in it.
+struct ListFilter: Sendable {
+  /// The query items that choose a page or an order, unless the record has a field of that name.
+  private static let arrangingNames: Set<String> = [
+    "page", "perpage", "pagesize", "size", "limit", "offset", "skip", "start", "take", "cursor", "sort", "sortby",
+    "order", "orderby", "ordering", "direction", "dir", "skiptotal", "format", "pagination",
+  ]
+
+  private let items: [(name: String, value: String)]
+
+  /// `query` is escaped as in a URL. A credential selects no records.
+  init(query: String) {
+    items = query.split(separator: "&").map { String($0).keyAndValue }.compactMap { name, value in
+      value == NameSensitivity.placeholder
+        ? nil : (name.removingPercentEncoding ?? name, value.removingPercentEncoding ?? value)
+    }
+  }
+
+  /// Whether the list has every record of its path.
+  var isEmpty: Bool { items.allSatisfy { Self.isArranging($0.name) } }
+
+  /// Whether the record has the values of all the items, besides those for paging and order.
+  func admits(_ record: RecordFields) -> Bool {
+    items.allSatisfy { item in
+      Self.field(named: item.name, in: record).map { Self.value($0, is: item.value) } ?? Self.isArranging(item.name)
+    }
+  }
+
+  /// Whether a change has given another value to a field that had the value of an item.
+  func isLeft(from old: RecordFields, to new: RecordFields) -> Bool {
+    items.contains { item in
+      guard let before = Self.field(named: item.name, in: old), Self.value(before, is: item.value) else { return false }
+      return !Self.value(Self.field(named: item.name, in: new) ?? .null, is: item.value)
+    }
+  }
+
+  /// Whether a change makes a record join the list. `old` is nil for a new record. One that fitted before and is not in
+  /// the list is left out by a rule that only the server knows.
+  func isJoined(from old: RecordFields?, to new: RecordFields) -> Bool { admits(new) && old.map(admits) != true }
+
+  func selects(by key: String) -> Bool { items.contains { Self.field(named: $0.name, in: [key: .null]) != nil } }
+
+  private static func isArranging(_ name: String) -> Bool {
+    arrangingNames.contains(String(name.prefix { $0 != "[" }).looseKey)
+  }
+
+  /// Rails has `cat_id` where Django has `cat`, and a filter may use either.
+  private static func field(named name: String, in record: RecordFields) -> JSON? {
+    record.value(for: name) ?? record.value(for: name + "_id")
+  }
+
+  /// PostgREST writes an operator before the value.
+  private static func value(_ field: JSON, is wanted: String) -> Bool {
+    let field = field.object?["id"] ?? field
+    let bare = ["eq.", "is."].contains(where: wanted.hasPrefix) ? String(wanted.dropFirst(3)) : wanted
+    switch field {
+    case .null: return bare == "null" || bare.isEmpty
+    case .text(let text): return text == wanted || text == bare
+    case .list(let items): return items.contains { value($0, is: wanted) }
+    default: return field.isStored(as: .text(bare))
+    }
+  }
+}

@@ -1,0 +1,78 @@
+/// Which of a record's changes become one. These are functions of their arguments alone.
+enum MergeRules {
+  enum Result: Equatable {
+    /// Both stay.
+    case separate
+    /// They come to nothing.
+    case nothing
+    /// This one takes the place of the first.
+    case one(RecordChange)
+    /// Only the second stays, in its own place.
+    case second
+  }
+
+  /// Where two changes of a record stand in the queue.
+  struct Situation {
+    /// Whether no other change is between them.
+    var areAdjacent: Bool
+    var hasFirstFailed: Bool = false
+    /// Whether the first waits for another record.
+    var isFirstBlocked: Bool = false
+    /// Whether the second refers to its own record, or to one whose create refers to that.
+    var wouldMakeCycle: Bool = false
+  }
+
+  /// Neither change may be in flight.
+  static func merge(_ first: RecordChange, _ second: RecordChange, in situation: Situation) -> Result {
+    let isStuck = situation.hasFirstFailed || situation.isFirstBlocked
+    if first.kind == .update, second.kind == .delete, isStuck { return .second }
+    guard !first.mayHaveArrived, !second.mayHaveArrived else { return .separate }
+    switch (first.kind, second.kind) {
+    case (.create, .delete):
+      return .nothing
+    case (.update, .delete):
+      return situation.areAdjacent ? .second : .separate
+    case (.delete, _):
+      return .second
+    case (_, .create):
+      return .separate
+    case (_, .update):
+      // A conflict waits until the person has seen it.
+      guard first.state == .unsent, situation.areAdjacent || situation.hasFirstFailed,
+        first.kind == .update || !situation.wouldMakeCycle
+      else { return .separate }
+      var both = first
+      both.fileKeys = Set(first.fileKeys + second.fileKeys).sorted()
+      // A server refuses a key that it has seen with another body.
+      both.idempotencyKey = second.idempotencyKey
+      both.value = first.value.applying(second.edits)
+      if first.kind == .create {
+        let cleared = second.edits.filter { $0.path.count == 1 && $0.value == .null }
+        for edit in cleared { both.value[edit.key] = nil }
+        if second.edits.contains(where: { $0.key.isSpelling(of: first.list.idKey) }) { both.omitsID = false }
+        let filter = ListFilter(query: first.list.query)
+        both.hasLeftList =
+          (first.hasLeftList || filter.isLeft(from: first.value, to: both.value)) && !filter.admits(both.value)
+        return .one(both)
+      }
+      both.edits = first.edits.merged(with: second.edits)
+      return both.edits.isEmpty ? .nothing : .one(both)
+    }
+  }
+
+  /// The change after the person has asked for it to be sent as it is.
+  static func retried(_ change: RecordChange) -> RecordChange {
+    var change = change
+    switch change.state {
+    case .conflict(let server): change.edits = change.edits.rebased(on: server)
+    // A server may answer a key that it has refused in the same way for good.
+    case .unsent: change.idempotencyKey = UUID()
+    case .patched: return change
+    // Only `unconfirmed` has told the person that the create may have arrived.
+    case .posted(let post) where post.failedAt == nil: return change
+    case .posted, .deleted: break
+    }
+    change.state = .unsent
+    return change
+  }
+}

@@ -1,0 +1,75 @@
+import WebGroundwork
+
+/// The latest write to a record, by which a read that lags behind it is recognised.
+struct RecentWrite: Sendable, Equatable {
+  /// It is stored as JSON.
+  struct Effect: Sendable, Equatable, Codable {
+    var isDelete: Bool = false
+    var isCreate: Bool = false
+    /// For each field that the write changed, digests of the values that it had before.
+    var replaced: [String: [String]] = [:]
+    /// The lists that the record has joined, and that a lagging read would lack it in.
+    var joined: [Int] = []
+  }
+
+  /// What a read's copy of a record is, compared with what the store knows.
+  enum Verdict: Sendable, Equatable {
+    case current
+    /// The store has later values.
+    case outdated
+    /// It has been deleted since.
+    case deleted
+  }
+
+  /// For how many seconds a replica or a cache may lag.
+  static let lag: TimeInterval = 60
+
+  /// The store's revision when it ended.
+  let number: Int
+  /// On the world's clock.
+  let date: Date
+  /// Whether a read has shown it.
+  var isShown: Bool = false
+  var effect: Effect = Effect()
+
+  /// Whether a read may still lag behind it.
+  func mayBeLagged(at now: Date) -> Bool { !isShown && now.isWithin(Self.lag, after: date) }
+
+  /// Notes the values that the record's copies had, and that it no longer has. `new` is nil after a delete.
+  mutating func note(_ copies: [RecordFields], replacedBy new: RecordFields?) {
+    for copy in copies {
+      for key in Set(copy.keys).union(new?.keys ?? copy.keys)
+      where new == nil || copy[key] ?? .null != new?[key] ?? .null {
+        let digest = Self.digest(of: copy[key])
+        effect.replaced[key] = (effect.replaced[key, default: []].filter { $0 != digest } + [digest]).suffix(300)
+      }
+    }
+    for (key, value) in new ?? [:] { effect.replaced[key]?.removeAll { $0 == Self.digest(of: value) } }
+  }
+
+  /// Judges a record in a read that began at revision `start`.
+  func verdict(on record: RecordFields, readSince start: Int, now: Date) -> Verdict {
+    let behind: Verdict = effect.isDelete ? .deleted : .outdated
+    guard start >= number else { return behind }
+    guard mayBeLagged(at: now) else { return .current }
+    let old = oldKeys(in: record)
+    // A record with the id of a deleted one and other values is a new one.
+    let isOld =
+      effect.isDelete ? effect.replaced.keys.allSatisfy { record[$0] == nil || old.contains($0) } : !old.isEmpty
+    return isOld ? behind : .current
+  }
+
+  /// The keys under which a record has a value from before the write.
+  func oldKeys(in record: RecordFields) -> [String] {
+    effect.replaced.filter { $1.contains(Self.digest(of: record[$0])) }.map(\.key)
+  }
+
+  private static func digest(of value: JSON?) -> String { String(Digest.of((value ?? .null).data), radix: 36) }
+}
+
+extension Date {
+  /// A date in the future is unreliable, since the clock has been set back, so nothing is within any time after it.
+  func isWithin(_ interval: TimeInterval, after date: Date?) -> Bool {
+    date.map { (0..<interval).contains(timeIntervalSince($0)) } ?? false
+  }
+}

@@ -1,0 +1,160 @@
+import WebGroundwork
+
+/// What becomes of a change, given its state and what was observed. These are functions of their arguments alone.
+enum RecordRules {
+  /// How old a read may be that an update or a create relies on.
+  static let freshTime: TimeInterval = 60
+  /// For how long a list that was read to its end counts as known, and for how long reads look for an unconfirmed create.
+  static let knownTime: TimeInterval = 600
+  /// For how long a server may go on working on a write after its connection was lost.
+  static let shortSettlingTime: TimeInterval = 10
+  /// The same after a time-out, a server error, a web page or a kill.
+  static let longSettlingTime: TimeInterval = 60
+
+  static func settlingTime(after error: any Error) -> TimeInterval {
+    (error as? BreedError)?.reason == .connectionLost ? shortSettlingTime : longSettlingTime
+  }
+
+  // MARK: Creates
+
+  /// What a read of its list shows of a create that may have arrived.
+  struct ListEvidence: Sendable {
+    /// A record in the list that is new, and has the values that were sent.
+    var match: RowID?
+    /// Whether the list has a new record that this queue did not create.
+    var hasNewRecord: Bool = false
+    /// How many of the records from before the POST it still has.
+    var oldCount: Int = 0
+    /// Whether the read reached an end that the server stated or that probes found, and left nothing out.
+    var isWhole: Bool = false
+    /// Whether the list shifted during the read, or is a copy from before the POST.
+    var isUnsteady: Bool = false
+    /// Whether it showed a record as it was before one of this queue's writes, or lacked one that it created.
+    var isLagging: Bool = false
+    /// Whether its paging was found only after the POST, so that old records look new.
+    var hasNewPaging: Bool = false
+  }
+
+  enum CreateVerdict: Sendable, Equatable {
+    case done(as: RowID)
+    case sendAgain
+    /// The list is to be read again after this many seconds.
+    case wait(TimeInterval)
+    case unconfirmed
+  }
+
+  /// Whether a new record is the one that a create has made.
+  static func isMade(by create: RecordChange, _ record: RecordFields) -> Bool {
+    let sent = create.plainValue
+    if let chosen = create.list.id(of: sent)?.scalarText {
+      return create.list.id(of: record)?.scalarText?.lowercased() == chosen.lowercased()
+    }
+    let filter = ListFilter(query: create.list.query)
+    return sent.keysStored(in: record)?.contains { !filter.selects(by: $0) } == true
+  }
+
+  /// Whether a record is what a refused create was meant to make: it has every value that was sent, besides the query.
+  static func isDuplicate(_ record: RecordFields, of create: RecordChange) -> Bool {
+    let filter = ListFilter(query: create.list.query)
+    let sent = create.plainValue.filter { !$0.value.isEmpty && !filter.selects(by: $0.key) }
+    return !sent.isEmpty && create.plainValue.keysStored(in: record).map(Set(sent.keys).isSubset) == true
+  }
+
+  static func verdict(on create: RecordChange, post: RecordChange.Post, evidence: ListEvidence, now: Date)
+    -> CreateVerdict
+  {
+    if let match = evidence.match {
+      return post.knownCount != nil && !evidence.hasNewPaging ? .done(as: match) : .unconfirmed
+    }
+    // A write is taken to lag for a minute at most, so this wait ends.
+    if evidence.isLagging { return .wait(shortSettlingTime) }
+    guard evidence.isWhole, !evidence.hasNewRecord,
+      evidence.oldCount * 2 > post.knownCount ?? -1 || post.knownCount == 0,
+      post.hasSucceeded || ListFilter(query: create.list.query).admits(create.value)
+    else { return .unconfirmed }
+    let waited = post.missedAt.map(now.timeIntervalSince) ?? -1
+    guard waited >= post.settlingTime else { return .wait(post.settlingTime - max(waited, 0)) }
+    return post.hasSucceeded || evidence.isUnsteady ? .unconfirmed : .sendAgain
+  }
+
+  /// The fields of a create that its record lacks, since they came back empty or under another spelling.
+  static func droppedFields(of create: RecordChange, in record: RecordFields) -> [FieldEdit] {
+    let sent = create.plainValue
+    return sent.sorted { $0.key < $1.key }.compactMap { own, value in
+      guard !own.isSpelling(of: create.list.idKey), let key = record.key(for: own, of: sent),
+        let returned = record[key],
+        !value.isEmpty, !value.isStored(as: returned), returned.isEmpty || key != own
+      else { return nil }
+      return FieldEdit(path: [key], value: value, base: returned, original: returned)
+    }
+  }
+
+  // MARK: Updates
+
+  enum UpdateVerdict: Sendable, Equatable {
+    /// These edits are still needed. With none, the update is done.
+    case send([FieldEdit])
+    /// The names of the fields that another device has changed.
+    case conflict([String])
+  }
+
+  /// Compares an update with the server's record. `mayHaveArrived` allows for its own values, as the server stored them.
+  static func verdict(on edits: [FieldEdit], against record: RecordFields, mayHaveArrived: Bool) -> UpdateVerdict {
+    var (needed, conflicts): ([FieldEdit], [String]) = ([], [])
+    for edit in edits {
+      let current = edit.value(in: record)
+      guard current != edit.value else { continue }
+      guard let current, let base = edit.base, !isUnchanged(base, current), base.hasComparableForm(to: current) else {
+        needed.append(edit)
+        continue
+      }
+      if !edit.value.isStored(as: current) {
+        conflicts.append(edit.name)
+      } else if !mayHaveArrived {
+        needed.append(edit)
+      }
+    }
+    return conflicts.isEmpty ? .send(needed) : .conflict(conflicts)
+  }
+
+  /// Whether an update may be sent against these copies of its record, with no read.
+  static func needsNoRead(_ edits: [FieldEdit], copies: [RecordFields]) -> Bool {
+    edits.allSatisfy { edit in
+      // The whole object around an inner field is sent, so it has to be current.
+      guard edit.path.count == 1 else { return false }
+      guard let base = edit.base else { return true }
+      return !base.isLikeExcerpt && copies.allSatisfy { edit.value(in: $0).map { isUnchanged(base, $0) } ?? true }
+    }
+  }
+
+  /// The edits whose fields the record has as they were. `before` has the values of fields that the edit has none for.
+  static func unsaved(_ edits: [FieldEdit], in record: RecordFields, before: RecordFields) -> [FieldEdit] {
+    edits.filter { edit in
+      guard let current = edit.value(in: record), !edit.value.isStored(as: current) else { return false }
+      // PocketBase stores `null` as 0 or `false`.
+      if edit.value == .null, current.plainText == "0" { return false }
+      return (edit.base ?? edit.value(in: before)).map { $0 == current } ?? current.isEmpty
+    }
+  }
+
+  // MARK: Deletes
+
+  /// Whether the record that has a deleted one's id is still that one, so that the delete may be repeated.
+  static func isUnchanged(_ record: RecordFields, since before: RecordFields) -> Bool {
+    before.allSatisfy { key, old in record[key].map { !old.hasSameForm(as: $0) || isUnchanged(old, $0) } ?? true }
+  }
+
+  /// Unlike a value that was sent, an object that the server has given must still have each of its keys.
+  private static func isUnchanged(_ old: JSON, _ new: JSON) -> Bool {
+    if let old = old.list, let new = new.list { return old.count == new.count && zip(old, new).allSatisfy(isUnchanged) }
+    guard let old = old.object, let new = new.object else { return old.isStored(as: new) }
+    return Set(old.keys).union(new.keys).allSatisfy { isUnchanged(old[$0] ?? .null, new[$0] ?? .null) }
+  }
+}
+
+extension JSON {
+  /// A list may give an id where the record's own URL gives an object. An excerpt can be compared, and differs.
+  fileprivate func hasComparableForm(to other: JSON) -> Bool {
+    hasSameForm(as: other) || (text != nil && other.text != nil)
+  }
+}

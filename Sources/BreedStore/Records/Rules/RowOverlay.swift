@@ -1,0 +1,65 @@
+import WebGroundwork
+
+/// What one list shows of a record that has unsent changes. It is a function of its arguments alone.
+struct RowOverlay {
+  struct Result: Equatable {
+    /// Nil if the list does not show the row.
+    var fields: RecordFields?
+    /// Whether one of the changes was made in this list.
+    var isHome: Bool = false
+    /// The new records that may be this row's own, and are hidden until that is decided.
+    var twins: [RowID] = []
+  }
+
+  private let address: RecordAddress
+  private let key: String
+  private let kind: String
+  private let path: String
+  private let filter: ListFilter
+  /// For one record, its row.
+  private let row: RowID?
+
+  init(at address: RecordAddress, row: RowID? = nil) {
+    self.address = address
+    (key, kind, path) = (address.key, address.kind, address.path)
+    filter = ListFilter(query: address.segment == nil ? address.query : "")
+    self.row = row
+  }
+
+  func concerns(_ change: RecordChange) -> Bool {
+    change.list.kind == kind && (address.segment == nil || change.row == row)
+  }
+
+  /// `copy` is the record as the list has it from the server, if it does.
+  func lay(_ changes: [QueuedChange], over copy: RecordFields?) -> Result {
+    var (result, fields, isShown) = (Result(), copy, copy != nil)
+    for queued in changes {
+      let change = queued.change
+      let isHome = address.segment != nil || change.list == address || change.list.key == key
+      let mayJoin = change.list.path == path
+      result.isHome = result.isHome || isHome
+      switch change.kind {
+      case .create:
+        fields = change.value
+        isShown = (isHome && !change.hasLeftList) || (mayJoin && filter.admits(change.value)) || address.segment != nil
+        if !queued.hasFailed { result.twins = change.post?.matches ?? [] }
+      case .update:
+        let old = fields ?? change.value.applying(change.edits.map(\.reversed))
+        let new = old.applying(change.edits)
+        // What the person typed stays in its own list, even if the server no longer has the record.
+        let stays = (isShown || (isHome && fields == nil)) && !filter.isLeft(from: old, to: new)
+        (fields, isShown) = (new, stays || (mayJoin && filter.isJoined(from: old, to: new)))
+      case .delete:
+        fields = fields ?? change.value
+        if !changes.contains(where: \.hasFailed) { isShown = false }
+      }
+    }
+    // A row with an error stays where it was changed, so that the person can retry or discard.
+    result.fields = isShown || (result.isHome && changes.contains(where: \.hasFailed)) ? fields : nil
+    return result
+  }
+}
+
+extension FieldEdit {
+  fileprivate var reversed: FieldEdit { FieldEdit(path: path, value: base ?? original, base: value, original: value) }
+}

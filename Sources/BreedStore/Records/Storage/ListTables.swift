@@ -1,0 +1,213 @@
+import WebGroundwork
+
+/// A list as the store has it. One record that was read at its own URL is a list too.
+package struct StoredList: Sendable {
+  /// What the reads so far have found. It is stored as JSON, so a new key has to be optional. A number is a revision of
+  /// the store, and a date is on the world's clock.
+  struct State: Sendable, Equatable, Codable {
+    /// When a page last arrived.
+    var readAt: Date?
+    /// When the last read of its first page began.
+    var firstPageNumber: Int = -1
+    /// When a read last reached its end, and when that read began.
+    var completedAt: Date?
+    var completedNumber: Int = -1
+    /// When the store last had all of its records.
+    var knownAt: Date?
+    /// How many records it had then.
+    var count: Int = 0
+    /// How many requests a whole read takes, as far as is known.
+    var requestCount: Int = 1
+    /// Whether the last read left something open, so that the next one has to go to the end.
+    var isUnsettled: Bool = false
+    /// Whether its stated total is not the number of its records here.
+    var hasOtherTotal: Bool = false
+    var language: String?
+    /// Why the server may have records that are not here.
+    var problem: String?
+    /// The paging that a probe has found, and when.
+    var probedPaging: BreedFeed.Format.Paging.Rule?
+    var probedPagingNumber: Int = -1
+    var probedAt: Date?
+    /// The most records that it has had.
+    var longest: Int = 0
+    /// Its length when it lacked a record that had been created.
+    var cutLength: Int?
+  }
+
+  let id: Int
+  let kind: Int
+  /// The revision at which `send` or `invalidate` last touched it.
+  var invalidated: Int = -1
+  var openedAt: Date
+  var state: State = State()
+}
+
+/// A record as one list has it.
+struct RecordCopy: Sendable {
+  let list: Int
+  let row: RowID
+  /// The revision at which it last changed.
+  var changed: Int
+  /// When the server last showed it, on the world's clock.
+  var readAt: Date
+  var json: Data
+  /// What the list last gave, if something was written through since.
+  var given: Data?
+}
+
+/// The SQL for lists and their copies of records.
+extension RecordTables {
+  func list(at address: RecordAddress) throws -> StoredList? {
+    let sql = "SELECT id, kind, invalidated, opened_at, state FROM list WHERE key = ?"
+    return try database.rows(sql, [.text(address.key)]) { row in
+      StoredList(
+        id: row.integer(0) ?? 0, kind: row.integer(1) ?? 0, invalidated: row.integer(2) ?? 0, openedAt: row.date(3),
+        state: try row.json(4) ?? StoredList.State())
+    }.first
+  }
+
+  func requireList(at address: RecordAddress, now: Date) throws -> StoredList {
+    if let list = try list(at: address) { return list }
+    let kind = try requireKind(at: address.kind).id
+    let endpoint = URL(string: address.link).map { Endpoint(url: $0, scope: nil).path } ?? ""
+    try database.run(
+      "INSERT INTO list VALUES (NULL, ?, ?, ?, ?, ?, -1, ?, ?)",
+      [
+        .text(address.key), .integer(kind), .text(address.segment == nil ? address.path : nil), .text(address.query),
+        .text(endpoint), .date(now), .json(StoredList.State()),
+      ])
+    return StoredList(id: database.lastRowID, kind: kind, openedAt: now)
+  }
+
+  func save(_ list: StoredList) throws {
+    try database.run(
+      "UPDATE list SET opened_at = ?, state = ? WHERE id = ?",
+      [.date(list.openedAt), .json(list.state), .integer(list.id)])
+  }
+
+  func filters(ofListsAt path: String, kind: Int) throws -> [(list: Int, filter: ListFilter)] {
+    try database.rows("SELECT id, filter FROM list WHERE path = ? AND kind = ?", [.text(path), .integer(kind)]) {
+      ($0.integer(0) ?? 0, ListFilter(query: $0.text(1) ?? ""))
+    }
+  }
+
+  func filter(ofList id: Int) throws -> ListFilter? {
+    try database.rows("SELECT filter FROM list WHERE id = ? AND path IS NOT NULL", [.integer(id)]) {
+      ListFilter(query: $0.text(0) ?? "")
+    }.first
+  }
+
+  /// The lists at, above or below a path, by the rule of `Endpoint.overlaps`.
+  func lists(overlapping endpoint: Endpoint) throws -> [Int] {
+    let sql = "SELECT id FROM list WHERE instr(endpoint, ?1) = 1 OR instr(?1, endpoint) = 1"
+    return try database.rows(sql, [.text(endpoint.path)]) { $0.integer(0) ?? 0 }
+  }
+
+  func invalidate(list: Int, at revision: Int) throws {
+    try database.run("UPDATE list SET invalidated = ? WHERE id = ?", [.integer(revision), .integer(list)])
+  }
+
+  /// The order that the server gave. It may name rows that have left, and lacks those that the server has not placed.
+  /// Returns nil if it has not changed since `revision`.
+  func order(ofList id: Int, since revision: Int = -1) throws -> [RowID]? {
+    let sql = "SELECT rows FROM list_order WHERE list = ? AND changed > ?"
+    return try database.rows(sql, [.integer(id), .integer(revision)]) { row in
+      row.data(0).withUnsafeBytes { bytes in
+        (0..<bytes.count / 8).map { RowID(bytes.loadUnaligned(fromByteOffset: $0 * 8, as: Int64.self).littleEndian) }
+      }
+    }.first
+  }
+
+  func save(order: [RowID], ofList id: Int, at revision: Int) throws {
+    let bytes = order.map(\.number.littleEndian).withUnsafeBytes { Data($0) }
+    try database.run(
+      "INSERT OR REPLACE INTO list_order VALUES (?, ?, coalesce(?, x''))",
+      [.integer(id), .integer(revision), .blob(bytes)])
+  }
+
+  // MARK: Copies
+
+  /// The copy that was read last comes first.
+  func copies(of row: RowID) throws -> [RecordCopy] {
+    try copies(where: "row = ? ORDER BY read_at DESC, changed DESC", [.row(row)])
+  }
+
+  func copy(of row: RowID, inList id: Int) throws -> RecordCopy? {
+    try copies(where: "row = ? AND list = ?", [.row(row), .integer(id)]).first
+  }
+
+  /// The record of a list that changed last, which shows how the server spells its keys.
+  func sample(ofList id: Int) throws -> RecordFields? {
+    try copies(where: "list = ? ORDER BY changed DESC LIMIT 1", [.integer(id)]).first.map {
+      try RecordFields(parsing: $0.given ?? $0.json)
+    }
+  }
+
+  /// The rows of a list, each with the revision at which its copy last changed.
+  func members(ofList id: Int) throws -> [(row: RowID, changed: Int)] {
+    try database.rows("SELECT row, changed FROM copy WHERE list = ? AND json IS NOT NULL", [.integer(id)]) {
+      ($0.row(0), $0.integer(1) ?? 0)
+    }
+  }
+
+  func count(ofList id: Int) throws -> Int {
+    try database.rows("SELECT count(*) FROM copy WHERE list = ? AND json IS NOT NULL", [.integer(id)]) {
+      $0.integer(0) ?? 0
+    }.first ?? 0
+  }
+
+  /// The copies that have changed or left since `revision`.
+  func entries(ofList id: Int, since revision: Int) throws -> [ListUpdate.Entry] {
+    let sql = """
+      SELECT row, json, given, server_id FROM copy JOIN record USING (row) WHERE list = ? AND copy.changed > ?
+      """
+    return try database.rows(sql, [.integer(id), .integer(revision)]) {
+      ListUpdate.Entry(
+        row: $0.row(0), json: $0.optionalData(1), given: $0.optionalData(2), serverID: $0.serverID(3)?.scalarText)
+    }
+  }
+
+  func save(_ copy: RecordCopy) throws {
+    try database.run(
+      """
+      INSERT INTO copy VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6)
+      ON CONFLICT (row, list) DO UPDATE SET changed = ?3, read_at = ?4, json = ?5, given = ?6
+      """,
+      [
+        .integer(copy.list), .row(copy.row), .integer(copy.changed), .date(copy.readAt), .utf8(copy.json),
+        .utf8(copy.given),
+      ])
+  }
+
+  /// Notes only that the server has shown the copy again.
+  func confirm(_ copy: RecordCopy, at date: Date) throws {
+    try database.run(
+      "UPDATE copy SET read_at = ? WHERE row = ? AND list = ?", [.date(date), .row(copy.row), .integer(copy.list)])
+  }
+
+  /// The copy's place stays, so that a model learns of the removal.
+  func remove(_ row: RowID, fromList id: Int, at revision: Int, now: Date) throws {
+    try database.run(
+      "UPDATE copy SET json = NULL, given = NULL, changed = ?, read_at = ? WHERE row = ? AND list = ?",
+      [.integer(revision), .date(now), .row(row), .integer(id)])
+  }
+
+  /// Removes the lists that were last opened before `date`, and what has left a list before then.
+  func removeLists(openedBefore date: Date) throws {
+    let old = "IN (SELECT id FROM list WHERE opened_at < ?1)"
+    try database.run("DELETE FROM copy WHERE list \(old) OR (json IS NULL AND read_at < ?1)", [.date(date)])
+    try database.run("DELETE FROM list_order WHERE list \(old)", [.date(date)])
+    try database.run("DELETE FROM list WHERE opened_at < ?1", [.date(date)])
+  }
+
+  private func copies(where condition: String, _ values: [SQLValue]) throws -> [RecordCopy] {
+    let sql = "SELECT list, row, changed, read_at, json, given FROM copy WHERE json IS NOT NULL AND " + condition
+    return try database.rows(sql, values) { row in
+      RecordCopy(
+        list: row.integer(0) ?? 0, row: row.row(1), changed: row.integer(2) ?? 0, readAt: row.date(3),
+        json: row.data(4),
+        given: row.optionalData(5))
+    }
+  }
+}

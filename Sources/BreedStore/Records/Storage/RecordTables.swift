@@ -1,0 +1,185 @@
+import WebGroundwork
+
+/// The SQL for the server's records, the writes to them, and the files of changes. Use it inside a transaction.
+struct RecordTables {
+  /// The records below one URL, and what their replies have taught.
+  struct Kind: Sendable {
+    let id: Int
+    /// The revision of the last write to one of them.
+    var lastWrite: Int = 0
+    var needsPut: Bool = false
+    var needsETag: Bool = false
+  }
+
+  /// What identifies a record. Its values are in its copies.
+  struct Identity: Sendable {
+    let row: RowID
+    let kind: Int
+    /// The end of its URL; nil once it is gone.
+    var segment: String?
+    /// What a reference to it sends.
+    var serverID: JSON?
+    /// Whether this queue created it.
+    var isOwn: Bool = false
+    /// The revision at which its values last changed.
+    var changed: Int = 0
+    /// Until when an update that may have arrived can still take effect.
+    var settlesAt: Date?
+  }
+
+  let database: Database
+
+  init(_ database: Database) {
+    self.database = database
+  }
+
+  // MARK: Settings
+
+  func number(_ name: String) throws -> Int64? {
+    try database.rows("SELECT value FROM setting WHERE name = ?", [.text(name)]) { $0.long(0) }.first
+  }
+
+  func set(_ name: String, to value: SQLValue) throws {
+    try database.run("INSERT OR REPLACE INTO setting VALUES (?, ?)", [.text(name), value])
+  }
+
+  func keySpellings() throws -> [String: String] {
+    Dictionary(try database.rows("SELECT * FROM key_spelling") { ($0.text(0) ?? "", $0.text(1) ?? "") }) { $1 }
+  }
+
+  func save(keySpellings: [String: String]) throws {
+    for (property, key) in keySpellings {
+      try database.run("INSERT OR REPLACE INTO key_spelling VALUES (?, ?)", [.text(property), .text(key)])
+    }
+  }
+
+  // MARK: Records
+
+  func kind(at url: String) throws -> Kind? {
+    try database.rows("SELECT id, last_write, needs_put, needs_etag FROM kind WHERE url = ?", [.text(url)]) {
+      Kind(id: $0.integer(0) ?? 0, lastWrite: $0.integer(1) ?? 0, needsPut: $0.flag(2), needsETag: $0.flag(3))
+    }.first
+  }
+
+  func requireKind(at url: String) throws -> Kind {
+    if let kind = try kind(at: url) { return kind }
+    try database.run("INSERT INTO kind (url) VALUES (?)", [.text(url)])
+    return Kind(id: database.lastRowID)
+  }
+
+  func save(_ kind: Kind) throws {
+    try database.run(
+      "UPDATE kind SET last_write = ?, needs_put = ?, needs_etag = ? WHERE id = ?",
+      [.integer(kind.lastWrite), .flag(kind.needsPut), .flag(kind.needsETag), .integer(kind.id)])
+  }
+
+  /// The highest id that has been given to a row.
+  func lastRow() throws -> RowID { try number("last_row").map(RowID.init) ?? .randomStart() }
+
+  func newRow() throws -> RowID {
+    let row = RowID(try lastRow().number + 1)
+    try set("last_row", to: .row(row))
+    return row
+  }
+
+  func identity(of row: RowID) throws -> Identity? { try identities(where: "row = ?", [.row(row)]).first }
+
+  func identity(kind: Int, segment: String) throws -> Identity? {
+    try identities(where: "kind = ? AND segment = ?", [.integer(kind), .text(segment)]).first
+  }
+
+  func save(_ record: Identity) throws {
+    let id: SQLValue = record.serverID.map { .text($0.text.map { "\"" + $0 } ?? $0.scalarText) } ?? .text(nil)
+    try database.run(
+      "INSERT OR REPLACE INTO record VALUES (?, ?, ?, ?, ?, ?, ?)",
+      [
+        .row(record.row), .integer(record.kind), .text(record.segment), id, .flag(record.isOwn),
+        .integer(record.changed),
+        record.settlesAt.map(SQLValue.date) ?? .text(nil),
+      ])
+  }
+
+  /// Removes the records that no list has, and that no action names. The kinds in `kept` stay whole.
+  func removeUnusedRecords(keeping kept: Set<Int>) throws {
+    let bodies = try database.rows("SELECT coalesce(key, '') || body FROM action") { $0.text(0) ?? "" }
+    let named = Set(bodies.flatMap(RowID.all))
+    let unused = try database.rows("SELECT row, kind FROM record WHERE row NOT IN (SELECT row FROM copy)") {
+      (row: $0.row(0), kind: $0.integer(1) ?? 0)
+    }
+    for (row, kind) in unused where !named.contains(row) && !kept.contains(kind) {
+      try database.run("DELETE FROM record WHERE row = ?", [.row(row)])
+    }
+    try database.execute("DELETE FROM kind WHERE id NOT IN (SELECT kind FROM record UNION SELECT kind FROM list)")
+    try database.execute("DELETE FROM write WHERE kind NOT IN (SELECT id FROM kind)")
+  }
+
+  private func identities(where condition: String, _ values: [SQLValue]) throws -> [Identity] {
+    try database.rows("SELECT * FROM record WHERE " + condition, values) { row in
+      Identity(
+        row: row.row(0), kind: row.integer(1) ?? 0, segment: row.text(2), serverID: row.serverID(3), isOwn: row.flag(4),
+        changed: row.integer(5) ?? 0, settlesAt: row.isNull(6) ? nil : row.date(6))
+    }
+  }
+
+  // MARK: Writes
+
+  func write(kind: Int, segment: String) throws -> RecentWrite? {
+    let sql = "SELECT number, ended_at, is_shown, effect FROM write WHERE kind = ? AND segment = ?"
+    return try database.rows(sql, [.integer(kind), .text(segment)]) { row in
+      RecentWrite(
+        number: row.integer(0) ?? 0, date: row.date(1), isShown: row.flag(2), effect: try row.json(3) ?? .init())
+    }.first
+  }
+
+  func save(_ write: RecentWrite, kind: Int, segment: String) throws {
+    try database.run(
+      "INSERT OR REPLACE INTO write VALUES (?, ?, ?, ?, ?, ?)",
+      [
+        .integer(kind), .text(segment), .integer(write.number), .date(write.date), .flag(write.isShown),
+        .json(write.effect),
+      ])
+  }
+
+  /// Whether a read of this kind may still lag behind a write.
+  func hasUnshownWrite(kind: Int, now: Date) throws -> Bool {
+    let sql = "SELECT 1 FROM write WHERE kind = ? AND is_shown = 0 AND ended_at > ? AND ended_at <= ? LIMIT 1"
+    return try !database.rows(sql, [.integer(kind), .date(now - RecentWrite.lag), .date(now)]) { _ in true }.isEmpty
+  }
+
+  // MARK: Files
+
+  func bytes(of file: StoredFile) throws -> Data? {
+    try database.rows("SELECT bytes FROM file WHERE id = ?", [.text(file.id)]) { $0.data(0) }.first
+  }
+
+  func has(_ file: StoredFile) throws -> Bool {
+    try !database.rows("SELECT 1 FROM file WHERE id = ?", [.text(file.id)]) { _ in true }.isEmpty
+  }
+
+  func save(_ file: StoredFile, bytes: Data) throws {
+    // An empty `Data` has no address, which SQLite would take for NULL.
+    try database.run("INSERT OR IGNORE INTO file VALUES (?, coalesce(?, x''))", [.text(file.id), .blob(bytes)])
+  }
+
+  func remove(_ file: StoredFile) throws {
+    try database.run("DELETE FROM file WHERE id = ?", [.text(file.id)])
+    try database.execute("PRAGMA incremental_vacuum")
+  }
+
+  func removeAllFiles() throws { try database.execute("DELETE FROM file; PRAGMA incremental_vacuum") }
+}
+
+extension SQLValue {
+  static func row(_ row: RowID) -> SQLValue { .long(row.number) }
+}
+
+extension Row {
+  func row(_ column: Int32) -> RowID { RowID(long(column)) }
+
+  /// A text is stored after a quotation mark, and a number as its digits.
+  func serverID(_ column: Int32) -> JSON? {
+    text(column).map {
+      $0.utf8.first == UInt8(ascii: "\"") ? .text(String($0.unicodeScalars.dropFirst())) : .number($0)
+    }
+  }
+}

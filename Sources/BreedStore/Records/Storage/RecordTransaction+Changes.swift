@@ -1,0 +1,144 @@
+import WebGroundwork
+
+/// What the person does to records.
+extension RecordTransaction {
+  func create(_ record: EncodedRecord, in list: RecordAddress) throws -> RowID {
+    var change = RecordChange(.create, of: try tables.newRow(), in: list, value: record.fields)
+    change.fileKeys = record.fileKeys
+    // A placeholder, or the id of the record that this one is a copy of, would be refused or would overwrite that one.
+    if let id = change.value.value(for: list.idKey) {
+      let known = try tables.kind(at: list.kind).flatMap {
+        try tables.identity(kind: $0.id, segment: id.scalarText ?? "")
+      }
+      change.omitsID = id.isEmpty || id.scalarText == "0" || known != nil
+    }
+    try append(change, files: record.files)
+    return change.row
+  }
+
+  /// Adds an update or a delete. After a failure, it corrects or replaces the change that has failed.
+  func add(_ new: RecordChange, files: [String: Data] = [:]) throws {
+    let earlier = try changes(of: new.row)
+    let identity = try tables.identity(of: new.row)
+    let isDeleted = earlier.last.map { $0.change.kind == .delete && !earlier.contains(where: \.hasFailed) } ?? false
+    guard !isDeleted, identity?.segment != nil || !earlier.isEmpty else { throw BreedError.unknownRow }
+    var new = new
+    new.serverID = identity?.serverID?.scalarText ?? identity?.segment
+    for old in earlier where old.change.kind == .delete { try editor.remove(old.action) }
+    try append(new, files: files)
+    // The person has seen the failure. A create that may have arrived still waits for a retry or a discard.
+    for var failed in try changes(of: new.row) where failed.hasFailed && failed.change.post == nil {
+      failed.change = MergeRules.retried(failed.change)
+      if failed.change.mayHaveArrived, new.kind == .update { failed.action.startAgain() }
+      try save(failed)
+    }
+    try mergeChanges(of: new.row)
+    guard var first = try changes(of: new.row).first, first.hasFailed, first.change.state == .unsent else { return }
+    // The correction could not be merged, and must not wait for good behind the failure.
+    first.action.startAgain()
+    try resolveReferences(of: &first)
+    try save(first)
+  }
+
+  func retry(_ row: RowID) throws {
+    for var failed in try changes(of: row) where failed.hasFailed {
+      failed.change = MergeRules.retried(failed.change)
+      failed.action.startAgain()
+      try resolveReferences(of: &failed)
+      try save(failed)
+    }
+    try mergeChanges(of: row)
+  }
+
+  /// Gives up the failed change of a row, if it has one.
+  func discardChanges(withKey key: String) throws {
+    try editor.table.actions(withKey: key).first { $0.error != nil }.map(discard)
+  }
+
+  /// Gives up a change. The later ones of its record build on it, so they go too.
+  func discard(_ action: QueuedAction) throws {
+    let mayArrive = action.id == editor.header.inFlight || (try? QueuedChange(action))?.change.mayHaveArrived == true
+    guard action.error != nil || !mayArrive else {
+      throw BreedError(.invalidRequest, "The change may have arrived, so it cannot be discarded until it has failed.")
+    }
+    let discarded =
+      try action.key.map(editor.table.actions(withKey:))?.filter { $0.position >= action.position } ?? [action]
+    try discarded.forEach(editor.remove)
+    try removeFilesIfUnused(discarded.compactMap { try? QueuedChange($0) }.flatMap(\.change.uploads.values))
+    try action.key.flatMap(RowID.init(name:)).map(resolveReferences(to:))
+  }
+
+  /// Merges a row's changes as far as ``MergeRules`` allows.
+  func mergeChanges(of row: RowID) throws {
+    let changes = try changes(of: row)
+    guard changes.count > 1 else { return }
+    let inFlight = editor.header.inFlight
+    // A create and its delete are nothing, whatever stands between them.
+    let isCancelled = changes[0].change.kind == .create && changes[changes.count - 1].change.kind == .delete
+    let pairs = (isCancelled ? [(0, changes.count - 1)] : []) + (1..<changes.count).map { ($0 - 1, $0) }
+    for (start, end) in pairs where !changes[start...end].contains(where: { $0.action.id == inFlight }) {
+      var (first, second) = (changes[start], changes[end])
+      let situation = MergeRules.Situation(
+        areAdjacent: try editor.table.action(after: first.action.position)?.id == second.action.id,
+        hasFirstFailed: first.hasFailed, isFirstBlocked: first.action.needs != nil,
+        wouldMakeCycle: try first.change.kind == .create && leads(from: second.change.references, to: row))
+      switch MergeRules.merge(first.change, second.change, in: situation) {
+      case .separate:
+        continue
+      case .nothing:
+        for queued in changes[start...end] { try editor.remove(queued.action) }
+        if first.change.kind == .create { try resolveReferences(to: row) }
+      case .second:
+        try editor.remove(first.action)
+      case .one(let merged):
+        try editor.remove(second.action)
+        first.change = merged
+        if first.hasFailed { first.action.startAgain() }
+        try resolveReferences(of: &first)
+        try save(first)
+      }
+      try removeFilesIfUnused(changes[start...end].flatMap(\.change.uploads.values))
+      return try mergeChanges(of: row)
+    }
+  }
+
+  /// Whether one of these rows is `target`, or has a create that refers to it through any number of others.
+  private func leads(from rows: [RowID], to target: RowID) throws -> Bool {
+    var (waiting, seen) = (rows, Set<RowID>())
+    while let row = waiting.popLast() {
+      guard row != target else { return true }
+      guard seen.insert(row).inserted, let create = try changes(of: row).first, create.change.kind == .create else {
+        continue
+      }
+      waiting += create.change.references
+    }
+    return false
+  }
+
+  private func append(_ change: RecordChange, files: [String: Data]) throws {
+    var queued = QueuedChange(change)
+    try resolveReferences(of: &queued)
+    guard try queued.change.references.allSatisfy(isUnsent) || change.kind == .delete else {
+      throw BreedError.unknownReference.reworded { "The change was not stored. " + $0 }
+    }
+    // A delete sends none of its list's query, and is never refused.
+    if change.kind == .delete { (queued.action.error, queued.action.needs) = (nil, nil) }
+    let action = try queued.encoded()
+    if change.kind != .delete {
+      // The stored change also has the values that are not sent, so it is only an upper bound.
+      let byteCount = action.body.count <= 1 << 20 ? 0 : change.sentFields.data.count
+      let mayMerge =
+        try editor.header.count >= ActionQueue.countLimit && changes(of: change.row).contains(where: \.hasFailed)
+      try editor.requireRoom(for: byteCount, isNew: !mayMerge)
+    }
+    for file in change.uploads.values {
+      if let bytes = files[file.token] {
+        try tables.save(file, bytes: bytes)
+      } else if try !tables.has(file) {
+        throw BreedError(
+          .invalidRequest, "The file \"\(file.name.excerpt())\" is no longer stored. Add its bytes again.")
+      }
+    }
+    try editor.append(action)
+  }
+}

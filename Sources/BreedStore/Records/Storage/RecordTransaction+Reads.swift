@@ -1,0 +1,247 @@
+import WebGroundwork
+
+/// A record in a reply.
+struct ServerRecord: Sendable {
+  /// The end of its URL.
+  let segment: String
+  let serverID: JSON?
+  let fields: RecordFields
+  /// The fields as they are stored, with sorted keys and no credential.
+  let json: Data
+}
+
+/// When a read began.
+struct ReadStamp: Sendable {
+  /// The store's revision.
+  let number: Int
+  /// When the server made the reply, on the world's clock.
+  var date: Date
+}
+
+/// What the server's pages and records do to the store.
+extension RecordTransaction {
+  /// What has become of the records of a page.
+  struct Intake {
+    /// Those that are in the list, in order.
+    var rows: [RowID] = []
+    /// Whether one of them is behind what the store knows.
+    var isLagging: Bool = false
+  }
+
+  /// Throws if the server's records were removed after the read began, which must not bring them back.
+  func requireNoRemoval(since stamp: ReadStamp) throws {
+    guard try (lastRemoval..<revision).contains(stamp.number) else { throw CancellationError() }
+  }
+
+  /// Stores records as a list gave them, and writes what is new in them through to their other copies.
+  func take(_ records: [ServerRecord], into list: StoredList, at address: RecordAddress, stamp: ReadStamp) throws
+    -> Intake
+  {
+    var intake = Intake()
+    var creates = try undecidedCreates(like: address)
+    let hasWrites = try tables.kind(at: address.kind)?.lastWrite ?? 0 > 0
+    for record in records {
+      let known = try tables.identity(kind: list.kind, segment: record.segment)
+      let verdict = try judge(record, known: known, kind: list.kind, hasWrites: hasWrites, stamp: stamp)
+      guard verdict == .current else {
+        let kept = try known.flatMap { try keep($0.row, inSpiteOf: record, in: list, at: address, stamp: stamp) }
+        intake.rows += kept.map { [$0.row] } ?? []
+        intake.isLagging = intake.isLagging || kept?.json != record.json
+        continue
+      }
+      var identity = try known ?? RecordTables.Identity(row: tables.newRow(), kind: list.kind, segment: record.segment)
+      let copies = known == nil ? [] : try tables.copies(of: identity.row)
+      let own = copies.first { $0.list == list.id }
+      intake.rows.append(identity.row)
+      try noteMatch(of: record, as: identity, before: own ?? copies.first, among: &creates)
+      if let own, own.json == record.json, own.given == nil, identity.serverID == record.serverID {
+        try tables.confirm(own, at: stamp.date)
+        continue
+      }
+      let others = copies.filter { $0.list != list.id }
+      // A list may give an excerpt, so only what it has changed is news. A record's own URL gives all of it.
+      let given = address.segment == nil ? try own.map { try RecordFields(parsing: $0.given ?? $0.json) } : nil
+      let news = others.isEmpty ? [:] : try RecordFields(parsing: record.json).changes(from: given ?? [:])
+      let hasChangedOthers = try writeThrough(news, to: others, from: given, isWhole: address.segment != nil)
+      if hasChangedOthers || own.map({ $0.json != record.json }) == true { identity.changed = revision }
+      identity.serverID = record.serverID ?? identity.serverID
+      try tables.save(identity)
+      let changed = own?.json == record.json ? own?.changed : nil
+      try tables.save(
+        RecordCopy(
+          list: list.id, row: identity.row, changed: changed ?? revision, readAt: stamp.date, json: record.json))
+    }
+    return intake
+  }
+
+  /// Writes a record that was read at its own URL through to its copies, and returns its fields. Those that lag behind a
+  /// write have the values that the store knows.
+  func learn(_ record: ServerRecord, of row: RowID, stamp: ReadStamp) throws -> RecordFields {
+    guard var identity = try tables.identity(of: row), identity.segment == record.segment else { return record.fields }
+    var (fields, stored) = (record.fields, try RecordFields(parsing: record.json))
+    let copies = try tables.copies(of: row)
+    if try judge(record, known: nil, kind: identity.kind, hasWrites: true, stamp: stamp) != .current {
+      let latest = try copies.first.map { try RecordFields(parsing: $0.json) } ?? [:]
+      for key in try tables.write(kind: identity.kind, segment: record.segment)?.oldKeys(in: fields) ?? [] {
+        (fields[key], stored[key]) = (latest[key], latest[key])
+      }
+    }
+    // Another read has ended meanwhile, and may be the later one.
+    guard identity.changed <= stamp.number else { return fields }
+    if try writeThrough(stored, to: copies, isWhole: true) {
+      identity.changed = revision
+      try tables.save(identity)
+    }
+    for copy in copies { try tables.confirm(copy, at: stamp.date) }
+    return fields
+  }
+
+  /// Puts these rows first, and the earlier members after them.
+  func place(_ rows: [RowID], _ placed: Set<RowID>, in list: StoredList) throws {
+    let old = try tables.order(ofList: list.id) ?? []
+    guard !old.starts(with: rows) else { return }
+    try tables.save(order: rows + old.filter { !placed.contains($0) }, ofList: list.id, at: revision)
+  }
+
+  /// What the end of a read has found of the members that it lacked.
+  struct Absences {
+    /// Whether one stays, because the read may lag behind the write that added it.
+    var isLagging: Bool = false
+    /// A record that was created in the list, and that no read has shown in its minute.
+    var neverShown: String?
+  }
+
+  /// Removes the members that a read has lacked, unless they came or changed after it began.
+  func removeMembers(of list: StoredList, besides seen: Set<RowID>, stamp: ReadStamp) throws -> Absences {
+    var absences = Absences()
+    var removed: Set<RowID> = []
+    for (row, changed) in try tables.members(ofList: list.id) where !seen.contains(row) && changed <= stamp.number {
+      if let segment = try tables.identity(of: row)?.segment,
+        let write = try tables.write(kind: list.kind, segment: segment),
+        write.effect.joined.contains(list.id), !write.isShown
+      {
+        absences.isLagging = absences.isLagging || write.mayBeLagged(at: now)
+        guard !write.mayBeLagged(at: now) else { continue }
+        if write.effect.isCreate { absences.neverShown = segment }
+      }
+      try tables.remove(row, fromList: list.id, at: revision, now: now)
+      removed.insert(row)
+    }
+    if !removed.isEmpty, let order = try tables.order(ofList: list.id) {
+      try tables.save(order: order.filter { !removed.contains($0) }, ofList: list.id, at: revision)
+    }
+    return absences
+  }
+
+  /// Removes a record that the server no longer has from every list, unless the read may lag behind its create.
+  func removeRecord(at address: RecordAddress, stamp: ReadStamp) throws {
+    guard let kind = try tables.kind(at: address.kind)?.id, let segment = address.segment,
+      let identity = try tables.identity(kind: kind, segment: segment), identity.changed <= stamp.number
+    else { return }
+    if let write = try tables.write(kind: kind, segment: segment), write.effect.isCreate, write.mayBeLagged(at: now) {
+      return
+    }
+    try removeCopies(of: identity.row)
+  }
+
+  func removeCopies(of row: RowID) throws {
+    for copy in try tables.copies(of: row) { try tables.remove(row, fromList: copy.list, at: revision, now: now) }
+  }
+
+  /// Stores new fields for a copy, and returns whether they differ.
+  @discardableResult
+  func replace(_ copy: RecordCopy, with fields: RecordFields, readAt: Date? = nil) throws -> Bool {
+    let json = fields.data
+    guard json != copy.json || readAt != nil else { return false }
+    let given = copy.given ?? copy.json
+    try tables.save(
+      RecordCopy(
+        list: copy.list, row: copy.row, changed: json == copy.json ? copy.changed : revision,
+        readAt: readAt ?? copy.readAt,
+        json: json, given: given == json ? nil : given))
+    return json != copy.json
+  }
+
+  private func judge(
+    _ record: ServerRecord, known: RecordTables.Identity?, kind: Int, hasWrites: Bool, stamp: ReadStamp
+  ) throws -> RecentWrite.Verdict {
+    if hasWrites, var write = try tables.write(kind: kind, segment: record.segment) {
+      let verdict = write.verdict(on: record.fields, readSince: stamp.number, now: now)
+      guard verdict == .current else { return verdict }
+      if !exchange(&write.isShown, with: true) { try tables.save(write, kind: kind, segment: record.segment) }
+    }
+    return known?.changed ?? 0 > stamp.number && known?.changed != revision ? .outdated : .current
+  }
+
+  /// Returns the list's copy of a record that the read has behind what the store knows; nil if it has left the list.
+  private func keep(
+    _ row: RowID, inSpiteOf record: ServerRecord, in list: StoredList, at address: RecordAddress, stamp: ReadStamp
+  ) throws -> RecordCopy? {
+    let copies = try tables.copies(of: row)
+    if let own = copies.first(where: { $0.list == list.id }) { return own }
+    guard let latest = try copies.first.map({ try RecordFields(parsing: $0.json) }) else { return nil }
+    let given = try RecordFields(parsing: record.json)
+    let fields = given.writingThrough(latest)
+    guard address.segment != nil || !ListFilter(query: address.query).isLeft(from: given, to: fields) else {
+      return nil
+    }
+    let copy = RecordCopy(
+      list: list.id, row: row, changed: revision, readAt: .distantPast, json: fields.data,
+      given: fields == given ? nil : record.json)
+    try tables.save(copy)
+    return copy
+  }
+
+  /// Returns whether a copy has changed. `given` is what the source had before, if it is a list that has given the record.
+  private func writeThrough(
+    _ news: RecordFields, to copies: [RecordCopy], from given: RecordFields? = nil, isWhole: Bool
+  )
+    throws -> Bool
+  {
+    var hasChanged = false
+    for copy in copies where !news.isEmpty {
+      let fields = try RecordFields(parsing: copy.json)
+      // A list that gives the start of a text would cut the whole one, also where it marks no cut.
+      let wanted = news.filter { key, new in
+        guard !isWhole, let text = fields[key]?.text, let start = (given?[key] ?? new).text else { return true }
+        let isCut = start.utf8.count < text.utf8.count && !start.isEmpty && text.hasPrefix(start)
+        return !isCut && (!new.isLikeExcerpt || given?[key] == fields[key])
+      }
+      if try replace(copy, with: fields.writingThrough(wanted)) { hasChanged = true }
+    }
+    return hasChanged
+  }
+
+  // MARK: Creates that may have arrived
+
+  private func undecidedCreates(like address: RecordAddress) throws -> [QueuedChange] {
+    try createsInDoubt().filter { create in
+      let failedAt = create.change.post?.failedAt
+      return create.change.list.kind == address.kind
+        && (failedAt == nil || now.isWithin(RecordRules.knownTime, after: failedAt))
+    }
+  }
+
+  /// A record is new to a create if the store lacked it when the POST left, or it has since changed to the values that
+  /// were sent, as when a server reuses an id.
+  private func noteMatch(
+    of record: ServerRecord, as identity: RecordTables.Identity, before: RecordCopy?,
+    among creates: inout [QueuedChange]
+  ) throws {
+    for index in creates.indices {
+      let change = creates[index].change
+      guard var post = change.post, !post.matches.contains(identity.row), RecordRules.isMade(by: change, record.fields)
+      else { continue }
+      if identity.row <= post.lastKnownRow || identity.isOwn {
+        guard let before, try !RecordRules.isMade(by: change, RecordFields(parsing: before.given ?? before.json)),
+          try !RecordRules.isMade(by: change, RecordFields(parsing: before.json)), try changes(of: identity.row).isEmpty
+        else { continue }
+      }
+      post.matches.append(identity.row)
+      creates[index].change.post = post
+      // The sender decides it again.
+      if post.knownCount != nil, post.failedAt != nil { creates[index].action.startAgain() }
+      try save(creates[index])
+    }
+  }
+}

@@ -1,0 +1,213 @@
+import WebGroundwork
+
+/// What a write that has succeeded does to the store. Its change leaves the queue in the same transaction.
+extension RecordTransaction {
+  /// Ends a create. What its record lacks, and its files, stay in its place as an update.
+  /// - Parameters:
+  ///   - queued: The create, as it is stored now.
+  ///   - id: The server's id of its record.
+  ///   - reply: The record, if the server has given it.
+  ///   - hasSentFiles: Whether the files went with it.
+  ///   - storesValues: False after a sign-out, when only the id is kept.
+  func finishCreate(_ queued: QueuedChange, id: JSON, reply: RecordFields?, hasSentFiles: Bool, storesValues: Bool)
+    throws
+  {
+    var (queued, change) = (queued, queued.change)
+    let (kind, segment) = (try noteWrite(to: change.list), id.scalarText ?? "")
+    var write = try continuedWrite(kind: kind, segment: segment)
+    (write.effect.isDelete, write.effect.isCreate) = (false, true)
+    var identity = RecordTables.Identity(row: change.row, kind: kind, segment: segment, serverID: id, isOwn: true)
+    identity.changed = revision
+
+    let sent = change.plainValue.spelled(as: reply ?? [:])
+    var fields = sent.merging([change.list.idKey: id]) { $1 }.writingThrough(reply ?? [:])
+    fields.merge(reply?.filter { $0.value == .null } ?? [:]) { old, _ in old }
+    if hasSentFiles { fields.merge(change.uploads.mapValues { .text($0.name) }) { old, _ in old } }
+    var replaced: [RecordFields] = []
+    if let other = try tables.identity(kind: kind, segment: segment) {
+      let isSame = !other.isOwn && other.row > change.post?.lastKnownRow ?? change.row
+      write.isShown = isSame || change.post?.matches.contains(other.row) == true
+      replaced = try isSame ? [] : tables.copies(of: other.row).map { try RecordFields(parsing: $0.json) }
+      try isSame ? absorb(other, into: identity) : retire(other)
+    }
+    try tables.save(identity)
+    if storesValues {
+      write.note(replaced, replacedBy: fields)
+      write.effect.joined = try join(change, as: fields, from: nil, kind: kind)
+      try tables.save(write, kind: kind, segment: segment)
+    }
+
+    let uploads = change.uploads.sorted { $0.key < $1.key }.map { key, file in
+      FieldEdit(path: [fields.key(for: key) ?? key], value: .text(file.token), base: nil, original: .null)
+    }
+    change.edits = (reply.map { RecordRules.droppedFields(of: change, in: $0) } ?? []) + (hasSentFiles ? [] : uploads)
+    (change.kind, change.state, change.serverID) = (.update, .unsent, segment)
+    change.fileKeys = change.fileKeys.map { fields.key(for: $0) ?? $0 }
+    let files = queued.change.uploads.values
+    queued.change = change
+    try end(queued, files: files)
+    // A field that is sent again is still the base of the later edits.
+    try updateLaterChanges(than: queued, serverID: segment, record: fields) { !change.edits.overlap($0) }
+    try resolveReferences(to: change.row)
+    for var other in try createsInDoubt() where other.change.post?.matches.isEmpty == false {
+      // The record of this create is not that of another one with the same values.
+      let matches = try other.change.post?.matches.filter { try tables.identity(of: $0)?.segment != nil } ?? []
+      other.change.post?.matches = matches
+      try save(other)
+    }
+  }
+
+  /// Ends the sending of some of an update's edits. The others stay in its place.
+  /// - Parameters:
+  ///   - queued: The update, as it is stored now. It has the error, if the edits that are left have failed.
+  ///   - saved: The edits that the server has now.
+  ///   - reply: The record, if the server has given it.
+  ///   - theirs: The edits whose fields another device has changed again in that record.
+  ///   - storesValues: False after a sign-out.
+  func finishUpdate(
+    _ queued: QueuedChange, saved: [FieldEdit], reply: RecordFields?, theirs: [FieldEdit], storesValues: Bool
+  ) throws {
+    var queued = queued
+    let (change, files) = (queued.change, queued.change.uploads.values)
+    queued.change.edits.removeAll { saved.overlap($0) }
+    queued.change.state = .unsent
+    try end(queued, files: files)
+    guard var identity = try tables.identity(of: change.row), var segment = identity.segment else { return }
+    // The server has its own name for a file. Until it gives that, the field has the one that was sent.
+    let edits = saved.map { edit in
+      var edit = edit
+      edit.value = edit.value.text.flatMap(StoredFile.init(token:)).map { .text($0.name) } ?? edit.value
+      return edit
+    }
+    let kind = try noteWrite(to: change.list)
+    let copies = try tables.copies(of: change.row).map { (copy: $0, fields: try RecordFields(parsing: $0.json)) }
+    let home = try tables.list(at: change.list)?.id
+    let old = (copies.first { $0.copy.list == home } ?? copies.first)?.fields
+    let new = (old ?? change.value).applying(edits).writingThrough(reply ?? [:])
+
+    if change.list.segment == nil || identity.serverID?.scalarText == segment,
+      edits.contains(where: { $0.key.isSpelling(of: change.list.idKey) }), let id = change.list.id(of: new),
+      let newSegment = id.scalarText, newSegment != segment
+    {
+      if let other = try tables.identity(kind: kind, segment: newSegment) { try retire(other) }
+      // A lagging read must not show the record under its old id as another one.
+      try tables.save(
+        RecentWrite(number: revision, date: now, effect: .init(isDelete: true)), kind: kind, segment: segment)
+      (segment, identity.segment, identity.serverID) = (newSegment, newSegment, id)
+    }
+    identity.changed = revision
+    try tables.save(identity)
+    try updateLaterChanges(than: queued, serverID: identity.serverID?.scalarText, record: new) {
+      edits.overlap($0) && !theirs.overlap($0)
+    }
+    guard storesValues else { return }
+
+    var write = try continuedWrite(kind: kind, segment: segment)
+    let news = new.filter { key, _ in edits.contains { $0.key == key } }.merging(reply ?? [:]) { own, _ in own }
+    for (copy, fields) in copies {
+      let changed = copy.list == home ? new : fields.writingThrough(news)
+      write.note([fields] + (try copy.given.map { [try RecordFields(parsing: $0)] } ?? []), replacedBy: changed)
+      if try tables.filter(ofList: copy.list)?.isLeft(from: fields, to: changed) == true {
+        try tables.remove(change.row, fromList: copy.list, at: revision, now: now)
+      } else {
+        try replace(copy, with: changed, readAt: reply == nil ? nil : now)
+      }
+    }
+    write.effect.joined += try join(change, as: new, from: old ?? [:], kind: kind)
+    try tables.save(write, kind: kind, segment: segment)
+  }
+
+  func finishDelete(_ queued: QueuedChange, storesValues: Bool) throws {
+    try editor.remove(queued.action)
+    guard let identity = try tables.identity(of: queued.change.row), let segment = identity.segment else { return }
+    let kind = try noteWrite(to: queued.change.list)
+    var write = try continuedWrite(kind: kind, segment: segment)
+    let copies = try tables.copies(of: identity.row).flatMap { [$0.json, $0.given ?? $0.json] }
+    write.note(try copies.map(RecordFields.init(parsing:)), replacedBy: nil)
+    write.effect.isDelete = true
+    if var list = try tables.list(at: queued.change.list), list.state.count > 0 {
+      list.state.count -= 1
+      try tables.save(list)
+    }
+    if storesValues { try tables.save(write, kind: kind, segment: segment) }
+    try retire(identity)
+  }
+
+  /// Removes an update that has no edits left, or else stores it.
+  private func end(_ queued: QueuedChange, files: some Sequence<StoredFile>) throws {
+    var queued = queued
+    queued.action.progress = QueuedAction.Progress()
+    try queued.change.edits.isEmpty ? editor.remove(queued.action) : save(queued)
+    try removeFilesIfUnused(files)
+  }
+
+  /// The person's later edits were made over the values that were sent. They now replace what the server made of those.
+  private func updateLaterChanges(
+    than done: QueuedChange, serverID: String?, record: RecordFields, where isAffected: (FieldEdit) -> Bool
+  ) throws {
+    var rebased: [FieldEdit] = []
+    for var later in try changes(of: done.change.row) where later.action.position > done.action.position {
+      let edits = later.change.edits
+      later.change.serverID = serverID
+      // An edit after another one of the same field is still over that one.
+      later.change.edits = edits.rebased(on: record) { isAffected($0) && !rebased.overlap($0) }
+      rebased += edits
+      try save(later)
+    }
+  }
+
+  /// Returns the id of the kind.
+  private func noteWrite(to address: RecordAddress) throws -> Int {
+    var kind = try tables.requireKind(at: address.kind)
+    kind.lastWrite = revision
+    try tables.save(kind)
+    return kind.id
+  }
+
+  /// A replica may lag behind several writes, so a new one keeps what an earlier one that no read has shown replaced.
+  private func continuedWrite(kind: Int, segment: String) throws -> RecentWrite {
+    let earlier = try tables.write(kind: kind, segment: segment).flatMap { $0.mayBeLagged(at: now) ? $0.effect : nil }
+    return RecentWrite(number: revision, date: now, effect: earlier ?? RecentWrite.Effect())
+  }
+
+  /// Adds the record to the lists that it has joined, and returns those. `old` is nil for a new record.
+  private func join(_ change: RecordChange, as fields: RecordFields, from old: RecordFields?, kind: Int) throws -> [Int]
+  {
+    let home = old == nil && !change.hasLeftList ? try tables.requireList(at: change.list, now: now).id : nil
+    let lists = try tables.filters(ofListsAt: change.list.path, kind: kind).filter { list, filter in
+      try (list == home || filter.isJoined(from: old, to: fields)) && tables.copy(of: change.row, inList: list) == nil
+    }
+    let json = lists.isEmpty ? Data() : fields.data
+    for (list, _) in lists {
+      try tables.save(RecordCopy(list: list, row: change.row, changed: revision, readAt: now, json: json))
+    }
+    return lists.map(\.list)
+  }
+
+  /// The record has been deleted. Its id may come to name another one, which its changes must not reach.
+  private func retire(_ record: RecordTables.Identity) throws {
+    var record = record
+    (record.segment, record.serverID, record.changed) = (nil, nil, revision)
+    try tables.save(record)
+    try removeCopies(of: record.row)
+  }
+
+  /// A read has stored the record of a create before that was decided. Its copies and changes go to the create's row.
+  private func absorb(_ other: RecordTables.Identity, into identity: RecordTables.Identity) throws {
+    for copy in try tables.copies(of: other.row) {
+      try tables.save(
+        RecordCopy(list: copy.list, row: identity.row, changed: revision, readAt: copy.readAt, json: copy.json))
+      guard let order = try tables.order(ofList: copy.list) else { continue }
+      try tables.save(order: order.map { $0 == other.row ? identity.row : $0 }, ofList: copy.list, at: revision)
+    }
+    try removeCopies(of: other.row)
+    for var queued in try changes(of: other.row) {
+      (queued.change.row, queued.action.key) = (identity.row, identity.row.name)
+      try save(queued)
+    }
+    // Its id stays, so that a reference to the other row still names the record.
+    var other = other
+    other.segment = nil
+    try tables.save(other)
+  }
+}

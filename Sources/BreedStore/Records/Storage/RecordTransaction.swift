@@ -1,0 +1,119 @@
+import WebGroundwork
+
+/// One transaction on an account's records and their queue. Its extensions store the person's changes, the server's
+/// pages, and the results of writes.
+struct RecordTransaction {
+  /// For how long a list is kept that nobody opens.
+  private static let listLifetime: TimeInterval = 90 * 86_400
+
+  let editor: ActionQueue.Editor
+  let tables: RecordTables
+  /// On the world's clock.
+  let now: Date
+
+  init(_ editor: ActionQueue.Editor, now: Date) {
+    self.editor = editor
+    tables = RecordTables(editor.table.database)
+    self.now = now
+  }
+
+  /// The number of what this transaction writes.
+  var revision: Int { editor.revision }
+
+  /// The revision at which the server's records were last removed as a whole.
+  var lastRemoval: Int { get throws { Int(try tables.number("last_removal") ?? 0) } }
+
+  // MARK: The queue
+
+  /// A change that is damaged is left out. It fails when it is attempted, and can then be discarded.
+  func changes(of row: RowID) throws -> [QueuedChange] {
+    try editor.table.actions(withKey: row.name).compactMap { try? QueuedChange($0) }
+  }
+
+  func createsInDoubt() throws -> [QueuedChange] {
+    try editor.table.actionsInDoubt().compactMap { try? QueuedChange($0) }
+  }
+
+  func save(_ queued: QueuedChange) throws { try editor.save(queued.encoded()) }
+
+  /// Nil while the record is unsent, and if it is gone.
+  func serverID(of row: RowID) throws -> JSON? { try tables.identity(of: row)?.serverID }
+
+  /// Whether the row's record is still to be created.
+  func isUnsent(_ row: RowID) throws -> Bool {
+    let changes = try changes(of: row)
+    return changes.first?.change.kind == .create && changes.last?.change.kind != .delete
+  }
+
+  /// Puts the server's ids in place of the rows' where they are known, and makes the change wait for the next that is not.
+  /// It fails if a record that it refers to will never be there.
+  func resolveReferences(of queued: inout QueuedChange) throws {
+    guard !queued.change.references.isEmpty || !queued.change.list.rowIDs.isEmpty else {
+      queued.action.needs = nil
+      return
+    }
+    queued.change = try queued.change.replacingRowIDs(by: serverID)
+    let references = queued.change.references
+    queued.action.needs = references.first { $0 != queued.change.row }?.name
+    guard try references.contains(where: { try changes(of: $0).first?.change.kind != .create }) else { return }
+    queued.action.needs = nil
+    queued.action.error = .unknownReference
+  }
+
+  /// Call it when a row's create has succeeded, or has been given up.
+  func resolveReferences(to row: RowID) throws {
+    for var queued in try editor.table.actions(needing: row.name).compactMap({ try? QueuedChange($0) })
+      + changes(of: row)
+    {
+      try resolveReferences(of: &queued)
+      try save(queued)
+    }
+  }
+
+  /// Removes those of these files that no change uploads any more.
+  func removeFilesIfUnused(_ files: some Sequence<StoredFile>) throws {
+    for file in files {
+      let sql = "SELECT position FROM action WHERE queue = ? AND instr(body, ?)"
+      let positions = try tables.database.rows(sql, [.text(ActionQueue.recordsName), .text(file.id)]) {
+        $0.integer(0) ?? 0
+      }
+      let users = try positions.compactMap(editor.table.action(at:)).compactMap { try? QueuedChange($0) }
+      if !users.contains(where: { $0.change.uploads.values.contains(file) }) { try tables.remove(file) }
+    }
+  }
+
+  // MARK: Removal
+
+  /// Removes every list and the values of every record. The changes stay.
+  func removeServerRecords() throws {
+    try tables.database.execute("DELETE FROM write; DELETE FROM old_result")
+    try removeLists(openedBefore: .distantFuture)
+    try tables.set("last_removal", to: .integer(revision))
+  }
+
+  /// Whether ``removeOldRecords()`` is due, which it is once a day.
+  var hasOldRecords: Bool {
+    get throws {
+      let last = try tables.number("last_sweep").map { Date(timeIntervalSinceReferenceDate: Double($0)) }
+      return !now.isWithin(86_400, after: last)
+    }
+  }
+
+  func removeOldRecords() throws {
+    try tables.set("last_sweep", to: .long(Int64(now.timeIntervalSinceReferenceDate)))
+    // A create that no read has shown yet is kept, since it tells that its list may be cut.
+    try tables.database.run(
+      "DELETE FROM write WHERE abs(ended_at - ?) > iif(is_shown, 86400, ?)", [.date(now), .real(Self.listLifetime)])
+    try tables.database.run(
+      "DELETE FROM old_result WHERE json_extract(body, '$.end.worldDate') < ?", [.date(now - Self.listLifetime)])
+    try removeLists(openedBefore: now - Self.listLifetime)
+  }
+
+  private func removeLists(openedBefore date: Date) throws {
+    try tables.removeLists(openedBefore: date)
+    // A create that may have arrived tells its record from the old ones by their rows, so those ids stay.
+    let kinds = try createsInDoubt().compactMap { try tables.kind(at: $0.change.list.kind)?.id }
+    try tables.removeUnusedRecords(keeping: Set(kinds))
+    try tables.database.execute("PRAGMA incremental_vacuum")
+  }
+}

@@ -1,0 +1,141 @@
+import WebGroundwork
+
+/// A new value for one field of a record. A field inside an object counts by itself.
+struct FieldEdit: Sendable, Equatable, Codable {
+  /// The keys that lead to the field.
+  var path: [String]
+  /// `null` clears the field.
+  var value: JSON
+  /// The server's JSON that it replaces. It is empty if the server had given none, and the edit then has no conflict.
+  ///
+  /// It is a list of at most one, because `Codable` does not tell a missing value from a `null`.
+  private var replaced: [JSON]
+  /// The earlier value as the app encodes it, by which an edit that is undone is recognised.
+  var original: JSON
+
+  init(path: [String], value: JSON, base: JSON?, original: JSON) {
+    self.path = path
+    self.value = value
+    replaced = base.map { [$0] } ?? []
+    self.original = original
+  }
+
+  var base: JSON? {
+    get { replaced.first }
+    set { replaced = newValue.map { [$0] } ?? [] }
+  }
+
+  /// The key of the record's own field that has this one.
+  var key: String { path.first ?? "" }
+  var name: String { path.joined(separator: ".") }
+
+  /// The edits that turn `old` into `new`, both as the app encodes them. `server` is the JSON that `old` was decoded from.
+  static func edits(from old: RecordFields, to new: RecordFields, over server: RecordFields) -> [FieldEdit] {
+    let own = old.merging(new) { $1 }
+    return new.changes(from: old).sorted { $0.key < $1.key }.flatMap { ownKey, value -> [FieldEdit] in
+      let key = server.key(for: ownKey, of: own) ?? ownKey
+      let (original, base) = (old[ownKey] ?? .null, server[key])
+      if let old = original.object, let new = value.object, let server = base?.object {
+        return edits(from: old, to: new, over: server).map { inner in
+          FieldEdit(path: [key] + inner.path, value: inner.value, base: inner.base ?? .null, original: inner.original)
+        }
+      }
+      var value = value
+      if let old = original.list, let new = value.list, let server = base?.list, old.count == server.count {
+        value = .list(elements(new, replacing: old, over: server))
+      }
+      return [FieldEdit(path: [key], value: value, base: base, original: original)]
+    }
+  }
+
+  /// The record's value at this edit's path. It is nil if the record says nothing of the field.
+  func value(in record: RecordFields) -> JSON? {
+    path.dropFirst().reduce(record[key]) { value, key in value.map { $0.object?[key] ?? .null } }
+  }
+
+  /// Each new element is laid over the server's element that it came from, which keeps the keys that the app does not know.
+  private static func elements(_ new: [JSON], replacing old: [JSON], over server: [JSON]) -> [JSON] {
+    var unused = Dictionary(grouping: old.indices.reversed()) { old[$0] }
+    var origins = new.map { unused[$0]?.popLast() }
+    var left = Set(unused.values.joined())
+    let byID = Dictionary(left.compactMap { index in old[index].object?["id"].map { ($0, index) } }) { min($0, $1) }
+    var previous = -1
+    for index in new.indices {
+      // An element with no id was edited if it stands where an old one has gone, and still has one of its values.
+      if origins[index] == nil, let fields = new[index].object {
+        let origin = fields["id"].map { byID[$0] } ?? previous + 1
+        let isAlike = origin.flatMap { left.contains($0) ? old[$0].object : nil }.map { before in
+          fields.contains { before[$0.key] == $0.value } || (fields.count == 1 && new.count == old.count)
+        }
+        if let origin, isAlike == true { origins[index] = left.remove(origin) }
+      }
+      previous = origins[index] ?? previous
+    }
+    return zip(new, origins).map { element, origin in
+      guard let origin else { return element }
+      guard let new = element.object, let old = old[origin].object, let fields = server[origin].object else {
+        return server[origin]
+      }
+      return .object(fields.applying(edits(from: old, to: new, over: fields)))
+    }
+  }
+}
+
+extension [FieldEdit] {
+  /// The edits that do what these and then `later` do. One that restores the original value is dropped.
+  func merged(with later: [FieldEdit]) -> [FieldEdit] {
+    var edits = self
+    for var edit in later {
+      if let index = edits.firstIndex(where: { edit.path.starts(with: $0.path) }) {
+        edits[index].value.set(edit.value, at: edit.path.dropFirst(edits[index].path.count))
+        continue
+      }
+      for inner in edits where inner.path.starts(with: edit.path) {
+        let path = inner.path.dropFirst(edit.path.count)
+        edit.base?.set(inner.base ?? .null, at: path)
+        edit.original.set(inner.original, at: path)
+      }
+      edits.removeAll { $0.path.starts(with: edit.path) }
+      edits.append(edit)
+    }
+    return edits.filter { $0.value != $0.original && $0.value != $0.base }
+  }
+
+  /// These edits, as if they had been made over the server's `record`.
+  func rebased(on record: RecordFields, where isAffected: (FieldEdit) -> Bool = { _ in true }) -> [FieldEdit] {
+    map { edit in
+      guard isAffected(edit) else { return edit }
+      var edit = edit
+      edit.path[0] = record.key(for: edit.key) ?? edit.key
+      guard let base = edit.value(in: record) else { return edit }
+      (edit.base, edit.original) = (edit.base == nil ? nil : base, base)
+      return edit
+    }
+  }
+
+  /// Whether one of these edits changes the field of `other`, or a part of it, or the object around it.
+  func overlap(_ other: FieldEdit) -> Bool {
+    contains { zip($0.path, other.path).allSatisfy { $0.isSpelling(of: $1) } }
+  }
+}
+
+extension RecordFields {
+  /// A field that is cleared stays as `null`, which also clears it on a server that merges objects.
+  func applying(_ edits: [FieldEdit]) -> RecordFields {
+    var fields = self
+    for edit in edits { fields[edit.key, default: .null].set(edit.value, at: edit.path.dropFirst()) }
+    return fields
+  }
+}
+
+extension JSON {
+  fileprivate mutating func set(_ value: JSON, at path: ArraySlice<String>) {
+    guard let key = path.first else {
+      self = value
+      return
+    }
+    var members = object ?? [:]
+    members[key, default: .null].set(value, at: path.dropFirst())
+    self = .object(members)
+  }
+}

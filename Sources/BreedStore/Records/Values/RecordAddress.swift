@@ -1,0 +1,119 @@
+import WebGroundwork
+
+/// The arguments of a list of records, or of one record. A change is stored with them, so it can be sent while no screen
+/// has its list open.
+///
+/// Its links are texts, in which a credential is a placeholder and an unsent record is its row's id.
+package struct RecordAddress: Sendable, Hashable {
+  /// Where it is read.
+  var link: String
+  /// Where a record is created: the list's link without the app's query.
+  var postLink: String
+  /// The link below which each record has its own.
+  var itemsLink: String
+  /// For one record, the end of its URL; nil for a list.
+  var segment: String?
+  var itemsAt: String?
+  var paging: BreedFeed.Format.Paging.Rule?
+  var idKey: String = "id"
+  package var isOnDemand: Bool = false
+  var conventions: BreedRepository.Conventions = BreedRepository.Conventions()
+
+  /// The same for all addresses that give the same rows.
+  var key: String {
+    let arguments = [link, kind, segment ?? "", itemsAt ?? "", paging.map { "\($0)" } ?? "", idKey, "\(isOnDemand)"]
+    return String(Digest.of(arguments.joined(separator: "\n")), radix: 16)
+  }
+
+  /// The same for all addresses whose records have the same URLs.
+  var kind: String { Self.path(of: itemsLink) }
+
+  /// The lists with the same path differ only in their query. One record counts as part of the list above it.
+  var path: String { segment == nil ? Self.path(of: link) : kind }
+
+  var query: String { String(link.drop { $0 != "?" }.dropFirst()) }
+
+  /// The address of one record of this kind.
+  func record(_ segment: String) -> RecordAddress {
+    guard self.segment != segment else { return self }
+    var record = RecordAddress(
+      link: link(ofRecord: segment), postLink: postLink, itemsLink: itemsLink, segment: segment)
+    (record.idKey, record.conventions) = (idKey, conventions)
+    return record
+  }
+
+  /// A last slash is repeated after the id, since a server that wants one redirects a write without it.
+  func link(ofRecord segment: String) -> String {
+    let path = itemsLink.prefix { $0 != "?" }
+    let query = itemsLink.dropFirst(path.count)
+    if conventions.isPostgREST {
+      return itemsLink + (query.isEmpty ? "?" : "&") + "\(idKey.asSegment)=eq.\(segment.asSegment)"
+    }
+    return path + (path.hasSuffix("/") ? segment.asSegment + "/" : "/" + segment.asSegment) + query
+  }
+
+  /// The record's id, unless it has none that can be a segment of a URL.
+  func id(of fields: RecordFields) -> JSON? {
+    fields.value(for: idKey).flatMap { ["", ".", "..", nil].contains($0.scalarText) ? nil : $0 }
+  }
+
+  func mappingLinks(_ transform: (String) throws -> String) rethrows -> RecordAddress {
+    var address = self
+    (address.link, address.postLink, address.itemsLink) = try (
+      transform(link), transform(postLink), transform(itemsLink)
+    )
+    return address
+  }
+
+  func replacingRowIDs(by resolve: RowResolver) rethrows -> RecordAddress {
+    var address = try mappingLinks { try $0.replacingRowIDs(by: resolve) }
+    address.segment = try segment.flatMap(RowID.init(name:)).flatMap(resolve)?.scalarText ?? segment
+    return address
+  }
+
+  /// The rows that have to be on the server before it can be read.
+  var rowIDs: [RowID] { RowID.all(in: link + " " + itemsLink) }
+
+  private static func path(of link: String) -> String {
+    let path = link.prefix { $0 != "?" }
+    return String(path.hasSuffix("/") ? path.dropLast() : path)
+  }
+}
+
+/// Every later release must read what this one writes, so a new key has to be optional.
+extension RecordAddress: Codable {
+  private struct Stored: Codable {
+    let link: String
+    var postLink, itemsLink, segment, itemsAt, idKey, wrapper, updates, keys, conflicts: String?
+    var paging: BreedFeed.Format.Paging.Rule?
+    var isOnDemand, forbiddenMeansSignIn, isPostgREST: Bool?
+  }
+
+  package init(from decoder: any Decoder) throws {
+    let stored = try Stored(from: decoder)
+    let postLink = stored.postLink ?? stored.link
+    self.init(
+      link: stored.link, postLink: postLink, itemsLink: stored.itemsLink ?? postLink, segment: stored.segment,
+      itemsAt: stored.itemsAt, paging: stored.paging, idKey: stored.idKey ?? "id", isOnDemand: stored.isOnDemand == true
+    )
+    conventions.wrapper = stored.wrapper
+    conventions.updates = stored.updates.flatMap { .init(rawValue: $0) } ?? .changedFields
+    conventions.keys = stored.keys.flatMap { .init(rawValue: $0) }
+    conventions.conflicts = stored.conflicts.flatMap { .init(rawValue: $0) } ?? .ask
+    conventions.forbiddenMeansSignIn = stored.forbiddenMeansSignIn == true
+    conventions.isPostgREST = stored.isPostgREST == true
+  }
+
+  package func encode(to encoder: any Encoder) throws {
+    func value<Value: Equatable>(_ value: Value, unless usual: Value) -> Value? { value == usual ? nil : value }
+    try Stored(
+      link: link, postLink: value(postLink, unless: link), itemsLink: value(itemsLink, unless: postLink),
+      segment: segment, itemsAt: itemsAt, idKey: value(idKey, unless: "id"), wrapper: conventions.wrapper,
+      updates: value(conventions.updates, unless: .changedFields)?.rawValue, keys: conventions.keys?.rawValue,
+      conflicts: value(conventions.conflicts, unless: .ask)?.rawValue, paging: paging,
+      isOnDemand: value(isOnDemand, unless: false),
+      forbiddenMeansSignIn: value(conventions.forbiddenMeansSignIn, unless: false),
+      isPostgREST: value(conventions.isPostgREST, unless: false)
+    ).encode(to: encoder)
+  }
+}

@@ -1,0 +1,152 @@
+import WebGroundwork
+
+/// A create, an update or a delete of one record that is not done yet.
+///
+/// Its JSON is the body of a queued action. Every later release must read what this one writes, so a new key has to be
+/// optional, and no key may be renamed.
+struct RecordChange: Sendable, Equatable, Codable {
+  typealias Kind = UnsentChange.Kind
+
+  /// What the attempts so far have left open.
+  enum State: Sendable, Equatable, Codable {
+    /// No request has had any effect.
+    case unsent
+    /// A create's POST may have arrived.
+    case posted(post: Post)
+    /// An update may have arrived, or may still take effect until this date.
+    case patched(settlesAt: Date)
+    /// A delete may have arrived. `before` is the record as the store had it then.
+    case deleted(before: RecordFields)
+    /// Another device has changed a field of an update.
+    case conflict(server: RecordFields)
+  }
+
+  /// What the store knew when a create's POST left, and what reads have shown since. Dates are on the world's clock.
+  struct Post: Sendable, Equatable, Codable {
+    /// The store's revision.
+    var number: Int
+    var date: Date
+    /// The records of later rows are new.
+    var lastKnownRow: RowID
+    /// How many records the list had, or nil if the store may have lacked some of them.
+    var knownCount: Int?
+    /// For how many seconds the server may go on working on it.
+    var settlingTime: TimeInterval = RecordRules.longSettlingTime
+    /// Whether it got a success with no id.
+    var hasSucceeded: Bool = false
+    /// The new records that have the values that were sent.
+    var matches: [RowID] = []
+    /// When a read first failed to show it.
+    var missedAt: Date?
+    /// When it failed as `unconfirmed`.
+    var failedAt: Date?
+  }
+
+  private var format: Int = 2
+  var kind: Kind
+  var row: RowID
+  /// The list in which it was made.
+  var list: RecordAddress
+  /// The server's id of the record, once it has one.
+  var serverID: String?
+  /// The row's whole value after the change, as the app encodes it. A create sends it.
+  var value: RecordFields
+  /// What an update changes.
+  var edits: [FieldEdit] = []
+  /// The keys of the fields that are files.
+  var fileKeys: [String] = []
+  var idempotencyKey: UUID = UUID()
+  /// For a create, whether its id is a placeholder that is not sent.
+  var omitsID: Bool = false
+  /// For a create, whether a later edit has taken it out of the list in which it was made.
+  var hasLeftList: Bool = false
+  /// For a delete, whether its list had other records.
+  var hadOthers: Bool = false
+  var state: State = .unsent
+
+  init(_ kind: Kind, of row: RowID, in list: RecordAddress, value: RecordFields) {
+    self.kind = kind
+    self.row = row
+    self.list = list
+    self.value = value
+  }
+
+  var post: Post? {
+    get { if case .posted(let post) = state { post } else { nil } }
+    set { state = newValue.map(State.posted) ?? state }
+  }
+
+  var mayHaveArrived: Bool {
+    switch state {
+    case .posted, .patched, .deleted: true
+    case .unsent, .conflict: false
+    }
+  }
+
+  /// The fields that a create sends as JSON.
+  var plainValue: RecordFields {
+    let idKey = omitsID ? value.key(for: list.idKey) : nil
+    return value.filter { key, _ in key != idKey && !fileKeys.contains(where: key.isSpelling) }
+  }
+
+  /// The fields that it sets. An edit inside an object is under its dotted path.
+  var sentFields: RecordFields {
+    kind == .create ? value : Dictionary(edits.map { ($0.name, $0.value) }) { $1 }
+  }
+
+  /// The files that it uploads, by their fields' keys.
+  var uploads: [String: StoredFile] {
+    fileKeys.isEmpty ? [:] : sentFields.compactMapValues { $0.text.flatMap(StoredFile.init(token:)) }
+  }
+
+  /// The other rows whose ids it would send, with those of its links first.
+  var references: [RowID] {
+    var rows: [RowID] = []
+    _ = JSON.object(sentFields).replacingRowIDs { row in
+      rows.append(row)
+      return nil
+    }
+    return list.rowIDs.filter { $0 != row } + rows.sorted()
+  }
+
+  func replacingRowIDs(by resolve: RowResolver) rethrows -> RecordChange {
+    var change = self
+    change.list = try list.replacingRowIDs(by: resolve)
+    change.value = try JSON.object(value).replacingRowIDs(by: resolve).object ?? value
+    for index in edits.indices {
+      change.edits[index].value = try edits[index].value.replacingRowIDs(by: resolve)
+      change.edits[index].base = try edits[index].base?.replacingRowIDs(by: resolve)
+    }
+    return change
+  }
+}
+
+/// A change with the action that stores it.
+struct QueuedChange: Sendable {
+  var action: QueuedAction
+  var change: RecordChange
+
+  init(_ change: RecordChange) {
+    action = QueuedAction(key: change.row.name, body: Data())
+    self.change = change
+  }
+
+  init(_ action: QueuedAction) throws(BreedError) {
+    self.action = action
+    do {
+      change = try JSONDecoder().decode(RecordChange.self, from: action.body)
+    } catch {
+      throw BreedError(.unreadableFile, "The stored change is damaged: \(JSONFault.explain(error, in: action.body)).")
+    }
+  }
+
+  var hasFailed: Bool { action.error != nil }
+
+  /// The action with the change as its body.
+  func encoded() throws -> QueuedAction {
+    var action = action
+    action.body = try JSONEncoder().encode(change)
+    action.isInDoubt = change.post != nil
+    return action
+  }
+}

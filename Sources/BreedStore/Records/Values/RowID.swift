@@ -1,0 +1,87 @@
+import WebGroundwork
+
+/// The store's own id of a record. Later rows have higher ones.
+///
+/// Its name has a form that no ordinary text has, so it can be found in a path, a query or a field. Each store starts at
+/// a random number, so the id of another account's row is unknown.
+package struct RowID: Sendable, Hashable, Comparable {
+  private static let prefix: String = "row~"
+  private static let digitCount: Int = 11
+  /// The lowest number that has that many digits in base 36.
+  private static let lowest: Int64 = 3_656_158_440_062_976
+
+  let number: Int64
+
+  init(_ number: Int64) {
+    self.number = number
+  }
+
+  package init?(name: String) {
+    guard name.utf8.count == Self.prefix.utf8.count + Self.digitCount, name.hasPrefix(Self.prefix),
+      let number = Int64(name.dropFirst(Self.prefix.count), radix: 36), number >= Self.lowest
+    else { return nil }
+    self.number = number
+  }
+
+  package static func < (lhs: RowID, rhs: RowID) -> Bool { lhs.number < rhs.number }
+
+  static func randomStart() -> RowID { RowID(.random(in: lowest..<30 * lowest)) }
+
+  /// The ids that occur anywhere in a text, in order.
+  static func all(in text: String) -> [RowID] {
+    guard text.utf8.contains(UInt8(ascii: "~")) else { return [] }
+    return text.components(separatedBy: prefix).dropFirst().compactMap { RowID(name: prefix + $0.prefix(digitCount)) }
+  }
+
+  package var name: String { Self.prefix + String(number, radix: 36) }
+}
+
+extension RowID: Codable {
+  package init(from decoder: any Decoder) throws {
+    self.init(try Int64(from: decoder))
+  }
+
+  package func encode(to encoder: any Encoder) throws { try number.encode(to: encoder) }
+}
+
+/// Gives the server's id of a row, or nil to leave the row's id as it is.
+typealias RowResolver = (RowID) throws -> JSON?
+
+extension String {
+  /// This link, with the server's ids in place of those of rows.
+  func replacingRowIDs(by resolve: RowResolver) rethrows -> String {
+    try RowID.all(in: self).reduce(self) { link, row in
+      guard let id = try resolve(row)?.scalarText else { return link }
+      return link.replacingOccurrences(of: row.name, with: id.asSegment)
+    }
+  }
+
+  /// The text escaped as one segment of a path, or as one value of a query.
+  var asSegment: String { addingPercentEncoding(withAllowedCharacters: .unreserved) ?? "" }
+}
+
+extension JSON {
+  /// This value, with the server's ids in place of the texts and keys that are ids of rows.
+  func replacingRowIDs(by resolve: RowResolver) rethrows -> JSON {
+    switch self {
+    case .text(let text):
+      return try RowID(name: text).flatMap(resolve) ?? self
+    case .list(let items):
+      return .list(try items.map { try $0.replacingRowIDs(by: resolve) })
+    case .object(let members):
+      let pairs = try members.map { key, value in
+        (try RowID(name: key).flatMap(resolve)?.scalarText ?? key, try value.replacingRowIDs(by: resolve))
+      }
+      return .object(Dictionary(pairs) { $1 })
+    case .null, .flag, .number:
+      return self
+    }
+  }
+}
+
+extension BreedError {
+  package static let unknownRow: BreedError = BreedError(
+    .invalidRequest, "There is no row with that id. It may have been deleted, or belong to another list or account.")
+  static let unknownReference: BreedError = BreedError(
+    .invalidRequest, "It refers to a record that was discarded or deleted, or that belongs to another account.")
+}
