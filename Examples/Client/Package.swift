@@ -14,7 +14,7 @@ let package = Package(
         .product(name: "BreedFeatures", package: "Breeds"), .product(name: "BreedFixtures", package: "Breeds"),
       ],
       // As in a new Xcode project.
-      swiftSettings: [.defaultIsolation(MainActor.self)]),
+      swiftSettings: [.defaultIsolation(MainActor.self), .enableUpcomingFeature("MemberImportVisibility")]),
     .testTarget(name: "ClientTests", dependencies: ["Client"], exclude: ["Formats"]),
   ]
 )

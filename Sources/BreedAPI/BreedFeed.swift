@@ -9,6 +9,7 @@ public struct BreedFeed: Sendable, Hashable, CustomStringConvertible, CustomRefl
   private enum Place: Hashable {
     case variant(Variant)
     case url(URL)
+    case off
   }
 
   /// One of the four feeds of a URL set, for a debug menu, a setting or a launch argument.
@@ -30,6 +31,8 @@ public struct BreedFeed: Sendable, Hashable, CustomStringConvertible, CustomRefl
     public var feed: BreedFeed { BreedFeed(place: .variant(self)) }
   }
 
+  private static let offURL: URL = URL(literal: "breeds:off")
+
   private let place: Place
   package private(set) var format: Format = Format()
   package private(set) var apiKey: String?
@@ -45,12 +48,16 @@ public struct BreedFeed: Sendable, Hashable, CustomStringConvertible, CustomRefl
   public static let withMore: BreedFeed = Variant.withMore.feed
   /// TheCatAPI's list of breeds. It needs a key: see ``withAPIKey(_:)``.
   public static let theCatAPI: BreedFeed = .url(URL(literal: "https://api.thecatapi.com/v1/breeds"))
+  /// No feed, for an app that only uses its own backend. Nothing is synced, and the state is empty. It can have a scope, and
+  /// a key for the backend.
+  public static let off: BreedFeed = BreedFeed(place: .off)
 
   /// The feed at an HTTP, HTTPS or file URL. A user name and password in it are sent as Basic authorization.
   public static func url(_ url: URL) -> BreedFeed { BreedFeed(place: .url(url)) }
 
-  /// Returns this feed with a key, which is sent as `x-api-key` only to the feed's origin and the backend's. It is
-  /// never stored.
+  /// Returns this feed with a key, which is sent as `x-api-key` only to the feed's origin. It is never stored.
+  ///
+  /// A file, the sample feed and ``off`` take no key, so theirs is sent to the backend.
   public func withAPIKey(_ key: String?) -> BreedFeed {
     var feed = self
     feed.apiKey = key.map(\.trimmed).flatMap { $0.isEmpty ? nil : $0 }
@@ -83,12 +90,16 @@ public struct BreedFeed: Sendable, Hashable, CustomStringConvertible, CustomRefl
     switch place {
     case .variant(let variant): "\(variant)"
     case .url(let url): Credentials(in: url, apiKey: apiKey).publicURL.absoluteString
+    case .off: "off"
     }
   }
 
   /// Keeps the key out of `dump` and of test failures.
   public var customMirror: Mirror { Mirror(self, children: ["feed": description]) }
 
+  package var isOff: Bool { place == .off }
+
+  /// With no `baseURL`, paths are resolved beside this URL. That holds for ``off`` too, unless it is the sample feed's.
   package func url(in urls: URLSet) -> URL {
     switch place {
     case .variant(.standard): urls.standard
@@ -96,12 +107,13 @@ public struct BreedFeed: Sendable, Hashable, CustomStringConvertible, CustomRefl
     case .variant(.malformed): urls.malformed
     case .variant(.withMore): urls.withMore
     case .url(let url): url
+    case .off: urls.standard.origin == URLSet.sampleOrigin ? Self.offURL : urls.standard
     }
   }
 
   /// Returns the URL under which the feed is cached and shown, without any password or key. A scope is its fragment.
   public func source(in urls: URLSet) -> URL {
-    let url = credentials(in: urls).publicURL
+    let url = isOff ? Self.offURL : credentials(in: urls).publicURL
     guard let scope, var parts = URLComponents(url: url, resolvingAgainstBaseURL: true) else { return url }
     parts.fragment = "scope=" + scope
     return parts.url ?? url

@@ -16,7 +16,10 @@ public final class BreedLibrary: ObservedModel, RepositoryObserver {
   /// The person's favourites.
   public let favorites: Favorites
   /// What is known of the feed.
-  public private(set) var state: BreedState = .idle
+  public var state: BreedState {
+    noteUseOfFeed()
+    return feedState
+  }
   /// What the list shows. Bind a search field to its text.
   public var query: BreedCatalog.Query = BreedCatalog.Query()
 
@@ -27,6 +30,10 @@ public final class BreedLibrary: ObservedModel, RepositoryObserver {
   let photoContext: PhotoContext
   private let loop: ReloadLoop
   private let maxAge: Duration
+  private var feedState: BreedState = .idle
+  /// The sample feed is on a stranger's server, so an app with its own backend syncs it only once it has read it.
+  @ObservationIgnored private var isFeedUsed: Bool
+  @ObservationIgnored private var hasSkippedSync: Bool = false
   /// The state's catalogue as of the last change to its breeds. Reading ``state`` would redraw the list at every sync.
   private var catalog: BreedCatalog?
   /// The result of the last query, since a view reads ``breeds`` each time that it is drawn.
@@ -41,6 +48,7 @@ public final class BreedLibrary: ObservedModel, RepositoryObserver {
     self.repository = repository
     self.favorites = favorites ?? Favorites(store: repository.accountData.store, owner: repository.accountData)
     self.maxAge = maxAge
+    isFeedUsed = !repository.hasSampleFeedBesideBackend
     photoContext = PhotoContext(repository)
     loop = ReloadLoop(clock: repository.clock)
     reachability = repository.reachability
@@ -48,6 +56,7 @@ public final class BreedLibrary: ObservedModel, RepositoryObserver {
     self.favorites.source = repository.source
     repository.add(self)
     repository.add(registry)
+    if repository.isFeedOff { updateState() }
   }
 
   deinit {
@@ -56,6 +65,7 @@ public final class BreedLibrary: ObservedModel, RepositoryObserver {
 
   /// The list's rows: the breeds that match ``query``.
   public var breeds: [Breed] {
+    noteUseOfFeed()
     // Read even if the result is cached, or the view would not be redrawn when the breeds change.
     let catalog = catalog
     if let cachedResult, cachedResult.query == query { return cachedResult.breeds }
@@ -65,7 +75,10 @@ public final class BreedLibrary: ObservedModel, RepositoryObserver {
   }
 
   /// The favourites in the order in which they were chosen, as the feed has them now, or else as it last had them.
-  public var favoriteBreeds: [Breed] { favorites.breeds(asIn: catalog) }
+  public var favoriteBreeds: [Breed] {
+    noteUseOfFeed()
+    return favorites.breeds(asIn: catalog)
+  }
 
   /// For the root view's `.task`: shows the cache at once, and syncs if it is stale. Until it is cancelled, it retries a
   /// sync that has failed, and sends the changes to records.
@@ -73,7 +86,7 @@ public final class BreedLibrary: ObservedModel, RepositoryObserver {
     async let _: Void = recordQueue.runner.run()
     await loop.run { [self] trigger in
       // The cache may be fresh though a refresh has failed.
-      await sync(ifOlderThan: trigger == .resume && state.error != nil ? .zero : maxAge)
+      await sync(ifOlderThan: trigger == .resume && feedState.error != nil ? .zero : maxAge)
     }
   }
 
@@ -132,9 +145,16 @@ public final class BreedLibrary: ObservedModel, RepositoryObserver {
     }
   }
 
+  private func noteUseOfFeed() {
+    guard !exchange(&isFeedUsed, with: true), hasSkippedSync else { return }
+    Task { loop.scheduleRetry(after: await sync(ifOlderThan: maxAge)) }
+  }
+
   private func sync(ifOlderThan maximumAge: Duration?) async -> BreedError? {
     // The repository may have its state already, and would then announce no change until the sync's.
     updateState()
+    hasSkippedSync = !isFeedUsed
+    guard isFeedUsed else { return nil }
     let result = try? await repository.sync(ifOlderThan: maximumAge)
     updateState()
     return result?.error
@@ -144,7 +164,7 @@ public final class BreedLibrary: ObservedModel, RepositoryObserver {
   private func updateState() {
     reachability = repository.reachability
     let latest = repository.latestState
-    guard latest != state else { return }
+    guard latest != feedState else { return }
     if latest.catalog?.breeds != catalog?.breeds || latest.catalog?.isSeed != catalog?.isSeed {
       if let new = latest.catalog {
         favorites.follow(new)
@@ -154,7 +174,7 @@ public final class BreedLibrary: ObservedModel, RepositoryObserver {
       cachedResult = nil
       catalog = latest.catalog
     }
-    state = latest
+    feedState = latest
   }
 
   private func handle(_ change: RepositoryChange) {

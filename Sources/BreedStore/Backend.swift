@@ -9,29 +9,34 @@ struct Backend: Sendable {
   let coding: JSONCoding
   let clock: WallClock
   private let timeout: Duration
-  private let forbiddenMeansSignIn: Bool
+  private let conventions: BreedRepository.Conventions
 
   init(world: World, feed: BreedFeed, options: BreedRepository.Options) {
     // Without its last slash, a base would lose its last segment to every path.
     let base = options.baseURL.map { $0.hasDirectoryPath ? $0 : $0.appending(path: "", directoryHint: .isDirectory) }
     let feedURL = feed.url(in: world.urls)
     let authorizer = options.authorization.map(Authorizer.init)
-    func makeCredentials(for url: URL) -> Credentials {
+    func makeCredentials(for url: URL, apiKey: String?) -> Credentials {
       guard url.origin != URLSet.sampleOrigin else { return Credentials(in: url, apiKey: nil) }
-      var own = Credentials(in: url, apiKey: feed.apiKey)
+      var own = Credentials(in: url, apiKey: apiKey)
       own.authorizer = url.origin == (base ?? feedURL).origin ? authorizer : nil
       return own
     }
-    let feedCredentials = makeCredentials(for: feedURL)
-    // A key or a password in the feed's URL is for its whole origin.
+    let feedCredentials = makeCredentials(for: feedURL, apiKey: feed.apiKey)
+    // Where the feed has no server that takes a key, the key can only be meant for the backend.
+    let feedTakesKey = !feed.isOff && feedURL.isWebLink && feedURL.origin != URLSet.sampleOrigin
     let credentials =
-      base.map { $0.origin == feedURL.origin ? feedCredentials.forRequest(to: $0) : makeCredentials(for: $0) }
-      ?? feedCredentials
+      base.map { base in
+        // A key or a password in the feed's URL is for its whole origin.
+        base.origin == feedURL.origin
+          ? feedCredentials.forRequest(to: base)
+          : makeCredentials(for: base, apiKey: feedTakesKey ? nil : feed.apiKey).alsoHiding(feedCredentials)
+      } ?? feedCredentials
     self.feedCredentials = feedCredentials
     self.credentials = credentials
     coding = JSONCoding(
       decoder: options.decoder, encoder: options.encoder, keys: options.conventions.keys, credentials: credentials)
-    forbiddenMeansSignIn = options.conventions.forbiddenMeansSignIn
+    conventions = options.conventions
     let url = credentials.publicURL
     let account = Account(origin: url.isWebLink ? url.origin : url.absoluteString, scope: feed.scope ?? "")
     // With a scope, a header of the session may be a token that changes.
@@ -57,12 +62,16 @@ struct Backend: Sendable {
     return query.sorted { $0.key < $1.key }.reduce(url) { $0.settingQuery($1.key, to: $1.value) }
   }
 
+  func forbiddenMeansSignIn(at url: URL) -> Bool {
+    conventions.forbiddenMeansSignIn && url.origin == credentials.requestURL.origin
+  }
+
   /// The request's deadline starts now.
   func request(for url: URL, retry: RetryPolicy, since generation: CacheGeneration) -> Request {
     var request = Request(
       credentials: credentials.forRequest(to: url), accept: "application/json", sizeLimit: .json, retry: retry,
       deadline: clock.deadline(timeout, for: "The reply"))
-    request.forbiddenMeansSignIn = forbiddenMeansSignIn && url.origin == credentials.requestURL.origin
+    request.forbiddenMeansSignIn = forbiddenMeansSignIn(at: url)
     request.isCurrent = { generation.isCurrent }
     return request
   }

@@ -6,7 +6,7 @@ extension BreedRepository {
   /// Removes what the account has from the server, and closes each of its repositories in this process.
   ///
   /// It removes the account's breeds, JSON, private photos and cookies. Its favourites and unsent changes are kept for its
-  /// return. With no scope, the cookies of an injected session are the app's to remove.
+  /// return. With no scope, it also removes an injected session's cookies for the backend.
   ///
   /// Afterwards the state is idle, work in flight stores nothing and is not sent again, and later requests fail as
   /// `signedOut`. In another process, a read in flight stores nothing, and a queue that is open sends no more.
@@ -23,6 +23,9 @@ extension BreedRepository {
     }
     for repository in repositories { repository.close(because: .signedOut, state: .idle) }
     AccountCookies.remove(usedIn: places, of: account)
+    for repository in repositories where repository.world.usesSessionCookies(for: account) {
+      repository.world.session.removeCookies { $0.isOfHost(of: backend.credentials.requestURL) }
+    }
     // In a task of its own, because the view that calls this is likely to disappear and cancel it.
     try await Task {
       var results: [Result<Void, any Error>] = []
@@ -42,10 +45,11 @@ extension BreedRepository {
   /// Makes the repository known to a later sign-out, or closes it if its data would have no owner.
   nonisolated func signIn() {
     Self.open.add(self)
-    guard options.authorization != nil, backend.account.scope.isEmpty, world.cache.directoryURL != nil else { return }
+    let isOnDisk = world.cache.directoryURL != nil || world.userData?.directoryURL != nil
+    guard options.authorization != nil, backend.account.scope.isEmpty, isOnDisk else { return }
     let error = BreedError(
       .invalidRequest,
-      "A token cannot tell whose data the cache holds. Name the account with `scoped(to:)` on the feed, or use a cache in memory."
+      "A token cannot tell whose data is on the disk. Name the account with `scoped(to:)` on the feed, or keep the cache and `userData` in memory."
     )
     close(because: error, state: .failed(error, cached: nil))
   }

@@ -51,7 +51,7 @@ public actor BreedRepository {
       of: accountData, cacheID: cacheStore.id, cacheFolder: world.cache.directoryURL, clock: world.clock)
     places = Set(
       [world.id, cacheStore.id, world.userData?.directoryURL.map { CacheDirectory($0).resolvedPath }].compactMap { $0 })
-    let usesSessionCookies = world.injectedSession != nil && backend.account.scope.isEmpty
+    let usesSessionCookies = world.usesSessionCookies(for: backend.account)
     pipeline = RequestPipeline(
       client: client ?? URLSessionAPIClient(lazySession: { world.session }), backendOrigin: backend.account.origin,
       cookieJar: usesSessionCookies ? nil : AccountCookies(of: accountData, in: world, places: places),
@@ -65,6 +65,7 @@ public actor BreedRepository {
     cacheStore.add(relay)
     records.register()
     storeKeySpellings()
+    if feed.isOff { publisher.close(as: .empty(BreedCatalog(breeds: [], source: source, syncedAt: clock.now))) }
     signIn()
   }
 

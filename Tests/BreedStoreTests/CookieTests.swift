@@ -1,6 +1,8 @@
 import TestSupport
 import Testing
 
+@testable import BreedStore
+
 @Suite(.timeLimit(.minutes(2))) struct CookieTests {
   let folder: Folder
   let server: LoopbackServer
@@ -44,6 +46,72 @@ import Testing
       try await repository("ada", in: world).send(.post, "logout", json: ["a", "b", "c"].map { "\($0)=x; Max-Age=0" })
     }
     #expect(try await [cookies(of: "ada", in: world), cookies(of: "ada", in: launch())] == ["", ""])
+  }
+
+  private func accountFile() throws -> URL {
+    let names = try FileManager.default.contentsOfDirectory(atPath: folder.url.path)
+    return folder[try #require(names.first { $0.hasPrefix("account-") })]
+  }
+
+  @Test func cookiesThatCannotBeReadForAMomentFailTheRequestAndStay() async throws {
+    try await repository("ada", in: launch()).send(.post, "login", json: ["id=ada; Max-Age=86400"])
+    // A link to itself cannot be opened, also by root.
+    let file = try accountFile()
+    try FileManager.default.moveItem(at: file, to: folder["away"])
+    try FileManager.default.createSymbolicLink(atPath: file.path, withDestinationPath: file.lastPathComponent)
+    let world = launch()
+    let error = await #expect(throws: BreedError.self) {
+      try await repository("ada", in: world).send(.post, "visit", json: ["id=guest; Max-Age=86400"])
+    }
+    #expect(error?.isRetryable == true && error?.code == .storage)
+    #expect(server.requests.count == 1)
+    try FileManager.default.removeItem(at: file)
+    try FileManager.default.moveItem(at: folder["away"], to: file)
+    #expect(try await cookies(of: "ada", in: world) == "id=ada")
+  }
+
+  @Test func aDamagedFileCostsOnlyTheLogin() async throws {
+    try await repository("ada", in: launch()).send(.post, "login", json: ["id=ada; Max-Age=86400"])
+    try Data("damaged".utf8).write(to: accountFile(), options: .atomic)
+    #expect(try await cookies(of: "ada", in: launch()) == "")
+  }
+
+  @Test func aCookieWhoseRemovalCannotBeSavedIsNotSentAgain() async throws {
+    let world = launch()
+    try await repository("ada", in: world).send(.post, "login", json: ["id=ada; Max-Age=86400"])
+    try Database(path: accountFile().path, creates: false).execute(
+      "CREATE TRIGGER t BEFORE INSERT ON cookie BEGIN SELECT raise(ABORT, 'full'); END")
+    try await repository("ada", in: world).send(.post, "logout", json: ["id=; Max-Age=0"])
+    #expect(try await cookies(of: "ada", in: world) == "")
+  }
+
+  @Test func signingOutWithNoScopeRemovesTheSessionsCookiesForTheBackend() async throws {
+    let world = launch()
+    let storage = try #require(world.session.configuration.httpCookieStorage)
+    storage.setCookies(
+      HTTPCookie.cookies(inHeader: "other=1", from: url("https://other.invalid/")), for: url("https://other.invalid/"),
+      mainDocumentURL: nil)
+    try await repository("", in: world).send(.post, "login", json: ["a=1; Path=/", "b=2; Path=/api"])
+    try await repository("ada", in: world).signOut()
+    #expect(try await cookies(of: "", in: world, at: "api/me") == "b=2; a=1")
+    try await repository("", in: world).signOut()
+    #expect(storage.cookies?.map(\.name) == ["other"])
+  }
+
+  @Test func aReplyInFlightDuringASignOutDoesNotSignTheSessionInAgain() async throws {
+    let mayReply = DispatchSemaphore(value: 0)
+    let slow = try LoopbackServer { exchange in
+      mayReply.wait()
+      exchange.reply(200, ["Set-Cookie: id=ada; Path=/"], text: "1")
+    }
+    let world = World(session: URLSession(configuration: .ephemeral), urls: URLSet(base: url(slow.origin)))
+    let repository = BreedRepository(world: world)
+    async let visit = repository.send(.post, "visit")
+    try await eventually { slow.requests.count == 1 }
+    try await repository.signOut()
+    mayReply.signal()
+    _ = try await visit
+    #expect(world.session.configuration.httpCookieStorage?.cookies ?? [] == [])
   }
 
   @Test(arguments: ["ada", ""]) func aCookieWithNoPathGetsTheFolderOfItsRequest(scope: String) async throws {

@@ -125,6 +125,27 @@ import Testing
     #expect(sent == [["of-session", "of-request", "plus"], ["plus"], ["plus"]])
   }
 
+  @Test func aFeedsKeyStaysAtItsOrigin() async throws {
+    let vendor = try LoopbackServer { $0.reply(text: feed("Manx")) }
+    let backend = try LoopbackServer { $0.reply(text: "1") }
+    let repository = BreedRepository(
+      world: .live(cache: .inMemory), feed: .url(url(vendor.origin + "/breeds")).withAPIKey("k3y-1"),
+      options: .init(baseURL: url(backend.origin)))
+    try await repository.sync()
+    try await repository.send(.post, "notes")
+    #expect((vendor.requests + backend.requests).map { $0.headers["x-api-key"] } == ["k3y-1", nil])
+  }
+
+  @Test(arguments: [BreedFeed.off, .standard, .url(URL(fileURLWithPath: "/breeds.json"))])
+  func theKeyOfAFeedThatTakesNoneGoesToTheBackend(feed: BreedFeed) async throws {
+    harness.serve(.json("1"))
+    let repository = BreedRepository(
+      world: World(session: harness.stubs.session, urls: .live), feed: feed.withAPIKey("k3y-1"),
+      options: .init(baseURL: url("https://api.invalid/")))
+    try await repository.send(.post, "notes")
+    #expect(harness.stubs.requests.map { $0.header("x-api-key") } == ["k3y-1"])
+  }
+
   @Test func theSampleFeedsServerGetsNoCredentialAndNoWrite() async throws {
     harness.serve(.json("[]"))
     let repository = BreedRepository(

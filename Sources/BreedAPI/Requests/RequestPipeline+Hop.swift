@@ -29,7 +29,7 @@ extension RequestPipeline {
     }
     guard let cookieJar else { return hop }
     if hop.httpShouldHandleCookies, hop.value(forHTTPHeaderField: "Cookie") == nil {
-      hop.setValue(HTTPCookie.header(of: cookieJar.cookies, for: url), forHTTPHeaderField: "Cookie")
+      hop.setValue(HTTPCookie.header(of: try cookieJar.cookies(), for: url), forHTTPHeaderField: "Cookie")
     }
     hop.httpShouldHandleCookies = false
     return hop
@@ -76,10 +76,17 @@ extension RequestPipeline {
 
   /// A reply that was in flight during a sign-out must not bring the login back.
   private func storeCookies(of reply: Reply, to request: Request) {
-    guard let cookieJar, let header = reply.header("Set-Cookie"), let url = reply.url,
-      request.original?.httpShouldHandleCookies != false, request.isCurrent(), isOpen
-    else { return }
-    cookieJar.store(HTTPCookie.cookies(inHeader: header, from: url))
+    guard let header = reply.header("Set-Cookie"), let url = reply.url else { return }
+    if let cookieJar {
+      guard request.original?.httpShouldHandleCookies != false, request.isCurrent(), isOpen else { return }
+      cookieJar.store(HTTPCookie.cookies(inHeader: header, from: url))
+    } else if !isOpen, isBackend(url) {
+      // The session has stored them already.
+      let late = HTTPCookie.cookies(inHeader: header, from: url)
+      (client as? URLSessionAPIClient)?.removeCookies { cookie in
+        cookie.isOfHost(of: url) && late.contains { $0.name == cookie.name && $0.value == cookie.value }
+      }
+    }
   }
 }
 

@@ -2,7 +2,8 @@ import WebGroundwork
 
 /// An account's own cookies, which take the place of the session's.
 package protocol CookieJar: Sendable {
-  var cookies: [HTTPCookie] { get }
+  /// Throws if they cannot be read for now. A request without them could get a guest's cookie in place of the login.
+  func cookies() throws(BreedError) -> [HTTPCookie]
 
   func store(_ cookies: [HTTPCookie])
 }
@@ -71,7 +72,7 @@ package struct RequestPipeline: Sendable {
   /// The request's credentials, along with any that the session or the cookie jar adds. A reply may repeat either.
   package func credentials(of request: Request) -> Credentials {
     let standard = client as? URLSessionAPIClient
-    let cookies = cookieJar?.cookies ?? standard?.cookies(for: request.url) ?? []
+    let cookies = cookieJar.map { (try? $0.cookies()) ?? [] } ?? standard?.cookies(for: request.url) ?? []
     var credentials = request.credentials
     credentials.hide(headers: standard?.credentialHeaders ?? [:])
     credentials.hide(headers: HTTPCookie.header(of: cookies, for: request.url).map { ["Cookie": $0] } ?? [:])

@@ -52,3 +52,10 @@ extension URLSessionConfiguration {
       .filter { NameSensitivity(of: $0.key) != .ordinary }
   }
 }
+
+extension URLSession {
+  package func removeCookies(where isRemoved: (HTTPCookie) -> Bool) {
+    guard let storage = configuration.httpCookieStorage else { return }
+    for cookie in storage.cookies ?? [] where isRemoved(cookie) { storage.deleteCookie(cookie) }
+  }
+}

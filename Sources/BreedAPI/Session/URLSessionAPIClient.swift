@@ -52,6 +52,10 @@ public struct URLSessionAPIClient: APIClient {
     session.injected.configuration.httpCookieStorage?.cookies(for: url) ?? []
   }
 
+  func removeCookies(where isRemoved: (HTTPCookie) -> Bool) {
+    session.injected.removeCookies(where: isRemoved)
+  }
+
   private var session: DerivedSession { derived.value { DerivedSession(from: injected()) } }
 
   private func send(_ request: URLRequest, limit: SizeLimit, isAtFirstOrigin: Bool = true) async throws -> Reply {

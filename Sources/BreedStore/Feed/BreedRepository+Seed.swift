@@ -11,6 +11,7 @@ extension BreedRepository {
   /// - Throws: A `BreedError` if the file is no usable feed or the cache cannot be written; or `CancellationError`.
   public func seed(from file: URL) async throws {
     guard file.isFileURL else { throw BreedError(.unreadableFile, "A seed must be a file, not a web link.") }
+    guard !feed.isOff else { throw BreedError(.invalidRequest, "The feed is `.off`, so it cannot have a seed.") }
     try pipeline.requireOpen()
     let generation = generation
     let stored = try await load()

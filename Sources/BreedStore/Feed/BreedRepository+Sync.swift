@@ -25,6 +25,13 @@ extension BreedRepository {
     }
   }
 
+  package nonisolated var isFeedOff: Bool { feed.isOff }
+
+  /// Whether the feed is the sample one in an app with a backend of its own, which may have no use for it.
+  package nonisolated var hasSampleFeedBesideBackend: Bool {
+    options.baseURL != nil && source.origin == URLSet.sampleOrigin
+  }
+
   /// Fetches the feed, stores what changed, and returns the resulting state: loaded, empty or failed.
   ///
   /// Overlapping calls share one request. A cancelled call throws at once. Cancelling the last one cancels the request
@@ -37,6 +44,7 @@ extension BreedRepository {
   public func sync(ifOlderThan maximumAge: Duration? = nil) async throws -> BreedState {
     try Task.checkCancellation()
     do { try pipeline.requireOpen() } catch { return .failed(error, cached: nil) }
+    guard !feed.isOff else { return publisher.state }
     let generation = generation
     guard let maximumAge else { return try await joinSync(.plain, since: generation) }
     // Another caller may start a sync while the cache is being read. This call then returns that sync's result.
@@ -55,7 +63,7 @@ extension BreedRepository {
   public func reload() async throws -> BreedState {
     try Task.checkCancellation()
     do { try pipeline.requireOpen() } catch { return .failed(error, cached: nil) }
-    return try await joinSync(.reload, since: generation)
+    return feed.isOff ? publisher.state : try await joinSync(.reload, since: generation)
   }
 
   private func joinSync(_ mode: SyncMode, since generation: CacheGeneration) async throws -> BreedState {
@@ -102,6 +110,7 @@ extension BreedRepository {
     let format = substitute == nil ? feed.format : BreedFeed.Format()
     var request = request(for: substitute.map { Credentials(in: $0, apiKey: nil) } ?? backend.feedCredentials)
     request.isCurrent = { generation.isCurrent }
+    request.forbiddenMeansSignIn = backend.forbiddenMeansSignIn(at: request.url)
     request.ignoresRateLimit = mode != .ifStale
     // A seed may be the feed's first page alone, so an equal reply would not prove that the feed is unchanged.
     var known = mode == .reload || stored?.header.isSeed == true ? nil : stored?.content

@@ -46,26 +46,36 @@ struct AccountCookies: CookieJar {
     }
   }
 
-  /// A store that cannot be read costs only the login, and reports its damage to whoever changes it.
-  var cookies: [HTTPCookie] {
-    let stored = (try? lastingCookies()) ?? []
+  func cookies() throws(BreedError) -> [HTTPCookie] {
+    var stored: [HTTPCookie] = []
+    do {
+      stored = try lastingCookies()
+    } catch let error as BreedError where error.mayPass {
+      throw BreedError(
+        code: .storage, reason: error.reason,
+        message: "The request was not sent, because its cookies cannot be read. \(error.message)",
+        isRetryable: true)
+    } catch {
+      // A damaged store costs only the login, and reports its damage to whoever changes it.
+    }
     guard !stored.isEmpty || Self.entries.withLock({ $0[key] != nil }) else { return [] }
     let inMemory = update(hasLasting: !stored.isEmpty) { _ in }
     return stored.filter { cookie in !inMemory.contains(where: cookie.hasSameName) } + inMemory
   }
 
   func store(_ new: [HTTPCookie]) {
-    let stored = (try? lastingCookies()) ?? []
+    let stored = try? lastingCookies()
     // A server may repeat a cookie in every reply, and a durable write is too slow for that.
     let changes = new.filter { cookie in
-      guard let old = stored.first(where: cookie.hasSameName) else { return cookie.lifetime ?? 0 > 0 }
+      guard let old = stored?.first(where: cookie.hasSameName) else { return stored == nil || cookie.lifetime ?? 0 > 0 }
       return old.value != cookie.value || abs((old.lifetime ?? 0) - (cookie.lifetime ?? 0)) > (old.lifetime ?? 0) / 100
     }
     let isSaved = store != nil && (changes.isEmpty || (try? save(changes)) != nil)
     update(hasLasting: isSaved && !changes.isEmpty) { cookies in
       for cookie in new {
         cookies.removeAll(where: cookie.hasSameName)
-        if cookie.lifetime.map({ $0 > 0 && !isSaved }) ?? true { cookies.append(cookie) }
+        // An expired one that could not be saved stays too, since it hides the stored one.
+        if cookie.lifetime.map({ !isSaved && ($0 > 0 || store != nil) }) ?? true { cookies.append(cookie) }
       }
     }
   }
@@ -111,6 +121,13 @@ struct AccountCookies: CookieJar {
       }
       try database.run("DELETE FROM cookie WHERE expires_at <= ?", [.date(Date())])
     }
+  }
+}
+
+extension BreedError {
+  /// Whether the store may be readable later, as after a lock or an iPhone's first unlock.
+  fileprivate var mayPass: Bool {
+    isRetryable || [.cacheLocked, .cacheReadOnly, .cacheFailed, .diskFull].contains(reason)
   }
 }
 

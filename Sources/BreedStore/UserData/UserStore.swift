@@ -109,7 +109,8 @@ package final class UserStore: @unchecked Sendable {
     let cause = isDamaged ? "it is damaged (\(fault.explanation))" : fault.explanation
     return BreedError(
       code: .storage, reason: isDamaged ? .unreadableFile : fault.reason,
-      message: "Could not use the person's data at \(file?.path ?? "memory"): \(cause).")
+      message: "Could not use the person's data at \(file?.path ?? "memory"): \(cause).",
+      isRetryable: (fault as? UserStoreFile.Unusable)?.mayPass == true)
   }
 }
 

@@ -6,6 +6,8 @@ struct UserStoreFile {
   struct Unusable: CacheFault {
     var reason: BreedError.Reason = .unreadableFile
     let explanation: String
+    /// Whether the system refused to open the file, as it does before an iPhone's first unlock.
+    var mayPass: Bool = false
   }
 
   private static let header: Data = Data("SQLite format 3\0".utf8)
@@ -34,7 +36,8 @@ struct UserStoreFile {
       try install()
     }
     let database = try Database(path: path, creates: false)
-    // `EXTRA` also syncs the folder after the journal is deleted. On Apple platforms, only `fullfsync` flushes the drive.
+    // `EXTRA` also syncs the folder after the journal is deleted. Apple's SQLite turns `fullfsync` into a barrier,
+    // which keeps the file whole through a loss of power, but may lose the last commits.
     try database.execute("PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON")
     try UserSchema.prepare(database)
     return database
@@ -54,7 +57,8 @@ struct UserStoreFile {
     do {
       return try FileHandle(forReadingFrom: url).read(upToCount: Self.header.count) ?? Data()
     } catch {
-      throw Unusable(explanation: "it cannot be read (\(SystemError(behind: error)))")
+      let cause = SystemError(behind: error)
+      throw Unusable(explanation: "it cannot be read (\(cause))", mayPass: ![EISDIR, ENOTDIR].contains(cause.code))
     }
   }
 

@@ -6,6 +6,8 @@ public struct CacheLocation: Sendable, Hashable {
   var contents: BreedCatalog?
   /// The folder of a cache that this one starts as a copy of.
   package var predecessorURL: URL?
+  /// Whether it is ``standard``, beside which the person's own data has a standard place too.
+  var isStandard: Bool = false
 
   /// A private cache in memory, which is freed with its repository.
   public static let inMemory: CacheLocation = CacheLocation(directoryURL: nil)
@@ -20,7 +22,8 @@ public struct CacheLocation: Sendable, Hashable {
   /// Outside a sandbox it starts as a copy of the folder `breeds`, which all programs shared before release 2.0.
   public static var standard: CacheLocation {
     let own = URL.programFolder(in: .cachesDirectory)
-    return CacheLocation(directoryURL: own, predecessorURL: own.deletingLastPathComponent().appending(path: "breeds"))
+    return CacheLocation(
+      directoryURL: own, predecessorURL: own.deletingLastPathComponent().appending(path: "breeds"), isStandard: true)
   }
 
   /// The file `breeds.sqlite` in this folder, made on the first write. Any number of repositories and processes may

@@ -7,7 +7,15 @@ public struct UserDataLocation: Sendable, Hashable {
   public static let inMemory: UserDataLocation = UserDataLocation(directoryURL: nil)
 
   /// A folder for this program in Application Support.
-  public static var standard: UserDataLocation { .directory(.programFolder(in: .applicationSupportDirectory)) }
+  ///
+  /// An Apple TV lets an app write only to its caches folder, so the data is there. tvOS may delete it while the app is not running.
+  public static var standard: UserDataLocation {
+    #if os(tvOS)
+      .directory(.programFolder(in: .cachesDirectory))
+    #else
+      .directory(.programFolder(in: .applicationSupportDirectory))
+    #endif
+  }
 
   /// One SQLite file for each account in this folder, made on the first write. Any number of processes may share it.
   public static func directory(_ url: URL) -> UserDataLocation { UserDataLocation(directoryURL: url) }

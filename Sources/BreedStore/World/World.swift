@@ -49,7 +49,7 @@ public struct World: Sendable {
   public var userData: UserDataLocation? {
     get {
       if let chosenUserData { return chosenUserData }
-      guard cache.predecessorURL == nil else { return .standard }
+      if cache.isStandard { return .standard }
       return keepsUserDataWithCache ? UserDataLocation(directoryURL: cache.directoryURL) : nil
     }
     set { chosenUserData = newValue }
@@ -73,6 +73,9 @@ public struct World: Sendable {
     self.clock = clock
     self.cache = cache
   }
+
+  /// Whether the account's cookies are the injected session's. Any other account has a jar of its own.
+  func usesSessionCookies(for account: Account) -> Bool { injectedSession != nil && account.scope.isEmpty }
 
   /// The real network, the system's clock and a cache on disk.
   public static func live(urls: URLSet = .live, cache: CacheLocation = .standard, userData: UserDataLocation? = nil)

@@ -44,7 +44,7 @@ extension HTTPCookie {
   }
 
   /// A domain that starts with a dot includes its subdomains. One such as `.com` is nobody's.
-  private func isOfHost(of url: URL) -> Bool {
+  package func isOfHost(of url: URL) -> Bool {
     let (host, domain) = (url.host?.lowercased() ?? "", domain.lowercased())
     let includesSubdomains = domain.hasPrefix(".") && domain.dropFirst().contains(".") && host.last?.isNumber == false
     return [host, "." + host].contains(domain) || (includesSubdomains && host.hasSuffix(domain))

@@ -13,6 +13,8 @@ final class MockCatAPI: Sendable {
     /// By endpoint: `favourites` or `votes`.
     var records: [String: [Record]] = [:]
     var lastID = 0
+    /// The only key that it accepts.
+    var apiKey = "test-key"
     /// When each request within the quota came.
     var requestTimes: [Duration] = []
     var refusedCount = 0
@@ -49,7 +51,7 @@ extension MockCatAPI.State {
   fileprivate mutating func reply(to request: LoopbackServer.Exchange, at now: Duration, photoOrigin: String) -> Reply?
   {
     guard !isUnreachable, let url = URLComponents(string: request.target) else { return nil }
-    guard request.headers["x-api-key"] == "test-key" else { return error(401, "AUTHENTICATION_ERROR") }
+    guard request.headers["x-api-key"] == apiKey else { return error(403, "AUTHENTICATION_ERROR") }
     requestTimes.removeAll { $0 + .seconds(60) <= now }
     if requestTimes.count == 10 {
       refusedCount += 1

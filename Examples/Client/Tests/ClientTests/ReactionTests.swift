@@ -116,6 +116,22 @@ import Testing
     await device.quit()
   }
 
+  @Test func aRefusedKeyShowsInTheBannerAndItsHeartWaits() async throws {
+    server.state.withLock { $0.apiKey = "another" }
+    try device.hearts.toggle(for: "a")
+    try await device.passTime { device.library.status.needsSignIn }
+    await device.library.flush()
+    await device.library.refresh()
+    #expect(device.library.status.needsSignIn)
+    #expect(device.library.status.pendingCount == 1 && device.library.status.failedCount == 0)
+    server.state.withLock { $0.apiKey = "test-key" }
+    await device.library.refreshIfStale()
+    try await device.waitUntilSent()
+    #expect(try server.records("favourites") == ["\(device.guest) a"])
+    #expect(!device.library.status.needsSignIn)
+    await device.quit()
+  }
+
   @Test func eachInstallHasAGuestOfItsOwn() async throws {
     let guest = try device.guest
     try await device.app.signOut()

@@ -1,4 +1,5 @@
 import BreedFeatures
+import BreedFixtures
 import Observation
 
 nonisolated struct CatImage: Decodable, Identifiable, Equatable {
@@ -17,6 +18,8 @@ nonisolated struct CatImage: Decodable, Identifiable, Equatable {
 
   init(_ settings: AppSettings, _ configuration: Configuration) throws {
     var options = configuration.options
+    // TheCatAPI answers a missing or wrong key with 403, and a change must wait for the right one.
+    options.conventions.forbiddenMeansSignIn = true
     // Looking up each row's link would use up the ten requests that TheCatAPI allows in a minute.
     options.photoLink = { breed in
       breed.details["reference_image_id"]?.text.flatMap { URL(string: "\(configuration.photoOrigin)/images/\($0).jpg") }
