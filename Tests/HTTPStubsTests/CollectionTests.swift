@@ -77,6 +77,26 @@ import Testing
     #expect(try server.records(as: Note.self) == [Note(text: "a", dueOn: date)])
   }
 
+  @Test func aRecordIsReadBackWhateverItsKeysLookLike() throws {
+    struct Visit: Codable, Equatable {
+      enum CodingKeys: String, CodingKey { case day = "due_on" }
+      var day: Date?
+    }
+    struct Cat: Codable, Equatable {
+      var ownerID: Int?
+      var photoURL: URL?
+      var visits: [Visit?]
+      var prices: [String: Decimal]
+    }
+    let cat = Cat(
+      ownerID: 7, photoURL: url("https://p.invalid/a"), visits: [Visit(day: Date(timeIntervalSince1970: 0)), nil],
+      prices: ["dry_food": 12.5, "wetFood": 3])
+    let server = stubs.collection(at: "/cats", [cat])
+    #expect(try server.records(as: Cat.self) == [cat])
+    #expect(throws: DecodingError.self) { try server.records(as: Note.self) }
+    #expect(throws: DecodingError.self) { try server.records(as: Int.self) }
+  }
+
   @Test func anEncoderAndRecordsWithIDsStandForAnotherBackend() async throws {
     struct Tag: Encodable { let id: String, fullName: String }
     let server = stubs.collection(at: "/tags", [Tag(id: "7", fullName: "a")], encoder: JSONEncoder())

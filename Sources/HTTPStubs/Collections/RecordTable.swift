@@ -20,7 +20,7 @@ struct RecordTable: Sendable {
   func ids(matching query: [String: String]) -> [String] {
     query.filter { fieldNames.contains($0.key.looseKey) }.reduce(ids) { ids, item in
       let wanted = value(of: item.value, for: item.key).plainText ?? ""
-      return ids.filter { Stubs.RecordCollection.Fields(record: records[$0] ?? [:])[item.key] ?? "" == wanted }
+      return ids.filter { records[$0]?[anySpellingOf: item.key]?.plainText ?? "" == wanted }
     }
   }
 
@@ -63,7 +63,7 @@ struct RecordTable: Sendable {
   /// A field keeps the spelling that the record has for it, and the id never changes.
   static func applying(_ fields: Record, to old: Record, replacing: Bool) -> Record {
     var record = replacing ? [:] : old
-    for (key, value) in fields { record[old.keys.first { $0.isSpelling(of: key) } ?? key] = value }
+    for (key, value) in fields { record[old.spelling(of: key) ?? key] = value }
     record["id"] = old["id"] ?? record["id"]
     return record
   }
@@ -76,6 +76,10 @@ struct RecordTable: Sendable {
       if value != .null { latestValues[name] = value }
     }
   }
+}
+
+extension [String: JSON] {
+  subscript(anySpellingOf key: String) -> JSON? { spelling(of: key).flatMap { self[$0] } }
 }
 
 extension JSON {

@@ -39,7 +39,7 @@ extension Stubs {
 
       /// A field's value as text, whatever the case and the underscores of its key. It is nil if absent or `null`.
       public subscript(key: String) -> String? {
-        record.first { $0.key.isSpelling(of: key) }?.value.plainText
+        record[anySpellingOf: key]?.plainText
       }
     }
 
@@ -71,8 +71,8 @@ extension Stubs {
     /// - Returns: The records.
     /// - Throws: A `DecodingError`.
     public func records<Value: Decodable>(as type: Value.Type, decoder: JSONDecoder? = nil) throws -> [Value] {
-      let json = JSON.list(state.read { $0.table.records(withIDs: $0.table.ids[...]) }).data
-      return try (decoder ?? Self.standardDecoder).decode([Value].self, from: json)
+      let json = JSON.list(state.read { $0.table.records(withIDs: $0.table.ids[...]) })
+      return try decoder?.decode([Value].self, from: json.data) ?? RecordDecoder(json: json).decode([Value].self)
     }
 
     /// Adds a record at the end, and returns its id. The id is empty if the record could not be added.
@@ -127,16 +127,6 @@ extension Stubs {
       encoder.keyEncodingStrategy = .custom { AnyKey($0.last?.stringValue.snakeCased ?? "") }
       encoder.dateEncodingStrategy = .custom { try $0.iso8601.encode(to: $1) }
       return encoder
-    }()
-
-    private static let standardDecoder: JSONDecoder = {
-      let decoder = JSONDecoder()
-      decoder.keyDecodingStrategy = .convertFromSnakeCase
-      decoder.dateDecodingStrategy = .custom { decoder in
-        if let date = Date(iso8601: try String(from: decoder)) { return date }
-        throw DecodingError.dataCorrupted(.init(codingPath: decoder.codingPath, debugDescription: "Not ISO 8601."))
-      }
-      return decoder
     }()
   }
 }
