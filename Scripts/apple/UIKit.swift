@@ -6,4 +6,6 @@ open class UIImage: @unchecked Sendable {
   public init?(data: Data) { nil }
   open var size: CGSize { fatalError() }
   open func preparingThumbnail(of size: CGSize) -> UIImage? { nil }
+  open func preparingForDisplay() -> UIImage? { nil }
+  public func jpegData(compressionQuality: CGFloat) -> Data? { nil }
 }

@@ -7,7 +7,7 @@
 
   struct NoteList: View {
     @State private var library = BreedLibrary(
-      BreedRepository(world: .live(), options: .init(baseURL: URL(string: "https://example.com/api/"))))
+      BreedRepository(world: .live(), feed: .off, options: .init(baseURL: URL(string: "https://example.com/api/"))))
     @State private var draft = ""
     @State private var editedID: String?
     @State private var failure: String?
