@@ -46,7 +46,7 @@ import Testing
     let repository = BreedRepository(world: wire.world, options: options)
     let error = try #require(await #expect(throws: BreedError.self) { try await repository.send(.post, "notes") })
     #expect(error.needsSignIn != isLimit && !error.isRefusal)
-    #expect(await repository.pipeline.reachability.state.needsSignIn != isLimit)
+    #expect(repository.pipeline.reachability.state.needsSignIn != isLimit)
   }
 
   @Test(arguments: [nil, 200, 302, 403]) func aSignInPageIsNoRefusal(status: Int?) {
