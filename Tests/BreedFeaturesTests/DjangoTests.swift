@@ -2,42 +2,26 @@ import BreedFeatures
 import TestSupport
 import Testing
 
-private let python = ProcessInfo.processInfo.environment["DJANGO_PYTHON"]
-
-/// Records and pages against Django REST Framework on 127.0.0.1. `Scripts/check-django` installs it, and runs these.
-@MainActor @Suite(.enabled(if: python != nil), .timeLimit(.minutes(5))) struct DjangoTests {
+/// Records and pages against Django REST Framework on 127.0.0.1. `Scripts/check-backends` runs these.
+@MainActor @Suite(.enabled(if: RealBackend.installed != nil), .timeLimit(.minutes(5))) struct DjangoTests {
   private struct Cat: Decodable, Identifiable {
     let id: Int
     let photoURL: URL?
     let arrivedAt: Date
   }
 
-  let folder: Folder
-  /// The server starts later than the app, so its port is chosen here, below those that the system hands out.
-  let origin: String
+  let backend: RealBackend
 
   init() throws {
-    folder = try Folder()
-    origin = "http://127.0.0.1:\(Int.random(in: 20_000..<32_000))"
-  }
-
-  private func serve(_ body: () async throws -> Void) async throws {
-    try? FileManager.default.removeItem(at: folder["ready"])
-    let script = packageRoot.appendingPathComponent("Tests/Django/backend.py").path
-    let server = try Subprocess(
-      #"exec "$@""#, [python ?? "", "-B", script, "\(url(origin).port ?? 0)", folder.url.path])
-    defer { server.send(SIGKILL) }
-    try await eventually { folder.names.contains("ready") }
-    try await body()
+    backend = try RealBackend("django")
   }
 
   @available(iOS 17, macOS 14, *) private func launch(_ device: String = "phone") -> (
     library: BreedLibrary, notes: BreedLibrary.Records<Note>
   ) {
-    let world = World.live(cache: .directory(folder[device]), userData: .directory(folder[device]))
-    let options = BreedRepository.Options(baseURL: url(origin + "/api"), authorization: { _ in "Token token-of-ada" })
-    let library = BreedLibrary(
-      BreedRepository(world: world, feed: .url(url(origin + "/api/cats/")).scoped(to: "ada"), options: options))
+    let api = backend.origin + "/api"
+    let options = BreedRepository.Options(baseURL: url(api), authorization: { _ in "Token token-of-ada" })
+    let library = backend.launch(device, feed: .url(url(api + "/cats/")), options: options)
     return (library, library.records(of: Note.self, at: "notes/", query: ["cat": "7"]))
   }
 
@@ -45,13 +29,13 @@ private let python = ProcessInfo.processInfo.environment["DJANGO_PYTHON"]
     let due = Date(timeIntervalSince1970: 1_800_000_000)
     for number in 1...23 { try launch().notes.create(Note(text: "Note \(number)", dueAt: due)) }
     await launch().library.flush()
-    try await serve {
+    try await backend.serve {
       let (library, notes) = launch()
       await library.flush()
       await notes.refresh()
       #expect(notes.texts == (1...23).reversed().map { "Note \($0)" })
 
-      try folder.write("lose", "")
+      try backend.loseNextReply()
       try notes.create(Note(text: "Shy ", dueAt: due))
       try notes.update(notes.rows.at(0).id) { $0.dueAt = nil }
       try notes.delete(notes.rows.at(22).id)
