@@ -1,9 +1,10 @@
 import BreedFeatures
 
-/// Changes a person's data in a process that a test can kill or race:  FileProbe MODE FILE NAME COUNT ORIGIN
+/// Changes a person's data in a process that a test can kill or race:  FileProbe MODE FILE NAME COUNT ORIGIN [SECONDS]
 ///
 /// The modes are toggle, add, send and signOut. It prints a line, unbuffered, after each action that was accepted. In the
-/// mode send it also posts the actions to ORIGIN, until none is left.
+/// mode send it also posts the actions to ORIGIN, until none is left. For the modes of ``RecordProbe``, FILE is the
+/// folder of the account's file, and the world's clock is SECONDS ahead.
 @main
 enum FileProbe {
   @MainActor static func main() async throws {
@@ -12,13 +13,19 @@ enum FileProbe {
     let arguments = CommandLine.arguments
     let (mode, file) = (arguments[1], URL(fileURLWithPath: arguments[2]))
     let names = (0..<(Int(arguments[4]) ?? 0)).lazy.map { "\(arguments[3])-\($0)" }
-    func log(_ line: String) { try? FileHandle.standardOutput.write(contentsOf: Data((line + "\n").utf8)) }
     guard mode != "toggle" else {
       let favorites = try Favorites(file: file)
       for name in names { try favorites.toggle(Breed(name: name)) }
       return
     }
-    let world = World.live(urls: URLSet(base: origin), cache: .inMemory)
+    var world = World.live(urls: URLSet(base: origin), cache: .inMemory)
+    if ["open", "store", "relate"].contains(mode) {
+      world.userData = .directory(file)
+      world.clock = WallClock(ContinuousClock(), start: Date() + (arguments.last.flatMap(TimeInterval.init) ?? 0))
+      log("opening")
+      let library = BreedLibrary(BreedRepository(world: world, feed: .standard.scoped(to: "ada")))
+      return try await RecordProbe(library: library).run(mode, names: Array(names))
+    }
     let repository = BreedRepository(world: world, feed: .standard.scoped(to: "ada"))
     let outbox = try BreedLibrary(repository).outbox(of: String.self, file: file) {
       try await repository.send(.post, "votes", json: $0)
@@ -38,3 +45,5 @@ enum FileProbe {
     while mode == "send", !outbox.pending.isEmpty { try await Task.sleep(for: .milliseconds(5)) }
   }
 }
+
+func log(_ line: String) { try? FileHandle.standardOutput.write(contentsOf: Data((line + "\n").utf8)) }

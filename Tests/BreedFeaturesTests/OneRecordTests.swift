@@ -1,0 +1,96 @@
+import TestSupport
+import Testing
+
+@testable import BreedFeatures
+
+/// One record shares the store with its lists.
+@MainActor @Suite(.timeLimit(.minutes(2))) struct OneRecordTests {
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func itOpensOfflineAndSharesItsChangesWithItsList(byRowID: Bool) async throws {
+    let app = try MemoApp(["a", "b"])
+    let first = await app.open().1
+    let id = try first.id("a")
+    try first.update(id) { $0.tag = "red" }
+    app.goOffline()
+    let library = app.launch()
+    let memo = library.record(of: Memo.self, at: "memos/\(byRowID ? id : "1")")
+    #expect(memo.row?.id == id && memo.row?.value == Memo(text: "a", tag: "red") && memo.row?.isPending == true)
+    await memo.refresh()
+    #expect(memo.error?.reason == .offline && memo.isStale)
+    try memo.update { $0.text = "A" }
+    #expect(library.memos().texts == ["A", "b"])
+    app.setNetwork()
+    await library.flush()
+    try memo.delete()
+    #expect(memo.row == nil && library.memos().texts == ["b"])
+    #expect(throws: BreedError.self) { try memo.update { $0.text = "revived" } }
+    await library.flush()
+    #expect(app.writes == ["PATCH /memos/1 {'tag':'red','text':'A'}", "DELETE /memos/1"] && memo.row == nil)
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func anUnsentRecordCanBeOpenedAndEditedByItsRowsID() async throws {
+    let app = try MemoApp()
+    let (library, memos) = await app.open()
+    let id = try memos.create(Memo(text: "a"))
+    let memo = library.record(of: Memo.self, at: "memos/\(id)")
+    await memo.refresh()
+    try memo.update { $0.tag = "red" }
+    #expect(memo.error == nil && memo.row?.serverID == nil && app.takeRequests() == ["GET /memos"])
+    await library.flush()
+    #expect(memo.row?.serverID == "1" && app.writes == ["POST /memos {'tag':'red','text':'a'}"])
+    app.server.update(id: 1, ["text": "theirs"])
+    await memo.refresh()
+    #expect(memo.row?.value.text == "theirs" && memos.texts == ["theirs"] && memo.row?.id == id)
+  }
+
+  @Test(arguments: [404, 403, 500])
+  @available(iOS 17, macOS 14, *) func onlyA404RemovesItFromItsLists(status: Int) async throws {
+    let app = try MemoApp(["a", "b"])
+    let (library, memos) = await app.open()
+    app.setNetwork { _, _ in .status(status) }
+    let memo = library.record(of: Memo.self, at: "memos/1")
+    await memo.refresh()
+    #expect(memo.error?.httpStatus == status && memos.texts == (status == 404 ? ["b"] : ["a", "b"]))
+    #expect(status != 404 || memo.row == nil)
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func itsWholeTextIsEditedThoughItsListGivesAnExcerpt() async throws {
+    let app = try MemoApp(["A long text"])
+    app.setNetwork { request, _ in request.url.path == "/memos" ? .quoted("[{'id': 1, 'text': 'A l'}]") : nil }
+    let library = app.launch()
+    let memo = library.record(of: Memo.self, at: "memos/1")
+    await memo.refresh()
+    for _ in 0..<2 { _ = await library.readMemos() }
+    try memo.update { $0.text += "!" }
+    await library.flush()
+    #expect(app.texts == ["A long text!"] && library.changes.isEmpty)
+  }
+
+  @Test(arguments: ["{'id': 7, 'text': 'TEXT'}", "{'text': 'TEXT'}", "{'data': {'id': 7, 'text': 'TEXT'}}"])
+  @available(iOS 17, macOS 14, *) func aRecordWithNoListIsChangedAtItsOwnPath(form: String) async throws {
+    let (app, text) = (try MemoApp(), Locked("Ada"))
+    app.setNetwork { request, _ in
+      guard request.url.path == "/me" else { return .status(404) }
+      if let new = try? JSONDecoder().decode(Memo.self, from: request.body) { text.withLock { $0 = new.text } }
+      return .quoted(form.replacing("TEXT", with: text.value))
+    }
+    let library = app.launch()
+    let me = library.record(of: Memo.self, at: "me")
+    #expect(me.row == nil)
+    await me.refresh()
+    for choice in ["discard", "retry"] {
+      try me.update { $0.text = "mine" }
+      text.withLock { $0 = "before the \(choice)" }
+      app.wait(60)
+      await library.flush()
+      #expect(me.row?.error?.reason == .conflict && me.row?.serverValue?.text == text.value)
+      try choice == "retry" ? me.retry() : me.discard()
+      await library.flush()
+      #expect(me.row?.value.text == text.value && library.changes.isEmpty)
+    }
+    #expect(app.writes == ["PATCH /me {'text':'mine'}"])
+    #expect(app.launch().record(of: Memo.self, at: "me").row?.value.text == "mine")
+  }
+}

@@ -1,0 +1,172 @@
+import TestSupport
+import Testing
+
+@testable import BreedFeatures
+
+/// An edit never overwrites another in silence.
+@MainActor @Suite(.timeLimit(.minutes(2))) struct RecordConflictTests {
+  struct Cat: Codable, Equatable {
+    struct Care: Codable, Equatable { var food: String?, vet: String? }
+
+    var care: Care
+    var doses: [String: Int]
+  }
+
+  @Test(arguments: [(59, []), (60, ["GET /memos/1"])] as [(Int, [String])])
+  @available(iOS 17, macOS 14, *) func anUpdateIsSentOnlyAgainstACopyUnderAMinuteOld(age: Int, reads: [String])
+    async throws
+  {
+    let app = try MemoApp(["a"])
+    let (library, memos) = await app.open()
+    try memos.rename("a", to: "b")
+    app.wait(age)
+    app.takeRequests()
+    await library.flush()
+    #expect(app.takeRequests() == reads + ["PATCH /memos/1 {'text':'b'}"])
+  }
+
+  @Test(arguments: ["retry", "update", "discard", "delete"], [false, true])
+  @available(iOS 17, macOS 14, *) func aConflictKeepsBothValuesUntilThePersonChooses(choice: String, wasRead: Bool)
+    async throws
+  {
+    let app = try MemoApp(["a"])
+    let first = await app.open().1
+    try first.rename("a", to: "mine")
+    app.server.update(id: 1, ["text": "theirs", "tag": "red"])
+    if wasRead { await first.refresh() } else { app.wait(3600) }
+    await app.launch().flush()
+    let library = app.launch()
+    let (memos, row) = (library.memos(), try library.memos().rows.at(0))
+    #expect(row.error?.reason == .conflict && row.error?.message.contains("text") == true && app.writes.isEmpty)
+    #expect(row.value == Memo(text: "mine", tag: "red") && row.serverValue == Memo(text: "theirs", tag: "red"))
+    switch choice {
+    case "retry": try memos.retry(row.id)
+    case "update": try memos.rename("mine", to: "both")
+    case "discard": try memos.discard(row.id)
+    default: try memos.delete(row.id)
+    }
+    await library.flush()
+    let text = ["retry": "mine", "update": "both", "discard": "theirs"][choice]
+    #expect(app.memos == text.map { [Memo(text: $0, tag: "red")] } ?? [] && memos.rows.map(\.value) == app.memos)
+    #expect(library.changes.isEmpty && memos.rows.first?.serverValue == nil)
+  }
+
+  @Test(arguments: [404, 405], [false, true])
+  @available(iOS 17, macOS 14, *) func aRecordWithNoURLOfItsOwnIsReadInItsListAndWithNeitherTheUpdateIsSent(
+    status: Int, refusesList: Bool
+  ) async throws {
+    let app = try MemoApp(count: 5, pageSize: 2)
+    let (library, memos) = await app.open()
+    try memos.rename("3", to: "mine")
+    app.server.update(id: 3, ["text": "theirs"])
+    app.wait(60)
+    app.setNetwork { request, _ in
+      request.method == "GET" && (refusesList || request.url.path != "/memos") ? .status(status) : nil
+    }
+    await library.flush()
+    #expect(library.changes.map(\.error?.reason) == (refusesList ? [] : [.conflict]))
+    #expect(
+      app.texts.contains(refusesList ? "mine" : "theirs")
+        && !app.takeRequests().dropFirst(3).contains("GET /memos?page=3"))
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func anUpdateThatTheServerAlreadyHasIsDone() async throws {
+    let app = try MemoApp(["a"])
+    let (library, memos) = await app.open()
+    try memos.rename("a", to: "b")
+    app.server.update(id: 1, ["text": "b"])
+    app.wait(60)
+    await library.flush()
+    #expect(app.writes.isEmpty && library.changes.isEmpty && memos.texts == ["b"])
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func aFormSendsOnlyWhatDiffersAndConflictsWithWhatCameWhileItWasOpen() async throws {
+    let app = try MemoApp(["a", "b"])
+    let (library, memos) = await app.open()
+    let rows = memos.rows
+    app.server.update(id: 1, ["tag": "theirs"])
+    app.server.update(id: 2, ["text": "theirs"])
+    await memos.refresh()
+    for row in rows { try memos.update(row, to: Memo(text: "typed")) }
+    await library.flush()
+    #expect(app.writes == ["PATCH /memos/1 {'text':'typed'}"] && memos.reasons == [nil, .conflict])
+  }
+
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func aFormThatIsSavedTwiceDoesNotConflictWithItself(isSentBetween: Bool) async throws
+  {
+    let app = try MemoApp(["a"])
+    let (library, memos) = await app.open()
+    let row = try memos.rows.at(0)
+    try memos.update(row, to: Memo(text: "b"))
+    if isSentBetween { await library.flush() }
+    try memos.update(row, to: Memo(text: "c"))
+    await library.flush()
+    #expect(app.texts == ["c"] && library.changes.isEmpty)
+  }
+
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func onesOwnChangeIsNoConflictHoweverTheServerHasNormalisedIt(repliesWithRecord: Bool)
+    async throws
+  {
+    let app = try MemoApp(["a", "other"])
+    let (library, memos) = await app.open()
+    try memos.rename("a", to: "b & c")
+    try memos.rename("other", to: "between")
+    try memos.rename("b & c", to: "d")
+    app.setNetwork { [server = app.server] request, _ in
+      guard request.text.contains("&") else { return nil }
+      server.update(id: 1, ["text": "b &amp; c"])
+      return repliesWithRecord ? .quoted("{'id': 1, 'text': 'b &amp; c'}") : .status(204)
+    }
+    await app.settle(library)
+    #expect(app.texts == ["d", "between"] && library.changes.isEmpty)
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func anUpdateWhoseReplyWasLostDoesNotUndoAnotherDevicesLaterOne() async throws {
+    let app = try MemoApp(["a"])
+    let (library, memos) = await app.open()
+    try memos.rename("a", to: "mine")
+    app.setNetwork { [server = app.server] request, _ in
+      guard request.method == "PATCH" else { return nil }
+      server.update(id: 1, ["text": "theirs"])
+      return .lostReply
+    }
+    await app.settle(library)
+    #expect(app.writes.count == 1 && memos.reasons == [.conflict])
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func theNextUpdateWaitsUntilOneThatTimedOutCanNoLongerLand() async throws {
+    let app = try MemoApp(["a"])
+    let (library, memos) = await app.open()
+    try memos.rename("a", to: "b")
+    app.answerNextWrite(with: .error(.timedOut))
+    await library.flush()
+    try memos.rename("b", to: "c")
+    for (wait, text) in [(0, "b"), (59, "b"), (1, "c")] {
+      app.wait(wait)
+      await library.flush()
+      #expect(app.texts == [text] && memos.texts == ["c"])
+    }
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func fieldsInsideAnObjectCountOneByOneAndUnknownKeysStay() async throws {
+    let app = try MemoApp()
+    func json(_ text: String) throws -> JSON { try JSON(parsing: Data(text.replacing("'", with: "\"").utf8)) }
+    app.server.insert(try json("{'care': {'food': 'fish', 'vet': 'Li', 'chip': 1}, 'doses': {'a': 1, 'b': 2}}"))
+    let library = app.launch()
+    let cats = library.records(of: Cat.self, at: "memos")
+    await cats.refresh()
+    try cats.update(cats.rows.at(0).id) { ($0.care.food, $0.doses["a"]) = (nil, nil) }
+    app.server.update(id: 1, ["care": try json("{'food': 'fish', 'vet': 'Wu', 'chip': 2}")])
+    await library.flush()
+    await cats.refresh()
+    #expect(app.writes == ["PATCH /memos/1 {'care':{'chip':2,'food':null,'vet':'Wu'},'doses':{'a':null,'b':2}}"])
+    #expect(cats.rows.map(\.value) == [Cat(care: .init(vet: "Wu"), doses: ["b": 2])] && library.changes.isEmpty)
+  }
+}

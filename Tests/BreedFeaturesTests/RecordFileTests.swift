@@ -1,0 +1,168 @@
+import TestSupport
+import Testing
+
+@testable import BreedFeatures
+
+/// A file is stored with its change, and is sent as multipart.
+@MainActor @Suite(.timeLimit(.minutes(2))) struct RecordFileTests {
+  let bytes: Data = png(7, size: 20_000)
+  /// A part of the file that fits in one page of the database.
+  let piece: Data = Data(repeating: 7, count: 200)
+  var photo: RecordFile { RecordFile(bytes, named: "tom.png") }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func aFileSurvivesALaunchFollowsItsCreateAndIsNotSentAgain() async throws {
+    let app = try MemoApp()
+    try app.launch().memos().create(Memo(text: "Tom", photo: photo))
+    let library = app.launch()
+    let memos = library.memos()
+    #expect(memos.rows.map(\.value.photo?.name) == ["tom.png"] && memos.rows.first?.value.photo?.url == nil)
+    await library.flush()
+    try memos.rename("Tom", to: "Thomas")
+    await library.flush()
+    #expect(app.writes == ["POST /memos {'text':'Tom'}", "PATCH /memos/1 upload", "PATCH /memos/1 {'text':'Thomas'}"])
+    #expect(app.stubs.requests.contains { $0.body.range(of: bytes) != nil })
+    #expect(memos.rows.map(\.value) == app.memos && memos.rows.first?.value.photo?.url != nil)
+  }
+
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func theLocalBytesAreThePhotoBeforeAndAfterTheUpload(isSent: Bool) async throws {
+    let app = try MemoApp()
+    try app.launch().memos().create(Memo(text: "Tom", photo: photo))
+    if isSent { await app.launch().flush() }
+    app.goOffline()
+    let library = app.launch()
+    let shown = library.photo(of: try #require(library.memos().rows.first?.value.photo))
+    let screen = Task { await shown.run() }
+    defer { screen.cancel() }
+    try await eventually { shown.data != nil || shown.error != nil }
+    #expect(shown.data == bytes)
+  }
+
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func aRefusedCreateIsTriedOnceWithItsFile(needsFile: Bool) async throws {
+    let app = try MemoApp()
+    app.server.validate {
+      needsFile && $0["photo"] != nil ? [:] : [$0["photo"] == nil ? "photo" : "text": ["Required."]]
+    }
+    let (library, memos) = await app.open()
+    try memos.create(Memo(text: "Tom", photo: photo))
+    await app.settle(library)
+    #expect(app.writes == ["POST /memos {'text':'Tom'}", "POST /memos upload"])
+    #expect(library.changes.map(\.error?.httpStatus) == (needsFile ? [] : [422]))
+    #expect(app.memos.map(\.photo?.name) == (needsFile ? ["tom.png"] : []) && memos.rows.count == 1)
+    #expect(Set(app.stubs.requests.compactMap { $0.header("Idempotency-Key") }).count == 2)
+  }
+
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func aLostReplyToAnUploadMakesOneRecordWithItsFile(needsFile: Bool) async throws {
+    let app = try MemoApp(["a"])
+    app.server.validate { needsFile && $0["photo"] == nil ? ["photo": ["Required."]] : [:] }
+    let ((library, memos), isLost) = (await app.open(), Locked(false))
+    app.setNetwork { request, serve in
+      let reply = serve()
+      return request.isUpload && !isLost.withLock({ exchange(&$0, with: true) }) ? .lostReply : reply
+    }
+    try memos.create(Memo(text: "Tom", photo: photo))
+    await app.settle(library)
+    #expect(app.memos.map(\.photo?.name) == [nil, "tom.png"] && memos.rows.map(\.value) == app.memos)
+    #expect(library.changes.isEmpty)
+  }
+
+  @Test(arguments: [200, 400, 422], [false, true])
+  @available(iOS 17, macOS 14, *) func anUploadWithNoEffectIsSentOnceMoreAsAPostThatNamesItsMethod(
+    status: Int, helps: Bool
+  ) async throws {
+    let app = try MemoApp(["Tom"])
+    let (library, memos) = await app.open()
+    try memos.update(memos.id("Tom")) { $0.photo = photo }
+    app.setNetwork { request, _ in
+      let isSpoofed = request.method == "POST" && request.text.contains("name=\"_method\"\r\n\r\nPATCH\r\n")
+      if isSpoofed { return helps ? .quoted("{'id': 1, 'text': 'Tom', 'photo': 'a/1.png'}") : .status(405) }
+      return .quoted("{'id': 1, 'text': 'Tom', 'photo': null}", status: request.isUpload ? status : 200)
+    }
+    await app.settle(library)
+    #expect(app.writes == ["PATCH /memos/1 upload", "POST /memos/1 upload"])
+    let row = try memos.rows.at(0)
+    #expect(row.value.photo?.name == (helps ? "1.png" : "tom.png") && (row.error == nil) == helps)
+    #expect(helps || (status == 200 ? row.error?.reason == .notSaved : row.error?.httpStatus == status))
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func anUploadFollowsTheConventionsAndAClearedFileIsSentAsJSON() async throws {
+    var conventions = BreedRepository.Conventions()
+    (conventions.wrapper, conventions.updates) = ("memo", .put)
+    let app = try MemoApp(["Tom"])
+    let (library, memos) = await app.open(conventions)
+    let id = try memos.id("Tom")
+    for file in [photo, nil] {
+      try memos.update(id) { $0.photo = file }
+      app.server.update(id: 1, ["photo": file == nil ? "tom.png" : nil])
+      app.answerNextWrite(with: .quoted("{'id': 1, 'text': 'Tom', 'photo': \(file == nil ? "null" : "'tom.png'")}"))
+      await library.flush()
+    }
+    let upload = try app.stubs.requests.filter(\.isUpload).at(0).text
+    #expect(upload.contains(#"name="memo[photo]"; filename="tom.png""#) && upload.contains(#"name="memo[text]""#))
+    #expect(app.writes == ["PUT /memos/1 upload", "PUT /memos/1 {'memo':{'id':1,'photo':null,'text':'Tom'}}"])
+  }
+
+  @Test(arguments: ["sent", "discarded", "deleted", "replaced", "cleared", "removed"], [false, true])
+  @available(iOS 17, macOS 14, *) func aFileLeavesTheDiskWithItsChange(end: String, isCreate: Bool) async throws {
+    let app = try MemoApp(["Tom"])
+    let (library, memos) = await app.open()
+    let id = try isCreate ? memos.create(Memo(text: "Kit")) : memos.id("Tom")
+    // A file that is no image does not become a cached photo.
+    try memos.update(id) { $0.photo = RecordFile(bytes.dropFirst(), named: "a.bin") }
+    #expect(try app.stores(piece))
+    switch end {
+    case "sent": await library.flush()
+    case "discarded": try library.discard(library.changes.at(0))
+    case "deleted": try memos.delete(id)
+    case "removed": try library.removeUserData()
+    default: try memos.update(id) { $0.photo = end == "cleared" ? nil : RecordFile(png(1), named: "b.png") }
+    }
+    #expect(try !app.stores(piece))
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func aFileThatTwoRecordsShareStaysUntilBothAreSent() async throws {
+    let app = try MemoApp()
+    let (library, memos) = await app.open()
+    let first = try memos.create(Memo(text: "Tom", photo: photo))
+    try memos.create(Memo(text: "Kit", photo: memos.row(first)?.value.photo))
+    await library.flush()
+    #expect(app.memos.map(\.photo?.name) == ["tom.png", "tom.png"] && library.changes.isEmpty)
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func aFileThatCannotBeSentIsRefusedAndChangesNothing() async throws {
+    let app = try MemoApp()
+    let (library, memos) = await app.open()
+    let large = RecordFile(Data(count: 25 << 20 + 1), named: "a.mov")
+    let errors = [
+      #expect(throws: BreedError.self) { try memos.create(Memo(text: "Tom", photo: large)) },
+      #expect(throws: BreedError.self) {
+        try library.records(of: [String: [RecordFile]].self, at: "a").create(["all": [photo]])
+      },
+      await #expect(throws: BreedError.self) {
+        try await library.repository.send(.post, "memos", json: ["photo": photo])
+      },
+    ]
+    #expect(errors.map { $0?.reason } == [.tooLarge, .invalidRequest, .invalidRequest])
+    #expect(library.changes.isEmpty && app.writes.isEmpty)
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func aLargeFileHasALongerDeadline() async throws {
+    let (app, gate) = (try MemoApp(["Tom"]), Stubs.Gate())
+    let (library, memos) = await app.open()
+    try memos.update(memos.id("Tom")) { $0.photo = RecordFile(Data(count: 3 << 20), named: "a.mov") }
+    app.setNetwork { _, _ in .quoted("{'id': 1, 'text': 'Tom', 'photo': 'a.mov'}").held(by: gate) }
+    let flush = Task { await library.flush() }
+    try await eventually { app.writes.count == 1 }
+    app.wait(120)
+    gate.open()
+    await flush.value
+    #expect(library.changes.isEmpty && app.writes.count == 1)
+  }
+}

@@ -1,0 +1,458 @@
+import Observation
+import TestSupport
+import Testing
+
+@testable import BreedFeatures
+
+/// How lists of records are read and kept.
+@MainActor @Suite(.timeLimit(.minutes(2))) struct RecordListTests {
+  let pages = ["GET /memos", "GET /memos?page=2", "GET /memos?page=3"]
+
+  // MARK: Pages
+
+  @Test
+  @available(iOS 17, macOS 14, *) func eachPageShowsBeforeTheEarlierRowsWhichGoAtTheEnd() async throws {
+    let (app, gate) = (try MemoApp(count: 5, pageSize: 2), Stubs.Gate())
+    let memos = await app.open().1
+    let date = try #require(memos.updatedAt)
+    app.wait(10)
+    for id in [1, 4] { app.server.remove(id: id) }
+    app.setNetwork { $0.query["page"] == "2" ? $1().held(by: gate) : nil }
+    let refresh = Task { await memos.refresh() }
+    try await eventually { memos.texts == ["2", "3", "1", "4", "5"] }
+    #expect(memos.isLoading && memos.isComplete && memos.updatedAt == date)
+    gate.open()
+    await refresh.value
+    #expect(memos.texts == ["2", "3", "5"] && memos.updatedAt == date + 10 && !memos.isStale)
+  }
+
+  @Test(arguments: [Stubs.Reply.lostReply, .status(500), .status(429, headers: ["Retry-After": "30"])])
+  @available(iOS 17, macOS 14, *) func aReadThatFailsKeepsItsPagesAndContinuesFromThere(failure: Stubs.Reply)
+    async throws
+  {
+    let app = try MemoApp(count: 5, pageSize: 2)
+    app.setNetwork { request, _ in request.query["page"] == "3" ? failure : nil }
+    let memos = app.launch().memos()
+    try await memos.show {
+      #expect(memos.rows.count == 4 && !memos.isComplete && memos.updatedAt == nil && memos.error != nil)
+      #expect(app.launch().memos().rows.count == 4)
+      app.setNetwork()
+      app.takeRequests()
+      app.wait(31)
+      try await eventually { memos.isComplete && !memos.isLoading }
+    }
+    #expect(app.takeRequests() == [pages[2]] && memos.rows.count == 5 && memos.error == nil)
+  }
+
+  @Test(arguments: [1, 2])
+  @available(iOS 17, macOS 14, *) func aListThatShiftsIsReadOnceMoreAndThenRemovesNoRow(shiftCount: Int) async throws {
+    let app = try MemoApp(count: 8, pageSize: 3)
+    let (memos, shifts) = (await app.open().1, Locked(0))
+    app.takeRequests()
+    app.setNetwork { [server = app.server] request, _ in
+      guard request.query["page"] == "2", shifts.value < shiftCount else { return nil }
+      shifts.withLock { $0 += 1 }
+      server.remove(id: shifts.value)
+      return nil
+    }
+    await memos.refresh()
+    #expect(app.takeRequests().count { $0 == pages[0] } == 2 && memos.error == nil)
+    #expect(memos.texts.sorted() == ((shiftCount == 1 ? 2 : 1)...8).map(String.init))
+    #expect(memos.isStale == (shiftCount == 2))
+    try await memos.show()
+    #expect(memos.texts == app.texts && !memos.isStale)
+  }
+
+  @Test(arguments: [(nil, 299, 1), (nil, 300, 3), (60, 59, 0), (60, 60, 3), (3600, 600, 0)] as [(Int?, Int, Int)])
+  @available(iOS 17, macOS 14, *) func aScreenReadsTheLaterPagesOnlyOnceTheyAreOld(
+    maxAge: Int?, age: Int, readCount: Int
+  ) async throws {
+    let app = try MemoApp(count: 5, pageSize: 2)
+    _ = await app.open()
+    app.wait(age)
+    app.takeRequests()
+    let memos = app.launch().records(of: Memo.self, at: "memos", maxAge: maxAge.map { .seconds($0) })
+    try await memos.show()
+    #expect(app.takeRequests() == Array(pages.prefix(readCount)) && memos.texts == app.texts && !memos.isStale)
+    await memos.refresh()
+    #expect(app.takeRequests() == pages)
+  }
+
+  @Test(arguments: ["send", "invalidate", "elsewhere"], [false, true])
+  @available(iOS 17, macOS 14, *) func anInvalidatedListReadsEveryPageNowOrWhenItIsOpened(cause: String, isOpen: Bool)
+    async throws
+  {
+    let app = try MemoApp(count: 5, pageSize: 2)
+    _ = await app.open()
+    let library = app.launch()
+    func list(of library: BreedLibrary) -> BreedLibrary.Records<Memo> {
+      library.records(of: Memo.self, at: "memos", maxAge: .seconds(3600))
+    }
+    func invalidate() async throws {
+      app.server.update(id: 5, ["text": "new"])
+      if cause == "send" { try await library.repository.send(.patch, "memos/5", json: ["tag": "a"]) }
+      await library.repository.invalidate(cause == "invalidate" ? "memos" : "cats")
+    }
+    let (memos, last) = (list(of: isOpen ? library : app.launch()), cause == "elsewhere" ? "5" : "new")
+    if !isOpen { try await invalidate() }
+    try await memos.show {
+      if isOpen { try await invalidate() }
+      try await eventually { memos.texts.last == last && !memos.isStale }
+    }
+    #expect(app.stubs.requests.count { $0.method == "GET" } == (cause == "elsewhere" ? 3 : 6))
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func fiftyEditsUnderALongOpenListReadOnlyItsFirstPage() async throws {
+    let app = try MemoApp(count: 20, pageSize: 2)
+    let (library, memos) = await app.open()
+    memos.loop.invalidationClock = app.clock
+    try await memos.show {
+      app.takeRequests()
+      for count in 1...50 {
+        try memos.update(memos.id("20")) { $0.tag = "\(count)" }
+        try await eventually { library.changes.isEmpty }
+      }
+      #expect(app.takeRequests().filter { $0.hasPrefix("GET") } == [pages[0]])
+      app.wait(1)
+      try await eventually { !memos.isStale && !memos.isLoading }
+    }
+    #expect(app.takeRequests() == [pages[0]] && memos.rows.map(\.value) == app.memos && app.memos.last?.tag == "50")
+  }
+
+  // MARK: On demand
+
+  @Test
+  @available(iOS 17, macOS 14, *) func aListOnDemandReadsOnePageAtATimeAndARefreshDropsTheLaterOnes() async throws {
+    let app = try MemoApp(count: 5, pageSize: 2)
+    let memos = app.launch().records(of: Memo.self, at: "memos", loading: .onDemand)
+    try await memos.show()
+    for count in [2, 4, 5] {
+      #expect(memos.rows.count == count && memos.hasMore == (count < 5) && memos.isComplete == (count == 5))
+      await memos.loadMore()
+    }
+    #expect(app.takeRequests() == pages)
+    await memos.refresh()
+    #expect(app.takeRequests() == [pages[0]] && memos.texts == ["1", "2"] && memos.hasMore)
+  }
+
+  @Test(arguments: ["relaunch", "fresh relaunch", "delete", "create", "failure", "return", "invalidate"])
+  @available(iOS 17, macOS 14, *) func aListOnDemandMissesNoRecordAfter(event: String) async throws {
+    let app = try MemoApp(count: 9, pageSize: 2)
+    var library = app.launch()
+    var memos: BreedLibrary.Records<Memo> {
+      library.records(
+        of: Memo.self, at: "memos", maxAge: event == "fresh relaunch" ? .seconds(60) : nil, loading: .onDemand)
+    }
+    try await memos.show()
+    await memos.loadMore()
+    switch event {
+    case "delete": try memos.delete(memos.id("1"))
+    case "create": try memos.create(Memo(text: "10"))
+    case "return": app.wait(3600)
+    case "invalidate": await library.repository.invalidate("memos")
+    case "failure":
+      app.goOffline()
+      await memos.loadMore()
+      #expect(memos.error?.reason == .offline && memos.hasMore)
+      app.setNetwork()
+    default: library = app.launch()
+    }
+    await library.flush()
+    #expect(memos.texts.contains("4"))
+    try await memos.show()
+    for _ in 0..<5 where memos.hasMore {
+      let count = memos.rows.count
+      await memos.loadMore()
+      #expect(memos.rows.count > count || !memos.hasMore)
+    }
+    #expect(memos.texts == app.texts && !memos.hasMore && memos.isComplete && memos.error == nil)
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func theLimitCountsTheRecordsThatWereRead() async throws {
+    let app = try MemoApp()
+    app.setNetwork { request, _ in
+      let page = request.query["page"].flatMap { Int($0) } ?? 1
+      let records = (page == 1 ? 1...10_000 : 10_001...10_001).map { "{'id': \($0), 'text': ''}" }.joined(
+        separator: ",")
+      return .quoted("{'count': 50000, 'next': '/memos?page=\(page + 1)', 'results': [\(records)]}")
+    }
+    let memos = app.launch().records(of: Memo.self, at: "memos", loading: .onDemand)
+    await memos.refresh()
+    #expect(memos.rows.count == 10_000 && memos.error == nil)
+    await memos.loadMore()
+    #expect(memos.rows.count == 10_000 && memos.error?.reason == .tooLarge)
+  }
+
+  // MARK: Lists that are cut in silence
+
+  @Test(arguments: ["page", "offset", "skip"])
+  @available(iOS 17, macOS 14, *) func aParameterThatGivesNewRecordsIsTheListsPagingFromThenOn(name: String)
+    async throws
+  {
+    let app = try MemoApp(count: 12, pageSize: 100)
+    app.cutList(at: 5, by: name)
+    #expect(await app.open().1.texts == app.texts)
+    app.takeRequests()
+    #expect(await app.open().1.texts == app.texts)
+    #expect(app.takeRequests().dropFirst().allSatisfy { $0.contains("?\(name)=") })
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func aListIsProbedOnceAMinuteWhileItsLengthIsRoundAndItHasNeverBeenLonger()
+    async throws
+  {
+    let app = try MemoApp(count: 5, pageSize: 100)
+    app.cutList(at: 100, by: nil)
+    let memos = app.launch().memos()
+    func isProbed(after seconds: Int) async -> Bool {
+      app.wait(seconds)
+      await memos.refresh()
+      return app.takeRequests().count > 1
+    }
+    #expect(await [isProbed(after: 0), isProbed(after: 59), isProbed(after: 1)] == [true, false, true])
+    app.server.insert(Memo(text: "6"))
+    #expect(await !isProbed(after: 60))
+    app.server.remove(id: 6)
+    #expect(await !isProbed(after: 60))
+  }
+
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func aCreatedRecordThatNeverComesShowsThatTheListMayBeCut(wasDeleted: Bool)
+    async throws
+  {
+    let app = try MemoApp(count: 3, pageSize: 100)
+    app.cutList(at: 3, by: nil)
+    let (library, memos) = await app.open()
+    try memos.create(Memo(text: "4"))
+    await library.flush()
+    await memos.refresh()
+    #expect(memos.rows.count == 4 && memos.error == nil)
+    if wasDeleted { app.server.remove(id: 4) }
+    app.wait(61)
+    await memos.refresh()
+    #expect(wasDeleted ? memos.error == nil : memos.error?.message.contains("cut") == true)
+  }
+
+  // MARK: One store
+
+  @Test
+  @available(iOS 17, macOS 14, *) func aChangeMovesItsRowBetweenFilteredListsAndKeepsItsID() async throws {
+    let app = try MemoApp()
+    app.server.insert(Memo(text: "a", tag: "open"))
+    let library = app.launch()
+    let (open, done) = await (library.readMemos(["tag": "open"]), library.readMemos(["tag": "done"]))
+    let (id, new) = (try open.id("a"), try open.create(Memo(text: "b", tag: "open")))
+    for id in [id, new] { try open.update(id) { $0.tag = "done" } }
+    for step in ["unsent", "sent", "read"] {
+      if step == "sent" { await library.flush() }
+      if step == "read" { for list in [open, done] { await list.refresh() } }
+      let stored = app.launch().memos(["tag": "done"])
+      #expect(open.rows.isEmpty && done.rows.map(\.id) == [id, new] && stored.rows.map(\.id) == [id, new], "\(step)")
+    }
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func aListWritesThroughOnlyWhatDiffersFromItsLastRead() async throws {
+    let app = try MemoApp(["A long text"])
+    let (library, whole) = await app.open()
+    let short = library.records(of: Memo.self, at: "short", itemPath: "memos")
+    for tag in ["a", "b"] {
+      app.setNetwork { _, _ in .quoted("[{'id': 1, 'text': 'A l', 'tag': '\(tag)'}]") }
+      await short.refresh()
+    }
+    #expect(whole.rows.map(\.value) == [Memo(text: "A long text", tag: "b")] && short.texts == ["A l"])
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func aReadThatBeganBeforeAWriteNeverReplacesItsResult() async throws {
+    let (app, gate) = (try MemoApp(["a", "b"]), Stubs.Gate())
+    let (library, memos) = await app.open()
+    let isHeld = Locked(false)
+    app.setNetwork { _, serve in
+      let reply = serve()
+      return isHeld.withLock { exchange(&$0, with: true) } ? reply : reply.held(by: gate)
+    }
+    let refresh = Task { await memos.refresh() }
+    try await eventually { isHeld.value }
+    try memos.rename("a", to: "A")
+    try memos.delete(memos.id("b"))
+    try memos.create(Memo(text: "c"))
+    await library.flush()
+    gate.open()
+    await refresh.value
+    #expect(memos.texts == ["A", "c"] && library.changes.isEmpty)
+  }
+
+  @Test(arguments: ["update", "delete", "create"], [false, true])
+  @available(iOS 17, macOS 14, *) func aReplicaThatLagsUndoesNoWriteForAMinuteOrUntilItWasShown(
+    write: String, isShown: Bool
+  ) async throws {
+    let app = try MemoApp(["a", "b"])
+    let (library, memos) = await app.open()
+    if write == "update" { try memos.rename("a", to: "A") }
+    if write == "delete" { try memos.delete(memos.id("a")) }
+    if write == "create" { try memos.create(Memo(text: "c")) }
+    await library.flush()
+    if isShown { await memos.refresh() }
+    app.setNetwork { request, _ in
+      request.url.path == "/memos" ? .quoted("[{'id': 1, 'text': 'a'}, {'id': 2, 'text': 'b'}]") : .status(404)
+    }
+    app.wait(59)
+    await memos.refresh()
+    #expect(memos.texts == (isShown ? ["a", "b"] : app.texts) && memos.isStale != isShown)
+    #expect((app.stubs.requests.last?.header("Cache-Control") == "no-cache") != isShown)
+    app.wait(1)
+    await memos.refresh()
+    #expect(memos.texts == ["a", "b"] && !memos.isStale)
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func aRunningListThatLagsReadsAgain() async throws {
+    let app = try MemoApp(["a"])
+    let (library, memos) = await app.open()
+    try memos.rename("a", to: "b")
+    await library.flush()
+    app.setNetwork { _, _ in .quoted("[{'id': 1, 'text': 'a'}]") }
+    try await memos.show {
+      #expect(memos.texts == ["b"] && memos.isStale && memos.error == nil)
+      app.server.update(id: 1, ["tag": "new"])
+      app.setNetwork()
+      app.wait(10)
+      try await eventually { memos.rows.first?.value.tag == "new" && !memos.isStale }
+    }
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func aCreateThatGetsAnOldRowsIDIsANewRowWithoutItsChanges() async throws {
+    let app = try MemoApp(["old"])
+    let (library, memos) = await app.open()
+    let (old, new) = (try memos.id("old"), try memos.create(Memo(text: "new")))
+    try memos.update(old) { $0.tag = "for the old one" }
+    app.server.update(id: 1, ["text": "new"])
+    app.answerNextWrite(with: .quoted("{'id': 1, 'text': 'new'}", status: 201))
+    await app.settle(library)
+    await memos.refresh()
+    #expect(app.memos == [Memo(text: "new")] && memos.row(serverID: "1")?.id == new)
+    #expect(memos.row(old)?.error?.reason == .notFound)
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func aClockThatWasADayAheadHidesNoLaterEditAndHoldsNoChange() async throws {
+    let app = try MemoApp(["a", "b"])
+    let early = app.launch(ahead: 86_400)
+    let list = await early.readMemos()
+    try list.rename("a", to: "a2")
+    await early.flush()
+    try list.create(Memo(text: "c"))
+    app.answerNextWrite(with: .lostReply)
+    await early.flush()
+    app.server.update(id: 1, ["text": "a"])
+    app.server.update(id: 2, ["text": "theirs"])
+    let library = app.launch()
+    let memos = library.records(of: Memo.self, at: "memos", maxAge: .seconds(3600))
+    #expect(memos.isStale)
+    try memos.rename("b", to: "mine")
+    await app.settle(library)
+    #expect(
+      app.texts == ["a", "theirs", "c"] && memos.texts == ["a", "mine", "c"] && memos.reasons == [nil, .conflict, nil])
+  }
+
+  // MARK: What stays on the disk
+
+  @Test(arguments: [89, 91])
+  @available(iOS 17, macOS 14, *) func aListThatIsNotOpenedFor90DaysGoesAndItsChangesStay(days: Int) async throws {
+    let app = try MemoApp(["a", "b"])
+    let first = await app.open().1
+    try first.rename("b", to: "typed")
+    app.server.update(id: 1, ["tag": "x"])
+    app.wait(days * 86_400)
+    _ = await app.launch().readMemos(["tag": "x"])
+    let library = app.launch()
+    #expect(library.memos().texts == (days < 90 ? ["a", "typed"] : ["typed"]))
+    #expect(library.memos().isComplete == (days < 90) && library.memos(["tag": "x"]).texts == ["a"])
+    await library.flush()
+    #expect(app.texts == ["a", "typed"])
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func aListThatIsOpenedOnlyOfflineStays() async throws {
+    let app = try MemoApp(["a"])
+    _ = await app.open()
+    app.goOffline()
+    for days in [60, 60, 100] {
+      app.wait(days * 86_400)
+      #expect(await app.open().1.texts == ["a"])
+    }
+  }
+
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func removingTheCacheRemovesTheServersRecordsAndKeepsTheChanges(isOpen: Bool)
+    async throws
+  {
+    let app = try MemoApp(["from the server", "b"])
+    app.setNetwork { $1().headers(["Cache-Control": "no-store"]) }
+    var library: BreedLibrary? = await app.open().0
+    try library?.memos().create(Memo(text: "typed"))
+    #expect(try app.stores(Data("from the server".utf8)))
+    weak let repository = library?.repository
+    if !isOpen { library = nil }
+    try await eventually { isOpen || repository == nil }
+    _ = try await BreedCache(.directory(app.folder.url)).removeAll()
+    let next = library ?? app.launch()
+    try await eventually { next.memos().texts == ["typed"] }
+    #expect(try !app.stores(Data("from the server".utf8)) && !next.memos().isComplete)
+    await next.flush()
+    #expect(await next.readMemos().texts == ["from the server", "b", "typed"])
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func aWorldWithNoUserDataKeepsItsListsWithItsCacheAndRefusesChanges() async throws {
+    let app = try MemoApp(["from the server"])
+    func launch() -> BreedLibrary {
+      let world = World(session: app.stubs.session, urls: .test, cache: .directory(app.folder.url))
+      return BreedLibrary(BreedRepository(world: world, feed: .standard.scoped(to: "ada")))
+    }
+    let memos = await launch().readMemos()
+    #expect(
+      #expect(throws: BreedError.self) { try memos.create(Memo(text: "a")) }?.message.contains("userData") == true)
+    #expect(launch().memos().texts == ["from the server"])
+    _ = try await BreedCache(.directory(app.folder.url)).removeAll()
+    try await eventually { memos.rows.isEmpty }
+    #expect(try launch().memos().rows.isEmpty && !app.stores(Data("from the server".utf8)))
+    await memos.refresh()
+    #expect(memos.texts == ["from the server"] && launch().memos().texts == memos.texts)
+  }
+
+  // MARK: Redraws
+
+  @Test(
+    arguments: [
+      ("same read", []), ("new read", ["rows"]), ("no edit", []), ("edit", ["rows", "changes", "status"]),
+      ("other list", ["changes", "status"]), ("other window", ["rows", "changes", "status"]),
+      ("sent", ["rows", "changes", "status"]), ("refused", ["rows", "changes", "status"]), ("idle flush", []),
+    ] as [(String, Set<String>)])
+  @available(iOS 17, macOS 14, *) func aViewIsRedrawnOnlyForWhatItReads(event: String, expected: Set<String>)
+    async throws
+  {
+    let app = try MemoApp(["a"])
+    let ((library, memos), redrawn) = (await app.open(), Locked<Set<String>>([]))
+    if ["sent", "refused"].contains(event) { try memos.rename("a", to: "b") }
+    let views: [String: () -> Void] = [
+      "rows": { _ = memos.rows }, "changes": { _ = library.changes }, "status": { _ = library.status },
+    ]
+    for (name, body) in views { withObservationTracking(body) { redrawn.withLock { _ = $0.insert(name) } } }
+    if event == "new read" { app.server.insert(Memo(text: "b")) }
+    if event == "refused" { app.answerNextWrite(with: .status(422)) }
+    switch event {
+    case "same read", "new read": await memos.refresh()
+    case "edit", "no edit": try memos.rename("a", to: event == "edit" ? "b" : "a")
+    case "other list": try library.records(of: Memo.self, at: "others").create(Memo(text: "b"))
+    case "other window": try app.launch().memos().rename("a", to: "b")
+    default: await library.flush()
+    }
+    try await eventually { redrawn.value.isSuperset(of: expected) }
+    #expect(redrawn.value == expected)
+  }
+}

@@ -1,0 +1,149 @@
+import TestSupport
+import Testing
+
+@testable import BreedFeatures
+
+/// Changes to records are sent in the order in which they were made.
+@MainActor @Suite(.timeLimit(.minutes(2))) struct RecordOrderTests {
+  /// A step is `+new`, `-old` or `old>new`.
+  @Test(
+    arguments: [
+      ("a>x x>y", ["PATCH /memos/1 {'text':'y'}"]), ("a>x x>a", []), ("a>x -x", ["DELETE /memos/1"]),
+      ("+x x>y", ["POST /memos {'text':'y'}"]), ("+x a>z x>y -y", ["PATCH /memos/1 {'text':'z'}"]),
+      ("a>x -b x>b", ["PATCH /memos/1 {'text':'x'}", "DELETE /memos/2", "PATCH /memos/1 {'text':'b'}"]),
+      ("+x -b x>b", ["POST /memos {'text':'x'}", "DELETE /memos/2", "PATCH /memos/3 {'text':'b'}"]),
+      ("a>x +a -x", ["PATCH /memos/1 {'text':'x'}", "POST /memos {'text':'a'}", "DELETE /memos/1"]),
+      ("a>x b>y x>a", ["PATCH /memos/1 {'text':'x'}", "PATCH /memos/2 {'text':'y'}", "PATCH /memos/1 {'text':'a'}"]),
+    ] as [(String, [String])])
+  @available(iOS 17, macOS 14, *) func aChangeIsMergedOnlyIntoTheLastOne(steps: String, writes: [String]) async throws {
+    let app = try MemoApp(["a", "b"])
+    let (library, memos) = await app.open()
+    for step in steps.split(separator: " ") {
+      let texts = step.split { !$0.isLetter }.map(String.init)
+      switch step.first {
+      case "+": try memos.create(Memo(text: texts[0]))
+      case "-": try memos.delete(memos.id(texts[0]))
+      default: try memos.rename(texts[0], to: texts[1])
+      }
+    }
+    let shown = memos.texts
+    await library.flush()
+    #expect(app.writes == writes && app.texts == shown && memos.texts == shown && library.changes.isEmpty)
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func twoWindowsEditsOfAnUnsentRecordAreBothKeptAndNoneRevivesIt() async throws {
+    let app = try MemoApp(["a"])
+    let ((library, one), (_, two)) = await (app.open(), app.open())
+    let id = try one.create(Memo(text: "new"))
+    let (row, old) = (try #require(one.row(id)), try one.rows.at(0))
+    try two.update(id) { $0.tag = "red" }
+    try one.update(row, to: Memo(text: "edited"))
+    try two.delete(old.id)
+    #expect(throws: BreedError.self) { try one.update(old, to: Memo(text: "revived")) }
+    await library.flush()
+    #expect(throws: BreedError.self) { try one.update(old, to: Memo(text: "revived")) }
+    #expect(app.memos == [Memo(text: "edited", tag: "red")] && app.writes.count == 2)
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func aLaterEditIsMergedIntoARefusedChangeWhichIsTriedOnceMore() async throws {
+    let app = try MemoApp(["a"])
+    app.server.validate { $0["text"] == "" ? ["text": ["Cannot be blank."]] : [:] }
+    let (library, memos) = await app.open()
+    let id = try memos.create(Memo(text: ""))
+    try memos.rename("a", to: "b")
+    try memos.update(id) { $0.text = "c" }
+    await library.flush()
+    #expect(app.texts == ["b", "c"] && library.changes.isEmpty && app.writes.count == 3)
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func aDeleteDoesNotCancelACreateThatMayHaveArrived() async throws {
+    for hasEffect in [false, true] {
+      let app = try MemoApp(["a"])
+      let (library, memos) = await app.open()
+      let id = try memos.create(Memo(text: "b"))
+      app.setNetwork { request, serve in
+        if hasEffect { _ = serve() }
+        return .lostReply
+      }
+      await library.flush()
+      try memos.delete(id)
+      app.setNetwork()
+      await memos.refresh()
+      #expect(memos.texts == ["a"])
+      await app.settle(library)
+      #expect(app.texts == ["a"] && memos.texts == ["a"] && library.changes.isEmpty)
+    }
+  }
+
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func otherRecordsPassAChangeAfterItsThirdServerErrorWhileReadsWork(readsWork: Bool)
+    async throws
+  {
+    let app = try MemoApp(["a", "b"])
+    let (library, memos) = await app.open()
+    try memos.rename("a", to: "x")
+    try memos.rename("b", to: "y")
+    try memos.delete(memos.id("x"))
+    app.setNetwork { request, _ in
+      (request.method == "GET" ? !readsWork : request.url.path == "/memos/1") ? .status(500) : nil
+    }
+    for count in 1...3 {
+      await library.flush()
+      #expect(app.texts == ["a", count == 3 && readsWork ? "y" : "b"])
+    }
+    #expect(!app.writes.contains("DELETE /memos/1"))
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func aListThatKeepsChangingDoesNotHoldTheQueueForGood() async throws {
+    let app = try MemoApp(count: 6, pageSize: 3)
+    let (library, memos) = await app.open()
+    try memos.create(Memo(text: "lost"))
+    try memos.rename("1", to: "next")
+    app.setNetwork { [server = app.server] request, _ in
+      if request.query["page"] == "2" { server.insert(Memo(text: "more")) }
+      return request.method == "POST" ? .lostReply : nil
+    }
+    await app.settle(library)
+    #expect(app.texts.first == "next" && library.changes.map(\.error?.reason) == [.unconfirmed])
+  }
+
+  @Test(arguments: [("0", false), ("\"\"", false), ("1", false), ("\"mine\"", true), ("9", true)])
+  @available(iOS 17, macOS 14, *) func aCreateLeavesOutAnIDThatIsAPlaceholderOrAKnownRecords(id: String, isSent: Bool)
+    async throws
+  {
+    let app = try MemoApp(["a"])
+    let library = app.launch()
+    let list = library.records(of: [String: JSON].self, at: "memos")
+    await list.refresh()
+    try list.create(["id": JSON(parsing: Data(id.utf8)), "text": .text("b")])
+    await library.flush()
+    #expect(app.writes.map { $0.contains("'id'") } == [isSent] && app.texts == ["a", "b"] && list.rows.count == 2)
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func theSizeLimitCountsWhatIsSentAndRefusesNoDelete() async throws {
+    let long = String(repeating: "a", count: 1 << 20)
+    let app = try MemoApp([long])
+    let (library, memos) = await app.open()
+    let id = try memos.rows.at(0).id
+    #expect(#expect(throws: BreedError.self) { try memos.update(id) { $0.text += "b" } }?.reason == .tooLarge)
+    try memos.update(id) { $0.tag = "b" }
+    await library.flush()
+    try memos.delete(id)
+    await library.flush()
+    #expect(app.writes == ["PATCH /memos/1 {'tag':'b'}", "DELETE /memos/1"])
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func aListThatIsNestedTooDeepIsRefusedAndTheRowsStay() async throws {
+    let app = try MemoApp(["a"])
+    let (memos, deep) = (await app.open().1, String(repeating: "[", count: 400) + String(repeating: "]", count: 400))
+    app.setNetwork { _, _ in .quoted("[{'id': 1, 'text': 'b', 'z': \(deep)}]") }
+    await memos.refresh()
+    #expect(memos.error?.reason == .tooLarge && memos.texts == ["a"])
+  }
+}

@@ -1,0 +1,144 @@
+import TestSupport
+import Testing
+
+@testable import BreedFeatures
+
+/// A row's id names its record wherever it is used.
+@MainActor @Suite(.timeLimit(.minutes(2))) struct RecordReferenceTests {
+  struct Remark: Codable, Equatable {
+    var memo: RecordReference?
+    var text: String = "on it"
+  }
+
+  let app: MemoApp
+  let remarks: Stubs.RecordCollection
+
+  init() throws {
+    app = try MemoApp(["old"])
+    remarks = app.stubs.collection(at: "/remarks")
+  }
+
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func aReferenceIsSentAsTheServersIDWithItsType(isText: Bool) async throws {
+    let (library, memos) = await app.open()
+    let id = try memos.create(Memo(text: "new"))
+    let (early, list) = (RecordReference(id), library.records(of: Remark.self, at: "remarks"))
+    try list.create(Remark(memo: early, text: id))
+    #expect(memos.row(early)?.id == id && early.serverID == nil)
+    app.answerNextWrite(with: .quoted("{'id': \(isText ? "'2'" : "2"), 'text': 'new'}"))
+    await app.launch().flush()
+    #expect(app.writes.last == (isText ? "POST /remarks {'memo':'2','text':'2'}" : "POST /remarks {'memo':2,'text':2}"))
+    await list.refresh()
+    let read = try #require(list.rows.first?.value.memo)
+    #expect(read == early && Set([read, early]).count == 1 && early.serverID == "2" && memos.row(read)?.id == id)
+    #expect(try read != RecordReference(memos.id("old")))
+  }
+
+  @Test(arguments: ["correct", "discard", "delete"])
+  @available(iOS 17, macOS 14, *) func aChangeWaitsForARefusedRecordAndHoldsBackNoOther(choice: String) async throws {
+    app.server.validate { $0["text"] == "" ? ["text": ["Cannot be blank."]] : [:] }
+    let (library, memos) = await app.open()
+    let (id, list) = (try memos.create(Memo(text: "")), library.records(of: Remark.self, at: "remarks"))
+    let child = try list.create(Remark(memo: RecordReference(id)))
+    try list.create(Remark(memo: RecordReference(memos.id("old"))))
+    await app.settle(library)
+    #expect(app.writes.count == 2 && library.status == .init(pendingCount: 1, failedCount: 1))
+    #expect(memos.row(id)?.error?.messages(for: "text") == ["Cannot be blank."])
+    switch choice {
+    case "correct": try memos.rename("", to: "new")
+    case "discard": try memos.discard(id)
+    default: try memos.delete(id)
+    }
+    await library.flush()
+    #expect(try remarks.records(as: Remark.self).map(\.memo?.serverID) == (choice == "correct" ? ["1", "2"] : ["1"]))
+    #expect(list.row(child)?.error?.message.contains("discarded or deleted") == (choice == "correct" ? nil : true))
+    guard choice != "correct" else { return }
+    try list.update(child) { $0.memo = nil }
+    await library.flush()
+    #expect(library.changes.isEmpty && !app.writes.contains { $0.contains(id) })
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func recordsThatReferToThemselvesOrToALaterOneAreSent() async throws {
+    let library = app.launch()
+    let list = library.records(of: Remark.self, at: "remarks")
+    let own = try list.create(Remark())
+    try list.update(own) { $0.memo = RecordReference(own) }
+    let first = try list.create(Remark())
+    let second = try list.create(Remark(memo: RecordReference(first)))
+    try list.update(first) { $0.memo = RecordReference(second) }
+    await library.flush()
+    #expect(try remarks.records(as: Remark.self).map(\.memo?.serverID) == ["1", "3", "2"] && library.changes.isEmpty)
+  }
+
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func aListBelowAnUnsentRecordWaitsAndIsThenTheListAtItsID(isInPath: Bool) async throws
+  {
+    let (library, memos) = await app.open()
+    func list(of id: String) -> BreedLibrary.Records<Remark> {
+      library.records(
+        of: Remark.self, at: isInPath ? "memos/\(id)/remarks" : "remarks", query: isInPath ? [:] : ["memo": id],
+        itemPath: "remarks")
+    }
+    app.stubs.on(.path("/memos/2/remarks")).reply {
+      $0.method == "GET" ? .quoted("[]") : .quoted("{'id': 1, 'memo': 2, 'text': 'on it'}")
+    }
+    let id = try memos.create(Memo(text: "new"))
+    app.takeRequests()
+    await list(of: id).refresh()
+    #expect(list(of: id).rows.isEmpty && list(of: id).error == nil && app.takeRequests().isEmpty)
+    let child = try list(of: id).create(Remark(memo: RecordReference(id)))
+    await library.flush()
+    #expect([id, "2"].map { list(of: $0).rows.map(\.id) } == [[child], [child]] && library.changes.isEmpty)
+    #expect(app.writes.last == "POST \(isInPath ? "/memos/2" : "")/remarks {'memo':2,'text':'on it'}")
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func aRunningListBelowAnUnsentRecordIsReadOnceThatHasItsID() async throws {
+    let (library, memos) = await app.open()
+    let gate = Stubs.Gate()
+    app.setNetwork { $1().held(by: gate) }
+    remarks.insert(Remark(memo: RecordReference("2")))
+    let list = library.records(of: Remark.self, at: "remarks", query: ["memo": try memos.create(Memo(text: "new"))])
+    try await list.show {
+      gate.open()
+      try await eventually { list.rows.count == 1 }
+    }
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func fetchAndSendReplaceARowsIDAndAnOutboxWaitsForIt() async throws {
+    let (library, memos) = await app.open()
+    let (id, repository) = (try memos.create(Memo(text: "new")), library.repository)
+    let outbox = try library.outbox(of: String.self, named: "remarks") {
+      try await repository.send(.post, "remarks", query: ["of": "eq.\($0)"], json: Remark(memo: RecordReference($0)))
+    }
+    try outbox.add(id)
+    let error = await #expect(throws: BreedError.self) { try await repository.fetch(Memo.self, at: "memos/\(id)") }
+    #expect(error?.isRetryable == true)
+    app.answerNextWrite(with: .status(422))
+    await app.settle(library)
+    #expect(outbox.pending == [id] && app.writes.count == 1)
+    try memos.retry(id)
+    await app.settle(library)
+    #expect(app.writes.last == "POST /remarks?of=eq.2 {'memo':2,'text':'on it'}" && outbox.pending.isEmpty)
+    _ = try await repository.fetch(Memo.self, at: "memos/\(id)")
+    #expect(app.takeRequests().last == "GET /memos/2")
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func anIDThatTheStoreDoesNotKnowIsRefusedAndNeverSent() async throws {
+    let other = try MemoApp(["other"])
+    let (otherLibrary, otherMemos) = await other.open()
+    let (id, library) = (try otherMemos.id("other"), await app.open().0)
+    let (list, repository) = (await library.readMemos(["tag": id]), library.repository)
+    let errors = [
+      list.error, #expect(throws: BreedError.self) { try library.memos().create(Memo(text: id)) },
+      #expect(throws: BreedError.self) { try library.memos().rename("old", to: id) },
+      await #expect(throws: BreedError.self) { try await repository.fetch(Memo.self, at: "memos/\(id)") },
+      await #expect(throws: BreedError.self) { try await repository.send(.post, "memos", json: ["text": id]) },
+    ]
+    #expect(errors.allSatisfy { $0?.reason == .invalidRequest && $0?.isRetryable == false })
+    #expect(app.takeRequests() == ["GET /memos"] && library.changes.isEmpty && otherLibrary.changes.isEmpty)
+  }
+}

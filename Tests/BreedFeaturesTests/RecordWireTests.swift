@@ -1,0 +1,134 @@
+import TestSupport
+import Testing
+
+@testable import BreedFeatures
+
+/// The methods, headers and bodies that backends ask for.
+@MainActor @Suite(.timeLimit(.minutes(2))) struct RecordWireTests {
+  struct Chore: Codable {
+    var dueOn: String
+    var isDone: Bool
+    var photo: RecordFile?
+  }
+
+  @Test(
+    arguments: [
+      ("none", "PATCH /memos/1 {'is_done':true}"), ("wrapper", "PATCH /memos/1 {'data':{'is_done':true}}"),
+      ("put", "PUT /memos/1 {'due_on':'Monday','id':1,'is_done':true,'owner':'Ada'}"),
+      ("putChangedFields", "PUT /memos/1 {'is_done':true}"),
+      ("allFields", "PATCH /memos/1 {'due_on':'Monday','is_done':true}"),
+      ("camelCase", "PATCH /memos/1 {'isDone':true}"),
+      ("overwrite", "PATCH /memos/1 {'is_done':true}"),
+    ], [false, true])
+  @available(iOS 17, macOS 14, *) func aChangeIsSentByTheConventionsThatItWasMadeWith(
+    row: (name: String, write: String), isOwn: Bool
+  ) async throws {
+    var conventions = BreedRepository.Conventions()
+    conventions.wrapper = row.name == "wrapper" ? "data" : nil
+    conventions.updates = .init(rawValue: row.name) ?? .changedFields
+    conventions.keys = .init(rawValue: row.name)
+    conventions.conflicts = .init(rawValue: row.name) ?? .ask
+    let app = try MemoApp()
+    let json = #"{"due_on": "Monday", "is_done": false, "owner": "Ada", "photo": "https://a.invalid/a.png"}"#
+    app.server.insert(try JSON(parsing: Data(json.utf8)))
+    let chores = app.launch(isOwn ? .init() : conventions).records(
+      of: Chore.self, at: "memos", conventions: isOwn ? conventions : nil)
+    await chores.refresh()
+    try chores.update(chores.rows.at(0).id) { $0.isDone = true }
+    app.wait(60)
+    app.takeRequests()
+    await app.launch().flush()
+    #expect(Array(app.takeRequests().prefix { $0 != row.write }) == (row.name == "overwrite" ? [] : ["GET /memos/1"]))
+    #expect(app.writes == [row.write])
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func theSpellingOfKeysIsRememberedForACreateAfterARelaunch() async throws {
+    let app = try MemoApp()
+    app.setNetwork { _, _ in .quoted("[{'id': 1, 'dueOn': 'Monday', 'IsDone': false}]") }
+    let chores = app.launch().records(of: Chore.self, at: "memos")
+    await chores.refresh()
+    app.setNetwork()
+    let library = app.launch()
+    try library.records(of: Chore.self, at: "memos").create(Chore(dueOn: "Friday", isDone: true))
+    await library.flush()
+    #expect(app.writes == ["POST /memos {'IsDone':true,'dueOn':'Friday'}"])
+  }
+
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func forbiddenWaitsForASignInOnlyByConvention(meansSignIn: Bool) async throws {
+    var conventions = BreedRepository.Conventions()
+    conventions.forbiddenMeansSignIn = meansSignIn
+    let app = try MemoApp(["a"])
+    let (library, memos) = await app.open(conventions)
+    try memos.rename("a", to: "b")
+    app.setNetwork { _, _ in .status(403) }
+    await library.flush()
+    #expect(library.status == (meansSignIn ? .init(needsSignIn: true, pendingCount: 1) : .init(failedCount: 1)))
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func a405MakesThisKindOfRecordUsePutOverTheRecordAtItsOwnURL() async throws {
+    let app = try MemoApp(["a", "b"])
+    let (library, memos) = await app.open()
+    app.server.update(id: 1, ["owner": "Ada"])
+    app.setNetwork { request, _ in request.method == "PATCH" ? .status(405) : nil }
+    try memos.rename("a", to: "x")
+    await library.flush()
+    let next = app.launch()
+    try next.memos().rename("b", to: "y")
+    await next.flush()
+    #expect(
+      app.writes == [
+        "PATCH /memos/1 {'text':'x'}", "PUT /memos/1 {'id':1,'owner':'Ada','text':'x'}",
+        "PUT /memos/2 {'id':2,'text':'y'}",
+      ])
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func aPutIsNeverLaidOverAListsExcerpt() async throws {
+    var conventions = BreedRepository.Conventions()
+    conventions.updates = .put
+    let app = try MemoApp(["A long text"])
+    app.setNetwork { request, _ in request.url.path == "/memos" ? .quoted("[{'id': 1, 'text': 'A l'}]") : nil }
+    let (library, memos) = await app.open(conventions)
+    try memos.update(memos.rows.at(0).id) { $0.tag = "b" }
+    app.setNetwork { request, _ in
+      request.method != "GET"
+        ? nil : request.url.path == "/memos" ? .quoted("[{'id': 1, 'text': 'A l'}]") : .status(500)
+    }
+    await library.flush()
+    app.setNetwork()
+    await library.flush()
+    #expect(app.memos == [Memo(text: "A long text", tag: "b")])
+  }
+
+  @Test(arguments: [405, 428, 412])
+  @available(iOS 17, macOS 14, *) func aRefusalThatNothingMendsFailsAfterAFewRequests(status: Int) async throws {
+    let app = try MemoApp(["a"])
+    let (library, memos) = await app.open()
+    try memos.rename("a", to: "b")
+    app.setNetwork { request, _ in request.method == "GET" ? nil : .status(status) }
+    await app.settle(library)
+    #expect(library.changes.map(\.error?.httpStatus) == [status] && app.writes.count <= 2)
+  }
+
+  @Test(arguments: [nil, "tag", "text"] as [String?], [false, true])
+  @available(iOS 17, macOS 14, *) func a428LeadsToIfMatchAndA412ToAnotherRead(raced: String?, deletes: Bool)
+    async throws
+  {
+    let (app, version) = (try MemoApp(["a"]), Locked(1))
+    let (library, memos) = await app.open()
+    try deletes ? memos.delete(memos.id("a")) : memos.rename("a", to: "b")
+    app.setNetwork { [server = app.server] request, serve in
+      guard request.method != "GET" else { return serve().headers(["ETag": "\"\(version.value)\""]) }
+      guard let tag = request.header("If-Match") else { return .status(428) }
+      if let raced, version.withLock({ exchange(&$0, with: 2) }) == 1 { server.update(id: 1, [raced: "theirs"]) }
+      return tag == "\"\(version.value)\"" ? nil : .status(412)
+    }
+    await library.flush()
+    let isConflict = raced == "text" && !deletes
+    #expect(app.texts == (deletes ? [] : [isConflict ? "theirs" : "b"]))
+    #expect(library.changes.map(\.error?.reason) == (isConflict ? [.conflict] : []))
+  }
+}

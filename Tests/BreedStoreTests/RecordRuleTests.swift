@@ -1,0 +1,206 @@
+import TestSupport
+import Testing
+
+@testable import BreedStore
+
+/// What becomes of a change, given what was observed.
+struct RecordRuleTests {
+  // MARK: Creates
+
+  @Test(arguments: [
+    ("'text': ' Shy '", "'id': 9, 'text': 'SHY'", "", true),
+    ("'text': 'a', 'secret': 'b'", "'id': 9, 'text': 'a'", "", true),
+    ("'text': 'a', 'cat': 7", "'id': 9, 'text': 'a', 'cat': 7", "cat=7", true),
+    ("'secret': 'a', 'cat': 7", "'id': 9, 'cat': 7", "cat=7", false),
+    ("'secret': 'a', 'cat_id': 7", "'id': 9, 'cat_id': 7", "cat=7", false),
+    ("'text': 'a', 'tag': 'b'", "'id': 9, 'text': 'a', 'tag': 'c'", "", false),
+    ("'text': 'a'", "'id': 9", "", false),
+    ("'id': 'AB', 'text': 'a'", "'id': 'ab', 'text': 'other'", "", true),
+    ("'id': 'AB', 'text': 'a'", "'id': 'cd', 'text': 'a'", "", false),
+  ])
+  func aNewRecordIsTheCreatesIfItHasItsValuesOrItsID(sent: String, record: String, query: String, isMade: Bool) throws {
+    #expect(try RecordRules.isMade(by: Sample.create(sent, in: Sample.list(query)), Sample.fields(record)) == isMade)
+  }
+
+  @Test(arguments: [
+    ("'text': 'a', 'tag': 'b'", "'text': 'A', 'tag': 'b'", "", true),
+    ("'text': 'a', 'tag': 'b'", "'text': 'a'", "", false),
+    ("'text': 'a', 'tag': 'b'", "'text': 'a', 'tag': 'c'", "", false),
+    ("'text': 'a', 'cat': 7", "'text': 'a'", "cat=7", true),
+    ("'cat': 7", "'cat': 7", "cat=7", false),
+  ])
+  func aRefusedCreateNeedsEveryValueBesidesTheQuery(sent: String, record: String, query: String, isDone: Bool) throws {
+    let create = try Sample.create(sent, in: Sample.list(query))
+    #expect(try RecordRules.isDuplicate(Sample.fields(record), of: create) == isDone)
+  }
+
+  enum Doubt: CaseIterable {
+    case noEnd, shifted, newRecord, mostAreGone, outsideQuery, succeeded, unknownList
+  }
+
+  @Test(arguments: [nil] + Doubt.allCases) func aCreateIsSentAgainOnlyIfNothingIsInDoubt(doubt: Doubt?) throws {
+    var post = Sample.post(knownCount: doubt == .unknownList ? nil : 4)
+    (post.missedAt, post.hasSucceeded) = (Sample.now, doubt == .succeeded)
+    let evidence = RecordRules.ListEvidence(
+      hasNewRecord: [.newRecord, .unknownList].contains(doubt), oldCount: doubt == .mostAreGone ? 2 : 3,
+      isWhole: doubt != .noEnd, isUnsteady: doubt == .shifted)
+    let create = try Sample.create("'cat': 7", in: Sample.list(doubt == .outsideQuery ? "cat=8" : "cat=7&page=1"))
+    let verdict = RecordRules.verdict(on: create, post: post, evidence: evidence, now: Sample.now + 60)
+    #expect(verdict == (doubt == nil ? .sendAgain : .unconfirmed))
+  }
+
+  @Test(arguments: [(nil, 60), (0, 60), (59, 1), (60, nil), (-86_400, 60)] as [(TimeInterval?, TimeInterval?)])
+  func absenceNeedsASecondReadAfterTheServerHasHadItsTime(sinceMiss: TimeInterval?, wait: TimeInterval?) throws {
+    var post = Sample.post()
+    post.missedAt = sinceMiss.map { Sample.now - $0 }
+    let verdict = try RecordRules.verdict(
+      on: Sample.create("'a': 1"), post: post, evidence: .init(oldCount: 4, isWhole: true), now: Sample.now)
+    #expect(verdict == wait.map { .wait($0) } ?? .sendAgain)
+  }
+
+  @Test(arguments: [4, nil], [false, true]) func aMatchCountsOnlyInAListThatWasKnown(count: Int?, hasNewPaging: Bool)
+    throws
+  {
+    let verdict = try RecordRules.verdict(
+      on: Sample.create("'a': 1"), post: Sample.post(knownCount: count),
+      evidence: .init(match: Sample.otherRow, hasNewPaging: hasNewPaging), now: Sample.now)
+    #expect(verdict == (count != nil && !hasNewPaging ? .done(as: Sample.otherRow) : .unconfirmed))
+  }
+
+  @Test(arguments: [(BreedError.Reason.connectionLost, 10.0), (.timedOut, 60), (.serverError, 60)])
+  func aServerGetsTenSecondsAfterALostConnectionAndOtherwiseAMinute(reason: BreedError.Reason, time: TimeInterval) {
+    #expect(RecordRules.settlingTime(after: BreedError(reason, "It failed.")) == time)
+  }
+
+  @Test(arguments: [
+    ("'text': 'a', 'tag': 'b'", "'text': 'a', 'tag': null", "'tag': 'b'"),
+    ("'text': 'a', 'tag': 'b'", "'text': 'a', 'tag': ''", "'tag': 'b'"),
+    ("'is_done': true", "'isDone': false", "'isDone': true"),
+    ("'is_done': true", "'isDone': true", ""),
+    ("'text': 'a', 'password': 'b'", "'text': 'a'", ""),
+    ("'text': 'a'", "'text': 'rewritten'", ""),
+    ("'text': ''", "'text': null", ""),
+  ])
+  func aFieldThatComesBackEmptyOrRespelledIsSentAgain(sent: String, record: String, again: String) throws {
+    let edits = try RecordRules.droppedFields(of: Sample.create(sent), in: Sample.fields(record))
+    #expect(try RecordFields().applying(edits) == Sample.fields(again))
+  }
+
+  // MARK: Updates and deletes
+
+  @Test(arguments: [
+    ("'a': 'old'", "'a': 'new'", "'a': 'old', 'b': 'theirs'", "send a"),
+    ("'a': 'old'", "'a': 'new'", "'a': ' OLD '", "send a"),
+    ("'a': 1.5", "'a': 2", "'a': '1.50'", "send a"),
+    ("'a': ''", "'a': 'new'", "'a': null", "send a"),
+    ("'a': 'old'", "'a': 'Old'", "'a': 'old'", "send a"),
+    ("'a': 'old'", "'a': 'new'", "'b': 1", "send a"),
+    ("", "'a': 'new'", "'a': 'theirs'", "send a"),
+    ("'a': 'old'", "'a': 'new'", "'a': 'new'", "send"),
+    ("'a': 'old'", "'a': 'new'", "'a': 'NEW'", "send a"),
+    ("'a': 1, 'b': 1", "'a': 2, 'b': 2", "'a': 2, 'b': 1", "send b"),
+    ("'a': 'old'", "'a': 'new'", "'a': 'theirs'", "conflict a"),
+    ("'a': 'old'", "'a': 'new'", "'a': null", "conflict a"),
+    ("'a': null", "'a': 'new'", "'a': 'theirs'", "conflict a"),
+    ("'a': '007'", "'a': '8'", "'a': '7'", "conflict a"),
+    ("'a': [1]", "'a': [1, 2]", "'a': [1, 3]", "conflict a"),
+    ("'a': {'x': 1, 'y': 1}", "'a': {'x': 2, 'y': 1}", "'a': {'x': 1, 'y': 3}", "send a.x"),
+    ("'a': {'x': 1, 'y': 1}", "'a': {'x': 2, 'y': 1}", "'a': {'x': 3, 'y': 1}", "conflict a.x"),
+    ("'a': [{'x': 1, 'y': 1}]", "'a': []", "'a': [{'x': 1}]", "conflict a"),
+  ])
+  func anUpdateIsSentDoneOrInConflict(old: String, new: String, server: String, expected: String) throws {
+    let words: [String] =
+      switch try RecordRules.verdict(on: Sample.edits(old, new), against: Sample.fields(server), mayHaveArrived: false)
+      {
+      case .send(let edits): ["send"] + edits.map(\.name)
+      case .conflict(let names): ["conflict"] + names
+      }
+    #expect(words.joined(separator: " ") == expected)
+  }
+
+  @Test func anUpdateThatMayHaveArrivedIsDoneIfTheServerHasItsValueNormalised() throws {
+    let edits = try Sample.edits("'a': 'old'", "'a': ' new '")
+    #expect(try RecordRules.verdict(on: edits, against: Sample.fields("'a': 'NEW'"), mayHaveArrived: true) == .send([]))
+  }
+
+  @Test(arguments: [
+    ("'a': 'old'", "'a': 'new'", "'a': 'old'", true),
+    ("'a': null", "'a': 'new'", "'a': null", true),
+    ("'a': {'x': 1}", "'a': {'x': 2}", "'a': {'x': 1}", true),
+    ("'a': 'old'", "'a': null", "'a': 'old'", true),
+    ("'a': 'old'", "'a': 'new'", "'a': 'OLD'", false),
+    ("'a': 'old'", "'a': 'old '", "'a': 'old'", false),
+    ("'a': 'old'", "'a': 'new'", "'a': 'other'", false),
+    ("'a': 'old'", "'a': 'new'", "'b': 1", false),
+  ])
+  func aFieldIsNotSavedOnlyWithExactlyTheReplacedValue(old: String, new: String, reply: String, isUnsaved: Bool) throws
+  {
+    let unsaved = try RecordRules.unsaved(Sample.edits(old, new), in: Sample.fields(reply), before: Sample.fields(old))
+    #expect(unsaved.isEmpty != isUnsaved)
+  }
+
+  @Test(arguments: [("'a': 'X', 'new': 1", true), ("'id': 1", true), ("'a': 'y'", false), ("'a': null", false)])
+  func aDeleteIsRepeatedOnlyForARecordThatIsUnchanged(record: String, isUnchanged: Bool) throws {
+    #expect(
+      try RecordRules.isUnchanged(Sample.fields(record), since: Sample.fields("'id': 1, 'a': 'x'")) == isUnchanged)
+  }
+
+  // MARK: Merging
+
+  private func change(_ kind: UnsentChange.Kind, to value: Int) throws -> RecordChange {
+    switch kind {
+    case .create: try Sample.create("'a': \(value)")
+    case .update: try Sample.update("'a': \(value - 1)", "'a': \(value)")
+    case .delete: try Sample.delete()
+    }
+  }
+
+  @Test(arguments: [
+    (UnsentChange.Kind.create, UnsentChange.Kind.update, "adjacent", "one"), (.update, .update, "adjacent", "one"),
+    (.create, .update, "apart", "separate"), (.update, .update, "apart", "separate"),
+    (.create, .update, "refused", "one"), (.update, .update, "refused", "one"),
+    (.create, .delete, "adjacent", "nothing"), (.create, .delete, "apart", "nothing"),
+    (.create, .delete, "refused", "nothing"), (.update, .delete, "adjacent", "second"),
+    (.update, .delete, "apart", "separate"), (.update, .delete, "refused", "second"),
+    (.create, .update, "cycle", "separate"), (.create, .update, "arrived", "separate"),
+    (.create, .delete, "arrived", "separate"), (.update, .update, "arrived", "separate"),
+    (.update, .delete, "arrived", "separate"),
+  ])
+  func twoChangesOfARecordMergeOnlyWhereTheOrderIsKept(
+    first: UnsentChange.Kind, second: UnsentChange.Kind, place: String, expected: String
+  ) throws {
+    var earlier = try change(first, to: 1)
+    if place == "arrived" {
+      earlier.state = first == .create ? .posted(post: Sample.post()) : .patched(settlesAt: Sample.now)
+    }
+    let situation = MergeRules.Situation(
+      areAdjacent: !["apart", "refused"].contains(place), hasFirstFailed: place == "refused",
+      wouldMakeCycle: place == "cycle")
+    let result = try MergeRules.merge(earlier, change(second, to: 2), in: situation)
+    #expect("\(result)".prefix { $0 != "(" } == expected)
+  }
+
+  @Test func mergingAppliesFieldsAndTakesANewIdempotencyKey() throws {
+    let update = try Sample.update("'a': 0, 'b': 1, 'c': 1", "'a': 0, 'b': 2")
+    let result = try MergeRules.merge(Sample.create("'a': 1, 'b': 1, 'c': 1"), update, in: .init(areAdjacent: true))
+    let both: RecordChange? = if case .one(let both) = result { both } else { nil }
+    #expect(try both?.value == Sample.fields("'a': 1, 'b': 2") && both?.idempotencyKey == update.idempotencyKey)
+  }
+
+  @Test func aRetryAfterAConflictReplacesTheServersValueAndNoLaterOne() throws {
+    var update = try Sample.update("'a': 'old'", "'a': 'mine'")
+    update.state = .conflict(server: try Sample.fields("'a': 'theirs'"))
+    let edits = MergeRules.retried(update).edits
+    let verdicts = try ["'a': 'theirs'", "'a': 'later'"].map {
+      try RecordRules.verdict(on: edits, against: Sample.fields($0), mayHaveArrived: false)
+    }
+    #expect(verdicts == [.send(edits), .conflict(["a"])])
+  }
+
+  @Test(arguments: [false, true]) func aRetryRepeatsAPostOnlyIfThePersonWasToldOfTheDoubt(wasTold: Bool) throws {
+    var (create, post) = (try Sample.create("'a': 1"), Sample.post())
+    post.failedAt = wasTold ? Sample.now : nil
+    create.post = post
+    #expect(MergeRules.retried(create).mayHaveArrived != wasTold)
+  }
+}
