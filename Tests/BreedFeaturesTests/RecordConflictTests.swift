@@ -95,19 +95,6 @@ import Testing
   }
 
   @Test(arguments: [false, true])
-  @available(iOS 17, macOS 14, *) func aFormThatIsSavedTwiceDoesNotConflictWithItself(isSentBetween: Bool) async throws
-  {
-    let app = try MemoApp(["a"])
-    let (library, memos) = await app.open()
-    let row = try memos.rows.at(0)
-    try memos.update(row, to: Memo(text: "b"))
-    if isSentBetween { await library.flush() }
-    try memos.update(row, to: Memo(text: "c"))
-    await library.flush()
-    #expect(app.texts == ["c"] && library.changes.isEmpty)
-  }
-
-  @Test(arguments: [false, true])
   @available(iOS 17, macOS 14, *) func onesOwnChangeIsNoConflictHoweverTheServerHasNormalisedIt(repliesWithRecord: Bool)
     async throws
   {

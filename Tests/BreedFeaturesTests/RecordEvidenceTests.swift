@@ -261,6 +261,7 @@ import Testing
     app.wait(seconds)
     app.server.insert(Memo(text: "new"))
     await memos.refresh()
+    await library.flush()
     #expect(memos.row(id)?.serverID == (seconds < 600 ? "3" : nil) && library.changes.isEmpty == (seconds < 600))
   }
 

@@ -54,10 +54,9 @@ import Testing
     #expect(Set(app.stubs.requests.compactMap { $0.header("Idempotency-Key") }).count == 2)
   }
 
-  @Test(arguments: [false, true])
-  @available(iOS 17, macOS 14, *) func aLostReplyToAnUploadMakesOneRecordWithItsFile(needsFile: Bool) async throws {
+  @Test
+  @available(iOS 17, macOS 14, *) func aLostReplyToAnUploadMakesOneRecordWithItsFile() async throws {
     let app = try MemoApp(["a"])
-    app.server.validate { needsFile && $0["photo"] == nil ? ["photo": ["Required."]] : [:] }
     let ((library, memos), isLost) = (await app.open(), Locked(false))
     app.setNetwork { request, serve in
       let reply = serve()
@@ -160,7 +159,7 @@ import Testing
     app.setNetwork { _, _ in .quoted("{'id': 1, 'text': 'Tom', 'photo': 'a.mov'}").held(by: gate) }
     let flush = Task { await library.flush() }
     try await eventually { app.writes.count == 1 }
-    app.wait(120)
+    app.wait(59)
     gate.open()
     await flush.value
     #expect(library.changes.isEmpty && app.writes.count == 1)

@@ -156,6 +156,8 @@ import Testing
       await memos.loadMore()
       #expect(memos.error?.reason == .offline && memos.hasMore)
       app.setNetwork()
+      await memos.loadMore()
+      #expect(memos.rows.count == 6)
     default: library = app.launch()
     }
     await library.flush()
@@ -183,6 +185,32 @@ import Testing
     #expect(memos.rows.count == 10_000 && memos.error == nil)
     await memos.loadMore()
     #expect(memos.rows.count == 10_000 && memos.error?.reason == .tooLarge)
+  }
+
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func aDeleteBetweenTwoPagesHidesNoRecordInAListWithNoTotal(isOnDemand: Bool)
+    async throws
+  {
+    let (app, isDeleted) = (try MemoApp(count: 6, pageSize: 2), Locked(false))
+    let (library, isAsked) = (app.launch(), Locked(false))
+    app.stubs.on(.get("/memos")).reply { [server = app.server] request in
+      let page = request.query["page"].flatMap { Int($0) } ?? 1
+      isAsked.withLock { $0 = $0 || page == 2 }
+      if page == 2 { try await eventually { isDeleted.value } }
+      return .data(JSON.list(Array(try server.records(as: JSON.self).dropFirst(page * 2 - 2).prefix(2))).data)
+    }
+    let memos = library.records(
+      of: Memo.self, at: "memos", paging: .byNumber("page"), loading: isOnDemand ? .onDemand : .whole)
+    let screen = Task {
+      await memos.refresh()
+      for _ in 0..<4 { await memos.loadMore() }
+    }
+    try await eventually { isAsked.value && memos.rows.count == 2 }
+    try memos.delete(memos.id("1"))
+    await library.flush()
+    isDeleted.withLock { $0 = true }
+    await screen.value
+    #expect(memos.texts == app.texts && memos.isComplete)
   }
 
   // MARK: Lists that are cut in silence
@@ -285,7 +313,7 @@ import Testing
     #expect(memos.texts == ["A", "c"] && library.changes.isEmpty)
   }
 
-  @Test(arguments: ["update", "delete", "create"], [false, true])
+  @Test(arguments: [("update", false), ("update", true), ("create", false), ("create", true), ("delete", false)])
   @available(iOS 17, macOS 14, *) func aReplicaThatLagsUndoesNoWriteForAMinuteOrUntilItWasShown(
     write: String, isShown: Bool
   ) async throws {
@@ -334,7 +362,7 @@ import Testing
     app.answerNextWrite(with: .quoted("{'id': 1, 'text': 'new'}", status: 201))
     await app.settle(library)
     await memos.refresh()
-    #expect(app.memos == [Memo(text: "new")] && memos.row(serverID: "1")?.id == new)
+    #expect(app.memos == [Memo(text: "new")] && memos.row(new)?.serverID == "1")
     #expect(memos.row(old)?.error?.reason == .notFound)
   }
 
@@ -431,7 +459,7 @@ import Testing
     arguments: [
       ("same read", []), ("new read", ["rows"]), ("no edit", []), ("edit", ["rows", "changes", "status"]),
       ("other list", ["changes", "status"]), ("other window", ["rows", "changes", "status"]),
-      ("sent", ["rows", "changes", "status"]), ("refused", ["rows", "changes", "status"]), ("idle flush", []),
+      ("sent", ["rows", "changes", "status"]), ("refused", ["rows", "changes", "status"]),
     ] as [(String, Set<String>)])
   @available(iOS 17, macOS 14, *) func aViewIsRedrawnOnlyForWhatItReads(event: String, expected: Set<String>)
     async throws

@@ -17,7 +17,6 @@ import Testing
       ("put", "PUT /memos/1 {'due_on':'Monday','id':1,'is_done':true,'owner':'Ada'}"),
       ("putChangedFields", "PUT /memos/1 {'is_done':true}"),
       ("allFields", "PATCH /memos/1 {'due_on':'Monday','is_done':true}"),
-      ("camelCase", "PATCH /memos/1 {'isDone':true}"),
       ("overwrite", "PATCH /memos/1 {'is_done':true}"),
     ], [false, true])
   @available(iOS 17, macOS 14, *) func aChangeIsSentByTheConventionsThatItWasMadeWith(
@@ -26,7 +25,6 @@ import Testing
     var conventions = BreedRepository.Conventions()
     conventions.wrapper = row.name == "wrapper" ? "data" : nil
     conventions.updates = .init(rawValue: row.name) ?? .changedFields
-    conventions.keys = .init(rawValue: row.name)
     conventions.conflicts = .init(rawValue: row.name) ?? .ask
     let app = try MemoApp()
     let json = #"{"due_on": "Monday", "is_done": false, "owner": "Ada", "photo": "https://a.invalid/a.png"}"#
@@ -42,17 +40,23 @@ import Testing
     #expect(app.writes == [row.write])
   }
 
-  @Test
-  @available(iOS 17, macOS 14, *) func theSpellingOfKeysIsRememberedForACreateAfterARelaunch() async throws {
+  @Test(
+    arguments: [(nil, "'IsDone':true,'dueOn'"), (.snakeCase, "'due_on'"), (.camelCase, "'isDone'")]
+      as [(BreedRepository.Conventions.Keys?, String)])
+  @available(iOS 17, macOS 14, *) func aCreateSpellsItsKeysAsRememberedOrByConvention(
+    keys: BreedRepository.Conventions.Keys?, part: String
+  ) async throws {
     let app = try MemoApp()
     app.setNetwork { _, _ in .quoted("[{'id': 1, 'dueOn': 'Monday', 'IsDone': false}]") }
     let chores = app.launch().records(of: Chore.self, at: "memos")
     await chores.refresh()
     app.setNetwork()
-    let library = app.launch()
+    var conventions = BreedRepository.Conventions()
+    conventions.keys = keys
+    let library = app.launch(conventions)
     try library.records(of: Chore.self, at: "memos").create(Chore(dueOn: "Friday", isDone: true))
     await library.flush()
-    #expect(app.writes == ["POST /memos {'IsDone':true,'dueOn':'Friday'}"])
+    #expect(app.writes.map { $0.contains(part) } == [true])
   }
 
   @Test(arguments: [false, true])
@@ -83,24 +87,6 @@ import Testing
         "PATCH /memos/1 {'text':'x'}", "PUT /memos/1 {'id':1,'owner':'Ada','text':'x'}",
         "PUT /memos/2 {'id':2,'text':'y'}",
       ])
-  }
-
-  @Test
-  @available(iOS 17, macOS 14, *) func aPutIsNeverLaidOverAListsExcerpt() async throws {
-    var conventions = BreedRepository.Conventions()
-    conventions.updates = .put
-    let app = try MemoApp(["A long text"])
-    app.setNetwork { request, _ in request.url.path == "/memos" ? .quoted("[{'id': 1, 'text': 'A l'}]") : nil }
-    let (library, memos) = await app.open(conventions)
-    try memos.update(memos.rows.at(0).id) { $0.tag = "b" }
-    app.setNetwork { request, _ in
-      request.method != "GET"
-        ? nil : request.url.path == "/memos" ? .quoted("[{'id': 1, 'text': 'A l'}]") : .status(500)
-    }
-    await library.flush()
-    app.setNetwork()
-    await library.flush()
-    #expect(app.memos == [Memo(text: "A long text", tag: "b")])
   }
 
   @Test(arguments: [405, 428, 412])

@@ -36,6 +36,8 @@ struct RecordValueTests {
     ("'cat': {'id': 1, 'b': 1}", "'cat': {'id': 2}", "'cat': {'id': 2}"),
     ("'meta': {'cat': {'id': 1}}", "'meta': {'cat': 1}", "'meta': {'cat': {'id': 1}}"),
     ("'lines': [{'cat': {'id': 1}}]", "'lines': [{'cat': 1}]", "'lines': [{'cat': {'id': 1}}]"),
+    ("'l': [{'c': null}, {'c': {}}]", "'l': [{'c': 1}]", "'l': [{'c': null}, {'c': {}}]"),
+    ("'l': [{'c': null}, {'c': 1}]", "'l': [{'c': 2, 'd': {}}]", "'l': [{'c': 2, 'd': {}}]"),
     ("'a': 'A long text'", "'a': 'A long…'", "'a': 'A long text'"),
     ("'a': 'Wait'", "'a': 'Wait...'", "'a': 'Wait...'"),
   ])

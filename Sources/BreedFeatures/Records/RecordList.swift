@@ -138,8 +138,10 @@ final class RecordList<Record: Codable & Sendable>: RecordsModel {
         return nil
       }
       if !hasOpened { await open(rows.address) }
-      try await read(for: ListLoader.Reason(trigger), at: rows.address)
-      if exchange(&wantsMore, with: false) { try await read(for: .more, at: rows.address) }
+      // A request for more continues a read that has failed, and must not add another page to that.
+      let isForMore = exchange(&wantsMore, with: false)
+      if !isForMore || trigger != .resume { try await read(for: ListLoader.Reason(trigger), at: rows.address) }
+      if isForMore { try await read(for: .more, at: rows.address) }
       isLagging = await loader.isLagging
       (loadError, isValidated) = (nil, !isLagging)
     } catch {

@@ -118,6 +118,7 @@ actor ListRead {
     }
     stamp.date -= page.age
     if page.age > 0 { new.cachedAt = min(new.cachedAt ?? stamp.date, stamp.date) }
+    if try await hasLostRow(since: new) { new.hasShifted = true }
     let records = try new.add(page, idKey: address.idKey)
     // A record that has moved to an earlier page is missing, so the list is read once more.
     if new.hasShifted, !exchange(&hasRestarted, with: true) {
@@ -142,6 +143,19 @@ actor ListRead {
       }
     }
     (progress, dropsLaterPages) = (new, false)
+  }
+
+  /// Whether the person's own change has taken a record out of the pages that were read. The later records have then moved
+  /// forward, which a list with no total does not show.
+  private func hasLostRow(since progress: Progress) async throws -> Bool {
+    guard !progress.rows.isEmpty else { return false }
+    return try await store.read { [address] transaction in
+      let tables = transaction.tables
+      guard try tables.kind(at: address.kind)?.lastWrite ?? 0 > progress.start.number,
+        let list = try tables.list(at: address)
+      else { return false }
+      return try !progress.rowSet.isSubset(of: tables.members(ofList: list.id).map { row, _ in row })
+    } == true
   }
 
   /// Stores a step of the read in one transaction, and returns the progress after it.

@@ -34,7 +34,7 @@ extension RecordFields {
 
   /// This copy of a record, with values that were learned from another source.
   ///
-  /// A value in another form is left out, such as an id where this copy has an object. So is a change between a text and
+  /// A value in another form is left out, such as an id where this copy has an object, at any depth. So is a change between a text and
   /// its excerpt.
   func writingThrough(_ learned: RecordFields) -> RecordFields {
     var copy = self
@@ -48,7 +48,7 @@ extension RecordFields {
       // An object with an id is another record, of which each source may give different fields.
       if let inner = old.object, let new = value.object, inner["id"] != nil, inner["id"] == new["id"] {
         copy[key] = .object(inner.writingThrough(new))
-      } else {
+      } else if old == value || JSON.haveSameKinds([old], [value]) {
         copy[key] = value
       }
     }
@@ -149,6 +149,18 @@ extension JSON {
     }
   }
 
+  /// Whether both sides have objects and lists in the same places. The elements of lists cannot be paired, so all the
+  /// values that stand in one place are compared together.
+  fileprivate static func haveSameKinds(_ own: [JSON], _ others: [JSON]) -> Bool {
+    let sides = [own, others].map { $0.filter { $0 != .null } }
+    guard !sides.contains(where: \.isEmpty) else { return true }
+    let (lists, objects) = (sides.map { $0.compactMap(\.list) }, sides.map { $0.compactMap(\.object) })
+    guard lists[0].isEmpty == lists[1].isEmpty, objects[0].isEmpty == objects[1].isEmpty else { return false }
+    let members = objects.map { Dictionary(grouping: $0.joined(), by: \.key).mapValues { $0.map(\.value) } }
+    return haveSameKinds(Array(lists[0].joined()), Array(lists[1].joined()))
+      && members[0].allSatisfy { haveSameKinds($1, members[1][$0] ?? []) }
+  }
+
   /// A flag, a number or a text as a form would send it.
   var plainText: String? { if case .flag(let flag) = self { flag ? "1" : "0" } else { scalarText } }
 
@@ -162,7 +174,8 @@ extension JSON {
   /// A text with a leading zero is a code, whose digits all count.
   private static func number(in text: String) -> Decimal? {
     if let flag = Bool(text.lowercased()) { return flag ? 1 : 0 }
-    let isCode = text.utf8.count > 1 && text.hasPrefix("0") && !text.hasPrefix("0.")
+    let digits = text.drop { $0 == "-" || $0 == "+" }
+    let isCode = digits.utf8.count > 1 && digits.hasPrefix("0") && !digits.hasPrefix("0.")
     return isCode || Double(text)?.isFinite != true || text.utf8.count > 38 ? nil : Decimal(string: text)
   }
 

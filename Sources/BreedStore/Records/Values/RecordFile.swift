@@ -26,7 +26,11 @@ public struct RecordFile: Sendable, Hashable, Codable {
   }
 
   /// The file's name, which the server may have changed.
-  public var name: String { stored?.name ?? url?.lastPathComponent ?? String(text.split(separator: "/").last ?? "") }
+  public var name: String {
+    // A path on the server's own host is escaped as a link is, and may have a signature in its query.
+    let link = text.hasPrefix("/") ? URL(string: text) : url
+    return stored?.name ?? link?.lastPathComponent ?? String(text.split(separator: "/").last ?? "")
+  }
 
   /// Where the server has the file; `nil` until it is sent, and if the server gives only a name.
   public var url: URL? { stored == nil ? URL(link: text).flatMap { $0.isWebLink ? $0 : nil } : nil }
