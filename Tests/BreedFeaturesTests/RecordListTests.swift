@@ -99,7 +99,9 @@ import Testing
       if isOpen { try await invalidate() }
       try await eventually { memos.texts.last == last && !memos.isStale }
     }
-    #expect(app.stubs.requests.count { $0.method == "GET" } == (cause == "elsewhere" ? 3 : 6))
+    // A send invalidates the list both before and after its request, and a running list may read it for each.
+    let counts = cause == "elsewhere" ? 3...3 : 6...(cause == "send" && isOpen ? 9 : 6)
+    #expect(counts.contains(app.stubs.requests.count { $0.method == "GET" }))
   }
 
   @Test
