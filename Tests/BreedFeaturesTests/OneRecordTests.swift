@@ -93,4 +93,32 @@ import Testing
     #expect(app.writes == ["PATCH /me {'text':'mine'}"])
     #expect(app.launch().record(of: Memo.self, at: "me").row?.value.text == "mine")
   }
+
+  @Test(arguments: ["memos/1", "memos/1/", "/memos/1?expand=all"])
+  @available(iOS 17, macOS 14, *) func itsChangeMovesItBetweenFilteredLists(path: String) async throws {
+    let app = try MemoApp()
+    app.server.insert(Memo(text: "a", tag: "open"))
+    let library = app.launch()
+    let (open, done) = await (library.readMemos(["tag": "open"]), library.readMemos(["tag": "done"]))
+    let memo = library.record(of: Memo.self, at: BreedRepository.Path(verbatim: path))
+    try memo.update { $0.tag = "done" }
+    for isSent in [false, true] {
+      if isSent { await library.flush() }
+      #expect(open.rows.isEmpty && done.texts == ["a"] && memo.row?.value.tag == "done")
+    }
+    #expect(app.memos == [Memo(text: "a", tag: "done")])
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func a404KeepsWhatWasTypedAndANewRecordThatAReplicaLacks() async throws {
+    let app = try MemoApp(["a"])
+    let (library, memos) = await app.open()
+    try memos.create(Memo(text: "new"))
+    await library.flush()
+    try memos.rename("a", to: "typed")
+    app.setNetwork { _, _ in .status(404) }
+    for id in ["1", "2"] { await library.record(of: Memo.self, at: "memos/\(id)").refresh() }
+    await library.flush()
+    #expect(Set(memos.texts) == ["typed", "new"] && library.changes.map(\.error?.httpStatus) == [404])
+  }
 }

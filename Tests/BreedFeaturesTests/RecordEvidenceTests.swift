@@ -310,4 +310,46 @@ import Testing
     #expect(throws: BreedError.self) { try library.discard(change) }
     #expect(memos.texts == ["a"])
   }
+
+  @Test(arguments: [[true, true, true], [true, false, true], [false, true, false]], [false, true])
+  @available(iOS 17, macOS 14, *) func equalCreatesWhoseRepliesAreLostEachMakeOneRecord(
+    effects: [Bool], isOnDemand: Bool
+  ) async throws {
+    let (app, left) = (try MemoApp(["same"], pageSize: 2), Locked(effects))
+    let library = app.launch()
+    let memos = library.records(of: Memo.self, at: "memos", loading: isOnDemand ? .onDemand : .whole)
+    await memos.refresh()
+    let ids = try effects.map { _ in try memos.create(Memo(text: "same")) }
+    app.setNetwork { request, serve in
+      guard request.method == "POST", let hasEffect = left.withLock({ $0.popLast() }) else { return nil }
+      if hasEffect { _ = serve() }
+      return .lostReply
+    }
+    await app.settle(library)
+    #expect(app.texts.count == 4 && ids.map { memos.row($0)?.serverID } == ["2", "3", "4"] && memos.rows.count == 4)
+  }
+
+  @Test(arguments: [Stubs.Reply.status(500), .status(403), .signInPage, .error(.timedOut)])
+  @available(iOS 17, macOS 14, *) func aListThatCannotBeReadHoldsBackNoCreate(reply: Stubs.Reply) async throws {
+    let app = try MemoApp()
+    app.setNetwork { request, _ in request.method == "GET" ? reply : nil }
+    let library = app.launch()
+    try library.memos().create(Memo(text: "a"))
+    await library.flush()
+    #expect(app.texts == ["a"] && library.memos().rows.map(\.serverID) == ["1"])
+  }
+
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func aRefusedCreateIsNotTakenForARecordThatSharesOneField(isNew: Bool) async throws {
+    let app = try MemoApp(isNew ? [] : ["a"])
+    let (library, memos) = await app.open()
+    let id = try memos.create(Memo(text: "a", tag: "typed"))
+    if isNew { app.server.insert(Memo(text: "a")) }
+    app.answerNextWrite(with: .status(400))
+    await library.flush()
+    #expect(memos.row(id)?.error?.httpStatus == 400)
+    try memos.delete(id)
+    await library.flush()
+    #expect(app.texts == ["a"] && memos.texts == ["a"])
+  }
 }

@@ -485,4 +485,34 @@ import Testing
     try await eventually { redrawn.value.isSuperset(of: expected) }
     #expect(redrawn.value == expected)
   }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func aWriteMakesEachRunningListOfItsKindReadItsFirstPageOnce() async throws {
+    let app = try MemoApp(count: 5, pageSize: 2)
+    app.stubs.collection(at: "/others")
+    let (library, memos) = await app.open()
+    let (tagged, others) = (library.memos(["text": "1"]), library.records(of: Memo.self, at: "others"))
+    try await others.show {
+      try await tagged.show {
+        app.takeRequests()
+        try memos.rename("5", to: "five")
+        try await eventually { library.changes.isEmpty && app.stubs.requests.last?.method == "GET" && !tagged.isStale }
+      }
+    }
+    #expect(app.takeRequests() == ["PATCH /memos/5 {'text':'five'}", "GET /memos?text=1"] && memos.isStale)
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func aChangeOnALaterPageIsShownOnceARunningListHasReadItsFirst() async throws {
+    let app = try MemoApp(count: 5, pageSize: 2)
+    let (library, memos) = await app.open()
+    try memos.create(Memo(text: "6"))
+    try memos.delete(memos.id("4"))
+    await library.flush()
+    for seconds in [0, 61, 300] {
+      app.wait(seconds)
+      try await memos.show()
+      #expect(memos.texts == app.texts && memos.error == nil && !memos.isStale)
+    }
+  }
 }

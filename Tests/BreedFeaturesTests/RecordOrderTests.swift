@@ -146,4 +146,49 @@ import Testing
     await memos.refresh()
     #expect(memos.error?.reason == .tooLarge && memos.texts == ["a"])
   }
+
+  @Test(arguments: ["cache", "sign-out", "90 days", "refused list"])
+  @available(iOS 17, macOS 14, *) func theChangesAreSentInOrderAfterTheServersRecordsHaveGone(cause: String)
+    async throws
+  {
+    let app = try MemoApp(["a", "b"])
+    let (first, list) = await app.open()
+    try list.delete(list.id("b"))
+    try list.rename("a", to: "A")
+    try list.create(Memo(text: list.id("A")))
+    switch cause {
+    case "cache": _ = try await BreedCache(.directory(app.folder.url)).removeAll()
+    case "sign-out": try await first.repository.signOut()
+    case "90 days": app.wait(91 * 86_400)
+    default:
+      app.setNetwork { _, _ in .status(403) }
+      await list.refresh()
+      app.setNetwork()
+    }
+    let library = app.launch()
+    _ = await library.readMemos(["text": "none"])
+    await library.flush()
+    #expect(app.writes == ["DELETE /memos/2", "PATCH /memos/1 {'text':'A'}", "POST /memos {'text':1}"])
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func theLaterChangesFollowAnIDThatAnUpdateHasChanged() async throws {
+    let (app, text) = (try MemoApp(), Locked("a"))
+    app.setNetwork { request, _ in
+      if request.method == "PATCH" { text.withLock { $0 = "b" } }
+      let record = "{'text': '\(text.value)'}"
+      return .quoted(request.url.path == "/memos" ? "[\(record)]" : record)
+    }
+    let library = app.launch()
+    let memos = library.records(of: Memo.self, at: "memos", idKey: "text")
+    await memos.refresh()
+    let id = try memos.id("a")
+    try memos.rename("a", to: "b")
+    await library.flush()
+    await memos.refresh()
+    #expect(memos.rows.map { [$0.id, $0.serverID] } == [[id, "b"]])
+    try memos.delete(id)
+    await library.flush()
+    #expect(app.writes.last == "DELETE /memos/b")
+  }
 }

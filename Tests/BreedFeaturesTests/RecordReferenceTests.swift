@@ -141,4 +141,25 @@ import Testing
     #expect(errors.allSatisfy { $0?.reason == .invalidRequest && $0?.isRetryable == false })
     #expect(app.takeRequests() == ["GET /memos"] && library.changes.isEmpty && otherLibrary.changes.isEmpty)
   }
+
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func aChangeWaitsForARecordWhoseReplyWasLost(hasEffect: Bool) async throws {
+    let (library, memos) = await app.open()
+    let id = try memos.create(Memo(text: "new", photo: RecordFile(png(), named: "a.png")))
+    try library.records(of: Remark.self, at: "remarks").create(Remark(memo: RecordReference(id)))
+    app.answerNextWrite(with: .lostReply, hasEffect: hasEffect)
+    await app.settle(library)
+    #expect(try remarks.records(as: Remark.self).map(\.memo?.serverID) == ["2"] && library.changes.isEmpty)
+    #expect(app.memos.map(\.photo?.name) == [nil, "a.png"])
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func aFilteredListOfAnUnsentRecordShowsWhatIsCreatedForItElsewhere() async throws {
+    let (library, memos) = await app.open()
+    let (id, all) = (try memos.create(Memo(text: "new")), library.records(of: Remark.self, at: "remarks"))
+    let own = library.records(of: Remark.self, at: "remarks", query: ["memo": id])
+    let child = try all.create(Remark(memo: RecordReference(id)))
+    try all.create(Remark(memo: RecordReference(memos.id("old"))))
+    #expect(own.rows.map(\.id) == [child])
+  }
 }
