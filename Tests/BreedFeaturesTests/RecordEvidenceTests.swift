@@ -256,7 +256,10 @@ import Testing
     let id = try memos.create(Memo(text: "new"))
     app.server.insert(Memo(text: "stranger"))
     app.answerNextWrite(with: .lostReply)
-    for _ in 0..<2 { await library.flush() }
+    for _ in 0..<2 {
+      await library.flush()
+      app.wait(10)
+    }
     #expect(memos.row(id)?.error?.reason == .unconfirmed && memos.row(id)?.error?.message.contains("list") == true)
     app.wait(seconds)
     app.server.insert(Memo(text: "new"))

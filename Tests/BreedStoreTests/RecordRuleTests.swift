@@ -43,7 +43,7 @@ struct RecordRuleTests {
     (post.missedAt, post.hasSucceeded) = (Sample.now, doubt == .succeeded)
     let evidence = RecordRules.ListEvidence(
       hasNewRecord: [.newRecord, .unknownList].contains(doubt), oldCount: doubt == .mostAreGone ? 2 : 3,
-      isWhole: doubt != .noEnd, isUnsteady: doubt == .shifted)
+      isWhole: doubt != .noEnd, hasShifted: doubt == .shifted, readAt: Sample.now + 60)
     let create = try Sample.create("'cat': 7", in: Sample.list(doubt == .outsideQuery ? "cat=8" : "cat=7&page=1"))
     let verdict = RecordRules.verdict(on: create, post: post, evidence: evidence, now: Sample.now + 60)
     #expect(verdict == (doubt == nil ? .sendAgain : .unconfirmed))
@@ -54,8 +54,42 @@ struct RecordRuleTests {
     var post = Sample.post()
     post.missedAt = sinceMiss.map { Sample.now - $0 }
     let verdict = try RecordRules.verdict(
-      on: Sample.create("'a': 1"), post: post, evidence: .init(oldCount: 4, isWhole: true), now: Sample.now)
+      on: Sample.create("'a': 1"), post: post, evidence: .init(oldCount: 4, isWhole: true, readAt: Sample.now),
+      now: Sample.now)
     #expect(verdict == wait.map { .wait($0) } ?? .sendAgain)
+  }
+
+  @Test(
+    arguments: [
+      (60, 45, .wait(45)), (105, 45, .sendAgain), (60, 600, .wait(60)), (120, 600, .unconfirmed),
+    ] as [(TimeInterval, TimeInterval, RecordRules.CreateVerdict)])
+  func aCachedListCountsFromWhenItWasMade(
+    sinceMiss: TimeInterval, age: TimeInterval, verdict: RecordRules.CreateVerdict
+  ) throws {
+    var post = Sample.post()
+    post.missedAt = Sample.now - sinceMiss
+    let evidence = RecordRules.ListEvidence(oldCount: 4, isWhole: true, readAt: Sample.now, cachedAt: Sample.now - age)
+    #expect(
+      try RecordRules.verdict(on: Sample.create("'a': 1"), post: post, evidence: evidence, now: Sample.now) == verdict)
+  }
+
+  @Test(
+    arguments: [
+      ("'a': 'x', 'b': 'y'", "'a': 'old', 'b': 'old'", false, .match),
+      ("'a': 'x', 'b': 'y'", nil, false, .match),
+      ("'a': 'x', 'b': 'y'", nil, true, .lookalike),
+      ("'a': 'x', 'b': 'other'", "'a': 'old', 'b': 'old'", false, .lookalike),
+      ("'a': 'x', 'b': 'other'", "'a': 'x', 'b': 'old'", false, .unrelated),
+      ("'a': 'x', 'b': 'y', 'c': 2", "'a': 'x', 'b': 'y', 'c': 1", false, .unrelated),
+      ("'a': 'other', 'b': 'other'", nil, true, .unrelated),
+    ] as [(String, String?, Bool, RecordRules.Likeness)])
+  func anOldIDCountsOnlyIfItsRecordHasChangedToWhatWasSent(
+    record: String, before: String?, hasOtherCause: Bool, likeness: RecordRules.Likeness
+  ) throws {
+    let found = try RecordRules.likeness(
+      ofOld: Sample.fields(record), to: Sample.create("'a': 'x', 'b': 'y'"),
+      before: before.map { [try Sample.fields($0)] } ?? [], hasOtherCause: hasOtherCause)
+    #expect(found == likeness)
   }
 
   @Test(arguments: [4, nil], [false, true]) func aMatchCountsOnlyInAListThatWasKnown(count: Int?, hasNewPaging: Bool)

@@ -36,7 +36,7 @@ extension RecordSender {
     do {
       reply = try await write(request, known: known, ids: nil) { transaction, change in
         change.value = change.value.spelled(as: body.fields)
-        change.post = try transaction.post(in: change.list)
+        change.post = try transaction.post(in: change.decidingList)
       }
     } catch let failure as BreedError where attempt.correction == nil && failure.reason != .signedOut {
       let time = RecordRules.settlingTime(after: failure)
@@ -78,7 +78,7 @@ extension RecordSender {
       return found
     }
     @Sendable func isFound(_ change: RecordChange, _ evidence: RecordRules.ListEvidence) -> Bool {
-      evidence.match != nil && change.post?.knownCount != nil
+      evidence.match != nil && change.post?.knownCount != nil && !evidence.hasNewPaging
     }
     var (stored, evidence) = try await look(after: nil)
     if !isFound(stored, evidence) {
@@ -117,7 +117,7 @@ extension RecordSender {
 
   /// After a lost reply, a new record is told from the old ones by what the store had before the POST.
   private func readListIfOld() async throws {
-    let (key, state) = (change.list.key, try await store.list(at: change.list).state)
+    let (key, state) = (endpoint.address.key, try await store.list(at: endpoint.address).state)
     let isKnown = now.isWithin(RecordRules.knownTime, after: state.knownAt)
     let isEnough =
       now.isWithin(RecordRules.freshTime, after: state.readAt)
@@ -147,7 +147,7 @@ extension RecordSender {
   private func findDuplicate() async throws -> Finish? {
     guard let rows = try await readList(.firstPage)?.rows else { return nil }
     let match = try await store.read { [change] transaction -> RowID? in
-      guard let list = try transaction.tables.list(at: change.list) else { return nil }
+      guard let list = try transaction.tables.list(at: change.decidingList) else { return nil }
       return try rows.first { row in
         guard row > change.row, try transaction.tables.identity(of: row)?.isOwn == false,
           let copy = try transaction.tables.copy(of: row, inList: list.id)
@@ -207,16 +207,18 @@ extension RecordTransaction {
   )? {
     guard let change = try editor.current(action).map(QueuedChange.init)?.change else { return nil }
     var evidence = RecordRules.ListEvidence()
-    guard let post = change.post, let list = try tables.list(at: change.list) else { return (change, evidence) }
+    guard let post = change.post, let list = try tables.list(at: change.decidingList) else { return (change, evidence) }
     evidence.match = try post.matches.first { try tables.copy(of: $0, inList: list.id) != nil }
     evidence.hasNewPaging = list.state.probedPagingNumber > post.number
     guard let read else { return (change, evidence) }
+    // A list that was shorter than a page had not been cut.
+    if post.knownCount ?? .max < read.pageSize { evidence.hasNewPaging = false }
     let new = read.rows.filter { $0 > post.lastKnownRow }
     evidence.hasNewRecord = try new.contains { try tables.identity(of: $0)?.isOwn != true }
     evidence.oldCount = read.rows.count - new.count
     evidence.isWhole = read.isWhole
-    evidence.isUnsteady =
-      read.hasShifted || read.cachedAt.map { $0 < post.date } == true || read.start.number < post.number
+    evidence.hasShifted = read.hasShifted
+    (evidence.readAt, evidence.cachedAt) = (read.start.date, read.cachedAt)
     evidence.isLagging = read.isLagging
     return (change, evidence)
   }

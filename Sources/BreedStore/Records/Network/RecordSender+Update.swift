@@ -11,6 +11,8 @@ extension RecordSender {
     /// The copy of the change's own list comes first.
     let copies: [RecordFields]
     let readAt: Date?
+    /// Whether it is so new that a read may still lack it, which then does not show that it is gone.
+    let mayBeUnlisted: Bool
 
     /// The ids by which a reply is known to be this record. A record such as `me` may have none.
     var ids: [String] { serverID == nil ? [] : [segment, serverID?.scalarText ?? segment] }
@@ -20,9 +22,7 @@ extension RecordSender {
   private static let tryLimit: Int = 5
 
   func update() async throws -> Finish {
-    guard var stored = try await stored() else {
-      throw BreedError(code: .httpStatus, reason: .notFound, message: "The record has been deleted on the server.")
-    }
+    guard var stored = try await stored() else { throw deletedOnServer }
     if let wait = stored.settlesAt?.timeIntervalSince(now), !change.mayHaveArrived,
       wait > 0, wait <= RecordRules.longSettlingTime
     {
@@ -38,10 +38,13 @@ extension RecordSender {
     for _ in 0..<Self.tryLimit {
       let usesPut = change.list.conventions.updates == .put || stored.kind.needsPut
       var (server, etag, needed) = (stored.copies.first, String?.none, edits)
-      if needsRead || usesPut || stored.kind.needsETag,
-        case .found(let fields, _, let tag) = try await readRecord(stored.segment)
-      {
-        (server, etag) = (fields, tag)
+      if needsRead || usesPut || stored.kind.needsETag {
+        switch try await readRecord(stored.segment) {
+        case .found(let fields, _, let tag): (server, etag) = (fields, tag)
+        // The server may have given its id to the record of a create, which the reads do not show yet.
+        case .absent: if !stored.mayBeUnlisted, try await hasCreateInDoubt() { throw deletedOnServer }
+        case .unknown: break
+        }
       }
       if checksConflicts, let server {
         switch RecordRules.verdict(on: edits, against: server, mayHaveArrived: change.mayHaveArrived) {
@@ -82,8 +85,8 @@ extension RecordSender {
       var (etag, before, wasJustThere) = (String?.none, stored.copies.first ?? [:], false)
       if change.mayHaveArrived || stored.kind.needsETag {
         switch try await readRecord(stored.segment) {
-        case .absent: return done
-        case .unknown: break
+        case .absent where !stored.mayBeUnlisted: return done
+        case .absent, .unknown: break
         case .found(let fields, let isAtOwnURL, let tag):
           if case .deleted(let old) = change.state, !RecordRules.isUnchanged(fields, since: old) {
             throw BreedError(
@@ -156,14 +159,15 @@ extension RecordSender {
       let theirs = body.files.isEmpty ? edits.filter { $0.value(in: read).map($0.value.resembles) == false } : []
       return ((endpoint.hidingCredentials(in: read), theirs), [])
     }
-    guard !RecordRules.unsaved(edits, in: record, before: before).isEmpty else { return ((record, []), []) }
-    // Some servers answer with the record as it was before the write.
-    var confirmed = record
-    if case .found(let fields, _, _) = try await readRecord(stored.segment) {
-      confirmed = endpoint.hidingCredentials(in: fields)
-    }
-    let theirs = body.files.isEmpty ? edits.filter { $0.value(in: confirmed).map($0.value.resembles) == false } : []
-    return ((confirmed, theirs), RecordRules.unsaved(edits, in: confirmed, before: before))
+    // Some servers answer with the record as it was before the write. A read may lag too, so an edit counts as saved if
+    // either shows it.
+    let doubtful = RecordRules.unsaved(edits, in: record, before: before)
+    guard !doubtful.isEmpty, case .found(let fields, _, _) = try await readRecord(stored.segment),
+      case let unsaved = RecordRules.unsaved(doubtful, in: fields, before: before), unsaved != doubtful
+    else { return ((record, []), doubtful) }
+    let read = endpoint.hidingCredentials(in: fields)
+    let theirs = body.files.isEmpty ? edits.filter { $0.value(in: read).map($0.value.resembles) == false } : []
+    return ((read, theirs), unsaved)
   }
 
   /// PHP reads no multipart body but a POST's, so an upload that has no effect is sent once more in that way.
@@ -207,6 +211,16 @@ extension RecordSender {
   /// Until when an earlier attempt at this update can still take effect.
   private var settlesAt: Date? { if case .patched(let date) = change.state { date } else { nil } }
 
+  private func hasCreateInDoubt() async throws -> Bool {
+    try await store.read { [kind = change.list.kind] in
+      try $0.createsInDoubt().contains { $0.change.list.kind == kind }
+    } == true
+  }
+
+  private var deletedOnServer: BreedError {
+    BreedError(code: .httpStatus, reason: .notFound, message: "The record has been deleted on the server.")
+  }
+
   private var usesPatch: Bool { change.list.conventions.updates != .putChangedFields }
 
   private func conflict(in names: [String], with server: RecordFields) -> BreedError {
@@ -234,9 +248,11 @@ extension RecordSender {
       else { return nil }
       let (home, copies) = (try tables.list(at: change.list)?.id, try tables.copies(of: change.row))
       let ordered = copies.filter { $0.list == home } + copies.filter { $0.list != home }
+      let write = try tables.write(kind: kind.id, segment: segment)
       return Stored(
         segment: segment, serverID: identity.serverID, settlesAt: identity.settlesAt, kind: kind,
-        copies: try ordered.map { try RecordFields(parsing: $0.json) }, readAt: ordered.first?.readAt)
+        copies: try ordered.map { try RecordFields(parsing: $0.json) }, readAt: ordered.first?.readAt,
+        mayBeUnlisted: write?.effect.isCreate == true && write?.mayBeLagged(at: transaction.now) == true)
     }
     return found ?? nil
   }

@@ -113,10 +113,11 @@ struct RecordSender: Sendable {
   }
 
   /// Reads the record at its own URL. Returns nil if that gives none.
-  func readAtOwnURL(_ segment: String) async throws -> (fields: RecordFields, etag: String?)? {
+  func readAtOwnURL(_ segment: String, triesLeft: Int = 2) async throws -> (fields: RecordFields, etag: String?)? {
     let own = RecordEndpoint(address: change.list.record(segment), repository: repository)
-    let stamp = ReadStamp(number: try await store.list(at: own.address).revision, date: now)
+    let (revision, start) = (try await store.list(at: own.address).revision, now)
     let page = try await own.page(at: own.url(own.address.link), retries: false, bypassesCaches: true)
+    let stamp = ReadStamp(number: revision, date: start - page.age)
     // A server may answer any path with the same thing.
     guard let record = page.records.first,
       change.list.segment != nil || record.serverID?.scalarText == segment
@@ -126,7 +127,9 @@ struct RecordSender: Sendable {
       try $0.requireNoRemoval(since: stamp)
       return try $0.learn(record, of: row, stamp: stamp)
     }
-    return (fields, page.etag)
+    if let fields { return (fields, page.etag) }
+    guard triesLeft > 0 else { throw Self.waiting("The record changed each time while it was read.", for: 1) }
+    return try await readAtOwnURL(segment, triesLeft: triesLeft - 1)
   }
 
   /// Reads the record at its own URL, or else in its list.
@@ -206,7 +209,7 @@ extension BreedRepository {
     return QueueSender(records.queue, clock: clock, cache: cacheStore) { [self] action, attempt in
       let change = try QueuedChange(action).change
       guard change.kind == .delete || change.references.isEmpty else { throw BreedError.unknownReference }
-      let endpoint = RecordEndpoint(address: change.list, repository: self)
+      let endpoint = RecordEndpoint(address: change.decidingList, repository: self)
       return try await RecordSender(change: change, attempt: attempt, endpoint: endpoint, memory: memory).send()
     } tidy: { [clock] editor, action in
       guard let row = action.key.flatMap(RowID.init(name:)) else { return }

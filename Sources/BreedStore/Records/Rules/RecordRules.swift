@@ -27,8 +27,12 @@ enum RecordRules {
     var oldCount: Int = 0
     /// Whether the read reached an end that the server stated or that probes found, and left nothing out.
     var isWhole: Bool = false
-    /// Whether the list shifted during the read, or is a copy from before the POST.
-    var isUnsteady: Bool = false
+    /// Whether the list shifted during the read.
+    var hasShifted: Bool = false
+    /// When the read began; nil if the server has refused it.
+    var readAt: Date?
+    /// When a cache made the oldest page that came from one.
+    var cachedAt: Date?
     /// Whether it showed a record as it was before one of this queue's writes, or lacked one that it created.
     var isLagging: Bool = false
     /// Whether its paging was found only after the POST, so that old records look new.
@@ -50,7 +54,44 @@ enum RecordRules {
       return create.list.id(of: record)?.scalarText?.lowercased() == chosen.lowercased()
     }
     let filter = ListFilter(query: create.list.query)
-    return sent.keysStored(in: record)?.contains { !filter.selects(by: $0) } == true
+    // After a success the record is known to be there, so it may be one in which the server has dropped a field.
+    let dropped =
+      create.post?.hasSucceeded != true
+      ? [:]
+      : sent.filter { key, value in
+        !value.isEmpty && record.value(for: key, of: sent)?.isEmpty == true
+      }
+    let keys = sent.filter { dropped[$0.key] == nil }.keysStored(in: record) ?? []
+    return keys.count { !filter.selects(by: $0) } > dropped.count
+  }
+
+  /// How far a record counts as the one that a create has made.
+  enum Likeness: Sendable, Equatable {
+    case unrelated
+    /// It cannot be taken for that one, but the create is not proved absent either.
+    case lookalike
+    case match
+  }
+
+  /// Judges a record whose id the store knew when the POST left, since a server may reuse an id.
+  /// - Parameters:
+  ///   - record: The record as a read gives it.
+  ///   - create: The create that may have arrived.
+  ///   - before: The forms in which the store has had it. There is none once it has left the lists.
+  ///   - hasOtherCause: Whether it may have those values for another reason: an update of it may have arrived, or the
+  ///     store has lost its earlier values.
+  /// - Returns: `match` only if it has changed to the values that were sent.
+  static func likeness(
+    ofOld record: RecordFields, to create: RecordChange, before: [RecordFields], hasOtherCause: Bool
+  ) -> Likeness {
+    if !hasOtherCause, isMade(by: create, record), !before.contains(where: { isMade(by: create, $0) }) { return .match }
+    let filter = ListFilter(query: create.list.query)
+    let sent = create.plainValue.filter { !$0.value.isEmpty && !filter.selects(by: $0.key) }
+    func isAlike(_ record: RecordFields) -> Bool {
+      let count = sent.count { key, value in record.value(for: key, of: sent).map(value.isStored) == true }
+      return isMade(by: create, record) || (count > 0 && count * 2 >= sent.count)
+    }
+    return isAlike(record) && (before.isEmpty || !before.allSatisfy(isAlike)) ? .lookalike : .unrelated
   }
 
   /// Whether a record is what a refused create was meant to make: it has every value that was sent, besides the query.
@@ -68,13 +109,20 @@ enum RecordRules {
     }
     // A write is taken to lag for a minute at most, so this wait ends.
     if evidence.isLagging { return .wait(shortSettlingTime) }
-    guard evidence.isWhole, !evidence.hasNewRecord,
-      evidence.oldCount * 2 > post.knownCount ?? -1 || post.knownCount == 0,
-      post.hasSucceeded || ListFilter(query: create.list.query).admits(create.value)
-    else { return .unconfirmed }
-    let waited = post.missedAt.map(now.timeIntervalSince) ?? -1
-    guard waited >= post.settlingTime else { return .wait(post.settlingTime - max(waited, 0)) }
-    return post.hasSucceeded || evidence.isUnsteady ? .unconfirmed : .sendAgain
+    let showsAbsence =
+      evidence.isWhole && !evidence.hasNewRecord && post.hasLookalike != true
+      && (evidence.oldCount * 2 > post.knownCount ?? -1 || post.knownCount == 0)
+      && (post.hasSucceeded || ListFilter(query: create.decidingList.query).admits(create.value))
+    // In a list that was known, a later read may still find the record.
+    guard let readAt = evidence.readAt, showsAbsence || post.knownCount != nil else { return .unconfirmed }
+    guard let missedAt = post.missedAt, missedAt <= now else { return .wait(post.settlingTime) }
+    // Only a copy that was made once the server can no longer be working on the POST proves anything.
+    let settledAt = missedAt + post.settlingTime
+    let missing = settledAt.timeIntervalSince(min(readAt, evidence.cachedAt ?? readAt))
+    guard missing <= 0 else {
+      return readAt < settledAt + RecentWrite.lag ? .wait(min(missing, post.settlingTime)) : .unconfirmed
+    }
+    return showsAbsence && !post.hasSucceeded && !evidence.hasShifted ? .sendAgain : .unconfirmed
   }
 
   /// The fields of a create that its record lacks, since they came back empty or under another spelling.

@@ -44,7 +44,7 @@ struct RowOverlay {
         isShown = (isHome && !change.hasLeftList) || (mayJoin && filter.admits(change.value)) || address.segment != nil
         if !queued.hasFailed { result.twins = change.post?.matches ?? [] }
       case .update:
-        let old = fields ?? change.value.applying(change.edits.map(\.reversed))
+        let old = fields ?? change.valueBefore
         let new = old.applying(change.edits)
         // What the person typed stays in its own list, even if the server no longer has the record.
         let stays = (isShown || (isHome && fields == nil)) && !filter.isLeft(from: old, to: new)
@@ -58,8 +58,4 @@ struct RowOverlay {
     result.fields = isShown || (result.isHome && changes.contains(where: \.hasFailed)) ? fields : nil
     return result
   }
-}
-
-extension FieldEdit {
-  fileprivate var reversed: FieldEdit { FieldEdit(path: path, value: base ?? original, base: value, original: value) }
 }

@@ -73,9 +73,9 @@ extension RecordTransaction {
     let changes = try changes(of: row)
     guard changes.count > 1 else { return }
     let inFlight = editor.header.inFlight
-    // A create and its delete are nothing, whatever stands between them.
-    let isCancelled = changes[0].change.kind == .create && changes[changes.count - 1].change.kind == .delete
-    let pairs = (isCancelled ? [(0, changes.count - 1)] : []) + (1..<changes.count).map { ($0 - 1, $0) }
+    // A delete cancels its record's create, and drops its failed update, whatever stands between them.
+    let isDeleted = changes[changes.count - 1].change.kind == .delete
+    let pairs = (isDeleted ? [(0, changes.count - 1)] : []) + (1..<changes.count).map { ($0 - 1, $0) }
     for (start, end) in pairs where !changes[start...end].contains(where: { $0.action.id == inFlight }) {
       var (first, second) = (changes[start], changes[end])
       let situation = MergeRules.Situation(

@@ -63,7 +63,9 @@ extension RecordTransaction {
       let given = address.segment == nil ? try own.map { try RecordFields(parsing: $0.given ?? $0.json) } : nil
       let news = others.isEmpty ? [:] : try RecordFields(parsing: record.json).changes(from: given ?? [:])
       let hasChangedOthers = try writeThrough(news, to: others, from: given, isWhole: address.segment != nil)
-      if hasChangedOthers || own.map({ $0.json != record.json }) == true { identity.changed = revision }
+      if hasChangedOthers || copies.isEmpty || own.map({ $0.json != record.json }) == true {
+        identity.changed = revision
+      }
       identity.serverID = record.serverID ?? identity.serverID
       try tables.save(identity)
       let changed = own?.json == record.json ? own?.changed : nil
@@ -75,9 +77,11 @@ extension RecordTransaction {
   }
 
   /// Writes a record that was read at its own URL through to its copies, and returns its fields. Those that lag behind a
-  /// write have the values that the store knows.
-  func learn(_ record: ServerRecord, of row: RowID, stamp: ReadStamp) throws -> RecordFields {
+  /// write have the values that the store knows. Returns nil if another read has changed the record meanwhile, since
+  /// either may be the later one.
+  func learn(_ record: ServerRecord, of row: RowID, stamp: ReadStamp) throws -> RecordFields? {
     guard var identity = try tables.identity(of: row), identity.segment == record.segment else { return record.fields }
+    guard identity.changed <= stamp.number else { return nil }
     var (fields, stored) = (record.fields, try RecordFields(parsing: record.json))
     let copies = try tables.copies(of: row)
     if try judge(record, known: nil, kind: identity.kind, hasWrites: true, stamp: stamp) != .current {
@@ -86,8 +90,6 @@ extension RecordTransaction {
         (fields[key], stored[key]) = (latest[key], latest[key])
       }
     }
-    // Another read has ended meanwhile, and may be the later one.
-    guard identity.changed <= stamp.number else { return fields }
     if try writeThrough(stored, to: copies, isWhole: true) {
       identity.changed = revision
       try tables.save(identity)
@@ -186,7 +188,8 @@ extension RecordTransaction {
       return nil
     }
     let copy = RecordCopy(
-      list: list.id, row: row, changed: revision, readAt: .distantPast, json: fields.data,
+      list: list.id, row: row, changed: revision, readAt: fields == given ? stamp.date : .distantPast,
+      json: fields.data,
       given: fields == given ? nil : record.json)
     try tables.save(copy)
     return copy
@@ -230,18 +233,36 @@ extension RecordTransaction {
   ) throws {
     for index in creates.indices {
       let change = creates[index].change
-      guard var post = change.post, !post.matches.contains(identity.row), RecordRules.isMade(by: change, record.fields)
-      else { continue }
-      if identity.row <= post.lastKnownRow || identity.isOwn {
-        guard let before, try !RecordRules.isMade(by: change, RecordFields(parsing: before.given ?? before.json)),
-          try !RecordRules.isMade(by: change, RecordFields(parsing: before.json)), try changes(of: identity.row).isEmpty
-        else { continue }
+      guard var post = change.post, !post.matches.contains(identity.row) else { continue }
+      switch try likeness(of: record, as: identity, before: before, to: change, post: post) {
+      case .match:
+        post.matches.append(identity.row)
+        // The sender decides it again.
+        if post.knownCount != nil, post.failedAt != nil { creates[index].action.startAgain() }
+      case .lookalike where post.hasLookalike != true:
+        post.hasLookalike = true
+      case .lookalike, .unrelated:
+        continue
       }
-      post.matches.append(identity.row)
       creates[index].change.post = post
-      // The sender decides it again.
-      if post.knownCount != nil, post.failedAt != nil { creates[index].action.startAgain() }
       try save(creates[index])
     }
+  }
+
+  private func likeness(
+    of record: ServerRecord, as identity: RecordTables.Identity, before: RecordCopy?, to create: RecordChange,
+    post: RecordChange.Post
+  ) throws -> RecordRules.Likeness {
+    guard identity.row <= post.lastKnownRow || identity.isOwn else {
+      return RecordRules.isMade(by: create, record.fields) ? .match : .unrelated
+    }
+    guard before?.json != record.json || before?.given != nil else { return .unrelated }
+    let hasOtherCause =
+      try changes(of: identity.row).contains(where: \.change.mayHaveArrived)
+      || (before == nil && (lastRemoval > post.number || post.knownCount == nil))
+    return RecordRules.likeness(
+      ofOld: record.fields, to: create,
+      before: try [before?.json, before?.given].compactMap { $0 }.map(RecordFields.init(parsing:)),
+      hasOtherCause: hasOtherCause)
   }
 }

@@ -80,6 +80,7 @@ extension RecordTransaction {
       return edit
     }
     let kind = try noteWrite(to: change.list)
+    if storesValues { try keepShownRow(of: change) }
     let copies = try tables.copies(of: change.row).map { (copy: $0, fields: try RecordFields(parsing: $0.json)) }
     let home = try tables.list(at: change.list)?.id
     let old = (copies.first { $0.copy.list == home } ?? copies.first)?.fields
@@ -131,6 +132,15 @@ extension RecordTransaction {
     }
     if storesValues { try tables.save(write, kind: kind, segment: segment) }
     try retire(identity)
+  }
+
+  /// After a sign-out, an update may be all that the store has of its record. Its row becomes the list's copy, so that it
+  /// stays in the list, and a read that lags behind the update is recognised.
+  private func keepShownRow(of update: RecordChange) throws {
+    guard try tables.copies(of: update.row).isEmpty else { return }
+    let list = try tables.requireList(at: update.list, now: now).id
+    try tables.save(
+      RecordCopy(list: list, row: update.row, changed: revision, readAt: .distantPast, json: update.valueBefore.data))
   }
 
   /// Removes an update that has no edits left, or else stores it.

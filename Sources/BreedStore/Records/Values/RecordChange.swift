@@ -36,6 +36,8 @@ struct RecordChange: Sendable, Equatable, Codable {
     var hasSucceeded: Bool = false
     /// The new records that have the values that were sent.
     var matches: [RowID] = []
+    /// Whether an old record has come to look like the one that was sent, so that the server may have reused its id.
+    var hasLookalike: Bool?
     /// When a read first failed to show it.
     var missedAt: Date?
     /// When it failed as `unconfirmed`.
@@ -81,6 +83,18 @@ struct RecordChange: Sendable, Equatable, Codable {
     case .posted, .patched, .deleted: true
     case .unsent, .conflict: false
     }
+  }
+
+  /// The list that shows whether the change has arrived. A create that has left its own is looked for where it is posted.
+  var decidingList: RecordAddress {
+    var address = list
+    if kind == .create, hasLeftList { address.link = list.postLink }
+    return address
+  }
+
+  /// The row's whole value before an update.
+  var valueBefore: RecordFields {
+    value.applying(edits.map { FieldEdit(path: $0.path, value: $0.base ?? $0.original, base: nil, original: .null) })
   }
 
   /// The fields that a create sends as JSON.
