@@ -179,8 +179,10 @@ public final class BreedLibrary: ObservedModel, RepositoryObserver {
 
   private func handle(_ change: RepositoryChange) {
     updateState()
-    if case .cleared = change {
+    if case .cleared(let reloads) = change {
       loop.interrupt()
+      if reloads { loop.reload(.resume) }
+      favorites.reload()
       try? recordQueue.reloadNow()
     }
     photoContext.handle(change)

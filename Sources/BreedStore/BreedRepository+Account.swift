@@ -9,12 +9,12 @@ extension BreedRepository {
   /// return. With no scope, it also removes an injected session's cookies for the backend.
   ///
   /// Afterwards the state is idle, work in flight stores nothing and is not sent again, and later requests fail as
-  /// `signedOut`. In another process, a read in flight stores nothing, and a queue that is open sends no more.
+  /// `signedOut`. The same holds in another process that shares the account's `userData`.
   /// - Throws: A `BreedError` if a file cannot be written. The repository is closed all the same; call this again to
   ///   remove the data. With no scope it throws, and does nothing, while changes are unsent.
   public func signOut() async throws {
     let account = backend.account
-    let repositories = Self.open.all.filter { $0.backend.account == account && !$0.places.isDisjoint(with: places) }
+    let repositories = repositoriesOfAccount
     if account.scope.isEmpty, repositories.contains(where: { (try? $0.accountData.counts()) ?? (0, 0) != (0, 0) }) {
       throw BreedError(
         .invalidRequest,
@@ -42,6 +42,11 @@ extension BreedRepository {
     }.value
   }
 
+  /// This process's repositories of the account that belong to the same app, with this one.
+  nonisolated var repositoriesOfAccount: [BreedRepository] {
+    Self.open.all.filter { $0.backend.account == backend.account && !$0.places.isDisjoint(with: places) }
+  }
+
   /// Makes the repository known to a later sign-out, or closes it if its data would have no owner.
   nonisolated func signIn() {
     Self.open.add(self)
@@ -54,7 +59,7 @@ extension BreedRepository {
     close(because: error, state: .failed(error, cached: nil))
   }
 
-  private nonisolated func close(because error: BreedError, state: BreedState) {
+  nonisolated func close(because error: BreedError, state: BreedState) {
     pipeline.close(because: error)
     accountData.close(because: error)
     publisher.close(as: state)

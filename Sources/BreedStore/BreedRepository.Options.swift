@@ -4,6 +4,14 @@ extension BreedRepository {
     /// The URL of the app's backend: paths are resolved below it, and the credentials go to its origin. By default paths
     /// are resolved beside the feed's URL.
     public var baseURL: URL?
+    /// What ``baseURL`` was before the backend moved to another host or path.
+    ///
+    /// The account takes over the favourites and the unsent changes that it had there, once. Its lists are read again.
+    public var formerBaseURL: URL?
+    /// Whether an account with a scope takes over the favourites and the unsent changes that were made with none, once.
+    ///
+    /// Set it only where this is the person who used the app before it had a scope.
+    public var adoptsUnscopedData: Bool = false
     /// Reads the backend's JSON. By default dates are ISO 8601. Unless it has a key strategy, a property takes the key that
     /// differs from its own only in case and underscores.
     public var decoder: JSONDecoder?

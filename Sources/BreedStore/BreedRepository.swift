@@ -18,7 +18,7 @@ public actor BreedRepository {
   package nonisolated let photos: Photos
   package nonisolated let accountData: AccountData
   package nonisolated let records: RecordStore
-  private nonisolated let relay: ChangeRelay
+  nonisolated let relay: ChangeRelay
   /// Its world, its cache and the folder of its own data. Repositories that share none of them are not one app's.
   nonisolated let places: Set<String>
   /// In-flight syncs, keyed by the cache's generation, so that no caller joins one from before a removal.
@@ -46,7 +46,11 @@ public actor BreedRepository {
       publisher?.cacheWasRepaired(report)
       options.onEvent?(BreedEvent(kind: .repair, message: report))
     }
-    accountData = AccountData(of: backend.account, at: world.userData, cacheFolder: world.cache.directoryURL)
+    accountData = AccountData(
+      of: backend.account, at: world.userData, cacheFolder: world.cache.directoryURL,
+      keyDigest: backend.keyDigest(in: world),
+      formerAccounts: FormerAccount.all(for: backend, world: world, feed: feed, options: options)
+    ) { options.onEvent?(BreedEvent(kind: .repair, message: $0)) }
     records = RecordStore(
       of: accountData, cacheID: cacheStore.id, cacheFolder: world.cache.directoryURL, clock: world.clock)
     places = Set(
@@ -66,6 +70,7 @@ public actor BreedRepository {
     records.register()
     storeKeySpellings()
     if feed.isOff { publisher.close(as: .empty(BreedCatalog(breeds: [], source: source, syncedAt: clock.now))) }
+    watchForSignOut()
     signIn()
   }
 
@@ -91,6 +96,7 @@ public actor BreedRepository {
   ///
   /// Once the cache has been read, this does not wait for it: while it is busy or locked, the answer is from memory.
   public func state() async -> BreedState {
+    accountData.lookForSignOut()
     guard publisher.isRead, cacheStore.isBusy else { return await refresh() }
     if !isRefreshQueued {
       isRefreshQueued = true

@@ -7,8 +7,9 @@ package enum RepositoryChange: Sendable {
   /// A write may have changed the replies that overlap this endpoint.
   case invalidated(Endpoint)
   case removedPhotos
-  /// The account has signed out, or the whole cache was removed.
-  case cleared
+  /// The account has signed out, or the whole cache was removed. After a sign-in, `reloads` is true, and the
+  /// running models load the new person's data.
+  case cleared(reloads: Bool)
 }
 
 package protocol RepositoryObserver: AnyObject, Sendable {
@@ -31,10 +32,11 @@ final class ChangeRelay: CacheObserver {
 
   func cacheChanged(_ change: CacheChange) {
     switch change {
-    case .removedAll, .removedAccount(account, _): announce(.cleared)
+    case .removedAll, .removedAccount(account, _): announce(.cleared(reloads: false))
+    case .removedReplies(account): announce(.cleared(reloads: true))
     case .invalidated(let endpoint): announce(.invalidated(endpoint))
     case .removedPhotos: announce(.removedPhotos)
-    case .saved, .repaired, .removedAccount: break
+    case .saved, .repaired, .removedAccount, .removedReplies: break
     }
   }
 }

@@ -97,7 +97,8 @@ import Testing
     _ = try await probe("signOut").result()
     _ = try await probe("add", "b", count: 1).result()
     try await eventually { outbox.error?.reason == .signedOut }
-    #expect(posts == ["a-0"] && outbox.pending == ["b-0"])
+    #expect(posts == ["a-0"] && outbox.pending == [])
+    #expect(try self.outbox().pending == ["b-0"])
     root.cancel()
   }
 

@@ -77,7 +77,7 @@ import Testing
   @Test @available(iOS 17, macOS 14, *) func aScopeNamesNoPathAndItsFileIsPrivate() throws {
     let scopes = ["../up", "/etc/x", "a/b", "A/B", "\0", ".", String(repeating: "é", count: 999)]
     for scope in scopes { try launch(scope).favorites.toggle(.sample) }
-    #expect(folder.names.count == scopes.count)
+    #expect(folder.names.count { $0.hasSuffix(".sqlite") } == scopes.count)
     for name in folder.names {
       #expect(try FileManager.default.attributesOfItem(atPath: folder[name].path)[.posixPermissions] as? Int == 0o600)
     }

@@ -5,8 +5,15 @@ import BreedFeatures
 /// The modes are toggle, add, send and signOut. It prints a line, unbuffered, after each action that was accepted. In the
 /// mode send it also posts the actions to ORIGIN, until none is left. For the modes of ``RecordProbe``, FILE is the
 /// folder of the account's file, and the world's clock is SECONDS ahead.
+///
+/// In the modes leave, move and idle, FILE is the folder of `userData`, and ORIGIN is the backend. They sign out, take over
+/// the data of the backend NAME, and run a library and a list until the process is killed, whose id is printed.
 @main
 enum FileProbe {
+  struct Cat: Codable {
+    let name: String
+  }
+
   @MainActor static func main() async throws {
     guard #available(iOS 17, macOS 14, *), let origin = URL(string: CommandLine.arguments[5]) else { return }
     signal(SIGXFSZ, SIG_IGN)
@@ -25,6 +32,20 @@ enum FileProbe {
       log("opening")
       let library = BreedLibrary(BreedRepository(world: world, feed: .standard.scoped(to: "ada")))
       return try await RecordProbe(library: library).run(mode, names: Array(names))
+    }
+    guard !["leave", "move", "idle"].contains(mode) else {
+      world.userData = .directory(file)
+      if mode == "idle" { world.cache = .directory(file) }
+      var options = BreedRepository.Options(baseURL: origin)
+      options.formerBaseURL = URL(string: arguments[3])
+      let library = BreedLibrary(BreedRepository(world: world, feed: .standard.scoped(to: "ada"), options: options))
+      if mode == "leave" { try await library.repository.signOut() }
+      guard mode == "idle" else { return }
+      let cats = library.records(of: Cat.self, at: "cats")
+      await cats.refresh()
+      log("\(getpid())")
+      async let _: Void = cats.run()
+      return await library.run()
     }
     let repository = BreedRepository(world: world, feed: .standard.scoped(to: "ada"))
     let outbox = try BreedLibrary(repository).outbox(of: String.self, file: file) {

@@ -62,6 +62,7 @@ extension RequestPipeline {
       }
       let reply = Reply(body: body, response: response)
       if reply.isSuccess || reply.isNotModified { rateLimits.resume(reply.url ?? request.url, sentAfter: pauseCount) }
+      if reply.status < 400, reply.header("Set-Cookie") != nil { request.trace.withLock { $0.hasSetCookie = true } }
       storeCookies(of: reply, to: request)
       return reply
     } catch {

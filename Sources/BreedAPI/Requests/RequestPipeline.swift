@@ -21,6 +21,7 @@ package struct RequestPipeline: Sendable {
   private let onEvent: (@Sendable (BreedEvent) -> Void)?
   package let reachability: Reachability
   private let closure = Locked<BreedError?>(nil)
+  private let check = Locked<(@Sendable () -> Void)?>(nil)
 
   package init(
     client: any APIClient, backendOrigin: String, cookieJar: (any CookieJar)?, headers: [String: String],
@@ -63,7 +64,13 @@ package struct RequestPipeline: Sendable {
     closure.withLock { $0 = error }
   }
 
+  /// Runs `check` before each request and each use of a cached reply, so that it can close the pipeline in time.
+  package func beforeUse(_ check: @escaping @Sendable () -> Void) {
+    self.check.withLock { $0 = check }
+  }
+
   package func requireOpen() throws(BreedError) {
+    check.value?()
     if let error = closure.value { throw error }
   }
 

@@ -72,7 +72,12 @@ final class ModelRegistry: RepositoryObserver {
   /// The task is queued on the main actor before the call that caused the change returns there.
   nonisolated func repositoryChanged(_ change: RepositoryChange) {
     if case .state = change { return }
-    Task { @MainActor in for model in models { model.handle(change) } }
+    Task { @MainActor in
+      for model in models {
+        model.handle(change)
+        if case .cleared(reloads: true) = change { model.loop.reload(.resume) }
+      }
+    }
   }
 
   private func add<Model: ScreenModel>(_ model: Model, for key: AnyHashable) -> (Entry, Model) {

@@ -67,7 +67,7 @@ extension BreedLibrary {
 
     private var contents: QueueContents {
       _ = version
-      return runner.contents
+      return runner.sender.queue.isSignedOut ? QueueContents() : runner.contents
     }
 
     /// The actions that the server's data may not show yet, oldest first, for a view to lay over that data.
@@ -85,13 +85,19 @@ extension BreedLibrary {
 
     /// The actions that failed, oldest first. They stay until they are retried or discarded.
     public var failed: [Failure] {
-      contents.actions.compactMap { stored in
+      contents.actions.filter { !$0.isWithheld }.compactMap { stored in
         stored.error.flatMap { error in decode(stored).map { Failure(id: stored.id, action: $0, error: error) } }
       }
     }
 
     /// How many stored actions do not decode as `Action`, as after an update of the app. They are kept, and not performed.
     public var unreadableCount: Int { contents.actions.count { decode($0) == nil } }
+
+    /// How many actions may be another person's, because they were added with another API key or before a sign-in.
+    ///
+    /// They count in the library's `failedCount`, and are not in ``failed``. ``retryFailed()`` sends them as this person's, and
+    /// ``discardFailed()`` removes them.
+    public var withheldCount: Int { contents.actions.count(where: \.isWithheld) }
 
     /// For the root view's `.task`: performs the pending actions, and each later one, until the task is cancelled.
     ///
@@ -124,7 +130,7 @@ extension BreedLibrary {
       try retry { $0 == id }
     }
 
-    /// Retries every failed action, in their original order.
+    /// Retries every failed or withheld action, in their original order.
     /// - Throws: A `BreedError` if the store cannot be written. Nothing has changed then.
     public func retryFailed() throws {
       try retry { _ in true }
@@ -136,7 +142,7 @@ extension BreedLibrary {
       try remove { $0.id == id && $0.error != nil }
     }
 
-    /// Removes the failed actions, and those that do not decode.
+    /// Removes the failed and the withheld actions, and those that do not decode.
     /// - Throws: A `BreedError` if the store cannot be written. Nothing has changed then.
     public func discardFailed() throws {
       try remove { $0.error != nil || decode($0) == nil }
@@ -163,6 +169,13 @@ extension BreedLibrary {
       let (count, sender, revision) = (updateCount, runner.sender, runner.contents.revision)
       let update = try await offload { _ in try sender.update(since: revision) }
       try count == updateCount ? show(update) : await reload()
+    }
+
+    /// What has succeeded was the last person's, and after a sign-out the outbox shows nothing.
+    func handle(_ change: RepositoryChange) {
+      guard case .cleared(let isSignIn) = change, isSignIn || runner.sender.queue.isSignedOut else { return }
+      succeeded = []
+      version += 1
     }
 
     func senderChanged() {

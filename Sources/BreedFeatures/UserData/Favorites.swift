@@ -54,7 +54,7 @@ public final class Favorites: UserStoreObserver {
   /// - Throws: A `BreedError` if it cannot be stored, or the account has signed out. Nothing has changed then.
   public func toggle(_ breed: Breed) throws {
     let isFavorite = !contains(breed)
-    if isFavorite { try owner?.requireSignIn() }
+    try owner?.requireSignIn()
     try update { list in
       // Before the change, the stored favourites get their current names. After it, the feed's names are recorded.
       if let catalog { list.follow(catalog) }
@@ -78,6 +78,9 @@ public final class Favorites: UserStoreObserver {
 
   /// Takes in what another scene or process has changed.
   func reload() {
+    owner?.prepare()
+    owner?.lookForSignOut()
+    guard owner?.isSignedOut != true else { return show(.empty) }
     do {
       var stored = try store?.favorites() ?? .empty
       if let catalog, !stored.breeds.isEmpty { stored.follow(catalog) }
@@ -91,7 +94,8 @@ public final class Favorites: UserStoreObserver {
   /// change stores it. A seed may be older than the stored copies, so it does not cause a write.
   func follow(_ catalog: BreedCatalog) {
     self.catalog = catalog
-    guard !list.breeds.isEmpty else { return }
+    owner?.lookForSignOut()
+    guard !list.breeds.isEmpty, owner?.isSignedOut != true else { return }
     var followed = list
     followed.follow(catalog)
     guard followed != list else { return }

@@ -8,6 +8,8 @@ enum CacheChange: Sendable {
   /// A write may have changed the replies that overlap this endpoint.
   case invalidated(Endpoint)
   case removedPhotos
+  /// The account's JSON and private photos are gone, and its feeds stay.
+  case removedReplies(Account)
   case removedAccount(Account, sequence: Int)
   case removedAll(sequence: Int)
 }

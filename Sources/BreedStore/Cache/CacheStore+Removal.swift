@@ -41,6 +41,22 @@ extension CacheStore {
     }
   }
 
+  /// Removes an account's JSON and its private photos, and stops its work in flight from storing anything.
+  func removeReplies(of account: Account) async throws {
+    try await perform { file, _ in
+      // The models load again when they hear of it, so the rows have to be gone by then.
+      defer {
+        coordinator.generations.increment(.account(account))
+        coordinator.announce(.removedReplies(account))
+      }
+      guard try file.exists() else { return }
+      try file.erase { database in
+        try ReplyTable(database).removeReplies(of: account)
+        try ChangeTable(database).addRemoval(of: .account(account))
+      }
+    }
+  }
+
   /// Removes an account's feeds, its JSON and its private photos, and rewrites the file so that nothing of them stays in
   /// it. `source` is one of its feeds, which an earlier release may have stored without its backend.
   func removeAccount(_ account: Account, feedAt source: URL) async throws {

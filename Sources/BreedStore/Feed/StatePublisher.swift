@@ -88,7 +88,10 @@ final class StatePublisher: CacheObserver {
       apply(FeedSnapshot(source: source, feed: kept.first { $0.catalog.source == source }, sequence: sequence))
     case .removedAll(let sequence), .removedAccount(owner.account, let sequence):
       update { $0 = Facts(sequence: sequence, published: $0.published, finalState: $0.finalState) }
-    case .saved, .removedAccount, .invalidated, .removedPhotos:
+    case .removedReplies(owner.account):
+      // A sync in flight will store nothing, and will not report its end.
+      update { $0.isSyncing = false }
+    case .saved, .removedAccount, .removedReplies, .invalidated, .removedPhotos:
       break
     }
   }

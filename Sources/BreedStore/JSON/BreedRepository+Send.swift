@@ -8,6 +8,9 @@ extension BreedRepository {
   ///
   /// Unless the method is GET, HEAD or OPTIONS, a request that may have reached the server invalidates the stored JSON as
   /// ``invalidate(_:)`` does, even if it fails.
+  ///
+  /// With no scope, a request with a password whose reply sets a cookie counts as a sign-in of another person. The stored JSON
+  /// and records are removed, the waiting changes fail, and no change can be stored until ``signOut()``.
   /// - Throws: A `BreedError` or `CancellationError`. It throws for a status that is no success, and for a write whose
   ///   reply is a web page, or is JSON that reports an error and has no id.
   @discardableResult
@@ -122,7 +125,9 @@ extension BreedRepository {
     await records.invalidate(endpoint)
     let result: Result<Reply, any Error>
     do {
-      let reply = if let attempt { try await attempt.write(request, with: self) } else { try await write(request) }
+      let reply = try await noticingSignIn(in: request) {
+        if let attempt { try await attempt.write(request, with: self) } else { try await write(request) }
+      }
       result = .success(reply)
     } catch {
       result = .failure(error)

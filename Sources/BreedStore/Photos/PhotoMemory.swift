@@ -43,7 +43,7 @@ final class PhotoMemory: CacheObserver, @unchecked Sendable {
 
   func cacheChanged(_ change: CacheChange) {
     switch change {
-    case .removedAll, .removedPhotos, .removedAccount: entries.removeAllObjects()
+    case .removedAll, .removedPhotos, .removedAccount, .removedReplies: entries.removeAllObjects()
     default: break
     }
   }

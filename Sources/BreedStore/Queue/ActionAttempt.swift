@@ -71,7 +71,7 @@ final class ActionAttempt: Sendable {
   func update(_ change: Change? = nil) async throws {
     try await offload { [self] _ in
       try queue.edit(requiresSignIn: true) { editor in
-        guard editor.header.isClaimed(by: sender), var stored = try editor.current(action) else {
+        guard editor.header.isClaimed(by: sender), var stored = try editor.current(action), !stored.isWithheld else {
           throw CancellationError()
         }
         editor.header.claim(action.id, for: sender)
@@ -84,7 +84,9 @@ final class ActionAttempt: Sendable {
 
   /// `load` is told whether only the network will do, because the read may show whether a write has arrived.
   func read<Value>(_ endpoint: Endpoint, _ load: (_ needsNetwork: Bool) async throws -> Value) async throws -> Value {
-    let needsNetwork = action.progress.writes.contains { Endpoint(scope: nil, path: $0.path).overlaps(endpoint) }
+    let needsNetwork =
+      action.progress.isRestored
+      || action.progress.writes.contains { Endpoint(scope: nil, path: $0.path).overlaps(endpoint) }
     do {
       // The authorization closure may send requests of its own, which are no part of the action.
       let value = try await Self.$current.withValue(nil) { try await load(needsNetwork) }
@@ -102,6 +104,7 @@ final class ActionAttempt: Sendable {
       let endpoint = repository.endpoint(at: request.url)
       let write = NotedWrite(request, at: endpoint)
       guard !["PUT", "DELETE"].contains(write.method) else {
+        try queue.owner.requireNoSignInInFlight(besides: request)
         try await update()
         return try await repository.write(request)
       }
@@ -112,7 +115,9 @@ final class ActionAttempt: Sendable {
       let hasRead = state.value.reads.contains { read in
         read.overlaps(endpoint) && (write.method != "POST" || read.path.hasPrefix(endpoint.path))
       }
-      guard earlier.isEmpty || hasSameKey || hasRead else { throw try await unconfirmed(request, with: repository) }
+      guard (earlier.isEmpty && !action.progress.isRestored) || hasSameKey || hasRead else {
+        throw try await unconfirmed(request, with: repository)
+      }
       return try await send(request, with: repository)
     }
   }
@@ -120,6 +125,7 @@ final class ActionAttempt: Sendable {
   /// Notes a write in the store, along with `change`, and then sends it.
   func send(_ request: Request, with repository: BreedRepository, noting change: Change? = nil) async throws -> Reply {
     let write = NotedWrite(request, at: repository.endpoint(at: request.url))
+    try queue.owner.requireNoSignInInFlight(besides: request)
     try await update { editor, action in
       if !action.progress.writes.contains(write) { action.progress.writes.append(write) }
       try change?(editor, &action)

@@ -16,7 +16,8 @@ extension ActionQueue {
   package func retry(_ actions: [QueuedAction]) throws {
     try edit(requiresSignIn: true) { editor in
       for var action in try actions.compactMap(editor.current) where action.error != nil {
-        action.startAgain()
+        // One that was only withheld has not been reported as unconfirmed, so it still knows of its earlier writes.
+        if action.isWithheld { (action.isWithheld, action.error) = (false, nil) } else { action.startAgain() }
         try editor.save(action)
       }
     }

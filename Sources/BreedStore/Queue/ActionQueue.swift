@@ -6,7 +6,7 @@ import WebGroundwork
 package final class ActionQueue: Sendable {
   /// Changes a queue inside a transaction.
   final class Editor {
-    let table: ActionTable
+    var table: ActionTable
     var header: QueueHeader
     /// The positions of the actions that have been added, changed or removed.
     private(set) var touched: Set<Int> = []
@@ -26,6 +26,7 @@ package final class ActionQueue: Sendable {
     }
 
     func append(_ action: QueuedAction) throws {
+      guard table.login?.isByPassword != true else { throw BreedError.needsScope }
       touched.insert(try table.insert(action))
       header.count += 1
     }
@@ -80,6 +81,9 @@ package final class ActionQueue: Sendable {
   /// Whether this process may have changed the queue since it had this revision. It does not wait for the store.
   package func hasChanged(since revision: Int) -> Bool { store.log.lastRevision(of: logKey) != revision }
 
+  /// Whether its account is known to have signed out.
+  package var isSignedOut: Bool { owner.isSignedOut }
+
   /// Runs `change` in one durable transaction.
   /// - Parameters:
   ///   - requiresSignIn: Whether it is refused once the account has signed out, in any process.
@@ -87,6 +91,7 @@ package final class ActionQueue: Sendable {
   /// - Returns: The result of `change`.
   @discardableResult
   func edit<Value>(requiresSignIn: Bool, _ change: (Editor) throws -> Value) throws -> Value {
+    owner.prepare()
     if requiresSignIn { try owner.requireSignIn(besides: store) }
     let (value, _) = try store.write { database in
       if requiresSignIn { try owner.requireSignIn(in: store, database) }
@@ -104,6 +109,7 @@ package final class ActionQueue: Sendable {
 
   /// Runs `body` in a read transaction. Returns nil if nothing has been stored yet.
   func read<Value>(_ body: (Editor) throws -> Value) throws -> Value? {
+    owner.prepare()
     let value = try store.read { database -> Value? in
       try owner.noteSignOuts(in: store, database)
       return try body(Editor(table(in: database)))
@@ -136,7 +142,7 @@ package final class ActionQueue: Sendable {
 
   private var logKey: String { owner.accountID + " " + name }
 
-  private func table(in database: Database) -> ActionTable {
-    ActionTable(database, accountID: owner.accountID, queue: name)
+  private func table(in database: Database) throws -> ActionTable {
+    ActionTable(database, accountID: owner.accountID, queue: name, login: try owner.login(in: store, database))
   }
 }

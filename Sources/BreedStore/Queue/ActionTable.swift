@@ -1,22 +1,33 @@
 /// The SQL for one queue of one account. Use it inside a transaction.
 struct ActionTable {
   private static let selection: String = """
-    SELECT position, id, key, needs, is_in_doubt, error, progress, body FROM action WHERE account = ?1 AND queue = ?2
+    SELECT position, id, key, needs, is_in_doubt, error, progress, body, login FROM action
+    WHERE account = ?1 AND queue = ?2
     """
 
   let database: Database
+  /// Who reads and writes. A search by key finds only its own actions. With nil, each action keeps its login.
+  var login: Login?
   private let names: [SQLValue]
 
-  init(_ database: Database, accountID: String, queue: String) {
+  init(_ database: Database, accountID: String, queue: String, login: Login? = nil) {
+    self.login = login
     self.database = database
     names = [.text(accountID), .text(queue)]
   }
 
   /// How many actions wait in each of an account's queues, and how many have failed.
-  static func counts(of account: Account, in database: Database) throws -> [(queue: String, pending: Int, failed: Int)]
-  {
-    let sql = "SELECT queue, count(*) - count(error), count(error) FROM action WHERE account = ? GROUP BY queue"
-    return try database.rows(sql, [.text(account.id)]) { ($0.text(0) ?? "", $0.integer(1) ?? 0, $0.integer(2) ?? 0) }
+  static func counts(of account: Account, for login: Login = .scoped, in database: Database) throws -> [(
+    queue: String, pending: Int, failed: Int
+  )] {
+    let sql = """
+      SELECT queue, sum(waits), sum(NOT waits) FROM (
+        SELECT queue, error IS NULL AND coalesce(login, '') = ? AS waits FROM action WHERE account = ?
+      ) GROUP BY queue
+      """
+    return try database.rows(sql, [.text(login.name), .text(account.id)]) {
+      ($0.text(0) ?? "", $0.integer(1) ?? 0, $0.integer(2) ?? 0)
+    }
   }
 
   /// Removes the actions of all of an account's queues.
@@ -49,26 +60,28 @@ struct ActionTable {
   }
 
   func actions(withKey key: String) throws -> [QueuedAction] {
-    try select("AND key = ?3 ORDER BY +position", .text(key))
+    try select("AND key = ?3 ORDER BY +position", .text(key)).filter { !$0.isWithheld }
   }
 
   func actions(needing key: String) throws -> [QueuedAction] {
-    try select("AND needs = ?3 ORDER BY +position", .text(key))
+    try select("AND needs = ?3 ORDER BY +position", .text(key)).filter { !$0.isWithheld }
   }
 
-  func actionsInDoubt() throws -> [QueuedAction] { try select("AND is_in_doubt = 1 ORDER BY +position") }
+  func actionsInDoubt() throws -> [QueuedAction] {
+    try select("AND is_in_doubt = 1 ORDER BY +position").filter { !$0.isWithheld }
+  }
 
   /// The first action that has not failed, needs no other, and has no earlier one with its key.
   func next(skipping skipped: Set<UUID>) throws -> QueuedAction? {
     let condition = """
-      AND position > ?3 AND error IS NULL AND needs IS NULL AND NOT EXISTS (
+      AND position > ?3 AND error IS NULL AND needs IS NULL AND coalesce(login, '') = ?4 AND NOT EXISTS (
         SELECT 1 FROM action AS earlier INDEXED BY action_by_key
         WHERE earlier.key = action.key AND earlier.account = ?1 AND earlier.queue = ?2
-          AND earlier.position < action.position)
+          AND earlier.position < action.position AND coalesce(earlier.login, '') = ?4)
       ORDER BY position LIMIT 1
       """
     var position = 0
-    while let action = try select(condition, .integer(position)).first {
+    while let action = try select(condition, .integer(position), .text(login?.name ?? "")).first {
       guard skipped.contains(action.id) else { return action }
       position = action.position
     }
@@ -98,6 +111,9 @@ struct ActionTable {
       action.isInDoubt = row.flag(4)
       action.error = try (row.json(5) as StoredError?)?.breedError
       action.progress = try row.json(6) ?? action.progress
+      action.login = row.text(8)
+      action.isWithheld = login.map { $0.name != action.login ?? "" } == true
+      if action.isWithheld { action.error = .withheld }
       return action
     }
   }
@@ -105,10 +121,11 @@ struct ActionTable {
   private func write(_ action: QueuedAction, at position: Int?) throws {
     let progress = action.progress == QueuedAction.Progress() ? nil : action.progress
     try database.run(
-      "INSERT OR REPLACE INTO action VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      "INSERT OR REPLACE INTO action VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
       [.integer(position)] + names + [
         .text(action.id.uuidString), .text(action.key), .text(action.needs), .flag(action.isInDoubt),
-        .json(action.error.map(StoredError.init)), .json(progress), .utf8(action.body),
+        .json(action.isWithheld ? nil : action.error.map(StoredError.init)), .json(progress), .utf8(action.body),
+        .text(action.withheldFor ?? login?.name ?? action.login),
       ])
   }
 }

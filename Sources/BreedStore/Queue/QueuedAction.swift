@@ -13,6 +13,8 @@ package struct QueuedAction: Sendable, Identifiable, Equatable {
     package internal(set) var isReplaced: Bool = false
     /// Whether the actions with other keys are sent while this one waits.
     var letsOthersPass: Bool = false
+    /// Whether it comes from a backup, so that any of its writes may have arrived.
+    var isRestored: Bool = false
   }
 
   package let id: UUID
@@ -27,6 +29,10 @@ package struct QueuedAction: Sendable, Identifiable, Equatable {
   /// Set once it has failed in a way that waiting would not fix.
   package var error: BreedError?
   package var progress: Progress = Progress()
+  /// The name of the ``Login`` that made it; nil if an earlier release did.
+  var login: String?
+  /// Whether another login made it. It then counts as failed, and the app is not shown what it holds.
+  package internal(set) var isWithheld: Bool = false
   /// Its row, which is also its place in the order.
   package internal(set) var position: Int = 0
 
@@ -35,6 +41,9 @@ package struct QueuedAction: Sendable, Identifiable, Equatable {
     self.key = key
     self.body = body
   }
+
+  /// The login whose own it is, if it is withheld from this one.
+  var withheldFor: String? { isWithheld ? login ?? "" : nil }
 
   /// Forgets the failure and the earlier attempts.
   mutating func startAgain() {
@@ -50,6 +59,7 @@ extension QueuedAction.Progress {
     firstServerError = try values.decodeIfPresent(Date.self, forKey: .firstServerError)
     isReplaced = try values.decodeIfPresent(Bool.self, forKey: .isReplaced) ?? false
     letsOthersPass = try values.decodeIfPresent(Bool.self, forKey: .letsOthersPass) ?? false
+    isRestored = try values.decodeIfPresent(Bool.self, forKey: .isRestored) ?? false
   }
 }
 

@@ -305,7 +305,7 @@ package final class PendingChanges {
   package func apply(old: [QueuedAction], new: [QueuedAction]) -> Set<RowID> {
     var touched: Set<RowID> = []
     for (action, isNew) in old.map({ ($0, false) }) + new.map({ ($0, true) }) {
-      guard let row = action.key.flatMap(RowID.init(name:)) else { continue }
+      guard !action.isWithheld, let row = action.key.flatMap(RowID.init(name:)) else { continue }
       let others = (actions[row] ?? []).filter { $0.id != action.id }
       let all = isNew ? (others + [action]).sorted { $0.position < $1.position } : others
       (actions[row], decoded[row]) = (all.isEmpty ? nil : all, nil)

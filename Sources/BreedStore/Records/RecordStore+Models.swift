@@ -54,7 +54,9 @@ extension RecordStore {
     let snapshot = try readNow { transaction in
       let isSignedOut = try !isSignedIn(transaction.editor)
       let lists = try cursors.map {
-        isSignedOut ? ListUpdate(address: $0.address, isSignedOut: true) : try transaction.update(of: $0)
+        isSignedOut
+          ? ListUpdate(address: $0.address, isSignedOut: true)
+          : try transaction.update(of: $0, lastHolder: holder.value)
       }
       return Snapshot(
         queue: try sender.update(since: revision, in: transaction.editor), lists: lists, isSignedOut: isSignedOut)
@@ -111,20 +113,27 @@ extension RecordStore {
 
   package func retry(_ unsent: UnsentChange) throws {
     try change { transaction in
-      guard try transaction.editor.current(unsent.action)?.error != nil else { return }
+      guard let action = try transaction.editor.current(unsent.action), action.error != nil else { return }
+      guard !action.isWithheld else { return try transaction.editor.takeOver(action) }
       try unsent.action.key.flatMap(RowID.init(name:)).map(transaction.retry)
     }
   }
 
   /// Gives up a change that has failed or cannot have arrived, and the later ones of its record.
   package func discard(_ unsent: UnsentChange) throws {
-    try write(requiresSignIn: false) { try $0.editor.current(unsent.action).map($0.discard) }
+    try write(requiresSignIn: false) { transaction in
+      guard let action = try transaction.editor.current(unsent.action) else { return }
+      try transaction.editor.acting(as: action.login ?? "") { try transaction.discard(action) }
+    }
   }
 
   private func change<Value>(_ body: (RecordTransaction) throws -> Value) throws -> Value {
     try queue.owner.requireStore()
     try prepare()
-    return try write(body)
+    return try write { transaction in
+      try transaction.takeRecords()
+      return try body(transaction)
+    }
   }
 
   /// A value that does not come back from its own JSON would have no row.
@@ -142,11 +151,15 @@ extension RecordStore {
 }
 
 extension RecordTransaction {
-  fileprivate func update(of cursor: ListUpdate.Cursor) throws -> ListUpdate {
+  fileprivate func update(of cursor: ListUpdate.Cursor, lastHolder: String?) throws -> ListUpdate {
     let hasRows = !cursor.address.rowIDs.isEmpty
     let address = hasRows ? try cursor.address.replacingRowIDs(by: serverID) : cursor.address
     var update = ListUpdate(address: address, revision: editor.header.revision, list: try tables.list(at: address))
     if hasRows, try !address.rowIDs.allSatisfy(isUnsent) { update.error = .unknownReference }
+    guard try holdsRecords else {
+      let isDisplaced = lastHolder == editor.table.login?.name
+      return ListUpdate(address: address, revision: update.revision, error: isDisplaced ? .recordsOfAnotherLogin : nil)
+    }
     let kind = try tables.kind(at: address.kind)
     update.lastWrite = kind?.lastWrite ?? 0
     if let segment = address.segment {

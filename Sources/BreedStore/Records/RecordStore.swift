@@ -33,6 +33,8 @@ package final class RecordStore: Sendable {
   private let cacheID: String
   /// Nil if the cache is in memory, or has the records itself.
   private let marker: CacheMarker?
+  /// The login with which this repository has last stored a page.
+  let holder = Locked<String?>(nil)
 
   init(of owner: AccountData, cacheID: String, cacheFolder: URL?, clock: WallClock) {
     self.owner = owner
@@ -57,7 +59,20 @@ package final class RecordStore: Sendable {
   {
     try await offload { [self] _ in
       marker?.place()
-      return try write(body)
+      return try write { transaction in
+        guard try transaction.holdsRecords else { throw CancellationError() }
+        try transaction.takeRecords()
+        holder.withLock { $0 = transaction.editor.table.login?.name }
+        return try body(transaction)
+      }
+    }
+  }
+
+  /// Removes the records that another login has read. Call it before a request whose reply will be stored.
+  func takeRecords() async throws {
+    guard owner.account.scope.isEmpty else { return }
+    try await offload { [self] _ in
+      if try readNow({ try $0.needsToTakeRecords }) == true { try write { try $0.takeRecords() } }
     }
   }
 
@@ -78,7 +93,8 @@ package final class RecordStore: Sendable {
   // MARK: Lists
 
   func list(at address: RecordAddress) async throws -> ListSummary {
-    try await read { transaction in
+    try await takeRecords()
+    return try await read { transaction in
       let tables = transaction.tables
       var summary = ListSummary(revision: transaction.editor.header.revision, list: try tables.list(at: address))
       if address.isOnDemand, let list = summary.list { summary.count = try tables.count(ofList: list.id) }

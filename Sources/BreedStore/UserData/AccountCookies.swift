@@ -35,13 +35,13 @@ struct AccountCookies: CookieJar {
   private var store: UserStore? { location == nil ? nil : data.store }
 
   /// Removes the cookies that were used in any of these places, of one account or else of all.
-  static func remove(usedIn places: Set<String>, of account: Account? = nil) {
+  static func remove(usedIn places: Set<String>, of account: Account? = nil, fromDisk: Bool = true) {
     let removed = entries.withLock { entries in
       let removed = entries.filter { $0.account == account ?? $0.account && !$1.places.isDisjoint(with: places) }
       for key in removed.keys { entries[key] = nil }
       return removed
     }
-    for (key, entry) in removed {
+    for (key, entry) in removed where fromDisk {
       try? AccountData(of: key.account, at: entry.location).store?.write { try $0.execute("DELETE FROM cookie") }
     }
   }

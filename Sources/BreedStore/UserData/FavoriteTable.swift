@@ -6,11 +6,13 @@ struct FavoriteTable {
     self.database = database
   }
 
-  func load() throws -> FavoriteList {
-    let favorites = try database.rows("SELECT breed, feed, former_ids FROM favorite ORDER BY position") { row in
+  /// `schema` may name an attached database.
+  func load(from schema: String = "main") throws -> FavoriteList {
+    let sql = "SELECT breed, feed, former_ids FROM \(schema).favorite ORDER BY position"
+    let favorites = try database.rows(sql) { row in
       try (row.json(0) as Breed?).map { Favorite(breed: $0, feed: row.text(1) ?? "", formerIDs: try row.list(2)) }
     }
-    let names = try database.rows("SELECT feed, ids FROM feed_names") { ($0.text(0) ?? "", try $0.list(1)) }
+    let names = try database.rows("SELECT feed, ids FROM \(schema).feed_names") { ($0.text(0) ?? "", try $0.list(1)) }
     return FavoriteList(favorites: favorites.compactMap { $0 }, feedNames: Dictionary(names) { $1 })
   }
 

@@ -66,9 +66,10 @@ extension UserSchema {
       is_in_doubt INTEGER NOT NULL, -- a create that may have arrived
       error TEXT,                  -- JSON, once it has failed
       progress TEXT,               -- JSON: what its attempts have done
-      body TEXT NOT NULL           -- JSON
+      body TEXT NOT NULL,          -- JSON
+      login TEXT                   -- who made it; NULL if an earlier release did
     );
-    INSERT INTO action SELECT position, account, queue, id, key, NULL, 0, error, progress, body FROM old_action
+    INSERT INTO action SELECT position, account, queue, id, key, NULL, 0, error, progress, body, NULL FROM old_action
       WHERE NOT is_done;
     CREATE TABLE old_result (      -- changes that release 2.0 had sent, and that its cached lists may lack
       position INTEGER PRIMARY KEY,

@@ -13,11 +13,15 @@ package protocol UserStoreObserver: AnyObject, Sendable {
 package final class UserStore: @unchecked Sendable {
   /// The wait for another process is bounded, because the caller may be on the main actor.
   private static let lockTimeout: Duration = .seconds(5)
+  /// Held by whoever needs the locks of two stores, so that no two threads wait for each other.
+  private static let pairLock = NSLock()
   private static let open = Locked(WeakList<UserStore>())
 
   package let favoriteObservers = WeakList<any UserStoreObserver>()
   package let queueObservers = WeakList<any UserStoreObserver>()
   let log = QueueLog()
+  /// How many requests of this process may be signing another person in to the account.
+  let signInsInFlight = Locked(0)
   /// Nil in memory.
   private let file: UserStoreFile?
   private let lock = NSLock()
@@ -29,12 +33,12 @@ package final class UserStore: @unchecked Sendable {
 
   /// Returns the process's one store for that file, which need not exist yet. `legacy` says what the file holds if it
   /// is still JSON.
-  package static func at(_ url: URL, legacy: LegacyFile?) throws(BreedError) -> UserStore {
+  package static func at(_ url: URL, legacy: LegacyFile?, isAccountFile: Bool = false) throws(BreedError) -> UserStore {
     guard url.isFileURL else {
       throw BreedError(
         code: .storage, reason: .unreadableFile, message: "A person's data needs a file, not a web link.")
     }
-    let file = UserStoreFile(url, legacy: legacy)
+    let file = UserStoreFile(url, legacy: legacy, isAccountFile: isAccountFile)
     return open.withLock { open in
       if let store = open.all.first(where: { $0.file?.path == file.path }) { return store }
       let store = UserStore(file: file)
@@ -57,8 +61,8 @@ package final class UserStore: @unchecked Sendable {
   }
 
   /// Runs `body` in a read transaction. Returns nil, and creates nothing, if nothing has been stored yet.
-  func read<Value>(_ body: (Database) throws -> Value?) throws -> Value? {
-    try perform {
+  func read<Value>(waits: Bool = true, _ body: (Database) throws -> Value?) throws -> Value? {
+    try perform(waits: waits) {
       guard let database = try connect(creates: false) else { return nil }
       return try database.transaction(writes: false) { try body(database) }
     }
@@ -74,8 +78,32 @@ package final class UserStore: @unchecked Sendable {
     }
   }
 
-  private func perform<Value>(_ operation: () throws -> Value) throws -> Value {
-    let deadline = ContinuousClock.now + Self.lockTimeout
+  /// Runs `body` in one transaction on this file and another, which SQLite commits in both or in neither. It does nothing
+  /// if the other has no file.
+  func write(attaching other: UserStore, as schema: String, _ body: (Database) throws -> Void) throws {
+    try Self.pairLock.withLock {
+      try other.perform {
+        guard try other.connect(creates: false) != nil, let path = other.file?.path else { return }
+        try perform {
+          guard let database = try connect(creates: true) else { throw SQLiteError.damaged("it was deleted") }
+          try database.run("ATTACH ? AS \(schema)", [.text(path)])
+          defer { try? database.execute("DETACH \(schema)") }
+          try database.execute("PRAGMA \(schema).synchronous = EXTRA")
+          try database.transaction(writes: true) { try body(database) }
+        }
+      }
+    }
+  }
+
+  /// Makes every model read its data again, after a change that no queue has made.
+  func announceChange() {
+    log.removeAll()
+    queueObservers.notify()
+    favoriteObservers.notify()
+  }
+
+  private func perform<Value>(waits: Bool = true, _ operation: () throws -> Value) throws -> Value {
+    let deadline = ContinuousClock.now + (waits ? Self.lockTimeout : .zero)
     while true {
       do {
         return try lock.withLock(operation)

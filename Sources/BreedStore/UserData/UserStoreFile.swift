@@ -14,8 +14,10 @@ struct UserStoreFile {
 
   let path: String
   private let legacy: LegacyFile?
+  private let isAccountFile: Bool
 
-  init(_ url: URL, legacy: LegacyFile?) {
+  init(_ url: URL, legacy: LegacyFile?, isAccountFile: Bool) {
+    self.isAccountFile = isAccountFile
     path = CacheDirectory(url).resolvedPath
     self.legacy = legacy
   }
@@ -23,6 +25,8 @@ struct UserStoreFile {
   var exists: Bool { access(path, F_OK) == 0 }
 
   private var url: URL { URL(fileURLWithPath: path, isDirectory: false) }
+  /// Only an account's own file has one. A file that the app has chosen is the app's to move or copy.
+  private var marker: BackupMarker? { isAccountFile ? BackupMarker(besideFileAt: url) : nil }
   private var folder: CacheDirectory { CacheDirectory(url.deletingLastPathComponent()) }
   /// It has one name, and is written only under the folder's lock, so kills cannot make such files pile up.
   private var draftPath: String { "\(folder.path)/.\(url.lastPathComponent).tmp" }
@@ -40,14 +44,16 @@ struct UserStoreFile {
     // which keeps the file whole through a loss of power, but may lose the last commits.
     try database.execute("PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON")
     try UserSchema.prepare(database)
+    try marker?.check(database)
     return database
   }
 
-  /// For a file of an earlier release that cannot be written.
+  /// For a file that cannot be written, and that is of an earlier release or was restored.
   func convertInMemory() throws -> Database {
     guard try readStart() == Self.header else { return try build(at: nil, from: Data(contentsOf: url)) }
     let copy = try Database(path: path, creates: false).copyInMemory()
     try UserSchema.prepare(copy)
+    try marker?.recoverIfRestored(copy)
     return copy
   }
 
@@ -74,10 +80,7 @@ struct UserStoreFile {
       // The journal of a deleted database would be applied to the new one.
       unlink(path + "-journal")
       guard rename(draftPath, path) == 0 else { throw CacheDirectory.Failure("put the new file in its place") }
-      // Makes the rename survive a loss of power. Some file systems cannot do this for a folder.
-      let descriptor = Foundation.open(folder.path, O_RDONLY | O_CLOEXEC)
-      fsync(descriptor)
-      close(descriptor)
+      folder.synchronize()
     }
   }
 

@@ -55,7 +55,11 @@ struct RecordSender: Sendable {
     -> Finish
   {
     { [store] editor, action in
-      try step(RecordTransaction(editor, now: store.clock.now), QueuedChange(action), store.isSignedIn(editor))
+      let transaction = RecordTransaction(editor, now: store.clock.now)
+      let storesValues = try store.isSignedIn(editor) && transaction.holdsRecords
+      guard let maker = action.withheldFor else { return try step(transaction, QueuedChange(action), storesValues) }
+      // A sign-in during the attempt has left the change, and those that build on it, with the login before it.
+      try editor.acting(as: maker) { try step(transaction, QueuedChange(editor.current(action) ?? action), false) }
     }
   }
 
@@ -209,6 +213,7 @@ extension BreedRepository {
     return QueueSender(records.queue, clock: clock, cache: cacheStore) { [self] action, attempt in
       let change = try QueuedChange(action).change
       guard change.kind == .delete || change.references.isEmpty else { throw BreedError.unknownReference }
+      try await records.takeRecords()
       let endpoint = RecordEndpoint(address: change.decidingList, repository: self)
       return try await RecordSender(change: change, attempt: attempt, endpoint: endpoint, memory: memory).send()
     } tidy: { [clock] editor, action in

@@ -112,7 +112,7 @@ struct RecordTransaction {
   private func removeLists(openedBefore date: Date) throws {
     try tables.removeLists(openedBefore: date)
     // A create that may have arrived tells its record from the old ones by their rows, so those ids stay.
-    let kinds = try createsInDoubt().compactMap { try tables.kind(at: $0.change.list.kind)?.id }
+    let kinds = try editor.acting(as: nil, createsInDoubt).compactMap { try tables.kind(at: $0.change.list.kind)?.id }
     try tables.removeUnusedRecords(keeping: Set(kinds))
     try tables.database.execute("PRAGMA incremental_vacuum")
   }

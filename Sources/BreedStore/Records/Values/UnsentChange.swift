@@ -15,7 +15,7 @@ public struct UnsentChange: Identifiable, Sendable, Equatable {
   public let kind: Kind
   /// The path of its record, or for a create, of its list.
   public let path: String
-  /// The fields that it sets, as a JSON object; `nil` for a delete.
+  /// The fields that it sets, as a JSON object; `nil` for a delete, and for a change that may be another person's.
   public let json: String?
   /// Why it has failed. It then waits for a `retry` or a `discard`.
   public let error: BreedError?
@@ -34,6 +34,8 @@ public struct UnsentChange: Identifiable, Sendable, Equatable {
         ? change.list.postLink : change.list.link(ofRecord: change.list.segment ?? change.serverID ?? change.row.name)
     }
     path = link.flatMap { URL(string: $0)?.path(percentEncoded: true) } ?? ""
-    json = change.flatMap { $0.kind == .delete ? nil : String(decoding: $0.sentFields.data, as: UTF8.self) }
+    json = change.flatMap {
+      $0.kind == .delete || action.isWithheld ? nil : String(decoding: $0.sentFields.data, as: UTF8.self)
+    }
   }
 }

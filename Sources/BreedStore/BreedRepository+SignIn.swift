@@ -1,0 +1,75 @@
+import WebGroundwork
+
+/// What a repository does when the person changes without its being told: at a sign-in with no scope, and at another
+/// process's sign-out.
+extension BreedRepository {
+  /// Runs `send`. With no scope, a request with a password whose reply sets a cookie is a sign-in, perhaps of another person.
+  nonisolated func noticingSignIn(in request: Request, _ send: () async throws -> Reply) async throws -> Reply {
+    guard backend.account.scope.isEmpty, request.url.origin == backend.account.origin,
+      request.original?.hasPassword == true
+    else { return try await send() }
+    // The cookie is stored before the sign-in is, and no waiting change may leave with it in between.
+    let store = accountData.recordStore
+    store.signInsInFlight.withLock { $0 += 1 }
+    let result: Result<Reply, any Error>
+    do { result = .success(try await send()) } catch { result = .failure(error) }
+    if request.trace.value.hasSetCookie {
+      // In a task of its own, because a screen for signing in closes when it has succeeded.
+      try await Task {
+        let noted = await Task { try await offload { [accountData] _ in try accountData.recordSignIn() } }.result
+        try await cacheStore.removeReplies(of: backend.account)
+        try noted.get()
+      }.value
+    }
+    // After a failure to store the sign-in, the changes go on waiting.
+    store.signInsInFlight.withLock { $0 -= 1 }
+    return try result.get()
+  }
+
+  /// Makes the repository close when it learns from the account's store that another process has signed out.
+  nonisolated func watchForSignOut() {
+    pipeline.beforeUse { [accountData] in accountData.lookForSignOut() }
+    accountData.onSignOut { [weak self] in
+      guard let self else { return }
+      close(because: .signedOut, state: .idle)
+      relay.announce(.cleared(reloads: false))
+      Task { await self.removeWhatSignOutHasLeft() }
+    }
+  }
+
+  /// The other process cannot reach this one's cookies, nor a cache that they do not share.
+  private nonisolated func removeWhatSignOutHasLeft() async {
+    // A repository that was created since has signed in again, and uses both.
+    guard !repositoriesOfAccount.contains(where: { (try? $0.pipeline.requireOpen()) != nil }) else { return }
+    AccountCookies.remove(usedIn: places, of: backend.account, fromDisk: false)
+    try? await cacheStore.removeAccount(backend.account, feedAt: publisher.source)
+  }
+}
+
+extension URLRequest {
+  /// Whether its body is JSON or a form with a field that is named like a password.
+  var hasPassword: Bool {
+    guard let body = httpBody else { return false }
+    let type = value(forHTTPHeaderField: "Content-Type")?.lowercased() ?? ""
+    let text = String(decoding: body, as: UTF8.self)
+    let names: [String]
+    if type.hasPrefix("multipart/") {
+      names = text.components(separatedBy: "; name=\"").dropFirst().map { String($0.prefix { $0 != "\"" }) }
+    } else if (try? JSONScanner(of: body)) != nil, let json = try? JSON(parsing: body) {
+      names = json.allKeys
+    } else {
+      names = text.split(separator: "&").compactMap { String($0).keyAndValue.key.removingPercentEncoding }
+    }
+    return names.contains { name in
+      let letters = name.lowercased().filter(\.isLetter)
+      return ["passw", "passphrase", "passcode"].contains(where: letters.contains) || letters.hasSuffix("pwd")
+        || ["pass", "userpass", "pw"].contains(letters)
+    }
+  }
+}
+
+extension JSON {
+  fileprivate var allKeys: [String] {
+    object?.flatMap { [$0.key] + $0.value.allKeys } ?? list?.flatMap(\.allKeys) ?? []
+  }
+}

@@ -1,0 +1,47 @@
+/// The SQL for what a ``UserStore`` notes of its account and its file. Use it inside a transaction.
+struct SettingTable {
+  struct Name {
+    /// How many sign-ins with a password an account with no scope has had.
+    static let signIns: Name = Name(text: "sign_ins")
+    /// Whether the last of those has not been followed by a sign-out.
+    static let isSignedIn: Name = Name(text: "is_signed_in")
+    /// The login whose records are stored.
+    static let recordsLogin: Name = Name(text: "records_login")
+    /// Whether the file has had a ``BackupMarker`` beside it.
+    static let hasMarker: Name = Name(text: "has_marker")
+    /// Whether an account at a backend has been given a copy of the favourites.
+    static let gaveFavorites: Name = Name(text: "gave_favorites")
+
+    let text: String
+
+    /// That one account has taken over the data of another.
+    static func takeover(of former: Account, by account: Account) -> Name {
+      Name(text: "\(account.id) took \(former.id)")
+    }
+  }
+
+  private let database: Database
+  private let table: String
+
+  init(_ database: Database, schema: String = "main") {
+    self.database = database
+    table = schema + ".setting"
+  }
+
+  func integer(_ name: Name) throws -> Int? { try value(name) { $0.integer(0) } }
+
+  func text(_ name: Name) throws -> String? { try value(name) { $0.text(0) } }
+
+  func set(_ name: Name, to value: SQLValue) throws {
+    try database.run("INSERT OR REPLACE INTO \(table) VALUES (?, ?)", [.text(name.text), value])
+  }
+
+  /// Lets an account take over again what it has taken before, as when a backend moves back and forth.
+  func forgetTakeovers(by account: Account) throws {
+    try database.run("DELETE FROM \(table) WHERE instr(name, ?) = 1", [.text("\(account.id) took ")])
+  }
+
+  private func value<Value>(_ name: Name, read: (Row) -> Value?) throws -> Value? {
+    try database.rows("SELECT value FROM \(table) WHERE name = ?", [.text(name.text)], read: read).first ?? nil
+  }
+}
