@@ -33,6 +33,8 @@ import TestSupport
       let isTrue = hasCause(change, by: oracle)
       if error.reason == .unconfirmed { unconfirmedCount += 1 } else if !isTrue { falseCount += 1 }
       if error.reason == .unconfirmed || !isTrue, lostReplies.contains(change.row) { afterLostReplyCount += 1 }
+      // No habit of a server excuses this one.
+      oracle.require(isTrue || error.reason != .invalidRequest, "A note has failed, and its cat is still there.")
       let verdict = error.reason == .unconfirmed ? "UNCONFIRMED" : isTrue ? "error" : "FALSE ERROR"
       oracle.note("\(verdict): \(change.kind) of subject \(oracle.subjects[change.row] ?? 0): \(error.message)")
     }

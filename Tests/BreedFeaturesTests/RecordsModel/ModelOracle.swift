@@ -117,8 +117,7 @@ typealias ModelRow = RecordRow<ModelItem>
     intents.removeAll { ($0.row == row.id || $0.subject == subject) && $0.key == key }
     intents.append(Intent(row: row.id, subject: subject, key: key, value: value))
     guard let old = seen.value[key] else {
-      // A row that is unsent, or whose create was only acknowledged, has no JSON from the server either.
-      if server.habits.contains(.normalises) || created[row.id] != nil { baseless.insert(value) }
+      if (try? JSON(parsing: seen.json).object)?[key] == nil { baseless.insert(value) }
       return
     }
     overruled.insert("\(kind)/\(row.serverID ?? "") \(old)")
