@@ -22,6 +22,17 @@ final class BareStore {
     try verify(sqlite3_exec(database, sql, nil, nil, nil) == SQLITE_OK, "SQLite runs \(sql)")
   }
 
+  /// Adds a row to the table of ``queue(count:in:)``.
+  func insert(_ bytes: Data) throws {
+    var insert: OpaquePointer?
+    sqlite3_prepare_v2(database, "INSERT INTO action (body) VALUES (?)", -1, &insert, nil)
+    defer { sqlite3_finalize(insert) }
+    try bytes.withUnsafeBytes { bytes in
+      sqlite3_bind_blob(insert, 1, bytes.baseAddress, Int32(bytes.count), nil)
+      try verify(sqlite3_step(insert) == SQLITE_DONE, "the bytes are inserted")
+    }
+  }
+
   func importFeed(_ data: Data) throws -> [BareRecord] {
     let records = try JSONDecoder().decode([BareRecord].self, from: data)
     let columns = (0..<BareRecord.textCount + BareRecord.integerCount).map { "c\($0)" }

@@ -39,15 +39,29 @@ enum Main {
       try await screens.measureFrames()
     }
     if wants("models") { try await ModelCases.measureFavorites() }
-    let queues = QueueCases(scratch: scratch)
     if wants("outbox") {
-      try await queues.measureAdd()
-      try await queues.measureSending()
+      try await OutboxCases(scratch: scratch).measureAdd()
+      try await OutboxCases(scratch: scratch).measureSending()
     }
-    if wants("records") {
-      try await queues.measureCreate()
-      try await queues.measureRequestsOfCreates()
-      try await queues.measureFirstRows()
+    let (records, sending) = (RecordCases(scratch: scratch), RecordSendingCases(scratch: scratch))
+    if wants("lists") {
+      try await records.measureFirstRows()
+      try await records.measureFirstPage()
+      try await records.measureRefresh()
+      try await records.measureLookups()
+    }
+    if wants("changes") {
+      try await records.measureUpdate()
+      try await records.measureUpdateDuringPage()
+      try await records.measureCreate()
+    }
+    if wants("sending") {
+      try await sending.measureCreates()
+      try await sending.measureRequestsOfCreates()
+    }
+    if wants("files") {
+      try await sending.measureFile()
+      try await sending.measureMemoryOfUpload()
     }
     if wants("pages") { try await ModelCases.measurePages() }
     // Off the main actor, whose extra hop would be part of every figure.
