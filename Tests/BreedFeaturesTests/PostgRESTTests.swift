@@ -144,10 +144,13 @@ private struct Table {
     #expect(writes == ["DELETE id=eq.1"] && library.changes.isEmpty)
   }
 
-  @Test @available(iOS 17, macOS 14, *) func oneRecordIsNamedByItsFilterAndSharesTheStore() async throws {
+  @Test(arguments: [("notes/3", [:]), ("notes?id=eq.3", [:]), ("notes", ["id": "eq.3"])])
+  @available(iOS 17, macOS 14, *) func oneRecordIsNamedByItsFilterAndSharesTheStore(
+    path: String, query: [String: String]
+  ) async throws {
     let library = launch()
     let notes = await notes(in: library)
-    let note = library.record(of: Note.self, at: "notes/3")
+    let note = library.record(of: Note.self, at: .init(verbatim: path), query: query)
     #expect(note.row?.value.text == "Note 3")
     await note.refresh()
     try note.update { $0.text = "Changed" }

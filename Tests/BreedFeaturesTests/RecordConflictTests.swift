@@ -156,4 +156,32 @@ import Testing
     #expect(app.writes == ["PATCH /memos/1 {'care':{'chip':2,'food':null,'vet':'Wu'},'doses':{'a':null,'b':2}}"])
     #expect(cats.rows.map(\.value) == [Cat(care: .init(vet: "Wu"), doses: ["b": 2])] && library.changes.isEmpty)
   }
+
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func aFormThatIsSavedTwiceDoesNotConflictWithItself(isSentBetween: Bool) async throws
+  {
+    let app = try MemoApp(["a"])
+    let (library, memos) = await app.open()
+    let row = try memos.rows.at(0)
+    try memos.update(row, to: Memo(text: "b", tag: "x"))
+    if isSentBetween { await library.flush() }
+    try memos.update(row, to: Memo(text: "c"))
+    await app.settle(library)
+    #expect(app.memos == [Memo(text: "c")] && library.changes.isEmpty)
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func aNestedFieldThatTheListLeavesOutHasNoConflict() async throws {
+    struct Cat: Codable { var care: [String: String] }
+    let app = try MemoApp()
+    app.server.insert(Cat(care: ["food": "fish", "water": "tap"]))
+    app.setNetwork { request, _ in request.url.path == "/memos" ? .quoted("[{'id': 1, 'care': {'food': 'fish'}}]") : nil
+    }
+    let library = app.launch()
+    let cats = library.records(of: Cat.self, at: "memos")
+    await cats.refresh()
+    try cats.update(cats.rows.at(0).id) { $0.care["water"] = "rain" }
+    await app.settle(library)
+    #expect(try app.server.records(as: Cat.self).map(\.care) == [["food": "fish", "water": "rain"]])
+  }
 }

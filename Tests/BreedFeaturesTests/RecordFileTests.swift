@@ -54,9 +54,10 @@ import Testing
     #expect(Set(app.stubs.requests.compactMap { $0.header("Idempotency-Key") }).count == 2)
   }
 
-  @Test
-  @available(iOS 17, macOS 14, *) func aLostReplyToAnUploadMakesOneRecordWithItsFile() async throws {
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func aLostReplyToAnUploadMakesOneRecordWithItsFile(needsFile: Bool) async throws {
     let app = try MemoApp(["a"])
+    app.server.validate { needsFile && $0["photo"] == nil ? ["photo": ["Required."]] : [:] }
     let ((library, memos), isLost) = (await app.open(), Locked(false))
     app.setNetwork { request, serve in
       let reply = serve()

@@ -315,7 +315,9 @@ import Testing
     #expect(memos.texts == ["A", "c"] && library.changes.isEmpty)
   }
 
-  @Test(arguments: [("update", false), ("update", true), ("create", false), ("create", true), ("delete", false)])
+  @Test(arguments: [
+    ("update", false), ("update", true), ("create", false), ("create", true), ("delete", false), ("delete", true),
+  ])
   @available(iOS 17, macOS 14, *) func aReplicaThatLagsUndoesNoWriteForAMinuteOrUntilItWasShown(
     write: String, isShown: Bool
   ) async throws {
@@ -364,7 +366,7 @@ import Testing
     app.answerNextWrite(with: .quoted("{'id': 1, 'text': 'new'}", status: 201))
     await app.settle(library)
     await memos.refresh()
-    #expect(app.memos == [Memo(text: "new")] && memos.row(new)?.serverID == "1")
+    #expect(app.memos == [Memo(text: "new")] && memos.row(serverID: "1")?.id == new)
     #expect(memos.row(old)?.error?.reason == .notFound)
   }
 
@@ -459,7 +461,8 @@ import Testing
 
   @Test(
     arguments: [
-      ("same read", []), ("new read", ["rows"]), ("no edit", []), ("edit", ["rows", "changes", "status"]),
+      ("same read", []), ("idle flush", []), ("new read", ["rows"]), ("no edit", []),
+      ("edit", ["rows", "changes", "status"]),
       ("other list", ["changes", "status"]), ("other window", ["rows", "changes", "status"]),
       ("sent", ["rows", "changes", "status"]), ("refused", ["rows", "changes", "status"]),
     ] as [(String, Set<String>)])

@@ -171,13 +171,13 @@ import Testing
     #expect(app.writes == ["DELETE /memos/2", "PATCH /memos/1 {'text':'A'}", "POST /memos {'text':1}"])
   }
 
-  @Test
-  @available(iOS 17, macOS 14, *) func theLaterChangesFollowAnIDThatAnUpdateHasChanged() async throws {
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func theLaterChangesFollowAnIDThatAnUpdateHasChanged(listLags: Bool) async throws {
     let (app, text) = (try MemoApp(), Locked("a"))
     app.setNetwork { request, _ in
       if request.method == "PATCH" { text.withLock { $0 = "b" } }
       let record = "{'text': '\(text.value)'}"
-      return .quoted(request.url.path == "/memos" ? "[\(record)]" : record)
+      return .quoted(request.url.path == "/memos" ? "[\(listLags ? "{'text': 'a'}" : record)]" : record)
     }
     let library = app.launch()
     let memos = library.records(of: Memo.self, at: "memos", idKey: "text")
@@ -190,5 +190,58 @@ import Testing
     try memos.delete(id)
     await library.flush()
     #expect(app.writes.last == "DELETE /memos/b")
+  }
+
+  @Test(arguments: [422, 500])
+  @available(iOS 17, macOS 14, *) func aCorrectionIsSentAfterAnUpdateThatMayHaveArrivedHasFailed(status: Int)
+    async throws
+  {
+    let app = try MemoApp(["a"])
+    let (library, memos) = await app.open()
+    try memos.rename("a", to: "bad")
+    app.answerNextWrite(with: .lostReply)
+    await library.flush()
+    app.setNetwork { request, _ in request.text.contains("bad") ? .status(status) : nil }
+    for _ in 0..<12 where memos.reasons == [nil] {
+      app.wait(420)
+      await library.flush()
+    }
+    #expect(memos.rows.first?.error?.httpStatus == status)
+    try memos.rename("bad", to: "good")
+    await app.settle(library)
+    #expect(app.texts == ["good"] && library.changes.isEmpty)
+  }
+
+  @Test(arguments: [401, 429])
+  @available(iOS 17, macOS 14, *) func aListThatCannotBeReadHoldsNoCreate(status: Int) async throws {
+    let app = try MemoApp()
+    app.setNetwork { request, _ in request.method == "GET" ? .status(status) : nil }
+    let library = app.launch()
+    try library.memos().create(Memo(text: "a"))
+    await app.settle(library)
+    #expect(app.texts == ["a"] && library.changes.isEmpty)
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func noMergeMakesABodyThatIsTooLarge() async throws {
+    let (app, long) = (try MemoApp(), String(repeating: "a", count: 700_000))
+    let (library, memos) = await app.open()
+    try memos.update(memos.create(Memo(text: long))) { $0.tag = long }
+    #expect(library.changes.count == 2)
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func aDeleteIsNotDoneBecauseItsRecordHasLeftAFilteredList() async throws {
+    let app = try MemoApp()
+    for text in ["a", "b"] { app.server.insert(Memo(text: text, tag: "open")) }
+    let library = app.launch()
+    let open = await library.readMemos(["tag": "open"])
+    app.server.update(id: 1, ["tag": "done"])
+    app.setNetwork { request, _ in request.url.path == "/memos/1" ? .status(502) : nil }
+    try open.delete(open.id("a"))
+    await app.settle(library)
+    app.setNetwork()
+    await app.settle(library)
+    #expect(app.texts == ["a", "b"] && library.changes.map(\.error?.reason) == [.unconfirmed])
   }
 }

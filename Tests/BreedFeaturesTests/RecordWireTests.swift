@@ -17,7 +17,7 @@ import Testing
       ("put", "PUT /memos/1 {'due_on':'Monday','id':1,'is_done':true,'owner':'Ada'}"),
       ("putChangedFields", "PUT /memos/1 {'is_done':true}"),
       ("allFields", "PATCH /memos/1 {'due_on':'Monday','is_done':true}"),
-      ("overwrite", "PATCH /memos/1 {'is_done':true}"),
+      ("overwrite", "PATCH /memos/1 {'is_done':true}"), ("camelCase", "PATCH /memos/1 {'isDone':true}"),
     ], [false, true])
   @available(iOS 17, macOS 14, *) func aChangeIsSentByTheConventionsThatItWasMadeWith(
     row: (name: String, write: String), isOwn: Bool
@@ -26,6 +26,7 @@ import Testing
     conventions.wrapper = row.name == "wrapper" ? "data" : nil
     conventions.updates = .init(rawValue: row.name) ?? .changedFields
     conventions.conflicts = .init(rawValue: row.name) ?? .ask
+    conventions.keys = .init(rawValue: row.name)
     let app = try MemoApp()
     let json = #"{"due_on": "Monday", "is_done": false, "owner": "Ada", "photo": "https://a.invalid/a.png"}"#
     app.server.insert(try JSON(parsing: Data(json.utf8)))
@@ -116,5 +117,60 @@ import Testing
     let isConflict = raced == "text" && !deletes
     #expect(app.texts == (deletes ? [] : [isConflict ? "theirs" : "b"]))
     #expect(library.changes.map(\.error?.reason) == (isConflict ? [.conflict] : []))
+  }
+
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func aPutIsNeverLaidOverAListsExcerpt(isDeclared: Bool) async throws {
+    var conventions = BreedRepository.Conventions()
+    if isDeclared { conventions.updates = .put }
+    let (app, isDown) = (try MemoApp(["A long text"]), Locked(true))
+    app.setNetwork { request, _ in
+      if request.url.path == "/memos" { return .quoted("[{'id': 1, 'text': 'A l'}]") }
+      return request.method == "PATCH" ? .status(405) : request.method == "GET" && isDown.value ? .status(500) : nil
+    }
+    let (library, memos) = await app.open(conventions)
+    try memos.update(memos.rows.at(0).id) { $0.tag = "b" }
+    await library.flush()
+    isDown.withLock { $0 = false }
+    await app.settle(library)
+    #expect(app.memos == [Memo(text: "A long text", tag: "b")])
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func aKeyThatLeavesAnUnsentCreateIsNotSentAsNull() async throws {
+    struct Game: Codable { var scores: [String: Int] }
+    let app = try MemoApp()
+    let library = app.launch()
+    let games = library.records(of: Game.self, at: "memos")
+    let id = try games.create(Game(scores: ["a": 1]))
+    try games.update(id) { $0.scores["b"] = 2 }
+    try games.update(id) { $0.scores["b"] = nil }
+    await library.flush()
+    #expect(app.writes == ["POST /memos {'scores':{'a':1}}"])
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func anIDThatTheAppChoosesIsSentAgainOnceItsRecordIsGone() async throws {
+    struct Page: Codable { var id, text: String }
+    let app = try MemoApp()
+    app.setNetwork { _, _ in .quoted("[{'id': 'about', 'text': 'old'}]") }
+    let library = app.launch()
+    let pages = library.records(of: Page.self, at: "memos")
+    await pages.refresh()
+    app.setNetwork()
+    await pages.refresh()
+    try pages.create(Page(id: "about", text: "new"))
+    await library.flush()
+    #expect(app.writes == ["POST /memos {'id':'about','text':'new'}"])
+  }
+
+  @Test(arguments: ["token", "share_token", "key", "invite_code"])
+  @available(iOS 17, macOS 14, *) func aChangeGoesWithTheKeyInItsOwnListsLink(name: String) async throws {
+    let app = try MemoApp()
+    let library = app.launch()
+    try library.records(of: Memo.self, at: .init(verbatim: "memos?\(name)=aaaaaaaaaa")).create(Memo(text: "a"))
+    #expect(library.records(of: Memo.self, at: .init(verbatim: "memos?\(name)=bbbbbbbbbb")).rows.isEmpty)
+    await library.flush()
+    #expect(app.writes == ["POST /memos?\(name)=aaaaaaaaaa {'text':'a'}"])
   }
 }

@@ -21,7 +21,8 @@ import BreedFixtures
     let server = try LoopbackServer { request in
       Thread.sleep(forTimeInterval: 0.15)
       let page = request.target.split(separator: "=").last.flatMap { Int($0) } ?? 1
-      request.reply(text: Chore.page(page * 50 - 49...page * 50, of: 5000, next: page < 100 ? "?page=\(page + 1)" : nil))
+      request.reply(
+        text: Chore.page(page * 50 - 49...page * 50, of: 5000, next: page < 100 ? "?page=\(page + 1)" : nil))
     }
     guard let url = URL(string: server.origin + "/chores") else { throw Failure("The server has no URL.") }
     let session = URLSession(configuration: .ephemeral)
@@ -35,7 +36,8 @@ import BreedFixtures
       try verify(chores.rows.count == 50, "the first page is shown")
       return cost
     }
-    let times = try await Report.interleave(rounds: 5, [{ try await Cost.of { _ = try await session.data(from: url) } }, firstRow])
+    let times = try await Report.interleave(
+      rounds: 5, [{ try await Cost.of { _ = try await session.data(from: url) } }, firstRow])
     Report.row("The first row of 100 pages, at 150 ms", times[1], times[0], limit: 1.5)
   }
 
@@ -56,7 +58,9 @@ import BreedFixtures
   }
 
   func measureUpdate() async throws {
-    let (bare, library) = (try BareStore.queue(count: 100, in: scratch), RecordFixture(count: 10_000, in: scratch).launch())
+    let (bare, library) = (
+      try BareStore.queue(count: 100, in: scratch), RecordFixture(count: 10_000, in: scratch).launch()
+    )
     await library.chores.refresh()
     let ids = library.chores.rows.map(\.id)
     func update(expecting lists: [BreedLibrary.Records<Chore>]) -> Report.Case {
@@ -96,7 +100,8 @@ import BreedFixtures
       try await Task.sleep(for: .milliseconds(10))
     }
     try verify(library.chores.rows.count == 10_000 && waits.count > 5, "the edits overlap the read")
-    Report.row("The slowest `update` while 10,000 records are stored", waits.max() ?? 0, 1000.0 / 60, unit: "ms", limit: 1)
+    Report.row(
+      "The slowest `update` while 10,000 records are stored", waits.max() ?? 0, 1000.0 / 60, unit: "ms", limit: 1)
   }
 
   func measureCreate() async throws {
@@ -116,7 +121,8 @@ import BreedFixtures
       }
     }
     let bare = try BareStore.queue(count: 100, in: scratch)
-    let times = try await Report.interleave(rounds: 101, cases + [{ try Cost.ofBlocking { try bare.execute(BareStore.insert) } }])
+    let times = try await Report.interleave(
+      rounds: 101, cases + [{ try Cost.ofBlocking { try bare.execute(BareStore.insert) } }])
     Report.row("`create` behind 100 unsent changes", times[0], times[2], limit: 2)
     Report.row("CPU of `create` behind 10,000 unsent changes", times[1].cpu, times[0].cpu, unit: "ms", limit: 1.5)
     let changes: Report.Case = { @Sendable @MainActor in
@@ -134,15 +140,20 @@ import BreedFixtures
     let rows = chores.rows
     let (picked, byID) = ((0..<1000).map { rows[$0 * 10] }, Dictionary(uniqueKeysWithValues: rows.map { ($0.id, $0) }))
     func finding(_ find: @escaping @MainActor (RecordRow<Chore>) -> RecordRow<Chore>?) -> Report.Case {
-      { @Sendable @MainActor in try Cost.ofBlocking { try verify(picked.allSatisfy { find($0)?.id == $0.id }, "each is found") } }
+      { @Sendable @MainActor in
+        try Cost.ofBlocking { try verify(picked.allSatisfy { find($0)?.id == $0.id }, "each is found") }
+      }
     }
     let detail: Report.Case = { @Sendable @MainActor in
-      try Cost.ofBlocking { try verify(app.launch().record(of: Chore.self, at: "chores/5000").row != nil, "it is shown") }
+      try Cost.ofBlocking {
+        try verify(app.launch().record(of: Chore.self, at: "chores/5000").row != nil, "it is shown")
+      }
     }
     let times = try await Report.interleave(
       rounds: 21,
       [
-        finding { byID[$0.id] }, finding { chores.row($0.id) }, finding { chores.row(RecordReference($0.serverID ?? "")) },
+        finding { byID[$0.id] }, finding { chores.row($0.id) },
+        finding { chores.row(RecordReference($0.serverID ?? "")) },
         detail, Self.decoding(10_000),
       ])
     Report.row("1,000 calls of `row(_:)` among 10,000", times[1], times[0])

@@ -80,7 +80,8 @@ import BreedFixtures
       var peaks: [Double] = []
       // The first upload warms up.
       for _ in 0..<4 {
-        try library.records(of: Portrait.self, at: "portraits").create(Portrait(photo: RecordFile(Self.photo, named: "a.bin")))
+        try library.records(of: Portrait.self, at: "portraits").create(
+          Portrait(photo: RecordFile(Self.photo, named: "a.bin")))
         peaks.append(try await Memory.growth { await library.flush() })
         try verify(library.changes.isEmpty, "the file is sent")
       }
@@ -130,7 +131,9 @@ import BreedFixtures
 #if os(Linux)
   private enum Memory {
     /// By how many bytes the process's resident memory rises during `work`, at its peak.
-    static func growth(isolation: isolated (any Actor)? = #isolation, during work: () async -> Void) async throws -> Double {
+    static func growth(isolation: isolated (any Actor)? = #isolation, during work: () async -> Void) async throws
+      -> Double
+    {
       // Memory that the allocator keeps would otherwise be used again, and not be counted.
       guard let trim = dlsym(nil, "malloc_trim") else { throw Failure("The allocator cannot give memory back.") }
       _ = unsafeBitCast(trim, to: (@convention(c) (Int) -> Int32).self)(0)

@@ -22,7 +22,8 @@ struct Cost {
     return Double(time.tv_sec) * 1e3 + Double(time.tv_nsec) / 1e6
   }
 
-  static func of(isolation: isolated (any Actor)? = #isolation, _ work: () async throws -> Void) async rethrows -> Cost {
+  static func of(isolation: isolated (any Actor)? = #isolation, _ work: () async throws -> Void) async rethrows -> Cost
+  {
     let start = now
     try await work()
     return now - start

@@ -90,7 +90,8 @@ final class RecordList<Record: Codable & Sendable>: RecordsModel {
     let (wasLoaded, wasBelowUnsent) = (rows.isLoaded, rows.status.isBelowUnsent)
     // No view has read the rows before their first update.
     if rows.apply(update, pending: pending, touched: touched), wasLoaded || hasOpened { version += 1 }
-    if wasBelowUnsent, !rows.status.isBelowUnsent { loop.invalidate() }
+    // The store may have a list from a deleted record that had the same id.
+    if wasBelowUnsent, !rows.status.isBelowUnsent { loop.reload(.refresh) }
     queueChanged()
   }
 
@@ -186,8 +187,10 @@ final class RecordList<Record: Codable & Sendable>: RecordsModel {
   func update(_ row: RecordRow<Record>, _ change: (inout Record) throws -> Void) throws {
     var record = row.value
     try change(&record)
-    let address = try currentRows().address
-    try queue.runner.edit { try queue.store.update(row, to: record, in: address, coding: coding) }
+    let rows = try currentRows()
+    try queue.runner.edit {
+      try queue.store.update(row, to: record, current: rows.row(row.id), in: rows.address, coding: coding)
+    }
   }
 
   func delete(_ row: RecordRow<Record>) throws {

@@ -29,6 +29,7 @@ final class RecordQueue: QueueModel {
 
   private let activity: QueueActivity
   private let pending = PendingChanges()
+  private var neededSignIn: Bool = false
   private var isSignedOut: Bool = false
   /// Counts the updates that have been shown, so that a read which another has overtaken is not shown after it.
   private var updateCount: Int = 0
@@ -74,7 +75,8 @@ final class RecordQueue: QueueModel {
   }
 
   func senderChanged() {
-    activity.note()
+    let needsSignIn = runner.error?.needsSignIn == true
+    if exchange(&neededSignIn, with: needsSignIn) != needsSignIn { activity.note() }
     for model in models.all { model.queueChanged() }
   }
 
@@ -100,5 +102,6 @@ final class RecordQueue: QueueModel {
     for step in steps { step(pending, touched) }
     let wasSignedOut = exchange(&isSignedOut, with: snapshot.isSignedOut)
     if !old.isEmpty || !new.isEmpty || wasSignedOut != isSignedOut { activity.note() }
+    if neededSignIn, runner.error == nil { senderChanged() }
   }
 }

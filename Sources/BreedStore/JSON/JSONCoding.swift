@@ -70,6 +70,12 @@ package struct JSONCoding: Sendable {
   }
 
   /// An encoder with a key strategy has its own rule for keys. A subclass cannot be copied, so it is used as it is too.
+  /// Whether the app has said how keys are written, whatever the backend's own spelling.
+  var hasOwnKeyRule: Bool {
+    guard case .useDefaultKeys = encoder?.keyEncodingStrategy ?? .useDefaultKeys else { return true }
+    return keys != nil
+  }
+
   private func makeEncoder() -> JSONEncoder {
     let copy = JSONEncoder()
     if let encoder {

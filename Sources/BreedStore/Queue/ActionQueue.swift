@@ -50,7 +50,7 @@ package final class ActionQueue: Sendable {
       guard header.count < ActionQueue.countLimit || !isNew else {
         throw BreedError(.tooLarge, "The change was not stored, as the limit of 10,000 are already waiting.")
       }
-      guard byteCount <= 1 << 20 else {
+      guard byteCount <= ActionQueue.sizeLimit else {
         throw BreedError(.tooLarge, "The change was not stored, as it has \(byteCount) bytes, and the limit is 1 MiB.")
       }
     }
@@ -62,6 +62,7 @@ package final class ActionQueue: Sendable {
   }
 
   static let countLimit: Int = 10_000
+  static let sizeLimit: Int = 1 << 20
   /// The name of the outbox in a file that the app has chosen. The names of other outboxes have a prefix.
   static let fileOutboxName: String = "outbox"
   static let recordsName: String = "records"

@@ -25,7 +25,11 @@ extension BreedRepository {
     let trimmed = ownPath.dropLast(slash.count)
     var segment = trimmed.split(separator: "/").dropFirst(2).last.map(String.init) ?? ""
     var items = trimmed.dropLast(segment.count + 1) + slash + own.dropFirst(ownPath.count)
-    if conventions.isPostgREST, let filter = URL(string: own)?.queryValue(idKey), filter.hasPrefix("eq.") {
+    var query = query
+    if conventions.isPostgREST, let filter = query[idKey] ?? URL(string: own)?.queryValue(idKey),
+      filter.hasPrefix("eq.")
+    {
+      query[idKey] = nil
       (segment, items) = (String(filter.dropFirst(3)).asSegment, ownPath)
     }
     guard let id = segment.removingPercentEncoding, !id.isEmpty else {

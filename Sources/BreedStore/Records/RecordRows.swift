@@ -136,7 +136,9 @@ package final class RecordRows<Record: Decodable & Sendable> {
   }
 
   package func row(serverID: String) -> RecordRow<Record>? {
-    let index = rowsByServerID ?? Dictionary(rows.compactMap { row in row.serverID.map { ($0, row.row) } }) { $1 }
+    let index =
+      rowsByServerID
+      ?? Dictionary(rows.compactMap { row in row.serverID.map { ($0, row.row) } }) { copies[$1] == nil ? $0 : $1 }
     rowsByServerID = index
     return index[serverID].flatMap(shown)
   }

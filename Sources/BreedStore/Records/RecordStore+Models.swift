@@ -74,14 +74,27 @@ extension RecordStore {
     return try change { try $0.create(encoded, in: list).name }
   }
 
-  /// Stores what differs between a row's value and `new`.
+  /// Stores what differs between a row's value and `new`. `current` is the row as the list has it now.
   package func update<Record: Codable>(
-    _ row: RecordRow<Record>, to new: Record, in list: RecordAddress, coding: JSONCoding
-  )
-    throws
-  {
-    let (old, encoded) = (try EncodedRecord(row.value, coding: coding), try encode(new, coding: coding))
-    let shown = try RecordFields(parsing: row.json)
+    _ row: RecordRow<Record>, to new: Record, current: RecordRow<Record>?, in list: RecordAddress, coding: JSONCoding
+  ) throws {
+    var (value, shown) = (row.value, try RecordFields(parsing: row.json))
+    // A form that stays open saves again with the row as it opened. It then starts from what it saved before.
+    let earlier = lastSaves.withLock { $0.first { $0.row == row.row && $0.opened == row.json }?.edits } ?? []
+    var kept: [FieldEdit] = []
+    if let current, current.json != row.json, !earlier.isEmpty {
+      let now = try RecordFields(parsing: current.json)
+      kept = earlier.compactMap { edit in
+        guard let stored = edit.value(in: now),
+          edit.value.resembles(stored) || edit.value.text.flatMap(StoredFile.init(token:)) != nil
+        else { return nil }
+        return FieldEdit(path: edit.path, value: edit.value, base: stored, original: edit.value)
+      }
+      value = (try? coding.decode(Record.self, from: shown.applying(kept).data, learns: false)) ?? value
+      shown = shown.applying(
+        kept.map { FieldEdit(path: $0.path, value: $0.base ?? $0.value, base: nil, original: .null) })
+    }
+    let (old, encoded) = (try EncodedRecord(value, coding: coding), try encode(new, coding: coding))
     var update = RecordChange(.update, of: row.row, in: list, value: encoded.fields.spelled(as: shown))
     update.fileKeys = Set(old.fileKeys + encoded.fileKeys).map { shown.key(for: $0, of: encoded.fields) ?? $0 }.sorted()
     update.edits = FieldEdit.edits(from: old.fields, to: encoded.fields, over: shown).map { edit in
@@ -91,7 +104,13 @@ extension RecordStore {
       return edit
     }
     guard !update.edits.isEmpty else { return }
+    for own in Set(old.fields.keys).union(encoded.fields.keys) where coding.hasOwnKeyRule {
+      if let key = shown.key(for: own, of: encoded.fields), key != own { update.wireKeys[key] = own }
+    }
     try change { try $0.add(update, files: encoded.files) }
+    let saved = LastSave(
+      row: row.row, opened: row.json, edits: kept.filter { !update.edits.overlap($0) } + update.edits)
+    lastSaves.withLock { $0 = ($0.filter { $0.row != saved.row || $0.opened != saved.opened } + [saved]).suffix(16) }
   }
 
   /// `hasOthers` says whether the list has other rows.

@@ -133,7 +133,7 @@ extension UserSchema {
       changed INTEGER NOT NULL,
       read_at REAL NOT NULL,
       json TEXT,                   -- NULL once it has left the list
-      given TEXT                   -- what the list last gave, if that differs
+      given TEXT                   -- what the list last gave, if that differs; once it has left, digests of its texts
     );
     CREATE UNIQUE INDEX copy_by_row ON copy (row, list);
     CREATE INDEX copy_by_list ON copy (list, changed);

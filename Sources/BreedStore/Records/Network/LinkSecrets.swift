@@ -2,6 +2,10 @@ import WebGroundwork
 
 /// Keeps the credentials in a list's query out of the store. They are known again once the app opens that list.
 struct LinkSecrets: Sendable {
+  private static let loginNames: Set<String> = [
+    "accesstoken", "authtoken", "apitoken", "usertoken", "sessiontoken", "auth", "authorization", "jwt", "bearer",
+  ]
+
   /// With a scope, a token does not say whose the records are, so a list stays the same when its token is renewed.
   let isScoped: Bool
   private let values = Locked<[String: String]>([:])
@@ -15,11 +19,12 @@ struct LinkSecrets: Sendable {
   /// Returns the link with a placeholder for each credential.
   func hiding(in link: String) -> String {
     mappingQuery(of: link) { name, value in
-      // A short value under such a name is an id or a word.
-      guard NameSensitivity(of: name) != .ordinary, isToken(name) || value.utf8.count >= 8, RowID.all(in: value).isEmpty
+      let isSecret = NameSensitivity(of: name) == .credential && !name.looseKey.hasSuffix("id")
+      // A short value under another such a name is an id or a word.
+      guard NameSensitivity(of: name) != .ordinary, isSecret || value.utf8.count >= 8, RowID.all(in: value).isEmpty
       else { return value }
       let exact = NameSensitivity.placeholder + "-" + String(Digest.of(value) >> 32, radix: 16)
-      let placeholder = isScoped && isToken(name) ? NameSensitivity.placeholder : exact
+      let placeholder = isScoped && isLogin(name) ? NameSensitivity.placeholder : exact
       values.withLock { $0[key(of: name, placeholder, in: link)] = value }
       return placeholder
     }
@@ -40,10 +45,8 @@ struct LinkSecrets: Sendable {
     return restored
   }
 
-  /// A `session_id` may also choose the records, as the sessions of a conference do.
-  private func isToken(_ name: String) -> Bool {
-    NameSensitivity(of: name) == .credential && !name.looseKey.hasSuffix("id")
-  }
+  /// A `token`, a `key` or a `session_id` may also choose the records, as that of a shared list does.
+  private func isLogin(_ name: String) -> Bool { Self.loginNames.contains(name.looseKey) }
 
   /// A credential is restored only for its own origin.
   private func key(of name: String, _ placeholder: String, in link: String) -> String {

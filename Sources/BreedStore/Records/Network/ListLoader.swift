@@ -46,6 +46,12 @@ package actor ListLoader {
     if paged?.endpoint.address != address { paged = nil }
     let extent = extent(for: reason, of: stored, isOnDemand: address.isOnDemand)
     if reason == .more, planned == nil {
+      // A delete moves the later records to earlier pages, and with no total nothing would show that.
+      if let progress = await paged?.progress, !progress.hasEnded, progress.total == nil,
+        stored.lastWrite > progress.start.number
+      {
+        paged = nil
+      }
       paged = paged ?? ListRead(endpoint)
       planned = await hasMore == false ? nil : paged.map { ($0, .more) }
     } else if let extent, planned == nil || (extent == .whole && planned?.extent != .whole) {

@@ -293,10 +293,14 @@ extension RecordTransaction {
     // A list that has shifted does not add up, and that is no fault of its paging.
     progress.problem = progress.problem ?? (progress.hasShifted ? nil : progress.pager.shortfall?.message)
     var absences = Absences()
-    if !progress.hasShifted { absences = try removeMembers(of: list, besides: progress.rowSet, stamp: progress.start) }
+    if !progress.hasShifted {
+      absences = try removeMembers(
+        of: list, besides: progress.rowSet, stamp: progress.start, isEnd: progress.problem == nil)
+    }
     let count = progress.rows.count
     if list.state.cutLength != count { list.state.cutLength = nil }
     progress.isLagging = progress.isLagging || absences.isLagging
+    if !progress.isLagging, !progress.hasShifted { try tables.noteDeletesShown(by: list, since: progress.start.number) }
     progress.hasEnded = true
     progress.isWhole =
       progress.problem == nil && progress.rule != .firstPageOnly && list.state.cutLength == nil

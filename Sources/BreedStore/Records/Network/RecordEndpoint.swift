@@ -136,11 +136,12 @@ struct RecordEndpoint: Sendable {
     let own = change.value.spelled(as: server ?? [:])
     let whole = own.filter { server == nil || edited.contains($0.key) }.merging(server ?? [:]) { $1 }.applying(edits)
     let fields = conventions.updates == .allFields ? own.merging(whole) { $1 } : whole
-    return fields.filter { key, _ in
+    let sent = fields.filter { key, _ in
       guard !edited.contains(key) else { return true }
       guard !change.fileKeys.contains(where: key.isSpelling) else { return false }
       return usesPut || (conventions.updates == .allFields && own[key] != nil)
     }
+    return Dictionary(sent.map { (change.wireKeys[$0] ?? $0, $1) }) { $1 }
   }
 
   private func write(_ method: String, to link: String, body: Body?, headers: [String: String?]) throws -> Request {

@@ -35,6 +35,7 @@ extension RecordSender {
     let reply: WriteReply
     do {
       reply = try await write(request, known: known, ids: nil) { transaction, change in
+        defer { change.post?.hasFiles = !body.files.isEmpty }
         change.value = change.value.spelled(as: body.fields)
         change.post = try transaction.post(in: change.decidingList)
       }
@@ -61,7 +62,8 @@ extension RecordSender {
       return try await decide()
     }
     var record = reply.record
-    if record == nil, try await hasLaterChanges() || !body.files.isEmpty { record = await readCreated(id) }
+    let mayDiffer = change.list.conventions.conflicts == .ask && body.fields.values.contains(where: \.mayBeRewritten)
+    if record == nil, try await hasLaterChanges() || mayDiffer || !body.files.isEmpty { record = await readCreated(id) }
     await cachePhotos(body.files, of: record)
     return finish { [record] in
       try $0.finishCreate($1, id: id, reply: record, hasSentFiles: !body.files.isEmpty, storesValues: $2)
@@ -131,10 +133,11 @@ extension RecordSender {
         break
       } catch let error as BreedError where error.reason == .connectionLost {
         continue
-      } catch let error as BreedError
-        where !error.isUnrelatedToAction || error.reason == .timedOut || error.httpStatus == 503
-      {
+      } catch let error as BreedError where !error.isUnrelatedToAction || error.reason == .timedOut {
         break
+      } catch let error as BreedError where error.httpStatus != nil {
+        // The POST may be allowed all the same. If it is not, the list is asked for again with it.
+        return
       }
     }
     memory.withLock { memory in
@@ -174,7 +177,7 @@ extension RecordSender {
     }
   }
 
-  private func hasLaterChanges() async throws -> Bool {
+  func hasLaterChanges() async throws -> Bool {
     try await store.read { [row = change.row] in try $0.changes(of: row).count > 1 } == true
   }
 
@@ -229,6 +232,8 @@ extension RecordTransaction {
     var queued = queued
     let record = try tables.copies(of: match).first.map { try RecordFields(parsing: $0.json) }
     if isDuplicate, case let row = queued.change.row { queued.change.post?.lastKnownRow = row }
-    try finishCreate(queued, id: id, reply: record, hasSentFiles: false, storesValues: storesValues)
+    try finishCreate(
+      queued, id: id, reply: record, hasSentFiles: !isDuplicate && queued.change.post?.hasFiles == true,
+      storesValues: storesValues)
   }
 }

@@ -39,7 +39,8 @@ extension RecordSender {
       let usesPut = change.list.conventions.updates == .put || stored.kind.needsPut
       var (server, etag, needed) = (stored.copies.first, String?.none, edits)
       if needsRead || usesPut || stored.kind.needsETag {
-        switch try await readRecord(stored.segment) {
+        let replacesObjects = edits.contains { $0.path.count > 1 || $0.value.list != nil }
+        switch try await readRecord(stored.segment, needsWhole: usesPut || stored.kind.needsETag || replacesObjects) {
         case .found(let fields, _, let tag): (server, etag) = (fields, tag)
         // The server may have given its id to the record of a create, which the reads do not show yet.
         case .absent: if !stored.mayBeUnlisted, try await hasCreateInDoubt() { throw deletedOnServer }
@@ -54,6 +55,14 @@ extension RecordSender {
       }
       guard !needed.isEmpty else {
         return finishUpdate(stored, saved: edits, record: server.map(endpoint.hidingCredentials))
+      }
+      // An earlier attempt has had no effect, and can have none now. So the person's later edits may be merged into it.
+      if let settlesAt, settlesAt <= now, needsRead, needed == edits, try await hasLaterChanges() {
+        return finish { transaction, queued, _ in
+          var queued = queued
+          queued.change.state = .unsent
+          try transaction.save(queued)
+        }
       }
       var body = RecordEndpoint.Body(fields: endpoint.fields(for: needed, of: change, over: server, usesPut: usesPut))
       if plain.isEmpty { body.files = try await loadFiles() }
@@ -82,7 +91,7 @@ extension RecordSender {
     let done = finish { try $0.finishDelete($1, storesValues: $2) }
     guard var stored = try await stored() else { return done }
     for _ in 0..<Self.tryLimit {
-      var (etag, before, wasJustThere) = (String?.none, stored.copies.first ?? [:], false)
+      var (etag, before, wasJustThere) = (String?.none, stored.copies.first ?? change.value, false)
       if change.mayHaveArrived || stored.kind.needsETag {
         switch try await readRecord(stored.segment) {
         case .absent where !stored.mayBeUnlisted: return done
@@ -98,7 +107,7 @@ extension RecordSender {
       }
       do {
         let request = try endpoint.delete(stored.segment, etag: stored.kind.needsETag ? etag : nil)
-        _ = try await write(request, known: before.isEmpty ? change.value : before, ids: stored.ids) {
+        _ = try await write(request, known: before, ids: stored.ids) {
           [before] _, change in
           change.state = .deleted(before: before)
         }

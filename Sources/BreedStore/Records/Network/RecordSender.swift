@@ -42,7 +42,8 @@ struct RecordSender: Sendable {
     } catch let error as BreedError {
       if error == LinkSecrets.unknown { attempt.letsOthersPass = true }
       // A change that keeps failing while the server works must not hold up the other records.
-      if error.isServerError, attempt.action.progress.serverErrorCount >= 2 {
+      let isSlowUpload = error.reason == .timedOut && change.mayHaveArrived && !change.uploads.isEmpty
+      if isSlowUpload || (error.isServerError && attempt.action.progress.serverErrorCount >= 2) {
         attempt.letsOthersPass = (try? await ListRead(endpoint).run(.firstPage, retries: false)) != nil
       }
       throw error
@@ -89,7 +90,10 @@ struct RecordSender: Sendable {
       return try endpoint.read(reply, to: request, known: known, ids: ids)
     } catch {
       guard !request.mayHaveTakenEffect(despite: error) else { throw error }
-      attempt.correction = changing { [state = change.state] _, change in change.state = state }
+      // A server that refuses an update has also refused an earlier attempt at it, unless it objects to the method or the tag.
+      let refusal = (error as? BreedError).flatMap { $0.isRefusal ? $0.httpStatus : nil }
+      let isSettled = change.kind == .update && refusal.map { ![405, 412, 428].contains($0) } == true
+      attempt.correction = changing { [state = isSettled ? .unsent : change.state] _, change in change.state = state }
       if let error = error as? BreedError, error.reason == .badRedirect, error.httpStatus != nil {
         try await requireNoSignInPage()
       }
@@ -137,23 +141,45 @@ struct RecordSender: Sendable {
   }
 
   /// Reads the record at its own URL, or else in its list.
-  func readRecord(_ segment: String) async throws -> Finding {
+  /// - Parameters:
+  ///   - segment: The end of its URL.
+  ///   - needsWhole: Whether a list's summary will do only if the record has no URL of its own.
+  /// - Returns: What the server says of it.
+  func readRecord(_ segment: String, needsWhole: Bool = false) async throws -> Finding {
     var failure: BreedError?
     do {
       if let (fields, etag) = try await readAtOwnURL(segment) { return .found(fields, isAtOwnURL: true, etag: etag) }
     } catch let error as BreedError where error.isRefusedRead || error.isServerError {
+      // A site may answer each path that it does not know with its own page.
+      if needsWhole, error.httpStatus ?? 0 >= 500 { throw error }
       failure = error
     }
-    if change.list.segment == nil, let finding = try await findInList() { return finding }
-    if let failure, failure.isServerError { throw failure }
-    return failure?.reason == .notFound ? .absent : .unknown
+    let listed = change.list.segment == nil ? try await findInList() : nil
+    if case .found? = listed, let listed { return listed }
+    // The record may only have left a list with a filter.
+    if let failure, failure.httpStatus ?? 0 >= 500 || (failure.isServerError && listed == nil) { throw failure }
+    return listed ?? (failure?.reason == .notFound ? .absent : .unknown)
   }
 
   /// Returns nil if the server refuses the list.
   func findInList() async throws -> Finding? {
     let (row, list) = (change.row, change.list)
-    guard let read = try await readList(.whole, until: { $0.rowSet.contains(row) }) else { return nil }
+    // An update that is not in doubt looks no further than a page past the place where the record was.
+    let place =
+      change.kind == .delete || change.mayHaveArrived
+      ? nil
+      : try await store.read { transaction in
+        try transaction.tables.list(at: list).flatMap {
+          try transaction.tables.order(ofList: $0.id)?.firstIndex(of: row)
+        }
+      } ?? nil
+    let read = try await readList(.whole) { read in
+      read.rowSet.contains(row)
+        || (read.pager.next != nil && place.map { read.rows.count > $0 + read.pageSize } == true)
+    }
+    guard let read else { return nil }
     guard read.rowSet.contains(row) else {
+      guard read.hasEnded else { return .unknown }
       // A server may take the caller for a guest, who has an empty list.
       return read.segments.isEmpty && change.hadOthers ? .unknown : .absent
     }
@@ -214,6 +240,11 @@ extension BreedRepository {
       let change = try QueuedChange(action).change
       guard change.kind == .delete || change.references.isEmpty else { throw BreedError.unknownReference }
       try await records.takeRecords()
+      if !change.parents.isEmpty, !change.mayHaveArrived,
+        try await records.read({ try $0.hasCurrentReferences(change) }) == false
+      {
+        throw BreedError(.invalidRequest, "It refers to a record that has since been deleted, or has got another id.")
+      }
       let endpoint = RecordEndpoint(address: change.decidingList, repository: self)
       return try await RecordSender(change: change, attempt: attempt, endpoint: endpoint, memory: memory).send()
     } tidy: { [clock] editor, action in

@@ -45,10 +45,11 @@ enum MergeRules {
       both.fileKeys = Set(first.fileKeys + second.fileKeys).sorted()
       // A server refuses a key that it has seen with another body.
       both.idempotencyKey = second.idempotencyKey
+      both.parents = first.parents.merging(second.parents) { $1 }
+      both.wireKeys = first.wireKeys.merging(second.wireKeys) { $1 }
       both.value = first.value.applying(second.edits)
       if first.kind == .create {
-        let cleared = second.edits.filter { $0.path.count == 1 && $0.value == .null }
-        for edit in cleared { both.value[edit.key] = nil }
+        for edit in second.edits where edit.value == .null { both.value = both.value.removing(edit.path[...]) }
         if second.edits.contains(where: { $0.key.isSpelling(of: first.list.idKey) }) { both.omitsID = false }
         let filter = ListFilter(query: first.list.query)
         both.hasLeftList =
@@ -63,6 +64,7 @@ enum MergeRules {
   /// The change after the person has asked for it to be sent as it is.
   static func retried(_ change: RecordChange) -> RecordChange {
     var change = change
+    change.parents = [:]
     switch change.state {
     case .conflict(let server): change.edits = change.edits.rebased(on: server)
     // A server may answer a key that it has refused in the same way for good.

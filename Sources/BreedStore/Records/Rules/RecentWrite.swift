@@ -8,7 +8,7 @@ struct RecentWrite: Sendable, Equatable {
     var isCreate: Bool = false
     /// For each field that the write changed, digests of the values that it had before.
     var replaced: [String: [String]] = [:]
-    /// The lists that the record has joined, and that a lagging read would lack it in.
+    /// The lists that the record has joined, and that a lagging read would lack it in. After a delete, those that had it.
     var joined: [Int] = []
   }
 
@@ -36,15 +36,18 @@ struct RecentWrite: Sendable, Equatable {
   func mayBeLagged(at now: Date) -> Bool { !isShown && now.isWithin(Self.lag, after: date) }
 
   /// Notes the values that the record's copies had, and that it no longer has. `new` is nil after a delete.
-  mutating func note(_ copies: [RecordFields], replacedBy new: RecordFields?) {
+  ///
+  /// A list may leave a key out for good, so one that was absent counts only if it is among those that were `edited`.
+  mutating func note(_ copies: [RecordFields], replacedBy new: RecordFields?, edited: Set<String> = []) {
     for copy in copies {
-      for key in Set(copy.keys).union(new?.keys ?? copy.keys)
-      where new == nil || copy[key] ?? .null != new?[key] ?? .null {
+      for key in edited.union(copy.keys) where new == nil || copy[key] ?? .null != new?[key] ?? .null {
         let digest = Self.digest(of: copy[key])
         effect.replaced[key] = (effect.replaced[key, default: []].filter { $0 != digest } + [digest]).suffix(300)
       }
     }
-    for (key, value) in new ?? [:] { effect.replaced[key]?.removeAll { $0 == Self.digest(of: value) } }
+    for (key, value) in new ?? [:] {
+      effect.replaced[key]?.removeAll { $0 == Self.digest(of: value) || (value == .null && $0 == Self.digest(of: nil)) }
+    }
   }
 
   /// Judges a record in a read that began at revision `start`.
@@ -64,7 +67,7 @@ struct RecentWrite: Sendable, Equatable {
     effect.replaced.filter { $1.contains(Self.digest(of: record[$0])) }.map(\.key)
   }
 
-  private static func digest(of value: JSON?) -> String { String(Digest.of((value ?? .null).data), radix: 36) }
+  private static func digest(of value: JSON?) -> String { value.map { String(Digest.of($0.data), radix: 36) } ?? "" }
 }
 
 extension Date {

@@ -186,11 +186,20 @@ extension RecordTables {
       "UPDATE copy SET read_at = ? WHERE row = ? AND list = ?", [.date(date), .row(copy.row), .integer(copy.list)])
   }
 
-  /// The copy's place stays, so that a model learns of the removal.
-  func remove(_ row: RowID, fromList id: Int, at revision: Int, now: Date) throws {
+  /// The copy's place stays, so that a model learns of the removal. It keeps the fingerprint of a record that seems gone.
+  func remove(_ row: RowID, fromList id: Int, at revision: Int, now: Date, fingerprint: [String]? = nil) throws {
     try database.run(
-      "UPDATE copy SET json = NULL, given = NULL, changed = ?, read_at = ? WHERE row = ? AND list = ?",
-      [.integer(revision), .date(now), .row(row), .integer(id)])
+      "UPDATE copy SET json = NULL, given = ?, changed = ?, read_at = ? WHERE row = ? AND list = ?",
+      [.json(fingerprint), .integer(revision), .date(now), .row(row), .integer(id)])
+  }
+
+  /// The fingerprint of a record that has left a list with no filter, unless a read has shown it since.
+  func fingerprintIfAbsent(of row: RowID) throws -> [String]? {
+    let sql = """
+      SELECT given FROM copy AS gone WHERE row = ?1 AND json IS NULL AND given IS NOT NULL
+        AND NOT EXISTS (SELECT 1 FROM copy WHERE row = ?1 AND json IS NOT NULL AND read_at > gone.read_at)
+      """
+    return try database.rows(sql, [.row(row)]) { try $0.list(0) }.first
   }
 
   /// Removes the lists that were last opened before `date`, and what has left a list before then.

@@ -140,6 +140,15 @@ struct RecordTables {
       ])
   }
 
+  /// Notes that a whole read has lacked the records that were deleted from its list before it began.
+  func noteDeletesShown(by list: StoredList, since start: Int) throws {
+    try database.run(
+      """
+      UPDATE write SET is_shown = 1 WHERE kind = ?1 AND is_shown = 0 AND number <= ?2 AND json_extract(effect, '$.isDelete')
+        AND EXISTS (SELECT 1 FROM json_each(effect, '$.joined') WHERE value = ?3)
+      """, [.integer(list.kind), .integer(start), .integer(list.id)])
+  }
+
   /// Whether a read of this kind may still lag behind a write.
   func hasUnshownWrite(kind: Int, now: Date) throws -> Bool {
     let sql = "SELECT 1 FROM write WHERE kind = ? AND is_shown = 0 AND ended_at > ? AND ended_at <= ? LIMIT 1"

@@ -10,7 +10,10 @@ extension RecordTransaction {
       let known = try tables.kind(at: list.kind).flatMap {
         try tables.identity(kind: $0.id, segment: id.scalarText ?? "")
       }
-      change.omitsID = id.isEmpty || id.scalarText == "0" || known != nil
+      let isListed =
+        try known.map { try !tables.copies(of: $0.row).isEmpty && changes(of: $0.row).last?.change.kind != .delete }
+        ?? false
+      change.omitsID = id.isEmpty || id.scalarText == "0" || isListed
     }
     try append(change, files: record.files)
     return change.row
@@ -24,6 +27,10 @@ extension RecordTransaction {
     guard !isDeleted, identity?.segment != nil || !earlier.isEmpty else { throw BreedError.unknownRow }
     var new = new
     new.serverID = identity?.serverID?.scalarText ?? identity?.segment
+    // A reference may differ only in being the id of a row where the record has the server's.
+    let resolved = try new.replacingRowIDs(by: serverID).edits
+    new.edits = zip(new.edits, resolved).filter { $1.value != $1.base && $1.value != $1.original }.map(\.0)
+    guard new.kind == .delete || !new.edits.isEmpty else { return }
     for old in earlier where old.change.kind == .delete { try editor.remove(old.action) }
     try append(new, files: files)
     // The person has seen the failure. A create that may have arrived still waits for a retry or a discard.
@@ -58,7 +65,8 @@ extension RecordTransaction {
   /// Gives up a change. The later ones of its record build on it, so they go too.
   func discard(_ action: QueuedAction) throws {
     let mayArrive = action.id == editor.header.inFlight || (try? QueuedChange(action))?.change.mayHaveArrived == true
-    guard action.error != nil || !mayArrive else {
+    let isSetAside = action.progress.letsOthersPass && action.id != editor.header.inFlight
+    guard action.error != nil || !mayArrive || isSetAside else {
       throw BreedError(.invalidRequest, "The change may have arrived, so it cannot be discarded until it has failed.")
     }
     let discarded =
@@ -80,7 +88,9 @@ extension RecordTransaction {
       var (first, second) = (changes[start], changes[end])
       let situation = MergeRules.Situation(
         areAdjacent: try editor.table.action(after: first.action.position)?.id == second.action.id,
-        hasFirstFailed: first.hasFailed, isFirstBlocked: first.action.needs != nil,
+        hasFirstFailed: first.hasFailed
+          || (first.action.progress.serverErrorCount >= 3 && !first.change.mayHaveArrived),
+        isFirstBlocked: first.action.needs != nil,
         wouldMakeCycle: try first.change.kind == .create && leads(from: second.change.references, to: row))
       switch MergeRules.merge(first.change, second.change, in: situation) {
       case .separate:
@@ -90,6 +100,10 @@ extension RecordTransaction {
         if first.change.kind == .create { try resolveReferences(to: row) }
       case .second:
         try editor.remove(first.action)
+      case .one(let merged)
+      where first.action.body.count + second.action.body.count > ActionQueue.sizeLimit
+        && merged.sentFields.data.count > ActionQueue.sizeLimit:
+        continue
       case .one(let merged):
         try editor.remove(second.action)
         first.change = merged
@@ -126,7 +140,7 @@ extension RecordTransaction {
     let action = try queued.encoded()
     if change.kind != .delete {
       // The stored change also has the values that are not sent, so it is only an upper bound.
-      let byteCount = action.body.count <= 1 << 20 ? 0 : change.sentFields.data.count
+      let byteCount = action.body.count <= ActionQueue.sizeLimit ? 0 : change.sentFields.data.count
       let mayMerge =
         try editor.header.count >= ActionQueue.countLimit && changes(of: change.row).contains(where: \.hasFailed)
       try editor.requireRoom(for: byteCount, isNew: !mayMerge)

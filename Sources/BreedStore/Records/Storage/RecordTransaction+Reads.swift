@@ -41,7 +41,7 @@ extension RecordTransaction {
     var creates = try undecidedCreates(like: address)
     let hasWrites = try tables.kind(at: address.kind)?.lastWrite ?? 0 > 0
     for record in records {
-      let known = try tables.identity(kind: list.kind, segment: record.segment)
+      let known = try identity(of: record, in: list, stamp: stamp)
       let verdict = try judge(record, known: known, kind: list.kind, hasWrites: hasWrites, stamp: stamp)
       guard verdict == .current else {
         let kept = try known.flatMap { try keep($0.row, inSpiteOf: record, in: list, at: address, stamp: stamp) }
@@ -59,10 +59,10 @@ extension RecordTransaction {
         continue
       }
       let others = copies.filter { $0.list != list.id }
-      // A list may give an excerpt, so only what it has changed is news. A record's own URL gives all of it.
-      let given = address.segment == nil ? try own.map { try RecordFields(parsing: $0.given ?? $0.json) } : nil
-      let news = others.isEmpty ? [:] : try RecordFields(parsing: record.json).changes(from: given ?? [:])
-      let hasChangedOthers = try writeThrough(news, to: others, from: given, isWhole: address.segment != nil)
+      let given = others.isEmpty ? nil : try own.map { try RecordFields(parsing: $0.given ?? $0.json) }
+      let hasChangedOthers = try writeThrough(
+        others.isEmpty ? [:] : RecordFields(parsing: record.json), to: others,
+        from: address.segment == nil ? .list(gave: given) : .ownURL)
       if hasChangedOthers || copies.isEmpty || own.map({ $0.json != record.json }) == true {
         identity.changed = revision
       }
@@ -90,7 +90,7 @@ extension RecordTransaction {
         (fields[key], stored[key]) = (latest[key], latest[key])
       }
     }
-    if try writeThrough(stored, to: copies, isWhole: true) {
+    if try writeThrough(stored, to: copies, from: .ownURL) {
       identity.changed = revision
       try tables.save(identity)
     }
@@ -114,7 +114,12 @@ extension RecordTransaction {
   }
 
   /// Removes the members that a read has lacked, unless they came or changed after it began.
-  func removeMembers(of list: StoredList, besides seen: Set<RowID>, stamp: ReadStamp) throws -> Absences {
+  ///
+  /// `isEnd` says that the read has reached the end. In a list with no filter, the server has then most likely deleted them.
+  func removeMembers(of list: StoredList, besides seen: Set<RowID>, stamp: ReadStamp, isEnd: Bool = false) throws
+    -> Absences
+  {
+    let notesGone = try isEnd && tables.filter(ofList: list.id)?.isEmpty == true
     var absences = Absences()
     var removed: Set<RowID> = []
     for (row, changed) in try tables.members(ofList: list.id) where !seen.contains(row) && changed <= stamp.number {
@@ -126,7 +131,9 @@ extension RecordTransaction {
         guard !write.mayBeLagged(at: now) else { continue }
         if write.effect.isCreate { absences.neverShown = segment }
       }
-      try tables.remove(row, fromList: list.id, at: revision, now: now)
+      let last = notesGone ? try tables.copy(of: row, inList: list.id) : nil
+      let fingerprint = try last.map { CopyRules.fingerprint(of: try RecordFields(parsing: $0.given ?? $0.json)) }
+      try tables.remove(row, fromList: list.id, at: revision, now: now, fingerprint: fingerprint)
       removed.insert(row)
     }
     if !removed.isEmpty, let order = try tables.order(ofList: list.id) {
@@ -195,24 +202,32 @@ extension RecordTransaction {
     return copy
   }
 
-  /// Returns whether a copy has changed. `given` is what the source had before, if it is a list that has given the record.
-  private func writeThrough(
-    _ news: RecordFields, to copies: [RecordCopy], from given: RecordFields? = nil, isWhole: Bool
-  )
-    throws -> Bool
+  /// Returns whether a copy has changed.
+  private func writeThrough(_ record: RecordFields, to copies: [RecordCopy], from source: CopyRules.Source) throws
+    -> Bool
   {
     var hasChanged = false
-    for copy in copies where !news.isEmpty {
+    for copy in copies {
       let fields = try RecordFields(parsing: copy.json)
-      // A list that gives the start of a text would cut the whole one, also where it marks no cut.
-      let wanted = news.filter { key, new in
-        guard !isWhole, let text = fields[key]?.text, let start = (given?[key] ?? new).text else { return true }
-        let isCut = start.utf8.count < text.utf8.count && !start.isEmpty && text.hasPrefix(start)
-        return !isCut && (!new.isLikeExcerpt || given?[key] == fields[key])
-      }
-      if try replace(copy, with: fields.writingThrough(wanted)) { hasChanged = true }
+      let news = CopyRules.news(
+        in: record, from: source, for: fields, isOfList: try tables.filter(ofList: copy.list) != nil)
+      guard case let new = fields.writingThrough(news), new != fields else { continue }
+      // What a list gave may be shortened, so the next update of this copy reads the record first.
+      try replace(copy, with: new, readAt: source == .ownURL ? nil : .distantPast)
+      hasChanged = true
     }
     return hasChanged
+  }
+
+  /// The identity of a record in a read. If another record has taken the id of one that had left, that one is gone.
+  private func identity(of record: ServerRecord, in list: StoredList, stamp: ReadStamp) throws -> RecordTables.Identity?
+  {
+    guard let known = try tables.identity(kind: list.kind, segment: record.segment) else { return nil }
+    guard known.changed <= stamp.number, let old = try tables.fingerprintIfAbsent(of: known.row),
+      CopyRules.isAnotherRecord(record.fields, than: old)
+    else { return known }
+    try retire(known)
+    return nil
   }
 
   // MARK: Creates that may have arrived

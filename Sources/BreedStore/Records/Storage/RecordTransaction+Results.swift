@@ -73,6 +73,7 @@ extension RecordTransaction {
     queued.change.state = .unsent
     try end(queued, files: files)
     guard var identity = try tables.identity(of: change.row), var segment = identity.segment else { return }
+    let oldSegment = segment
     // The server has its own name for a file. Until it gives that, the field has the one that was sent.
     let edits = saved.map { edit in
       var edit = edit
@@ -106,15 +107,20 @@ extension RecordTransaction {
     var write = try continuedWrite(kind: kind, segment: segment)
     let news = new.filter { key, _ in edits.contains { $0.key == key } }.merging(reply ?? [:]) { own, _ in own }
     for (copy, fields) in copies {
-      let changed = copy.list == home ? new : fields.writingThrough(news)
-      write.note([fields] + (try copy.given.map { [try RecordFields(parsing: $0)] } ?? []), replacedBy: changed)
-      if try tables.filter(ofList: copy.list)?.isLeft(from: fields, to: changed) == true {
+      // A read may have stored the update's values before its reply came.
+      let before = fields.reverting(edits)
+      let exact = edits.filter { $0.base != nil && $0.base == $0.value(in: before) }
+      let changed = copy.list == home ? new : fields.applying(exact).writingThrough(news)
+      let forms = [fields, before] + (try copy.given.map { [try RecordFields(parsing: $0)] } ?? [])
+      write.note(forms, replacedBy: changed, edited: Set(edits.map(\.key)))
+      if try tables.filter(ofList: copy.list)?.isLeft(from: before, to: changed) == true {
         try tables.remove(change.row, fromList: copy.list, at: revision, now: now)
       } else {
         try replace(copy, with: changed, readAt: reply == nil ? nil : now)
       }
     }
-    write.effect.joined += try join(change, as: new, from: old ?? [:], kind: kind)
+    if segment != oldSegment { write.effect.joined += copies.map(\.copy.list) }
+    write.effect.joined += try join(change, as: new, from: (old ?? change.value).reverting(edits), kind: kind)
     try tables.save(write, kind: kind, segment: segment)
   }
 
@@ -125,7 +131,7 @@ extension RecordTransaction {
     var write = try continuedWrite(kind: kind, segment: segment)
     let copies = try tables.copies(of: identity.row).flatMap { [$0.json, $0.given ?? $0.json] }
     write.note(try copies.map(RecordFields.init(parsing:)), replacedBy: nil)
-    write.effect.isDelete = true
+    (write.effect.isDelete, write.effect.joined) = (true, try tables.copies(of: identity.row).map(\.list))
     if var list = try tables.list(at: queued.change.list), list.state.count > 0 {
       list.state.count -= 1
       try tables.save(list)
@@ -160,7 +166,7 @@ extension RecordTransaction {
       let edits = later.change.edits
       later.change.serverID = serverID
       // An edit after another one of the same field is still over that one.
-      later.change.edits = edits.rebased(on: record) { isAffected($0) && !rebased.overlap($0) }
+      later.change.edits = edits.following(record) { isAffected($0) && !rebased.overlap($0) }
       rebased += edits
       try save(later)
     }
@@ -195,7 +201,7 @@ extension RecordTransaction {
   }
 
   /// The record has been deleted. Its id may come to name another one, which its changes must not reach.
-  private func retire(_ record: RecordTables.Identity) throws {
+  func retire(_ record: RecordTables.Identity) throws {
     var record = record
     (record.segment, record.serverID, record.changed) = (nil, nil, revision)
     try tables.save(record)

@@ -48,16 +48,26 @@ struct RecordTransaction {
   /// Puts the server's ids in place of the rows' where they are known, and makes the change wait for the next that is not.
   /// It fails if a record that it refers to will never be there.
   func resolveReferences(of queued: inout QueuedChange) throws {
-    guard !queued.change.references.isEmpty || !queued.change.list.rowIDs.isEmpty else {
-      queued.action.needs = nil
-      return
-    }
+    for row in queued.change.references { queued.change.parents[row.name] = try serverID(of: row) }
     queued.change = try queued.change.replacingRowIDs(by: serverID)
+    // The list's query is not sent, so the change does not fail with a record that only the query names.
+    let waitedFor = queued.change.list.rowIDs.filter { $0 != queued.change.row }
     let references = queued.change.references
-    queued.action.needs = references.first { $0 != queued.change.row }?.name
+    if try waitedFor.contains(where: { try !references.contains($0) && changes(of: $0).first?.change.kind != .create })
+    {
+      queued.change.list.link = queued.change.list.postLink
+    }
+    queued.action.needs = (queued.change.list.rowIDs + references).first { $0 != queued.change.row }?.name
     guard try references.contains(where: { try changes(of: $0).first?.change.kind != .create }) else { return }
     queued.action.needs = nil
     queued.action.error = .unknownReference
+  }
+
+  /// Whether each record that the change refers to still has the id that took the place of its row's.
+  func hasCurrentReferences(_ change: RecordChange) throws -> Bool {
+    try change.parents.allSatisfy { name, id in
+      try !change.sentFields.values.contains(id) || RowID(name: name).flatMap(serverID) == id
+    }
   }
 
   /// Call it when a row's create has succeeded, or has been given up.

@@ -37,7 +37,7 @@ struct FieldEdit: Sendable, Equatable, Codable {
       let (original, base) = (old[ownKey] ?? .null, server[key])
       if let old = original.object, let new = value.object, let server = base?.object {
         return edits(from: old, to: new, over: server).map { inner in
-          FieldEdit(path: [key] + inner.path, value: inner.value, base: inner.base ?? .null, original: inner.original)
+          FieldEdit(path: [key] + inner.path, value: inner.value, base: inner.base, original: inner.original)
         }
       }
       var value = value
@@ -54,7 +54,7 @@ struct FieldEdit: Sendable, Equatable, Codable {
   }
 
   /// Each new element is laid over the server's element that it came from, which keeps the keys that the app does not know.
-  private static func elements(_ new: [JSON], replacing old: [JSON], over server: [JSON]) -> [JSON] {
+  fileprivate static func elements(_ new: [JSON], replacing old: [JSON], over server: [JSON]) -> [JSON] {
     var unused = Dictionary(grouping: old.indices.reversed()) { old[$0] }
     var origins = new.map { unused[$0]?.popLast() }
     var left = Set(unused.values.joined())
@@ -113,6 +113,20 @@ extension [FieldEdit] {
     }
   }
 
+  /// These edits, after the server has stored the person's earlier ones as `record`. An array keeps what the server has
+  /// added to its elements, such as their ids.
+  func following(_ record: RecordFields, where isAffected: (FieldEdit) -> Bool) -> [FieldEdit] {
+    zip(self, rebased(on: record, where: isAffected)).map { old, edit in
+      guard let new = edit.value.list, let sent = old.base?.list, let stored = edit.base?.list,
+        sent.count == stored.count,
+        zip(sent, stored).allSatisfy({ $0.isStored(as: $1) })
+      else { return edit }
+      var edit = edit
+      edit.value = .list(FieldEdit.elements(new, replacing: sent, over: stored))
+      return edit
+    }
+  }
+
   /// Whether one of these edits changes the field of `other`, or a part of it, or the object around it.
   func overlap(_ other: FieldEdit) -> Bool {
     contains { zip($0.path, other.path).allSatisfy { $0.isSpelling(of: $1) } }
@@ -124,6 +138,27 @@ extension RecordFields {
   func applying(_ edits: [FieldEdit]) -> RecordFields {
     var fields = self
     for edit in edits { fields[edit.key, default: .null].set(edit.value, at: edit.path.dropFirst()) }
+    return fields
+  }
+
+  /// The record as it was before those of these edits that it shows.
+  func reverting(_ edits: [FieldEdit]) -> RecordFields {
+    var fields = self
+    for edit in edits where edit.value(in: self).map(edit.value.isStored) == true {
+      if edit.base == nil, edit.path.count == 1, edit.original == .null {
+        fields[edit.key] = nil
+      } else {
+        fields[edit.key, default: .null].set(edit.base ?? edit.original, at: edit.path.dropFirst())
+      }
+    }
+    return fields
+  }
+
+  /// The record without the field at this path.
+  func removing(_ path: ArraySlice<String>) -> RecordFields {
+    guard let key = path.first else { return self }
+    var fields = self
+    fields[key] = path.count == 1 ? nil : self[key]?.object.map { .object($0.removing(path.dropFirst())) } ?? self[key]
     return fields
   }
 }

@@ -26,7 +26,12 @@ package struct RecordAddress: Sendable, Hashable {
   }
 
   /// The same for all addresses whose records have the same URLs.
-  var kind: String { Self.path(of: itemsLink) }
+  ///
+  /// A record with a name and no id, such as `settings?cat=1`, is another record under another query.
+  var kind: String {
+    let isNamed = segment?.contains(where: \.isNumber) == false && !conventions.isPostgREST && !query.isEmpty
+    return Self.path(of: itemsLink) + (isNamed ? "?" + query : "")
+  }
 
   /// The lists with the same path differ only in their query. One record counts as part of the list above it.
   var path: String { segment == nil ? Self.path(of: link) : kind }

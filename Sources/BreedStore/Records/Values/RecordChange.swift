@@ -34,6 +34,8 @@ struct RecordChange: Sendable, Equatable, Codable {
     var settlingTime: TimeInterval = RecordRules.longSettlingTime
     /// Whether it got a success with no id.
     var hasSucceeded: Bool = false
+    /// Whether its files went with it.
+    var hasFiles: Bool = false
     /// The new records that have the values that were sent.
     var matches: [RowID] = []
     /// Whether an old record has come to look like the one that was sent, so that the server may have reused its id.
@@ -57,6 +59,10 @@ struct RecordChange: Sendable, Equatable, Codable {
   var edits: [FieldEdit] = []
   /// The keys of the fields that are files.
   var fileKeys: [String] = []
+  /// The keys that are sent in another spelling than the server's own, as the app has asked.
+  var wireKeys: [String: String] = [:]
+  /// The ids that have taken the place of rows in its fields, by the names of those rows.
+  var parents: [String: JSON] = [:]
   var idempotencyKey: UUID = UUID()
   /// For a create, whether its id is a placeholder that is not sent.
   var omitsID: Bool = false
@@ -113,14 +119,14 @@ struct RecordChange: Sendable, Equatable, Codable {
     fileKeys.isEmpty ? [:] : sentFields.compactMapValues { $0.text.flatMap(StoredFile.init(token:)) }
   }
 
-  /// The other rows whose ids it would send, with those of its links first.
+  /// The rows whose ids it would send, with those of its links first.
   var references: [RowID] {
     var rows: [RowID] = []
     _ = JSON.object(sentFields).replacingRowIDs { row in
       rows.append(row)
       return nil
     }
-    return list.rowIDs.filter { $0 != row } + rows.sorted()
+    return RowID.all(in: list.postLink + " " + list.itemsLink).filter { $0 != row } + rows.sorted()
   }
 
   func replacingRowIDs(by resolve: RowResolver) rethrows -> RecordChange {

@@ -118,6 +118,12 @@ extension JSON {
     }
   }
 
+  /// Whether a server may escape or round this value, which ``isStored(as:)`` would not recognise.
+  var mayBeRewritten: Bool {
+    guard let text else { return mayBeNormalised }
+    return text.contains { "&<>\"'\n".contains($0) }
+  }
+
   /// Whether `other` may be what a server has made of this value, as by escaping, rounding or cutting it.
   func resembles(_ other: JSON) -> Bool {
     guard !isStored(as: other) else { return true }

@@ -45,7 +45,8 @@ public struct RecordReference: Sendable, Hashable, Codable, CustomStringConverti
   /// Writes the server's id with the server's type, or else the row's id.
   public func encode(to encoder: any Encoder) throws {
     var container = encoder.singleValueContainer()
-    try container.encode(resolved ?? id)
+    // The store gets the row's id, so that it can tell later whether the server's id still names that record.
+    try container.encode(EncodedRecord.files == nil ? resolved ?? id : id)
   }
 
   private var resolved: JSON? { row.map(RecordStore.serverID(ofAny:)) ?? id }

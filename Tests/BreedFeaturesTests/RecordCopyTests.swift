@@ -1,0 +1,104 @@
+import TestSupport
+import Testing
+
+@testable import BreedFeatures
+@testable import HTTPStubs
+
+/// One record that a list and its own URL give in different forms.
+@MainActor struct RecordCopyTests {
+  struct Basket: Codable, Equatable {
+    struct Item: Codable, Equatable { var name: String }
+    var text: String
+    var items: [Item]?
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func aListsSummaryIsNotWrittenOverTheOpenRecord() async throws {
+    let app = try MemoApp()
+    app.server.insert(try JSON(parsing: Data(#"{"text": "Shop\n\nmilk", "items": [{"name": "x", "size": 1}]}"#.utf8)))
+    app.setNetwork { request, _ in
+      request.url.path == "/memos" ? .quoted("[{'id': 1, 'text': 'Shop milk', 'items': [{'name': 'x'}]}]") : nil
+    }
+    let library = app.launch()
+    let basket = library.record(of: Basket.self, at: "memos/1")
+    await basket.refresh()
+    _ = await library.readMemos()
+    try basket.update {
+      $0.text += "\ntea"
+      $0.items?.append(.init(name: "y"))
+    }
+    await app.settle(library)
+    #expect(
+      app.writes == [#"PATCH /memos/1 {'items':[{'name':'x','size':1},{'name':'y'}],'text':'Shop\n\nmilk\ntea'}"#])
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func aSecondEditOfAnArrayKeepsWhatTheServerAddedForTheFirst() async throws {
+    let app = try MemoApp(["a", "b"])
+    let library = app.launch()
+    let baskets = library.records(of: Basket.self, at: "memos")
+    await baskets.refresh()
+    try baskets.update(baskets.rows.at(0).id) { $0.items = [.init(name: "x")] }
+    try baskets.update(baskets.rows.at(1).id) { $0.text = "c" }
+    try baskets.update(baskets.rows.at(0).id) { $0.items?.append(.init(name: "y")) }
+    app.answerNextWrite(with: .quoted("{'id': 1, 'text': 'a', 'items': [{'id': 50, 'name': 'x'}]}"))
+    await library.flush()
+    #expect(app.writes.last == "PATCH /memos/1 {'items':[{'id':50,'name':'x'},{'name':'y'}]}")
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func aListWithFewerKeysThanAReplyDoesNotLag() async throws {
+    let app = try MemoApp()
+    app.server.insert(Memo(text: "a", tag: "only in the record"))
+    app.setNetwork { [server = app.server] request, _ in
+      let text = (try? server.records(as: Memo.self).first?.text) ?? ""
+      return request.url.path == "/memos" ? .quoted("[{'id': 1, 'text': '\(text)'}]") : nil
+    }
+    let (library, memos) = await app.open()
+    try memos.rename("a", to: "b")
+    await library.flush()
+    await memos.refresh()
+    #expect(!memos.isStale)
+    app.server.update(id: 1, ["text": "c"])
+    await memos.refresh()
+    #expect(memos.texts == ["c"])
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func anEditOfATextThatEndsInDotsReachesTheList() async throws {
+    let app = try MemoApp(["Call the vet..."])
+    let (library, memos) = await app.open()
+    let memo = library.record(of: Memo.self, at: "memos/1")
+    await memo.refresh()
+    try memo.update { $0.text = "Call the vet on Monday" }
+    await library.flush()
+    #expect(memos.texts == ["Call the vet on Monday"])
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func aNamedRecordIsAnotherOneUnderAnotherQuery() async throws {
+    let app = try MemoApp()
+    app.setNetwork { request, _ in .quoted("{'text': '\(request.query["cat"] ?? "")'}") }
+    let library = app.launch()
+    let records = ["1", "2"].map { library.record(of: Memo.self, at: "settings?cat=\($0)") }
+    for record in records { await record.refresh() }
+    #expect(records.map(\.row?.value.text) == ["1", "2"])
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func anotherDevicesRecordWithAnOldIDIsANewRowWithoutTheOldOnesChanges() async throws {
+    let app = try MemoApp(["a"])
+    let (library, memos) = await app.open()
+    let old = try memos.id("a")
+    try memos.update(old) { $0.tag = "about a" }
+    app.setNetwork { request, _ in request.url.path == "/memos" ? .json("[]") : .status(404) }
+    await library.flush()
+    await memos.refresh()
+    app.server.update(id: 1, ["text": "someone else's"])
+    app.setNetwork()
+    await memos.refresh()
+    try memos.retry(old)
+    await app.settle(library)
+    #expect(try memos.id("someone else's") != old && app.memos == [Memo(text: "someone else's")])
+  }
+}
