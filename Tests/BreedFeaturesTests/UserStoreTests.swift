@@ -28,6 +28,10 @@ import Testing
     try Data(contentsOf: packageRoot.appendingPathComponent("Tests/BreedFeaturesTests/Formats/\(name)")).text
   }
 
+  private func tables(in database: Database) throws -> [String?] {
+    try database.rows("SELECT sql FROM sqlite_master ORDER BY name") { $0.text(0) }
+  }
+
   private var adasFile: URL {
     folder["account-\(Account(origin: URLSet.test.standard.origin, scope: "ada").id).sqlite"]
   }
@@ -104,10 +108,7 @@ import Testing
     #expect(try Data(contentsOf: adasFile) == bytes && folder.names.count == 1 && !library.repository.isOpen)
   }
 
-  @Test @available(iOS 17, macOS 14, *) func theFrozenDumpOpensWholeAndHasTheCurrentTables() async throws {
-    func tables(in database: Database) throws -> [String?] {
-      try database.rows("SELECT sql FROM sqlite_master ORDER BY name") { $0.text(0) }
-    }
+  @Test @available(iOS 17, macOS 14, *) func theDumpOfVersion1OpensWholeAndGetsTheCurrentTables() async throws {
     let dump = try Database(path: adasFile.path, creates: true)
     try dump.execute(frozen("user-data-1.sql"))
     let library = launch()
@@ -127,6 +128,29 @@ import Testing
         #"PATCH /notes/2 {"text":"edited"}"#, "GET /notes/2 ", "GET /notes ", #"POST /notes {"text":"new"}"#,
       ])
     #expect(stubs.requests.first?.header("Cookie") == "id=ada")
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func theDumpOfVersion2OpensWholeAndHasTheCurrentTables() async throws {
+    struct Entry: Codable { var text: String, parent: RecordReference?, photo: RecordFile? }
+    let dump = try Database(path: adasFile.path, creates: true)
+    try dump.execute(frozen("user-data-2.sql"))
+    _ = try folder.write(".\(adasFile.lastPathComponent).marker", "")
+    let library = launch()
+    #expect(try tables(in: dump) == tables(in: UserSchema.create(at: nil)))
+    #expect(library.favoriteBreeds.map(\.name) == ["Manx"])
+    #expect(try library.outbox(of: String.self, named: "votes") { _ in }.pending == ["waiting"])
+    let rows = library.records(of: Entry.self, at: "memos").rows
+    #expect(rows.map(\.value.text) == ["kept", "was sent", "mine", "was edited", "refused", "lost", "child"])
+    #expect(rows.compactMap(\.serverValue?.text) == ["theirs"])
+    #expect(try rows.at(4).error?.messages(for: "text") == ["No."])
+
+    let texts = ["kept", "was sent", "theirs", "edited", "deleted", "lost"]
+    let server = stubs.collection(at: "/memos", texts.map { Entry(text: $0) })
+    await library.flush()
+    let sent = try server.records(as: Entry.self)
+    #expect(sent.map(\.text) == ["kept", "was sent", "theirs", "was edited", "lost", "child"])
+    #expect(sent.last?.parent == RecordReference("6") && stubs.requests.contains { $0.text.contains("\r\nbytes\r\n") })
+    #expect(library.changes.map(\.error?.reason) == [.conflict, .unexpectedStatus])
   }
 
   @Test @available(iOS 17, macOS 14, *) func theFavouritesOfEarlierReleasesAreConvertedWhole() async throws {
