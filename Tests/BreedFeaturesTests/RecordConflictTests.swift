@@ -184,4 +184,41 @@ import Testing
     await app.settle(library)
     #expect(try app.server.records(as: Cat.self).map(\.care) == [["food": "fish", "water": "rain"]])
   }
+
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func aFormKeepsWhatWasChangedElsewhereWhileItWasOpen(byAnotherForm: Bool) async throws
+  {
+    let app = try MemoApp(["a"])
+    let (library, memos) = await app.open()
+    let row = try memos.rows.at(0)
+    try byAnotherForm ? memos.update(row, to: Memo(text: "a", tag: "x")) : memos.update(row.id) { $0.tag = "x" }
+    try memos.update(row, to: Memo(text: "b"))
+    await app.settle(library)
+    #expect(app.memos == [Memo(text: "b", tag: "x")])
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func aFormsSecondSaveConflictsWithAnotherDevicesAddition() async throws {
+    let app = try MemoApp(["a"])
+    let (library, memos) = await app.open()
+    let row = try memos.rows.at(0)
+    try memos.update(row, to: Memo(text: "Milk"))
+    await library.flush()
+    app.server.update(id: 1, ["text": "Milk and eggs"])
+    await memos.refresh()
+    try memos.update(row, to: Memo(text: "Oat milk"))
+    await app.settle(library)
+    #expect(app.texts == ["Milk and eggs"] && memos.reasons == [.conflict])
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func aTimeThatTheServerStoresWithNoOffsetIsNoConflict() async throws {
+    let app = try MemoApp(["2027-01-01T08:00:00"])
+    let (library, memos) = await app.open()
+    try memos.update(memos.rows.at(0).id) { $0.text = "2027-01-15T09:30:00Z" }
+    app.server.update(id: 1, ["text": "2027-01-15T09:30:00"])
+    app.answerNextWrite(with: .lostReply)
+    await app.settle(library)
+    #expect(app.writes.count == 1 && library.changes.isEmpty)
+  }
 }

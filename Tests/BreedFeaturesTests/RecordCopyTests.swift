@@ -101,4 +101,58 @@ import Testing
     await app.settle(library)
     #expect(try memos.id("someone else's") != old && app.memos == [Memo(text: "someone else's")])
   }
+
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func aRecordWithAnotherTimeOfCreationGetsNoneOfTheOldOnesChanges(readsList: Bool)
+    async throws
+  {
+    let app = try MemoApp(["a"])
+    app.server.update(id: 1, ["tag": "old", "created_at": "2026-05-01T10:00:00"])
+    let (library, memos) = await app.open()
+    let old = try memos.id("a")
+    try memos.update(old) { $0.tag = "about a" }
+    app.server.update(id: 1, ["text": "unrelated", "created_at": "2026-05-02T10:00:00"])
+    app.wait(61)
+    if readsList { await memos.refresh() }
+    await app.settle(library)
+    #expect(app.writes == [] && memos.row(old)?.error?.reason == .notFound)
+  }
+
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func aRecordThatWasOnlyHiddenFromItsListIsStillDeleted(hasCreationTime: Bool)
+    async throws
+  {
+    let app = try MemoApp()
+    app.server.insert(Memo(text: "a", tag: "open"))
+    app.server.update(id: 1, [hasCreationTime ? "created_at" : "updated_at": "2026-05-01T10:00:00Z"])
+    let (library, memos) = await app.open()
+    try memos.delete(memos.id("a"))
+    app.server.update(id: 1, ["tag": "archived", hasCreationTime ? "text" : "updated_at": "2026-05-02T10:00:00Z"])
+    app.setNetwork { request, _ in request.url.path == "/memos" && request.query.isEmpty ? .json("[]") : nil }
+    await memos.refresh()
+    _ = await library.readMemos(["tag": "archived"])
+    await app.settle(library)
+    #expect(app.writes == ["DELETE /memos/1"])
+  }
+
+  @Test(arguments: [("memos/1/remarks", 0), ("remarks?memo_id=1", 0), ("remarks?author=1", 1), ("memos/12/remarks", 1)])
+  @available(iOS 17, macOS 14, *) func theListsBelowADeletedRecordAreEmptied(path: String, count: Int) async throws {
+    let app = try MemoApp(["a"])
+    app.setNetwork { request, _ in request.url.path.hasSuffix("remarks") ? .quoted("[{'id': 1, 'text': 'x'}]") : nil }
+    let (library, memos) = await app.open()
+    let remarks = library.records(of: Memo.self, at: .init(verbatim: path))
+    await remarks.refresh()
+    try memos.delete(memos.id("a"))
+    await library.flush()
+    #expect(remarks.rows.count == count && remarks.isComplete == (count > 0))
+  }
+
+  @Test(arguments: ["session_id", "session", "project_key"])
+  @available(iOS 17, macOS 14, *) func anIDInAListsQueryStaysInItsRecords(name: String) async throws {
+    let (app, id) = (try MemoApp(), UUID().uuidString)
+    app.setNetwork { _, _ in .quoted("[{'id': '1', '\(name)': '\(id)'}]") }
+    let list = app.launch().records(of: [String: String].self, at: "memos", query: [name: id])
+    await list.refresh()
+    #expect(list.rows.map { $0.value.values.contains(id) } == [true])
+  }
 }

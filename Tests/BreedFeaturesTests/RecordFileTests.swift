@@ -2,6 +2,7 @@ import TestSupport
 import Testing
 
 @testable import BreedFeatures
+@testable import BreedStore
 
 /// A file is stored with its change, and is sent as multipart.
 @MainActor @Suite(.timeLimit(.minutes(2))) struct RecordFileTests {
@@ -164,5 +165,72 @@ import Testing
     gate.open()
     await flush.value
     #expect(library.changes.isEmpty && app.writes.count == 1)
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func anUploadThatIsAlwaysCutOffLetsOthersPassAndThenFails() async throws {
+    let app = try MemoApp(["Tom"])
+    let (library, memos) = await app.open()
+    app.setNetwork { request, _ in request.isUpload ? .lostReply : nil }
+    try memos.update(memos.id("Tom")) { $0.photo = photo }
+    try memos.create(Memo(text: "Later"))
+    for _ in 0..<14 {
+      await library.flush()
+      app.wait(600)
+    }
+    #expect(app.texts == ["Tom", "Later"] && memos.reasons == [.serverError, nil])
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func aFieldThatTheServerDropsDoesNotCostTheFile() async throws {
+    let app = try MemoApp(["Tom"])
+    let (library, memos) = await app.open()
+    app.setNetwork { request, _ in
+      request.isUpload || request.url.path == "/memos" ? nil : .quoted("{'id': 1, 'text': 'Tom', 'tag': null}")
+    }
+    try memos.update(memos.id("Tom")) { ($0.tag, $0.photo) = ("dropped", photo) }
+    await app.settle(library)
+    #expect(app.memos.map(\.photo?.name) == ["tom.png"] && memos.reasons == [.notSaved])
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func aRefusedCreateDoesNotReplaceTheFileOfARecordWithItsName() async throws {
+    let app = try MemoApp(["Tom"])
+    app.setNetwork { request, _ in request.method == "POST" ? .status(409) : nil }
+    let library = app.launch()
+    try library.memos().create(Memo(text: "Tom", photo: photo))
+    await app.settle(library)
+    #expect(app.memos == [Memo(text: "Tom")] && library.changes.map(\.error?.httpStatus) == [409])
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func aCopyOfARecordSendsItsFilesLink() async throws {
+    let app = try MemoApp(["Tom"])
+    app.server.update(id: 1, ["photo": "https://a.invalid/a.png"])
+    let (library, memos) = await app.open()
+    try memos.create(memos.rows.at(0).value)
+    await library.flush()
+    #expect(app.memos.map(\.photo?.name) == ["a.png", "a.png"])
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func aSenderThatWasSuspendedDoesNotFinishACreateTwice() async throws {
+    let (app, gate) = (try MemoApp(), Stubs.Gate())
+    let (slow, memos) = await app.open()
+    app.setNetwork { request, serve in
+      request.method == "POST"
+        ? serve().held(by: gate) : request.method == "GET" ? nil : .error(.notConnectedToInternet)
+    }
+    let id = try memos.create(Memo(text: "Tom", photo: photo))
+    let first = Task { await slow.flush() }
+    try await eventually { app.texts == ["Tom"] }
+    try slow.repository.records.write { $0.editor.header.claim = nil }
+    await app.launch().flush()
+    try memos.update(id) { $0.tag = "later" }
+    gate.open()
+    await first.value
+    app.setNetwork()
+    await app.settle(slow)
+    #expect(app.memos.map { [$0.tag, $0.photo?.name] } == [["later", "tom.png"]])
   }
 }

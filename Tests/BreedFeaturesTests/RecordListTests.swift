@@ -518,4 +518,21 @@ import Testing
       #expect(memos.texts == app.texts && memos.error == nil && !memos.isStale)
     }
   }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func anotherDevicesDeleteBetweenTwoPagesWithNoTotalHidesNoRecord() async throws {
+    let (app, texts) = (try MemoApp(), Locked(Array(1...7)))
+    let deletes = Locked(false)
+    app.setNetwork { request, _ in
+      let skip = request.query["skip"].flatMap { Int($0) } ?? 0
+      if skip > 0, deletes.withLock({ exchange(&$0, with: false) }) { texts.withLock { $0.removeAll { $0 == 2 } } }
+      return .quoted(
+        "[\(texts.value.dropFirst(skip).prefix(3).map { "{'id': \($0), 'text': '\($0)'}" }.joined(separator: ","))]")
+    }
+    let memos = app.launch().records(of: Memo.self, at: "memos", paging: .byOffset("skip"))
+    await memos.refresh()
+    deletes.withLock { $0 = true }
+    await memos.refresh()
+    #expect(memos.texts == ["1", "3", "4", "5", "6", "7"] && !memos.isStale)
+  }
 }

@@ -55,6 +55,27 @@ import Testing
     #expect(backend.stubs.requests.dropFirst(count).allSatisfy { $0.url.absoluteString.hasPrefix(bases.new + "notes") })
   }
 
+  @Test @available(iOS 17, macOS 14, *) func aCreateInDoubtIsNotTakenForAnOldRecordAfterAMove() async throws {
+    let before = launch(at: "https://old.invalid/")
+    try await before.readNotes().create(Note(text: "a"))
+    backend.setNetwork { _, _ in .status(502) }
+    await before.flush()
+    backend.setNetwork()
+    let after = launch(at: "https://new.invalid/", from: "https://old.invalid/")
+    await backend.settle(after)
+    #expect(after.changes.map(\.error?.reason) == [.unconfirmed])
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aRepositoryThatOnlySignsInAdoptsNothing() async throws {
+    try backend.launch(.standard).notes.create(Note(text: "typed"))
+    let world = World.test(stubs: backend.stubs, clock: backend.clock, cache: .directory(backend.folder.url))
+    var options = BreedRepository.Options()
+    options.adoptsUnscopedData = true
+    let guest = BreedRepository(world: world, feed: .standard.scoped(to: "guest"), options: options)
+    _ = try await guest.send(.post, "notes", json: Note(text: "token"), as: Note.self)
+    #expect(adopt(as: "ada").status.pendingCount == 1)
+  }
+
   @Test(arguments: [false, true], [false, true]) @available(iOS 17, macOS 14, *)
   func aWriteThatMayHaveArrivedIsNotRepeatedAfterAMove(hasUsedNewBase: Bool, usesFile: Bool) async throws {
     let (before, file) = (launch(at: "https://old.invalid/v1/"), usesFile ? backend.folder["outbox"] : nil)

@@ -145,7 +145,7 @@ import Testing
     #expect(try rows.at(4).error?.messages(for: "text") == ["No."])
 
     let texts = ["kept", "was sent", "theirs", "edited", "deleted", "lost"]
-    let server = stubs.collection(at: "/memos", texts.map { Entry(text: $0) })
+    let server = stubs.collection(at: "/memos", texts.map { Memo(text: $0) })
     await library.flush()
     let sent = try server.records(as: Entry.self)
     #expect(sent.map(\.text) == ["kept", "was sent", "theirs", "was edited", "lost", "child"])

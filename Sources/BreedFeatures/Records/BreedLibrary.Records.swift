@@ -66,12 +66,12 @@ extension BreedLibrary {
     /// Changes a record. Only the fields that differ are sent. After a refusal or a conflict, this sends the corrected change.
     /// - Throws: What `change` throws; or a `BreedError` if there is no such row, or the change cannot be stored.
     public func update(_ id: Row.ID, _ change: (inout Record) throws -> Void) throws {
-      try list.update(list.currentRow(id), change)
+      try list.update(id, change)
     }
 
     /// For a form: changes the fields in which `draft` differs from `row`, as that was when the form opened.
     /// - Throws: A `BreedError` if the record has been deleted, or the change cannot be stored.
-    public func update(_ row: Row, to draft: Record) throws { try list.update(row) { $0 = draft } }
+    public func update(_ row: Row, to draft: Record) throws { try list.save(draft, openedAs: row) }
 
     /// Deletes a record. Its row goes at once, and comes back with an error if the server refuses.
     /// - Throws: A `BreedError` if there is no such row, or the change cannot be stored.
@@ -122,12 +122,12 @@ extension BreedLibrary {
     /// Changes the record. Only the fields that differ are sent.
     /// - Throws: What `change` throws; or a `BreedError` if there is no ``row``, or the change cannot be stored.
     public func update(_ change: (inout Content) throws -> Void) throws {
-      try list.update(list.currentRow(nil), change)
+      try list.update(nil, change)
     }
 
     /// For a form: changes the fields in which `draft` differs from `row`, as that was when the form opened.
     /// - Throws: A `BreedError` if the record has been deleted, or the change cannot be stored.
-    public func update(_ row: RecordRow<Content>, to draft: Content) throws { try list.update(row) { $0 = draft } }
+    public func update(_ row: RecordRow<Content>, to draft: Content) throws { try list.save(draft, openedAs: row) }
 
     /// Deletes the record. Its row goes at once, and comes back with an error if the server refuses.
     /// - Throws: A `BreedError` if there is no ``row``, or the change cannot be stored.

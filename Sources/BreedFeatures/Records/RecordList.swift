@@ -6,7 +6,7 @@ import WebGroundwork
 @MainActor @Observable
 final class RecordList<Record: Codable & Sendable>: RecordsModel {
   /// Makes the loop read again after a back-off. It is never shown.
-  private static var lagging: BreedError { BreedError(.other, "The list lags behind a write.", isRetryable: true) }
+  private static var passingFault: BreedError { BreedError(.other, "The list is not current yet.", isRetryable: true) }
 
   private(set) var isLoading: Bool = false
   private(set) var error: BreedError?
@@ -25,6 +25,7 @@ final class RecordList<Record: Codable & Sendable>: RecordsModel {
   /// Read by each view that reads the rows, and changed when they have.
   private var version: Int = 0
   @ObservationIgnored private var isSubscribed: Bool = false
+  @ObservationIgnored private var isObserved: Bool = false
   @ObservationIgnored private var loadError: BreedError?
   /// Whether a load has found the stored list current.
   @ObservationIgnored private var isValidated: Bool = false
@@ -49,7 +50,9 @@ final class RecordList<Record: Codable & Sendable>: RecordsModel {
 
   /// This model, once it has what the store holds. So a view's first frame already has the stored rows.
   var observed: RecordList {
-    if !exchange(&isSubscribed, with: true) { try? queue.reloadNow() }
+    isSubscribed = true
+    // A load may have subscribed, and still be reading.
+    if !exchange(&isObserved, with: true), (try? content.get().isLoaded) == false { try? queue.reloadNow() }
     return self
   }
 
@@ -153,7 +156,7 @@ final class RecordList<Record: Codable & Sendable>: RecordsModel {
     isLoading = false
     publish()
     if loadError == nil, isInvalidated, !queue.runner.isSending { loop.invalidate() }
-    return loadError ?? (isLagging ? Self.lagging : nil)
+    return isLagging || loadError?.reason == .diskFull ? Self.passingFault : loadError
   }
 
   private func read(for reason: ListLoader.Reason, at address: RecordAddress) async throws {
@@ -184,12 +187,18 @@ final class RecordList<Record: Codable & Sendable>: RecordsModel {
     return try queue.runner.edit { try queue.store.create(record, in: rows.address, coding: coding) }
   }
 
-  func update(_ row: RecordRow<Record>, _ change: (inout Record) throws -> Void) throws {
+  func update(_ id: String?, _ change: (inout Record) throws -> Void) throws {
+    let row = try currentRow(id)
     var record = row.value
     try change(&record)
+    let address = try currentRows().address
+    try queue.runner.edit { try queue.store.update(row, to: record, in: address, coding: coding) }
+  }
+
+  func save(_ draft: Record, openedAs row: RecordRow<Record>) throws {
     let rows = try currentRows()
     try queue.runner.edit {
-      try queue.store.update(row, to: record, current: rows.row(row.id), in: rows.address, coding: coding)
+      try queue.store.save(draft, openedAs: row, current: rows.row(row.id), in: rows.address, coding: coding)
     }
   }
 

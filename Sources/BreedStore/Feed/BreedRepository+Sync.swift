@@ -48,10 +48,11 @@ extension BreedRepository {
     let generation = generation
     guard let maximumAge else { return try await joinSync(.plain, since: generation) }
     // Another caller may start a sync while the cache is being read. This call then returns that sync's result.
+    let endedCount = publisher.endedSyncCount
     if !syncs.isRunning(generation.count), try await isFresh(within: maximumAge, since: generation),
       !syncs.isRunning(generation.count)
     {
-      return publisher.syncEnded(since: generation)
+      return endedCount == publisher.endedSyncCount ? publisher.syncEnded(since: generation) : publisher.state
     }
     return try await joinSync(.ifStale, since: generation)
   }

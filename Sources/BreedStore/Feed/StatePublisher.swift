@@ -9,6 +9,7 @@ final class StatePublisher: CacheObserver {
     /// Why the last read failed. `feed` is then the result of the last successful read.
     var readError: BreedError?
     var isSyncing: Bool = false
+    var endedSyncCount: Int = 0
     /// The last sync's error, and the feed that was stored then. The error holds until some sync replaces that feed.
     var failure: (error: BreedError, stored: StoredFeed.Header?)?
     /// Repairs of the cache, and whether a successful sync has listed them among its warnings yet.
@@ -63,6 +64,7 @@ final class StatePublisher: CacheObserver {
   /// Whether the cache has been read, so that the state can be given from memory.
   var isRead: Bool { facts.value.sequence > 0 }
   var feed: StoredFeed? { facts.value.feed }
+  var endedSyncCount: Int { facts.withLock { $0.endedSyncCount } }
 
   /// A stream of the current state and every later one, which keeps only the newest.
   func stream() -> AsyncStream<BreedState> {
@@ -120,6 +122,7 @@ final class StatePublisher: CacheObserver {
       guard generation.isCurrent else { return }
       if let saved { facts.apply(saved, for: owner) }
       facts.isSyncing = false
+      facts.endedSyncCount += 1
       facts.failure = error.map { ($0, facts.syncedHeader) }
       if error == nil { facts.repairs = (facts.repairs.areListed ? [] : facts.repairs.reports, true) }
       facts.published = nil

@@ -55,13 +55,18 @@ extension BreedRepository {
     }
   }
 
-  /// Keeps the spellings of keys in the account's own file.
+  /// Keeps the spellings of keys in the account's own file. It takes over no former account's data, since a repository
+  /// that only sends requests may be that of a guest who is signing in.
   nonisolated func storeKeySpellings() {
-    guard accountData.store != nil else { return }
-    backend.coding.spellings.attach { [records] in
-      (try? records.readNow { try $0.tables.keySpellings() }) ?? [:]
-    } save: { [records] spellings in
-      try? records.write { try $0.tables.save(keySpellings: spellings) }
+    guard let store = accountData.store else { return }
+    backend.coding.spellings.attach {
+      (try? store.read { try RecordTables($0).keySpellings() }) ?? [:]
+    } save: { [accountData] spellings in
+      try? store.write { database in
+        try accountData.requireOpen()
+        try accountData.requireSignIn(in: store, database)
+        try RecordTables(database).save(keySpellings: spellings)
+      }
     }
   }
 

@@ -74,19 +74,33 @@ extension RecordStore {
     return try change { try $0.create(encoded, in: list).name }
   }
 
-  /// Stores what differs between a row's value and `new`. `current` is the row as the list has it now.
+  /// Stores what differs between a row's value and `new`.
   package func update<Record: Codable>(
-    _ row: RecordRow<Record>, to new: Record, current: RecordRow<Record>?, in list: RecordAddress, coding: JSONCoding
+    _ row: RecordRow<Record>, to new: Record, in list: RecordAddress, coding: JSONCoding
+  ) throws {
+    try update(row.row, from: row.value, shown: RecordFields(parsing: row.json), to: new, in: list, coding: coding)
+  }
+
+  /// Stores what a form has changed. `current` is the row as the list has it now.
+  ///
+  /// A form that stays open saves again with the row as it opened, and then starts from what it saved before. A draft
+  /// that changes only other fields is taken to come from another form.
+  package func save<Record: Codable>(
+    _ draft: Record, openedAs row: RecordRow<Record>, current: RecordRow<Record>?, in list: RecordAddress,
+    coding: JSONCoding
   ) throws {
     var (value, shown) = (row.value, try RecordFields(parsing: row.json))
-    // A form that stays open saves again with the row as it opened. It then starts from what it saved before.
     let earlier = lastSaves.withLock { $0.first { $0.row == row.row && $0.opened == row.json }?.edits } ?? []
     var kept: [FieldEdit] = []
-    if let current, current.json != row.json, !earlier.isEmpty {
+    if let current, current.json != row.json, !earlier.isEmpty,
+      case let edits = try FieldEdit.edits(
+        from: EncodedRecord(value, coding: coding).fields, to: EncodedRecord(draft, coding: coding).fields, over: shown),
+      edits.isEmpty || edits.contains(where: earlier.overlap)
+    {
       let now = try RecordFields(parsing: current.json)
       kept = earlier.compactMap { edit in
         guard let stored = edit.value(in: now),
-          edit.value.resembles(stored) || edit.value.text.flatMap(StoredFile.init(token:)) != nil
+          edit.value.isStored(as: stored) || edit.value.text.flatMap(StoredFile.init(token:)) != nil
         else { return nil }
         return FieldEdit(path: edit.path, value: edit.value, base: stored, original: edit.value)
       }
@@ -94,8 +108,19 @@ extension RecordStore {
       shown = shown.applying(
         kept.map { FieldEdit(path: $0.path, value: $0.base ?? $0.value, base: nil, original: .null) })
     }
+    let edits = try update(row.row, from: value, shown: shown, to: draft, in: list, coding: coding)
+    guard !edits.isEmpty else { return }
+    let saved = LastSave(row: row.row, opened: row.json, edits: kept.filter { !edits.overlap($0) } + edits)
+    lastSaves.withLock { $0 = ($0.filter { $0.row != saved.row || $0.opened != saved.opened } + [saved]).suffix(16) }
+  }
+
+  /// `shown` is the JSON that `value` was decoded from. Returns the edits.
+  @discardableResult
+  private func update<Record: Codable>(
+    _ row: RowID, from value: Record, shown: RecordFields, to new: Record, in list: RecordAddress, coding: JSONCoding
+  ) throws -> [FieldEdit] {
     let (old, encoded) = (try EncodedRecord(value, coding: coding), try encode(new, coding: coding))
-    var update = RecordChange(.update, of: row.row, in: list, value: encoded.fields.spelled(as: shown))
+    var update = RecordChange(.update, of: row, in: list, value: encoded.fields.spelled(as: shown))
     update.fileKeys = Set(old.fileKeys + encoded.fileKeys).map { shown.key(for: $0, of: encoded.fields) ?? $0 }.sorted()
     update.edits = FieldEdit.edits(from: old.fields, to: encoded.fields, over: shown).map { edit in
       var edit = edit
@@ -103,14 +128,12 @@ extension RecordStore {
       if update.fileKeys.contains(edit.key) { edit.base = nil }
       return edit
     }
-    guard !update.edits.isEmpty else { return }
+    guard !update.edits.isEmpty else { return [] }
     for own in Set(old.fields.keys).union(encoded.fields.keys) where coding.hasOwnKeyRule {
       if let key = shown.key(for: own, of: encoded.fields), key != own { update.wireKeys[key] = own }
     }
     try change { try $0.add(update, files: encoded.files) }
-    let saved = LastSave(
-      row: row.row, opened: row.json, edits: kept.filter { !update.edits.overlap($0) } + update.edits)
-    lastSaves.withLock { $0 = ($0.filter { $0.row != saved.row || $0.opened != saved.opened } + [saved]).suffix(16) }
+    return update.edits
   }
 
   /// `hasOthers` says whether the list has other rows.

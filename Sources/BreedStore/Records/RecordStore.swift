@@ -135,15 +135,17 @@ package final class RecordStore: Sendable {
     guard try await list(at: address).revision > 0 else { return }
     try await storePage { transaction in
       if isGone, address.segment != nil { return try transaction.removeRecord(at: address, stamp: stamp) }
-      guard let list = try transaction.tables.list(at: address) else { return }
-      _ = try transaction.removeMembers(of: list, besides: [], stamp: stamp)
-      try transaction.tables.save(StoredList(id: list.id, kind: list.kind, openedAt: transaction.now))
+      try transaction.tables.list(at: address).map { try transaction.empty($0, stamp: stamp) }
     }
   }
 
   /// Makes the lists at, above and below a path read all of their pages again.
   func invalidate(_ endpoint: Endpoint) async {
-    guard (try? await read({ try $0.tables.lists(overlapping: endpoint) }))?.isEmpty == false else { return }
+    // A repository that has no list must not take over a former account's data just by sending a request.
+    let lists = try? await offload { [queue] _ in
+      try queue.store.read { try RecordTables($0).lists(overlapping: endpoint) }
+    }
+    guard lists?.isEmpty == false else { return }
     _ = try? await storePage { transaction in
       for list in try transaction.tables.lists(overlapping: endpoint) {
         try transaction.tables.invalidate(list: list, at: transaction.revision)

@@ -6,6 +6,9 @@
 
 /// One SQLite connection, for one thread at a time. It never waits for a lock.
 final class Database {
+  /// `SQLITE_IOERR_DIR_FSYNC`, a macro that Swift does not import.
+  private static let folderSyncFailure: Int32 = SQLITE_IOERR | 5 << 8
+
   let handle: OpaquePointer
   /// The prepared statements that are not in use, by their SQL. Preparing one takes longer than a small read.
   var idleStatements: [String: OpaquePointer] = [:]
@@ -108,7 +111,11 @@ final class Database {
     try run(writes ? "BEGIN EXCLUSIVE" : "BEGIN", [])
     do {
       let value = try body()
-      try run("COMMIT", [])
+      do {
+        try run("COMMIT", [])
+      } catch  where sqlite3_extended_errcode(handle) == Self.folderSyncFailure {
+        // The journal is gone, so the transaction has been committed, and the caller must not make it again.
+      }
       return value
     } catch {
       try? execute("ROLLBACK")

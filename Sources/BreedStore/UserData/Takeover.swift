@@ -131,10 +131,13 @@ struct Takeover {
       queued.change.post?.lastKnownRow = RowID(0)
       queued.change.post?.knownCount = nil
     }
-    // A read that is in flight for the former account must not bring its lists back.
-    try database.run(
-      "INSERT OR REPLACE INTO \(schema).setting SELECT 'last_removal', revision FROM \(schema).queue WHERE name = ?",
-      [.text(ActionQueue.recordsName)])
+    // A read that is in flight for the former account must not bring its lists back. And the ids have come without their
+    // values, so a create that may have arrived must not take an old record for one that has changed.
+    for schema in [schema, "main"] {
+      try database.run(
+        "INSERT OR REPLACE INTO \(schema).setting SELECT 'last_removal', revision FROM \(schema).queue WHERE name = ?",
+        [.text(ActionQueue.recordsName)])
+    }
   }
 
   /// The logins with no scope that count as this person's: the present one, with this key or with none.

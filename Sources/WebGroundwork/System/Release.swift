@@ -1,2 +1,2 @@
 /// The package's version, which the command prints and requests carry.
-package let releaseVersion: String = "2.0.0"
+package let releaseVersion: String = "3.0.0"

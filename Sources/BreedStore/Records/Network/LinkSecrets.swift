@@ -19,10 +19,7 @@ struct LinkSecrets: Sendable {
   /// Returns the link with a placeholder for each credential.
   func hiding(in link: String) -> String {
     mappingQuery(of: link) { name, value in
-      let isSecret = NameSensitivity(of: name) == .credential && !name.looseKey.hasSuffix("id")
-      // A short value under another such a name is an id or a word.
-      guard NameSensitivity(of: name) != .ordinary, isSecret || value.utf8.count >= 8, RowID.all(in: value).isEmpty
-      else { return value }
+      guard isSecret(name) || mayBeSecret(name, value), RowID.all(in: value).isEmpty else { return value }
       let exact = NameSensitivity.placeholder + "-" + String(Digest.of(value) >> 32, radix: 16)
       let placeholder = isScoped && isLogin(name) ? NameSensitivity.placeholder : exact
       values.withLock { $0[key(of: name, placeholder, in: link)] = value }
@@ -43,6 +40,22 @@ struct LinkSecrets: Sendable {
     }
     guard isWhole else { throw Self.unknown }
     return restored
+  }
+
+  /// The URL with only those query items that are certainly credentials. Any other may be a value of the records.
+  func credentials(in url: URL) -> URL {
+    let kept = mappingQuery(of: url.absoluteString) { name, value in isSecret(name) ? value : "" }
+    return URL(string: kept) ?? url
+  }
+
+  private func isSecret(_ name: String) -> Bool {
+    NameSensitivity(of: name) == .credential && !name.looseKey.hasSuffix("id")
+  }
+
+  /// A short value under a name such as `session` is an id or a word, and so is a UUID that is not called a token.
+  private func mayBeSecret(_ name: String, _ value: String) -> Bool {
+    NameSensitivity(of: name) != .ordinary && value.utf8.count >= 8
+      && (UUID(uuidString: value) == nil || name.looseKey.hasSuffix("token"))
   }
 
   /// A `token`, a `key` or a `session_id` may also choose the records, as that of a shared list does.

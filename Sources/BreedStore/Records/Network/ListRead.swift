@@ -28,6 +28,8 @@ actor ListRead {
     var total: Int?
     /// Whether no page has had a word on paging.
     var isSilent: Bool = true
+    /// The record that came after the last page's when the list was read before.
+    var expectedNext: String?
     var hasShifted: Bool = false
     var isLagging: Bool = false
     /// When a cache made the oldest page that came from one.
@@ -43,7 +45,7 @@ actor ListRead {
 
   static let shortRequestCount: Int = 3
   /// How many records one transaction stores, so that a change by the person never waits long for the store.
-  private static let batchSize: Int = 250
+  private static let batchSize: Int = 200
 
   let endpoint: RecordEndpoint
   private(set) var progress: Progress?
@@ -120,6 +122,10 @@ actor ListRead {
     if page.age > 0 { new.cachedAt = min(new.cachedAt ?? stamp.date, stamp.date) }
     if try await hasLostRow(since: new) { new.hasShifted = true }
     let records = try new.add(page, idKey: address.idKey)
+    // With no total, that record's absence is the only sign of a delete on an earlier page.
+    if !hasRestarted, !records.isEmpty || page.count == 0, new.expectedNext.take().map(new.segments.contains) == false {
+      new.hasShifted = true
+    }
     // A record that has moved to an earlier page is missing, so the list is read once more.
     if new.hasShifted, !exchange(&hasRestarted, with: true) {
       progress = nil
@@ -136,6 +142,9 @@ actor ListRead {
         let intake = try transaction.take(batch, into: list, at: address, stamp: stamp)
         progress.rows += intake.rows.filter { progress.rowSet.insert($0).inserted }
         progress.isLagging = progress.isLagging || intake.isLagging
+        if isLast, !dropsRest, progress.total == nil, progress.pager.next != nil {
+          progress.expectedNext = try transaction.segment(after: progress, in: list)
+        }
         try transaction.place(progress.rows, progress.rowSet, in: list)
         guard isLast else { return }
         if dropsRest { _ = try transaction.removeMembers(of: list, besides: progress.rowSet, stamp: progress.start) }
@@ -275,6 +284,14 @@ extension ListRead.Progress {
 }
 
 extension RecordTransaction {
+  /// The id of the record that follows a read's last one in the list's earlier order, unless it was deleted here.
+  fileprivate func segment(after progress: ListRead.Progress, in list: StoredList) throws -> String? {
+    guard let last = progress.rows.last, let order = try tables.order(ofList: list.id),
+      let next = order.drop(while: { $0 != last }).dropFirst().first, try tables.copy(of: next, inList: list.id) != nil
+    else { return nil }
+    return try tables.identity(of: next)?.segment
+  }
+
   /// Notes in the list's state that a page has been stored.
   fileprivate func noteRead(_ progress: ListRead.Progress, of list: inout StoredList) throws {
     (list.openedAt, list.state.readAt) = (now, now)

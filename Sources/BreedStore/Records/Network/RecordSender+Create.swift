@@ -24,7 +24,9 @@ extension RecordSender {
       }
       // A 409 for a repeat may mean that the first request is still running. It then counts as a server error.
       if attempt.diagnosis == .stillRunning { return try await waitForEarlierPost(refusal) }
-      guard [400, 409].contains(refusal.httpStatus), let finish = try? await findDuplicate() else { throw refusal }
+      // Its file would replace that of the other record.
+      guard [400, 409].contains(refusal.httpStatus), change.uploads.isEmpty, let finish = try? await findDuplicate()
+      else { throw refusal }
       return finish
     }
   }
@@ -45,7 +47,7 @@ extension RecordSender {
       do {
         return try await decide()
       } catch let error as BreedError
-        where failure.httpStatus != nil && (error.isRetryable || error.isUnrelatedToAction)
+        where (failure.httpStatus != nil || failure.isServerError) && (error.isRetryable || error.isUnrelatedToAction)
       {
         // The POST's own failure counts towards setting the change aside.
         var failure = failure
@@ -99,8 +101,8 @@ extension RecordSender {
     case .sendAgain:
       return finish { transaction, queued, _ in
         var queued = queued
-        // A read may have shown it since.
-        if queued.change.post?.matches == post.matches { queued.change.state = .unsent }
+        // A read may have shown it since, or another sender may have posted it.
+        if queued.change.post == post { queued.change.state = .unsent }
         try transaction.save(queued)
       }
     case .wait(let seconds):

@@ -29,8 +29,9 @@ extension RecordSender {
       throw Self.waiting("The server may still be working on an earlier change to the record.", for: wait)
     }
     // Files follow the other fields, since a form cannot express all that JSON can.
-    let plain = change.edits.filter { change.uploads[$0.key] == nil }
-    let edits = plain.isEmpty ? change.edits : plain
+    let files = change.edits.filter { change.uploads[$0.key] != nil }
+    let sendsFiles = !files.isEmpty && (files == change.edits || change.sendsFilesFirst == true)
+    let edits = sendsFiles ? files : change.edits.filter { !files.contains($0) }
     let checksConflicts = change.list.conventions.conflicts == .ask && edits.contains { $0.base != nil }
     let isFresh = !change.mayHaveArrived && now.isWithin(RecordRules.freshTime, after: stored.readAt)
     var needsRead = checksConflicts && !(isFresh && RecordRules.needsNoRead(edits, copies: stored.copies))
@@ -46,6 +47,8 @@ extension RecordSender {
         case .absent: if !stored.mayBeUnlisted, try await hasCreateInDoubt() { throw deletedOnServer }
         case .unknown: break
         }
+        // The read may have shown that another record has its id now.
+        guard try await self.stored() != nil else { throw deletedOnServer }
       }
       if checksConflicts, let server {
         switch RecordRules.verdict(on: edits, against: server, mayHaveArrived: change.mayHaveArrived) {
@@ -60,12 +63,12 @@ extension RecordSender {
       if let settlesAt, settlesAt <= now, needsRead, needed == edits, try await hasLaterChanges() {
         return finish { transaction, queued, _ in
           var queued = queued
-          queued.change.state = .unsent
+          if queued.change.state == .patched(settlesAt: settlesAt) { queued.change.state = .unsent }
           try transaction.save(queued)
         }
       }
       var body = RecordEndpoint.Body(fields: endpoint.fields(for: needed, of: change, over: server, usesPut: usesPut))
-      if plain.isEmpty { body.files = try await loadFiles() }
+      if sendsFiles { body.files = try await loadFiles() }
       do {
         let before = server ?? [:]
         let (record, unsaved) = try await upload(body) { [stored, needed, etag] body in
@@ -75,7 +78,7 @@ extension RecordSender {
         if unsaved.isEmpty { await cachePhotos(body.files, of: record?.fields) }
         return finishUpdate(
           stored, saved: edits.filter { !unsaved.contains($0) }, record: record?.fields, theirs: record?.theirs ?? [],
-          error: unsaved.isEmpty ? nil : notSaved(unsaved))
+          error: unsaved.isEmpty ? nil : notSaved(unsaved), sentFiles: sendsFiles)
       } catch let error as BreedError where error.httpStatus == 405 && !usesPut && triedPatch && usesPatch {
         stored.kind.needsPut = true
       } catch let error as BreedError
@@ -203,11 +206,14 @@ extension RecordSender {
   }
 
   private func finishUpdate(
-    _ stored: Stored, saved: [FieldEdit], record: RecordFields?, theirs: [FieldEdit] = [], error: BreedError? = nil
+    _ stored: Stored, saved: [FieldEdit], record: RecordFields?, theirs: [FieldEdit] = [], error: BreedError? = nil,
+    sentFiles: Bool = false
   ) -> Finish {
     finish { [settlesAt] transaction, queued, isSignedIn in
       var queued = queued
-      queued.action.error = error
+      // A field that the server drops must not cost the files, so it fails only after those have been sent.
+      let sendsFilesFirst = error != nil && !sentFiles && !queued.change.uploads.isEmpty
+      (queued.action.error, queued.change.sendsFilesFirst) = sendsFilesFirst ? (nil, true) : (error, nil)
       try transaction.remember(stored.kind)
       if let settlesAt, var identity = try transaction.tables.identity(of: queued.change.row) {
         identity.settlesAt = settlesAt

@@ -42,9 +42,8 @@ struct RecordSender: Sendable {
     } catch let error as BreedError {
       if error == LinkSecrets.unknown { attempt.letsOthersPass = true }
       // A change that keeps failing while the server works must not hold up the other records.
-      let isSlowUpload = error.reason == .timedOut && change.mayHaveArrived && !change.uploads.isEmpty
-      if isSlowUpload || (error.isServerError && attempt.action.progress.serverErrorCount >= 2) {
-        attempt.letsOthersPass = (try? await ListRead(endpoint).run(.firstPage, retries: false)) != nil
+      if error.isServerError, attempt.action.progress.serverErrorCount >= 2 {
+        attempt.letsOthersPass = await answersReads()
       }
       throw error
     }
@@ -55,7 +54,10 @@ struct RecordSender: Sendable {
   func finish(_ step: @escaping @Sendable (RecordTransaction, QueuedChange, _ isSignedIn: Bool) throws -> Void)
     -> Finish
   {
-    { [store] editor, action in
+    { [store, change] editor, action in
+      // While this process was suspended, another sender may have finished the change, or merged a later one into it.
+      let stored = try QueuedChange(action).change
+      guard stored.kind == change.kind, stored.idempotencyKey == change.idempotencyKey else { return }
       let transaction = RecordTransaction(editor, now: store.clock.now)
       let storesValues = try store.isSignedIn(editor) && transaction.holdsRecords
       guard let maker = action.withheldFor else { return try step(transaction, QueuedChange(action), storesValues) }
@@ -89,7 +91,7 @@ struct RecordSender: Sendable {
       if !list.overlaps(repository.endpoint(at: request.url)) { await repository.invalidateReplies(at: list) }
       return try endpoint.read(reply, to: request, known: known, ids: ids)
     } catch {
-      guard !request.mayHaveTakenEffect(despite: error) else { throw error }
+      guard !request.mayHaveTakenEffect(despite: error) else { throw await blamingUpload(request, for: error) }
       // A server that refuses an update has also refused an earlier attempt at it, unless it objects to the method or the tag.
       let refusal = (error as? BreedError).flatMap { $0.isRefusal ? $0.httpStatus : nil }
       let isSettled = change.kind == .update && refusal.map { ![405, 412, 428].contains($0) } == true
@@ -212,6 +214,19 @@ struct RecordSender: Sendable {
   static func waiting(_ message: String, for seconds: TimeInterval) -> BreedError {
     BreedError(
       code: .transport, reason: .unconfirmed, message: message, isRetryable: true, retryAfter: .seconds(seconds))
+  }
+
+  private func answersReads() async -> Bool { (try? await ListRead(endpoint).run(.firstPage, retries: false)) != nil }
+
+  /// An upload that is cut off again while the server answers reads counts as a server error, so that it cannot hold up the
+  /// queue for good. A proxy may end the connection for a file that is past its limit.
+  private func blamingUpload(_ request: Request, for error: any Error) async -> any Error {
+    guard let cause = error as? BreedError, [.connectionLost, .timedOut].contains(cause.reason),
+      request.original?.value(forHTTPHeaderField: "Content-Type")?.hasPrefix("multipart/") == true,
+      !attempt.action.progress.writes.isEmpty, await answersReads()
+    else { return error }
+    let message = "The upload is cut off each time, though the server answers. The file may be too large."
+    return BreedError(code: .transport, reason: .serverError, message: message, isRetryable: true).caused(by: error)
   }
 
   /// A 301 or a 302 for a write may lead to the page for signing in. A read of the list then ends there too.

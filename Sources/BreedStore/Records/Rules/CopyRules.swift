@@ -9,6 +9,11 @@ enum CopyRules {
     case list(gave: RecordFields?)
   }
 
+  private static let creationKeys: Set<String> = [
+    "created", "createdat", "createdon", "createddate", "datecreated", "insertedat",
+  ]
+  private static let creationMark: String = "@"
+
   /// The values of `record` that may be written through to `copy`.
   ///
   /// A list tells only what it has changed. It may shorten a text or an array with no sign of that, so such a value goes
@@ -26,16 +31,39 @@ enum CopyRules {
     }
   }
 
-  /// Digests of a record's texts. They recognise it after it has left a list, and keep nothing of what it said.
+  /// Digests of a record's texts, and when it was created. They recognise it after it has left a list, and keep nothing
+  /// of what it said.
   static func fingerprint(of record: RecordFields) -> [String] {
-    record.compactMap { key, value in
+    let texts = record.compactMap { key, value -> String? in
       guard key != "id", !value.isEmpty, let text = value.text else { return nil }
       return String(Digest.of(key + "=" + text) >> 32, radix: 36)
-    }.sorted()
+    }
+    return texts.sorted() + (creation(of: record).map { [creationMark + $0] } ?? [])
   }
 
-  /// Whether a record that has the id of one that had gone is a new one, as when a server reuses ids.
+  /// Whether a record that has the id of one that had gone is a new one, as when a server reuses ids. A record that was
+  /// only archived or hidden still has its time of creation, or else one of its texts.
   static func isAnotherRecord(_ record: RecordFields, than fingerprint: [String]) -> Bool {
-    !fingerprint.isEmpty && Set(self.fingerprint(of: record)).intersection(fingerprint).count * 2 <= fingerprint.count
+    let old = fingerprint.last.flatMap { $0.hasPrefix(creationMark) ? String($0.dropFirst()) : nil }
+    return differ(old, creation(of: record))
+      ?? (!fingerprint.isEmpty && Set(self.fingerprint(of: record)).isDisjoint(with: fingerprint))
+  }
+
+  /// Whether two records with one id were created at different times.
+  static func isAnotherRecord(_ record: RecordFields, than copy: RecordFields) -> Bool {
+    differ(creation(of: copy), creation(of: record)) == true
+  }
+
+  private static func creation(of record: RecordFields) -> String? {
+    record.keys.filter { $0.utf8.count < 16 && creationKeys.contains($0.looseKey) }.min().flatMap { record[$0]?.text }
+  }
+
+  /// Nil unless both are times of one form, since a list and a write's reply may give one time in different zones.
+  private static func differ(_ old: String?, _ new: String?) -> Bool? {
+    guard let old, let new else { return nil }
+    guard old != new else { return false }
+    let zones = [old, new].map { $0.dropFirst(19).drop { $0 == "." || $0.isNumber } }
+    guard zones[0] == zones[1], old.count >= 19, new.count >= 19, JSON.date(in: old) != nil else { return nil }
+    return !JSON.text(old).isStored(as: .text(new))
   }
 }

@@ -64,7 +64,6 @@ enum MergeRules {
   /// The change after the person has asked for it to be sent as it is.
   static func retried(_ change: RecordChange) -> RecordChange {
     var change = change
-    change.parents = [:]
     switch change.state {
     case .conflict(let server): change.edits = change.edits.rebased(on: server)
     // A server may answer a key that it has refused in the same way for good.

@@ -104,6 +104,24 @@ extension RecordTables {
     return try database.rows(sql, [.text(endpoint.path)]) { $0.integer(0) ?? 0 }
   }
 
+  /// The lists that belong to a record, as `cats/7/notes` and `notes?cat_id=7` do to `cats/7`.
+  func lists(below record: Identity) throws -> [StoredList] {
+    guard let segment = record.segment?.asSegment else { return [] }
+    let sql = """
+      SELECT list.id, list.kind, opened_at, instr(path, url || '/' || ?2 || '/') = 1, filter, url FROM list, kind
+      WHERE kind.id = ?1 AND (instr(path, url || '/' || ?2 || '/') = 1 OR instr(filter, ?2))
+      """
+    return try database.rows(sql, [.integer(record.kind), .text(segment)]) { row -> StoredList? in
+      let plural = String(row.text(5)?.split(separator: "/").last ?? "").looseKey
+      let stem = plural.prefix(max(plural.count - 3, 3))
+      let isNamed = (row.text(4) ?? "").split(separator: "&").map { String($0).keyAndValue }.contains { name, value in
+        name.looseKey.hasPrefix(stem) && [segment, "eq." + segment].contains(value)
+      }
+      guard row.flag(3) || isNamed else { return nil }
+      return StoredList(id: row.integer(0) ?? 0, kind: row.integer(1) ?? 0, openedAt: row.date(2))
+    }.compactMap { $0 }
+  }
+
   func invalidate(list: Int, at revision: Int) throws {
     try database.run("UPDATE list SET invalidated = ? WHERE id = ?", [.integer(revision), .integer(list)])
   }

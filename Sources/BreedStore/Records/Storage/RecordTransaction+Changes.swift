@@ -50,6 +50,8 @@ extension RecordTransaction {
   func retry(_ row: RowID) throws {
     for var failed in try changes(of: row) where failed.hasFailed {
       failed.change = MergeRules.retried(failed.change)
+      // The person has chosen to send it with the ids that it has.
+      failed.change.parents = [:]
       failed.action.startAgain()
       try resolveReferences(of: &failed)
       try save(failed)

@@ -41,7 +41,7 @@ extension RecordTransaction {
     var creates = try undecidedCreates(like: address)
     let hasWrites = try tables.kind(at: address.kind)?.lastWrite ?? 0 > 0
     for record in records {
-      let known = try identity(of: record, in: list, stamp: stamp)
+      let (known, copies) = try stored(record, in: list, stamp: stamp)
       let verdict = try judge(record, known: known, kind: list.kind, hasWrites: hasWrites, stamp: stamp)
       guard verdict == .current else {
         let kept = try known.flatMap { try keep($0.row, inSpiteOf: record, in: list, at: address, stamp: stamp) }
@@ -50,7 +50,6 @@ extension RecordTransaction {
         continue
       }
       var identity = try known ?? RecordTables.Identity(row: tables.newRow(), kind: list.kind, segment: record.segment)
-      let copies = known == nil ? [] : try tables.copies(of: identity.row)
       let own = copies.first { $0.list == list.id }
       intake.rows.append(identity.row)
       try noteMatch(of: record, as: identity, before: own ?? copies.first, among: &creates)
@@ -84,6 +83,10 @@ extension RecordTransaction {
     guard identity.changed <= stamp.number else { return nil }
     var (fields, stored) = (record.fields, try RecordFields(parsing: record.json))
     let copies = try tables.copies(of: row)
+    if try isAnother(record, than: identity, copies: copies, stamp: stamp) {
+      try retire(identity)
+      return fields
+    }
     if try judge(record, known: nil, kind: identity.kind, hasWrites: true, stamp: stamp) != .current {
       let latest = try copies.first.map { try RecordFields(parsing: $0.json) } ?? [:]
       for key in try tables.write(kind: identity.kind, segment: record.segment)?.oldKeys(in: fields) ?? [] {
@@ -140,6 +143,12 @@ extension RecordTransaction {
       try tables.save(order: order.filter { !removed.contains($0) }, ofList: list.id, at: revision)
     }
     return absences
+  }
+
+  /// Makes a list one that has never been read.
+  func empty(_ list: StoredList, stamp: ReadStamp) throws {
+    _ = try removeMembers(of: list, besides: [], stamp: stamp)
+    try tables.save(StoredList(id: list.id, kind: list.kind, openedAt: now))
   }
 
   /// Removes a record that the server no longer has from every list, unless the read may lag behind its create.
@@ -219,15 +228,32 @@ extension RecordTransaction {
     return hasChanged
   }
 
-  /// The identity of a record in a read. If another record has taken the id of one that had left, that one is gone.
-  private func identity(of record: ServerRecord, in list: StoredList, stamp: ReadStamp) throws -> RecordTables.Identity?
-  {
-    guard let known = try tables.identity(kind: list.kind, segment: record.segment) else { return nil }
-    guard known.changed <= stamp.number, let old = try tables.fingerprintIfAbsent(of: known.row),
-      CopyRules.isAnotherRecord(record.fields, than: old)
-    else { return known }
+  /// What the store has of a record in a read. If the server has given an old record's id to this one, the old one is gone.
+  private func stored(_ record: ServerRecord, in list: StoredList, stamp: ReadStamp) throws -> (
+    RecordTables.Identity?, [RecordCopy]
+  ) {
+    guard let known = try tables.identity(kind: list.kind, segment: record.segment) else { return (nil, []) }
+    let copies = try tables.copies(of: known.row)
+    guard try isAnother(record, than: known, copies: copies, stamp: stamp) else { return (known, copies) }
     try retire(known)
-    return nil
+    return (nil, [])
+  }
+
+  private func isAnother(
+    _ record: ServerRecord, than known: RecordTables.Identity, copies: [RecordCopy], stamp: ReadStamp
+  ) throws -> Bool {
+    // A record such as `me` is the same under any id.
+    guard known.changed <= stamp.number, record.serverID?.scalarText == record.segment,
+      !copies.contains(where: { $0.json == record.json })
+    else { return false }
+    if let old = try tables.fingerprintIfAbsent(of: known.row) {
+      return CopyRules.isAnotherRecord(record.fields, than: old)
+    }
+    guard let copy = copies.first else { return false }
+    // The copy may have the values that the app has sent, and the read may be from before those.
+    return try CopyRules.isAnotherRecord(record.fields, than: RecordFields(parsing: copy.json))
+      && tables.write(kind: known.kind, segment: record.segment)?.isShown != false
+      && !changes(of: known.row).contains(where: \.change.mayHaveArrived)
   }
 
   // MARK: Creates that may have arrived

@@ -200,8 +200,10 @@ extension RecordTransaction {
     return lists.map(\.list)
   }
 
-  /// The record has been deleted. Its id may come to name another one, which its changes must not reach.
+  /// The record has been deleted. Its id may come to name another one, which its changes must not reach, and which
+  /// must not show the lists below this one.
   func retire(_ record: RecordTables.Identity) throws {
+    for list in try tables.lists(below: record) { try empty(list, stamp: ReadStamp(number: revision, date: now)) }
     var record = record
     (record.segment, record.serverID, record.changed) = (nil, nil, revision)
     try tables.save(record)

@@ -70,6 +70,8 @@ struct RecordChange: Sendable, Equatable, Codable {
   var hasLeftList: Bool = false
   /// For a delete, whether its list had other records.
   var hadOthers: Bool = false
+  /// For an update, whether the server has dropped one of its other fields.
+  var sendsFilesFirst: Bool?
   var state: State = .unsent
 
   init(_ kind: Kind, of row: RowID, in list: RecordAddress, value: RecordFields) {
@@ -106,7 +108,8 @@ struct RecordChange: Sendable, Equatable, Codable {
   /// The fields that a create sends as JSON.
   var plainValue: RecordFields {
     let idKey = omitsID ? value.key(for: list.idKey) : nil
-    return value.filter { key, _ in key != idKey && !fileKeys.contains(where: key.isSpelling) }
+    let uploads = uploads
+    return value.filter { key, _ in key != idKey && uploads[key] == nil }
   }
 
   /// The fields that it sets. An edit inside an object is under its dotted path.

@@ -185,8 +185,9 @@ extension JSON {
     return isCode || Double(text)?.isFinite != true || text.utf8.count > 38 ? nil : Decimal(string: text)
   }
 
-  private static func date(in text: String) -> Date? {
+  /// A server that drops the offset of a time keeps its digits, and those were sent in UTC.
+  static func date(in text: String) -> Date? {
     guard text.utf8.count < 40, text.utf8.dropFirst(4).first == UInt8(ascii: "-") else { return nil }
-    return Date(iso8601: text.utf8.count == 10 ? text + "T00:00:00Z" : text)
+    return Date(iso8601: text.utf8.count == 10 ? text + "T00:00:00Z" : text) ?? Date(iso8601: text + "Z")
   }
 }

@@ -3,7 +3,7 @@ import WebGroundwork
 /// A field of a record that is a file, such as a photo.
 ///
 /// A new one is stored with its change, and is uploaded as multipart. One that the server has decodes from its link or
-/// its name, and is not sent again.
+/// its name, and is not uploaded again.
 ///
 /// ```swift
 /// try cats.update(id) { $0.photo = RecordFile(jpeg, named: "tom.jpg") }
