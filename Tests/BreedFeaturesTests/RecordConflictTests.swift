@@ -221,4 +221,38 @@ import Testing
     await app.settle(library)
     #expect(app.writes.count == 1 && library.changes.isEmpty)
   }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func aFormSetsBackAReferenceThatItHasSaved() async throws {
+    struct Remark: Codable { var memo: RecordReference }
+    let app = try MemoApp(["a", "b"])
+    let server = app.stubs.collection(at: "/remarks", [["memo": 1]])
+    let (library, memos) = await app.open()
+    let remarks = library.records(of: Remark.self, at: "remarks")
+    await remarks.refresh()
+    let row = try remarks.rows.at(0)
+    for draft in [Remark(memo: RecordReference(try memos.id("b"))), row.value] {
+      try remarks.update(row, to: draft)
+      await library.flush()
+    }
+    #expect(app.writes == ["PATCH /remarks/1 {'memo':2}", "PATCH /remarks/1 {'memo':1}"])
+    #expect(try server.records(as: [String: Int].self).map { $0["memo"] } == [1])
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func aFormSetsBackAnArrayThatTheServerHasSorted() async throws {
+    struct Tagged: Codable { var tags: [Int] }
+    let app = try MemoApp()
+    app.server.insert(Tagged(tags: [5]))
+    let library = app.launch()
+    let list = library.records(of: Tagged.self, at: "memos")
+    await list.refresh()
+    let row = try list.rows.at(0)
+    app.answerNextWrite(with: .quoted("{'id': 1, 'tags': [2, 5]}"))
+    for tags in [[5, 2], [5]] {
+      try list.update(row, to: Tagged(tags: tags))
+      await library.flush()
+    }
+    #expect(app.writes == ["PATCH /memos/1 {'tags':[5,2]}", "PATCH /memos/1 {'tags':[5]}"])
+  }
 }

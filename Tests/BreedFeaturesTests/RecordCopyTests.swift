@@ -107,7 +107,7 @@ import Testing
     async throws
   {
     let app = try MemoApp(["a"])
-    app.server.update(id: 1, ["tag": "old", "created_at": "2026-05-01T10:00:00"])
+    app.server.update(id: 1, ["created_at": "2026-05-01T10:00:00"])
     let (library, memos) = await app.open()
     let old = try memos.id("a")
     try memos.update(old) { $0.tag = "about a" }
@@ -135,7 +135,7 @@ import Testing
     #expect(app.writes == ["DELETE /memos/1"])
   }
 
-  @Test(arguments: [("memos/1/remarks", 0), ("remarks?memo_id=1", 0), ("remarks?author=1", 1), ("memos/12/remarks", 1)])
+  @Test(arguments: [("memos/1/remarks", 0), ("remarks?memo_id=1", 0), ("remarks?memory=1", 1), ("memos/12/remarks", 1)])
   @available(iOS 17, macOS 14, *) func theListsBelowADeletedRecordAreEmptied(path: String, count: Int) async throws {
     let app = try MemoApp(["a"])
     app.setNetwork { request, _ in request.url.path.hasSuffix("remarks") ? .quoted("[{'id': 1, 'text': 'x'}]") : nil }
@@ -154,5 +154,17 @@ import Testing
     let list = app.launch().records(of: [String: String].self, at: "memos", query: [name: id])
     await list.refresh()
     #expect(list.rows.map { $0.value.values.contains(id) } == [true])
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func aRecordThatIsBackdatedIsStillDeleted() async throws {
+    let app = try MemoApp(["a"])
+    app.server.update(id: 1, ["created_at": "2026-05-02T10:00:00Z"])
+    let (library, memos) = await app.open()
+    try memos.delete(memos.id("a"))
+    app.server.update(id: 1, ["created_at": "2026-05-01T10:00:00Z"])
+    await memos.refresh()
+    await library.flush()
+    #expect(app.texts == [])
   }
 }

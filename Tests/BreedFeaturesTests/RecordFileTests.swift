@@ -233,4 +233,16 @@ import Testing
     await app.settle(slow)
     #expect(app.memos.map { [$0.tag, $0.photo?.name] } == [["later", "tom.png"]])
   }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func aLaterFileReplacesOneWhoseUploadIsCutOff() async throws {
+    let app = try MemoApp(["Tom"])
+    let (library, memos) = await app.open()
+    app.setNetwork { request, _ in request.isUpload && request.text.contains("tom.png") ? .lostReply : nil }
+    try memos.update(memos.id("Tom")) { $0.photo = photo }
+    await library.flush()
+    try memos.update(memos.id("Tom")) { $0.photo = RecordFile(Data([1]), named: "small.png") }
+    await app.settle(library)
+    #expect(app.memos.map(\.photo?.name) == ["small.png"] && library.changes.isEmpty)
+  }
 }

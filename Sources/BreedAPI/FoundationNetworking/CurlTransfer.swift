@@ -97,8 +97,8 @@ import WebGroundwork
         // never does that on a new connection.
         set(CURLOPT_FRESH_CONNECT, toNumber: 1)
         set(CURLOPT_POSTFIELDSIZE, toNumber: body.count)
-        // The extra byte keeps the pointer to an empty body from being null.
-        set(CURLOPT_COPYPOSTFIELDS, to: [UInt8](body) + [0])
+        // The pointer to an empty body must not be null.
+        (body.isEmpty ? Data([0]) : body).withUnsafeBytes { set(CURLOPT_COPYPOSTFIELDS, to: $0.baseAddress) }
       }
       if let proxy = request.proxy {
         set(CURLOPT_PROXY, to: proxy.address)

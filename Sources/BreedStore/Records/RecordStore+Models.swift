@@ -83,35 +83,26 @@ extension RecordStore {
 
   /// Stores what a form has changed. `current` is the row as the list has it now.
   ///
-  /// A form that stays open saves again with the row as it opened, and then starts from what it saved before. A draft
-  /// that changes only other fields is taken to come from another form.
+  /// A form that stays open saves again with the row as it opened, and then starts from what it saved before.
   package func save<Record: Codable>(
     _ draft: Record, openedAs row: RecordRow<Record>, current: RecordRow<Record>?, in list: RecordAddress,
     coding: JSONCoding
   ) throws {
     var (value, shown) = (row.value, try RecordFields(parsing: row.json))
-    let earlier = lastSaves.withLock { $0.first { $0.row == row.row && $0.opened == row.json }?.edits } ?? []
-    var kept: [FieldEdit] = []
-    if let current, current.json != row.json, !earlier.isEmpty,
-      case let edits = try FieldEdit.edits(
-        from: EncodedRecord(value, coding: coding).fields, to: EncodedRecord(draft, coding: coding).fields, over: shown),
-      edits.isEmpty || edits.contains(where: earlier.overlap)
-    {
-      let now = try RecordFields(parsing: current.json)
-      kept = earlier.compactMap { edit in
-        guard let stored = edit.value(in: now),
-          edit.value.isStored(as: stored) || edit.value.text.flatMap(StoredFile.init(token:)) != nil
-        else { return nil }
-        return FieldEdit(path: edit.path, value: edit.value, base: stored, original: edit.value)
-      }
+    let earlier = try lastSaves.value.continued(from: row) {
+      try FieldEdit.edits(
+        from: EncodedRecord(value, coding: coding).fields, to: EncodedRecord(draft, coding: coding).fields, over: shown)
+    }
+    let kept = try current.flatMap { try earlier?.edits(inForceIn: RecordFields(parsing: $0.json)) } ?? []
+    if !kept.isEmpty {
       value = (try? coding.decode(Record.self, from: shown.applying(kept).data, learns: false)) ?? value
       shown = shown.applying(
         kept.map { FieldEdit(path: $0.path, value: $0.base ?? $0.value, base: nil, original: .null) })
     }
     let edits = try update(row.row, from: value, shown: shown, to: draft, in: list, coding: coding)
     guard !edits.isEmpty else { return }
-    let saved = LastSave(row: row.row, opened: row.json, edits: kept.filter { !edits.overlap($0) } + edits)
-    lastSaves.withLock { $0 = ($0.filter { $0.row != saved.row || $0.opened != saved.opened } + [saved]).suffix(16) }
+    let saved = FormSave(row: row.row, opened: row.json, edits: kept.filter { !edits.overlap($0) } + edits)
+    lastSaves.withLock { $0 = ($0.filter { $0 != earlier } + [saved]).suffix(16) }
   }
 
   /// `shown` is the JSON that `value` was decoded from. Returns the edits.

@@ -18,13 +18,6 @@ package final class RecordStore: Sendable {
     var state: StoredList.State { list?.state ?? StoredList.State() }
   }
 
-  /// What was last saved over a row as some view had it.
-  struct LastSave: Sendable {
-    let row: RowID
-    let opened: Data
-    let edits: [FieldEdit]
-  }
-
   /// The most records in one list.
   package static let countLimit: Int = 10_000
   package static let tooLarge: BreedError = BreedError(.tooLarge, "The list has more than the limit of 10,000 records.")
@@ -36,8 +29,8 @@ package final class RecordStore: Sendable {
   package let queue: ActionQueue
   let clock: WallClock
   let secrets: LinkSecrets
-  /// The latest ones, oldest first.
-  let lastSaves = Locked<[LastSave]>([])
+  /// Oldest first.
+  let lastSaves = Locked<[FormSave]>([])
   private let owner: AccountData
   private let cacheID: String
   /// Nil if the cache is in memory, or has the records itself.

@@ -4,13 +4,11 @@ import WebGroundwork
 extension RecordSender {
   func create() async throws -> Finish {
     guard change.post == nil else { return try await decide() }
-    try await readListIfOld()
     let list = change.list
-    let sample = try await store.read {
-      try $0.tables.list(at: list).flatMap { [tables = $0.tables] in try tables.sample(ofList: $0.id) }
-    }
+    var (state, sample) = try await storedList()
+    if try await readListIfOld(state) { (state, sample) = try await storedList() }
     // The record may have been made before any reply showed how the backend spells its keys.
-    let fields = change.plainValue.spelled(as: list.conventions.keys == nil ? (sample ?? nil) ?? [:] : [:])
+    let fields = change.plainValue.spelled(as: list.conventions.keys == nil ? sample : [:])
     do {
       return try await post(RecordEndpoint.Body(fields: fields))
     } catch let refusal as BreedError where refusal.isRefusal && attempt.correction != nil {
@@ -120,14 +118,15 @@ extension RecordSender {
   }
 
   /// After a lost reply, a new record is told from the old ones by what the store had before the POST.
-  private func readListIfOld() async throws {
-    let (key, state) = (endpoint.address.key, try await store.list(at: endpoint.address).state)
+  /// Returns whether it has asked for the list.
+  private func readListIfOld(_ state: StoredList.State) async throws -> Bool {
+    let key = endpoint.address.key
     let isKnown = now.isWithin(RecordRules.knownTime, after: state.knownAt)
     let isEnough =
       now.isWithin(RecordRules.freshTime, after: state.readAt)
       && (isKnown || change.list.isOnDemand || state.requestCount > ListRead.shortRequestCount)
     guard !isEnough, !now.isWithin(RecordRules.freshTime, after: memory.withLock { $0.listRequests[key] }) else {
-      return
+      return false
     }
     for _ in 0..<3 {
       do {
@@ -139,13 +138,22 @@ extension RecordSender {
         break
       } catch let error as BreedError where error.httpStatus != nil {
         // The POST may be allowed all the same. If it is not, the list is asked for again with it.
-        return
+        return true
       }
     }
     memory.withLock { memory in
       memory.listRequests = memory.listRequests.filter { now.isWithin(RecordRules.freshTime, after: $0.value) }
       memory.listRequests[key] = now
     }
+    return true
+  }
+
+  /// What the reads of its list have found, and one of that list's records.
+  private func storedList() async throws -> (StoredList.State, sample: RecordFields) {
+    let found = try await store.read { [address = endpoint.address] transaction in
+      try transaction.tables.list(at: address).map { ($0.state, try transaction.tables.sample(ofList: $0.id) ?? [:]) }
+    }
+    return (found ?? nil) ?? (StoredList.State(), [:])
   }
 
   /// A 400 or a 409 may mean that the server already has the record, as when another device has made it.

@@ -35,6 +35,10 @@ extension RecordSender {
     let checksConflicts = change.list.conventions.conflicts == .ask && edits.contains { $0.base != nil }
     let isFresh = !change.mayHaveArrived && now.isWithin(RecordRules.freshTime, after: stored.readAt)
     var needsRead = checksConflicts && !(isFresh && RecordRules.needsNoRead(edits, copies: stored.copies))
+    // With nothing to compare, a read can still show that the server has given the id to another record.
+    if change.list.conventions.conflicts == .ask, !isFresh, stored.copies.first.flatMap(CopyRules.creation) != nil {
+      needsRead = true
+    }
     let triedPatch = !stored.kind.needsPut
     for _ in 0..<Self.tryLimit {
       let usesPut = change.list.conventions.updates == .put || stored.kind.needsPut
@@ -60,7 +64,7 @@ extension RecordSender {
         return finishUpdate(stored, saved: edits, record: server.map(endpoint.hidingCredentials))
       }
       // An earlier attempt has had no effect, and can have none now. So the person's later edits may be merged into it.
-      if let settlesAt, settlesAt <= now, needsRead, needed == edits, try await hasLaterChanges() {
+      if let settlesAt, settlesAt <= now, needsRead || sendsFiles, needed == edits, try await hasLaterChanges() {
         return finish { transaction, queued, _ in
           var queued = queued
           if queued.change.state == .patched(settlesAt: settlesAt) { queued.change.state = .unsent }

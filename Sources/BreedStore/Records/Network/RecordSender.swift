@@ -56,11 +56,11 @@ struct RecordSender: Sendable {
   {
     { [store, change] editor, action in
       // While this process was suspended, another sender may have finished the change, or merged a later one into it.
-      let stored = try QueuedChange(action).change
-      guard stored.kind == change.kind, stored.idempotencyKey == change.idempotencyKey else { return }
+      let queued = try QueuedChange(action)
+      guard queued.change.kind == change.kind, queued.change.idempotencyKey == change.idempotencyKey else { return }
       let transaction = RecordTransaction(editor, now: store.clock.now)
       let storesValues = try store.isSignedIn(editor) && transaction.holdsRecords
-      guard let maker = action.withheldFor else { return try step(transaction, QueuedChange(action), storesValues) }
+      guard let maker = action.withheldFor else { return try step(transaction, queued, storesValues) }
       // A sign-in during the attempt has left the change, and those that build on it, with the login before it.
       try editor.acting(as: maker) { try step(transaction, QueuedChange(editor.current(action) ?? action), false) }
     }

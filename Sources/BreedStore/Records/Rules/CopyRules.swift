@@ -45,25 +45,27 @@ enum CopyRules {
   /// only archived or hidden still has its time of creation, or else one of its texts.
   static func isAnotherRecord(_ record: RecordFields, than fingerprint: [String]) -> Bool {
     let old = fingerprint.last.flatMap { $0.hasPrefix(creationMark) ? String($0.dropFirst()) : nil }
-    return differ(old, creation(of: record))
+    return isLater(creation(of: record), than: old)
       ?? (!fingerprint.isEmpty && Set(self.fingerprint(of: record)).isDisjoint(with: fingerprint))
   }
 
-  /// Whether two records with one id were created at different times.
+  /// Whether a record with the id of a copy was created after that.
   static func isAnotherRecord(_ record: RecordFields, than copy: RecordFields) -> Bool {
-    differ(creation(of: copy), creation(of: record)) == true
+    isLater(creation(of: record), than: creation(of: copy)) == true
   }
 
-  private static func creation(of record: RecordFields) -> String? {
+  static func creation(of record: RecordFields) -> String? {
     record.keys.filter { $0.utf8.count < 16 && creationKeys.contains($0.looseKey) }.min().flatMap { record[$0]?.text }
   }
 
   /// Nil unless both are times of one form, since a list and a write's reply may give one time in different zones.
-  private static func differ(_ old: String?, _ new: String?) -> Bool? {
+  private static func isLater(_ new: String?, than old: String?) -> Bool? {
     guard let old, let new else { return nil }
     guard old != new else { return false }
     let zones = [old, new].map { $0.dropFirst(19).drop { $0 == "." || $0.isNumber } }
-    guard zones[0] == zones[1], old.count >= 19, new.count >= 19, JSON.date(in: old) != nil else { return nil }
-    return !JSON.text(old).isStored(as: .text(new))
+    guard zones[0] == zones[1], old.count >= 19, new.count >= 19, let old = JSON.date(in: old),
+      let new = JSON.date(in: new)
+    else { return nil }
+    return new.timeIntervalSince(old) >= 1
   }
 }

@@ -113,9 +113,10 @@ extension RecordTables {
       """
     return try database.rows(sql, [.integer(record.kind), .text(segment)]) { row -> StoredList? in
       let plural = String(row.text(5)?.split(separator: "/").last ?? "").looseKey
-      let stem = plural.prefix(max(plural.count - 3, 3))
+      let singulars = [("s", ""), ("es", ""), ("ies", "y"), ("", "")].filter { plural.hasSuffix($0.0) }
+      let names = singulars.map { plural.dropLast($0.count) + $1 }.flatMap { [String($0), $0 + "id"] }
       let isNamed = (row.text(4) ?? "").split(separator: "&").map { String($0).keyAndValue }.contains { name, value in
-        name.looseKey.hasPrefix(stem) && [segment, "eq." + segment].contains(value)
+        names.contains(name.looseKey) && [segment, "eq." + segment].contains(value)
       }
       guard row.flag(3) || isNamed else { return nil }
       return StoredList(id: row.integer(0) ?? 0, kind: row.integer(1) ?? 0, openedAt: row.date(2))
