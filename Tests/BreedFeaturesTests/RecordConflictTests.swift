@@ -255,4 +255,34 @@ import Testing
     }
     #expect(app.writes == ["PATCH /memos/1 {'tags':[5,2]}", "PATCH /memos/1 {'tags':[5]}"])
   }
+
+  @Test(arguments: [[:], ["tag": "open"]])
+  @available(iOS 17, macOS 14, *) func aFormThatSavesEachKeystrokeEndsWithItsLastDraft(query: [String: String])
+    async throws
+  {
+    let app = try MemoApp()
+    app.server.insert(Memo(text: "a", tag: "open"))
+    let library = app.launch()
+    let memos = await library.readMemos(query)
+    let row = try memos.rows.at(0)
+    for draft in [Memo(text: "a", tag: "done"), row.value, Memo(text: "ab", tag: "open"), row.value] {
+      try memos.update(row, to: draft)
+      await library.flush()
+      #expect(app.memos == [draft] && library.changes.isEmpty)
+    }
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func aFormDoesNotSendAgainWhatAnotherDeviceHasSetBack() async throws {
+    let app = try MemoApp(["a"])
+    let (library, memos) = await app.open()
+    let row = try memos.rows.at(0)
+    try memos.update(row, to: Memo(text: "b"))
+    await library.flush()
+    app.server.update(id: 1, ["text": "a"])
+    await memos.refresh()
+    try memos.update(row, to: Memo(text: "b", tag: "x"))
+    await library.flush()
+    #expect(app.memos == [Memo(text: "a", tag: "x")])
+  }
 }

@@ -156,15 +156,30 @@ import Testing
     #expect(list.rows.map { $0.value.values.contains(id) } == [true])
   }
 
-  @Test
-  @available(iOS 17, macOS 14, *) func aRecordThatIsBackdatedIsStillDeleted() async throws {
+  @Test(arguments: ["2026-05-01T10:00:00Z", "2026-05-03T10:00:00Z"])
+  @available(iOS 17, macOS 14, *) func aRecordWhoseTimeOfCreationIsEditedIsStillDeleted(time: String) async throws {
     let app = try MemoApp(["a"])
     app.server.update(id: 1, ["created_at": "2026-05-02T10:00:00Z"])
     let (library, memos) = await app.open()
     try memos.delete(memos.id("a"))
-    app.server.update(id: 1, ["created_at": "2026-05-01T10:00:00Z"])
+    app.server.update(id: 1, ["created_at": time])
     await memos.refresh()
     await library.flush()
     #expect(app.texts == [])
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func anElementDoesNotGetTheHiddenKeysOfOneThatWasRemoved() async throws {
+    struct Shopping: Codable { var items: [Item] }
+    struct Item: Codable { var name: String, isDone: Bool }
+    let app = try MemoApp()
+    let json = #"{"items": [{"id": 1, "name": "milk", "is_done": false}, {"id": 2, "name": "egg", "is_done": false}]}"#
+    app.server.insert(try JSON(parsing: Data(json.utf8)))
+    let library = app.launch()
+    let lists = library.records(of: Shopping.self, at: "memos")
+    await lists.refresh()
+    try lists.update(lists.rows.at(0).id) { $0.items = [Item(name: "eggs", isDone: false)] }
+    await library.flush()
+    #expect(app.writes == ["PATCH /memos/1 {'items':[{'is_done':false,'name':'eggs'}]}"])
   }
 }

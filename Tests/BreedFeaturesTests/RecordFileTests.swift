@@ -245,4 +245,17 @@ import Testing
     await app.settle(library)
     #expect(app.memos.map(\.photo?.name) == ["small.png"] && library.changes.isEmpty)
   }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func aFileThatIsRemovedAfterItsUploadLostItsReplyIsRemovedOnTheServer() async throws {
+    let app = try MemoApp(["Tom"])
+    let (library, memos) = await app.open()
+    try memos.update(memos.id("Tom")) { $0.photo = photo }
+    app.answerNextWrite(with: .lostReply, hasEffect: true)
+    await library.flush()
+    try memos.update(memos.id("Tom")) { $0.photo = nil }
+    app.wait(61)
+    await app.settle(library)
+    #expect(app.memos == [Memo(text: "Tom")] && library.changes.isEmpty)
+  }
 }

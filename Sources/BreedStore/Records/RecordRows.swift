@@ -1,44 +1,5 @@
 import WebGroundwork
 
-/// One record, as the person should see it.
-public struct RecordRow<Record: Sendable>: Identifiable, Sendable {
-  let row: RowID
-  /// What ``value`` was decoded from.
-  let json: Data
-  /// The same in every list, from `create` on, for as long as the store has the record. It is not the server's id.
-  public let id: String
-  /// The record, with its unsent changes.
-  public let value: Record
-  /// The server's id of the record; `nil` until it has been created there.
-  public let serverID: String?
-  /// Whether it has a change that the server has not accepted yet.
-  public fileprivate(set) var isPending: Bool = false
-  /// Why its change has failed. The row then waits for a correction, a `retry` or a `discard`.
-  public fileprivate(set) var error: BreedError?
-  /// The server's record, while ``error`` is a `conflict`.
-  public fileprivate(set) var serverValue: Record?
-
-  fileprivate init(_ row: RowID, json: Data, value: Record, serverID: String?) {
-    self.row = row
-    self.json = json
-    id = row.name
-    self.value = value
-    self.serverID = serverID
-  }
-
-  fileprivate func looksLike(_ other: RecordRow) -> Bool {
-    json == other.json && serverID == other.serverID && isPending == other.isPending && error == other.error
-  }
-}
-
-extension RecordRow: Equatable where Record: Equatable {
-  /// Returns whether both show the same.
-  public static func == (lhs: RecordRow, rhs: RecordRow) -> Bool {
-    lhs.id == rhs.id && lhs.value == rhs.value && lhs.serverID == rhs.serverID && lhs.isPending == rhs.isPending
-      && lhs.error == rhs.error && lhs.serverValue == rhs.serverValue
-  }
-}
-
 /// The rows of one list: its copies of the server's records, with the unsent changes laid over them.
 ///
 /// An update costs as much as the rows that it touches. The array is put together only when it is asked for.
@@ -291,37 +252,5 @@ package struct ListStatus: Sendable {
     let cut = "A record that was created is not in the list, which may be cut. Say how it is paged, with `paging:`."
     error =
       error ?? (list.state.problem ?? list.state.cutLength.map { _ in cut }).map { BreedError(.malformedFeed, $0) }
-  }
-}
-
-/// The unsent changes, by their rows. Each is decoded when a list first asks for it.
-package final class PendingChanges {
-  private var actions: [RowID: [QueuedAction]] = [:]
-  private var decoded: [RowID: [QueuedChange]] = [:]
-
-  package init() {}
-
-  fileprivate var rows: some Sequence<RowID> { actions.keys }
-
-  /// Takes in the result of `QueueContents.apply`, and returns the rows that it touches.
-  package func apply(old: [QueuedAction], new: [QueuedAction]) -> Set<RowID> {
-    var touched: Set<RowID> = []
-    for (action, isNew) in old.map({ ($0, false) }) + new.map({ ($0, true) }) {
-      guard !action.isWithheld, let row = action.key.flatMap(RowID.init(name:)) else { continue }
-      let others = (actions[row] ?? []).filter { $0.id != action.id }
-      let all = isNew ? (others + [action]).sorted { $0.position < $1.position } : others
-      (actions[row], decoded[row]) = (all.isEmpty ? nil : all, nil)
-      touched.insert(row)
-    }
-    return touched
-  }
-
-  fileprivate func has(_ row: RowID) -> Bool { !actions.isEmpty && actions[row] != nil }
-
-  fileprivate func changes(of row: RowID) -> [QueuedChange] {
-    guard let actions = actions[row] else { return [] }
-    let changes = decoded[row] ?? actions.compactMap { try? QueuedChange($0) }
-    decoded[row] = changes
-    return changes
   }
 }

@@ -88,43 +88,42 @@ extension RecordStore {
     _ draft: Record, openedAs row: RecordRow<Record>, current: RecordRow<Record>?, in list: RecordAddress,
     coding: JSONCoding
   ) throws {
-    var (value, shown) = (row.value, try RecordFields(parsing: row.json))
-    let earlier = try lastSaves.value.continued(from: row) {
-      try FieldEdit.edits(
-        from: EncodedRecord(value, coding: coding).fields, to: EncodedRecord(draft, coding: coding).fields, over: shown)
+    let opened = try RecordFields(parsing: row.json)
+    let edits = try FieldEdit.edits(
+      from: EncodedRecord(row.value, coding: coding).fields, to: EncodedRecord(draft, coding: coding).fields,
+      over: opened)
+    let saved = FormSave(row: row.row, opened: row.json, edits: edits)
+    let earlier = lastSaves.value.continued(by: saved)
+    var (value, shown, now) = (row.value, opened, RecordFields())
+    if let earlier,
+      let previous = try? coding.decode(Record.self, from: opened.applying(earlier.edits).data, learns: false)
+    {
+      now = try current.map { try RecordFields(parsing: $0.json) } ?? [:]
+      (value, shown) = (previous, opened.applying(earlier.edits(asStoredIn: now)))
     }
-    let kept = try current.flatMap { try earlier?.edits(inForceIn: RecordFields(parsing: $0.json)) } ?? []
-    if !kept.isEmpty {
-      value = (try? coding.decode(Record.self, from: shown.applying(kept).data, learns: false)) ?? value
-      shown = shown.applying(
-        kept.map { FieldEdit(path: $0.path, value: $0.base ?? $0.value, base: nil, original: .null) })
-    }
-    let edits = try update(row.row, from: value, shown: shown, to: draft, in: list, coding: coding)
-    guard !edits.isEmpty else { return }
-    let saved = FormSave(row: row.row, opened: row.json, edits: kept.filter { !edits.overlap($0) } + edits)
-    lastSaves.withLock { $0 = ($0.filter { $0 != earlier } + [saved]).suffix(16) }
+    try update(row.row, from: value, shown: shown, to: draft, in: list, coding: coding) { $0.allowingForOrder(in: now) }
+    lastSaves.withLock { $0 = ($0.filter { $0 != earlier } + (edits.isEmpty ? [] : [saved])).suffix(16) }
   }
 
-  /// `shown` is the JSON that `value` was decoded from. Returns the edits.
-  @discardableResult
+  /// `shown` is the JSON that `value` was decoded from.
   private func update<Record: Codable>(
-    _ row: RowID, from value: Record, shown: RecordFields, to new: Record, in list: RecordAddress, coding: JSONCoding
-  ) throws -> [FieldEdit] {
+    _ row: RowID, from value: Record, shown: RecordFields, to new: Record, in list: RecordAddress, coding: JSONCoding,
+    adjusting adjust: (FieldEdit) -> FieldEdit = { $0 }
+  ) throws {
     let (old, encoded) = (try EncodedRecord(value, coding: coding), try encode(new, coding: coding))
     var update = RecordChange(.update, of: row, in: list, value: encoded.fields.spelled(as: shown))
     update.fileKeys = Set(old.fileKeys + encoded.fileKeys).map { shown.key(for: $0, of: encoded.fields) ?? $0 }.sorted()
     update.edits = FieldEdit.edits(from: old.fields, to: encoded.fields, over: shown).map { edit in
-      var edit = edit
+      var edit = adjust(edit)
       // The link to a file may be signed anew in each reply, so it cannot show a conflict.
       if update.fileKeys.contains(edit.key) { edit.base = nil }
       return edit
     }
-    guard !update.edits.isEmpty else { return [] }
+    guard !update.edits.isEmpty else { return }
     for own in Set(old.fields.keys).union(encoded.fields.keys) where coding.hasOwnKeyRule {
       if let key = shown.key(for: own, of: encoded.fields), key != own { update.wireKeys[key] = own }
     }
     try change { try $0.add(update, files: encoded.files) }
-    return update.edits
   }
 
   /// `hasOthers` says whether the list has other rows.
@@ -142,6 +141,7 @@ extension RecordStore {
   /// Gives up the failed change of a row, and its later ones.
   package func discard(rowID: String) throws {
     try write(requiresSignIn: false) { try $0.discardChanges(withKey: rowID) }
+    forgetSaves(ofRow: rowID)
   }
 
   package func retry(_ unsent: UnsentChange) throws {
@@ -154,10 +154,16 @@ extension RecordStore {
 
   /// Gives up a change that has failed or cannot have arrived, and the later ones of its record.
   package func discard(_ unsent: UnsentChange) throws {
+    unsent.action.key.map(forgetSaves)
     try write(requiresSignIn: false) { transaction in
       guard let action = try transaction.editor.current(unsent.action) else { return }
       try transaction.editor.acting(as: action.login ?? "") { try transaction.discard(action) }
     }
+  }
+
+  /// A form that is still open then saves all of its edits again.
+  private func forgetSaves(ofRow id: String) {
+    lastSaves.withLock { $0.removeAll { $0.row.name == id } }
   }
 
   private func change<Value>(_ body: (RecordTransaction) throws -> Value) throws -> Value {

@@ -67,7 +67,12 @@ extension RecordSender {
       if let settlesAt, settlesAt <= now, needsRead || sendsFiles, needed == edits, try await hasLaterChanges() {
         return finish { transaction, queued, _ in
           var queued = queued
-          if queued.change.state == .patched(settlesAt: settlesAt) { queued.change.state = .unsent }
+          guard queued.change.state == .patched(settlesAt: settlesAt) else { return }
+          queued.change.state = .unsent
+          // Nothing shows whether a file has arrived, so an edit that removes it again is still sent.
+          for index in queued.change.edits.indices where sendsFiles && files.contains(queued.change.edits[index]) {
+            queued.change.edits[index].original = FieldEdit.unknownOriginal
+          }
           try transaction.save(queued)
         }
       }

@@ -49,9 +49,10 @@ enum CopyRules {
       ?? (!fingerprint.isEmpty && Set(self.fingerprint(of: record)).isDisjoint(with: fingerprint))
   }
 
-  /// Whether a record with the id of a copy was created after that.
+  /// Whether a record with the id of a copy was created after that. If only its times differ, someone has edited those.
   static func isAnotherRecord(_ record: RecordFields, than copy: RecordFields) -> Bool {
     isLater(creation(of: record), than: creation(of: copy)) == true
+      && copy.contains { key, old in old.text.flatMap(JSON.date) == nil && record[key].map(old.isStored) == false }
   }
 
   static func creation(of record: RecordFields) -> String? {

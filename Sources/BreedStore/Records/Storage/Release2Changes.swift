@@ -103,9 +103,9 @@ struct Release2Changes {
     rows[old.rowID] = row
     var change = RecordChange(old.kind, of: row, in: old.address, value: old.value)
     (change.serverID, change.idempotencyKey) = (old.serverID, old.idempotencyKey)
-    // It has no value that it replaced, and so no conflict. The original is one that no field has.
+    // It has no value that it replaced, and so no conflict.
     change.edits = old.patch.sorted { $0.key < $1.key }.map {
-      FieldEdit(path: [$0], value: $1, base: nil, original: .list([.list([.null])]))
+      FieldEdit(path: [$0], value: $1, base: nil, original: FieldEdit.unknownOriginal)
     }
     change.post = post
     if Self.mayHaveArrived(action), old.kind != .create {

@@ -2,6 +2,9 @@ import WebGroundwork
 
 /// A new value for one field of a record. A field inside an object counts by itself.
 struct FieldEdit: Sendable, Equatable, Codable {
+  /// An `original` that no field has, for an edit that must be sent even if a later one sets the field back.
+  static let unknownOriginal: JSON = .list([.list([.null])])
+
   /// The keys that lead to the field.
   var path: [String]
   /// `null` clears the field.
@@ -59,13 +62,17 @@ struct FieldEdit: Sendable, Equatable, Codable {
     var origins = new.map { unused[$0]?.popLast() }
     var left = Set(unused.values.joined())
     let byID = Dictionary(left.compactMap { index in old[index].object?["id"].map { ($0, index) } }) { min($0, $1) }
+    // Where elements were also removed, a value that several of them had does not say which one is left.
+    let values = new.count < old.count ? left.flatMap { old[$0].object ?? [:] } : []
+    let counts = Dictionary(values.map { ([$0: $1], 1) }, uniquingKeysWith: +)
     var previous = -1
     for index in new.indices {
       // An element with no id was edited if it stands where an old one has gone, and still has one of its values.
       if origins[index] == nil, let fields = new[index].object {
         let origin = fields["id"].map { byID[$0] } ?? previous + 1
         let isAlike = origin.flatMap { left.contains($0) ? old[$0].object : nil }.map { before in
-          fields.contains { before[$0.key] == $0.value } || (fields.count == 1 && new.count == old.count)
+          fields["id"] != nil || fields.contains { before[$0] == $1 && counts[[$0: $1], default: 1] == 1 }
+            || (fields.count == 1 && new.count == old.count)
         }
         if let origin, isAlike == true { origins[index] = left.remove(origin) }
       }
