@@ -285,4 +285,32 @@ import Testing
     await library.flush()
     #expect(app.memos == [Memo(text: "a", tag: "x")])
   }
+
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func aNewFormRepeatsAnEditThatWasUndone(isOnline: Bool) async throws {
+    let app = try MemoApp(["a"])
+    let (library, memos) = await app.open()
+    for text in ["b", "a", "b"] {
+      try memos.update(memos.rows.at(0), to: Memo(text: text))
+      if isOnline { await library.flush() }
+    }
+    await library.flush()
+    #expect(app.texts == ["b"] && library.changes.isEmpty)
+  }
+
+  @Test(arguments: ["a", "c", "refused"])
+  @available(iOS 17, macOS 14, *) func aFormSavesItsDraftAfterADiscard(text: String) async throws {
+    let app = try MemoApp(["a"])
+    let (library, memos) = await app.open()
+    let row = try memos.rows.at(0)
+    try memos.update(row, to: Memo(text: "b"))
+    await library.flush()
+    try memos.update(row, to: Memo(text: "refused"))
+    app.answerNextWrite(with: .status(422))
+    await library.flush()
+    try memos.discard(row.id)
+    try memos.update(row, to: Memo(text: text))
+    await library.flush()
+    #expect(app.texts == [text] && library.changes.isEmpty)
+  }
 }

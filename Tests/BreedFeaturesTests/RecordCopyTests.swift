@@ -182,4 +182,18 @@ import Testing
     await library.flush()
     #expect(app.writes == ["PATCH /memos/1 {'items':[{'is_done':false,'name':'eggs'}]}"])
   }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func aNewElementGetsNothingOfTheOneWhosePlaceItTakes() async throws {
+    struct Shopping: Codable { var items: [Item] }
+    struct Item: Codable { var id: Int?, name: String, count: Int }
+    let app = try MemoApp()
+    app.server.insert(try JSON(parsing: Data(#"{"items": [{"id": 1, "name": "milk", "count": 1, "by": "Ada"}]}"#.utf8)))
+    let library = app.launch()
+    let lists = library.records(of: Shopping.self, at: "memos")
+    await lists.refresh()
+    try lists.update(lists.rows.at(0).id) { $0.items = [Item(id: nil, name: "soap", count: 1)] }
+    await library.flush()
+    #expect(app.writes == ["PATCH /memos/1 {'items':[{'count':1,'name':'soap'}]}"])
+  }
 }

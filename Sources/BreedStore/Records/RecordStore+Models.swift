@@ -92,17 +92,22 @@ extension RecordStore {
     let edits = try FieldEdit.edits(
       from: EncodedRecord(row.value, coding: coding).fields, to: EncodedRecord(draft, coding: coding).fields,
       over: opened)
-    let saved = FormSave(row: row.row, opened: row.json, edits: edits)
-    let earlier = lastSaves.value.continued(by: saved)
-    var (value, shown, now) = (row.value, opened, RecordFields())
+    let saved = FormSave(row: row.row, opened: row.json, revision: row.revision, edits: edits)
+    let now = try current.map { try RecordFields(parsing: $0.json) } ?? [:]
+    let last = lastSaves.withLock { saves in
+      // The row has not changed since the form opened, so no earlier save is in force.
+      if current?.revision == row.revision, current?.json == row.json { saves.removeAll(where: saved.hasSameRow) }
+      return saves.continued(by: saved)
+    }
+    let earlier = last?.allowingForDiscard(in: now)
+    var (value, shown) = (row.value, opened)
     if let earlier,
       let previous = try? coding.decode(Record.self, from: opened.applying(earlier.edits).data, learns: false)
     {
-      now = try current.map { try RecordFields(parsing: $0.json) } ?? [:]
       (value, shown) = (previous, opened.applying(earlier.edits(asStoredIn: now)))
     }
     try update(row.row, from: value, shown: shown, to: draft, in: list, coding: coding) { $0.allowingForOrder(in: now) }
-    lastSaves.withLock { $0 = ($0.filter { $0 != earlier } + (edits.isEmpty ? [] : [saved])).suffix(16) }
+    lastSaves.withLock { $0 = ($0.filter { $0 != last } + (edits.isEmpty ? [] : [saved])).suffix(16) }
   }
 
   /// `shown` is the JSON that `value` was decoded from.
@@ -141,7 +146,7 @@ extension RecordStore {
   /// Gives up the failed change of a row, and its later ones.
   package func discard(rowID: String) throws {
     try write(requiresSignIn: false) { try $0.discardChanges(withKey: rowID) }
-    forgetSaves(ofRow: rowID)
+    noteDiscard(ofRow: rowID)
   }
 
   package func retry(_ unsent: UnsentChange) throws {
@@ -154,16 +159,17 @@ extension RecordStore {
 
   /// Gives up a change that has failed or cannot have arrived, and the later ones of its record.
   package func discard(_ unsent: UnsentChange) throws {
-    unsent.action.key.map(forgetSaves)
+    unsent.action.key.map(noteDiscard)
     try write(requiresSignIn: false) { transaction in
       guard let action = try transaction.editor.current(unsent.action) else { return }
       try transaction.editor.acting(as: action.login ?? "") { try transaction.discard(action) }
     }
   }
 
-  /// A form that is still open then saves all of its edits again.
-  private func forgetSaves(ofRow id: String) {
-    lastSaves.withLock { $0.removeAll { $0.row.name == id } }
+  private func noteDiscard(ofRow id: String) {
+    lastSaves.withLock { saves in
+      for index in saves.indices where saves[index].row.name == id { saves[index].hasDiscard = true }
+    }
   }
 
   private func change<Value>(_ body: (RecordTransaction) throws -> Value) throws -> Value {

@@ -4,7 +4,23 @@ import WebGroundwork
 struct FormSave: Sendable, Equatable {
   let row: RowID
   let opened: Data
-  let edits: [FieldEdit]
+  let revision: Int
+  var edits: [FieldEdit]
+  /// Whether a change of the row has been discarded since.
+  var hasDiscard: Bool = false
+
+  func hasSameRow(as other: FormSave) -> Bool {
+    row == other.row && revision == other.revision && opened == other.opened
+  }
+
+  /// After a discard, the form's fields start from what the record has, which keeps the saves that were accepted.
+  func allowingForDiscard(in record: RecordFields) -> FormSave {
+    var save = self
+    for index in edits.indices where hasDiscard {
+      save.edits[index].value = edits[index].value(in: record) ?? edits[index].base ?? .null
+    }
+    return save
+  }
 
   /// Its edits, with the values that the server has made of them. Any other value may be another device's, and has to be a
   /// conflict for the form's next edit of that field.
@@ -20,7 +36,7 @@ extension [FormSave] {
   /// The last save of the form that has made `new`. A form has no id, so it is the one that has changed one of the same
   /// fields. A draft with no edits has set everything back, if only one form has saved.
   func continued(by new: FormSave) -> FormSave? {
-    let saves = filter { $0.row == new.row && $0.opened == new.opened }
+    let saves = filter(new.hasSameRow)
     return new.edits.isEmpty && saves.count == 1 ? saves[0] : saves.last { new.edits.contains(where: $0.edits.overlap) }
   }
 }

@@ -71,7 +71,9 @@ struct FieldEdit: Sendable, Equatable, Codable {
       if origins[index] == nil, let fields = new[index].object {
         let origin = fields["id"].map { byID[$0] } ?? previous + 1
         let isAlike = origin.flatMap { left.contains($0) ? old[$0].object : nil }.map { before in
-          fields["id"] != nil || fields.contains { before[$0] == $1 && counts[[$0: $1], default: 1] == 1 }
+          // An element with no id is new where the old one had one.
+          guard before["id"] == nil || fields["id"] != nil else { return false }
+          return fields["id"] != nil || fields.contains { before[$0] == $1 && counts[[$0: $1], default: 1] == 1 }
             || (fields.count == 1 && new.count == old.count)
         }
         if let origin, isAlike == true { origins[index] = left.remove(origin) }
