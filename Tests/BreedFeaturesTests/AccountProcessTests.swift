@@ -101,8 +101,12 @@ import Testing
       "idle", origin: server.origin, wrapper: "strace -f -o '\(trace.path)' -e trace=fcntl,flock,pread64 ")
     try await eventually { process.output.hasSuffix("\n") }
     let id = try #require(pid_t(process.output.trimmed))
-    defer { kill(id, SIGKILL) }
-    try await eventually { try Self.pollsSinceLastLock(in: Data(contentsOf: trace).text) >= 6 }
+    await #expect(throws: Never.self) {
+      try await eventually { try Self.pollsSinceLastLock(in: Data(contentsOf: trace).text) >= 6 }
+    }
+    kill(id, SIGKILL)
+    // A child that nobody waits for makes Swift Testing's exit tests wait for good.
+    _ = try await process.result()
   }
 
   /// The probe reads the four bytes of the file's change counter twice a second.

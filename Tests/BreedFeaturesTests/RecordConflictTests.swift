@@ -313,4 +313,19 @@ import Testing
     await library.flush()
     #expect(app.texts == [text] && library.changes.isEmpty)
   }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func aFormThatGivesUpAConflictKeepsTheOtherDevicesValue() async throws {
+    let app = try MemoApp(["a"])
+    let (library, memos) = await app.open()
+    let row = try memos.rows.at(0)
+    try memos.update(row, to: Memo(text: "mine"))
+    app.server.update(id: 1, ["text": "theirs"])
+    await memos.refresh()
+    await library.flush()
+    try memos.discard(row.id)
+    try memos.update(row, to: row.value)
+    await library.flush()
+    #expect(app.texts == ["theirs"] && library.changes.isEmpty)
+  }
 }

@@ -94,12 +94,11 @@ extension RecordStore {
       over: opened)
     let saved = FormSave(row: row.row, opened: row.json, revision: row.revision, edits: edits)
     let now = try current.map { try RecordFields(parsing: $0.json) } ?? [:]
-    let last = lastSaves.withLock { saves in
+    let earlier = lastSaves.withLock { saves in
       // The row has not changed since the form opened, so no earlier save is in force.
       if current?.revision == row.revision, current?.json == row.json { saves.removeAll(where: saved.hasSameRow) }
       return saves.continued(by: saved)
     }
-    let earlier = last?.allowingForDiscard(in: now)
     var (value, shown) = (row.value, opened)
     if let earlier,
       let previous = try? coding.decode(Record.self, from: opened.applying(earlier.edits).data, learns: false)
@@ -107,7 +106,7 @@ extension RecordStore {
       (value, shown) = (previous, opened.applying(earlier.edits(asStoredIn: now)))
     }
     try update(row.row, from: value, shown: shown, to: draft, in: list, coding: coding) { $0.allowingForOrder(in: now) }
-    lastSaves.withLock { $0 = ($0.filter { $0 != last } + (edits.isEmpty ? [] : [saved])).suffix(16) }
+    lastSaves.withLock { $0 = ($0.filter { $0 != earlier } + (edits.isEmpty ? [] : [saved])).suffix(16) }
   }
 
   /// `shown` is the JSON that `value` was decoded from.
@@ -145,8 +144,7 @@ extension RecordStore {
 
   /// Gives up the failed change of a row, and its later ones.
   package func discard(rowID: String) throws {
-    try write(requiresSignIn: false) { try $0.discardChanges(withKey: rowID) }
-    noteDiscard(ofRow: rowID)
+    try discard(ofRow: rowID) { try $0.discardChanges(withKey: rowID) }
   }
 
   package func retry(_ unsent: UnsentChange) throws {
@@ -159,16 +157,21 @@ extension RecordStore {
 
   /// Gives up a change that has failed or cannot have arrived, and the later ones of its record.
   package func discard(_ unsent: UnsentChange) throws {
-    unsent.action.key.map(noteDiscard)
-    try write(requiresSignIn: false) { transaction in
+    try discard(ofRow: unsent.action.key ?? "") { transaction in
       guard let action = try transaction.editor.current(unsent.action) else { return }
       try transaction.editor.acting(as: action.login ?? "") { try transaction.discard(action) }
     }
   }
 
-  private func noteDiscard(ofRow id: String) {
+  /// A form that is still open no longer counts the discarded edits as saved.
+  private func discard(ofRow id: String, _ body: (RecordTransaction) throws -> Void) throws {
+    let discarded = try write(requiresSignIn: false) { transaction in
+      let before = try RowID(name: id).map(transaction.changes) ?? []
+      try body(transaction)
+      return try before.filter { try transaction.editor.current($0.action) == nil }.flatMap(\.change.edits)
+    }
     lastSaves.withLock { saves in
-      for index in saves.indices where saves[index].row.name == id { saves[index].hasDiscard = true }
+      for index in saves.indices where saves[index].row.name == id { saves[index].undo(discarded) }
     }
   }
 

@@ -6,20 +6,17 @@ struct FormSave: Sendable, Equatable {
   let opened: Data
   let revision: Int
   var edits: [FieldEdit]
-  /// Whether a change of the row has been discarded since.
-  var hasDiscard: Bool = false
 
   func hasSameRow(as other: FormSave) -> Bool {
     row == other.row && revision == other.revision && opened == other.opened
   }
 
-  /// After a discard, the form's fields start from what the record has, which keeps the saves that were accepted.
-  func allowingForDiscard(in record: RecordFields) -> FormSave {
-    var save = self
-    for index in edits.indices where hasDiscard {
-      save.edits[index].value = edits[index].value(in: record) ?? edits[index].base ?? .null
+  /// Goes back to before these edits, oldest first, so that only the saves that were accepted still count.
+  mutating func undo(_ discarded: [FieldEdit]) {
+    for index in edits.indices {
+      guard let first = discarded.first(where: { $0.path == edits[index].path }) else { continue }
+      edits[index].value = first.base ?? (first.original == FieldEdit.unknownOriginal ? .null : first.original)
     }
-    return save
   }
 
   /// Its edits, with the values that the server has made of them. Any other value may be another device's, and has to be a
