@@ -36,7 +36,7 @@ import Testing
     #expect(try await send("GET", "/notes/3" + slash) == #"200 {"id":3,"text":"e"}"#)
     #expect(
       try await send("GET", "/notes" + slash)
-        == #"200 {"count":2,"next":null,"results":[{"id":1,"text":"d"},{"id":3,"text":"e"}]}"#)
+        == #"200 [{"id":1,"text":"d"},{"id":3,"text":"e"}]"#)
   }
 
   @Test(arguments: [
@@ -54,16 +54,13 @@ import Testing
     ("?isDone=1", 1, nil, [2]), ("?text=a&order=up", 2, nil, [1, 3]), ("?due_on=x", 0, nil, []),
   ])
   func aListIsPagedAndFilteredByItsFields(query: String, count: Int, next: String?, ids: [Int]) async throws {
-    struct Page: Decodable {
-      struct Item: Decodable { let id: Int }
-      let count: Int, next: String?, results: [Item]
-    }
+    struct Item: Decodable { let id: Int }
     stubs.collection(at: "/notes", [Note(text: "a"), Note(text: "b", isDone: true), Note(text: "a")], pageSize: 2)
-    let (data, _) = try await stubs.session.data(from: url("https://api.invalid/notes" + query))
-    let page = try JSONDecoder().decode(Page.self, from: data)
-    #expect(page.count == count)
-    #expect(page.next == next.map { "https://api.invalid/notes" + $0 })
-    #expect(page.results.map(\.id) == ids)
+    let (data, response) = try await stubs.session.data(from: url("https://api.invalid/notes" + query))
+    let page = try #require(response as? HTTPURLResponse)
+    #expect(page.value(forHTTPHeaderField: "X-Total-Count") == String(count))
+    #expect(page.value(forHTTPHeaderField: "Link") == next.map { #"<https://api.invalid/notes\#($0)>; rel="next""# })
+    #expect(try JSONDecoder().decode([Item].self, from: data).map(\.id) == ids)
   }
 
   @Test func typedRecordsHaveKeysInSnakeCaseAndDatesInISO8601() async throws {

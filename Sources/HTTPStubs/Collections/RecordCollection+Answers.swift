@@ -46,18 +46,19 @@ extension Stubs.RecordCollection {
     return reply ?? Self.notFound
   }
 
-  /// Every page has `count` and `next`, so a client knows where the list ends without asking for more.
+  /// The paging is in headers, so that the body decodes as an array. The total tells a client where the list ends.
   private func page(of table: RecordTable, for request: Stubs.Request) -> Stubs.Reply {
     var query = request.query
     let number = pageSize == nil ? 1 : max(query.removeValue(forKey: "page").flatMap { Int($0) } ?? 1, 1)
     let ids = table.ids(matching: query)
     let size = min(pageSize ?? .max, ids.count)
     let rest = ids.dropFirst(min(number - 1, ids.count) * size)
-    let next: JSON =
-      rest.count > size ? .text(request.url.settingQuery("page", to: String(number + 1)).absoluteString) : .null
-    return Self.reply([
-      "count": .number(String(ids.count)), "next": next, "results": .list(table.records(withIDs: rest.prefix(size))),
-    ])
+    var headers = ["X-Total-Count": String(ids.count)]
+    if rest.count > size {
+      headers["Link"] = #"<\#(request.url.settingQuery("page", to: String(number + 1)).absoluteString)>; rel="next""#
+    }
+    return .data(JSON.list(table.records(withIDs: rest.prefix(size))).data, contentType: "application/json")
+      .headers(headers)
   }
 
   private func write(_ request: Stubs.Request, id: String?) -> Stubs.Reply {
