@@ -1,74 +1,56 @@
 import BreedFeatures
 import TestSupport
 
+@testable import HTTPStubs
+
 struct Note: Codable, Equatable {
   var text: String
   var cat: Int? = 7
   var dueAt: Date?
 }
 
-/// A REST backend with notes at `/notes` and `/cats/N/notes`, and a device whose data survives ``launch()``.
+/// A collection of notes behind a network that a test controls, and a device whose data survives ``launch()``.
 final class NoteBackend: Sendable {
-  struct State {
-    var notes: [(id: Int, fields: [String: JSON])] = []
-    var lastID = 0
-    /// The writes that reached it.
-    var writes: [String] = []
-
-    var texts: [String] { notes.compactMap { $0.fields["text"]?.scalarText } }
-
-    @discardableResult
-    mutating func insert(_ fields: [String: JSON]) -> Stubs.Reply {
-      lastID += 1
-      notes.append((lastID, [:]))
-      return update(notes.count - 1, with: fields.merging(["id": .number("\(lastID)")]) { $1 })
-    }
-
-    mutating func reply(to request: Stubs.Request) -> Stubs.Reply {
-      let steps = request.url.pathComponents
-      guard request.method != "GET" else {
-        let cat = steps[1] == "cats" ? steps[2] : request.query["cat"]
-        let listed = notes.filter { cat == nil || $0.fields["cat"]?.scalarText == cat }
-        return .data(JSON.list(steps.last == "notes" ? listed.map { .object($0.fields) } : []).data)
-      }
-      writes.append("\(request.method) \(request.url.path) \(request.text)".trimmed)
-      let fields = (try? JSON(parsing: request.body).object) ?? [:]
-      if fields["text"] == .text("") { return .status(422) }
-      if request.method == "POST" { return insert(fields) }
-      guard let index = notes.firstIndex(where: { "\($0.id)" == steps.last }) else { return .status(404) }
-      guard request.method == "DELETE" else { return update(index, with: fields) }
-      notes.remove(at: index)
-      return .status(204)
-    }
-
-    private mutating func update(_ index: Int, with fields: [String: JSON]) -> Stubs.Reply {
-      notes[index].fields.merge(fields) { $1 }
-      return .data(JSON.object(notes[index].fields).data)
-    }
-  }
-
   /// Decides what becomes of a request. It calls `serve` for the request to have its effect.
   typealias Network = @Sendable (_ request: Stubs.Request, _ serve: () -> Stubs.Reply) -> Stubs.Reply
 
-  let (stubs, clock, state) = (Stubs(), ManualClock(), Locked(State()))
+  let (stubs, clock) = (Stubs(), ManualClock())
   let folder: Folder
+  let server: Stubs.RecordCollection
   private let network = Locked<Network>({ $1() })
+  private let served = Locked<[Stubs.Request]>([])
 
   init(_ texts: String...) throws {
     folder = try Folder()
-    for text in texts { insert(text) }
-    stubs.on(.any).reply { [state, network] request in
-      network.value(request) { state.withLock { $0.reply(to: request) } }
+    server = stubs.collection(at: "/notes", texts.map { Note(text: $0) })
+    server.validate { $0["text"] == "" ? ["text": ["Cannot be blank."]] : [:] }
+    stubs.on(.any).reply { [server, network, served] request in
+      network.value(request) {
+        served.withLock { $0.append(request) }
+        return Self.routed(request).map(server.answer) ?? .json("[]")
+      }
     }
   }
 
-  var texts: [String] { state.value.texts }
-  var writes: [String] { state.value.writes }
+  /// The notes are below any base URL, and below `cats/7`. Returns nil for another path, such as the feed's.
+  private static func routed(_ request: Stubs.Request) -> Stubs.Request? {
+    let link = request.url.absoluteString
+    guard let notes = link.range(of: "/notes") else { return nil }
+    var routed = request.urlRequest
+    routed.url = url(request.url.origin + link[notes.lowerBound...])
+    return Stubs.Request(routed)
+  }
+
+  /// A text that was a row's id is a number on the server.
+  var texts: [String] { ((try? server.records(as: JSON.self)) ?? []).compactMap { $0.object?["text"]?.scalarText } }
+
+  /// The writes that reached the server.
+  var writes: [String] {
+    served.value.filter { $0.method != "GET" }.map { "\($0.method) \($0.url.path) \($0.text)".trimmed }
+  }
 
   /// As another device would.
-  func insert(_ text: String) {
-    state.withLock { $0.insert(["text": .text(text), "cat": .number("7")]) }
-  }
+  func insert(_ text: String) { server.insert(Note(text: text)) }
 
   func setNetwork(_ new: @escaping Network = { $1() }) {
     network.withLock { $0 = new }

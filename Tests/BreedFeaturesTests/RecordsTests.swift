@@ -170,7 +170,7 @@ import Testing
     )
     try notes.update(old) { $0.text = "typed" }
     try notes.create(Note(text: "b"))
-    backend.state.withLock { $0.notes = [] }
+    backend.server.remove(id: 1)
     await library.flush()
     await notes.refresh()
     #expect(notes.rows.map { $0.error?.httpStatus } == [nil, 404, 422, 422] && notes.texts.contains("typed"))

@@ -119,7 +119,7 @@ import Testing
 
   @Test @available(iOS 17, macOS 14, *) func onlyTheFirstScopeThatAsksAdoptsWhatHadNone() async throws {
     struct Cat: Codable { var photo: RecordFile? }
-    let guest = backend.launch(.standard)
+    let (guest, pets) = (backend.launch(.standard), backend.stubs.collection(at: "/pets"))
     try await change(guest)
     try guest.records(of: Cat.self, at: "pets").create(Cat(photo: RecordFile(png(), named: "tom.png")))
     try guest.favorites.toggle(.sample)
@@ -128,7 +128,7 @@ import Testing
     #expect(libraries.dropFirst().map(\.status.pendingCount) == [5, 0, 0])
     #expect(libraries.dropFirst().map(\.favorites.breeds.count) == [1, 0, 0] && libraries[3].notes.texts == [])
     await backend.settle(libraries[1])
-    #expect(backend.texts == ["edited", "typed"] && backend.writes.contains { $0.contains("tom.png") })
+    #expect(try backend.texts == ["edited", "typed"] && pets.records(as: Cat.self).map(\.photo?.name) == ["tom.png"])
     try libraries[3].notes.create(Note(text: "of a later guest"))
     #expect(!adopt(as: "ada").notes.texts.contains("of a later guest"))
   }

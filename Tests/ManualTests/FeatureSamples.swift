@@ -62,16 +62,14 @@ import Testing
 
   @Test func readingAndWriting() async throws {
     let (stubs, heart) = (Stubs(), Heart(imageId: "0XY"))
-    stubs.on(.get("/favourites")).reply(.json("[]"), .json(#"[{"image_id": "0XY"}]"#))
-    stubs.on(.post("/favourites") || .delete("/favourites/12")).reply(.json(#"{"id": 12}"#))
+    let server = stubs.collection(at: "/favourites")
     let repository = BreedRepository(world: .test(stubs: stubs))
     #expect(try await repository.value([Heart].self, at: "favourites", maxAge: .seconds(300)).isEmpty)
 
     let made = try await repository.send(.post, "favourites", json: heart, as: Made.self)
     let hearts = try await repository.fetch([Heart].self, at: "favourites", maxAge: .seconds(300))  // has the new one
     try await repository.send(.delete, "favourites/\(made.id)")
-    #expect(hearts.value.map(\.imageId) == ["0XY"])
-    try stubs.verify()
+    #expect(try hearts.value.map(\.imageId) == ["0XY"] && server.records(as: Heart.self).isEmpty)
   }
 
   @Test func anAccount() async throws {
@@ -94,7 +92,7 @@ import Testing
       let value: Int
     }
     let stubs = Stubs()
-    stubs.on(.post("/votes"), .jsonBody(#"{"image_id": "0XY", "value": 1}"#)).reply(.status(201))
+    let server = stubs.collection(at: "/votes")
     let repository = BreedRepository(world: .test(stubs: stubs, clock: ManualClock()))
     let library = BreedLibrary(repository)
 
@@ -110,7 +108,7 @@ import Testing
     outage.remove()
     await library.flush()
     #expect(outbox.pending.isEmpty)
-    try stubs.verify()
+    #expect(try server.records(as: Vote.self).map(\.imageID) == ["0XY"])
   }
 
   @Test @available(iOS 17, macOS 14, *) func records() async throws {
