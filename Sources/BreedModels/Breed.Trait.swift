@@ -92,12 +92,12 @@ extension Breed {
   }
 
   package func detail(for trait: Trait) -> Detail? {
-    details[trait.rawValue] ?? key(for: trait).flatMap { details[$0] }
+    details[anySpellingOf: trait.rawValue]
   }
 
   /// The key under which this breed has the trait: the exact one, or else another spelling of it.
   package func key(for trait: Trait) -> String? {
-    details[trait.rawValue] != nil ? trait.rawValue : details.keys.lazy.filter(trait.rawValue.isSpelling).min()
+    details.spelling(of: trait.rawValue)
   }
 }
 

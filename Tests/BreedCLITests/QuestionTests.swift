@@ -37,6 +37,19 @@ import Testing
     #expect(await initials("list \(options)") == found)
   }
 
+  @Test(arguments: [("lifespan=12", "M"), ("LifeSpan=12", "V"), ("coatType=long", "V"), ("COAT_TYPE=long", "M")])
+  func aKeyIsTheExactOneOrElseAFieldOrElseTheSmallestSpelling(condition: String, found: String) async {
+    shell.stubs.on(.any).reply(
+      .json(
+        """
+        [{"name": "Manx", "life_span": "12", "LifeSpan": "9", "CoatType": "long", "coatType": "short"},
+         {"name": "Van Shorthair", "life_span": "9", "LifeSpan": "12", "CoatType": "short", "coatType": "long"},
+         {"name": "Korat"}]
+        """))
+    await shell("sync --live")
+    #expect(await initials("list --where \(condition)") == found)
+  }
+
   @Test(arguments: [
     ("--where chld_friendly>=4", "Did you mean child_friendly?"), ("--where child_friendly", "with the quotes"),
     ("--where child_friendly=yes", "is a number"), ("--where origin>=3", "is text"), ("--where lap=maybe", "yes or no"),

@@ -235,6 +235,19 @@ private func cats(_ ids: some Sequence<Int>) -> String {
     #expect(list.items.map(\.id) == [1, 5] && !list.hasMore)
   }
 
+  @Test(arguments: [
+    (#""_mark": "a", "mark": "b""#, "mark"), (#""Meta": {"next_mark": "b"}"#, "meta.nextMark"),
+    (#""meta.next_mark": "b""#, "meta.nextMark"),
+  ])
+  @available(iOS 17, macOS 14, *)
+  func aCursorIsAtItsExactKeyOrElseAtAnotherSpelling(members: String, path: String) async {
+    stubs.on(.any).reply(.json(#"{"data": \#(cats([1])), \#(members)}"#), .json(#"{"data": []}"#))
+    let library = BreedLibrary(BreedRepository(world: .test(stubs: stubs)))
+    let list = library.pages(of: Cat.self, at: "cats", paging: .byCursor("after", from: path))
+    for _ in 0..<2 { await list.loadMore() }
+    #expect(stubs.requests.map { $0.query["after"] } == [nil, "b"])
+  }
+
   @Test @available(iOS 17, macOS 14, *) func aListKeepsWorkingWithoutItsLibrary() async throws {
     stubs.on(.any).reply(.json(cats([1])), .json(cats([2])))
     let repository = BreedRepository(world: .test(stubs: stubs))

@@ -236,8 +236,8 @@ extension BreedFeed.Format.Paging.Rule? {
 extension Envelope {
   /// The text or the number at a path from the top of the page. A path with dots may also be one key.
   fileprivate func cursor(at path: String) -> String? {
-    let steps = path.split(separator: ".").map { String($0).looseKey }
-    let node = allValues.first { [steps, [path.looseKey]].contains($0.path.map(\.looseKey)) }
+    let nodes = Dictionary(allValues.map { ($0.path.joined(separator: "."), $0) }) { first, _ in first }
+    let node = nodes[anySpellingOf: path]
     guard let node, !node.isBlank, node.value.text != nil || node.value.number != nil else { return nil }
     return node.value.description
   }

@@ -44,7 +44,7 @@ struct Question {
 
   private func order(from text: String) throws(Exit) -> Order {
     let name = keys.contains(text) ? text : text.withoutMinus
-    let fixed = Order.allCases.first { $0.rawValue.isSpelling(of: name) }
+    let fixed = Order.allCases.map(\.rawValue).spelling(of: name).flatMap(Order.init(rawValue:))
     var order = if let fixed { fixed } else { try ratingOrder(named: name) }
     // A weight with no unit is kept as a detail, and still sorts lightest first.
     if order == .weight, let kept = key(named: name), kept != "weight", catalog.column(kept).hasNumbers {
@@ -136,9 +136,11 @@ struct Question {
 
   /// The catalogue's key for a name. The feed may have had that name for what is now a field, or a detail with a prefix.
   private func key(named name: String) -> String? {
-    let field = Breed.Field.allCases.first { ($0.fallbackKeys + $0.otherKeys).contains(where: name.isSpelling) }
+    let field = Breed.Field.allCases.first { ($0.fallbackKeys + $0.otherKeys).spelling(of: name) != nil }
     let names = [name, "feed_" + name] + (field.map { [$0.rawValue] } ?? [])
-    return names.lazy.compactMap { name in keys.first { $0 == name } ?? keys.first { $0.isSpelling(of: name) } }.first
+    // Of several other spellings, a field comes before a detail.
+    let fields = keys.filter { Breed.Field(rawValue: $0) != nil }
+    return names.lazy.compactMap { keys.contains($0) ? $0 : fields.spelling(of: $0) ?? keys.spelling(of: $0) }.first
   }
 
   private func column(named name: String, or others: [String] = []) throws(Exit) -> BreedCatalog.Column {

@@ -51,6 +51,6 @@ final class KeyFinder {
     if let last, object.contains(AnyKey(last)) { return last }
     let usual = name.snakeCased
     if object.contains(AnyKey(usual)), !keyType.declares(usual) { return usual }
-    return keys.firstSpelling(of: name) { keyType.declares($0) }
+    return keys.spelling(of: name) { keyType.declares($0) }
   }
 }

@@ -5,10 +5,10 @@ struct RecordTable: Sendable {
   typealias Record = [String: JSON]
 
   private(set) var ids: [String] = []
-  /// The loose key of every field that a record has had.
+  /// The key of every field that a record has had.
   var fieldNames: Set<String> = []
   private var records: [String: Record] = [:]
-  /// The latest value of each field besides `null`, by its loose key. It gives the field's type.
+  /// The latest value of each field besides `null`. It gives the field's type.
   private var latestValues: [String: JSON] = [:]
   private var lastNumber: Int64 = 0
 
@@ -18,7 +18,7 @@ struct RecordTable: Sendable {
 
   /// The ids of the records that have the value of each query item that names a field.
   func ids(matching query: [String: String]) -> [String] {
-    query.filter { fieldNames.contains($0.key.looseKey) }.reduce(ids) { ids, item in
+    query.filter { fieldNames.spelling(of: $0.key) != nil }.reduce(ids) { ids, item in
       let wanted = value(of: item.value, for: item.key).plainText ?? ""
       return ids.filter { records[$0]?[anySpellingOf: item.key]?.plainText ?? "" == wanted }
     }
@@ -26,7 +26,7 @@ struct RecordTable: Sendable {
 
   /// Reads the text of a form or a query as the type that the field has had so far.
   func value(of text: String, for key: String) -> JSON {
-    switch latestValues[key.looseKey] {
+    switch latestValues[anySpellingOf: key] {
     case nil, .text: .text(text)
     case .flag where text == "0" || text == "1": .flag(text == "1")
     default: text.isEmpty ? .null : (try? JSON(parsing: Data(text.utf8))) ?? .text(text)
@@ -70,16 +70,9 @@ struct RecordTable: Sendable {
 
   private mutating func store(_ record: Record, as id: String) {
     records[id] = record
-    for (key, value) in record {
-      let name = key.looseKey
-      fieldNames.insert(name)
-      if value != .null { latestValues[name] = value }
-    }
+    fieldNames.formUnion(record.keys)
+    for (key, value) in record where value != .null { latestValues[key] = value }
   }
-}
-
-extension [String: JSON] {
-  subscript(anySpellingOf key: String) -> JSON? { spelling(of: key).flatMap { self[$0] } }
 }
 
 extension JSON {

@@ -7,7 +7,8 @@ extension Stubs {
   /// let server = stubs.collection(at: "/notes", [Note(text: "Shy")], pageSize: 20)
   /// ```
   /// It answers GET and POST at `path`, and GET, PATCH, PUT and DELETE at `path/ID`, with or without a last slash. It is an
-  /// optional stub, so a later one overrides it, and ``verify()`` lets it go unused.
+  /// optional stub, so a later one overrides it, and ``verify()`` lets it go unused. A list is a bare array, with its
+  /// total in `X-Total-Count` and its next page in `Link`.
   /// - Parameters:
   ///   - path: The whole path of the list, on any host.
   ///   - records: What it starts with. A record with no `id` of its own gets one, counted from 1.
@@ -82,7 +83,7 @@ extension Stubs {
       // A property that is nil is not encoded, and is a field all the same.
       let names = Mirror(reflecting: record).children.compactMap(\.label)
       let id = state.update {
-        $0.table.fieldNames.formUnion(names.map(\.looseKey))
+        $0.table.fieldNames.formUnion(names)
         return $0.table.insert(fields)
       }
       if id == nil { report("was given two records with the id \(fields["id"]?.plainText ?? "")") }

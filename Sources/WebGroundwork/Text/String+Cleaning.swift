@@ -81,7 +81,7 @@ extension String {
 
   /// Whether both have the same ``looseKey``. It checks the ends first, which rules out most of a breed's dozens of
   /// keys cheaply.
-  package func isSpelling(of other: String) -> Bool {
+  @usableFromInline package func isSpelling(of other: String) -> Bool {
     func differ(_ one: UInt8?, _ other: UInt8?) -> Bool {
       let letters = UInt8(ascii: "a")...UInt8(ascii: "z")
       let (one, other) = ((one ?? 0) | 0x20, (other ?? 0) | 0x20)
