@@ -33,23 +33,19 @@ struct LooseObject<Key: CodingKey>: KeyedDecodingContainerProtocol {
 
   // The most common types are read without the cost of a decoder for each value.
   func decode(_ type: String.Type, forKey key: Key) throws -> String {
-    if let key = finder.guess(key.stringValue), let value = try? base.decode(type, forKey: key) { return value }
-    return try decoder(at: require(key)).decode(type)
+    try required(key) { try base.decode(type, forKey: $0) }
   }
 
   func decode(_ type: Int.Type, forKey key: Key) throws -> Int {
-    if let key = finder.guess(key.stringValue), let value = try? base.decode(type, forKey: key) { return value }
-    return try decoder(at: require(key)).decode(type)
+    try required(key) { try base.decode(type, forKey: $0) }
   }
 
   func decode(_ type: Bool.Type, forKey key: Key) throws -> Bool {
-    if let key = finder.guess(key.stringValue), let value = try? base.decode(type, forKey: key) { return value }
-    return try decoder(at: require(key)).decode(type)
+    try required(key) { try base.decode(type, forKey: $0) }
   }
 
   func decode(_ type: Double.Type, forKey key: Key) throws -> Double {
-    if let key = finder.guess(key.stringValue), let value = try? base.decode(type, forKey: key) { return value }
-    return try decoder(at: require(key)).decode(type)
+    try required(key) { try base.decode(type, forKey: $0) }
   }
 
   func decodeIfPresent<Value: Decodable>(_ type: Value.Type, forKey key: Key) throws -> Value? {
@@ -91,6 +87,12 @@ struct LooseObject<Key: CodingKey>: KeyedDecodingContainerProtocol {
 
   private func decoder(at key: AnyKey) throws -> LooseDecoder {
     LooseDecoder(base: try base.superDecoder(forKey: key), attempt: attempt)
+  }
+
+  /// Tries `read` at the key that the property had in an earlier object, before it makes a decoder.
+  private func required<Value: Decodable>(_ key: Key, read: (AnyKey) throws -> Value) throws -> Value {
+    if let key = finder.guess(key.stringValue), let value = try? read(key) { return value }
+    return try decoder(at: require(key)).decode(Value.self)
   }
 
   private func optional<Value: Decodable>(_ key: Key) throws -> Value? {
