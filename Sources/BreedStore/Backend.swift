@@ -35,7 +35,7 @@ struct Backend: Sendable {
     self.feedCredentials = feedCredentials
     self.credentials = credentials
     coding = JSONCoding(
-      decoder: options.decoder, encoder: options.encoder, keys: options.conventions.keys, credentials: credentials)
+      decoder: options.decoder, encoder: options.encoder, conventions: options.conventions, credentials: credentials)
     conventions = options.conventions
     let url = credentials.publicURL
     let account = Account(origin: url.isWebLink ? url.origin : url.absoluteString, scope: feed.scope ?? "")

@@ -39,10 +39,12 @@ import WebGroundwork
   private static let decoders: [String] = ["standard", "plain", "snake_case"]
   private let stubs = Stubs()
 
-  private func repository(_ kind: String = "standard") -> BreedRepository {
+  private func repository(_ kind: String = "standard", assumesUTC: Bool = false) -> BreedRepository {
     let decoder = JSONDecoder()
     if kind == "snake_case" { decoder.keyDecodingStrategy = .convertFromSnakeCase }
-    return BreedRepository(world: .test(stubs: stubs), options: .init(decoder: kind == "standard" ? nil : decoder))
+    var options = BreedRepository.Options(decoder: kind == "standard" ? nil : decoder)
+    options.conventions.assumesUTC = assumesUTC
+    return BreedRepository(world: .test(stubs: stubs), options: options)
   }
 
   private func read<Value: Codable & Sendable>(_ type: Value.Type, _ json: String, by kind: String = "standard")
@@ -84,9 +86,41 @@ import WebGroundwork
 
   @Test(
     arguments: decoders,
-    ["2027-01-15 08:00:00.000Z", "2027-01-15T02:00:00.000000-06:00", "Fri, 15 Jan 2027 08:00:00 GMT"])
+    [
+      "2027-01-15 08:00:00.000Z", "2027-01-15T02:00:00.000000-06:00", "Fri, 15 Jan 2027 08:00:00 GMT",
+      "2027-01-15T08:00Z", "2027-01-15T17:00+09:00",
+    ])
   func aMomentIsReadInTheFormsThatBackendsSend(kind: String, text: String) async throws {
     #expect(try await read(Date.self, "\"\(text)\"", by: kind) == Date(timeIntervalSince1970: 1_800_000_000))
+  }
+
+  @Test(
+    arguments: decoders,
+    [
+      ("T08:00:00", 0), (" 08:00:00", 0), ("T08:00", 0), (" 08:01", 60), ("T08:00:00.5", 0.5),
+      (" 08:00:01.250000000", 1.25),
+    ])
+  func aTimeWithNoOffsetIsReadOnlyIfUTCIsAssumed(kind: String, time: (text: String, seconds: Double)) async throws {
+    let message =
+      await #expect(throws: BreedError.self) { try await read(Date.self, "\"2027-01-15\(time.text)\"", by: kind) }?
+      .message ?? ""
+    #expect(message.contains("the_value") && message.contains("conventions.assumesUTC"), "\(message)")
+    let (repository, date) = (
+      repository(kind, assumesUTC: true), Date(timeIntervalSince1970: 1_800_000_000 + time.seconds)
+    )
+    #expect(try await repository.value(Box<Date>.self, at: "box").theValue == date)
+    #expect(try await repository.send(.post, "box", json: Box(theValue: date), as: Box<Date>.self).theValue == date)
+    #expect(stubs.requests.last?.text.hasSuffix(#"Z"}"#) == true)
+  }
+
+  @Test(arguments: [
+    ("T17:00:00+09:00", true), ("T03:00-05:00", true), ("", false), ("T08", false), ("T08:", false), ("T08:00:", false),
+    ("T08:00:00 PST", false), ("T08:00:00+", false), ("T08:00.5", false), ("T08:0é", false),
+  ])
+  func assumingUTCOverridesNoOffsetAndInventsNoTime(time: String, isRead: Bool) async {
+    stubs.on(.any).reply(.json("\"2027-01-15\(time)\""))
+    let date = try? await repository(assumesUTC: true).value(Date.self, at: "date")
+    #expect(date == (isRead ? Date(timeIntervalSince1970: 1_800_000_000) : nil))
   }
 
   @Test(arguments: ["", " 00:00:00.000Z", "T00:00:00.000000Z", "T00:00:00+09:00", "T00:00:00"])

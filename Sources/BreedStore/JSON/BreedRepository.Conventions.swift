@@ -1,5 +1,5 @@
 extension BreedRepository {
-  /// What a backend expects of a write, where no reply can show it. The defaults fit most backends.
+  /// What a backend expects and means, where no reply can show it. The defaults fit most backends.
   ///
   /// ```swift
   /// options.conventions.wrapper = "data"
@@ -43,6 +43,8 @@ extension BreedRepository {
     public var conflicts: Conflicts = .ask
     /// Whether a 403 means that the login has ended, as with Django's session login. A change then waits.
     public var forbiddenMeansSignIn: Bool = false
+    /// Whether a time with no offset, such as `2027-01-15T08:00:00`, is read as UTC. By default it is an error.
+    public var assumesUTC: Bool = false
     /// Whether a record is named by a filter, and a write is answered with an array.
     var isPostgREST: Bool = false
 

@@ -28,6 +28,7 @@ final class DecodingPass: @unchecked Sendable {
   private static let standardDecoder: JSONDecoder = JSONDecoder()
 
   let hasOwnDates: Bool
+  let assumesUTC: Bool
   /// The app's key strategy. It gives the name for the last key of a path.
   let rename: (([any CodingKey]) -> String)?
   /// How many objects and lists have been opened.
@@ -39,7 +40,8 @@ final class DecodingPass: @unchecked Sendable {
   private var foundInOrder: [FoundKeys] = []
 
   /// `own` is the app's decoder, if it has one.
-  init(with own: JSONDecoder?) {
+  init(with own: JSONDecoder?, assumesUTC: Bool = false) {
+    self.assumesUTC = assumesUTC
     hasOwnDates = own != nil
     rename = own?.keyDecodingStrategy.rename
     guard let own, rename != nil else {

@@ -5,18 +5,18 @@ package struct JSONCoding: Sendable {
   /// Nil for the standard one.
   var decoder: JSONDecoder?
   let encoder: JSONEncoder?
-  /// How keys are written. Nil to spell them as the backend does.
-  package var keys: BreedRepository.Conventions.Keys?
+  /// Those of the options, or of one list of records.
+  var conventions: BreedRepository.Conventions
   /// Hidden in messages.
   let credentials: Credentials
   package let spellings: KeySpellings = KeySpellings()
   private let backendOrigin: String
 
-  init(decoder: JSONDecoder?, encoder: JSONEncoder?, keys: BreedRepository.Conventions.Keys?, credentials: Credentials)
+  init(decoder: JSONDecoder?, encoder: JSONEncoder?, conventions: BreedRepository.Conventions, credentials: Credentials)
   {
     self.decoder = decoder
     self.encoder = encoder
-    self.keys = keys
+    self.conventions = conventions
     self.credentials = credentials
     backendOrigin = credentials.requestURL.origin
   }
@@ -27,7 +27,7 @@ package struct JSONCoding: Sendable {
     if let decoder, Swift.type(of: decoder) != JSONDecoder.self, decoder.keyDecodingStrategy.rename != nil {
       return try decoder.decode(type, from: json)
     }
-    let pass = DecodingPass(with: decoder)
+    let pass = DecodingPass(with: decoder, assumesUTC: conventions.assumesUTC)
     let value = try pass.decode(type, from: json)
     if learns { spellings.learn(pass.spellings) }
     return value
@@ -69,13 +69,13 @@ package struct JSONCoding: Sendable {
     }
   }
 
-  /// An encoder with a key strategy has its own rule for keys. A subclass cannot be copied, so it is used as it is too.
   /// Whether the app has said how keys are written, whatever the backend's own spelling.
   var hasOwnKeyRule: Bool {
     guard case .useDefaultKeys = encoder?.keyEncodingStrategy ?? .useDefaultKeys else { return true }
-    return keys != nil
+    return conventions.keys != nil
   }
 
+  /// An encoder with a key strategy has its own rule for keys. A subclass cannot be copied, so it is used as it is too.
   private func makeEncoder() -> JSONEncoder {
     let copy = JSONEncoder()
     if let encoder {
@@ -99,7 +99,7 @@ package struct JSONCoding: Sendable {
     let name = key.stringValue
     guard name.isLowerCamelCase, !type(of: key).isOfDictionary else { return name }
     let spelled =
-      switch keys {
+      switch conventions.keys {
       case .snakeCase: name.snakeCased
       case .camelCase: name
       case nil: spellings.key(for: name, orElse: encoder == nil ? .snakeCase : .camelCase)

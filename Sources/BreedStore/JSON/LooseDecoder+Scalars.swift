@@ -50,6 +50,11 @@ extension LooseDecoder {
     }
     let text = (try? value.decode(String.self)) ?? ""
     if let date = Date(iso8601: text) ?? Date(httpDate: text) { return date }
+    if let date = Date(iso8601: text + "Z") {
+      if attempt.pass.assumesUTC { return date }
+      let form = "a `Date`, because its time has no offset. If that time is in UTC, set `conventions.assumesUTC = true`"
+      throw unreadable(because: JSONFault.ExpectedForm(form))
+    }
     let form =
       CalendarDay(text)?.description == text
       ? "a `Date`, because it is a day with no time. Use a `CalendarDay`"

@@ -44,7 +44,7 @@ extension BreedRepository {
   /// The coding of the records at an address, which may have conventions of its own.
   package nonisolated func coding(of address: RecordAddress) -> JSONCoding {
     var coding = backend.coding
-    coding.keys = address.conventions.keys
+    coding.conventions = address.conventions
     return coding
   }
 

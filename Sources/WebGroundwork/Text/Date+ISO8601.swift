@@ -5,11 +5,18 @@ extension Date {
   private static let wholeStyle: ISO8601FormatStyle = ISO8601FormatStyle()
   private static let fractionStyle: ISO8601FormatStyle = ISO8601FormatStyle(includingFractionalSeconds: true)
 
-  /// Reads a date and time with an offset. A space may stand for the T, as RFC 3339 allows.
+  /// Reads a date and time with an offset. A space may stand for the T, as RFC 3339 allows. The seconds may be
+  /// absent, since Java leaves them out when they are zero.
   package init?(iso8601 text: String) {
     var text = text
     if let gap = text.utf8.firstIndex(of: UInt8(ascii: " ")), text.utf8[..<gap].count == "2027-01-15".utf8.count {
       text.replaceSubrange(gap...gap, with: "T")
+    }
+    let afterMinutes = text.utf8.dropFirst("2027-01-15T08:00".utf8.count)
+    if afterMinutes.first.map("Z+-".utf8.contains) == true,
+      text.utf8.dropFirst("2027-01-15T08".utf8.count).first == UInt8(ascii: ":")
+    {
+      text.insert(contentsOf: ":00", at: afterMinutes.startIndex)
     }
     let style = text.utf8.contains(UInt8(ascii: ".")) ? Self.fractionStyle : Self.wholeStyle
     guard let date = try? style.parse(text) else { return nil }
