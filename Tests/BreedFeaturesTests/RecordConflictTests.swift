@@ -81,19 +81,6 @@ import Testing
     #expect(app.writes.isEmpty && library.changes.isEmpty && memos.texts == ["b"])
   }
 
-  @Test
-  @available(iOS 17, macOS 14, *) func aFormSendsOnlyWhatDiffersAndConflictsWithWhatCameWhileItWasOpen() async throws {
-    let app = try MemoApp(["a", "b"])
-    let (library, memos) = await app.open()
-    let rows = memos.rows
-    app.server.update(id: 1, ["tag": "theirs"])
-    app.server.update(id: 2, ["text": "theirs"])
-    await memos.refresh()
-    for row in rows { try memos.update(row, to: Memo(text: "typed")) }
-    await library.flush()
-    #expect(app.writes == ["PATCH /memos/1 {'text':'typed'}"] && memos.reasons == [nil, .conflict])
-  }
-
   @Test(arguments: [false, true])
   @available(iOS 17, macOS 14, *) func onesOwnChangeIsNoConflictHoweverTheServerHasNormalisedIt(repliesWithRecord: Bool)
     async throws
@@ -157,19 +144,6 @@ import Testing
     #expect(cats.rows.map(\.value) == [Cat(care: .init(vet: "Wu"), doses: ["b": 2])] && library.changes.isEmpty)
   }
 
-  @Test(arguments: [false, true])
-  @available(iOS 17, macOS 14, *) func aFormThatIsSavedTwiceDoesNotConflictWithItself(isSentBetween: Bool) async throws
-  {
-    let app = try MemoApp(["a"])
-    let (library, memos) = await app.open()
-    let row = try memos.rows.at(0)
-    try memos.update(row, to: Memo(text: "b", tag: "x"))
-    if isSentBetween { await library.flush() }
-    try memos.update(row, to: Memo(text: "c"))
-    await app.settle(library)
-    #expect(app.memos == [Memo(text: "c")] && library.changes.isEmpty)
-  }
-
   @Test
   @available(iOS 17, macOS 14, *) func aNestedFieldThatTheListLeavesOutHasNoConflict() async throws {
     struct Cat: Codable { var care: [String: String] }
@@ -185,32 +159,6 @@ import Testing
     #expect(try app.server.records(as: Cat.self).map(\.care) == [["food": "fish", "water": "rain"]])
   }
 
-  @Test(arguments: [false, true])
-  @available(iOS 17, macOS 14, *) func aFormKeepsWhatWasChangedElsewhereWhileItWasOpen(byAnotherForm: Bool) async throws
-  {
-    let app = try MemoApp(["a"])
-    let (library, memos) = await app.open()
-    let row = try memos.rows.at(0)
-    try byAnotherForm ? memos.update(row, to: Memo(text: "a", tag: "x")) : memos.update(row.id) { $0.tag = "x" }
-    try memos.update(row, to: Memo(text: "b"))
-    await app.settle(library)
-    #expect(app.memos == [Memo(text: "b", tag: "x")])
-  }
-
-  @Test
-  @available(iOS 17, macOS 14, *) func aFormsSecondSaveConflictsWithAnotherDevicesAddition() async throws {
-    let app = try MemoApp(["a"])
-    let (library, memos) = await app.open()
-    let row = try memos.rows.at(0)
-    try memos.update(row, to: Memo(text: "Milk"))
-    await library.flush()
-    app.server.update(id: 1, ["text": "Milk and eggs"])
-    await memos.refresh()
-    try memos.update(row, to: Memo(text: "Oat milk"))
-    await app.settle(library)
-    #expect(app.texts == ["Milk and eggs"] && memos.reasons == [.conflict])
-  }
-
   @Test
   @available(iOS 17, macOS 14, *) func aTimeThatTheServerStoresWithNoOffsetIsNoConflict() async throws {
     let app = try MemoApp(["2027-01-01T08:00:00"])
@@ -220,112 +168,5 @@ import Testing
     app.answerNextWrite(with: .lostReply)
     await app.settle(library)
     #expect(app.writes.count == 1 && library.changes.isEmpty)
-  }
-
-  @Test
-  @available(iOS 17, macOS 14, *) func aFormSetsBackAReferenceThatItHasSaved() async throws {
-    struct Remark: Codable { var memo: RecordReference }
-    let app = try MemoApp(["a", "b"])
-    let server = app.stubs.collection(at: "/remarks", [["memo": 1]])
-    let (library, memos) = await app.open()
-    let remarks = library.records(of: Remark.self, at: "remarks")
-    await remarks.refresh()
-    let row = try remarks.rows.at(0)
-    for draft in [Remark(memo: RecordReference(try memos.id("b"))), row.value] {
-      try remarks.update(row, to: draft)
-      await library.flush()
-    }
-    #expect(app.writes == ["PATCH /remarks/1 {'memo':2}", "PATCH /remarks/1 {'memo':1}"])
-    #expect(try server.records(as: [String: Int].self).map { $0["memo"] } == [1])
-  }
-
-  @Test
-  @available(iOS 17, macOS 14, *) func aFormSetsBackAnArrayThatTheServerHasSorted() async throws {
-    struct Tagged: Codable { var tags: [Int] }
-    let app = try MemoApp()
-    app.server.insert(Tagged(tags: [5]))
-    let library = app.launch()
-    let list = library.records(of: Tagged.self, at: "memos")
-    await list.refresh()
-    let row = try list.rows.at(0)
-    app.answerNextWrite(with: .quoted("{'id': 1, 'tags': [2, 5]}"))
-    for tags in [[5, 2], [5]] {
-      try list.update(row, to: Tagged(tags: tags))
-      await library.flush()
-    }
-    #expect(app.writes == ["PATCH /memos/1 {'tags':[5,2]}", "PATCH /memos/1 {'tags':[5]}"])
-  }
-
-  @Test(arguments: [[:], ["tag": "open"]])
-  @available(iOS 17, macOS 14, *) func aFormThatSavesEachKeystrokeEndsWithItsLastDraft(query: [String: String])
-    async throws
-  {
-    let app = try MemoApp()
-    app.server.insert(Memo(text: "a", tag: "open"))
-    let library = app.launch()
-    let memos = await library.readMemos(query)
-    let row = try memos.rows.at(0)
-    for draft in [Memo(text: "a", tag: "done"), row.value, Memo(text: "ab", tag: "open"), row.value] {
-      try memos.update(row, to: draft)
-      await library.flush()
-      #expect(app.memos == [draft] && library.changes.isEmpty)
-    }
-  }
-
-  @Test
-  @available(iOS 17, macOS 14, *) func aFormDoesNotSendAgainWhatAnotherDeviceHasSetBack() async throws {
-    let app = try MemoApp(["a"])
-    let (library, memos) = await app.open()
-    let row = try memos.rows.at(0)
-    try memos.update(row, to: Memo(text: "b"))
-    await library.flush()
-    app.server.update(id: 1, ["text": "a"])
-    await memos.refresh()
-    try memos.update(row, to: Memo(text: "b", tag: "x"))
-    await library.flush()
-    #expect(app.memos == [Memo(text: "a", tag: "x")])
-  }
-
-  @Test(arguments: [false, true])
-  @available(iOS 17, macOS 14, *) func aNewFormRepeatsAnEditThatWasUndone(isOnline: Bool) async throws {
-    let app = try MemoApp(["a"])
-    let (library, memos) = await app.open()
-    for text in ["b", "a", "b"] {
-      try memos.update(memos.rows.at(0), to: Memo(text: text))
-      if isOnline { await library.flush() }
-    }
-    await library.flush()
-    #expect(app.texts == ["b"] && library.changes.isEmpty)
-  }
-
-  @Test(arguments: ["a", "c", "refused"])
-  @available(iOS 17, macOS 14, *) func aFormSavesItsDraftAfterADiscard(text: String) async throws {
-    let app = try MemoApp(["a"])
-    let (library, memos) = await app.open()
-    let row = try memos.rows.at(0)
-    try memos.update(row, to: Memo(text: "b"))
-    await library.flush()
-    try memos.update(row, to: Memo(text: "refused"))
-    app.answerNextWrite(with: .status(422))
-    await library.flush()
-    try memos.discard(row.id)
-    try memos.update(row, to: Memo(text: text))
-    await library.flush()
-    #expect(app.texts == [text] && library.changes.isEmpty)
-  }
-
-  @Test
-  @available(iOS 17, macOS 14, *) func aFormThatGivesUpAConflictKeepsTheOtherDevicesValue() async throws {
-    let app = try MemoApp(["a"])
-    let (library, memos) = await app.open()
-    let row = try memos.rows.at(0)
-    try memos.update(row, to: Memo(text: "mine"))
-    app.server.update(id: 1, ["text": "theirs"])
-    await memos.refresh()
-    await library.flush()
-    try memos.discard(row.id)
-    try memos.update(row, to: row.value)
-    await library.flush()
-    #expect(app.texts == ["theirs"] && library.changes.isEmpty)
   }
 }

@@ -196,4 +196,21 @@ import Testing
     await library.flush()
     #expect(app.writes == ["PATCH /memos/1 {'items':[{'count':1,'name':'soap'}]}"])
   }
+
+  @Test @available(iOS 17, macOS 14, *) func aQueryInThePathMayNumberItsRecordsSeparately() async throws {
+    let app = try MemoApp()
+    app.setNetwork { request, _ in
+      request.method == "GET" ? .quoted("[{'id': 1, 'text': '\(request.query["workspace"] ?? "")'}]") : .status(204)
+    }
+    let library = app.launch()
+    let paths: [BreedRepository.Path] = ["memos?workspace=a", "memos?workspace=b", "memos?workspace=a&ordering=id"]
+    let lists = paths.map { library.records(of: Memo.self, at: $0) }
+    for list in lists { await list.refresh() }
+    try lists[0].update(lists[0].id("a")) { $0.tag = "x" }
+    #expect(lists.map(\.rows.first?.value.tag) == ["x", nil, "x"])
+    try lists[1].delete(lists[1].id("b"))
+    await library.flush()
+    #expect(app.writes == ["PATCH /memos/1?workspace=a {'tag':'x'}", "DELETE /memos/1?workspace=b"])
+    #expect(lists.map(\.texts) == [["a"], [], ["a"]])
+  }
 }

@@ -355,4 +355,43 @@ import Testing
     await library.flush()
     #expect(app.texts == ["a"] && memos.texts == ["a"])
   }
+
+  @Test(arguments: [false, true], ["new", "9"])
+  @available(iOS 17, macOS 14, *) func theTotalDecidesALostCreateInALongListThatWasNeverRead(
+    hasArrived: Bool, text: String
+  ) async throws {
+    let app = try MemoApp(count: 10, pageSize: 2)
+    let library = app.launch()
+    let id = try library.memos().create(Memo(text: text))
+    app.answerNextWrite(with: .lostReply, hasEffect: hasArrived)
+    await app.settle(library)
+    // An old record with the same values, which the store did not have, leaves the outcome open.
+    let isOpen = !hasArrived && text == "9"
+    #expect(
+      app.memos.count == (isOpen ? 10 : 11) && library.changes.map(\.error?.reason) == (isOpen ? [.unconfirmed] : []))
+    #expect(library.memos().row(id)?.serverID == (isOpen ? nil : "11"))
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func anOldTwinAndAnotherDevicesCreateDoNotConfirmALostOne() async throws {
+    let app = try MemoApp(count: 10, pageSize: 2)
+    let library = app.launch()
+    try library.memos().create(Memo(text: "9"))
+    app.setNetwork { [server = app.server] request, _ in
+      guard request.method == "POST" else { return nil }
+      server.insert(Memo(text: "theirs"))
+      return .lostReply
+    }
+    await app.settle(library)
+    #expect(library.changes.map(\.error?.reason) == [.unconfirmed])
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aLostDeleteIsDoneThoughItsListHasBeenEmptied() async throws {
+    let app = try MemoApp(["a", "b"])
+    let (library, memos) = await app.open()
+    try memos.delete(memos.id("a"))
+    app.server.remove(id: 2)
+    app.answerNextWrite(with: .lostReply, hasEffect: true)
+    await app.settle(library)
+    #expect(app.memos.isEmpty && library.changes.isEmpty)
+  }
 }

@@ -162,4 +162,20 @@ import Testing
     try all.create(Remark(memo: RecordReference(memos.id("old"))))
     #expect(own.rows.map(\.id) == [child])
   }
+
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func aRefusedCreateThatRefersToItsOwnChildCanBeCorrected(inOneEdit: Bool) async throws
+  {
+    app.server.validate { $0["text"] == "bad" ? ["text": ["Is bad."]] : [:] }
+    let (library, memos) = await app.open()
+    let id = try memos.create(Memo(text: "bad"))
+    let child = try library.records(of: Remark.self, at: "remarks").create(Remark(memo: RecordReference(id)))
+    try memos.update(id) { ($0.text, $0.tag) = (inOneEdit ? "good" : "bad", child) }
+    await library.flush()
+    try memos.create(Memo(text: "between"))
+    try memos.update(id) { $0.text = "good" }
+    await app.settle(library)
+    #expect(app.writes.contains { $0.hasSuffix("{'tag':1}") })
+    #expect(library.changes.isEmpty && app.writes.contains("POST /memos {'text':'good'}"))
+  }
 }

@@ -147,7 +147,7 @@ struct RecordRuleTests {
       switch try RecordRules.verdict(on: Sample.edits(old, new), against: Sample.fields(server), mayHaveArrived: false)
       {
       case .send(let edits): ["send"] + edits.map(\.name)
-      case .conflict(let names): ["conflict"] + names
+      case .conflict(let edits): ["conflict"] + edits.map(\.name)
       }
     #expect(words.joined(separator: " ") == expected)
   }
@@ -228,7 +228,7 @@ struct RecordRuleTests {
     let verdicts = try ["'a': 'theirs'", "'a': 'later'"].map {
       try RecordRules.verdict(on: edits, against: Sample.fields($0), mayHaveArrived: false)
     }
-    #expect(verdicts == [.send(edits), .conflict(["a"])])
+    #expect(verdicts == [.send(edits), .conflict(edits)])
   }
 
   @Test(arguments: [false, true]) func aRetryRepeatsAPostOnlyIfThePersonWasToldOfTheDoubt(wasTold: Bool) throws {

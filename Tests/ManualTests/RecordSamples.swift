@@ -66,13 +66,20 @@ import Testing
     let library = launch()
     let notes = library.records(of: Note.self, at: "notes/")
     await notes.refresh()
-    let row = try notes.rows.at(0)
+    var row = try notes.rows.at(0)
 
     var draft = row.value  // when the form opens; keep `row` too
     draft.text = "Bold"
     try notes.update(row, to: draft)  // when the person saves
     await library.flush()
     #expect(try server.records(as: Note.self).map(\.text) == ["Bold"])
+
+    for text in ["Calm", "Shy"] {
+      draft.text = text
+      row = try notes.update(row, to: draft)
+    }
+    await library.flush()
+    #expect(try server.records(as: Note.self).map(\.text) == ["Shy"])
   }
 
   @Test @available(iOS 17, macOS 14, *) func everyUnsentChange() async throws {

@@ -70,8 +70,11 @@ extension BreedLibrary {
     }
 
     /// For a form: changes the fields in which `draft` differs from `row`, as that was when the form opened.
-    /// - Throws: A `BreedError` if the record has been deleted, or the change cannot be stored.
-    public func update(_ row: Row, to draft: Record) throws { try list.save(draft, openedAs: row) }
+    /// - Returns: The row with the draft as its value. A form that stays open gives it to its next save.
+    /// - Throws: A `BreedError` if the record has been deleted, the change cannot be stored, or the draft lacks what an
+    ///   earlier save from the same `row` has changed.
+    @discardableResult
+    public func update(_ row: Row, to draft: Record) throws -> Row { try list.save(draft, openedAs: row) }
 
     /// Deletes a record. Its row goes at once, and comes back with an error if the server refuses.
     /// - Throws: A `BreedError` if there is no such row, or the change cannot be stored.
@@ -126,8 +129,13 @@ extension BreedLibrary {
     }
 
     /// For a form: changes the fields in which `draft` differs from `row`, as that was when the form opened.
-    /// - Throws: A `BreedError` if the record has been deleted, or the change cannot be stored.
-    public func update(_ row: RecordRow<Content>, to draft: Content) throws { try list.save(draft, openedAs: row) }
+    /// - Returns: The row with the draft as its value. A form that stays open gives it to its next save.
+    /// - Throws: A `BreedError` if the record has been deleted, the change cannot be stored, or the draft lacks what an
+    ///   earlier save from the same `row` has changed.
+    @discardableResult
+    public func update(_ row: RecordRow<Content>, to draft: Content) throws -> RecordRow<Content> {
+      try list.save(draft, openedAs: row)
+    }
 
     /// Deletes the record. Its row goes at once, and comes back with an error if the server refuses.
     /// - Throws: A `BreedError` if there is no ``row``, or the change cannot be stored.

@@ -195,11 +195,9 @@ final class RecordList<Record: Codable & Sendable>: RecordsModel {
     try queue.runner.edit { try queue.store.update(row, to: record, in: address, coding: coding) }
   }
 
-  func save(_ draft: Record, openedAs row: RecordRow<Record>) throws {
-    let rows = try currentRows()
-    try queue.runner.edit {
-      try queue.store.save(draft, openedAs: row, current: rows.row(row.id), in: rows.address, coding: coding)
-    }
+  func save(_ draft: Record, openedAs row: RecordRow<Record>) throws -> RecordRow<Record> {
+    let address = try currentRows().address
+    return try queue.runner.edit { try queue.store.save(draft, openedAs: row, in: address, coding: coding) }
   }
 
   func delete(_ row: RecordRow<Record>) throws {

@@ -130,9 +130,7 @@ package final class RecordRows<Record: Decodable & Sendable> {
     copies.reserveCapacity(update.entries.count)
     for (entry, result) in zip(update.entries, decoded.rows) {
       note(entry.row)
-      var copy = try? result?.get()
-      copy?.revision = update.revision
-      copies[entry.row] = copy
+      copies[entry.row] = try? result?.get()
       if case .failure(let error)? = result {
         copyErrors[entry.row] = error
       } else if !copyErrors.isEmpty {
@@ -145,7 +143,6 @@ package final class RecordRows<Record: Decodable & Sendable> {
     for row in affected {
       note(row)
       lay(update.isSignedOut ? [] : pending.changes(of: row), over: row, by: overlay)
-      changed[row]??.revision = update.revision
     }
 
     let wasLoaded = isLoaded

@@ -29,8 +29,8 @@ package final class RecordStore: Sendable {
   package let queue: ActionQueue
   let clock: WallClock
   let secrets: LinkSecrets
-  /// Oldest first.
-  let lastSaves = Locked<[FormSave]>([])
+  /// The latest saves of forms, oldest first.
+  let formSaves = Locked<[FormSave]>([])
   private let owner: AccountData
   private let cacheID: String
   /// Nil if the cache is in memory, or has the records itself.

@@ -32,24 +32,13 @@ import TestSupport
       guard let error = change.error, counted.insert(change.id).inserted else { continue }
       let isTrue = hasCause(change, by: oracle)
       if error.reason == .unconfirmed { unconfirmedCount += 1 } else if !isTrue { falseCount += 1 }
-      if error.reason == .unconfirmed || !isTrue, lostReplies.contains(change.row), !isInEmptiedList(change, by: oracle)
-      {
+      if error.reason == .unconfirmed || !isTrue, lostReplies.contains(change.row) {
         afterLostReplyCount += 1
       }
       // No habit of a server excuses this one.
       oracle.require(isTrue || error.reason != .invalidRequest, "A note has failed, and its cat is still there.")
       let verdict = error.reason == .unconfirmed ? "UNCONFIRMED" : isTrue ? "error" : "FALSE ERROR"
       oracle.note("\(verdict): \(change.kind) of subject \(oracle.subjects[change.row] ?? 0): \(error.message)")
-    }
-  }
-
-  /// The design fails a delete that gets a 404 once its list has lost all its records, since a guest sees the same.
-  private func isInEmptiedList(_ change: UnsentChange, by oracle: ModelOracle) -> Bool {
-    guard change.kind == .delete, change.error?.reason == .notFound,
-      let list = try? QueuedChange(change.action).change.list
-    else { return false }
-    return !oracle.server.records.contains {
-      !$0.isDeleted && list.kind.hasSuffix($0.kind.rawValue) && (list.query.isEmpty || $0["cat"] == "1")
     }
   }
 

@@ -49,10 +49,6 @@ import TestSupport
 
   private func write(_ request: Stubs.Request, line: String) async throws -> Stubs.Reply {
     let write = oracle.noteRequest(request, for: windows[0].inFlight?.row ?? "", at: time)
-    // The design reads at most three pages before a POST, and cannot confirm a create in a list that it does not know.
-    let isInUnknownLongList =
-      try request.method == "POST" && oracle.server.isLong(write.target.kind)
-      && windows[0].inFlight.map { try QueuedChange($0.action) }?.change.post?.knownCount == nil
     let fate = drawFate()
     oracle.note("\(line) of subject \(write.subject): \(fate)")
     switch fate {
@@ -76,7 +72,7 @@ import TestSupport
     // A lost refusal is like a lost request, after which another device's changes can leave the outcome open.
     case .replyLost where isRefused && setting == .lostRepliesOnly && hasOtherDevice: return reply()
     case .replyLost:
-      if !isInUnknownLongList { errors.lostReplies.insert(write.row) }
+      errors.lostReplies.insert(write.row)
       return .error(.networkConnectionLost)
     case .webPageAfterEffect: return Self.webPage
     case .unavailableAfterEffect: return .status(503)

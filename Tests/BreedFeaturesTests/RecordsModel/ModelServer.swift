@@ -74,9 +74,6 @@ struct ModelServer {
 
   var age: Int { lag < 10 ? 0 : lag }
 
-  /// Whether a read of all the records of a kind takes, or once took, more than three requests.
-  func isLong(_ kind: Kind) -> Bool { statesPaging && records.count { $0.kind == kind } > 3 * Self.pageSize }
-
   func index(of kind: Kind, _ id: Int?) -> Int? {
     records.firstIndex { $0.kind == kind && $0.id == id && !$0.isDeleted }
   }

@@ -13,36 +13,6 @@ actor ListRead {
     case more
   }
 
-  /// What the pages so far have shown.
-  struct Progress: Sendable {
-    var pager: Pager
-    let rule: BreedFeed.Format.Paging.Rule?
-    /// When its first page was requested.
-    let start: ReadStamp
-    var rows: [RowID] = []
-    var rowSet: Set<RowID> = []
-    var segments: Set<String> = []
-    var firstPage: Set<String> = []
-    var pageDigests: Set<Int> = []
-    var requestCount: Int = 0
-    var total: Int?
-    /// Whether no page has had a word on paging.
-    var isSilent: Bool = true
-    /// The record that came after the last page's when the list was read before.
-    var expectedNext: String?
-    var hasShifted: Bool = false
-    var isLagging: Bool = false
-    /// When a cache made the oldest page that came from one.
-    var cachedAt: Date?
-    /// Why the server may have records that are not here.
-    var problem: String?
-    var hasEnded: Bool = false
-    /// Whether it has ended where the list does, with nothing left out.
-    var isWhole: Bool = false
-
-    var pageSize: Int { firstPage.count }
-  }
-
   static let shortRequestCount: Int = 3
   /// How many records one transaction stores, so that a change by the person never waits long for the store.
   private static let batchSize: Int = 125
@@ -148,7 +118,7 @@ actor ListRead {
         try transaction.place(progress.rows, progress.rowSet, in: list)
         guard isLast else { return }
         if dropsRest { _ = try transaction.removeMembers(of: list, besides: progress.rowSet, stamp: progress.start) }
-        try transaction.noteRead(progress, of: &list)
+        try transaction.noteRead(progress, of: &list, isOnDemand: address.isOnDemand)
       }
     }
     (progress, dropsLaterPages) = (new, false)
@@ -201,7 +171,7 @@ actor ListRead {
   /// Ends the read, unless a probe finds that the list has pages. It then starts again with those, and returns true.
   private func probeAndEnd(_ old: Progress, _ stored: RecordStore.ListSummary) async throws -> Bool {
     let isProbed = needsProbe(old, stored.state)
-    let (rule, isAnswered) = isProbed ? try await probe(after: old.segments) : (nil, true)
+    let (rule, isAnswered) = isProbed ? try await endpoint.probePaging(after: old.segments) : (nil, true)
     var new = try await save(old, since: old.start, ends: rule == nil) { transaction, list, _ in
       if isProbed { list.state.probedAt = transaction.now }
       if let rule { (list.state.probedPaging, list.state.probedPagingNumber) = (rule, transaction.revision) }
@@ -209,31 +179,6 @@ actor ListRead {
     new.isWhole = new.isWhole && isAnswered
     progress = rule == nil ? new : nil
     return rule != nil
-  }
-
-  /// Returns the paging that gives mostly new records, and whether the server has answered every probe.
-  private func probe(after known: Set<String>) async throws -> (BreedFeed.Format.Paging.Rule?, Bool) {
-    let (url, count) = (try endpoint.url(address.link), String(known.count))
-    var probes: [(name: String, value: String)] = [("page", "2"), ("offset", count), ("skip", count)]
-    var isAnswered = true
-    // The app has chosen a page of its own.
-    guard probes.allSatisfy({ url.queryValue($0.name) == nil }) else { return (nil, false) }
-    while !probes.isEmpty {
-      let (name, value) = probes.removeFirst()
-      do {
-        let records = try await endpoint.page(
-          at: url.settingQuery(name, to: value), retries: false, bypassesCaches: true
-        ).records
-        if records.count(where: { !known.contains($0.segment) }) * 2 > records.count {
-          return (name == "page" ? .number(name) : .offset(name), true)
-        }
-        // A server that counts from 0 has its second page at 1.
-        if records.isEmpty, name == "page", value == "2" { probes.append((name, "1")) }
-      } catch let error as BreedError where !error.isUnrelatedToAction {
-        if error.isServerError { isAnswered = false }
-      }
-    }
-    return (nil, isAnswered)
   }
 
   /// A record that was created and never came in the list shows that the list is cut, unless it has been deleted.
@@ -249,86 +194,5 @@ actor ListRead {
       list.state.cutLength = length
       try transaction.tables.save(list)
     }
-  }
-}
-
-extension ListRead.Progress {
-  /// Takes in a page, and returns its records that no earlier page had.
-  fileprivate mutating func add(_ page: RecordEndpoint.Page, idKey: String) throws -> [ServerRecord] {
-    let ids = page.records.map(\.segment)
-    let hasRepeat = ids.contains(where: segments.contains)
-    let new = page.records.filter { segments.insert($0.segment).inserted }
-    if requestCount == 0 { firstPage = segments }
-    requestCount += 1
-    // A server that counts from 1 repeats its first page as page 1, and one that pages only when asked repeats a part of it.
-    let isRepeatedWhole = !pageDigests.insert(ids.hashValue).inserted || firstPage.isSuperset(of: ids)
-    let stated = page.hints?.total?.value
-    if (hasRepeat && !isRepeatedWhole) || (total ?? stated != stated ?? total && page.count > 0) { hasShifted = true }
-    total = page.count > 0 ? stated ?? total : total ?? stated
-    if page.records.count < page.count {
-      problem = "A record was left out, as it has no \"\(idKey)\". Name its id with `idKey:`."
-    }
-    guard let hints = page.hints else {
-      pager.end()
-      return new
-    }
-    isSilent = isSilent && hints.isSilent
-    do {
-      let newCount = new.isEmpty ? 0 : new.count + page.count - page.records.count
-      try pager.add(count: page.count, newCount: newCount, hints: hints, base: page.url)
-    } catch {
-      problem = error.message
-    }
-    return new
-  }
-}
-
-extension RecordTransaction {
-  /// The id of the record that follows a read's last one in the list's earlier order, unless it was deleted here.
-  fileprivate func segment(after progress: ListRead.Progress, in list: StoredList) throws -> String? {
-    guard let last = progress.rows.last, let order = try tables.order(ofList: list.id),
-      let next = order.drop(while: { $0 != last }).dropFirst().first, try tables.copy(of: next, inList: list.id) != nil
-    else { return nil }
-    return try tables.identity(of: next)?.segment
-  }
-
-  /// Notes in the list's state that a page has been stored.
-  fileprivate func noteRead(_ progress: ListRead.Progress, of list: inout StoredList) throws {
-    (list.openedAt, list.state.readAt) = (now, now)
-    list.state.requestCount = max(list.state.requestCount, progress.requestCount + (progress.pager.next == nil ? 0 : 1))
-    guard progress.requestCount == 1 else { return }
-    list.state.firstPageNumber = max(list.state.firstPageNumber, progress.start.number)
-    guard let total = progress.total, progress.pager.next != nil else { return }
-    list.state.requestCount = max(list.state.requestCount, total / max(progress.pageSize, 1))
-    let hasAll = try tables.count(ofList: list.id) == total
-    list.state.hasOtherTotal = !hasAll
-    if hasAll { (list.state.knownAt, list.state.count) = (now, total) }
-  }
-
-  /// Ends a read that has reached the end of its list. Returns the id of a created record that no read has ever shown.
-  fileprivate func end(_ progress: inout ListRead.Progress, of list: inout StoredList) throws -> String? {
-    // A list that has shifted does not add up, and that is no fault of its paging.
-    progress.problem = progress.problem ?? (progress.hasShifted ? nil : progress.pager.shortfall?.message)
-    var absences = Absences()
-    if !progress.hasShifted {
-      absences = try removeMembers(
-        of: list, besides: progress.rowSet, stamp: progress.start, isEnd: progress.problem == nil)
-    }
-    let count = progress.rows.count
-    if list.state.cutLength != count { list.state.cutLength = nil }
-    progress.isLagging = progress.isLagging || absences.isLagging
-    if !progress.isLagging, !progress.hasShifted { try tables.noteDeletesShown(by: list, since: progress.start.number) }
-    progress.hasEnded = true
-    progress.isWhole =
-      progress.problem == nil && progress.rule != .firstPageOnly && list.state.cutLength == nil
-      && absences.neverShown == nil
-    (list.state.completedAt, list.state.completedNumber) = (now, progress.start.number)
-    list.state.requestCount = progress.requestCount
-    list.state.isUnsettled = progress.hasShifted || progress.isLagging
-    list.state.hasOtherTotal = false
-    list.state.problem = progress.problem
-    list.state.longest = max(list.state.longest, count)
-    if !progress.hasShifted, progress.problem == nil { (list.state.knownAt, list.state.count) = (now, count) }
-    return absences.neverShown
   }
 }

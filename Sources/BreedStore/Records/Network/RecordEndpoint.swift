@@ -56,6 +56,32 @@ struct RecordEndpoint: Sendable {
     }
   }
 
+  /// Asks for a second page of a list that says nothing of its paging, in each usual way. `known` has the ids in its first.
+  /// Returns the paging that gives mostly new records, and whether the server has answered every probe.
+  func probePaging(after known: Set<String>) async throws -> (BreedFeed.Format.Paging.Rule?, Bool) {
+    let (url, count) = (try self.url(address.link), String(known.count))
+    var probes: [(name: String, value: String)] = [("page", "2"), ("offset", count), ("skip", count)]
+    var isAnswered = true
+    // The app has chosen a page of its own.
+    guard probes.allSatisfy({ url.queryValue($0.name) == nil }) else { return (nil, false) }
+    while !probes.isEmpty {
+      let (name, value) = probes.removeFirst()
+      do {
+        let records = try await page(
+          at: url.settingQuery(name, to: value), retries: false, bypassesCaches: true
+        ).records
+        if records.count(where: { !known.contains($0.segment) }) * 2 > records.count {
+          return (name == "page" ? .number(name) : .offset(name), true)
+        }
+        // A server that counts from 0 has its second page at 1.
+        if records.isEmpty, name == "page", value == "2" { probes.append((name, "1")) }
+      } catch let error as BreedError where !error.isUnrelatedToAction {
+        if error.isServerError { isAnswered = false }
+      }
+    }
+    return (nil, isAnswered)
+  }
+
   /// The fields as they may be stored. A server may repeat the person's token in a record.
   func hidingCredentials(in fields: RecordFields) -> RecordFields {
     let scrubber = repository.backend.credentials.scrubber

@@ -84,7 +84,7 @@ extension RecordSender {
     }
     var (stored, evidence) = try await look(after: nil)
     if !isFound(stored, evidence) {
-      // A list on demand that was never read whole may be of any length, and could prove nothing.
+      // A list on demand that was never read whole may be of any length, so only its first page is read.
       let extent: ListRead.Extent = list.isOnDemand && stored.post?.knownCount == nil ? .firstPage : .whole
       let read = try await readList(extent, provesEnd: true) { progress in
         let (stored, evidence) = try await look(after: nil)
@@ -187,10 +187,6 @@ extension RecordSender {
     }
   }
 
-  func hasLaterChanges() async throws -> Bool {
-    try await store.read { [row = change.row] in try $0.changes(of: row).count > 1 } == true
-  }
-
   /// The later changes have to know what the server has made of the values that were sent.
   private func readCreated(_ id: JSON) async -> RecordFields? {
     let own = RecordEndpoint(address: change.list.record(id.scalarText ?? ""), repository: repository)
@@ -201,49 +197,5 @@ extension RecordSender {
       })
     else { return nil }
     return endpoint.hidingCredentials(in: record)
-  }
-}
-
-extension RecordTransaction {
-  /// What a create keeps when its POST leaves.
-  fileprivate func post(in address: RecordAddress) throws -> RecordChange.Post {
-    let list = try tables.list(at: address).flatMap {
-      now.isWithin(RecordRules.knownTime, after: $0.state.knownAt) ? $0 : nil
-    }
-    return RecordChange.Post(
-      number: revision, date: now, lastKnownRow: try tables.lastRow(), knownCount: list.map { $0.state.count })
-  }
-
-  /// The create as it is stored now, and what the store and a read say of it; nil if it has been removed.
-  fileprivate func evidence(of action: QueuedAction, after read: ListRead.Progress?) throws -> (
-    RecordChange, RecordRules.ListEvidence
-  )? {
-    guard let change = try editor.current(action).map(QueuedChange.init)?.change else { return nil }
-    var evidence = RecordRules.ListEvidence()
-    guard let post = change.post, let list = try tables.list(at: change.decidingList) else { return (change, evidence) }
-    evidence.match = try post.matches.first { try tables.copy(of: $0, inList: list.id) != nil }
-    evidence.hasNewPaging = list.state.probedPagingNumber > post.number
-    guard let read else { return (change, evidence) }
-    // A list that was shorter than a page had not been cut.
-    if post.knownCount ?? .max < read.pageSize { evidence.hasNewPaging = false }
-    let new = read.rows.filter { $0 > post.lastKnownRow }
-    evidence.hasNewRecord = try new.contains { try tables.identity(of: $0)?.isOwn != true }
-    evidence.oldCount = read.rows.count - new.count
-    evidence.isWhole = read.isWhole
-    evidence.hasShifted = read.hasShifted
-    (evidence.readAt, evidence.cachedAt) = (read.start.date, read.cachedAt)
-    evidence.isLagging = read.isLagging
-    return (change, evidence)
-  }
-
-  /// Ends a create whose record a read has stored.
-  fileprivate func finishCreate(_ queued: QueuedChange, as match: RowID, isDuplicate: Bool, storesValues: Bool) throws {
-    guard let id = try serverID(of: match) else { return }
-    var queued = queued
-    let record = try tables.copies(of: match).first.map { try RecordFields(parsing: $0.json) }
-    if isDuplicate, case let row = queued.change.row { queued.change.post?.lastKnownRow = row }
-    try finishCreate(
-      queued, id: id, reply: record, hasSentFiles: !isDuplicate && queued.change.post?.hasFiles == true,
-      storesValues: storesValues)
   }
 }

@@ -2,7 +2,7 @@ import WebGroundwork
 
 /// Makes one attempt at a change to a record. It gathers the evidence, and ``RecordRules`` decides what that means.
 ///
-/// Its extensions have the steps of a create, an update and a delete.
+/// Its extensions have the steps of a create, an update and a delete, and the reads and uploads that those share.
 struct RecordSender: Sendable {
   typealias Finish = AttemptOutcome.Finish
 
@@ -14,14 +14,8 @@ struct RecordSender: Sendable {
     var listRequests: [String: Date] = [:]
   }
 
-  /// What the server says of a record now.
-  enum Finding: Sendable {
-    /// `etag` is nil unless it came from its own URL.
-    case found(RecordFields, isAtOwnURL: Bool, etag: String?)
-    case absent
-    /// The server refuses to say.
-    case unknown
-  }
+  /// How often one attempt learns something from a refusal, and tries again.
+  static let tryLimit: Int = 5
 
   let change: RecordChange
   let attempt: ActionAttempt
@@ -50,8 +44,8 @@ struct RecordSender: Sendable {
   }
 
   /// Returns a step that runs in the transaction which ends the attempt. It gets the change as it is stored then, and
-  /// whether the account is still signed in.
-  func finish(_ step: @escaping @Sendable (RecordTransaction, QueuedChange, _ isSignedIn: Bool) throws -> Void)
+  /// whether the server's values may be stored, which they may not after a sign-out.
+  func finish(_ step: @escaping @Sendable (RecordTransaction, QueuedChange, _ storesValues: Bool) throws -> Void)
     -> Finish
   {
     { [store, change] editor, action in
@@ -103,112 +97,15 @@ struct RecordSender: Sendable {
     }
   }
 
-  /// Reads the change's list, or continues a read that an earlier attempt began. Returns nil if the server refuses it.
-  func readList(
-    _ extent: ListRead.Extent, provesEnd: Bool = false,
-    until isEnough: (@Sendable (ListRead.Progress) async throws -> Bool)? = nil
-  ) async throws -> ListRead.Progress? {
-    let earlier = memory.withLock { $0.read.take() }.flatMap { $0.actionID == attempt.action.id ? $0.read : nil }
-    let read =
-      await earlier?.isResumable == true ? earlier ?? ListRead(endpoint) : ListRead(endpoint, provesEnd: provesEnd)
-    do {
-      try await read.run(extent, retries: false, until: isEnough)
-      return await read.progress
-    } catch let error as BreedError where error.isRefusedRead {
-      return nil
-    } catch {
-      if extent == .whole { memory.withLock { $0.read = (attempt.action.id, read) } }
-      throw error
-    }
+  /// A 428 asks for an `If-Match`, and a 412 says that the one that was sent is old.
+  func asksForETag(_ error: BreedError, sent etag: String?, kind: RecordTables.Kind) -> Bool {
+    (error.httpStatus == 428 && !kind.needsETag) || (error.httpStatus == 412 && etag != nil)
   }
 
-  /// Reads the record at its own URL. Returns nil if that gives none.
-  func readAtOwnURL(_ segment: String, triesLeft: Int = 2) async throws -> (fields: RecordFields, etag: String?)? {
-    let own = RecordEndpoint(address: change.list.record(segment), repository: repository)
-    let (revision, start) = (try await store.list(at: own.address).revision, now)
-    let page = try await own.page(at: own.url(own.address.link), retries: false, bypassesCaches: true)
-    let stamp = ReadStamp(number: revision, date: start - page.age)
-    // A server may answer any path with the same thing.
-    guard let record = page.records.first,
-      change.list.segment != nil || record.serverID?.scalarText == segment
-        || (record.serverID == nil && change.value.keys.contains { record.fields.key(for: $0) != nil })
-    else { return nil }
-    let fields = try await store.storePage { [row = change.row] in
-      try $0.requireNoRemoval(since: stamp)
-      return try $0.learn(record, of: row, stamp: stamp)
-    }
-    if let fields { return (fields, page.etag) }
-    guard triesLeft > 0 else { throw Self.waiting("The record changed each time while it was read.", for: 1) }
-    return try await readAtOwnURL(segment, triesLeft: triesLeft - 1)
-  }
-
-  /// Reads the record at its own URL, or else in its list.
-  /// - Parameters:
-  ///   - segment: The end of its URL.
-  ///   - needsWhole: Whether a list's summary will do only if the record has no URL of its own.
-  /// - Returns: What the server says of it.
-  func readRecord(_ segment: String, needsWhole: Bool = false) async throws -> Finding {
-    var failure: BreedError?
-    do {
-      if let (fields, etag) = try await readAtOwnURL(segment) { return .found(fields, isAtOwnURL: true, etag: etag) }
-    } catch let error as BreedError where error.isRefusedRead || error.isServerError {
-      // A site may answer each path that it does not know with its own page.
-      if needsWhole, error.httpStatus ?? 0 >= 500 { throw error }
-      failure = error
-    }
-    let listed = change.list.segment == nil ? try await findInList() : nil
-    if case .found? = listed, let listed { return listed }
-    // The record may only have left a list with a filter.
-    if let failure, failure.httpStatus ?? 0 >= 500 || (failure.isServerError && listed == nil) { throw failure }
-    return listed ?? (failure?.reason == .notFound ? .absent : .unknown)
-  }
-
-  /// Returns nil if the server refuses the list.
-  func findInList() async throws -> Finding? {
-    let (row, list) = (change.row, change.list)
-    // An update that is not in doubt looks no further than a page past the place where the record was.
-    let place =
-      change.kind == .delete || change.mayHaveArrived
-      ? nil
-      : try await store.read { transaction in
-        try transaction.tables.list(at: list).flatMap {
-          try transaction.tables.order(ofList: $0.id)?.firstIndex(of: row)
-        }
-      } ?? nil
-    let read = try await readList(.whole) { read in
-      read.rowSet.contains(row)
-        || (read.pager.next != nil && place.map { read.rows.count > $0 + read.pageSize } == true)
-    }
-    guard let read else { return nil }
-    guard read.rowSet.contains(row) else {
-      guard read.hasEnded else { return .unknown }
-      // A server may take the caller for a guest, who has an empty list.
-      return read.segments.isEmpty && change.hadOthers ? .unknown : .absent
-    }
-    let copy = try await store.read { transaction in
-      try transaction.tables.list(at: list).flatMap { try transaction.tables.copy(of: row, inList: $0.id) }
-    }
-    return try (copy ?? nil).map { .found(try RecordFields(parsing: $0.json), isAtOwnURL: false, etag: nil) }
-  }
-
-  /// The files that the change uploads, with their bytes.
-  func loadFiles() async throws -> [MultipartBody.File] {
-    try await offload { [store, change] _ in
-      try change.uploads.sorted { $0.key < $1.key }.map { key, file in
-        guard let bytes = try store.bytes(of: file) else {
-          throw BreedError(.invalidRequest, "The file \"\(file.name.excerpt())\" is no longer stored.")
-        }
-        return MultipartBody.File(key: key, name: file.name, bytes: bytes)
-      }
-    }
-  }
-
-  /// Makes the files that were uploaded the cached photos of the server's links.
-  func cachePhotos(_ files: [MultipartBody.File], of record: RecordFields?) async {
-    for file in files {
-      guard let text = record?.value(for: file.key)?.text, let link = repository.link(toFile: text) else { continue }
-      await repository.photos.keep(file.bytes, asPhotoAt: link)
-    }
+  var keepsChanging: BreedError {
+    BreedError(
+      code: .httpStatus, reason: .serverError, message: "The record changed each time between its read and the write.",
+      httpStatus: 412, isRetryable: true)
   }
 
   static func waiting(_ message: String, for seconds: TimeInterval) -> BreedError {
@@ -216,18 +113,7 @@ struct RecordSender: Sendable {
       code: .transport, reason: .unconfirmed, message: message, isRetryable: true, retryAfter: .seconds(seconds))
   }
 
-  private func answersReads() async -> Bool { (try? await ListRead(endpoint).run(.firstPage, retries: false)) != nil }
-
-  /// An upload that is cut off again while the server answers reads counts as a server error, so that it cannot hold up the
-  /// queue for good. A proxy may end the connection for a file that is past its limit.
-  private func blamingUpload(_ request: Request, for error: any Error) async -> any Error {
-    guard let cause = error as? BreedError, [.connectionLost, .timedOut].contains(cause.reason),
-      request.original?.value(forHTTPHeaderField: "Content-Type")?.hasPrefix("multipart/") == true,
-      !attempt.action.progress.writes.isEmpty, await answersReads()
-    else { return error }
-    let message = "The upload is cut off each time, though the server answers. The file may be too large."
-    return BreedError(code: .transport, reason: .serverError, message: message, isRetryable: true).caused(by: error)
-  }
+  func answersReads() async -> Bool { (try? await ListRead(endpoint).run(.firstPage, retries: false)) != nil }
 
   /// A 301 or a 302 for a write may lead to the page for signing in. A read of the list then ends there too.
   private func requireNoSignInPage() async throws {

@@ -91,7 +91,7 @@ extension RecordEndpoint {
       return url.queryValue(address.idKey).flatMap { $0.hasPrefix("eq.") ? String($0.dropFirst(3)) : nil }
     }
     let segments = url.path(percentEncoded: true).split(separator: "/").suffix(2).map(String.init)
-    let parents = [address.kind, address.path].map { $0.split(separator: "/").last?.lowercased() }
+    let parents = [address.itemsPath, address.path].map { $0.split(separator: "/").last?.lowercased() }
     guard segments.count == 2, parents.contains(segments[0].lowercased()) else { return nil }
     return segments[1].removingPercentEncoding.flatMap { [".", ".."].contains($0) ? nil : $0 }
   }

@@ -8,6 +8,11 @@ struct ListFilter: Sendable {
     "order", "orderby", "ordering", "direction", "dir", "skiptotal", "format", "pagination",
   ]
 
+  /// The query items that choose which fields a record has.
+  private static let shapingNames: Set<String> = [
+    "expand", "include", "embed", "populate", "fields", "select", "depth",
+  ]
+
   private let items: [(name: String, value: String)]
 
   /// `query` is escaped as in a URL. A credential selects no records.
@@ -16,6 +21,15 @@ struct ListFilter: Sendable {
       value == NameSensitivity.placeholder
         ? nil : (name.removingPercentEncoding ?? name, value.removingPercentEncoding ?? value)
     }
+  }
+
+  /// The query with its items sorted, and without those for paging, order and fields.
+  static func selectingItems(of query: String) -> String {
+    query.split(separator: "&").map(String.init).filter { item in
+      let name = item.keyAndValue.0.removingPercentEncoding ?? ""
+      return item.keyAndValue.1 != NameSensitivity.placeholder && !isArranging(name)
+        && !shapingNames.contains(String(name.prefix { $0 != "[" }).looseKey)
+    }.sorted().joined(separator: "&")
   }
 
   /// Whether the list has every record of its path.

@@ -10,6 +10,19 @@ struct RecentWrite: Sendable, Equatable {
     var replaced: [String: [String]] = [:]
     /// The lists that the record has joined, and that a lagging read would lack it in. After a delete, those that had it.
     var joined: [Int] = []
+    /// Digests of the values that this write and earlier ones have set, as the server stored them, by their dotted paths.
+    var own: [String: String]?
+
+    /// Notes that the write has set the fields at these paths, and has left this record.
+    mutating func noteSet(_ paths: [[String]], in record: RecordFields) {
+      let digests = paths.map { ($0.joined(separator: "."), digest(of: record.value(at: $0) ?? .null)) }
+      own = (own ?? [:]).merging(digests) { $1 }
+    }
+
+    /// Whether the record still has the value that a write has set at this path.
+    func hasSet(_ path: [String], in record: RecordFields) -> Bool {
+      own?[path.joined(separator: ".")] == digest(of: record.value(at: path) ?? .null)
+    }
   }
 
   /// What a read's copy of a record is, compared with what the store knows.

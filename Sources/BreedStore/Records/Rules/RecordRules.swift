@@ -37,6 +37,10 @@ enum RecordRules {
     var isLagging: Bool = false
     /// Whether its paging was found only after the POST, so that old records look new.
     var hasNewPaging: Bool = false
+    /// For a list that was not known, by how much its stated total has grown since the POST left.
+    var growth: Int?
+    /// For such a list, the record with the values that were sent, if it is the newest one.
+    var newestMatch: RowID?
   }
 
   enum CreateVerdict: Sendable, Equatable {
@@ -104,14 +108,15 @@ enum RecordRules {
   static func verdict(on create: RecordChange, post: RecordChange.Post, evidence: ListEvidence, now: Date)
     -> CreateVerdict
   {
+    if evidence.growth == 1, let match = evidence.newestMatch { return .done(as: match) }
     if let match = evidence.match {
       return post.knownCount != nil && !evidence.hasNewPaging ? .done(as: match) : .unconfirmed
     }
     // A write is taken to lag for a minute at most, so this wait ends.
     if evidence.isLagging { return .wait(shortSettlingTime) }
+    let hasMostOld = evidence.oldCount * 2 > post.knownCount ?? -1 || post.knownCount == 0
     let showsAbsence =
-      evidence.isWhole && !evidence.hasNewRecord && post.hasLookalike != true
-      && (evidence.oldCount * 2 > post.knownCount ?? -1 || post.knownCount == 0)
+      evidence.isWhole && (evidence.growth == 0 || (hasMostOld && !evidence.hasNewRecord)) && post.hasLookalike != true
       && (post.hasSucceeded || ListFilter(query: create.decidingList.query).admits(create.value))
     // In a list that was known, a later read may still find the record.
     guard let readAt = evidence.readAt, showsAbsence || post.knownCount != nil else { return .unconfirmed }
@@ -142,13 +147,13 @@ enum RecordRules {
   enum UpdateVerdict: Sendable, Equatable {
     /// These edits are still needed. With none, the update is done.
     case send([FieldEdit])
-    /// The names of the fields that another device has changed.
-    case conflict([String])
+    /// Another device has changed the fields of these edits.
+    case conflict([FieldEdit])
   }
 
   /// Compares an update with the server's record. `mayHaveArrived` allows for its own values, as the server stored them.
   static func verdict(on edits: [FieldEdit], against record: RecordFields, mayHaveArrived: Bool) -> UpdateVerdict {
-    var (needed, conflicts): ([FieldEdit], [String]) = ([], [])
+    var (needed, conflicts): ([FieldEdit], [FieldEdit]) = ([], [])
     for edit in edits {
       let current = edit.value(in: record)
       guard current != edit.value else { continue }
@@ -157,7 +162,7 @@ enum RecordRules {
         continue
       }
       if !edit.value.isStored(as: current) {
-        conflicts.append(edit.name)
+        conflicts.append(edit)
       } else if !mayHaveArrived {
         needed.append(edit)
       }

@@ -22,6 +22,8 @@ package struct StoredList: Sendable {
     var isUnsettled: Bool = false
     /// Whether its stated total is not the number of its records here.
     var hasOtherTotal: Bool = false
+    /// How many more records that total has than the store, as of the last page.
+    var missingCount: Int?
     var language: String?
     /// Why the server may have records that are not here.
     var problem: String?
@@ -106,15 +108,17 @@ extension RecordTables {
 
   /// The lists that belong to a record, as `cats/7/notes` and `notes?cat_id=7` do to `cats/7`.
   func lists(below record: Identity) throws -> [StoredList] {
-    guard let segment = record.segment?.asSegment else { return [] }
+    let kinds = try database.rows("SELECT url FROM kind WHERE id = ?", [.integer(record.kind)]) { $0.text(0) ?? "" }
+    guard let segment = record.segment?.asSegment, let path = kinds.first?.prefix(while: { $0 != "?" }) else {
+      return []
+    }
+    let plural = String(path.split(separator: "/").last ?? "").looseKey
+    let singulars = [("s", ""), ("es", ""), ("ies", "y"), ("", "")].filter { plural.hasSuffix($0.0) }
+    let names = singulars.map { plural.dropLast($0.count) + $1 }.flatMap { [String($0), $0 + "id"] }
     let sql = """
-      SELECT list.id, list.kind, opened_at, instr(path, url || '/' || ?2 || '/') = 1, filter, url FROM list, kind
-      WHERE kind.id = ?1 AND (instr(path, url || '/' || ?2 || '/') = 1 OR instr(filter, ?2))
+      SELECT id, kind, opened_at, instr(path, ?1) = 1, filter FROM list WHERE instr(path, ?1) = 1 OR instr(filter, ?2)
       """
-    return try database.rows(sql, [.integer(record.kind), .text(segment)]) { row -> StoredList? in
-      let plural = String(row.text(5)?.split(separator: "/").last ?? "").looseKey
-      let singulars = [("s", ""), ("es", ""), ("ies", "y"), ("", "")].filter { plural.hasSuffix($0.0) }
-      let names = singulars.map { plural.dropLast($0.count) + $1 }.flatMap { [String($0), $0 + "id"] }
+    return try database.rows(sql, [.text("\(path)/\(segment)/"), .text(segment)]) { row -> StoredList? in
       let isNamed = (row.text(4) ?? "").split(separator: "&").map { String($0).keyAndValue }.contains { name, value in
         names.contains(name.looseKey) && [segment, "eq." + segment].contains(value)
       }
@@ -150,6 +154,12 @@ extension RecordTables {
   /// The copy that was read last comes first.
   func copies(of row: RowID) throws -> [RecordCopy] {
     try copies(where: "row = ? ORDER BY read_at DESC, changed DESC", [.row(row)])
+  }
+
+  /// The copy of this list comes first, and then the one that was read last.
+  func copies(of row: RowID, startingWith address: RecordAddress) throws -> [RecordCopy] {
+    let order = "list IS (SELECT id FROM list WHERE key = ?) DESC, read_at DESC, changed DESC"
+    return try copies(where: "row = ? ORDER BY " + order, [.row(row), .text(address.key)])
   }
 
   func copy(of row: RowID, inList id: Int) throws -> RecordCopy? {

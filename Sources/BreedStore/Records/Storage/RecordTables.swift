@@ -67,10 +67,16 @@ struct RecordTables {
     return Kind(id: database.lastRowID)
   }
 
-  func save(_ kind: Kind) throws {
+  func noteWrite(toKind id: Int, at revision: Int) throws {
+    try database.run("UPDATE kind SET last_write = ? WHERE id = ?", [.integer(revision), .integer(id)])
+  }
+
+  /// Keeps what a write that has succeeded has shown of the requests that its kind of record needs.
+  func saveMethods(of kind: Kind) throws {
+    guard kind.needsPut || kind.needsETag else { return }
     try database.run(
-      "UPDATE kind SET last_write = ?, needs_put = ?, needs_etag = ? WHERE id = ?",
-      [.integer(kind.lastWrite), .flag(kind.needsPut), .flag(kind.needsETag), .integer(kind.id)])
+      "UPDATE kind SET needs_put = ?, needs_etag = ? WHERE id = ?",
+      [.flag(kind.needsPut), .flag(kind.needsETag), .integer(kind.id)])
   }
 
   /// The highest id that has been given to a row.

@@ -47,6 +47,22 @@ extension RecordTransaction {
     try save(first)
   }
 
+  /// The record as a list shows it, and which of its values the person has set.
+  func ownValues(of row: RowID, in list: RecordAddress) throws -> OwnValues {
+    var own = OwnValues()
+    if let identity = try tables.identity(of: row), let segment = identity.segment {
+      own.written = try tables.write(kind: identity.kind, segment: segment)?.effect ?? own.written
+    }
+    let copy = try tables.copies(of: row, startingWith: list).first
+    var record = try copy.map { try RecordFields(parsing: $0.json) }
+    for change in try changes(of: row).map(\.change) {
+      record = change.kind == .create ? change.value : (record ?? change.value).applying(change.edits)
+      own.unsent += change.kind == .create ? [[]] : change.edits.map(\.path)
+    }
+    own.record = record ?? [:]
+    return own
+  }
+
   func retry(_ row: RowID) throws {
     for var failed in try changes(of: row) where failed.hasFailed {
       failed.change = MergeRules.retried(failed.change)
@@ -85,9 +101,23 @@ extension RecordTransaction {
     let inFlight = editor.header.inFlight
     // A delete cancels its record's create, and drops its failed update, whatever stands between them.
     let isDeleted = changes[changes.count - 1].change.kind == .delete
-    let pairs = (isDeleted ? [(0, changes.count - 1)] : []) + (1..<changes.count).map { ($0 - 1, $0) }
+    // A correction is merged into a refused create, unless a change between them has one of its fields.
+    let isCorrection =
+      changes[0].hasFailed && changes[0].change.kind == .create
+      && !changes[1..<changes.count - 1].contains {
+        $0.change.edits.contains(where: changes[changes.count - 1].change.edits.overlap)
+      }
+    let pairs = (isDeleted || isCorrection ? [(0, changes.count - 1)] : []) + (1..<changes.count).map { ($0 - 1, $0) }
     for (start, end) in pairs where !changes[start...end].contains(where: { $0.action.id == inFlight }) {
       var (first, second) = (changes[start], changes[end])
+      // An edit that refers to its own record, or to one that waits for that, has to follow the create. The update's other
+      // edits may be the correction of a refused one.
+      var rest = second
+      rest.change.edits = try second.change.edits.filter {
+        try first.change.kind == .create && leads(from: $0.value.rowIDs, to: row)
+      }
+      let isSplit = first.hasFailed && rest.change.edits.count < second.change.edits.count
+      if isSplit { second.change.edits.removeAll(where: rest.change.edits.contains) }
       let situation = MergeRules.Situation(
         areAdjacent: try editor.table.action(after: first.action.position)?.id == second.action.id,
         hasFirstFailed: first.hasFailed
@@ -107,7 +137,7 @@ extension RecordTransaction {
         && merged.sentFields.data.count > ActionQueue.sizeLimit:
         continue
       case .one(let merged):
-        try editor.remove(second.action)
+        try rest.change.edits.isEmpty ? editor.remove(second.action) : save(rest)
         first.change = merged
         if first.hasFailed { first.action.startAgain() }
         try resolveReferences(of: &first)

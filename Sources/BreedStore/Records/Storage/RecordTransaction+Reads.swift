@@ -101,56 +101,6 @@ extension RecordTransaction {
     return fields
   }
 
-  /// Puts these rows first, and the earlier members after them.
-  func place(_ rows: [RowID], _ placed: Set<RowID>, in list: StoredList) throws {
-    let old = try tables.order(ofList: list.id) ?? []
-    guard !old.starts(with: rows) else { return }
-    try tables.save(order: rows + old.filter { !placed.contains($0) }, ofList: list.id, at: revision)
-  }
-
-  /// What the end of a read has found of the members that it lacked.
-  struct Absences {
-    /// Whether one stays, because the read may lag behind the write that added it.
-    var isLagging: Bool = false
-    /// A record that was created in the list, and that no read has shown in its minute.
-    var neverShown: String?
-  }
-
-  /// Removes the members that a read has lacked, unless they came or changed after it began.
-  ///
-  /// `isEnd` says that the read has reached the end. In a list with no filter, the server has then most likely deleted them.
-  func removeMembers(of list: StoredList, besides seen: Set<RowID>, stamp: ReadStamp, isEnd: Bool = false) throws
-    -> Absences
-  {
-    let notesGone = try isEnd && tables.filter(ofList: list.id)?.isEmpty == true
-    var absences = Absences()
-    var removed: Set<RowID> = []
-    for (row, changed) in try tables.members(ofList: list.id) where !seen.contains(row) && changed <= stamp.number {
-      if let segment = try tables.identity(of: row)?.segment,
-        let write = try tables.write(kind: list.kind, segment: segment),
-        write.effect.joined.contains(list.id), !write.isShown
-      {
-        absences.isLagging = absences.isLagging || write.mayBeLagged(at: now)
-        guard !write.mayBeLagged(at: now) else { continue }
-        if write.effect.isCreate { absences.neverShown = segment }
-      }
-      let last = notesGone ? try tables.copy(of: row, inList: list.id) : nil
-      let fingerprint = try last.map { CopyRules.fingerprint(of: try RecordFields(parsing: $0.given ?? $0.json)) }
-      try tables.remove(row, fromList: list.id, at: revision, now: now, fingerprint: fingerprint)
-      removed.insert(row)
-    }
-    if !removed.isEmpty, let order = try tables.order(ofList: list.id) {
-      try tables.save(order: order.filter { !removed.contains($0) }, ofList: list.id, at: revision)
-    }
-    return absences
-  }
-
-  /// Makes a list one that has never been read.
-  func empty(_ list: StoredList, stamp: ReadStamp) throws {
-    _ = try removeMembers(of: list, besides: [], stamp: stamp)
-    try tables.save(StoredList(id: list.id, kind: list.kind, openedAt: now))
-  }
-
   /// Removes a record that the server no longer has from every list, unless the read may lag behind its create.
   func removeRecord(at address: RecordAddress, stamp: ReadStamp) throws {
     guard let kind = try tables.kind(at: address.kind)?.id, let segment = address.segment,
@@ -254,56 +204,5 @@ extension RecordTransaction {
     return try CopyRules.isAnotherRecord(record.fields, than: RecordFields(parsing: copy.json))
       && tables.write(kind: known.kind, segment: record.segment)?.isShown != false
       && !changes(of: known.row).contains(where: \.change.mayHaveArrived)
-  }
-
-  // MARK: Creates that may have arrived
-
-  private func undecidedCreates(like address: RecordAddress) throws -> [QueuedChange] {
-    try createsInDoubt().filter { create in
-      let failedAt = create.change.post?.failedAt
-      return create.change.list.kind == address.kind
-        && (failedAt == nil || now.isWithin(RecordRules.knownTime, after: failedAt))
-    }
-  }
-
-  /// A record is new to a create if the store lacked it when the POST left, or it has since changed to the values that
-  /// were sent, as when a server reuses an id.
-  private func noteMatch(
-    of record: ServerRecord, as identity: RecordTables.Identity, before: RecordCopy?,
-    among creates: inout [QueuedChange]
-  ) throws {
-    for index in creates.indices {
-      let change = creates[index].change
-      guard var post = change.post, !post.matches.contains(identity.row) else { continue }
-      switch try likeness(of: record, as: identity, before: before, to: change, post: post) {
-      case .match:
-        post.matches.append(identity.row)
-        // The sender decides it again.
-        if post.knownCount != nil, post.failedAt != nil { creates[index].action.startAgain() }
-      case .lookalike where post.hasLookalike != true:
-        post.hasLookalike = true
-      case .lookalike, .unrelated:
-        continue
-      }
-      creates[index].change.post = post
-      try save(creates[index])
-    }
-  }
-
-  private func likeness(
-    of record: ServerRecord, as identity: RecordTables.Identity, before: RecordCopy?, to create: RecordChange,
-    post: RecordChange.Post
-  ) throws -> RecordRules.Likeness {
-    guard identity.row <= post.lastKnownRow || identity.isOwn else {
-      return RecordRules.isMade(by: create, record.fields) ? .match : .unrelated
-    }
-    guard before?.json != record.json || before?.given != nil else { return .unrelated }
-    let hasOtherCause =
-      try changes(of: identity.row).contains(where: \.change.mayHaveArrived)
-      || (before == nil && (lastRemoval > post.number || post.knownCount == nil))
-    return RecordRules.likeness(
-      ofOld: record.fields, to: create,
-      before: try [before?.json, before?.given].compactMap { $0 }.map(RecordFields.init(parsing:)),
-      hasOtherCause: hasOtherCause)
   }
 }

@@ -33,6 +33,8 @@ extension RecordTransaction {
     try tables.save(identity)
     if storesValues {
       write.note(replaced, replacedBy: fields)
+      write.effect.own = nil
+      write.effect.noteSet(sent.keys.map { [$0] }, in: fields)
       write.effect.joined = try join(change, as: fields, from: nil, kind: kind)
       try tables.save(write, kind: kind, segment: segment)
     }
@@ -105,6 +107,7 @@ extension RecordTransaction {
     guard storesValues else { return }
 
     var write = try continuedWrite(kind: kind, segment: segment)
+    write.effect.noteSet(edits.filter { !theirs.overlap($0) }.map(\.path), in: new)
     let news = new.filter { key, _ in edits.contains { $0.key == key } }.merging(reply ?? [:]) { own, _ in own }
     for (copy, fields) in copies {
       // A read may have stored the update's values before its reply came.
@@ -131,7 +134,8 @@ extension RecordTransaction {
     var write = try continuedWrite(kind: kind, segment: segment)
     let copies = try tables.copies(of: identity.row).flatMap { [$0.json, $0.given ?? $0.json] }
     write.note(try copies.map(RecordFields.init(parsing:)), replacedBy: nil)
-    (write.effect.isDelete, write.effect.joined) = (true, try tables.copies(of: identity.row).map(\.list))
+    (write.effect.isDelete, write.effect.own) = (true, nil)
+    write.effect.joined = try tables.copies(of: identity.row).map(\.list)
     if var list = try tables.list(at: queued.change.list), list.state.count > 0 {
       list.state.count -= 1
       try tables.save(list)
@@ -174,16 +178,16 @@ extension RecordTransaction {
 
   /// Returns the id of the kind.
   private func noteWrite(to address: RecordAddress) throws -> Int {
-    var kind = try tables.requireKind(at: address.kind)
-    kind.lastWrite = revision
-    try tables.save(kind)
-    return kind.id
+    let kind = try tables.requireKind(at: address.kind).id
+    try tables.noteWrite(toKind: kind, at: revision)
+    return kind
   }
 
   /// A replica may lag behind several writes, so a new one keeps what an earlier one that no read has shown replaced.
   private func continuedWrite(kind: Int, segment: String) throws -> RecentWrite {
-    let earlier = try tables.write(kind: kind, segment: segment).flatMap { $0.mayBeLagged(at: now) ? $0.effect : nil }
-    return RecentWrite(number: revision, date: now, effect: earlier ?? RecentWrite.Effect())
+    let earlier = try tables.write(kind: kind, segment: segment)
+    let effect = earlier.flatMap { $0.mayBeLagged(at: now) ? $0.effect : nil }
+    return RecentWrite(number: revision, date: now, effect: effect ?? RecentWrite.Effect(own: earlier?.effect.own))
   }
 
   /// Adds the record to the lists that it has joined, and returns those. `old` is nil for a new record.

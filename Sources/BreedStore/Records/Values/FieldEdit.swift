@@ -52,9 +52,7 @@ struct FieldEdit: Sendable, Equatable, Codable {
   }
 
   /// The record's value at this edit's path. It is nil if the record says nothing of the field.
-  func value(in record: RecordFields) -> JSON? {
-    path.dropFirst().reduce(record[key]) { value, key in value.map { $0.object?[key] ?? .null } }
-  }
+  func value(in record: RecordFields) -> JSON? { record.value(at: path) }
 
   /// Each new element is laid over the server's element that it came from, which keeps the keys that the app does not know.
   fileprivate static func elements(_ new: [JSON], replacing old: [JSON], over server: [JSON]) -> [JSON] {
@@ -91,6 +89,9 @@ struct FieldEdit: Sendable, Equatable, Codable {
 }
 
 extension [FieldEdit] {
+  /// The names of the first fields, for a message.
+  var quotedNames: String { prefix(10).map { "\"\($0.name.excerpt())\"" }.joined(separator: ", ") }
+
   /// The edits that do what these and then `later` do. One that restores the original value is dropped.
   func merged(with later: [FieldEdit]) -> [FieldEdit] {
     var edits = self
@@ -143,6 +144,11 @@ extension [FieldEdit] {
 }
 
 extension RecordFields {
+  /// Nil if the record lacks the path's first key. A key that an inner object lacks is `null`.
+  func value(at path: [String]) -> JSON? {
+    path.dropFirst().reduce(path.first.flatMap { self[$0] }) { value, key in value.map { $0.object?[key] ?? .null } }
+  }
+
   /// A field that is cleared stays as `null`, which also clears it on a server that merges objects.
   func applying(_ edits: [FieldEdit]) -> RecordFields {
     var fields = self

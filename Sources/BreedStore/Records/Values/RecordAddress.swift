@@ -27,16 +27,20 @@ package struct RecordAddress: Sendable, Hashable {
 
   /// The same for all addresses whose records have the same URLs.
   ///
-  /// A record with a name and no id, such as `settings?cat=1`, is another record under another query.
+  /// A query in the path is sent to each record's URL too, so `notes/7?workspace=a` is not `notes/7?workspace=b`. A record
+  /// with a name and no id, such as `settings`, is another record under any other query.
   var kind: String {
-    let isNamed = segment?.contains(where: \.isNumber) == false && !conventions.isPostgREST && !query.isEmpty
-    return Self.path(of: itemsLink) + (isNamed ? "?" + query : "")
+    let isNamed = segment?.contains(where: \.isNumber) == false
+    let own = conventions.isPostgREST ? "" : ListFilter.selectingItems(of: isNamed ? query : Self.query(of: itemsLink))
+    return itemsPath + (own.isEmpty ? "" : "?" + own)
   }
 
-  /// The lists with the same path differ only in their query. One record counts as part of the list above it.
-  var path: String { segment == nil ? Self.path(of: link) : kind }
+  var itemsPath: String { Self.path(of: itemsLink) }
 
-  var query: String { String(link.drop { $0 != "?" }.dropFirst()) }
+  /// The lists with the same path differ only in their query. One record counts as part of the list above it.
+  var path: String { segment == nil ? Self.path(of: link) : itemsPath }
+
+  var query: String { Self.query(of: link) }
 
   /// The address of one record of this kind.
   func record(_ segment: String) -> RecordAddress {
@@ -78,6 +82,10 @@ package struct RecordAddress: Sendable, Hashable {
 
   /// The rows that have to be on the server before it can be read.
   var rowIDs: [RowID] { RowID.all(in: link + " " + itemsLink) }
+
+  private static func query(of link: String) -> String {
+    link.utf8.firstIndex(of: UInt8(ascii: "?")).map { String(link[$0...].dropFirst()) } ?? ""
+  }
 
   private static func path(of link: String) -> String {
     let path = link.prefix { $0 != "?" }

@@ -30,6 +30,8 @@ struct RecordChange: Sendable, Equatable, Codable {
     var lastKnownRow: RowID
     /// How many records the list had, or nil if the store may have lacked some of them.
     var knownCount: Int?
+    /// For a list of which the store lacked some, how many records it had by the total that it had just stated.
+    var statedCount: Int?
     /// For how many seconds the server may go on working on it.
     var settlingTime: TimeInterval = RecordRules.longSettlingTime
     /// Whether it got a success with no id.
@@ -124,12 +126,7 @@ struct RecordChange: Sendable, Equatable, Codable {
 
   /// The rows whose ids it would send, with those of its links first.
   var references: [RowID] {
-    var rows: [RowID] = []
-    _ = JSON.object(sentFields).replacingRowIDs { row in
-      rows.append(row)
-      return nil
-    }
-    return RowID.all(in: list.postLink + " " + list.itemsLink).filter { $0 != row } + rows.sorted()
+    RowID.all(in: list.postLink + " " + list.itemsLink).filter { $0 != row } + JSON.object(sentFields).rowIDs.sorted()
   }
 
   func replacingRowIDs(by resolve: RowResolver) rethrows -> RecordChange {

@@ -5,8 +5,6 @@ public struct RecordRow<Record: Sendable>: Identifiable, Sendable {
   let row: RowID
   /// What ``value`` was decoded from.
   let json: Data
-  /// The store's revision when it was made. With ``json``, it tells a form's row from a later one with the same values.
-  var revision: Int = 0
   /// The same in every list, from `create` on, for as long as the store has the record. It is not the server's id.
   public let id: String
   /// The record, with its unsent changes.

@@ -61,6 +61,16 @@ extension String {
 }
 
 extension JSON {
+  /// The ids of rows that are among its texts and keys.
+  var rowIDs: [RowID] {
+    switch self {
+    case .text(let text): RowID(name: text).map { [$0] } ?? []
+    case .list(let items): items.flatMap(\.rowIDs)
+    case .object(let members): members.keys.compactMap(RowID.init(name:)) + members.values.flatMap(\.rowIDs)
+    case .null, .flag, .number: []
+    }
+  }
+
   /// This value, with the server's ids in place of the texts and keys that are ids of rows.
   func replacingRowIDs(by resolve: RowResolver) rethrows -> JSON {
     switch self {

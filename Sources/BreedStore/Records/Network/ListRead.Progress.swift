@@ -1,0 +1,62 @@
+import WebGroundwork
+
+extension ListRead {
+  /// What the pages so far have shown.
+  struct Progress: Sendable {
+    var pager: Pager
+    let rule: BreedFeed.Format.Paging.Rule?
+    /// When its first page was requested.
+    let start: ReadStamp
+    var rows: [RowID] = []
+    var rowSet: Set<RowID> = []
+    var segments: Set<String> = []
+    var firstPage: Set<String> = []
+    var pageDigests: Set<Int> = []
+    var requestCount: Int = 0
+    var total: Int?
+    /// Whether no page has had a word on paging.
+    var isSilent: Bool = true
+    /// The record that came after the last page's when the list was read before.
+    var expectedNext: String?
+    var hasShifted: Bool = false
+    var isLagging: Bool = false
+    /// When a cache made the oldest page that came from one.
+    var cachedAt: Date?
+    /// Why the server may have records that are not here.
+    var problem: String?
+    var hasEnded: Bool = false
+    /// Whether it has ended where the list does, with nothing left out.
+    var isWhole: Bool = false
+
+    var pageSize: Int { firstPage.count }
+
+    /// Takes in a page, and returns its records that no earlier page had.
+    mutating func add(_ page: RecordEndpoint.Page, idKey: String) throws -> [ServerRecord] {
+      let ids = page.records.map(\.segment)
+      let hasRepeat = ids.contains(where: segments.contains)
+      let new = page.records.filter { segments.insert($0.segment).inserted }
+      if requestCount == 0 { firstPage = segments }
+      requestCount += 1
+      // A server that counts from 1 repeats its first page as page 1, and one that pages only when asked repeats a part of it.
+      let isRepeatedWhole = !pageDigests.insert(ids.hashValue).inserted || firstPage.isSuperset(of: ids)
+      let stated = page.hints?.total?.value
+      if (hasRepeat && !isRepeatedWhole) || (total ?? stated != stated ?? total && page.count > 0) { hasShifted = true }
+      total = page.count > 0 ? stated ?? total : total ?? stated
+      if page.records.count < page.count {
+        problem = "A record was left out, as it has no \"\(idKey)\". Name its id with `idKey:`."
+      }
+      guard let hints = page.hints else {
+        pager.end()
+        return new
+      }
+      isSilent = isSilent && hints.isSilent
+      do {
+        let newCount = new.isEmpty ? 0 : new.count + page.count - page.records.count
+        try pager.add(count: page.count, newCount: newCount, hints: hints, base: page.url)
+      } catch {
+        problem = error.message
+      }
+      return new
+    }
+  }
+}

@@ -1,0 +1,58 @@
+import WebGroundwork
+
+/// The upload of a change's files.
+extension RecordSender {
+  /// The files that the change uploads, with their bytes.
+  func loadFiles() async throws -> [MultipartBody.File] {
+    try await offload { [store, change] _ in
+      try change.uploads.sorted { $0.key < $1.key }.map { key, file in
+        guard let bytes = try store.bytes(of: file) else {
+          throw BreedError(.invalidRequest, "The file \"\(file.name.excerpt())\" is no longer stored.")
+        }
+        return MultipartBody.File(key: key, name: file.name, bytes: bytes)
+      }
+    }
+  }
+
+  /// Makes the files that were uploaded the cached photos of the server's links.
+  func cachePhotos(_ files: [MultipartBody.File], of record: RecordFields?) async {
+    for file in files {
+      guard let text = record?.value(for: file.key)?.text, let link = repository.link(toFile: text) else { continue }
+      await repository.photos.keep(file.bytes, asPhotoAt: link)
+    }
+  }
+
+  /// PHP reads no multipart body but a POST's, so an upload that has no effect is sent once more in that way.
+  func upload(
+    _ body: RecordEndpoint.Body, by send: (RecordEndpoint.Body) async throws -> UpdateResult
+  ) async throws -> UpdateResult {
+    guard !body.files.isEmpty else { return try await send(body) }
+    let first: Result<UpdateResult, BreedError>
+    do {
+      let result = try await send(body)
+      guard !result.unsaved.isEmpty else { return result }
+      first = .success(result)
+    } catch let error as BreedError where error.isRefusal && [400, 422].contains(error.httpStatus) {
+      first = .failure(error)
+    }
+    var body = body
+    body.spoofsMethod = true
+    do {
+      let second = try await send(body)
+      return second.unsaved.isEmpty ? second : try first.get()
+    } catch let error as BreedError where error.isRefusal {
+      return try first.get()
+    }
+  }
+
+  /// An upload that is cut off again while the server answers reads counts as a server error, so that it cannot hold up the
+  /// queue for good. A proxy may end the connection for a file that is past its limit.
+  func blamingUpload(_ request: Request, for error: any Error) async -> any Error {
+    guard let cause = error as? BreedError, [.connectionLost, .timedOut].contains(cause.reason),
+      request.original?.value(forHTTPHeaderField: "Content-Type")?.hasPrefix("multipart/") == true,
+      !attempt.action.progress.writes.isEmpty, await answersReads()
+    else { return error }
+    let message = "The upload is cut off each time, though the server answers. The file may be too large."
+    return BreedError(code: .transport, reason: .serverError, message: message, isRetryable: true).caused(by: error)
+  }
+}

@@ -1,0 +1,138 @@
+import WebGroundwork
+
+/// What a change learns of its record, from the store and from the server.
+extension RecordSender {
+  /// What the store has of the record.
+  struct Stored: Sendable {
+    let segment: String
+    let serverID: JSON?
+    let settlesAt: Date?
+    var kind: RecordTables.Kind
+    /// The copy of the change's own list comes first.
+    let copies: [RecordFields]
+    let readAt: Date?
+    /// Whether it is so new that a read may still lack it, which then does not show that it is gone.
+    let mayBeUnlisted: Bool
+
+    /// The ids by which a reply is known to be this record. A record such as `me` may have none.
+    var ids: [String] { serverID == nil ? [] : [segment, serverID?.scalarText ?? segment] }
+  }
+
+  /// What the server says of a record now.
+  enum Finding: Sendable {
+    /// `etag` is nil unless it came from its own URL.
+    case found(RecordFields, isAtOwnURL: Bool, etag: String?)
+    case absent
+    /// The server refuses to say.
+    case unknown
+  }
+
+  /// Nil if the record is gone.
+  func stored() async throws -> Stored? {
+    let found = try await store.read { [change] transaction -> Stored? in
+      let tables = transaction.tables
+      guard let identity = try tables.identity(of: change.row), let segment = identity.segment,
+        let kind = try tables.kind(at: change.list.kind)
+      else { return nil }
+      let ordered = try tables.copies(of: change.row, startingWith: change.list)
+      let write = try tables.write(kind: kind.id, segment: segment)
+      return Stored(
+        segment: segment, serverID: identity.serverID, settlesAt: identity.settlesAt, kind: kind,
+        copies: try ordered.map { try RecordFields(parsing: $0.json) }, readAt: ordered.first?.readAt,
+        mayBeUnlisted: write?.effect.isCreate == true && write?.mayBeLagged(at: transaction.now) == true)
+    }
+    return found ?? nil
+  }
+
+  func hasLaterChanges() async throws -> Bool {
+    try await store.read { [row = change.row] in try $0.changes(of: row).count > 1 } == true
+  }
+
+  /// Reads the change's list, or continues a read that an earlier attempt began. Returns nil if the server refuses it.
+  func readList(
+    _ extent: ListRead.Extent, provesEnd: Bool = false,
+    until isEnough: (@Sendable (ListRead.Progress) async throws -> Bool)? = nil
+  ) async throws -> ListRead.Progress? {
+    let earlier = memory.withLock { $0.read.take() }.flatMap { $0.actionID == attempt.action.id ? $0.read : nil }
+    let read =
+      await earlier?.isResumable == true ? earlier ?? ListRead(endpoint) : ListRead(endpoint, provesEnd: provesEnd)
+    do {
+      try await read.run(extent, retries: false, until: isEnough)
+      return await read.progress
+    } catch let error as BreedError where error.isRefusedRead {
+      return nil
+    } catch {
+      if extent == .whole { memory.withLock { $0.read = (attempt.action.id, read) } }
+      throw error
+    }
+  }
+
+  /// Reads the record at its own URL. Returns nil if that gives none.
+  func readAtOwnURL(_ segment: String, triesLeft: Int = 2) async throws -> (fields: RecordFields, etag: String?)? {
+    let own = RecordEndpoint(address: change.list.record(segment), repository: repository)
+    let (revision, start) = (try await store.list(at: own.address).revision, now)
+    let page = try await own.page(at: own.url(own.address.link), retries: false, bypassesCaches: true)
+    let stamp = ReadStamp(number: revision, date: start - page.age)
+    // A server may answer any path with the same thing.
+    guard let record = page.records.first,
+      change.list.segment != nil || record.serverID?.scalarText == segment
+        || (record.serverID == nil && change.value.keys.contains { record.fields.key(for: $0) != nil })
+    else { return nil }
+    let fields = try await store.storePage { [row = change.row] in
+      try $0.requireNoRemoval(since: stamp)
+      return try $0.learn(record, of: row, stamp: stamp)
+    }
+    if let fields { return (fields, page.etag) }
+    guard triesLeft > 0 else { throw Self.waiting("The record changed each time while it was read.", for: 1) }
+    return try await readAtOwnURL(segment, triesLeft: triesLeft - 1)
+  }
+
+  /// Reads the record at its own URL, or else in its list.
+  /// - Parameters:
+  ///   - segment: The end of its URL.
+  ///   - needsWhole: Whether a list's summary will do only if the record has no URL of its own.
+  /// - Returns: What the server says of it.
+  func readRecord(_ segment: String, needsWhole: Bool = false) async throws -> Finding {
+    var failure: BreedError?
+    do {
+      if let (fields, etag) = try await readAtOwnURL(segment) { return .found(fields, isAtOwnURL: true, etag: etag) }
+    } catch let error as BreedError where error.isRefusedRead || error.isServerError {
+      // A site may answer each path that it does not know with its own page.
+      if needsWhole, error.httpStatus ?? 0 >= 500 { throw error }
+      failure = error
+    }
+    let listed = change.list.segment == nil ? try await findInList() : nil
+    if case .found? = listed, let listed { return listed }
+    // The record may only have left a list with a filter.
+    if let failure, failure.httpStatus ?? 0 >= 500 || (failure.isServerError && listed == nil) { throw failure }
+    return listed ?? (failure?.reason == .notFound ? .absent : .unknown)
+  }
+
+  /// Returns nil if the server refuses the list.
+  func findInList() async throws -> Finding? {
+    let (row, list) = (change.row, change.list)
+    // An update that is not in doubt looks no further than a page past the place where the record was.
+    let place =
+      change.kind == .delete || change.mayHaveArrived
+      ? nil
+      : try await store.read { transaction in
+        try transaction.tables.list(at: list).flatMap {
+          try transaction.tables.order(ofList: $0.id)?.firstIndex(of: row)
+        }
+      } ?? nil
+    let read = try await readList(.whole) { read in
+      read.rowSet.contains(row)
+        || (read.pager.next != nil && place.map { read.rows.count > $0 + read.pageSize } == true)
+    }
+    guard let read else { return nil }
+    guard read.rowSet.contains(row) else {
+      guard read.hasEnded else { return .unknown }
+      // A server may take the caller for a guest, who has an empty list.
+      return read.segments.isEmpty && change.hadOthers ? .unknown : .absent
+    }
+    let copy = try await store.read { transaction in
+      try transaction.tables.list(at: list).flatMap { try transaction.tables.copy(of: row, inList: $0.id) }
+    }
+    return try (copy ?? nil).map { .found(try RecordFields(parsing: $0.json), isAtOwnURL: false, etag: nil) }
+  }
+}

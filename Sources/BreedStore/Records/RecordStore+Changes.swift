@@ -1,0 +1,116 @@
+import WebGroundwork
+
+/// The changes that the person makes through a model.
+extension RecordStore {
+  /// How many saves of forms are remembered.
+  private static let formSaveLimit: Int = 16
+
+  /// Adds a record, and returns the id of its row.
+  package func create<Record: Codable>(_ record: Record, in list: RecordAddress, coding: JSONCoding) throws -> String {
+    let encoded = try encode(record, coding: coding)
+    return try change { try $0.create(encoded, in: list).name }
+  }
+
+  /// Stores what differs between a row's value and `new`. The row is the one that the list has now.
+  package func update<Record: Codable>(
+    _ row: RecordRow<Record>, to new: Record, in list: RecordAddress, coding: JSONCoding
+  ) throws {
+    let (update, files) = try makeUpdate(of: row, to: new, in: list, coding: coding)
+    if !update.edits.isEmpty { try change { try $0.add(update, files: files) } }
+  }
+
+  /// Stores what differs between a form's draft and the row with which it opened, and returns the row for its next save.
+  package func save<Record: Codable>(
+    _ draft: Record, openedAs row: RecordRow<Record>, in list: RecordAddress, coding: JSONCoding
+  ) throws -> RecordRow<Record> {
+    let (update, files) = try makeUpdate(of: row, to: draft, in: list, coding: coding)
+    let save = FormSave(row: row.row, opened: row.json, edits: update.edits)
+    let earlier = formSaves.value.filter(save.hasSameRow)
+    guard !save.edits.isEmpty || !earlier.isEmpty else { return row }
+    try change { transaction in
+      var update = update
+      update.edits = try FormRules.edits(of: save, after: earlier, over: transaction.ownValues(of: row.row, in: list))
+      if !update.edits.isEmpty { try transaction.add(update, files: files) }
+    }
+    guard !save.edits.isEmpty else { return row }
+    formSaves.withLock { $0 = ($0.filter { !save.replaces($0) } + [save]).suffix(Self.formSaveLimit) }
+    let json = try RecordFields(parsing: row.json).applying(save.edits).data
+    var saved = RecordRow(row.row, json: json, value: draft, serverID: row.serverID)
+    saved.isPending = true
+    return saved
+  }
+
+  /// `hasOthers` says whether the list has other rows.
+  package func delete<Record>(_ row: RecordRow<Record>, in list: RecordAddress, hasOthers: Bool) throws {
+    var delete = RecordChange(.delete, of: row.row, in: list, value: try RecordFields(parsing: row.json))
+    delete.hadOthers = hasOthers
+    try change { try $0.add(delete) }
+  }
+
+  /// Sends the failed change of a row again.
+  package func retry(rowID: String) throws {
+    try change { try RowID(name: rowID).map($0.retry) }
+  }
+
+  /// Gives up the failed change of a row, and its later ones.
+  package func discard(rowID: String) throws {
+    try write(requiresSignIn: false) { try $0.discardChanges(withKey: rowID) }
+  }
+
+  package func retry(_ unsent: UnsentChange) throws {
+    try change { transaction in
+      guard let action = try transaction.editor.current(unsent.action), action.error != nil else { return }
+      guard !action.isWithheld else { return try transaction.editor.takeOver(action) }
+      try unsent.action.key.flatMap(RowID.init(name:)).map(transaction.retry)
+    }
+  }
+
+  /// Gives up a change that has failed or cannot have arrived, and the later ones of its record.
+  package func discard(_ unsent: UnsentChange) throws {
+    try write(requiresSignIn: false) { transaction in
+      guard let action = try transaction.editor.current(unsent.action) else { return }
+      try transaction.editor.acting(as: action.login ?? "") { try transaction.discard(action) }
+    }
+  }
+
+  /// Returns the update that turns a row's value into `new`, and the bytes of its new files.
+  private func makeUpdate<Record: Codable>(
+    of row: RecordRow<Record>, to new: Record, in list: RecordAddress, coding: JSONCoding
+  ) throws -> (RecordChange, files: [String: Data]) {
+    let shown = try RecordFields(parsing: row.json)
+    let (old, encoded) = (try EncodedRecord(row.value, coding: coding), try encode(new, coding: coding))
+    var update = RecordChange(.update, of: row.row, in: list, value: encoded.fields.spelled(as: shown))
+    update.fileKeys = Set(old.fileKeys + encoded.fileKeys).map { shown.key(for: $0, of: encoded.fields) ?? $0 }.sorted()
+    update.edits = FieldEdit.edits(from: old.fields, to: encoded.fields, over: shown)
+    // The link to a file may be signed anew in each reply, so it cannot show a conflict.
+    for index in update.edits.indices where update.fileKeys.contains(update.edits[index].key) {
+      update.edits[index].base = nil
+    }
+    for own in Set(old.fields.keys).union(encoded.fields.keys) where coding.hasOwnKeyRule {
+      if let key = shown.key(for: own, of: encoded.fields), key != own { update.wireKeys[key] = own }
+    }
+    return (update, encoded.files)
+  }
+
+  private func change<Value>(_ body: (RecordTransaction) throws -> Value) throws -> Value {
+    try queue.owner.requireStore()
+    try prepare()
+    return try write { transaction in
+      try transaction.takeRecords()
+      return try body(transaction)
+    }
+  }
+
+  /// A value that does not come back from its own JSON would have no row.
+  private func encode<Record: Codable>(_ record: Record, coding: JSONCoding) throws -> EncodedRecord {
+    let encoded = try EncodedRecord(record, coding: coding)
+    let json = encoded.fields.data
+    do {
+      _ = try coding.decode(Record.self, from: json, learns: false)
+    } catch {
+      let message = "The record does not decode from the JSON that it encodes to: \(coding.explain(error, in: json))."
+      throw BreedError(.invalidRequest, message).caused(by: error)
+    }
+    return encoded
+  }
+}

@@ -1,0 +1,63 @@
+import WebGroundwork
+
+/// A draft that a form has saved, as its edits of the row with which the form opened.
+struct FormSave: Sendable, Equatable {
+  let row: RowID
+  /// The JSON of that row.
+  let opened: Data
+  let edits: [FieldEdit]
+
+  func hasSameRow(as other: FormSave) -> Bool { row == other.row && opened == other.opened }
+
+  /// Whether both are from the same row, and have changed one of the same fields.
+  func replaces(_ earlier: FormSave) -> Bool { hasSameRow(as: earlier) && edits.contains(where: earlier.edits.overlap) }
+}
+
+/// A record as the person sees it, and which of its values their own changes have set.
+struct OwnValues: Sendable {
+  var record: RecordFields = [:]
+  /// The paths of the fields that unsent changes set. A create has the empty path.
+  var unsent: [[String]] = []
+  /// What the writes that are done have left in the record.
+  var written: RecentWrite.Effect = RecentWrite.Effect()
+
+  /// Whether the person has set the value that this edit's field has now.
+  func has(_ edit: FieldEdit) -> Bool {
+    let path = [record.key(for: edit.key) ?? edit.key] + edit.path.dropFirst()
+    return unsent.contains { path.starts(with: $0) { $0.isSpelling(of: $1) } }
+      || path.indices.contains { written.hasSet(Array(path[...$0]), in: record) }
+  }
+}
+
+/// What the save of a form changes. These are functions of their arguments alone.
+enum FormRules {
+  /// Returns the edits to store. Where the person's own change has set a field since the form opened, the edit replaces that
+  /// value, so that it is no conflict.
+  /// - Parameters:
+  ///   - save: What the form saves now.
+  ///   - earlier: The earlier saves from the same row.
+  ///   - own: The record as it is now.
+  /// - Returns: The edits of `save`, each with the value that it replaces.
+  /// - Throws: A `BreedError` if the draft lacks what an earlier save has changed. Either one form has set that field back,
+  ///   or a second form has never had the change, and a wrong choice between those would lose what the person typed.
+  static func edits(of save: FormSave, after earlier: [FormSave], over own: OwnValues) throws(BreedError) -> [FieldEdit]
+  {
+    let saved = earlier.filter { save.edits.isEmpty || save.replaces($0) }.flatMap(\.edits).filter(own.has)
+    let lacking = saved.filter { edit in
+      !save.edits.contains { edit.path.starts(with: $0.path) }
+        && ![edit.base, edit.original].contains(edit.value(in: own.record) ?? .null)
+    }
+    guard lacking.isEmpty else {
+      throw BreedError(
+        .conflict,
+        "The draft was not saved, as it lacks an earlier save's change to \(lacking.quotedNames). "
+          + "Open the form again. A form that stays open goes on with the row that each save returns.")
+    }
+    let edits = save.edits.map { edit in
+      // An array is compared with the one that was saved, so that its elements keep the ids that the server has given them.
+      guard edit.base != nil, let last = saved.last(where: { $0.path == edit.path }) else { return edit }
+      return FieldEdit(path: edit.path, value: edit.value, base: last.value, original: last.value)
+    }
+    return edits.following(own.record, where: own.has)
+  }
+}

@@ -1,0 +1,114 @@
+import WebGroundwork
+
+/// What the store knows of a create that may have arrived: the list before its POST, and the records that reads have shown since.
+extension RecordTransaction {
+  /// What a create keeps when its POST leaves.
+  func post(in address: RecordAddress) throws -> RecordChange.Post {
+    var post = RecordChange.Post(number: revision, date: now, lastKnownRow: try tables.lastRow())
+    guard let list = try tables.list(at: address) else { return post }
+    if now.isWithin(RecordRules.knownTime, after: list.state.knownAt) {
+      post.knownCount = list.state.count
+    } else if now.isWithin(RecordRules.freshTime, after: list.state.readAt), let missing = list.state.missingCount {
+      post.statedCount = try tables.count(ofList: list.id) + missing
+    }
+    return post
+  }
+
+  /// The create as it is stored now, and what the store and a read say of it; nil if it has been removed.
+  func evidence(of action: QueuedAction, after read: ListRead.Progress?) throws -> (
+    RecordChange, RecordRules.ListEvidence
+  )? {
+    guard let change = try editor.current(action).map(QueuedChange.init)?.change else { return nil }
+    var evidence = RecordRules.ListEvidence()
+    guard let post = change.post, let list = try tables.list(at: change.decidingList) else { return (change, evidence) }
+    evidence.match = try post.matches.first { try tables.copy(of: $0, inList: list.id) != nil }
+    evidence.hasNewPaging = list.state.probedPagingNumber > post.number
+    guard let read else { return (change, evidence) }
+    // A list that was shorter than a page had not been cut.
+    if post.knownCount ?? .max < read.pageSize { evidence.hasNewPaging = false }
+    let new = read.rows.filter { $0 > post.lastKnownRow }
+    evidence.hasNewRecord = try new.contains { try tables.identity(of: $0)?.isOwn != true }
+    evidence.oldCount = read.rows.count - new.count
+    evidence.isWhole = read.isWhole
+    evidence.hasShifted = read.hasShifted
+    (evidence.readAt, evidence.cachedAt) = (read.start.date, read.cachedAt)
+    evidence.isLagging = read.isLagging
+    if let stated = post.statedCount, let total = read.total, !read.hasShifted,
+      try tables.kind(at: change.list.kind)?.lastWrite ?? 0 < post.number
+    {
+      evidence.growth = total - stated
+      evidence.newestMatch = try newest(of: post.matches.filter(read.rowSet.contains), among: read.rows)
+    }
+    return (change, evidence)
+  }
+
+  /// The one of `matches` that has the highest id of all `rows`. Ids that are no numbers have no order, so it is then the
+  /// only match.
+  private func newest(of matches: [RowID], among rows: [RowID]) throws -> RowID? {
+    let numbers = try rows.compactMap { row in try serverID(of: row)?.scalarText.flatMap { Int64($0) }.map { ($0, row) }
+    }
+    guard numbers.count == rows.count else { return matches.count == 1 ? matches[0] : nil }
+    return numbers.max { $0 < $1 }.flatMap { matches.contains($1) ? $1 : nil }
+  }
+
+  /// Ends a create whose record a read has stored.
+  func finishCreate(_ queued: QueuedChange, as match: RowID, isDuplicate: Bool, storesValues: Bool) throws {
+    guard let id = try serverID(of: match) else { return }
+    var queued = queued
+    let record = try tables.copies(of: match).first.map { try RecordFields(parsing: $0.json) }
+    if isDuplicate, case let row = queued.change.row { queued.change.post?.lastKnownRow = row }
+    try finishCreate(
+      queued, id: id, reply: record, hasSentFiles: !isDuplicate && queued.change.post?.hasFiles == true,
+      storesValues: storesValues)
+  }
+
+  /// The creates of this kind of record for which reads still look.
+  func undecidedCreates(like address: RecordAddress) throws -> [QueuedChange] {
+    try createsInDoubt().filter { create in
+      let failedAt = create.change.post?.failedAt
+      return create.change.list.kind == address.kind
+        && (failedAt == nil || now.isWithin(RecordRules.knownTime, after: failedAt))
+    }
+  }
+
+  /// A record is new to a create if the store lacked it when the POST left, or it has since changed to the values that
+  /// were sent, as when a server reuses an id.
+  func noteMatch(
+    of record: ServerRecord, as identity: RecordTables.Identity, before: RecordCopy?,
+    among creates: inout [QueuedChange]
+  ) throws {
+    for index in creates.indices {
+      let change = creates[index].change
+      guard var post = change.post, !post.matches.contains(identity.row) else { continue }
+      switch try likeness(of: record, as: identity, before: before, to: change, post: post) {
+      case .match:
+        post.matches.append(identity.row)
+        // The sender decides it again.
+        if post.knownCount != nil, post.failedAt != nil { creates[index].action.startAgain() }
+      case .lookalike where post.hasLookalike != true:
+        post.hasLookalike = true
+      case .lookalike, .unrelated:
+        continue
+      }
+      creates[index].change.post = post
+      try save(creates[index])
+    }
+  }
+
+  private func likeness(
+    of record: ServerRecord, as identity: RecordTables.Identity, before: RecordCopy?, to create: RecordChange,
+    post: RecordChange.Post
+  ) throws -> RecordRules.Likeness {
+    guard identity.row <= post.lastKnownRow || identity.isOwn else {
+      return RecordRules.isMade(by: create, record.fields) ? .match : .unrelated
+    }
+    guard before?.json != record.json || before?.given != nil else { return .unrelated }
+    let hasOtherCause =
+      try changes(of: identity.row).contains(where: \.change.mayHaveArrived)
+      || (before == nil && (lastRemoval > post.number || post.knownCount == nil))
+    return RecordRules.likeness(
+      ofOld: record.fields, to: create,
+      before: try [before?.json, before?.given].compactMap { $0 }.map(RecordFields.init(parsing:)),
+      hasOtherCause: hasOtherCause)
+  }
+}

@@ -1,0 +1,238 @@
+import TestSupport
+import Testing
+
+@testable import BreedFeatures
+
+/// A form sends what differs from the row with which it opened.
+@MainActor @Suite(.timeLimit(.minutes(2))) struct RecordFormTests {
+  @Test
+  @available(iOS 17, macOS 14, *) func aFormSendsOnlyWhatDiffersAndConflictsWithWhatCameWhileItWasOpen() async throws {
+    let app = try MemoApp(["a", "b"])
+    let (library, memos) = await app.open()
+    let rows = memos.rows
+    app.server.update(id: 1, ["tag": "theirs"])
+    app.server.update(id: 2, ["text": "theirs"])
+    await memos.refresh()
+    for row in rows { try memos.update(row, to: Memo(text: "typed")) }
+    await library.flush()
+    #expect(app.writes == ["PATCH /memos/1 {'text':'typed'}"] && memos.reasons == [nil, .conflict])
+  }
+
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func aFormThatIsSavedTwiceDoesNotConflictWithItself(isSentBetween: Bool) async throws
+  {
+    let app = try MemoApp(["a"])
+    let (library, memos) = await app.open()
+    let row = try memos.rows.at(0)
+    try memos.update(row, to: Memo(text: "b", tag: "x"))
+    if isSentBetween { await library.flush() }
+    try memos.update(row, to: Memo(text: "c", tag: "y"))
+    await app.settle(library)
+    #expect(app.memos == [Memo(text: "c", tag: "y")] && library.changes.isEmpty)
+  }
+
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func aFormKeepsWhatWasChangedElsewhereWhileItWasOpen(byAnotherForm: Bool) async throws
+  {
+    let app = try MemoApp(["a"])
+    let (library, memos) = await app.open()
+    let row = try memos.rows.at(0)
+    if byAnotherForm {
+      try memos.update(row, to: Memo(text: "a", tag: "x"))
+    } else {
+      try memos.update(row.id) { $0.tag = "x" }
+    }
+    try memos.update(row, to: Memo(text: "b"))
+    await app.settle(library)
+    #expect(app.memos == [Memo(text: "b", tag: "x")])
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func aFormsSecondSaveConflictsWithAnotherDevicesAddition() async throws {
+    let app = try MemoApp(["a"])
+    let (library, memos) = await app.open()
+    let row = try memos.rows.at(0)
+    try memos.update(row, to: Memo(text: "Milk"))
+    await library.flush()
+    app.server.update(id: 1, ["text": "Milk and eggs"])
+    await memos.refresh()
+    try memos.update(row, to: Memo(text: "Oat milk"))
+    await app.settle(library)
+    #expect(app.texts == ["Milk and eggs"] && memos.reasons == [.conflict])
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func aFormSetsBackAReferenceThatItHasSaved() async throws {
+    struct Remark: Codable { var memo: RecordReference }
+    let app = try MemoApp(["a", "b"])
+    let server = app.stubs.collection(at: "/remarks", [["memo": 1]])
+    let (library, memos) = await app.open()
+    let remarks = library.records(of: Remark.self, at: "remarks")
+    await remarks.refresh()
+    var row = try remarks.rows.at(0)
+    for draft in [Remark(memo: RecordReference(try memos.id("b"))), row.value] {
+      row = try remarks.update(row, to: draft)
+      await library.flush()
+    }
+    #expect(app.writes == ["PATCH /remarks/1 {'memo':2}", "PATCH /remarks/1 {'memo':1}"])
+    #expect(try server.records(as: [String: Int].self).map { $0["memo"] } == [1])
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func aFormSetsBackAnArrayThatTheServerHasSorted() async throws {
+    struct Tagged: Codable { var tags: [Int] }
+    let app = try MemoApp()
+    app.server.insert(Tagged(tags: [5]))
+    let library = app.launch()
+    let list = library.records(of: Tagged.self, at: "memos")
+    await list.refresh()
+    var row = try list.rows.at(0)
+    app.answerNextWrite(with: .quoted("{'id': 1, 'tags': [2, 5]}"))
+    for tags in [[5, 2], [5]] {
+      row = try list.update(row, to: Tagged(tags: tags))
+      await library.flush()
+    }
+    #expect(app.writes == ["PATCH /memos/1 {'tags':[5,2]}", "PATCH /memos/1 {'tags':[5]}"])
+  }
+
+  @Test(arguments: [[:], ["tag": "open"]])
+  @available(iOS 17, macOS 14, *) func aFormThatSavesEachKeystrokeEndsWithItsLastDraft(query: [String: String])
+    async throws
+  {
+    let app = try MemoApp()
+    app.server.insert(Memo(text: "a", tag: "open"))
+    let library = app.launch()
+    let memos = await library.readMemos(query)
+    var row = try memos.rows.at(0)
+    for draft in [Memo(text: "a", tag: "done"), row.value, Memo(text: "ab", tag: "open"), row.value] {
+      row = try memos.update(row, to: draft)
+      await library.flush()
+      #expect(app.memos == [draft] && library.changes.isEmpty)
+    }
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func aFormDoesNotSendAgainWhatAnotherDeviceHasSetBack() async throws {
+    let app = try MemoApp(["a"])
+    let (library, memos) = await app.open()
+    let row = try memos.update(memos.rows.at(0), to: Memo(text: "b"))
+    await library.flush()
+    app.server.update(id: 1, ["text": "a"])
+    await memos.refresh()
+    try memos.update(row, to: Memo(text: "b", tag: "x"))
+    await library.flush()
+    #expect(app.memos == [Memo(text: "a", tag: "x")])
+  }
+
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func aNewFormRepeatsAnEditThatWasUndone(isOnline: Bool) async throws {
+    let app = try MemoApp(["a"])
+    let (library, memos) = await app.open()
+    for text in ["b", "a", "b"] {
+      try memos.update(memos.rows.at(0), to: Memo(text: text))
+      if isOnline { await library.flush() }
+    }
+    await library.flush()
+    #expect(app.texts == ["b"] && library.changes.isEmpty)
+  }
+
+  @Test(arguments: ["c", "refused"])
+  @available(iOS 17, macOS 14, *) func aFormSavesItsDraftAfterADiscard(text: String) async throws {
+    let app = try MemoApp(["a"])
+    let (library, memos) = await app.open()
+    let row = try memos.rows.at(0)
+    try memos.update(row, to: Memo(text: "b"))
+    await library.flush()
+    try memos.update(row, to: Memo(text: "refused"))
+    app.answerNextWrite(with: .status(422))
+    await library.flush()
+    try memos.discard(row.id)
+    try memos.update(row, to: Memo(text: text))
+    await library.flush()
+    #expect(app.texts == [text] && library.changes.isEmpty)
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func aFormThatGivesUpAConflictKeepsTheOtherDevicesValue() async throws {
+    let app = try MemoApp(["a"])
+    let (library, memos) = await app.open()
+    let row = try memos.rows.at(0)
+    try memos.update(row, to: Memo(text: "mine"))
+    app.server.update(id: 1, ["text": "theirs"])
+    await memos.refresh()
+    await library.flush()
+    try memos.discard(row.id)
+    try memos.update(row, to: row.value)
+    await library.flush()
+    #expect(app.texts == ["theirs"] && library.changes.isEmpty)
+  }
+
+  @Test(arguments: [Memo(text: "a"), Memo(text: "c")], [false, true])
+  @available(iOS 17, macOS 14, *) func aDraftThatLacksAnEarlierSaveFromItsRowIsRefused(draft: Memo, isSent: Bool)
+    async throws
+  {
+    let app = try MemoApp(["a"])
+    let (library, memos) = await app.open()
+    let row = try memos.rows.at(0)
+    try memos.update(row, to: Memo(text: "b", tag: "x"))
+    if isSent { await library.flush() }
+    let error = #expect(throws: BreedError.self) { try memos.update(row, to: draft) }
+    #expect(error?.reason == .conflict && error?.message.contains("\"tag\"") == true)
+    await library.flush()
+    #expect(app.memos == [Memo(text: "b", tag: "x")] && library.changes.isEmpty)
+  }
+
+  @Test(arguments: ["create", "update", "form"])
+  @available(iOS 17, macOS 14, *) func aValueThatTheServerHasRewrittenWhileAFormWasOpenIsNoConflict(by call: String)
+    async throws
+  {
+    let app = try MemoApp(call == "create" ? [] : ["a"])
+    let (library, memos) = await app.open()
+    if call == "create" { try memos.create(Memo(text: "b & c")) }
+    if call == "update" { try memos.rename("a", to: "b & c") }
+    var row = try memos.rows.at(0)
+    if call == "form" { row = try memos.update(row, to: Memo(text: "b & c")) }
+    app.answerNextWrite(with: .quoted("{'id': 1, 'text': 'b &amp; c'}"), hasEffect: true)
+    await library.flush()
+    app.server.update(id: 1, ["text": "b &amp; c"])
+    await memos.refresh()
+    try memos.update(row, to: Memo(text: "d"))
+    await app.settle(library)
+    #expect(app.texts == ["d"] && library.changes.isEmpty)
+  }
+
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func anotherWindowsEditOfTheSameFieldIsNoConflict(isSent: Bool) async throws {
+    let app = try MemoApp(["a"])
+    let ((library, one), (_, two)) = await (app.open(), app.open())
+    let row = try one.rows.at(0)
+    try two.rename("a", to: "b")
+    if isSent { await library.flush() }
+    try one.update(row, to: Memo(text: "c"))
+    await app.settle(library)
+    #expect(app.texts == ["c"] && library.changes.isEmpty)
+  }
+
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func aSecondSaveKeepsTheIDsThatTheServerGaveToElements(usesResult: Bool) async throws
+  {
+    struct Plan: Codable {
+      struct Step: Codable { var name: String }
+      var steps: [Step]
+
+      init(_ names: String...) { steps = names.map(Step.init) }
+    }
+    let app = try MemoApp()
+    app.server.insert(Plan())
+    let library = app.launch()
+    let plans = library.records(of: Plan.self, at: "memos")
+    await plans.refresh()
+    let row = try plans.rows.at(0)
+    let saved = try plans.update(row, to: Plan("a"))
+    app.answerNextWrite(with: .quoted("{'id': 1, 'steps': [{'id': 9, 'name': 'a'}]}"))
+    await library.flush()
+    try plans.update(usesResult ? saved : row, to: Plan("a", "b"))
+    await library.flush()
+    #expect(app.writes.last == "PATCH /memos/1 {'steps':[{'id':9,'name':'a'},{'name':'b'}]}")
+  }
+}
