@@ -41,7 +41,7 @@ public actor BreedRepository {
     publisher = StatePublisher(source: feed.source(in: world.urls), owner: backend.owner) { [relay] in
       relay.announce(.state)
     }
-    cacheStore = CacheStore(world.cache, lockTimeout: options.lockTimeout) {
+    cacheStore = CacheStore(world.cache, lockTimeout: options.lockTimeout, clock: world.clock) {
       [weak publisher] report in
       publisher?.cacheWasRepaired(report)
       options.onEvent?(BreedEvent(kind: .repair, message: report))

@@ -9,6 +9,7 @@ import Testing
   let server: LoopbackServer
   /// A request to a path that ends in `slow` is answered when this is signalled.
   let mayReply = DispatchSemaphore(value: 0)
+  let clock = ManualClock()
   let repository: BreedRepository
 
   init() throws {
@@ -20,7 +21,9 @@ import Testing
       if exchange.method == "POST" { count.withLock { $0 += 1 } }
       exchange.reply(text: exchange.target.hasPrefix("/breeds") ? feed("Manx") : "\(before)")
     }
-    repository = BreedRepository(world: .live(urls: URLSet(base: url(server.origin)), cache: .directory(folder.url)))
+    var world = World.live(urls: URLSet(base: url(server.origin)), cache: .directory(folder.url))
+    world.clock = WallClock(clock, start: Date())
+    repository = BreedRepository(world: world)
   }
 
   /// It may open few files. The descriptors that it inherits from other tests' sessions must not use those up.
@@ -52,12 +55,28 @@ import Testing
     try await eventually { server.requests.last?.method == "POST" }
     for _ in 0..<2 { #expect(try await read("votes").value == 0) }
     writer.send(SIGKILL)
-    _ = try await writer.result()
+    try #require(try await writer.result().status == -SIGKILL)
     mayReply.signal()
     try await eventually { try await repository.value(Int.self, at: "count") == 1 }
     let requestCount = server.requests.count
     for _ in 0..<2 { #expect(try await read("votes").value == 1) }
     #expect(server.requests.count == requestCount + 1)
+  }
+
+  @Test(arguments: [false, true]) func aWriteThatTheServerFinishesAfterItsSenderHasGoneIsSeen(isKilled: Bool)
+    async throws
+  {
+    let writer = isKilled ? try probe("post", "votes/slow") : nil
+    let own = Task { if !isKilled { try await repository.send(.post, "votes/slow") } }
+    try await eventually { server.requests.last?.method == "POST" }
+    writer?.send(SIGKILL)
+    own.cancel()
+    _ = (try await writer?.result(), await own.result)
+    #expect(try await read("votes").value == 0)
+    mayReply.signal()
+    try await eventually { try await repository.value(Int.self, at: "count") == 1 }
+    clock.advance(by: .seconds(60))
+    #expect(try await read("votes").value == 1)
   }
 
   @Test func anotherProcessSeesEachWriteOfABatch() async throws {

@@ -48,6 +48,25 @@ import Testing
     harness.stubs.on(.host("down.invalid")).reply(.error(.cannotConnectToHost))
     _ = try? await harness.repository().send(.init(rawValue: method), "votes")
     #expect(try await isStale("votes") == isInvalidated)
+    #expect(try harness.database().integer("SELECT count(*) FROM pending_write WHERE process > 0") == 0)
+  }
+
+  @Test(arguments: [
+    (Stubs.Reply.error(.timedOut), true), (.error(.networkConnectionLost), true), (.status(504), true),
+    (.status(204), false), (.status(400), false), (.error(.cannotConnectToHost), false),
+  ])
+  func aWriteWithAnUnknownOutcomeInvalidatesOnceMoreAfterAMinute(reply: Stubs.Reply, isUnknown: Bool) async throws {
+    harness.stubs.on(.method("POST")).reply(reply)
+    _ = try? await harness.repository().send(.post, "votes")
+    for path in ["votes", "other"] { _ = try await harness.repository().value(Int.self, at: .init(verbatim: path)) }
+    harness.clock.advance(by: .seconds(59))
+    #expect(try await !isStale("votes"))
+    harness.clock.advance(by: .seconds(1))
+    #expect(try await isStale("votes") == isUnknown)
+    #expect(try await !isStale("other"))
+    _ = try await harness.repository().value(Int.self, at: "votes")
+    harness.clock.advance(by: .seconds(600))
+    #expect(try await !isStale("votes"))
     #expect(try harness.database().integer("SELECT count(*) FROM pending_write") == 0)
   }
 

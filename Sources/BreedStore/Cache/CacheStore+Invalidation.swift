@@ -6,6 +6,9 @@ extension CacheStore {
 
   var invalidations: InvalidationLog { coordinator.invalidations }
 
+  /// By when the server is taken to have finished a write whose outcome is unknown now.
+  var settlingDate: Date { clock.now + RecordRules.longSettlingTime }
+
   /// Runs `body`, in which a write to the server costs the cache no commit of its own.
   ///
   /// This process sees each write as soon as it ends. Other processes count what the writes have in common as stale until `body`
@@ -68,8 +71,13 @@ extension CacheStore {
     var generation = generation
     let counts = try? await perform(until: shortDeadline) { [parts = generation.parts] file, cancellation in
       try? invalidateForUnnotedWrite(in: file, unless: cancellation)
-      let found = try file.read { (try ChangeTable($0).counts(of: parts), try ChangeTable($0).pendingWrites()) }
-      for write in found?.1 ?? [] where !invalidations.isInFlight(write) && !write.isInAnotherProcess {
+      let found = try file.read {
+        (try ChangeTable($0).counts(of: parts), try ChangeTable($0).pendingWrites(at: clock.now))
+      }
+      let ended = Set(invalidations.unsaved.map(\.id))
+      for var write in found?.1 ?? [] where !invalidations.isInFlight(write) && !write.isInAnotherProcess {
+        guard !ended.contains(write.id) else { continue }
+        if write.isAbandoned { write.settlesAt = settlingDate }
         invalidations.end(write, mayHaveArrived: true)
       }
       // Saved now, because afterwards they would count as writes during this request.
@@ -87,7 +95,7 @@ extension CacheStore {
   }
 
   func hasWriteOfAnotherProcess(to endpoint: Endpoint, in database: Database) throws -> Bool {
-    try ChangeTable(database).pendingWrites().contains {
+    try ChangeTable(database).pendingWrites(at: clock.now).contains {
       !invalidations.isInFlight($0) && $0.endpoint.overlaps(endpoint)
     }
   }

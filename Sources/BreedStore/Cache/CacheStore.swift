@@ -12,6 +12,7 @@ struct CacheStore: Sendable {
 
   let coordinator: CacheCoordinator
   var lockTimeout: Duration = standardLockTimeout
+  var clock: WallClock = .system
   let onRepair: @Sendable (String) -> Void
 
   var id: String { coordinator.id }
@@ -69,10 +70,10 @@ struct CacheStore: Sendable {
 
 extension CacheStore {
   init(
-    _ location: CacheLocation, lockTimeout: Duration = standardLockTimeout,
+    _ location: CacheLocation, lockTimeout: Duration = standardLockTimeout, clock: WallClock = .system,
     onRepair: @escaping @Sendable (String) -> Void
   ) {
-    self.init(coordinator: .of(location), lockTimeout: lockTimeout, onRepair: onRepair)
+    self.init(coordinator: .of(location), lockTimeout: lockTimeout, clock: clock, onRepair: onRepair)
   }
 }
 

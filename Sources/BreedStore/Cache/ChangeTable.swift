@@ -50,8 +50,10 @@ struct ChangeTable {
     }.contains(where: endpoint.overlaps)
   }
 
-  func pendingWrites() throws -> [PendingWrite] {
-    try database.rows("SELECT id, scope, path, process, began_at FROM pending_write") { row in
+  /// It leaves out the second invalidations that are not due at `now`.
+  func pendingWrites(at now: Date) throws -> [PendingWrite] {
+    let sql = "SELECT id, scope, path, process, began_at FROM pending_write WHERE process IS NOT 0 OR began_at <= ?"
+    return try database.rows(sql, [.date(now)]) { row in
       PendingWrite(
         id: row.text(0) ?? "", endpoint: Endpoint(scope: row.text(1), path: row.text(2) ?? ""),
         process: pid_t(clamping: row.integer(3) ?? 0), beganAt: row.date(4))
@@ -78,6 +80,7 @@ struct ChangeTable {
   /// Invalidates the replies that the writes overlap, both those that are stored and those that are in flight.
   func finish(_ writes: Set<PendingWrite>) throws {
     try writes.forEach(remove)
+    try writes.compactMap(\.secondInvalidation).forEach(add)
     for endpoint in Set(writes.map(\.endpoint)) {
       try ReplyTable(database).invalidate(endpoint)
       try increment("writes")

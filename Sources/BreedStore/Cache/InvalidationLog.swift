@@ -13,6 +13,14 @@ struct PendingWrite: Sendable, Hashable {
   var batch: WriteBatch?
   /// False if the database could not take it, as on a full disk.
   var isNoted: Bool = true
+  /// For a write that the server may still be working on: when to invalidate once more, on the world's clock.
+  var settlesAt: Date?
+
+  /// What stays on the disk of a write that has not settled. It belongs to no process, and begins when it is due.
+  var secondInvalidation: PendingWrite? { settlesAt.map { PendingWrite(endpoint: endpoint, process: 0, beganAt: $0) } }
+
+  /// Whether another process has sent it, and will not end it.
+  var isAbandoned: Bool { process > 0 && process != getpid() && !isInAnotherProcess }
 
   /// Whether another process is still waiting for its reply. A lock would show that too, but iOS kills an app that is
   /// suspended with one held.

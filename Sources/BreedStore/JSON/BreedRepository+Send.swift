@@ -156,8 +156,16 @@ extension BreedRepository {
       if writes.withLock({ $0?.append(write) }) == nil { await cacheStore.endWrite(write, mayHaveArrived: false) }
     }
     let result: Result<Reply, any Error>
-    do { result = .success(try await pipeline.send(request)) } catch { result = .failure(error) }
-    for write in writes.withLock({ $0.take() }) ?? [] {
+    var settlesAt: Date?
+    do {
+      result = .success(try await pipeline.send(request))
+    } catch {
+      result = .failure(error)
+      // The server may finish the write after the next read, whose reply would then stay fresh without it.
+      if request.mayHaveTakenEffect(despite: error) { settlesAt = cacheStore.settlingDate }
+    }
+    for var write in writes.withLock({ $0.take() }) ?? [] {
+      write.settlesAt = settlesAt
       await cacheStore.endWrite(write, mayHaveArrived: request.trace.value.mayHaveArrived)
     }
     return try result.get()
