@@ -106,12 +106,12 @@ import Testing
   @Test func aRefusedHeartGivesTheServersTextUntilItIsDiscarded() async throws {
     try device.hearts.toggle(for: "unknown")
     try await device.waitUntilSent()
-    let row = try #require(device.hearts.list.rows.first)
-    #expect(row.error?.message.contains("no such image") == true && device.library.status.failedCount == 1)
-    try device.hearts.list.retry(row.id)
+    let change = try #require(device.app.session.failedChanges.first)
+    #expect(change.error?.message.contains("no such image") == true && device.library.status.failedCount == 1)
+    try device.library.retry(change)
     try await device.waitUntilSent()
     #expect(server.writes.count >= 2)
-    try device.hearts.list.discard(row.id)
+    try device.library.discard(change)
     #expect(try !device.hearts.isSet(for: "unknown") && !device.hasUnsentChanges)
     await device.quit()
   }
@@ -130,6 +130,22 @@ import Testing
     #expect(try server.records("favourites") == ["\(device.guest) a"])
     #expect(!device.library.status.needsSignIn)
     await device.quit()
+  }
+
+  /// The app's accounts have a scope, so only a change from before it used one is withheld.
+  @Test(arguments: [true, false]) func aHeartMadeWithAWrongKeyArrivesOnceTheKeyIsCorrected(hadScope: Bool) async throws
+  {
+    await device.quit()
+    let (guest, wrong) = (try device.guest, device.configuration.backend.withAPIKey("wrong-key"))
+    let earlier = BreedRepository(world: device.configuration.world, feed: hadScope ? wrong.scoped(to: guest) : wrong)
+    try Reactions(at: "favourites", of: guest, in: BreedLibrary(earlier)).toggle(for: "a")
+    var configuration = device.configuration
+    configuration.options.adoptsUnscopedData = true
+    let session = try Session(AppSettings(), configuration)
+    #expect(session.failedChanges.count == (hadScope ? 0 : 1) && session.hearts.isSet(for: "a") == hadScope)
+    for change in session.failedChanges { try session.library.retry(change) }
+    await session.library.flush()
+    #expect(server.records("favourites") == ["\(guest) a"] && session.failedChanges.isEmpty)
   }
 
   @Test func eachInstallHasAGuestOfItsOwn() async throws {

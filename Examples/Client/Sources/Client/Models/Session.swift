@@ -32,6 +32,9 @@ nonisolated struct CatImage: Decodable, Identifiable, Equatable {
     votes = Reactions(at: "votes", of: account, in: library)
   }
 
+  /// The changes that wait for a retry or a discard. One that is withheld, since it was made with another API key, has no row.
+  var failedChanges: [UnsentChange] { library.changes.filter { $0.error != nil } }
+
   func gallery(of breed: Breed) -> BreedLibrary.Pages<CatImage>? {
     guard settings.usesBackend, let id = breed.sourceID else { return nil }
     let query = ["breed_ids": id, "limit": "10", "order": "ASC"]

@@ -12,22 +12,15 @@
       if status.isOffline { Text("You are offline.") }
       if status.needsSignIn { Text("The server has refused the API key.") }
       if status.pendingCount > 0 { Text("Changes to send: \(status.pendingCount)") }
-      if status.failedCount > 0 {
-        failedRows(of: session.hearts.list)
-        failedRows(of: session.votes.list)
-      }
-      if let failure { Text(failure) }
-    }
-
-    private func failedRows(of list: BreedLibrary.Records<Reaction>) -> some View {
-      ForEach(list.rows.filter { $0.error != nil }) { row in
+      ForEach(session.failedChanges) { change in
         HStack {
-          Text("A change was not saved. \(row.error?.message ?? "")")
-          Button("Retry") { attempt { try list.retry(row.id) } }
-          Button("Discard") { attempt { try list.discard(row.id) } }
+          Text("A change was not saved. \(change.error?.message ?? "")")
+          Button("Retry") { attempt { try session.library.retry(change) } }
+          Button("Discard") { attempt { try session.library.discard(change) } }
         }
         .buttonStyle(.borderless)
       }
+      if let failure { Text(failure) }
     }
 
     private func attempt(_ change: () throws -> Void) {
