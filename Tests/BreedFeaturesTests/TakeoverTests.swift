@@ -192,6 +192,22 @@ import Testing
     #expect(backend.texts.last == "draft" && backup.names.count == 2)
   }
 
+  @Test(arguments: [true, false]) @available(iOS 17, macOS 14, *)
+  func anOutboxInAFileOfItsOwnRepeatsNoRestoredActionBlindly(hadMarker: Bool) async throws {
+    let (file, backup) = (backend.folder["outbox"], try Folder())
+    let original = try backend.launch(ada).drafts(in: file)
+    try original.add("draft")
+    if !hadMarker { try original.runner.sender.queue.store.write { try $0.execute("DELETE FROM setting") } }
+    try FileManager.default.copyItem(at: file, to: backup["outbox"])
+    let library = backend.launch(ada)
+    let outbox = try library.drafts(in: backup["outbox"])
+    try outbox.add("later")
+    await backend.settle(library)
+    #expect(backend.texts.dropFirst(2) == (hadMarker ? ["later"] : ["draft", "later"]))
+    #expect(outbox.failed.map(\.error.reason) == (hadMarker ? [.unconfirmed] : []))
+    #expect(Set(backup.names) == ["outbox", ".outbox.marker"])
+  }
+
   /// That is what a kill between a file's creation and its marker's leaves, and what release 2.0 left.
   @Test @available(iOS 17, macOS 14, *) func aFileThatNeverHadAMarkerWasNotRestored() async throws {
     let phone = backend.launch(ada)

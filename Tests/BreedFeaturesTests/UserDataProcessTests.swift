@@ -49,6 +49,7 @@ import Testing
 
   @Test @available(iOS 17, macOS 14, *) func aConversionThatIsKilledLeavesTheOldFileOrTheWholeNewOne() async throws {
     for round in 0..<12 {
+      try? FileManager.default.removeItem(at: folder[".data.json.marker"])
       let actions = try writeJSON(count: 300)
       let (old, process) = (try Data(contentsOf: file), try probe("add"))
       // The kill comes at an arbitrary point from the start of the conversion on.
@@ -59,7 +60,7 @@ import Testing
       let left = try Data(contentsOf: file)
       #expect(left == old || left.starts(with: "SQLite".utf8))
       #expect(try outbox().pending == actions)
-      #expect(folder.names == ["data.json"])
+      #expect(folder.names == [".data.json.marker", "data.json"])
     }
   }
 
@@ -86,7 +87,7 @@ import Testing
       let numbers = sent.compactMap { Int($0[1]) }
       #expect(numbers == numbers.sorted())
     }
-    #expect(added.count >= 24 && folder.names == ["data.json"])
+    #expect(added.count >= 24 && folder.names == [".data.json.marker", "data.json"])
   }
 
   @Test @available(iOS 17, macOS 14, *) func aRunningOutboxSendsWhatAnotherProcessAddsUntilThatSignsOut() async throws {
@@ -107,7 +108,7 @@ import Testing
     let lines = output.text.split(separator: "\n")
     #expect(lines.count > 1 && lines.last == "disk_full with \(lines.count - 1) pending")
     #expect(try outbox().pending == lines.dropLast().map { String($0.dropFirst("added ".count)) })
-    #expect(folder.names == ["data.json"])
+    #expect(folder.names == [".data.json.marker", "data.json"])
   }
 
   @Test @available(iOS 17, macOS 14, *) func jsonThatAFullDiskCannotConvertIsStillRead() async throws {

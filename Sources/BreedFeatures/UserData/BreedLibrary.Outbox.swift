@@ -271,6 +271,9 @@ extension BreedLibrary {
 
   /// Returns an outbox that is kept in a file of your choice, which need not exist yet. Each account sees only its own
   /// actions there.
+  ///
+  /// A hidden marker is kept beside the file. If the file is restored or moved without it, its actions count as ones that may
+  /// have arrived.
   /// - Throws: A `BreedError` if the file cannot be read. It is then left as it is.
   public func outbox<Action: Codable>(
     of type: Action.Type, file: URL, perform: @escaping @MainActor (Action) async throws -> Void

@@ -76,7 +76,7 @@ package final class AccountData: Sendable {
   package func outbox(in file: URL) throws -> ActionQueue {
     // Noted now, so that a sign-out in the account's own store stops this queue too.
     try? requireSignIn()
-    let store = try UserStore.at(file, legacy: .outbox(account))
+    let store = try UserStore.at(file, legacy: .outbox(account), hasMarker: true)
     for former in formerAccounts {
       try Takeover(former: former, account: account, keyDigest: keyDigest)
         .run(inOutboxFile: store, formerStore: storeOnDisk(of: former.account))
@@ -140,7 +140,7 @@ package final class AccountData: Sendable {
 
   private func storeOnDisk(of account: Account) -> UserStore? {
     location?.directoryURL.flatMap {
-      try? .at($0.appending(path: "account-\(account.id).sqlite"), legacy: nil, isAccountFile: true)
+      try? .at($0.appending(path: "account-\(account.id).sqlite"), legacy: nil, hasMarker: true)
     }
   }
 

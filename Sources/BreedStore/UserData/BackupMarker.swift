@@ -1,6 +1,6 @@
 import WebGroundwork
 
-/// An empty file beside an account's database, which is excluded from backups. A database that has had one and now has
+/// An empty file beside the database of an account or an outbox, which is excluded from backups. A database that has had one and now has
 /// none was restored, so the server may have received any change that waits in it.
 ///
 /// The database notes its marker only once that is on the disk. So a kill between the two steps, like a file of release 2.0,

@@ -32,13 +32,13 @@ package final class UserStore: @unchecked Sendable {
   }
 
   /// Returns the process's one store for that file, which need not exist yet. `legacy` says what the file holds if it
-  /// is still JSON.
-  package static func at(_ url: URL, legacy: LegacyFile?, isAccountFile: Bool = false) throws(BreedError) -> UserStore {
+  /// is still JSON. A file with actions needs a ``BackupMarker``.
+  package static func at(_ url: URL, legacy: LegacyFile?, hasMarker: Bool = false) throws(BreedError) -> UserStore {
     guard url.isFileURL else {
       throw BreedError(
         code: .storage, reason: .unreadableFile, message: "A person's data needs a file, not a web link.")
     }
-    let file = UserStoreFile(url, legacy: legacy, isAccountFile: isAccountFile)
+    let file = UserStoreFile(url, legacy: legacy, hasMarker: hasMarker)
     return open.withLock { open in
       if let store = open.all.first(where: { $0.file?.path == file.path }) { return store }
       let store = UserStore(file: file)

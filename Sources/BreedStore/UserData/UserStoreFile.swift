@@ -14,10 +14,10 @@ struct UserStoreFile {
 
   let path: String
   private let legacy: LegacyFile?
-  private let isAccountFile: Bool
+  private let hasMarker: Bool
 
-  init(_ url: URL, legacy: LegacyFile?, isAccountFile: Bool) {
-    self.isAccountFile = isAccountFile
+  init(_ url: URL, legacy: LegacyFile?, hasMarker: Bool) {
+    self.hasMarker = hasMarker
     path = CacheDirectory(url).resolvedPath
     self.legacy = legacy
   }
@@ -25,8 +25,7 @@ struct UserStoreFile {
   var exists: Bool { access(path, F_OK) == 0 }
 
   private var url: URL { URL(fileURLWithPath: path, isDirectory: false) }
-  /// Only an account's own file has one. A file that the app has chosen is the app's to move or copy.
-  private var marker: BackupMarker? { isAccountFile ? BackupMarker(besideFileAt: url) : nil }
+  private var marker: BackupMarker? { hasMarker ? BackupMarker(besideFileAt: url) : nil }
   private var folder: CacheDirectory { CacheDirectory(url.deletingLastPathComponent()) }
   /// It has one name, and is written only under the folder's lock, so kills cannot make such files pile up.
   private var draftPath: String { "\(folder.path)/.\(url.lastPathComponent).tmp" }
