@@ -47,11 +47,16 @@ extension BreedRepository {
     Self.open.all.filter { $0.backend.account == backend.account && !$0.places.isDisjoint(with: places) }
   }
 
-  /// Makes the repository known to a later sign-out, or closes it if its data would have no owner.
+  /// Makes the repository known to a later sign-out, and ties its tokens to its scope. It closes it if its data would have no owner.
   nonisolated func signIn() {
     Self.open.add(self)
+    guard backend.account.scope.isEmpty else {
+      let tokens = TokenGuard(of: accountData, places: places)
+      backend.credentials.authorizer?.checkHeaders { await tokens.admits($0) }
+      return
+    }
     let isOnDisk = world.cache.directoryURL != nil || world.userData?.directoryURL != nil
-    guard options.authorization != nil, backend.account.scope.isEmpty, isOnDisk else { return }
+    guard options.authorization != nil, isOnDisk else { return }
     let error = BreedError(
       .invalidRequest,
       "A token cannot tell whose data is on the disk. Name the account with `scoped(to:)` on the feed, or keep the cache and `userData` in memory."

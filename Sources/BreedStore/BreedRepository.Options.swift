@@ -33,7 +33,8 @@ extension BreedRepository {
     public var language: String?
     /// Gives the `Authorization` header for each request to the backend. A photo gets it only after a 401.
     ///
-    /// With a cache or `userData` on disk, the feed needs a scope.
+    /// With a cache or `userData` on disk, the feed needs a scope. A token that is known to be another account's is not
+    /// sent, and the request fails as `unauthorized`.
     ///
     /// Its argument is `nil` for the current header. After a 401 it is asked once more, with the header that was rejected,
     /// and concurrent requests share that renewal. Return an empty string to send no header, as for a guest.

@@ -19,14 +19,19 @@ package final class Authorizer: Sendable {
     /// Keyed by the header that was rejected.
     var renewals: [String: Renewal] = [:]
     var headers: [String] = []
-    /// The calls of the app's closure that have not returned yet.
-    var runningCalls: Set<UUID> = []
+    var admit: (@Sendable (String) async -> Bool)?
+  }
+
+  /// A call of the app's closure. A task that was started from it may outlive it.
+  private struct Call: Sendable {
+    let authorizer: ObjectIdentifier
+    let isRunning = Locked(true)
   }
 
   /// How many headers are remembered. An older one is in no request any more, so no reply can repeat it.
   private static let headerLimit: Int = 16
   /// The calls of an authorization closure that the current task runs in, or was started from.
-  @TaskLocal private static var enclosingCalls: Set<UUID> = []
+  @TaskLocal private static var enclosingCalls: [Call] = []
 
   private let provide: @Sendable (String?) async throws -> String
   private let state = Locked(State())
@@ -40,7 +45,14 @@ package final class Authorizer: Sendable {
 
   /// Whether the current task belongs to a running call of this authorizer's closure. The app may renew its token through
   /// the repository, and that request must not call the closure again.
-  var isCalledFromItsClosure: Bool { state.withLock { !$0.runningCalls.isDisjoint(with: Self.enclosingCalls) } }
+  var isCalledFromItsClosure: Bool { Self.runningCalls.contains { $0.authorizer == ObjectIdentifier(self) } }
+
+  private static var runningCalls: [Call] { enclosingCalls.filter(\.isRunning.value) }
+
+  /// Makes a request fail as needing a sign-in if `admit` returns false for its header.
+  package func checkHeaders(with admit: @escaping @Sendable (String) async -> Bool) {
+    state.withLock { $0.admit = admit }
+  }
 
   func grant() async throws -> Grant {
     let finishedRenewals = state.withLock { $0.finishedRenewals }
@@ -82,12 +94,11 @@ package final class Authorizer: Sendable {
   }
 
   private func ask(replacing rejected: String?) async throws -> String {
-    let call = UUID()
-    state.withLock { $0.runningCalls.insert(call) }
-    defer { state.withLock { $0.runningCalls.remove(call) } }
+    let (call, outerCalls) = (Call(authorizer: ObjectIdentifier(self)), Self.runningCalls)
+    defer { call.isRunning.withLock { $0 = false } }
     let header: String
     do {
-      header = try await Self.$enclosingCalls.withValue(Self.enclosingCalls.union([call])) {
+      header = try await Self.$enclosingCalls.withValue(outerCalls + [call]) {
         try await provide(rejected)
       }
     } catch {
@@ -100,7 +111,16 @@ package final class Authorizer: Sendable {
       throw BreedError(.invalidRequest, "The authorization has characters that cannot be sent in a header.")
     }
     state.withLock { $0.headers = ($0.headers.filter { $0 != header } + [header]).suffix(Self.headerLimit) }
-    return header
+    // One repository may renew the tokens of every account, and such a request has none of its own account's data.
+    guard outerCalls.isEmpty, !header.isEmpty, await state.withLock({ $0.admit })?(header) == false else {
+      return header
+    }
+    var refusal = BreedError(
+      .unauthorized,
+      "The request was not sent, because its token belongs to another account. Sign in to this one, with a new repository."
+    )
+    refusal.isOfAuthorization = true
+    throw refusal
   }
 
   /// A token server that cannot be reached is a network failure, and no reason to sign out. One that refuses is.

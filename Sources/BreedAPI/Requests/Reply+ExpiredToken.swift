@@ -3,30 +3,15 @@ import WebGroundwork
 /// Some servers, such as PocketBase, take a caller with an expired token for a guest. They answer with an empty list, a
 /// 400 or a 404, which would pass for the truth about the person's data.
 extension Reply {
-  private struct Claims: Decodable {
-    let exp: TimeInterval
-  }
-
   /// Returns a 401 in place of this reply, if the request's JWT had expired by the server's own clock.
   /// - Parameter trustsSuccess: Whether a success stands. That of a write must, since the write has had its effect.
   func checkingExpiry(of authorization: String?, trustsSuccess: Bool, now: Date) -> Reply {
     // A time-out, a rate limit, or a failure of a proxy or of the server says nothing about the caller.
     let isRefusal = (400..<500).contains(status) && ![401, 407, 408].contains(status) && !isRateLimit
-    guard isRefusal || (!trustsSuccess && status < 400), let expiry = authorization.flatMap(Self.expiry),
+    guard isRefusal || (!trustsSuccess && status < 400), let expiry = authorization.flatMap(TokenClaims.init)?.expiry,
       let date = date(in: "Date", now: now), expiry <= date,
       let response = url.flatMap({ HTTPURLResponse(url: $0, statusCode: 401, httpVersion: nil, headerFields: nil) })
     else { return self }
     return Reply(body: Data(), response: response, redirects: redirects, isForExpiredToken: true)
-  }
-
-  /// When the JWT in an `Authorization` header expires. It may stand there with any scheme, or with none.
-  private static func expiry(in authorization: String) -> Date? {
-    let parts = authorization.split(separator: " ").last?.split(separator: ".", omittingEmptySubsequences: false) ?? []
-    guard parts.count == 3 else { return nil }
-    let base64 = parts[1].replacingOccurrences(of: "-", with: "+").replacingOccurrences(of: "_", with: "/")
-    guard let json = Data(base64Encoded: base64 + String(repeating: "=", count: (4 - base64.utf8.count % 4) % 4)),
-      let claims = try? JSONDecoder().decode(Claims.self, from: json), claims.exp > 0
-    else { return nil }
-    return Date(timeIntervalSince1970: claims.exp)
   }
 }

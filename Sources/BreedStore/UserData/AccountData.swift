@@ -237,6 +237,7 @@ package final class AccountData: Sendable {
         guard store === recordStore else { return }
         try database.execute("DELETE FROM cookie; DELETE FROM key_spelling")
         try SettingTable(database).set(.isSignedIn, to: .flag(false))
+        try SettingTable(database).remove(.tokenSubject)
         try removeServerRecords(in: database)
       }
       store.announceChange()

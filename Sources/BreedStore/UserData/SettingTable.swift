@@ -7,6 +7,8 @@ struct SettingTable {
     static let isSignedIn: Name = Name(text: "is_signed_in")
     /// The login whose records are stored.
     static let recordsLogin: Name = Name(text: "records_login")
+    /// A digest of the user that the account's JWTs have named since its last sign-out.
+    static let tokenSubject: Name = Name(text: "token_subject")
     /// Whether the file has had a ``BackupMarker`` beside it.
     static let hasMarker: Name = Name(text: "has_marker")
     /// Whether an account at a backend has been given a copy of the favourites.
@@ -34,6 +36,10 @@ struct SettingTable {
 
   func set(_ name: Name, to value: SQLValue) throws {
     try database.run("INSERT OR REPLACE INTO \(table) VALUES (?, ?)", [.text(name.text), value])
+  }
+
+  func remove(_ name: Name) throws {
+    try database.run("DELETE FROM \(table) WHERE name = ?", [.text(name.text)])
   }
 
   /// Lets an account take over again what it has taken before, as when a backend moves back and forth.

@@ -1,0 +1,29 @@
+import WebGroundwork
+
+/// What the JWT in an `Authorization` header says of itself. Its signature is not checked, since that is the server's job.
+package struct TokenClaims {
+  /// The standard claim comes first. Django's Simple JWT has `user_id`, and PocketBase and Strapi have `id`.
+  private static let subjectKeys: [String] = ["sub", "user_id", "userId", "uid", "id"]
+
+  private let claims: [String: JSON]
+
+  /// Nil if the header has no JWT. One may stand there with any scheme, or with none.
+  package init?(in header: String) {
+    let parts = header.split(separator: " ").last?.split(separator: ".", omittingEmptySubsequences: false) ?? []
+    guard parts.count == 3 else { return nil }
+    let base64 = parts[1].replacingOccurrences(of: "-", with: "+").replacingOccurrences(of: "_", with: "/")
+    guard let json = Data(base64Encoded: base64 + String(repeating: "=", count: (4 - base64.utf8.count % 4) % 4)),
+      let claims = try? JSON(parsing: json).object
+    else { return nil }
+    self.claims = claims
+  }
+
+  var expiry: Date? {
+    guard case .number(let text) = claims["exp"], let seconds = TimeInterval(text), seconds > 0 else { return nil }
+    return Date(timeIntervalSince1970: seconds)
+  }
+
+  /// The id of the token's user. The issuer is no part of it, because some servers put the URL of the request there, which
+  /// differs between a sign-in and a renewal.
+  package var subject: String? { Self.subjectKeys.lazy.compactMap { claims[$0]?.scalarText }.first { !$0.isEmpty } }
+}
