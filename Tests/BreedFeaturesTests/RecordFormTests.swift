@@ -235,4 +235,16 @@ import Testing
     await library.flush()
     #expect(app.writes.last == "PATCH /memos/1 {'steps':[{'id':9,'name':'a'},{'name':'b'}]}")
   }
+
+  @Test @available(iOS 17, macOS 14, *) func aListThatTheRowJoinsDoesNotShowTheFormsOldValues() async throws {
+    let app = try MemoApp(["a", "other"])
+    let (library, memos) = await app.open()
+    let row = try memos.rows.at(0)
+    try memos.rename("a", to: "b")
+    try memos.rename("other", to: "between")
+    try memos.update(row, to: Memo(text: "a", tag: "x"))
+    app.setNetwork { request, _ in request.text.contains("between") ? .error(.notConnectedToInternet) : nil }
+    await library.flush()
+    #expect(library.memos(["tag": "x"]).texts == ["b"])
+  }
 }

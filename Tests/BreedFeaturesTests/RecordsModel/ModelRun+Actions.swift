@@ -95,7 +95,9 @@ import TestSupport
     oracle.note(
       "\(list.name): create subject \(subject) \(item.name) \(item.title) cat \(parent ?? 0)\(model === list.model ? "" : " below it")"
     )
-    let row = try model.create(item)
+    // A cat that the store knows to be deleted keeps its row while that has an error.
+    let isOrphan = parent.map { oracle.records(of: $0).contains(where: \.isDeleted) } == true
+    guard let row = try isOrphan ? try? model.create(item) : model.create(item) else { return }
     if model !== list.model { errors.madeOffScreen.insert(row) }
     oracle.noteCreate(item, row: row, subject: subject, parent: parent)
     errors.changeCount += 1

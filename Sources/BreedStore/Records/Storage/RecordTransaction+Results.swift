@@ -49,7 +49,8 @@ extension RecordTransaction {
     queued.change = change
     try end(queued, files: files)
     // A field that is sent again is still the base of the later edits.
-    try updateLaterChanges(than: queued, serverID: segment, record: fields) { !change.edits.overlap($0) }
+    let saved = sent.map { FieldEdit(path: [$0], value: $1, base: nil, original: .null) }
+    try updateLaterChanges(than: queued, saved: saved, serverID: segment, record: fields) { !change.edits.overlap($0) }
     try resolveReferences(to: change.row)
     for var other in try createsInDoubt() where other.change.post?.matches.isEmpty == false {
       // The record of this create is not that of another one with the same values.
@@ -101,7 +102,7 @@ extension RecordTransaction {
     }
     identity.changed = revision
     try tables.save(identity)
-    try updateLaterChanges(than: queued, serverID: identity.serverID?.scalarText, record: new) {
+    try updateLaterChanges(than: queued, saved: edits, serverID: identity.serverID?.scalarText, record: new) {
       edits.overlap($0) && !theirs.overlap($0)
     }
     guard storesValues else { return }
@@ -163,7 +164,8 @@ extension RecordTransaction {
 
   /// The person's later edits were made over the values that were sent. They now replace what the server made of those.
   private func updateLaterChanges(
-    than done: QueuedChange, serverID: String?, record: RecordFields, where isAffected: (FieldEdit) -> Bool
+    than done: QueuedChange, saved: [FieldEdit], serverID: String?, record: RecordFields,
+    where isAffected: (FieldEdit) -> Bool
   ) throws {
     var rebased: [FieldEdit] = []
     for var later in try changes(of: done.change.row) where later.action.position > done.action.position {
@@ -172,6 +174,11 @@ extension RecordTransaction {
       // An edit after another one of the same field is still over that one.
       later.change.edits = edits.following(record) { isAffected($0) && !rebased.overlap($0) }
       rebased += edits
+      // A list with no copy of the record shows this value, which may be a form's from before the edits that were saved.
+      for var edit in saved where !rebased.overlap(edit) {
+        edit.path[0] = later.change.value.key(for: edit.key) ?? edit.key
+        later.change.value = later.change.value.applying([edit])
+      }
       try save(later)
     }
   }
