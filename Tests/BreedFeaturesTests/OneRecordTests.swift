@@ -121,4 +121,19 @@ import Testing
     await library.flush()
     #expect(Set(memos.texts) == ["typed", "new"] && library.changes.map(\.error?.httpStatus) == [404])
   }
+
+  @Test(arguments: ["settings", "days/2027-01-15"])
+  @available(iOS 17, macOS 14, *) func aRecordWithANameIsReadAndWrittenUnderItsQuery(path: String) async throws {
+    let app = try MemoApp()
+    app.setNetwork { request, _ in
+      request.method == "GET" ? .quoted("{'text': '\(request.query["team"] ?? "")'}") : .status(204)
+    }
+    let library = app.launch()
+    let records = ["a", "b"].map { library.record(of: Memo.self, at: .init(verbatim: path), query: ["team": $0]) }
+    for record in records { await record.refresh() }
+    try records[1].update { $0.tag = "x" }
+    #expect(records.map(\.row?.value) == [Memo(text: "a"), Memo(text: "b", tag: "x")])
+    await library.flush()
+    #expect(app.writes == ["PATCH /\(path)?team=b {'tag':'x'}"])
+  }
 }

@@ -394,4 +394,30 @@ import Testing
     await app.settle(library)
     #expect(app.memos.isEmpty && library.changes.isEmpty)
   }
+
+  @Test @available(iOS 17, macOS 14, *) func aRewrittenRecordIsNotCreatedAgainThoughTheTotalIsTheSame() async throws {
+    let app = try MemoApp(count: 10, pageSize: 2)
+    let library = app.launch()
+    try library.memos().create(Memo(text: "a & b"))
+    app.setNetwork { [server = app.server] request, _ in
+      guard request.method == "POST" else { return nil }
+      server.insert(Memo(text: "a &amp; b"))
+      server.remove(id: 1)
+      return .lostReply
+    }
+    await app.settle(library)
+    #expect(library.changes.map(\.error?.reason) == [.unconfirmed] && app.writes.count == 1)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aRefusedDeleteFailsThoughItsRecordHasLeftTheList() async throws {
+    let app = try MemoApp()
+    for text in ["a", "b"] { app.server.insert(Memo(text: text, tag: "draft")) }
+    let library = app.launch()
+    let memos = await library.readMemos(["tag": "draft"])
+    app.server.update(id: 1, ["tag": "published"])
+    try memos.delete(memos.id("a"))
+    app.answerNextWrite(with: .status(400))
+    await library.flush()
+    #expect(library.changes.map(\.error?.httpStatus) == [400])
+  }
 }

@@ -258,4 +258,25 @@ import Testing
     await app.settle(library)
     #expect(app.memos == [Memo(text: "Tom")] && library.changes.isEmpty)
   }
+
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func aLostCreateDoesNotTakeARecordThatDiffersOnlyInItsFile(isRequired: Bool)
+    async throws
+  {
+    struct Picture: Codable {
+      var album = 7
+      var photo: RecordFile?
+    }
+    let app = try MemoApp()
+    let library = app.launch()
+    try library.records(of: Picture.self, at: "memos").create(Picture(photo: RecordFile(Data([1]), named: "a.jpg")))
+    app.setNetwork { [server = app.server] request, _ in
+      guard request.method == "POST" else { return nil }
+      guard request.isUpload || !isRequired else { return .status(400) }
+      server.insert(["album": JSON.number("7"), "photo": .text("theirs.jpg")])
+      return .lostReply
+    }
+    await app.settle(library)
+    #expect(library.changes.map(\.error?.reason) == [.unconfirmed] && !app.writes.contains { $0.hasPrefix("PATCH") })
+  }
 }

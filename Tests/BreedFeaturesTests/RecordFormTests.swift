@@ -228,12 +228,12 @@ import Testing
     let plans = library.records(of: Plan.self, at: "memos")
     await plans.refresh()
     let row = try plans.rows.at(0)
-    let saved = try plans.update(row, to: Plan("a"))
-    app.answerNextWrite(with: .quoted("{'id': 1, 'steps': [{'id': 9, 'name': 'a'}]}"))
+    let saved = try plans.update(row, to: Plan("z", "a"))
+    app.answerNextWrite(with: .quoted("{'id': 1, 'steps': [{'id': 9, 'name': 'a'}, {'id': 8, 'name': 'z'}]}"))
     await library.flush()
-    try plans.update(usesResult ? saved : row, to: Plan("a", "b"))
+    try plans.update(usesResult ? saved : row, to: Plan("z", "a", "b"))
     await library.flush()
-    #expect(app.writes.last == "PATCH /memos/1 {'steps':[{'id':9,'name':'a'},{'name':'b'}]}")
+    #expect(app.writes.last == "PATCH /memos/1 {'steps':[{'id':8,'name':'z'},{'id':9,'name':'a'},{'name':'b'}]}")
   }
 
   @Test @available(iOS 17, macOS 14, *) func aListThatTheRowJoinsDoesNotShowTheFormsOldValues() async throws {
@@ -246,5 +246,24 @@ import Testing
     app.setNetwork { request, _ in request.text.contains("between") ? .error(.notConnectedToInternet) : nil }
     await library.flush()
     #expect(library.memos(["tag": "x"]).texts == ["b"])
+  }
+
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func aDraftThatLacksAnAddedElementIsRefused(byAnotherForm: Bool) async throws {
+    struct Tagged: Codable { var tags: [String] }
+    let app = try MemoApp()
+    app.server.insert(Tagged(tags: ["a"]))
+    let library = app.launch()
+    let list = library.records(of: Tagged.self, at: "memos")
+    await list.refresh()
+    let row = try list.rows.at(0)
+    if byAnotherForm {
+      try list.update(row, to: Tagged(tags: ["a", "x"]))
+    } else {
+      try list.update(row.id) { $0.tags += ["x"] }
+    }
+    #expect(throws: BreedError.self) { try list.update(row, to: Tagged(tags: ["a", "y"])) }
+    await library.flush()
+    #expect(try app.server.records(as: Tagged.self).map(\.tags) == [["a", "x"]])
   }
 }

@@ -535,4 +535,23 @@ import Testing
     await memos.refresh()
     #expect(memos.texts == ["1", "3", "4", "5", "6", "7"] && !memos.isStale)
   }
+
+  @Test @available(iOS 17, macOS 14, *) func aListIsReadOnceMoreAfterASendThatMayArriveLate() async throws {
+    let app = try MemoApp(["a"])
+    let library = app.launch()
+    let memos = library.records(of: Memo.self, at: "memos", maxAge: .seconds(3600))
+    await memos.refresh()
+    app.answerNextWrite(with: .error(.timedOut))
+    await #expect(throws: BreedError.self) {
+      try await library.repository.send(.post, "memos", json: Memo(text: "late"))
+    }
+    try await memos.show()
+    app.server.insert(Memo(text: "late"))
+    app.wait(60)
+    try await memos.show()
+    #expect(memos.texts == ["a", "late"])
+    app.takeRequests()
+    try await memos.show()
+    #expect(app.takeRequests().isEmpty)
+  }
 }

@@ -244,4 +244,24 @@ import Testing
     await app.settle(library)
     #expect(app.texts == ["a", "b"] && library.changes.map(\.error?.reason) == [.unconfirmed])
   }
+
+  @Test(arguments: [URLError.Code.timedOut, .networkConnectionLost], [false, true])
+  @available(iOS 17, macOS 14, *) func aWriteThatIsNeverAnsweredIsPassedAndThenFails(
+    code: URLError.Code, isCreate: Bool
+  )
+    async throws
+  {
+    let app = try MemoApp(["a", "b"])
+    let (library, memos) = await app.open()
+    if isCreate { try memos.create(Memo(text: "bad")) } else { try memos.rename("a", to: "bad") }
+    try memos.rename("b", to: "good")
+    app.setNetwork { request, _ in request.text.contains("bad") ? .error(code) : nil }
+    for _ in 0..<3 { await app.settle(library) }
+    #expect(app.texts == ["a", "good"] && library.status.pendingCount == 1)
+    for _ in 0..<4 {
+      app.wait(1800)
+      await app.settle(library)
+    }
+    #expect(library.changes.map(\.error?.reason) == [.serverError])
+  }
 }

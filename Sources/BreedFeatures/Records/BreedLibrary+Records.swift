@@ -61,7 +61,7 @@ extension BreedLibrary {
   /// - Parameters:
   ///   - type: What to decode the record into.
   ///   - path: The record's link. It ends with the server's id, a row's id, or a name such as `me`.
-  ///   - query: Items to add to it when the record is read.
+  ///   - query: Items to add to it when the record is read or written.
   ///   - idKey: The key of the record's id.
   ///   - maxAge: How long the record is fresh after it was read. By default each `run()` reads it.
   ///   - conventions: By default, those of the repository's options.

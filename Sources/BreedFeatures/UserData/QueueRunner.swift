@@ -7,6 +7,8 @@ import WebGroundwork
 final class QueueRunner: UserStoreObserver {
   /// How often a running queue looks for another process's changes. That process has a clock of its own.
   private static let pollInterval: Duration = .milliseconds(500)
+  /// A sender may commit many times in one frame of a screen, and one update of the model is enough for those.
+  private static let frame: Duration = .milliseconds(8)
 
   let sender: QueueSender
   let loop: ReloadLoop
@@ -78,7 +80,10 @@ final class QueueRunner: UserStoreObserver {
     reloading =
       reloading
       ?? Task {
-        while exchange(&needsReload, with: false) { try? await model?.reload() }
+        while exchange(&needsReload, with: false) {
+          try? await model?.reload()
+          if isSending { try? await Task.sleep(for: Self.frame) }
+        }
         reloading = nil
       }
   }

@@ -124,6 +124,7 @@ extension BreedRepository {
     // Before the write, in case the app is killed, and after it, for a read that began in between.
     await records.invalidate(endpoint)
     let result: Result<Reply, any Error>
+    var settlesAt: Date?
     do {
       let reply = try await noticingSignIn(in: request) {
         if let attempt { try await attempt.write(request, with: self) } else { try await write(request) }
@@ -131,8 +132,9 @@ extension BreedRepository {
       result = .success(reply)
     } catch {
       result = .failure(error)
+      if request.mayHaveTakenEffect(despite: error) { settlesAt = cacheStore.settlingDate }
     }
-    if request.trace.value.mayHaveArrived { await records.invalidate(endpoint) }
+    if request.trace.value.mayHaveArrived { await records.invalidate(endpoint, settlingAt: settlesAt) }
     let reply = try result.get()
     let wantsPage = original.value(forHTTPHeaderField: "Accept")?.contains("html") == true
     if let error = reply.webPageError, !wantsPage { throw error }

@@ -35,6 +35,10 @@ extension BreedRepository {
     guard let id = segment.removingPercentEncoding, !id.isEmpty else {
       throw BreedError(.invalidRequest, "The path of a record must end with its id, or with a name such as `me`.")
     }
+    // A record with a name or a day in place of an id, such as `settings?cat=1`, is another record under another query.
+    if !conventions.isPostgREST, RowID(name: id) == nil, !id.contains(where: \.isNumber) || JSON.date(in: id) != nil {
+      (items, query) = (try link(for: Path(verbatim: String(items)), query: query)[...], [:])
+    }
     var address = RecordAddress(
       link: "", postLink: String(items), itemsLink: String(items), segment: id, idKey: idKey, conventions: conventions)
     address.link = try link(for: Path(verbatim: address.link(ofRecord: id)), query: query)

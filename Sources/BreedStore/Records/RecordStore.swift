@@ -132,8 +132,8 @@ package final class RecordStore: Sendable {
     }
   }
 
-  /// Makes the lists at, above and below a path read all of their pages again.
-  func invalidate(_ endpoint: Endpoint) async {
+  /// Makes the lists at, above and below a path read all of their pages again, and once more after `settlingDate`.
+  func invalidate(_ endpoint: Endpoint, settlingAt settlingDate: Date? = nil) async {
     // A repository that has no list must not take over a former account's data just by sending a request.
     let lists = try? await offload { [queue] _ in
       try queue.store.read { try RecordTables($0).lists(overlapping: endpoint) }
@@ -141,7 +141,7 @@ package final class RecordStore: Sendable {
     guard lists?.isEmpty == false else { return }
     _ = try? await storePage { transaction in
       for list in try transaction.tables.lists(overlapping: endpoint) {
-        try transaction.tables.invalidate(list: list, at: transaction.revision)
+        try transaction.tables.invalidate(list: list, at: transaction.revision, settlingAt: settlingDate)
       }
     }
   }

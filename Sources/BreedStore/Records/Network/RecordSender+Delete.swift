@@ -38,7 +38,9 @@ extension RecordSender {
         // After an attempt that may have arrived, a record that was just there came from a replica that lags.
         if change.mayHaveArrived, wasJustThere, error.reason == .notFound { return done }
         // Some servers refuse a delete in this way, and some answer 400 for a record that they do not have.
-        switch try await change.list.segment == nil ? findInList() : readRecord(stored.segment) {
+        // A list with a filter may lack a record that is still there.
+        let isInWholeList = change.list.segment == nil && ListFilter(query: change.list.query).isEmpty
+        switch try await isInWholeList ? findInList() : readRecord(stored.segment) {
         case .absent?: return done
         case nil where error.reason == .notFound: return done
         // The list is empty, as a guest's would be. After an attempt that may have arrived, that is no reason to fail.

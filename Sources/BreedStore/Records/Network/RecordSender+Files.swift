@@ -44,15 +44,4 @@ extension RecordSender {
       return try first.get()
     }
   }
-
-  /// An upload that is cut off again while the server answers reads counts as a server error, so that it cannot hold up the
-  /// queue for good. A proxy may end the connection for a file that is past its limit.
-  func blamingUpload(_ request: Request, for error: any Error) async -> any Error {
-    guard let cause = error as? BreedError, [.connectionLost, .timedOut].contains(cause.reason),
-      request.original?.value(forHTTPHeaderField: "Content-Type")?.hasPrefix("multipart/") == true,
-      !attempt.action.progress.writes.isEmpty, await answersReads()
-    else { return error }
-    let message = "The upload is cut off each time, though the server answers. The file may be too large."
-    return BreedError(code: .transport, reason: .serverError, message: message, isRetryable: true).caused(by: error)
-  }
 }

@@ -79,17 +79,23 @@ struct RecordSender: Sendable {
   ) async throws -> WriteReply {
     attempt.correction = nil
     do {
-      let reply = try await attempt.send(request, with: repository, noting: changing(doubt))
+      let note = changing { [count = change.doubtCount ?? 0] transaction, change in
+        change.doubtCount = count + 1
+        try doubt(transaction, &change)
+      }
+      let reply = try await attempt.send(request, with: repository, noting: note)
       // A PATCH of `notes/7` does not overlap `cats/3/notes`, which other models may show too.
       let list = repository.endpoint(at: (try? endpoint.url(change.list.link)) ?? request.url)
       if !list.overlaps(repository.endpoint(at: request.url)) { await repository.invalidateReplies(at: list) }
       return try endpoint.read(reply, to: request, known: known, ids: ids)
     } catch {
-      guard !request.mayHaveTakenEffect(despite: error) else { throw await blamingUpload(request, for: error) }
+      guard !request.mayHaveTakenEffect(despite: error) else { throw await blaming(request, for: error) }
       // A server that refuses an update has also refused an earlier attempt at it, unless it objects to the method or the tag.
       let refusal = (error as? BreedError).flatMap { $0.isRefusal ? $0.httpStatus : nil }
       let isSettled = change.kind == .update && refusal.map { ![405, 412, 428].contains($0) } == true
-      attempt.correction = changing { [state = isSettled ? .unsent : change.state] _, change in change.state = state }
+      attempt.correction = changing { [before = change] _, change in
+        (change.state, change.doubtCount) = isSettled ? (.unsent, nil) : (before.state, before.doubtCount)
+      }
       if let error = error as? BreedError, error.reason == .badRedirect, error.httpStatus != nil {
         try await requireNoSignInPage()
       }
@@ -113,7 +119,21 @@ struct RecordSender: Sendable {
       code: .transport, reason: .unconfirmed, message: message, isRetryable: true, retryAfter: .seconds(seconds))
   }
 
-  func answersReads() async -> Bool { (try? await ListRead(endpoint).run(.firstPage, retries: false)) != nil }
+  private func answersReads() async -> Bool { (try? await ListRead(endpoint).run(.firstPage, retries: false)) != nil }
+
+  /// A write that gets no answer again and again while the server answers reads counts as a server error, so that it cannot
+  /// hold up the queue for good. A handler may hang or crash on it, and a proxy may cut off a file that is past its limit.
+  private func blaming(_ request: Request, for error: any Error) async -> any Error {
+    let isUpload = request.original?.value(forHTTPHeaderField: "Content-Type")?.hasPrefix("multipart/") == true
+    guard let cause = error as? BreedError, [.connectionLost, .timedOut].contains(cause.reason),
+      change.doubtCount ?? 0 >= (isUpload ? 1 : 2), await answersReads()
+    else { return error }
+    let message =
+      isUpload
+      ? "The upload is cut off each time, though the server answers. The file may be too large."
+      : "The server never answers this change, though it answers reads."
+    return BreedError(code: .transport, reason: .serverError, message: message, isRetryable: true).caused(by: error)
+  }
 
   /// A 301 or a 302 for a write may lead to the page for signing in. A read of the list then ends there too.
   private func requireNoSignInPage() async throws {

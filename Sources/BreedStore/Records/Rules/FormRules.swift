@@ -38,19 +38,21 @@ enum FormRules {
   ///   - earlier: The earlier saves from the same row.
   ///   - own: The record as it is now.
   /// - Returns: The edits of `save`, each with the value that it replaces.
-  /// - Throws: A `BreedError` if the draft lacks what an earlier save has changed. Either one form has set that field back,
-  ///   or a second form has never had the change, and a wrong choice between those would lose what the person typed.
+  /// - Throws: A `BreedError` if the draft lacks what an earlier save has changed, or an element that was added. Either the
+  ///   form has taken that back, or it has never had it, and a wrong choice between those would lose what was typed.
   static func edits(of save: FormSave, after earlier: [FormSave], over own: OwnValues) throws(BreedError) -> [FieldEdit]
   {
     let saved = earlier.filter { save.edits.isEmpty || save.replaces($0) }.flatMap(\.edits).filter(own.has)
-    let lacking = saved.filter { edit in
-      !save.edits.contains { edit.path.starts(with: $0.path) }
-        && ![edit.base, edit.original].contains(edit.value(in: own.record) ?? .null)
-    }
+    let lacking =
+      saved.filter { edit in
+        !save.edits.contains { edit.path.starts(with: $0.path) }
+          && ![edit.base, edit.original].contains(edit.value(in: own.record) ?? .null)
+      }
+      + save.edits.filter { own.has($0) && dropsAddedElement($0, of: own.record) }
     guard lacking.isEmpty else {
       throw BreedError(
         .conflict,
-        "The draft was not saved, as it lacks an earlier save's change to \(lacking.quotedNames). "
+        "The draft was not saved, as it lacks a change to \(lacking.quotedNames) that was made since its form opened. "
           + "Open the form again. A form that stays open goes on with the row that each save returns.")
     }
     let edits = save.edits.map { edit in
@@ -59,5 +61,14 @@ enum FormRules {
       return FieldEdit(path: edit.path, value: edit.value, base: last.value, original: last.value)
     }
     return edits.following(own.record, where: own.has)
+  }
+
+  /// Whether an array has grown since the form opened, by an element that the draft does not have.
+  private static func dropsAddedElement(_ edit: FieldEdit, of record: RecordFields) -> Bool {
+    let (opened, draft) = (edit.base?.list ?? [], edit.value.list ?? [])
+    guard let current = edit.value(in: record)?.list, current.count > opened.count else { return false }
+    return Set(current).subtracting(opened + draft).contains { added in
+      !(draft + opened).contains { $0.isStored(as: added) }
+    }
   }
 }

@@ -66,7 +66,21 @@ enum RecordRules {
         !value.isEmpty && record.value(for: key, of: sent)?.isEmpty == true
       }
     let keys = sent.filter { dropped[$0.key] == nil }.keysStored(in: record) ?? []
-    return keys.count { !filter.selects(by: $0) } > dropped.count
+    let telling = keys.filter { !filter.selects(by: $0) }
+    guard telling.count > dropped.count else { return false }
+    // Files cannot be compared, so someone else's record may differ from this one in nothing but its file. A record with a
+    // file is therefore taken only if the POST had one, and a text that was typed agrees too.
+    guard create.uploads.keys.contains(where: { record.value(for: $0)?.isEmpty == false }) else { return true }
+    return create.post?.hasSucceeded == true
+      || (create.post?.hasFiles == true && telling.contains { sent[$0]?.text != nil && sent[$0]?.isEmpty == false })
+  }
+
+  /// Whether a new record may be the one that a create has made, with values that the server has rewritten.
+  static func resembles(_ record: RecordFields, _ create: RecordChange) -> Bool {
+    let sent = create.plainValue.filter { !$0.value.isEmpty }
+    return sent.allSatisfy { key, value in
+      record.value(for: key, of: sent).map { !$0.isEmpty && value.resembles($0) } ?? true
+    }
   }
 
   /// How far a record counts as the one that a create has made.

@@ -24,6 +24,8 @@ package struct StoredList: Sendable {
     var hasOtherTotal: Bool = false
     /// How many more records that total has than the store, as of the last page.
     var missingCount: Int?
+    /// By when the server has finished a write of `send` whose outcome is unknown. A read before then may lack it.
+    var settlesAt: Date?
     var language: String?
     /// Why the server may have records that are not here.
     var problem: String?
@@ -127,8 +129,11 @@ extension RecordTables {
     }.compactMap { $0 }
   }
 
-  func invalidate(list: Int, at revision: Int) throws {
+  func invalidate(list: Int, at revision: Int, settlingAt date: Date?) throws {
     try database.run("UPDATE list SET invalidated = ? WHERE id = ?", [.integer(revision), .integer(list)])
+    guard let date else { return }
+    try database.run(
+      "UPDATE list SET state = json_set(state, '$.settlesAt', ?) WHERE id = ?", [.date(date), .integer(list)])
   }
 
   /// The order that the server gave. It may name rows that have left, and lacks those that the server has not placed.

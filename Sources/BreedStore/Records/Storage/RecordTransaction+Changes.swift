@@ -33,6 +33,7 @@ extension RecordTransaction {
     guard new.kind == .delete || !new.edits.isEmpty else { return }
     for old in earlier where old.change.kind == .delete { try editor.remove(old.action) }
     try append(new, files: files)
+    guard earlier.contains(where: \.hasFailed) else { return try mergeChanges(of: new.row) }
     // The person has seen the failure. A create that may have arrived still waits for a retry or a discard.
     for var failed in try changes(of: new.row) where failed.hasFailed && failed.change.post == nil {
       failed.change = MergeRules.retried(failed.change)

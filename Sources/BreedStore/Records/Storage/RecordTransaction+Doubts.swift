@@ -37,18 +37,23 @@ extension RecordTransaction {
       try tables.kind(at: change.list.kind)?.lastWrite ?? 0 < post.number
     {
       evidence.growth = total - stated
-      evidence.newestMatch = try newest(of: post.matches.filter(read.rowSet.contains), among: read.rows)
+      evidence.newestMatch = try newest(of: post.matches.filter(read.rowSet.contains), among: read.rows, in: list)
     }
     return (change, evidence)
   }
 
-  /// The one of `matches` that has the highest id of all `rows`. Ids that are no numbers have no order, so it is then the
-  /// only match.
-  private func newest(of matches: [RowID], among rows: [RowID]) throws -> RowID? {
-    let numbers = try rows.compactMap { row in try serverID(of: row)?.scalarText.flatMap { Int64($0) }.map { ($0, row) }
+  /// The one of `matches` that is the newest of all `rows`, by its id if that is a number, or else by its time of creation.
+  private func newest(of matches: [RowID], among rows: [RowID], in list: StoredList) throws -> RowID? {
+    var ranks = try rows.compactMap { try serverID(of: $0)?.scalarText.flatMap { Int64($0) }.map(Double.init) }
+    if ranks.count < rows.count {
+      ranks = try rows.compactMap { row in
+        try tables.copy(of: row, inList: list.id).flatMap { CopyRules.creation(of: try RecordFields(parsing: $0.json)) }
+          .flatMap(JSON.date)?.timeIntervalSince1970
+      }
     }
-    guard numbers.count == rows.count else { return matches.count == 1 ? matches[0] : nil }
-    return numbers.max { $0 < $1 }.flatMap { matches.contains($1) ? $1 : nil }
+    guard ranks.count == rows.count, let highest = ranks.max() else { return nil }
+    let newest = zip(rows, ranks).filter { $1 == highest }.map(\.0)
+    return newest.count == 1 ? matches.first(where: newest.contains) : nil
   }
 
   /// Ends a create whose record a read has stored.
@@ -100,7 +105,9 @@ extension RecordTransaction {
     post: RecordChange.Post
   ) throws -> RecordRules.Likeness {
     guard identity.row <= post.lastKnownRow || identity.isOwn else {
-      return RecordRules.isMade(by: create, record.fields) ? .match : .unrelated
+      guard !RecordRules.isMade(by: create, record.fields) else { return .match }
+      // In a list that was not known, old records are new to the store too, so only a similar one raises a doubt.
+      return post.statedCount != nil && RecordRules.resembles(record.fields, create) ? .lookalike : .unrelated
     }
     guard before?.json != record.json || before?.given != nil else { return .unrelated }
     let hasOtherCause =

@@ -157,7 +157,7 @@ extension RecordTransaction {
   /// Removes an update that has no edits left, or else stores it.
   private func end(_ queued: QueuedChange, files: some Sequence<StoredFile>) throws {
     var queued = queued
-    queued.action.progress = QueuedAction.Progress()
+    (queued.action.progress, queued.change.doubtCount) = (QueuedAction.Progress(), nil)
     try queued.change.edits.isEmpty ? editor.remove(queued.action) : save(queued)
     try removeFilesIfUnused(files)
   }

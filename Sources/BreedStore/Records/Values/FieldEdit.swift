@@ -59,7 +59,9 @@ struct FieldEdit: Sendable, Equatable, Codable {
     var unused = Dictionary(grouping: old.indices.reversed()) { old[$0] }
     var origins = new.map { unused[$0]?.popLast() }
     var left = Set(unused.values.joined())
-    let byID = Dictionary(left.compactMap { index in old[index].object?["id"].map { ($0, index) } }) { min($0, $1) }
+    let byID = Dictionary(left.compactMap { index in old[index].object?.value(for: "id").map { ($0, index) } }) {
+      min($0, $1)
+    }
     // Where elements were also removed, a value that several of them had does not say which one is left.
     let values = new.count < old.count ? left.flatMap { old[$0].object ?? [:] } : []
     let counts = Dictionary(values.map { ([$0: $1], 1) }, uniquingKeysWith: +)
@@ -67,11 +69,12 @@ struct FieldEdit: Sendable, Equatable, Codable {
     for index in new.indices {
       // An element with no id was edited if it stands where an old one has gone, and still has one of its values.
       if origins[index] == nil, let fields = new[index].object {
-        let origin = fields["id"].map { byID[$0] } ?? previous + 1
+        let id = fields.value(for: "id")
+        let origin = id.map { byID[$0] } ?? previous + 1
         let isAlike = origin.flatMap { left.contains($0) ? old[$0].object : nil }.map { before in
           // An element with no id is new where the old one had one.
-          guard before["id"] == nil || fields["id"] != nil else { return false }
-          return fields["id"] != nil || fields.contains { before[$0] == $1 && counts[[$0: $1], default: 1] == 1 }
+          guard before.value(for: "id") == nil || id != nil else { return false }
+          return id != nil || fields.contains { before[$0] == $1 && counts[[$0: $1], default: 1] == 1 }
             || (fields.count == 1 && new.count == old.count)
         }
         if let origin, isAlike == true { origins[index] = left.remove(origin) }
@@ -127,10 +130,11 @@ extension [FieldEdit] {
   /// added to its elements, such as their ids.
   func following(_ record: RecordFields, where isAffected: (FieldEdit) -> Bool) -> [FieldEdit] {
     zip(self, rebased(on: record, where: isAffected)).map { old, edit in
-      guard let new = edit.value.list, let sent = old.base?.list, let stored = edit.base?.list,
-        sent.count == stored.count,
-        zip(sent, stored).allSatisfy({ $0.isStored(as: $1) })
+      guard let new = edit.value.list, let sent = old.base?.list, var left = edit.base?.list, sent.count == left.count
       else { return edit }
+      // The server may have sorted them.
+      let stored = sent.compactMap { left.firstIndex(where: $0.isStored).map { left.remove(at: $0) } }
+      guard left.isEmpty else { return edit }
       var edit = edit
       edit.value = .list(FieldEdit.elements(new, replacing: sent, over: stored))
       return edit

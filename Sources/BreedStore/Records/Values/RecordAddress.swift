@@ -27,11 +27,9 @@ package struct RecordAddress: Sendable, Hashable {
 
   /// The same for all addresses whose records have the same URLs.
   ///
-  /// A query in the path is sent to each record's URL too, so `notes/7?workspace=a` is not `notes/7?workspace=b`. A record
-  /// with a name and no id, such as `settings`, is another record under any other query.
+  /// A query in the path is sent to each record's URL too, so `notes/7?workspace=a` is not `notes/7?workspace=b`.
   var kind: String {
-    let isNamed = segment?.contains(where: \.isNumber) == false
-    let own = conventions.isPostgREST ? "" : ListFilter.selectingItems(of: isNamed ? query : Self.query(of: itemsLink))
+    let own = conventions.isPostgREST ? "" : ListFilter.selectingItems(of: Self.query(of: itemsLink))
     return itemsPath + (own.isEmpty ? "" : "?" + own)
   }
 
@@ -51,8 +49,9 @@ package struct RecordAddress: Sendable, Hashable {
     return record
   }
 
-  /// A last slash is repeated after the id, since a server that wants one redirects a write without it.
+  /// One record is written where it is read, with its query. A last slash is repeated after the id, since a server that wants one redirects a write without it.
   func link(ofRecord segment: String) -> String {
+    guard self.segment != segment || link.isEmpty else { return link }
     let path = itemsLink.prefix { $0 != "?" }
     let query = itemsLink.dropFirst(path.count)
     if conventions.isPostgREST {

@@ -74,6 +74,8 @@ struct RecordChange: Sendable, Equatable, Codable {
   var hadOthers: Bool = false
   /// For an update, whether the server has dropped one of its other fields.
   var sendsFilesFirst: Bool?
+  /// How many of its writes in a row have had no clear outcome, with the one in flight.
+  var doubtCount: Int?
   var state: State = .unsent
 
   init(_ kind: Kind, of row: RowID, in list: RecordAddress, value: RecordFields) {
