@@ -169,4 +169,15 @@ import Testing
     await app.settle(library)
     #expect(app.writes.count == 1 && library.changes.isEmpty)
   }
+
+  @Test @available(iOS 17, macOS 14, *) func anUpdateWithAllFieldsKeepsAnotherDevicesRecentEdit() async throws {
+    var conventions = BreedRepository.Conventions()
+    conventions.updates = .allFields
+    let app = try MemoApp(["a"])
+    let (library, memos) = await app.open(conventions)
+    app.server.update(id: 1, ["text": "theirs"])
+    try memos.update(memos.id("a")) { $0.tag = "x" }
+    await library.flush()
+    #expect(app.memos == [Memo(text: "theirs", tag: "x")])
+  }
 }

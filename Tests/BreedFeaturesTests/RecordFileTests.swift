@@ -158,7 +158,9 @@ import Testing
     let (app, gate) = (try MemoApp(["Tom"]), Stubs.Gate())
     let (library, memos) = await app.open()
     try memos.update(memos.id("Tom")) { $0.photo = RecordFile(Data(count: 3 << 20), named: "a.mov") }
-    app.setNetwork { _, _ in .quoted("{'id': 1, 'text': 'Tom', 'photo': 'a.mov'}").held(by: gate) }
+    app.setNetwork { request, _ in
+      request.isUpload ? .quoted("{'id': 1, 'text': 'Tom', 'photo': 'a.mov'}").held(by: gate) : nil
+    }
     let flush = Task { await library.flush() }
     try await eventually { app.writes.count == 1 }
     app.wait(59)
@@ -278,5 +280,54 @@ import Testing
     }
     await app.settle(library)
     #expect(library.changes.map(\.error?.reason) == [.unconfirmed] && !app.writes.contains { $0.hasPrefix("PATCH") })
+  }
+
+  @Test(arguments: ["another device's link", "a signed link", "no record"])
+  @available(iOS 17, macOS 14, *) func anUploadThatPHPIgnoresIsSentAgainWhateverItsReplyHas(reply: String) async throws
+  {
+    let app = try MemoApp(["Tom"])
+    app.server.update(id: 1, ["photo": "old.png?sig=1"])
+    let (library, memos) = await app.open()
+    if reply == "another device's link" { app.server.update(id: 1, ["photo": "theirs.png"]) }
+    try memos.update(memos.id("Tom")) { $0.photo = photo }
+    app.setNetwork { request, _ in
+      guard request.isUpload else { return nil }
+      guard request.method == "PATCH" else { return .quoted("{'id': 1, 'text': 'Tom', 'photo': 'mine.png'}") }
+      let link = reply == "a signed link" ? "old.png?sig=2" : "theirs.png"
+      return reply == "no record" ? .status(204) : .quoted("{'id': 1, 'text': 'Tom', 'photo': '\(link)'}")
+    }
+    await app.settle(library)
+    #expect(memos.rows.map(\.value.photo?.name) == ["mine.png"] && library.changes.isEmpty)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func theFieldErrorsOfPHPsPostAreShown() async throws {
+    let app = try MemoApp(["Tom"])
+    let (library, memos) = await app.open()
+    try memos.update(memos.id("Tom")) { $0.photo = photo }
+    app.setNetwork { request, _ in
+      guard request.isUpload else { return nil }
+      return request.method == "PATCH"
+        ? .quoted("{'id': 1, 'text': 'Tom', 'photo': null}")
+        : .quoted("{'errors': {'photo': ['No image.']}}", status: 422)
+    }
+    await app.settle(library)
+    #expect(memos.rows.first?.error?.messages(for: "photo") == ["No image."])
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aCreateWithARequiredFileNamesAListAsPHPReadsIt() async throws {
+    struct Picture: Codable {
+      var tags = ["a"]
+      var photo: RecordFile?
+    }
+    let app = try MemoApp()
+    let library = app.launch()
+    try library.records(of: Picture.self, at: "memos").create(Picture(photo: photo))
+    app.setNetwork { request, _ in
+      guard request.method == "POST" else { return nil }
+      if request.text.contains("name=\"tags[]\"") { return .quoted("{'id': 1, 'tags': ['a'], 'photo': 'a.png'}") }
+      return .quoted("{'errors': {'\(request.isUpload ? "tags" : "photo")': ['Is invalid.']}}", status: 422)
+    }
+    await app.settle(library)
+    #expect(library.changes.isEmpty && app.writes.count == 3)
   }
 }

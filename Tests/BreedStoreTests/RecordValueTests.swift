@@ -189,15 +189,16 @@ struct RecordValueTests {
 
   @Test(
     arguments: [
-      (nil, ["'l'||1|", "'l'||2|", "'n'|||", "'o'||{'x':1}|", "'t'||1|", "'photo'"]),
-      ("c", ["'c[l][]'||1|", "'c[l][]'||2|", "'c[n]'|||", "'c[o][x]'||1|", "'c[t]'||1|", "'c[photo]'"]),
-    ] as [(String?, [String])])
-  func thePartsOfAnUploadAreNamedAsTheServerReadsThem(wrapper: String?, expected: [String]) throws {
+      (nil, "PUT", ["'_method'||PUT|", "'l[]'||1|", "'l[]'||2|", "'n'|||", "'o[x]'||1|", "'t'||1|", "'photo'"]),
+      (nil, nil, ["'l'||1|", "'l'||2|", "'n'|||", "'o'||{'x':1}|", "'t'||1|", "'photo'"]),
+      ("c", nil, ["'c[l][]'||1|", "'c[l][]'||2|", "'c[n]'|||", "'c[o][x]'||1|", "'c[t]'||1|", "'c[photo]'"]),
+    ] as [(String?, String?, [String])])
+  func thePartsOfAnUploadAreNamedAsTheServerReadsThem(wrapper: String?, method: String?, expected: [String]) throws {
     let body = try MultipartBody(
       Sample.fields("'l': [1, 2], 'n': null, 'o': {'x': 1}, 'photo': 'token', 't': true"),
-      files: [.init(key: "photo", name: "Tom.JPG", bytes: Data("bytes".utf8))], wrapper: wrapper, method: "PATCH")
-    let file = try expected.at(5) + "; filename='Tom.JPG'|Content-Type: image/jpeg||bytes|"
-    #expect(try parts(of: body) == ["'_method'||PATCH|"] + expected.dropLast() + [file])
+      files: [.init(key: "photo", name: "Tom.JPG", bytes: Data("bytes".utf8))], wrapper: wrapper, method: method)
+    let file = try expected.at(expected.count - 1) + "; filename='Tom.JPG'|Content-Type: image/jpeg||bytes|"
+    #expect(try parts(of: body) == expected.dropLast() + [file])
   }
 
   @Test(arguments: [("a\"\r\nX: 1", "a%22%0D%0AX: 1"), ("../a\\", "..%2Fa%5C"), ("", "file"), ("Käse 猫", "Käse 猫")])

@@ -23,7 +23,7 @@ struct MultipartBody {
     func name(_ key: String) -> String { wrapper.map { "\($0)[\(key)]" } ?? key }
     if let method { add(.text(method), named: "_method", nests: false) }
     for (key, value) in fields.sorted(by: { $0.key < $1.key }) where !files.contains(where: { $0.key == key }) {
-      add(value, named: name(key), nests: wrapper != nil)
+      add(value, named: name(key), nests: wrapper != nil || method != nil)
     }
     for file in files {
       let type = Self.types[file.name.split(separator: ".").last?.lowercased() ?? ""] ?? "application/octet-stream"
@@ -36,7 +36,7 @@ struct MultipartBody {
 
   var contentType: String { "multipart/form-data; boundary=\(boundary)" }
 
-  /// Rails reads brackets in a name. Django reads an object as JSON, and a list as repeated parts.
+  /// Rails and PHP read brackets in a name. Django reads an object as JSON, and a list as repeated parts.
   private mutating func add(_ value: JSON, named name: String, nests: Bool) {
     if let items = value.list, nests || items.allSatisfy({ $0.plainText != nil }) {
       for item in items { add(item, named: nests ? name + "[]" : name, nests: nests) }

@@ -138,8 +138,8 @@ struct RecordEndpoint: Sendable {
     var fields: RecordFields
     /// With any, it is sent as multipart.
     var files: [MultipartBody.File] = []
-    /// Whether to send it as a POST that names its method, since PHP reads no other multipart request.
-    var spoofsMethod: Bool = false
+    /// Whether to send it as PHP needs it: as a POST that names its method, and with brackets in the names of a list's parts.
+    var isForPHP: Bool = false
   }
 
   func create(_ body: Body, key: UUID) throws -> Request {
@@ -173,12 +173,12 @@ struct RecordEndpoint: Sendable {
 
   private func write(_ method: String, to link: String, body: Body?, headers: [String: String?]) throws -> Request {
     var original = URLRequest(url: try url(link))
-    original.httpMethod = body?.spoofsMethod == true ? "POST" : method
+    original.httpMethod = body?.isForPHP == true ? "POST" : method
     for (name, value) in headers { original.setValue(value, forHTTPHeaderField: name) }
     if conventions.isPostgREST { original.setValue("return=representation", forHTTPHeaderField: "Prefer") }
     if let body, !body.files.isEmpty {
       let multipart = MultipartBody(
-        body.fields, files: body.files, wrapper: conventions.wrapper, method: body.spoofsMethod ? method : nil)
+        body.fields, files: body.files, wrapper: conventions.wrapper, method: body.isForPHP ? method : nil)
       original.httpBody = multipart.data
       original.setValue(multipart.contentType, forHTTPHeaderField: "Content-Type")
     } else if let fields = body?.fields {

@@ -15,7 +15,7 @@ extension RecordSender {
       if !change.uploads.isEmpty, [400, 422].contains(refusal.httpStatus) {
         // The file may be required.
         do {
-          return try await post(RecordEndpoint.Body(fields: fields, files: loadFiles()))
+          return try await postWithFiles(fields)
         } catch let second as BreedError where second.isRefusal && second.fieldErrors.isEmpty {
           throw refusal
         }
@@ -26,6 +26,26 @@ extension RecordSender {
       guard [400, 409].contains(refusal.httpStatus), change.uploads.isEmpty, let finish = try? await findDuplicate()
       else { throw refusal }
       return finish
+    }
+  }
+
+  /// Django and PHP name the parts of a list differently, so a form with one may take a second try.
+  private func postWithFiles(_ fields: RecordFields) async throws -> Finish {
+    var body = RecordEndpoint.Body(fields: fields, files: try await loadFiles())
+    do {
+      return try await post(body)
+    } catch let refusal as BreedError where refusal.isRefusal && attempt.correction != nil {
+      let nested = fields.filter { $1.plainText == nil && $1 != .null }.keys
+      guard change.list.conventions.wrapper == nil, nested.contains(where: { !refusal.messages(for: $0).isEmpty })
+      else {
+        throw refusal
+      }
+      body.isForPHP = true
+      do {
+        return try await post(body)
+      } catch let second as BreedError where nested.contains(where: { !second.messages(for: $0).isEmpty }) {
+        throw refusal
+      }
     }
   }
 

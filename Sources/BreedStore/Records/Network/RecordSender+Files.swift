@@ -22,7 +22,7 @@ extension RecordSender {
     }
   }
 
-  /// PHP reads no multipart body but a POST's, so an upload that has no effect is sent once more in that way.
+  /// PHP reads no multipart body but a POST's, so an upload that may have had no effect is sent once more in that way.
   func upload(
     _ body: RecordEndpoint.Body, by send: (RecordEndpoint.Body) async throws -> UpdateResult
   ) async throws -> UpdateResult {
@@ -30,18 +30,20 @@ extension RecordSender {
     let first: Result<UpdateResult, BreedError>
     do {
       let result = try await send(body)
-      guard !result.unsaved.isEmpty else { return result }
+      guard !result.unsaved.isEmpty || result.mayLackFiles else { return result }
       first = .success(result)
     } catch let error as BreedError where error.isRefusal && [400, 422].contains(error.httpStatus) {
       first = .failure(error)
     }
     var body = body
-    body.spoofsMethod = true
+    body.isForPHP = true
     do {
       let second = try await send(body)
       return second.unsaved.isEmpty ? second : try first.get()
     } catch let error as BreedError where error.isRefusal {
-      return try first.get()
+      // A server that says what is wrong with the fields has read them this time.
+      guard [400, 422].contains(error.httpStatus), !error.fieldErrors.isEmpty else { return try first.get() }
+      throw error
     }
   }
 }

@@ -10,6 +10,8 @@ extension RecordSender {
     var unsaved: [FieldEdit] = []
     /// The edits whose fields another device has changed again since.
     var theirs: [FieldEdit] = []
+    /// Whether an upload has left a file's link as it was, apart from a signature. The file may have been ignored, or replaced.
+    var mayLackFiles: Bool = false
   }
 
   func update() async throws -> Finish {
@@ -24,12 +26,7 @@ extension RecordSender {
     let sendsFiles = !files.isEmpty && (files == change.edits || change.sendsFilesFirst == true)
     let edits = sendsFiles ? files : change.edits.filter { !files.contains($0) }
     let checksConflicts = change.list.conventions.conflicts == .ask && edits.contains { $0.base != nil }
-    let isFresh = !change.mayHaveArrived && now.isWithin(RecordRules.freshTime, after: stored.readAt)
-    var needsRead = checksConflicts && !(isFresh && RecordRules.needsNoRead(edits, copies: stored.copies))
-    // With nothing to compare, a read can still show that the server has given the id to another record.
-    if change.list.conventions.conflicts == .ask, !isFresh, stored.copies.first.flatMap(CopyRules.creation) != nil {
-      needsRead = true
-    }
+    var needsRead = mustRead(stored, before: edits, sendsFiles: sendsFiles)
     let triedPatch = !stored.kind.needsPut
     for _ in 0..<Self.tryLimit {
       let usesPut = change.list.conventions.updates == .put || stored.kind.needsPut
@@ -80,6 +77,21 @@ extension RecordSender {
 
   // MARK: The steps of an update
 
+  /// Whether the store's copy of the record is not enough to send these edits against.
+  private func mustRead(_ stored: Stored, before edits: [FieldEdit], sendsFiles: Bool) -> Bool {
+    // Only a link that has changed shows that a file was saved, so the earlier link has to be current.
+    if sendsFiles, !stored.mayBeUnlisted { return true }
+    guard change.list.conventions.conflicts == .ask else { return false }
+    // The fields that the person has not changed are sent too.
+    if change.list.conventions.updates == .allFields { return true }
+    let isFresh = !change.mayHaveArrived && now.isWithin(RecordRules.freshTime, after: stored.readAt)
+    // With nothing to compare, a read can still show that the server has given the id to another record.
+    guard edits.contains(where: { $0.base != nil }) else {
+      return !isFresh && stored.copies.first.flatMap(CopyRules.creation) != nil
+    }
+    return !isFresh || !RecordRules.needsNoRead(edits, copies: stored.copies)
+  }
+
   /// Sends an update once.
   private func send(
     _ edits: [FieldEdit], as body: RecordEndpoint.Body, to stored: Stored, over before: RecordFields, usesPut: Bool,
@@ -100,25 +112,39 @@ extension RecordSender {
       attempt.correction = attempt.correction ?? changing { _, change in change.state = .patched(settlesAt: date) }
       throw error
     }
+    func hasOldLink(in record: RecordFields) -> Bool {
+      body.files.contains { file in
+        let links = [before, record].map { $0[file.key]?.text?.prefix { $0 != "?" } }
+        return record[file.key] != nil && links[0] == links[1]
+      }
+    }
     func result(from read: RecordFields, unsaved: [FieldEdit] = []) -> UpdateResult {
       let theirs = body.files.isEmpty ? edits.filter { $0.value(in: read).map($0.value.resembles) == false } : []
-      return UpdateResult(record: endpoint.hidingCredentials(in: read), unsaved: unsaved, theirs: theirs)
+      return UpdateResult(
+        record: endpoint.hidingCredentials(in: read), unsaved: unsaved, theirs: theirs,
+        mayLackFiles: hasOldLink(in: read))
     }
     guard let record = reply.record else {
       // The next edit has to know what the server has made of this one.
       guard change.list.conventions.conflicts == .ask || !body.files.isEmpty,
         edits.contains(where: \.value.mayBeNormalised),
-        let read = try? await readAtOwnURL(stored.segment)?.fields,
-        RecordRules.unsaved(edits, in: read, before: before).isEmpty
+        let read = try? await readAtOwnURL(stored.segment)?.fields
       else { return UpdateResult() }
-      return result(from: read)
+      // The read may lag, so it does not show that an edit is unsaved.
+      let isCurrent = RecordRules.unsaved(edits, in: read, before: before).isEmpty
+      return isCurrent ? result(from: read) : UpdateResult(mayLackFiles: hasOldLink(in: read))
+    }
+    // An earlier upload that may have arrived can have given the file the link that it has now.
+    let checked = edits.filter {
+      body.files.isEmpty || !change.mayHaveArrived || $0.value(in: before) ?? .null == $0.original
     }
     // Some servers answer with the record as it was before the write. A read may lag too, so an edit counts as saved if
     // either shows it.
-    let doubtful = RecordRules.unsaved(edits, in: record, before: before)
+    let doubtful = RecordRules.unsaved(checked, in: record, before: before)
     guard !doubtful.isEmpty, case .found(let read, _, _) = try await readRecord(stored.segment),
-      case let unsaved = RecordRules.unsaved(doubtful, in: read, before: before), unsaved != doubtful
-    else { return UpdateResult(record: record, unsaved: doubtful) }
+      case let unsaved = RecordRules.unsaved(doubtful, in: record.merging(read) { $1 }, before: before),
+      unsaved != doubtful
+    else { return UpdateResult(record: record, unsaved: doubtful, mayLackFiles: hasOldLink(in: record)) }
     return result(from: read, unsaved: unsaved)
   }
 
