@@ -122,7 +122,7 @@ import Testing
     #expect(Set(memos.texts) == ["typed", "new"] && library.changes.map(\.error?.httpStatus) == [404])
   }
 
-  @Test(arguments: ["settings", "days/2027-01-15"])
+  @Test(arguments: ["settings", "days/2027-01-15", "months/2027-01"])
   @available(iOS 17, macOS 14, *) func aRecordWithANameIsReadAndWrittenUnderItsQuery(path: String) async throws {
     let app = try MemoApp()
     app.setNetwork { request, _ in
@@ -135,5 +135,31 @@ import Testing
     #expect(records.map(\.row?.value) == [Memo(text: "a"), Memo(text: "b", tag: "x")])
     await library.flush()
     #expect(app.writes == ["PATCH /\(path)?team=b {'tag':'x'}"])
+  }
+
+  @Test(arguments: ["locale", "team"])
+  @available(iOS 17, macOS 14, *) func editsUnderTwoQueriesAreSentToTwoURLs(name: String) async throws {
+    let app = try MemoApp(["a"])
+    let library = app.launch()
+    let records = ["x", "y"].map { library.record(of: Memo.self, at: "memos/1", query: [name: $0]) }
+    for record in records { await record.refresh() }
+    try records[0].update { $0.text = "b" }
+    try records[1].update { $0.tag = "c" }
+    await library.flush()
+    #expect(app.writes == ["PATCH /memos/1?\(name)=x {'text':'b'}", "PATCH /memos/1?\(name)=y {'tag':'c'}"])
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aPutHasTheFieldsThatTheQueryLeavesOut() async throws {
+    var conventions = BreedRepository.Conventions()
+    conventions.updates = .put
+    let app = try MemoApp()
+    app.server.insert(Memo(text: "a", tag: "kept"))
+    app.setNetwork { request, _ in request.query["fields"] == nil ? nil : .quoted("{'id': 1, 'text': 'a'}") }
+    let library = app.launch(conventions)
+    let memo = library.record(of: Memo.self, at: "memos/1", query: ["fields": "id,text"])
+    await memo.refresh()
+    try memo.update { $0.text = "b" }
+    await library.flush()
+    #expect(app.memos == [Memo(text: "b", tag: "kept")])
   }
 }

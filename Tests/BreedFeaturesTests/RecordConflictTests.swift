@@ -180,4 +180,21 @@ import Testing
     await library.flush()
     #expect(app.memos == [Memo(text: "theirs", tag: "x")])
   }
+
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func aKeyThatTheServerLeavesOutWhileItIsUnsetCanHaveAConflict(wasRead: Bool)
+    async throws
+  {
+    let app = try MemoApp(["a", "b"])
+    if !wasRead { app.server.update(id: 2, ["tag": "other"]) }
+    let (library, memos) = await app.open()
+    try memos.update(memos.id("a")) { $0.tag = "mine" }
+    app.server.update(id: 1, ["tag": "theirs"])
+    if wasRead { await memos.refresh() } else { app.wait(60) }
+    await library.flush()
+    #expect(memos.reasons == [.conflict, nil] && app.writes.isEmpty)
+    try memos.retry(memos.id("a"))
+    await library.flush()
+    #expect(app.memos.first?.tag == "mine" && library.changes.isEmpty)
+  }
 }

@@ -398,10 +398,10 @@ import Testing
   @Test @available(iOS 17, macOS 14, *) func aRewrittenRecordIsNotCreatedAgainThoughTheTotalIsTheSame() async throws {
     let app = try MemoApp(count: 10, pageSize: 2)
     let library = app.launch()
-    try library.memos().create(Memo(text: "a & b"))
+    try library.memos().create(Memo(text: "a & b", tag: "red"))
     app.setNetwork { [server = app.server] request, _ in
       guard request.method == "POST" else { return nil }
-      server.insert(Memo(text: "a &amp; b"))
+      server.insert(Memo(text: "a &amp; b", tag: "#f00"))
       server.remove(id: 1)
       return .lostReply
     }

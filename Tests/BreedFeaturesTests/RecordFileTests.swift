@@ -266,7 +266,7 @@ import Testing
     async throws
   {
     struct Picture: Codable {
-      var album = 7
+      var album = "k3x9a1b7c2d8e4f"
       var photo: RecordFile?
     }
     let app = try MemoApp()
@@ -275,14 +275,14 @@ import Testing
     app.setNetwork { [server = app.server] request, _ in
       guard request.method == "POST" else { return nil }
       guard request.isUpload || !isRequired else { return .status(400) }
-      server.insert(["album": JSON.number("7"), "photo": .text("theirs.jpg")])
+      server.insert(["album": JSON.text("k3x9a1b7c2d8e4f"), "photo": .text("theirs.jpg")])
       return .lostReply
     }
     await app.settle(library)
     #expect(library.changes.map(\.error?.reason) == [.unconfirmed] && !app.writes.contains { $0.hasPrefix("PATCH") })
   }
 
-  @Test(arguments: ["another device's link", "a signed link", "no record"])
+  @Test(arguments: ["another device's link", "a signed link", "no record", "no link"])
   @available(iOS 17, macOS 14, *) func anUploadThatPHPIgnoresIsSentAgainWhateverItsReplyHas(reply: String) async throws
   {
     let app = try MemoApp(["Tom"])
@@ -293,6 +293,7 @@ import Testing
     app.setNetwork { request, _ in
       guard request.isUpload else { return nil }
       guard request.method == "PATCH" else { return .quoted("{'id': 1, 'text': 'Tom', 'photo': 'mine.png'}") }
+      if reply == "no link" { return .quoted("{'id': 1, 'text': 'Tom'}") }
       let link = reply == "a signed link" ? "old.png?sig=2" : "theirs.png"
       return reply == "no record" ? .status(204) : .quoted("{'id': 1, 'text': 'Tom', 'photo': '\(link)'}")
     }

@@ -76,6 +76,11 @@ import Testing
     }
     #expect(app.writes == ["PATCH /remarks/1 {'memo':2}", "PATCH /remarks/1 {'memo':1}"])
     #expect(try server.records(as: [String: Int].self).map { $0["memo"] } == [1])
+    for text in ["b", "a", "b", "a", "b", "b"] {
+      row = try remarks.update(row, to: Remark(memo: RecordReference(try memos.id(text))))
+    }
+    await library.flush()
+    #expect(try server.records(as: [String: Int].self).map { $0["memo"] } == [2])
   }
 
   @Test
@@ -265,5 +270,28 @@ import Testing
     #expect(throws: BreedError.self) { try list.update(row, to: Tagged(tags: ["a", "y"])) }
     await library.flush()
     #expect(try app.server.records(as: Tagged.self).map(\.tags) == [["a", "x"]])
+  }
+
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func onlyAFormThatHasTheLastChangeOfAnArrayMayReplaceIt(isCurrent: Bool) async throws
+  {
+    struct Order: Codable {
+      struct Line: Codable { var count: Int, total = 0 }
+      var lines: [Line]
+    }
+    let app = try MemoApp()
+    app.server.insert(Order(lines: [.init(count: 1)]))
+    let library = app.launch()
+    let orders = library.records(of: Order.self, at: "memos")
+    await orders.refresh()
+    var row = try orders.rows.at(0)
+    let two = Order(lines: [.init(count: 2)])
+    if isCurrent { row = try orders.update(row, to: two) } else { try orders.update(row.id) { $0 = two } }
+    app.answerNextWrite(with: .quoted("{'id': 1, 'lines': [{'id': 9, 'count': 2, 'total': 20}]}"))
+    await library.flush()
+    let saved = try? orders.update(row, to: Order(lines: [.init(count: 3)]))
+    await library.flush()
+    #expect((saved != nil) == isCurrent && app.writes.count == (isCurrent ? 2 : 1))
+    #expect(app.writes.last?.contains("'id':9") == isCurrent)
   }
 }

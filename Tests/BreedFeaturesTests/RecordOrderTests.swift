@@ -264,4 +264,14 @@ import Testing
     }
     #expect(library.changes.map(\.error?.reason) == [.serverError])
   }
+
+  @Test @available(iOS 17, macOS 14, *) func aRecordWhoseURLNeverAnswersIsPassed() async throws {
+    let app = try MemoApp(["a", "b"])
+    let (library, memos) = await app.open()
+    try memos.rename("a", to: "bad")
+    try memos.rename("b", to: "good")
+    app.setNetwork { request, _ in request.url.path == "/memos/1" ? .error(.timedOut) : nil }
+    for _ in 0..<3 { await app.settle(library) }
+    #expect(app.texts == ["a", "good"] && library.changes.count == 1)
+  }
 }

@@ -206,4 +206,15 @@ struct RecordValueTests {
     let body = MultipartBody([:], files: [.init(key: "f", name: name, bytes: Data())], wrapper: nil, method: nil)
     #expect(try parts(of: body) == ["'f'; filename='\(sent)'|Content-Type: application/octet-stream|||"])
   }
+
+  @Test(
+    arguments: [
+      (nil, ["'i[0][n]'||1|", "'i[1][a]'||2|", "'i[1][n]'||3|"]),
+      ("c", ["'c[i][][a]'|||", "'c[i][][n]'||1|", "'c[i][][a]'||2|", "'c[i][][n]'||3|"]),
+    ] as [(String?, [String])])
+  func theElementsOfAListInAnUploadStayApart(wrapper: String?, expected: [String]) throws {
+    let body = try MultipartBody(
+      Sample.fields("'i': [{'n': 1}, {'a': 2, 'n': 3}]"), files: [], wrapper: wrapper, method: "PUT")
+    #expect(try parts(of: body) == ["'_method'||PUT|"] + expected)
+  }
 }

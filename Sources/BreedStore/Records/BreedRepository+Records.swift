@@ -35,13 +35,16 @@ extension BreedRepository {
     guard let id = segment.removingPercentEncoding, !id.isEmpty else {
       throw BreedError(.invalidRequest, "The path of a record must end with its id, or with a name such as `me`.")
     }
-    // A record with a name or a day in place of an id, such as `settings?cat=1`, is another record under another query.
-    if !conventions.isPostgREST, RowID(name: id) == nil, !id.contains(where: \.isNumber) || JSON.date(in: id) != nil {
+    // A record with a name or a date in place of an id, such as `settings?cat=1`, is another record under another query. So
+    // is a record in another language.
+    let isNamed = !id.contains(where: \.isNumber) || [id, id + "-01"].contains { JSON.date(in: $0) != nil }
+    let isTranslated = ["locale", "lang", "language"].contains { query[$0] != nil }
+    if !conventions.isPostgREST, RowID(name: id) == nil, isNamed || isTranslated {
       (items, query) = (try link(for: Path(verbatim: String(items)), query: query)[...], [:])
     }
     var address = RecordAddress(
       link: "", postLink: String(items), itemsLink: String(items), segment: id, idKey: idKey, conventions: conventions)
-    address.link = try link(for: Path(verbatim: address.link(ofRecord: id)), query: query)
+    address.link = try link(for: Path(verbatim: address.itemLink(id)), query: query)
     return address
   }
 

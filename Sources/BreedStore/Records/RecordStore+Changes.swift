@@ -2,13 +2,15 @@ import WebGroundwork
 
 /// The changes that the person makes through a model.
 extension RecordStore {
-  /// How many saves of forms are remembered.
+  /// How many saves of forms are remembered, and for how many rows their last arrays.
   private static let formSaveLimit: Int = 16
 
   /// Adds a record, and returns the id of its row.
   package func create<Record: Codable>(_ record: Record, in list: RecordAddress, coding: JSONCoding) throws -> String {
     let encoded = try encode(record, coding: coding)
-    return try change { try $0.create(encoded, in: list).name }
+    let row = try change { try $0.create(encoded, in: list) }
+    noteArrays(in: encoded.fields, of: row)
+    return row.name
   }
 
   /// Stores what differs between a row's value and `new`. The row is the one that the list has now.
@@ -16,7 +18,9 @@ extension RecordStore {
     _ row: RecordRow<Record>, to new: Record, in list: RecordAddress, coding: JSONCoding
   ) throws {
     let (update, files) = try makeUpdate(of: row, to: new, in: list, coding: coding)
-    if !update.edits.isEmpty { try change { try $0.add(update, files: files) } }
+    guard !update.edits.isEmpty else { return }
+    try change { try $0.add(update, files: files) }
+    noteArrays(in: update.editedFields, of: row.row)
   }
 
   /// Stores what differs between a form's draft and the row with which it opened, and returns the row for its next save.
@@ -29,12 +33,19 @@ extension RecordStore {
     guard !save.edits.isEmpty || !earlier.isEmpty else { return row }
     try change { transaction in
       var update = update
-      update.edits = try FormRules.edits(of: save, after: earlier, over: transaction.ownValues(of: row.row, in: list))
+      var own = try transaction.ownValues(of: row.row, in: list)
+      own.lastValue = lastArrays.value.last { $0.row == row.row }?.fields.spelled(as: update.value) ?? [:]
+      update.edits = try FormRules.edits(of: save, after: earlier, over: own)
       if !update.edits.isEmpty { try transaction.add(update, files: files) }
     }
     guard !save.edits.isEmpty else { return row }
-    formSaves.withLock { $0 = ($0.filter { !save.replaces($0) } + [save]).suffix(Self.formSaveLimit) }
+    noteArrays(in: update.editedFields, of: row.row)
     let json = try RecordFields(parsing: row.json).applying(save.edits).data
+    // The saves from a row that had these same values have been undone, so the next save is not compared with them.
+    formSaves.withLock { saves in
+      saves.removeAll { save.replaces($0) || ($0.row == row.row && $0.opened == json) }
+      saves = (saves + [save]).suffix(Self.formSaveLimit)
+    }
     var saved = RecordRow(row.row, json: json, value: draft, serverID: row.serverID)
     saved.isPending = true
     return saved
@@ -70,6 +81,16 @@ extension RecordStore {
     try write(requiresSignIn: false) { transaction in
       guard let action = try transaction.editor.current(unsent.action) else { return }
       try transaction.editor.acting(as: action.login ?? "") { try transaction.discard(action) }
+    }
+  }
+
+  /// Remembers the fields that may have an array, so that a form can tell whether it has opened with their last change.
+  private func noteArrays(in fields: RecordFields, of row: RowID) {
+    let arrays = fields.filter { $1.list != nil || $1.object != nil }
+    guard !arrays.isEmpty else { return }
+    lastArrays.withLock { all in
+      let earlier = all.firstIndex { $0.row == row }.map { all.remove(at: $0).fields.spelled(as: arrays) } ?? [:]
+      all = (all + [(row, earlier.merging(arrays) { $1 })]).suffix(Self.formSaveLimit)
     }
   }
 

@@ -31,6 +31,8 @@ package final class RecordStore: Sendable {
   let secrets: LinkSecrets
   /// The latest saves of forms, oldest first.
   let formSaves = Locked<[FormSave]>([])
+  /// The arrays that the person's latest changes have set, as the app encoded them, oldest first.
+  let lastArrays = Locked<[(row: RowID, fields: RecordFields)]>([])
   private let owner: AccountData
   private let cacheID: String
   /// Nil if the cache is in memory, or has the records itself.

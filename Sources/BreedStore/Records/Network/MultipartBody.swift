@@ -14,16 +14,28 @@ struct MultipartBody {
     "mp3": "audio/mpeg", "mp4": "video/mp4", "mov": "video/quicktime",
   ]
 
+  /// How a server reads a list or an object in a form.
+  private enum Style {
+    /// A list is repeated parts, and an object is JSON.
+    case django
+    /// As in `items[][name]`. A new element begins where a key comes again.
+    case rails
+    /// As in `items[0][name]`.
+    case php
+  }
+
+  private let style: Style
   private let boundary: String = "breeds-" + UUID().uuidString
   private(set) var data: Data
 
   /// With a wrapper, the parts are named as in `note[photo]`. `method` is sent as the part `_method`.
   init(_ fields: RecordFields, files: [File], wrapper: String?, method: String?) {
+    style = wrapper != nil ? .rails : method != nil ? .php : .django
     data = Data(capacity: files.reduce(fields.data.count + 4096) { $0 + $1.bytes.count })
     func name(_ key: String) -> String { wrapper.map { "\($0)[\(key)]" } ?? key }
-    if let method { add(.text(method), named: "_method", nests: false) }
+    if let method { add(.text(method), named: "_method") }
     for (key, value) in fields.sorted(by: { $0.key < $1.key }) where !files.contains(where: { $0.key == key }) {
-      add(value, named: name(key), nests: wrapper != nil || method != nil)
+      add(value, named: name(key))
     }
     for file in files {
       let type = Self.types[file.name.split(separator: ".").last?.lowercased() ?? ""] ?? "application/octet-stream"
@@ -36,14 +48,17 @@ struct MultipartBody {
 
   var contentType: String { "multipart/form-data; boundary=\(boundary)" }
 
-  /// Rails and PHP read brackets in a name. Django reads an object as JSON, and a list as repeated parts.
-  private mutating func add(_ value: JSON, named name: String, nests: Bool) {
-    if let items = value.list, nests || items.allSatisfy({ $0.plainText != nil }) {
-      for item in items { add(item, named: nests ? name + "[]" : name, nests: nests) }
-    } else if let members = value.object, nests {
-      for (key, member) in members.sorted(by: { $0.key < $1.key }) {
-        add(member, named: "\(name)[\(key)]", nests: true)
+  private mutating func add(_ value: JSON, named name: String) {
+    if let items = value.list, style != .django || items.allSatisfy({ $0.plainText != nil }) {
+      // Rails would give a key that one element lacks to that element, and not to the next.
+      let blanks =
+        style == .rails ? Dictionary(items.flatMap { $0.object ?? [:] }.map { ($0.key, JSON.null) }) { $1 } : [:]
+      for (index, item) in items.enumerated() {
+        let suffix = style == .django ? "" : style == .php && item.plainText == nil ? "[\(index)]" : "[]"
+        add(item.object.map { .object(blanks.merging($0) { $1 }) } ?? item, named: name + suffix)
       }
+    } else if let members = value.object, style != .django {
+      for (key, member) in members.sorted(by: { $0.key < $1.key }) { add(member, named: "\(name)[\(key)]") }
     } else {
       add(value == .null ? Data() : value.plainText.map { Data($0.utf8) } ?? value.data, named: name, rest: "")
     }

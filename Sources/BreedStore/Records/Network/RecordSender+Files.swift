@@ -22,15 +22,16 @@ extension RecordSender {
     }
   }
 
-  /// PHP reads no multipart body but a POST's, so an upload that may have had no effect is sent once more in that way.
+  /// PHP reads no multipart body but a POST's, so an upload that shows no effect is sent once more in that way.
   func upload(
-    _ body: RecordEndpoint.Body, by send: (RecordEndpoint.Body) async throws -> UpdateResult
+    _ body: RecordEndpoint.Body, over before: RecordFields, by send: (RecordEndpoint.Body) async throws -> UpdateResult
   ) async throws -> UpdateResult {
     guard !body.files.isEmpty else { return try await send(body) }
     let first: Result<UpdateResult, BreedError>
     do {
       let result = try await send(body)
-      guard !result.unsaved.isEmpty || result.mayLackFiles else { return result }
+      let isShown = body.files.allSatisfy { RecordRules.hasNewFile(result.record ?? [:], at: $0.key, since: before) }
+      guard !result.unsaved.isEmpty || !isShown else { return result }
       first = .success(result)
     } catch let error as BreedError where error.isRefusal && [400, 422].contains(error.httpStatus) {
       first = .failure(error)
@@ -42,7 +43,8 @@ extension RecordSender {
       return second.unsaved.isEmpty ? second : try first.get()
     } catch let error as BreedError where error.isRefusal {
       // A server that says what is wrong with the fields has read them this time.
-      guard [400, 422].contains(error.httpStatus), !error.fieldErrors.isEmpty else { return try first.get() }
+      let hasRead = error.httpStatus == 413 || ([400, 422].contains(error.httpStatus) && !error.fieldErrors.isEmpty)
+      guard hasRead else { return try first.get() }
       throw error
     }
   }

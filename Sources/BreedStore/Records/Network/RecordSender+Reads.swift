@@ -100,6 +100,9 @@ extension RecordSender {
       // A site may answer each path that it does not know with its own page.
       if needsWhole, error.httpStatus ?? 0 >= 500 { throw error }
       failure = error
+    } catch  where change.list.segment == nil {
+      throw await blamingServer(
+        for: error, saying: "The server does not answer for this record, though it gives its list.")
     }
     let listed = change.list.segment == nil ? try await findInList() : nil
     if case .found? = listed, let listed { return listed }

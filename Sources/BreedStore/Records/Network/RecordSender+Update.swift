@@ -10,8 +10,6 @@ extension RecordSender {
     var unsaved: [FieldEdit] = []
     /// The edits whose fields another device has changed again since.
     var theirs: [FieldEdit] = []
-    /// Whether an upload has left a file's link as it was, apart from a signature. The file may have been ignored, or replaced.
-    var mayLackFiles: Bool = false
   }
 
   func update() async throws -> Finish {
@@ -25,8 +23,9 @@ extension RecordSender {
     let files = change.edits.filter { change.uploads[$0.key] != nil }
     let sendsFiles = !files.isEmpty && (files == change.edits || change.sendsFilesFirst == true)
     let edits = sendsFiles ? files : change.edits.filter { !files.contains($0) }
-    let checksConflicts = change.list.conventions.conflicts == .ask && edits.contains { $0.base != nil }
-    var needsRead = mustRead(stored, before: edits, sendsFiles: sendsFiles)
+    let compared = sendsFiles ? edits : try await comparable(edits)
+    let checksConflicts = change.list.conventions.conflicts == .ask && compared.contains { $0.base != nil }
+    var needsRead = mustRead(stored, before: compared, sendsFiles: sendsFiles)
     let triedPatch = !stored.kind.needsPut
     for _ in 0..<Self.tryLimit {
       let usesPut = change.list.conventions.updates == .put || stored.kind.needsPut
@@ -43,9 +42,9 @@ extension RecordSender {
         guard try await self.stored() != nil else { throw deletedOnServer }
       }
       if checksConflicts, let server {
-        switch RecordRules.verdict(on: edits, against: server, mayHaveArrived: change.mayHaveArrived) {
+        switch RecordRules.verdict(on: compared, against: server, mayHaveArrived: change.mayHaveArrived) {
         case .conflict(let edits): throw conflict(in: edits, with: server)
-        case .send(let rest): needed = rest
+        case .send(let rest): needed = edits.filter(rest.overlap)
         }
       }
       guard !needed.isEmpty else {
@@ -58,7 +57,7 @@ extension RecordSender {
       if sendsFiles { body.files = try await loadFiles() }
       do {
         let before = server ?? [:]
-        let result = try await upload(body) { [stored, needed, etag] body in
+        let result = try await upload(body, over: before) { [stored, needed, etag] body in
           try await send(
             needed, as: body, to: stored, over: before, usesPut: usesPut, etag: stored.kind.needsETag ? etag : nil)
         }
@@ -76,6 +75,24 @@ extension RecordSender {
   }
 
   // MARK: The steps of an update
+
+  /// Some servers leave out a key that has no value. If a list gives that key for any record, it is no summary that lacks the
+  /// field, so an edit that fills the field in has replaced `null`, and can have a conflict.
+  private func comparable(_ edits: [FieldEdit]) async throws -> [FieldEdit] {
+    let unset = edits.filter {
+      $0.base == nil && $0.original == .null && $0.path.count == 1 && !change.fileKeys.contains($0.key)
+    }
+    guard !unset.isEmpty else { return edits }
+    let given = try await store.read { [address = change.list] transaction -> [FieldEdit] in
+      guard let list = try transaction.tables.list(at: address) else { return [] }
+      return try unset.filter {
+        try address.segment != nil || transaction.tables.hasGiven(key: $0.key, inList: list.id)
+      }
+    }
+    return edits.map {
+      given?.contains($0) == true ? FieldEdit(path: $0.path, value: $0.value, base: .null, original: .null) : $0
+    }
+  }
 
   /// Whether the store's copy of the record is not enough to send these edits against.
   private func mustRead(_ stored: Stored, before edits: [FieldEdit], sendsFiles: Bool) -> Bool {
@@ -112,17 +129,10 @@ extension RecordSender {
       attempt.correction = attempt.correction ?? changing { _, change in change.state = .patched(settlesAt: date) }
       throw error
     }
-    func hasOldLink(in record: RecordFields) -> Bool {
-      body.files.contains { file in
-        let links = [before, record].map { $0[file.key]?.text?.prefix { $0 != "?" } }
-        return record[file.key] != nil && links[0] == links[1]
-      }
-    }
     func result(from read: RecordFields, unsaved: [FieldEdit] = []) -> UpdateResult {
       let theirs = body.files.isEmpty ? edits.filter { $0.value(in: read).map($0.value.resembles) == false } : []
       return UpdateResult(
-        record: endpoint.hidingCredentials(in: read), unsaved: unsaved, theirs: theirs,
-        mayLackFiles: hasOldLink(in: read))
+        record: endpoint.hidingCredentials(in: read), unsaved: unsaved, theirs: theirs)
     }
     guard let record = reply.record else {
       // The next edit has to know what the server has made of this one.
@@ -132,7 +142,7 @@ extension RecordSender {
       else { return UpdateResult() }
       // The read may lag, so it does not show that an edit is unsaved.
       let isCurrent = RecordRules.unsaved(edits, in: read, before: before).isEmpty
-      return isCurrent ? result(from: read) : UpdateResult(mayLackFiles: hasOldLink(in: read))
+      return isCurrent ? result(from: read) : UpdateResult()
     }
     // An earlier upload that may have arrived can have given the file the link that it has now.
     let checked = edits.filter {
@@ -144,7 +154,7 @@ extension RecordSender {
     guard !doubtful.isEmpty, case .found(let read, _, _) = try await readRecord(stored.segment),
       case let unsaved = RecordRules.unsaved(doubtful, in: record.merging(read) { $1 }, before: before),
       unsaved != doubtful
-    else { return UpdateResult(record: record, unsaved: doubtful, mayLackFiles: hasOldLink(in: record)) }
+    else { return UpdateResult(record: record, unsaved: doubtful) }
     return result(from: read, unsaved: unsaved)
   }
 

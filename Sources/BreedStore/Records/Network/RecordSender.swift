@@ -125,13 +125,18 @@ struct RecordSender: Sendable {
   /// hold up the queue for good. A handler may hang or crash on it, and a proxy may cut off a file that is past its limit.
   private func blaming(_ request: Request, for error: any Error) async -> any Error {
     let isUpload = request.original?.value(forHTTPHeaderField: "Content-Type")?.hasPrefix("multipart/") == true
-    guard let cause = error as? BreedError, [.connectionLost, .timedOut].contains(cause.reason),
-      change.doubtCount ?? 0 >= (isUpload ? 1 : 2), await answersReads()
-    else { return error }
+    guard change.doubtCount ?? 0 >= (isUpload ? 1 : 2) else { return error }
     let message =
       isUpload
       ? "The upload is cut off each time, though the server answers. The file may be too large."
       : "The server never answers this change, though it answers reads."
+    return await blamingServer(for: error, saying: message)
+  }
+
+  /// Returns a server error in place of a lost connection or a time-out, if the server answers a read of the list.
+  func blamingServer(for error: any Error, saying message: String) async -> any Error {
+    guard let cause = error as? BreedError, [.connectionLost, .timedOut].contains(cause.reason), await answersReads()
+    else { return error }
     return BreedError(code: .transport, reason: .serverError, message: message, isRetryable: true).caused(by: error)
   }
 

@@ -20,6 +20,8 @@ struct OwnValues: Sendable {
   var unsent: [[String]] = []
   /// What the writes that are done have left in the record.
   var written: RecentWrite.Effect = RecentWrite.Effect()
+  /// The record as the app encoded it for its last change, if the store remembers that.
+  var lastValue: RecordFields = [:]
 
   /// Whether the person has set the value that this edit's field has now.
   func has(_ edit: FieldEdit) -> Bool {
@@ -38,7 +40,7 @@ enum FormRules {
   ///   - earlier: The earlier saves from the same row.
   ///   - own: The record as it is now.
   /// - Returns: The edits of `save`, each with the value that it replaces.
-  /// - Throws: A `BreedError` if the draft lacks what an earlier save has changed, or an element that was added. Either the
+  /// - Throws: A `BreedError` if the draft lacks what an earlier save has changed, or an element of an array. Either the
   ///   form has taken that back, or it has never had it, and a wrong choice between those would lose what was typed.
   static func edits(of save: FormSave, after earlier: [FormSave], over own: OwnValues) throws(BreedError) -> [FieldEdit]
   {
@@ -48,7 +50,7 @@ enum FormRules {
         !save.edits.contains { edit.path.starts(with: $0.path) }
           && ![edit.base, edit.original].contains(edit.value(in: own.record) ?? .null)
       }
-      + save.edits.filter { own.has($0) && dropsAddedElement($0, of: own.record) }
+      + save.edits.filter { own.has($0) && dropsElement($0, of: own) }
     guard lacking.isEmpty else {
       throw BreedError(
         .conflict,
@@ -63,12 +65,13 @@ enum FormRules {
     return edits.following(own.record, where: own.has)
   }
 
-  /// Whether an array has grown since the form opened, by an element that the draft does not have.
-  private static func dropsAddedElement(_ edit: FieldEdit, of record: RecordFields) -> Bool {
-    let (opened, draft) = (edit.base?.list ?? [], edit.value.list ?? [])
-    guard let current = edit.value(in: record)?.list, current.count > opened.count else { return false }
-    return Set(current).subtracting(opened + draft).contains { added in
-      !(draft + opened).contains { $0.isStored(as: added) }
+  /// Whether an array has an element that was added or changed since the form opened, and that the draft does not have. If
+  /// the form opened with the person's last change, any difference is the server's own work on that change.
+  private static func dropsElement(_ edit: FieldEdit, of own: OwnValues) -> Bool {
+    guard let current = edit.value(in: own.record)?.list, edit.value(in: own.lastValue) ?? .null != edit.original else {
+      return false
     }
+    let known = [edit.base, edit.original, edit.value].flatMap { $0?.list ?? [] }
+    return Set(current).subtracting(known).contains { element in !known.contains { $0.isStored(as: element) } }
   }
 }

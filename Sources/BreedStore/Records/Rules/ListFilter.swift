@@ -25,11 +25,18 @@ struct ListFilter: Sendable {
 
   /// The query with its items sorted, and without those for paging, order and fields.
   static func selectingItems(of query: String) -> String {
-    query.split(separator: "&").map(String.init).filter { item in
-      let name = item.keyAndValue.0.removingPercentEncoding ?? ""
-      return item.keyAndValue.1 != NameSensitivity.placeholder && !isArranging(name)
-        && !shapingNames.contains(String(name.prefix { $0 != "[" }).looseKey)
+    removingShapingItems(from: query).split(separator: "&").map(String.init).filter { item in
+      let (name, value) = item.keyAndValue
+      return value != NameSensitivity.placeholder && !isArranging(name.removingPercentEncoding ?? name)
     }.sorted().joined(separator: "&")
+  }
+
+  /// The query without the items that choose fields.
+  static func removingShapingItems(from query: String) -> String {
+    query.split(separator: "&").filter { item in
+      let name = String(item).keyAndValue.0.removingPercentEncoding ?? ""
+      return !shapingNames.contains(String(name.prefix { $0 != "[" }).looseKey)
+    }.joined(separator: "&")
   }
 
   /// Whether the list has every record of its path.

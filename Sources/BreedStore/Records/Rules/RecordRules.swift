@@ -41,6 +41,8 @@ enum RecordRules {
     var growth: Int?
     /// For such a list, the record with the values that were sent, if it is the newest one.
     var newestMatch: RowID?
+    /// For such a list, whether its newest record is an old one, or is nothing like the one that was sent.
+    var isNewestUnrelated: Bool = false
   }
 
   enum CreateVerdict: Sendable, Equatable {
@@ -72,15 +74,17 @@ enum RecordRules {
     // file is therefore taken only if the POST had one, and a text that was typed agrees too.
     guard create.uploads.keys.contains(where: { record.value(for: $0)?.isEmpty == false }) else { return true }
     return create.post?.hasSucceeded == true
-      || (create.post?.hasFiles == true && telling.contains { sent[$0]?.text != nil && sent[$0]?.isEmpty == false })
+      || (create.post?.hasFiles == true && telling.contains { sent[$0]?.isTypedText == true })
   }
 
-  /// Whether a new record may be the one that a create has made, with values that the server has rewritten.
+  /// Whether a record may be the one that a create has made, with values that the server has rewritten.
   static func resembles(_ record: RecordFields, _ create: RecordChange) -> Bool {
-    let sent = create.plainValue.filter { !$0.value.isEmpty }
-    return sent.allSatisfy { key, value in
-      record.value(for: key, of: sent).map { !$0.isEmpty && value.resembles($0) } ?? true
-    }
+    let filter = ListFilter(query: create.list.query)
+    let sent = create.plainValue.filter { $1.scalarText != nil && !$1.isEmpty && !filter.selects(by: $0) }
+    return sent.isEmpty
+      || sent.contains { key, value in
+        record.value(for: key, of: sent).map { !$0.isEmpty && value.resembles($0) } ?? true
+      }
   }
 
   /// How far a record counts as the one that a create has made.
@@ -130,7 +134,9 @@ enum RecordRules {
     if evidence.isLagging { return .wait(shortSettlingTime) }
     let hasMostOld = evidence.oldCount * 2 > post.knownCount ?? -1 || post.knownCount == 0
     let showsAbsence =
-      evidence.isWhole && (evidence.growth == 0 || (hasMostOld && !evidence.hasNewRecord)) && post.hasLookalike != true
+      evidence.isWhole
+      && ((evidence.growth == 0 && evidence.isNewestUnrelated) || (hasMostOld && !evidence.hasNewRecord))
+      && post.hasLookalike != true
       && (post.hasSucceeded || ListFilter(query: create.decidingList.query).admits(create.value))
     // In a list that was known, a later read may still find the record.
     guard let readAt = evidence.readAt, showsAbsence || post.knownCount != nil else { return .unconfirmed }
@@ -204,6 +210,16 @@ enum RecordRules {
     }
   }
 
+  /// Whether a record shows a new file, under its key or under one such as `photo_url`. A link's signature does not count.
+  static func hasNewFile(_ record: RecordFields, at key: String, since before: RecordFields) -> Bool {
+    record.contains { name, value in
+      let forms = [value, before[name] ?? .null].map {
+        $0.text.map { JSON.text(String($0.prefix { $0 != "?" })) } ?? $0
+      }
+      return name.looseKey.hasPrefix(key.looseKey) && !value.isEmpty && forms[0] != forms[1]
+    }
+  }
+
   // MARK: Deletes
 
   /// Whether the record that has a deleted one's id is still that one, so that the delete may be repeated.
@@ -220,6 +236,12 @@ enum RecordRules {
 }
 
 extension JSON {
+  /// Whether it is a text that looks like no id, such as a UUID.
+  fileprivate var isTypedText: Bool {
+    guard let text, !isEmpty, Int(text) == nil else { return false }
+    return text.count < 12 || text.contains(where: \.isWhitespace) || !text.contains(where: \.isNumber)
+  }
+
   /// A list may give an id where the record's own URL gives an object. An excerpt can be compared, and differs.
   fileprivate func hasComparableForm(to other: JSON) -> Bool {
     hasSameForm(as: other) || (text != nil && other.text != nil)

@@ -178,6 +178,16 @@ extension RecordTables {
     }
   }
 
+  /// Whether the server has given this key for one of the list's latest records.
+  func hasGiven(key: String, inList id: Int) throws -> Bool {
+    let sql = """
+      SELECT 1 FROM (SELECT row, json, given FROM copy WHERE list = ? AND json IS NOT NULL ORDER BY changed DESC LIMIT 500)
+      JOIN record USING (row) WHERE NOT is_own AND instr(coalesce(given, json), ?) LIMIT 1
+      """
+    let pattern = String(decoding: JSON.text(key).data, as: UTF8.self) + ":"
+    return try !database.rows(sql, [.integer(id), .text(pattern)]) { _ in true }.isEmpty
+  }
+
   /// The rows of a list, each with the revision at which its copy last changed.
   func members(ofList id: Int) throws -> [(row: RowID, changed: Int)] {
     try database.rows("SELECT row, changed FROM copy WHERE list = ? AND json IS NOT NULL", [.integer(id)]) {

@@ -33,17 +33,19 @@ extension RecordTransaction {
     evidence.hasShifted = read.hasShifted
     (evidence.readAt, evidence.cachedAt) = (read.start.date, read.cachedAt)
     evidence.isLagging = read.isLagging
-    if let stated = post.statedCount, let total = read.total, !read.hasShifted,
-      try tables.kind(at: change.list.kind)?.lastWrite ?? 0 < post.number
-    {
-      evidence.growth = total - stated
-      evidence.newestMatch = try newest(of: post.matches.filter(read.rowSet.contains), among: read.rows, in: list)
-    }
+    guard let stated = post.statedCount, let total = read.total, !read.hasShifted,
+      try tables.kind(at: change.list.kind)?.lastWrite ?? 0 < post.number,
+      let newest = try newest(of: read.rows, in: list)
+    else { return (change, evidence) }
+    evidence.growth = total - stated
+    evidence.newestMatch = post.matches.contains(newest.row) ? newest.row : nil
+    evidence.isNewestUnrelated =
+      try newest.row <= post.lastKnownRow || !RecordRules.resembles(RecordFields(parsing: newest.json), change)
     return (change, evidence)
   }
 
-  /// The one of `matches` that is the newest of all `rows`, by its id if that is a number, or else by its time of creation.
-  private func newest(of matches: [RowID], among rows: [RowID], in list: StoredList) throws -> RowID? {
+  /// The copy of the newest of these rows, by its id if that is a number, or else by its time of creation.
+  private func newest(of rows: [RowID], in list: StoredList) throws -> RecordCopy? {
     var ranks = try rows.compactMap { try serverID(of: $0)?.scalarText.flatMap { Int64($0) }.map(Double.init) }
     if ranks.count < rows.count {
       ranks = try rows.compactMap { row in
@@ -53,7 +55,7 @@ extension RecordTransaction {
     }
     guard ranks.count == rows.count, let highest = ranks.max() else { return nil }
     let newest = zip(rows, ranks).filter { $1 == highest }.map(\.0)
-    return newest.count == 1 ? matches.first(where: newest.contains) : nil
+    return newest.count == 1 ? try tables.copy(of: newest[0], inList: list.id) : nil
   }
 
   /// Ends a create whose record a read has stored.
@@ -105,9 +107,7 @@ extension RecordTransaction {
     post: RecordChange.Post
   ) throws -> RecordRules.Likeness {
     guard identity.row <= post.lastKnownRow || identity.isOwn else {
-      guard !RecordRules.isMade(by: create, record.fields) else { return .match }
-      // In a list that was not known, old records are new to the store too, so only a similar one raises a doubt.
-      return post.statedCount != nil && RecordRules.resembles(record.fields, create) ? .lookalike : .unrelated
+      return RecordRules.isMade(by: create, record.fields) ? .match : .unrelated
     }
     guard before?.json != record.json || before?.given != nil else { return .unrelated }
     let hasOtherCause =

@@ -130,13 +130,10 @@ extension [FieldEdit] {
   /// added to its elements, such as their ids.
   func following(_ record: RecordFields, where isAffected: (FieldEdit) -> Bool) -> [FieldEdit] {
     zip(self, rebased(on: record, where: isAffected)).map { old, edit in
-      guard let new = edit.value.list, let sent = old.base?.list, var left = edit.base?.list, sent.count == left.count
+      guard let new = edit.value.list, let sent = old.base?.list, let paired = edit.base?.list?.ordered(like: sent)
       else { return edit }
-      // The server may have sorted them.
-      let stored = sent.compactMap { left.firstIndex(where: $0.isStored).map { left.remove(at: $0) } }
-      guard left.isEmpty else { return edit }
       var edit = edit
-      edit.value = .list(FieldEdit.elements(new, replacing: sent, over: stored))
+      edit.value = .list(FieldEdit.elements(new, replacing: sent, over: paired))
       return edit
     }
   }
@@ -179,6 +176,25 @@ extension RecordFields {
     var fields = self
     fields[key] = path.count == 1 ? nil : self[key]?.object.map { .object($0.removing(path.dropFirst())) } ?? self[key]
     return fields
+  }
+}
+
+extension [JSON] {
+  /// The elements that a server has stored, in the order of those that were sent. It may have sorted and rewritten them.
+  /// Returns nil if they cannot be paired.
+  fileprivate func ordered(like sent: [JSON]) -> [JSON]? {
+    guard count == sent.count else { return nil }
+    var left = self
+    var paired = sent.map { left.firstIndex(where: $0.isStored).map { left.remove(at: $0) } }
+    for index in paired.indices where paired[index] == nil {
+      let fields = sent[index].object ?? [:]
+      let scores = left.map { stored in fields.count { stored.object?.value(for: $0).map($1.isStored) == true } }
+      guard let best = scores.max(), let match = scores.firstIndex(of: best), scores.lastIndex(of: best) == match else {
+        return nil
+      }
+      paired[index] = left.remove(at: match)
+    }
+    return paired.compactMap { $0 }
   }
 }
 

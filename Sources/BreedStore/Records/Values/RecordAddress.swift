@@ -40,18 +40,27 @@ package struct RecordAddress: Sendable, Hashable {
 
   var query: String { Self.query(of: link) }
 
-  /// The address of one record of this kind.
+  /// The query items of an update that may choose what it changes, as `locale` does.
+  var writeQuery: String { ListFilter.selectingItems(of: Self.query(of: segment == nil ? itemsLink : link)) }
+
+  /// The address at which one record of this kind has all of its fields.
   func record(_ segment: String) -> RecordAddress {
-    guard self.segment != segment else { return self }
     var record = RecordAddress(
       link: link(ofRecord: segment), postLink: postLink, itemsLink: itemsLink, segment: segment)
     (record.idKey, record.conventions) = (idKey, conventions)
     return record
   }
 
-  /// One record is written where it is read, with its query. A last slash is repeated after the id, since a server that wants one redirects a write without it.
+  /// Where a record is written, and read for a write. The address of one record keeps its query, less the items that choose
+  /// fields, since a PUT of some of the fields would erase the others.
   func link(ofRecord segment: String) -> String {
-    guard self.segment != segment || link.isEmpty else { return link }
+    let own = self.segment == segment ? link : itemLink(segment)
+    let query = ListFilter.removingShapingItems(from: Self.query(of: own))
+    return own.prefix { $0 != "?" } + (query.isEmpty ? "" : "?" + query)
+  }
+
+  /// A last slash is repeated after the id, since a server that wants one redirects a write without it.
+  func itemLink(_ segment: String) -> String {
     let path = itemsLink.prefix { $0 != "?" }
     let query = itemsLink.dropFirst(path.count)
     if conventions.isPostgREST {

@@ -109,6 +109,9 @@ struct RecordChange: Sendable, Equatable, Codable {
     value.applying(edits.map { FieldEdit(path: $0.path, value: $0.base ?? $0.original, base: nil, original: .null) })
   }
 
+  /// The whole values of the fields that an update changes.
+  var editedFields: RecordFields { value.filter { key, _ in edits.contains { $0.key == key } } }
+
   /// The fields that a create sends as JSON.
   var plainValue: RecordFields {
     let idKey = omitsID ? value.key(for: list.idKey) : nil
