@@ -1,6 +1,7 @@
 import WebGroundwork
 
-/// The app's server: whose data it holds, and the requests to it, with their credentials and deadline.
+/// The app's server. It knows which account the data belongs to, and builds requests with their credentials and
+/// deadline.
 struct Backend: Sendable {
   /// The URL against which paths are resolved, and its credentials.
   let credentials: Credentials
@@ -42,7 +43,7 @@ struct Backend: Sendable {
     // With a scope, a header of the session may be a token that changes.
     let sessionKeys = account.scope.isEmpty ? world.sessionCredentials : []
     let keys = Set(credentials.keys + feedCredentials.keys + sessionKeys).sorted()
-    // Half of the digest tells two keys apart, and is too little to find a key from.
+    // Only half of the digest is kept, which is enough to tell two keys apart and too little to recover a key.
     let digest = keys.isEmpty ? "" : String(Digest.of((keys + [account.id]).joined(separator: " ")) >> 32, radix: 16)
     owner = Owner(account: account, keyDigest: digest, language: options.language)
     clock = world.clock

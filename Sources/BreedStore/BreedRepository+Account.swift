@@ -5,8 +5,8 @@ extension BreedRepository {
 
   /// Removes what the account has from the server, and closes each of its repositories in this process.
   ///
-  /// It removes the account's breeds, JSON, private photos and cookies. Its favourites and unsent changes are kept for its
-  /// return. With no scope, it also removes an injected session's cookies for the backend.
+  /// It removes the account's breeds, JSON, private photos and cookies. Its favourites and unsent changes are kept for
+  /// its return. With no scope, it also removes an injected session's cookies for the backend.
   ///
   /// Afterwards the state is idle, work in flight stores nothing and is not sent again, and later requests fail as
   /// `signedOut`. The same holds in another process that shares the account's `userData`.
@@ -42,12 +42,15 @@ extension BreedRepository {
     }.value
   }
 
-  /// This process's repositories of the account that belong to the same app, with this one.
+  /// The repositories in this process that have the same account and share a place of storage with this one. The result
+  /// includes this repository.
   nonisolated var repositoriesOfAccount: [BreedRepository] {
     Self.open.all.filter { $0.backend.account == backend.account && !$0.places.isDisjoint(with: places) }
   }
 
-  /// Makes the repository known to a later sign-out, and ties its tokens to its scope. It closes it if its data would have no owner.
+  /// Registers the repository for a later sign-out, and with a scope, checks that each token belongs to that scope. A
+  /// repository with a token and no scope is closed if it would store data on disk, since nothing would tell whose data
+  /// that is.
   nonisolated func signIn() {
     Self.open.add(self)
     guard backend.account.scope.isEmpty else {

@@ -1,14 +1,16 @@
 import WebGroundwork
 
-/// What a repository does when the person changes without its being told: at a sign-in with no scope, and at another
-/// process's sign-out.
+/// How a repository reacts to a change of person that the app does not announce: a sign-in with no scope, or a sign-out
+/// in another process.
 extension BreedRepository {
-  /// Runs `send`. With no scope, a request with a password whose reply sets a cookie is a sign-in, perhaps of another person.
+  /// Runs `send`. With no scope, a request with a password whose reply sets a cookie is a sign-in, perhaps of another
+  /// person.
   nonisolated func noticingSignIn(in request: Request, _ send: () async throws -> Reply) async throws -> Reply {
     guard backend.account.scope.isEmpty, request.url.origin == backend.account.origin,
       request.original?.hasPassword == true
     else { return try await send() }
-    // The cookie is stored before the sign-in is, and no waiting change may leave with it in between.
+    // The new cookie is stored before the sign-in is recorded. The counter keeps a waiting change from being sent with
+    // that cookie in between.
     let store = accountData.recordStore
     store.signInsInFlight.withLock { $0 += 1 }
     let result: Result<Reply, any Error>
@@ -21,7 +23,7 @@ extension BreedRepository {
         try noted.get()
       }.value
     }
-    // After a failure to store the sign-in, the changes go on waiting.
+    // If the sign-in could not be recorded, the error above skips this line on purpose, so the changes go on waiting.
     store.signInsInFlight.withLock { $0 -= 1 }
     return try result.get()
   }
@@ -37,9 +39,10 @@ extension BreedRepository {
     }
   }
 
-  /// The other process cannot reach this one's cookies, nor a cache that they do not share.
+  /// Removes the account's cookies in memory and its cached data. The process that signed out cannot reach this
+  /// process's memory, or a cache that the two do not share.
   private nonisolated func removeWhatSignOutHasLeft() async {
-    // A repository that was created since has signed in again, and uses both.
+    // An open repository of the account was created after the sign-out, and needs the cookies and the cache.
     guard !repositoriesOfAccount.contains(where: { (try? $0.pipeline.requireOpen()) != nil }) else { return }
     AccountCookies.remove(usedIn: places, of: backend.account, fromDisk: false)
     try? await cacheStore.removeAccount(backend.account, feedAt: publisher.source)

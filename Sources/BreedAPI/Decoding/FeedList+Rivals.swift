@@ -2,14 +2,15 @@ import WebGroundwork
 
 extension FeedList {
   private static let breedKeys: [String] = ["breeds", "cats", "felines", "animals", "pets", "dogs"]
-  /// Lists of words that describe a reply.
+  /// The keys of lists that describe a reply, and so hold no breeds.
   private static let describingKeys: Set<String> = ["fields", "columns", "tags", "keywords", "languages", "locales"]
   /// The keys that the entries of a menu have.
   private static let menuKeys: Set<String> = [
     "name", "id", "url", "href", "link", "path", "route", "slug", "icon", "label", "title", "order", "active",
   ]
 
-  /// A guess is refused if another list may as well hold the breeds, or if the reply is itself a named record.
+  /// Throws if the list that was guessed to hold the breeds may be the wrong one: another list is as likely, or the
+  /// reply is itself a named record.
   func checkForRival() throws(BreedError) {
     let others = envelope.allValues.filter { !ListFinder.isMetadata($0) }
     let evidence =
@@ -24,14 +25,14 @@ extension FeedList {
       .suggesting(.records(nil))
   }
 
-  /// Whether it has as many named records as the guess, or fewer that are more like breeds.
+  /// Whether `other` has as many named records as the guessed list, or has fewer that look more like breeds.
   private func hasRivalRecords(_ other: JSONNode) -> Bool {
     let count = (other.value.list ?? []).count(where: keys.hasName)
     return count >= max(records.count, 1) || (count > 0 && isLikeBreeds(other) && !isLikeBreeds(list))
   }
 
-  /// Whether it has bare names, titles, or records by name. Many replies have such a list, so it counts only beside a
-  /// guess that is not like breeds.
+  /// Whether `other` has bare names, titles, or records keyed by name. Many replies have such a list, so `other` counts
+  /// as a rival only if the guessed list does not look like breeds.
   private func hasRivalNames(_ other: JSONNode) -> Bool {
     let keyed = Self.hasBreedKey(other) ? (other.value.object ?? [:]).values.count { $0.depth > 0 } : 0
     let count = other.value.list?.count { $0.text != nil || Self.hasTitle($0) } ?? keyed

@@ -1,7 +1,7 @@
 import WebGroundwork
 
-/// Collects the pages of a feed. A sync removes every breed that it did not receive, so whatever would only end another
-/// list is an error here.
+/// Collects the pages of a feed. A sync removes every breed that it did not receive, so a paging fault that would
+/// merely end an app's list is an error for a feed.
 struct FeedPages {
   private static let pageLimit: Int = 1000
 
@@ -66,7 +66,8 @@ struct FeedPages {
   /// Returns the failure of the request for the next page, with advice if that page was a guess.
   func explaining(_ error: BreedError) -> BreedError { pager.explaining(error) }
 
-  /// Throws if the feed has more than was read. It returns a warning instead if that was asked for, as by a file.
+  /// Throws if the feed has more pages than were read. If only a part was wanted, as when the feed is a file, this
+  /// returns a warning instead.
   func finish() throws(BreedError) -> String? {
     guard let sign = pager.signOfMore else { return nil }
     let isPartOnPurpose = rule == .firstPageOnly || (pager.startsLater && (rule != nil || replyCount > 1))
@@ -93,7 +94,8 @@ struct FeedPages {
     count = stated
   }
 
-  /// Returns whether the page only repeats earlier ones for a known reason, and throws if it overlaps them for none.
+  /// Returns true if the page repeats earlier ones in a way that some servers are known to. Throws if the page overlaps
+  /// earlier ones in any other way.
   private mutating func isHarmlessRepeat(_ page: FeedPage) throws(BreedError) -> Bool {
     guard let last = pages.last else { return false }
     identities.formUnion(Self.identities(in: last))
@@ -103,12 +105,13 @@ struct FeedPages {
     if repeats == found.count, repeats > 0 {
       // Some servers answer a page past the end with the last one again.
       if pager.hasWholeTotal { return true }
-      // A server that counts from 1 repeats its first reply as page 1. One that pages only when asked has sent it all.
+      // A server that counts from 1 repeats its first reply as page 1. A server that pages only when asked has already
+      // sent the whole feed in its first reply.
       let isPartOfFirst = pager.nextNumber != nil && page.records.count < last.records.count && repeats > 1
       if pages.count == 1, isPartOfFirst || (isSameAsLast && pager.nextNumber == 1) { return true }
     }
-    // A page made mostly of known breeds overlaps the earlier ones. But a feed may have two breeds of one name, so a page
-    // that repeats just one counts only if it is the same as the page before.
+    // A page made mostly of known breeds overlaps the earlier ones. But a feed may have two breeds of one name, so a
+    // page that repeats just one counts only if it is the same as the page before.
     guard repeats * 2 <= found.count || (repeats == 1 && !isSameAsLast) else {
       throw Self.failure("Paging does not advance: a page repeats earlier breeds.").suggesting(.paging)
     }

@@ -21,7 +21,7 @@ enum ListFinder {
     return node
   }
 
-  /// The lists that may be the wanted one, by their keys. `name` is what it holds, such as "breeds".
+  /// The lists whose keys suggest that they hold the items. `name` says what the items are, such as "breeds".
   static func candidates(in root: JSONNode, named name: String) -> [JSONNode] {
     if root.value.list != nil { return [root] }
     if let named = root.value[name], named.list != nil { return [JSONNode(path: [name], value: named)] }

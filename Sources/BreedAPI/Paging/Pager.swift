@@ -40,7 +40,7 @@ package struct Pager: Sendable {
   private var fullPageCount: Int = 0
   /// How many pages in a row have had nothing new.
   private var idlePageCount: Int = 0
-  /// The largest that any page has stated.
+  /// The largest total that any page has stated.
   private var total: PagingHints.Count?
   private var pageCount: PagingHints.Count?
   /// The key by which the last page announced another.
@@ -81,7 +81,8 @@ package struct Pager: Sendable {
     error.reason == .notFound || error.httpStatus == 416
   }
 
-  /// Returns the failure of the request for ``next``. If the server may have refused a guess, it says what to do.
+  /// Returns the error of the request for ``next``. If the server may have refused a guessed query item, the error
+  /// gains advice to state the paging.
   package func explaining(_ error: BreedError) -> BreedError {
     guard isFirstGuess, [400, 422].contains(error.httpStatus) else { return error }
     return advising(error)
@@ -107,7 +108,7 @@ package struct Pager: Sendable {
     // A page past the end may be empty or repeat the last one, and still link to a next.
     let isPastTheEnd = newCount == 0 && (hasWholeTotal || (count == 0 && (visited.count > 1 || rule != nil)))
     let isFiltered = mayBeFiltered && count == 0 && hints.number == nil
-    // A `count` may be that of one page.
+    // A key named `count` may count only one page's items, so reaching it does not show that the list has ended.
     let isCountedOut = hasWholeTotal && total?.name.lowercased().hasSuffix("count") != true
     if !isFiltered { nextKey = isPastTheEnd ? nil : hints.nextKey ?? (isCountedOut ? nil : hints.markerKey) }
     if offset != nil, newCount == 0, count > 0, fullPageCount == 1 { ignoresOffset = true }
@@ -121,7 +122,7 @@ package struct Pager: Sendable {
       guard let cursor = hints.envelope?.cursor(at: path) else { return }
       try follow(start.settingQuery(name, to: cursor), after: count)
     case .number(let name):
-      // A feed is read to its empty page, since a "count" may be that of one page.
+      // A feed is read until a page is empty, since a key named `count` may count only one page's items.
       if guessing == .never || !hasEnded(by: hints) { askForNumber(name, after: count, hints: hints) }
     case .offset(let name):
       let position = offset ?? max(start.queryValue(name).flatMap { Int32($0) }.map(Int.init) ?? 0, 0)
@@ -162,12 +163,14 @@ package struct Pager: Sendable {
     if hasWholeTotal || !(usesLinks || mayBeFiltered) { nextKey = nil }
   }
 
-  /// A server may take an unknown query item for a filter. An empty reply to it then does not disprove a sign of more.
+  /// Whether the server may have taken the guessed query item for a filter. An empty reply then does not show that the
+  /// list has ended.
   private var mayBeFiltered: Bool { isFirstGuess && offset == nil }
 
   private func hasEnded(by hints: PagingHints) -> Bool { hints.isLast || (hasWholeTotal && nextKey == nil) }
 
-  /// After a first page with no number comes page 1. A server that counts from 1 repeats itself then, and page 2 follows.
+  /// After a first page with no number comes page 1. A server that counts from 1 repeats itself then, and page 2
+  /// follows.
   private mutating func askForNumber(_ name: String, after count: Int, hints: PagingHints) {
     guard count > 0, idlePageCount < 2 else { return }
     let number = (nextNumber ?? hints.number ?? 0) + 1
@@ -176,7 +179,8 @@ package struct Pager: Sendable {
     next = (sized ?? start).settingQuery(name, to: String(number))
   }
 
-  /// `position` is that of the page that has come. Its repeated items count too, since the server has counted them.
+  /// `position` is the offset of the page that has just come. `count` includes that page's repeated items, since the
+  /// server has counted them.
   private mutating func askForOffset(_ name: String, _ position: Int, after count: Int) {
     guard count > 0, idlePageCount < 2 else { return }
     offset = position + count
@@ -205,7 +209,8 @@ package struct Pager: Sendable {
       parts.port = base.port
     }
     let first = URLComponents(url: start, resolvingAgainstBaseURL: true)?.percentEncodedQueryItems ?? []
-    // A stored link has lost its key. The list's own URL has it, or else the request puts it back.
+    // A stored link has a placeholder for its API key. The key is copied from the list's own URL if that URL has it.
+    // Otherwise the item is dropped here, and the request adds the key.
     var items = (parts.percentEncodedQueryItems ?? []).compactMap { item in
       guard item.value == NameSensitivity.placeholder else { return item }
       return url.origin == start.origin ? first.first { $0.name == item.name } : nil

@@ -30,7 +30,7 @@ struct PagingFields {
   private static let pageCountKeys: Set<String> = [
     "totalpages", "pagecount", "lastpage", "pages", "numpages", "nbpages", "pagescount", "numberofpages",
   ]
-  /// The objects that hold such keys.
+  /// The names of the objects in which servers group their paging keys.
   private static let groups: Set<String> = [
     "links", "meta", "metadata", "responsemetadata", "pagination", "xpagination", "paging", "pager", "pagy", "info",
     "pageinfo", "page", "pages", "cursor", "cursors",
@@ -40,7 +40,7 @@ struct PagingFields {
   let next: [JSONNode]
   /// Cursors whose names do not say that a page follows. Some servers send one with their last page too.
   let markers: [JSONNode]
-  /// It is negative if the server has not counted the list.
+  /// How many items the whole list has. The value is negative if the server has not counted the list.
   let total: PagingHints.Count?
   let pageCount: PagingHints.Count?
   /// This page's own number.

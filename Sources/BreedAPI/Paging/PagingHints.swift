@@ -16,9 +16,10 @@ package struct PagingHints: Sendable {
   let markerKey: String?
   /// Whether only a cursor leads to the next page, so that asking for a number would not help.
   let needsCursor: Bool
-  /// Whether the server says in so many words that no page follows.
+  /// Whether the server states that no page follows.
   package let isLast: Bool
-  /// Whether the page has no word on paging at all. It may be the whole list, or have been cut in silence.
+  /// Whether the page has no paging information at all. The page may be the whole list, or the server may have
+  /// truncated the list without saying so.
   package let isSilent: Bool
   /// How many items the whole list has.
   package let total: Count?
@@ -31,7 +32,7 @@ package struct PagingHints: Sendable {
   let offset: Count?
   /// Whether the page has a `Content-Range` of items.
   let hasRange: Bool
-  /// TheCatAPI's size of a page, which it wants repeated.
+  /// The page size in TheCatAPI's `Pagination-Limit` header, which the request for each later page must repeat.
   let limit: String?
   /// Whether it is one of Laravel's pages, whose links leave out the request's query.
   let dropsQuery: Bool

@@ -7,7 +7,8 @@ struct ErrorReport {
     let message: String
   }
 
-  /// What counts as a field's message. The less the place of a tree says that it holds errors, the stricter this is.
+  /// Which values count as a field's message. A strict form is used where the JSON may hold other things than errors,
+  /// and `any` where its key says that it holds errors.
   private enum Form {
     /// A text in a list.
     case listedText
@@ -24,7 +25,7 @@ struct ErrorReport {
     "_error", "details", "title",
   ]
 
-  /// In the order of the server's list, or else of their keys.
+  /// The errors in the order in which the server listed them, or sorted by key if the server sent an object.
   private(set) var fieldErrors: [FieldError] = []
   /// The first error of a field, or else the server's message.
   private(set) var summary: String?
@@ -60,7 +61,7 @@ struct ErrorReport {
     if let fields = (root["errors"] ?? root["_issues"])?.object {
       return fields.allSatisfy(isGeneral) ? [] : errors(in: .object(fields), as: .any)
     }
-    // PocketBase has them under `data`, where other servers put anything.
+    // PocketBase has its field errors under `data`. Other servers use that key for anything, so the form is strict.
     if let fields = root["data"], root["message"]?.text != nil { return errors(in: fields, as: .codedObject) }
     // Django and Rails send the fields alone, each with a list.
     let isBare =
@@ -104,7 +105,7 @@ struct ErrorReport {
       // JSON:API has the fields under `data/attributes` and `data/relationships`.
       return steps.dropFirst(steps.first == "data" ? 2 : 0).joined(separator: ".")
     }
-    // Without Kinto's `location`, a `name` is that of the error.
+    // Kinto sends a field as `name`, beside a `location`. With no `location`, `name` is the name of the error.
     let field = entry["field"] ?? entry["path"] ?? entry["param"] ?? (entry["location"] == nil ? nil : entry["name"])
     return field?.text ?? field?.list?.compactMap(\.scalarText).joined(separator: ".")
   }

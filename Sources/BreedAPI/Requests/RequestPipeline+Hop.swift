@@ -82,7 +82,7 @@ extension RequestPipeline {
       guard request.original?.httpShouldHandleCookies != false, request.isCurrent(), isOpen else { return }
       cookieJar.store(HTTPCookie.cookies(inHeader: header, from: url))
     } else if !isOpen, isBackend(url) {
-      // The session has stored them already.
+      // The session has already stored the reply's cookies, so they have to be removed from it.
       let late = HTTPCookie.cookies(inHeader: header, from: url)
       (client as? URLSessionAPIClient)?.removeCookies { cookie in
         cookie.isOfHost(of: url) && late.contains { $0.name == cookie.name && $0.value == cookie.value }

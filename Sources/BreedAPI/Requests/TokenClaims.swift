@@ -1,13 +1,14 @@
 import WebGroundwork
 
-/// What the JWT in an `Authorization` header says of itself. Its signature is not checked, since that is the server's job.
+/// What the JWT in an `Authorization` header says of itself. Its signature is not checked, since that is the server's
+/// job.
 package struct TokenClaims {
   /// The standard claim comes first. Django's Simple JWT has `user_id`, and PocketBase and Strapi have `id`.
   private static let subjectKeys: [String] = ["sub", "user_id", "userId", "uid", "id"]
 
   private let claims: [String: JSON]
 
-  /// Nil if the header has no JWT. One may stand there with any scheme, or with none.
+  /// Returns nil if the header has no JWT. The JWT may follow any scheme, such as `Bearer`, or stand alone.
   package init?(in header: String) {
     let parts = header.split(separator: " ").last?.split(separator: ".", omittingEmptySubsequences: false) ?? []
     guard parts.count == 3 else { return nil }
@@ -23,7 +24,7 @@ package struct TokenClaims {
     return Date(timeIntervalSince1970: seconds)
   }
 
-  /// The id of the token's user. The issuer is no part of it, because some servers put the URL of the request there, which
-  /// differs between a sign-in and a renewal.
+  /// The id of the token's user. The issuer is ignored, because some servers use the request's URL as the issuer, and
+  /// that URL differs between a sign-in and a renewal.
   package var subject: String? { Self.subjectKeys.lazy.compactMap { claims[$0]?.scalarText }.first { !$0.isEmpty } }
 }

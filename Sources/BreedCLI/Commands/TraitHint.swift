@@ -1,8 +1,9 @@
 import BreedStore
 import WebGroundwork
 
-/// A search cannot filter by a rating, and finds a flag only by its name. So for words that name a trait, this suggests
-/// options of `list`. It gives a direction only where it understands every word that could reverse it.
+/// Suggests options of the `list` command for search words that name a trait, since a search cannot filter by a rating
+/// and finds a flag only by its name. The hint asks for high or low values only if every word that qualifies the trait
+/// is understood.
 struct TraitHint {
   private enum Direction {
     case high, low, unknown

@@ -1,8 +1,9 @@
 import WebGroundwork
 
-/// The pages of a list that have been asked for, and the items that they come to.
+/// The pages of a list that have been requested, and their combined items.
 ///
-/// Each page says where the next one is, so they are joined in order. A new last page costs only its own items.
+/// Each page says where the next one is, so the pages are joined in order. Adding a page at the end processes only that
+/// page's items.
 @MainActor
 final class PageChain<Item: Decodable & Identifiable & Sendable> {
   typealias Fetched = Slot<ListPage<Item>>.Fetched
@@ -25,7 +26,7 @@ final class PageChain<Item: Decodable & Identifiable & Sendable> {
 
   private let request: JSONRequest
   private(set) var slots: [Slot<ListPage<Item>>]
-  /// For each slot; nil for the first.
+  /// The URL of each slot's page; nil for the first page.
   private var urls: [URL?] = [nil]
   private var joined = Joined()
   /// The first page's items when they last changed.
@@ -78,8 +79,8 @@ final class PageChain<Item: Decodable & Identifiable & Sendable> {
     return joined.bodies == oldBodies ? ([], false) : (items, true)
   }
 
-  /// Makes the pages load again that were read before the first page or the total changed. Otherwise a deletion between
-  /// two reads would skip an item.
+  /// Reloads the pages that were read before the first page or the total changed. Otherwise an item would be skipped if
+  /// the server deleted another between the reads of two pages.
   func reloadOutdatedPages() {
     guard let first = joined.dates.first else { return }
     if exchange(&firstIDs, with: joined.firstIDs) != firstIDs { changedAt = max(changedAt, first) }
@@ -126,7 +127,7 @@ final class PageChain<Item: Decodable & Identifiable & Sendable> {
   private func dropOrAddPages() {
     let count = joined.dates.count
     if hasMore {
-      // A view asks for more only when it has new rows.
+      // A view asks for more only when it gets new rows, so after a page that added none, the next page is added here.
       if joined.isStalled, count == slots.count, !joined.ids.isEmpty || joined.error == nil { addPage() }
     } else if !slots[count - 1].needsLoad {
       // A page that is about to be reloaded may turn out not to be the last. One that is missing may come to exist.

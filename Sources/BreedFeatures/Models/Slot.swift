@@ -1,11 +1,12 @@
-/// What a model shows of one reply, and whether that has to be loaded again. A photo and a value have one slot each, and
-/// a paged list has one for each page.
+/// What a model shows of one reply, and whether that has to be loaded again. A photo and a value have one slot each,
+/// and a paged list has one for each page.
 @MainActor
 final class Slot<Content: Sendable> {
   typealias Fetched = BreedRepository.Fetched<Content>
 
   private(set) var shown: Fetched? { didSet { requestedAt = shown?.requestedAt } }
-  /// That of ``shown``. A long list compares it for every page, and copying each reply for that would be slow.
+  /// When the reply in ``shown`` was requested. The date is stored separately because a long list compares it for every
+  /// page, and copying each reply would be slow.
   private(set) var requestedAt: Date?
   private(set) var isStale: Bool = false
   private(set) var error: BreedError?
@@ -39,7 +40,7 @@ final class Slot<Content: Sendable> {
     isStale = shown != nil
   }
 
-  /// Shows the cached reply. If that is fresh, it ends the need to load, unless the trigger was a refresh.
+  /// Shows the cached reply. If the reply is fresh, the slot needs no download, unless the trigger was a refresh.
   func loadFromCache() async {
     guard needsLoad, await showCached(), trigger != .refresh else { return }
     trigger = nil
@@ -59,7 +60,8 @@ final class Slot<Content: Sendable> {
     return isFresh
   }
 
-  /// A write does not cancel it. Its reply is then shown as stale, and the slot still needs a load.
+  /// Downloads the reply. A write during the download does not cancel it: the reply is then shown as stale, and the
+  /// slot still needs a load.
   func download() async {
     var loader: ReplyLoader<Content>?
     do {

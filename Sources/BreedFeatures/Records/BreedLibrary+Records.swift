@@ -13,8 +13,8 @@ extension BreedLibrary {
 
   /// Returns the model of a list of records that the person can change. The same arguments give the same model.
   ///
-  /// A create is a POST to `path`. An update is a PATCH, and a delete is a DELETE, of `itemPath/ID`. A row's id in the path
-  /// or the query names its record, also one that has not been sent yet.
+  /// A create is a POST to `path`. An update is a PATCH, and a delete is a DELETE, of `itemPath/ID`. A row's id in the
+  /// path or the query names its record, also one that has not been sent yet.
   ///
   /// ```swift
   /// let notes = library.records(of: Note.self, at: "cats/\(cat.id)/notes/", itemPath: "notes/")
@@ -24,12 +24,13 @@ extension BreedLibrary {
   ///   - type: What to decode each record into. It need not have the record's id.
   ///   - path: The list's link, which is resolved against the backend's URL.
   ///   - query: Items to add to it when the list is read.
-  ///   - itemPath: The link below which each record has its own; by default `path`. A last slash is repeated after the id.
+  ///   - itemPath: The link below which each record has its own; by default `path`. A last slash is repeated after the
+  ///     id.
   ///   - itemsAt: The keys that lead to the records, joined by dots, if the envelope has several lists.
   ///   - paging: How to ask for the next page, if the server gives neither a link nor a count.
   ///   - idKey: The key of a record's id, which is a number or a text.
-  ///   - maxAge: How long the list is fresh after it was read. By default each `run()` reads the first page, and the later
-  ///     ones are fresh for five minutes.
+  ///   - maxAge: How long the list is fresh after it was read. By default each `run()` reads the first page, and the
+  ///     later ones are fresh for five minutes.
   ///   - loading: Whether every page is read, or only those that are asked for.
   ///   - conventions: By default, those of the repository's options.
   /// - Returns: A model that sends nothing until it or the library is run.
@@ -87,7 +88,8 @@ extension BreedLibrary {
   }
 
   /// Gives up a change, and the later ones of its record.
-  /// - Throws: A `BreedError` if it may have arrived and has not failed yet, or the store cannot be written.
+  /// - Throws: A `BreedError` if the store cannot be written, or if the change may have arrived and has not failed yet.
+  ///   Such a change can still be discarded between attempts once other changes are being sent ahead of it.
   public func discard(_ change: UnsentChange) throws {
     try recordQueue.runner.edit { try repository.records.discard(change) }
   }

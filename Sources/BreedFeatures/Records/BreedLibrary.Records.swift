@@ -5,7 +5,8 @@ import WebGroundwork
 extension BreedLibrary {
   /// A list of a REST backend that the person can change, also while offline.
   ///
-  /// A change is on the disk and in ``rows`` when its call returns. It is sent while the library or any list of records runs.
+  /// A change is on the disk and in ``rows`` when its call returns. It is sent while the library or any list of records
+  /// runs.
   @MainActor
   public final class Records<Record: Codable & Sendable>: ObservedModel, Observable, ScreenModel {
     /// One record, as the person should see it.
@@ -19,7 +20,7 @@ extension BreedLibrary {
 
     /// The server's records with the unsent changes applied. New rows come last until the server has placed them.
     ///
-    /// Each page is shown as it arrives, before the earlier rows that have not come again yet.
+    /// Each page is shown as it arrives. Until the read ends, the rows of an earlier read stay below the new ones.
     public var rows: [Row] { list.observedRows?.rows ?? [] }
 
     /// Why the list could not be loaded, or a record was left out of it.
@@ -63,16 +64,19 @@ extension BreedLibrary {
     @discardableResult
     public func create(_ record: Record) throws -> Row.ID { try list.create(record) }
 
-    /// Changes a record. Only the fields that differ are sent. After a refusal or a conflict, this sends the corrected change.
+    /// Changes a record. By default only the fields that differ are sent. After a refusal or a conflict, this sends the
+    /// corrected change.
     /// - Throws: What `change` throws; or a `BreedError` if there is no such row, or the change cannot be stored.
     public func update(_ id: Row.ID, _ change: (inout Record) throws -> Void) throws {
       try list.update(id, change)
     }
 
-    /// For a form: changes the fields in which `draft` differs from `row`, as that was when the form opened.
-    /// - Returns: The row with the draft as its value. A form that stays open gives it to its next save.
-    /// - Throws: A `BreedError` if the record has been deleted, the change cannot be stored, or the draft lacks what an
-    ///   earlier save from the same `row` has changed.
+    /// Saves a form: changes the fields in which `draft` differs from `row`, which is the row that the form opened
+    /// with.
+    /// - Returns: The row with the draft as its value. A form that stays open passes this row to its next save.
+    /// - Throws: A `BreedError` if the record has been deleted or the change cannot be stored. The error is a
+    ///   `conflict` if the draft would undo an earlier save from the same `row`, or drop a list element that the person
+    ///   has added since.
     @discardableResult
     public func update(_ row: Row, to draft: Record) throws -> Row { try list.save(draft, openedAs: row) }
 
@@ -80,12 +84,13 @@ extension BreedLibrary {
     /// - Throws: A `BreedError` if there is no such row, or the change cannot be stored.
     public func delete(_ id: Row.ID) throws { try list.delete(list.currentRow(id)) }
 
-    /// Sends the failed change of a row again. After a conflict, that overwrites the server's value. It does nothing for a
-    /// row with no error.
+    /// Sends the failed change of a row again. After a conflict, that overwrites the server's value. It does nothing
+    /// for a row with no error.
     /// - Throws: A `BreedError` if there is no such row, or the store cannot be written.
     public func retry(_ id: Row.ID) throws { try list.retry(list.currentRow(id)) }
 
-    /// Gives up the unsent changes of a row with an error. The row then shows the server's record, or goes if there is none.
+    /// Gives up the unsent changes of a row with an error. The row then shows the server's record, or goes if there is
+    /// none.
     /// - Throws: A `BreedError` if there is no such row, or the store cannot be written.
     public func discard(_ id: Row.ID) throws { try list.discard(list.currentRow(id)) }
 
@@ -98,7 +103,8 @@ extension BreedLibrary {
 
   /// One record of a REST backend, for a detail screen or a deep link.
   ///
-  /// It shares the store with the lists above its path, so it opens offline if any of them has it, and shows their unsent changes.
+  /// The record shares its store with the lists above its path. So it opens offline if one of those lists has it, and
+  /// it shows the unsent changes that were made in them.
   @MainActor
   public final class Record<Content: Codable & Sendable>: ObservedModel, Observable, ScreenModel {
     let list: RecordList<Content>
@@ -122,16 +128,18 @@ extension BreedLibrary {
     /// Reads the record even if it is fresh, and returns when that has succeeded or failed.
     public func refresh() async { await list.refresh() }
 
-    /// Changes the record. Only the fields that differ are sent.
+    /// Changes the record. By default only the fields that differ are sent.
     /// - Throws: What `change` throws; or a `BreedError` if there is no ``row``, or the change cannot be stored.
     public func update(_ change: (inout Content) throws -> Void) throws {
       try list.update(nil, change)
     }
 
-    /// For a form: changes the fields in which `draft` differs from `row`, as that was when the form opened.
-    /// - Returns: The row with the draft as its value. A form that stays open gives it to its next save.
-    /// - Throws: A `BreedError` if the record has been deleted, the change cannot be stored, or the draft lacks what an
-    ///   earlier save from the same `row` has changed.
+    /// Saves a form: changes the fields in which `draft` differs from `row`, which is the row that the form opened
+    /// with.
+    /// - Returns: The row with the draft as its value. A form that stays open passes this row to its next save.
+    /// - Throws: A `BreedError` if the record has been deleted or the change cannot be stored. The error is a
+    ///   `conflict` if the draft would undo an earlier save from the same `row`, or drop a list element that the person
+    ///   has added since.
     @discardableResult
     public func update(_ row: RecordRow<Content>, to draft: Content) throws -> RecordRow<Content> {
       try list.save(draft, openedAs: row)

@@ -5,7 +5,7 @@ import WebGroundwork
 @available(iOS 17, macOS 14, tvOS 17, watchOS 10, *)
 @MainActor @Observable
 final class RecordList<Record: Codable & Sendable>: RecordsModel {
-  /// Makes the loop read again after a back-off. It is never shown.
+  /// An error that makes the reload loop read again after a back-off. The person never sees it.
   private static var passingFault: BreedError { BreedError(.other, "The list is not current yet.", isRetryable: true) }
 
   private(set) var isLoading: Bool = false
@@ -19,10 +19,10 @@ final class RecordList<Record: Codable & Sendable>: RecordsModel {
   private let repository: BreedRepository
   private let queue: RecordQueue
   private let loader: ListLoader
-  /// A failure if the path is invalid.
+  /// The list's rows, or the error if its path is invalid.
   private let content: Result<RecordRows<Record>, BreedError>
   private let coding: JSONCoding
-  /// Read by each view that reads the rows, and changed when they have.
+  /// Incremented when the rows change. Reading the rows also reads this property, so that Observation redraws the view.
   private var version: Int = 0
   @ObservationIgnored private var isSubscribed: Bool = false
   @ObservationIgnored private var isObserved: Bool = false
@@ -48,10 +48,12 @@ final class RecordList<Record: Codable & Sendable>: RecordsModel {
 
   // MARK: What it shows
 
-  /// This model, once it has what the store holds. So a view's first frame already has the stored rows.
+  /// Returns this model after loading the stored rows, if they are not loaded yet, so that a view's first frame shows
+  /// them.
   var observed: RecordList {
     isSubscribed = true
-    // A load may have subscribed, and still be reading.
+    // A load may have set `isSubscribed` and still be reading the store, so `isSubscribed` does not show that the rows
+    // are loaded.
     if !exchange(&isObserved, with: true), (try? content.get().isLoaded) == false { try? queue.reloadNow() }
     return self
   }
@@ -77,7 +79,8 @@ final class RecordList<Record: Codable & Sendable>: RecordsModel {
   func queueChanged() {
     guard isSubscribed else { return }
     publish()
-    // One read follows a run of writes. A load in progress looks again when it ends.
+    // The list is read once after a series of writes, when the sender has stopped. A load in progress makes the same
+    // check when it ends.
     if isInvalidated, !queue.runner.isSending, !loop.isLoading, loadError == nil { loop.invalidate() }
   }
 
@@ -93,7 +96,8 @@ final class RecordList<Record: Codable & Sendable>: RecordsModel {
     let (wasLoaded, wasBelowUnsent) = (rows.isLoaded, rows.status.isBelowUnsent)
     // No view has read the rows before their first update.
     if rows.apply(update, pending: pending, touched: touched), wasLoaded || hasOpened { version += 1 }
-    // The store may have a list from a deleted record that had the same id.
+    // The parent record has just got its server id. The list is read even if the store has it, since the stored list
+    // may belong to a deleted record that had the same id.
     if wasBelowUnsent, !rows.status.isBelowUnsent { loop.reload(.refresh) }
     queueChanged()
   }
@@ -142,7 +146,8 @@ final class RecordList<Record: Codable & Sendable>: RecordsModel {
         return nil
       }
       if !hasOpened { await open(rows.address) }
-      // A request for more continues a read that has failed, and must not add another page to that.
+      // A `.resume` read would continue a read that has failed. `.more` does that too, so running both would load two
+      // pages for one call of `loadMore()`.
       let isForMore = exchange(&wantsMore, with: false)
       if !isForMore || trigger != .resume { try await read(for: ListLoader.Reason(trigger), at: rows.address) }
       if isForMore { try await read(for: .more, at: rows.address) }
@@ -165,7 +170,7 @@ final class RecordList<Record: Codable & Sendable>: RecordsModel {
     try await loader.load()
   }
 
-  /// A store that cannot be written still shows what it has.
+  /// Errors are ignored here, so that the stored rows are shown even if the store cannot be written.
   private func open(_ address: RecordAddress) async {
     hasOpened = true
     try? await repository.importCachedList(at: address)
@@ -174,7 +179,7 @@ final class RecordList<Record: Codable & Sendable>: RecordsModel {
 
   // MARK: Changes
 
-  /// The row as the store has it now. For nil, it is the only row.
+  /// Returns the row as the store has it now. A nil `id` means the only row of a model of one record.
   func currentRow(_ id: String?) throws -> RecordRow<Record> {
     let rows = try currentRows()
     guard let row = id.map({ rows.row($0) }) ?? rows.rows.first else { throw BreedError.unknownRow }

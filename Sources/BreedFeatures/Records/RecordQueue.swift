@@ -6,15 +6,15 @@ protocol RecordsModel: AnyObject {
   /// Decodes an update on any thread, and returns the step that shows it.
   typealias Decode = @Sendable (ListUpdate) -> @MainActor @Sendable (PendingChanges, _ touched: Set<RowID>) -> Void
 
-  /// What it has of its list; nil while nobody has asked for its rows.
+  /// The model's position in its list's updates, and its decoder; nil until its rows are first asked for.
   var subscription: (cursor: ListUpdate.Cursor, decode: Decode)? { get }
 
   /// Called when the sender has stopped, or the store could not be read.
   func queueChanged()
 }
 
-/// An account's changes to its records. It reads the queue and every list that is shown in one transaction, and shows all
-/// of that at once, so the rows and the status always agree.
+/// An account's changes to its records. It reads the queue and every list that is shown in one transaction, and shows
+/// all of that at once, so the rows and the status always agree.
 @available(iOS 17, macOS 14, tvOS 17, watchOS 10, *)
 @MainActor
 final class RecordQueue: QueueModel {
@@ -31,7 +31,8 @@ final class RecordQueue: QueueModel {
   private let pending = PendingChanges()
   private var neededSignIn: Bool = false
   private var isSignedOut: Bool = false
-  /// Counts the updates that have been shown, so that a read which another has overtaken is not shown after it.
+  /// Counts the updates that have been shown. A read during which the count changed may be out of date, and is
+  /// repeated.
   private var updateCount: Int = 0
   private var listed: [UUID: UnsentChange] = [:]
 
@@ -40,7 +41,7 @@ final class RecordQueue: QueueModel {
     store = repository.records
     runner = QueueRunner(repository.makeRecordSender(), clock: repository.clock)
     runner.model = self
-    // If it cannot be read, each list reports that.
+    // If the store cannot be read, each list reports the error through `storeError`.
     try? reloadNow()
   }
 

@@ -26,13 +26,14 @@ extension BreedLibrary {
       pendingCount: counts.pending, failedCount: counts.failed)
   }
 
-  /// For a background task: sends the changes to records and the actions of the open outboxes, until each queue is empty or
-  /// has to wait. It ignores the back-off, and never sleeps.
+  /// For a background task: sends the changes to records and the actions of the open outboxes, until each queue is
+  /// empty or has to wait. It ignores the back-off, and never sleeps.
   public func flush() async {
     for queue in queues { await queue.runner.flush() }
   }
 
-  /// Removes the account's favourites, the actions of its outboxes and its unsent changes. What is in flight is cancelled.
+  /// Removes the account's favourites, the actions of its outboxes and its unsent changes. What is in flight is
+  /// cancelled.
   /// - Throws: A `BreedError` if a store cannot be written.
   public func removeUserData() throws {
     try repository.accountData.removeAll()

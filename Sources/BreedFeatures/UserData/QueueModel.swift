@@ -9,7 +9,7 @@ protocol QueueModel: ScreenModel {
 
   /// Shows what the store holds now.
   func reloadNow() throws
-  /// The same, with the store read off the main actor.
+  /// Shows what the store holds now, and reads the store off the main actor.
   func reload() async throws
   /// Called when a round of sending has ended.
   func senderChanged()
@@ -47,6 +47,6 @@ final class QueueActivity {
     return counts
   }
 
-  /// Counts again at the next read. It redraws no view, so a view's body may call it.
+  /// Drops the cached counts, so that the next read counts again. No view is redrawn, so a view's body may call this.
   func forget() { known = nil }
 }

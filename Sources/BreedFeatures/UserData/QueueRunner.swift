@@ -5,7 +5,8 @@ import WebGroundwork
 /// It wakes the sender when there is something to send, and again after a back-off.
 @MainActor
 final class QueueRunner: UserStoreObserver {
-  /// How often a running queue looks for another process's changes. That process has a clock of its own.
+  /// How often a running queue looks for another process's changes. The interval is real time, since the other process
+  /// does not share the world's clock.
   private static let pollInterval: Duration = .milliseconds(500)
   /// A sender may commit many times in one frame of a screen, and one update of the model is enough for those.
   private static let frame: Duration = .milliseconds(8)
@@ -92,7 +93,8 @@ final class QueueRunner: UserStoreObserver {
     Task { @MainActor in if contents.revision.map(sender.queue.hasChanged) != false { scheduleReload() } }
   }
 
-  /// Behind an action that is in flight or backing off, a new one just waits its turn.
+  /// Wakes the sender if there is an action to send. A new action does not wake it while an earlier one is in flight or
+  /// backing off.
   private func continueIfFree() {
     guard !sender.hasUnsavedOutcome else { return }
     if (waitingID != nil && nextID != waitingID) || contents.actions.count == contents.failedCount {

@@ -1,9 +1,9 @@
 /// The SQL that records writes to the server and removals from the cache, so that a process with a request in flight
 /// learns of another's. Use it inside a transaction.
 struct ChangeTable {
-  /// What had happened to a cache at some moment. The default stands for a cache that does not exist yet.
+  /// A cache's counters at one moment. The default value stands for a cache that does not exist yet.
   struct Counts: Sendable {
-    /// A random number, which tells the file from one that was created after it was deleted.
+    /// A random number that identifies the cache's file, so that a file which was deleted and created again is noticed.
     var file: Int?
     var removals: Int = 0
     var writes: Int = 0
@@ -38,7 +38,8 @@ struct ChangeTable {
     }
   }
 
-  /// Replacing a corrupt file is no removal, so its successor accepts the work that began before.
+  /// Replacing a corrupt file does not count as a removal, so the new file accepts the results of requests that began
+  /// before the repair.
   func markAsRepaired() throws {
     try database.execute("UPDATE counter SET value = 0 WHERE name = 'file'")
   }
@@ -50,7 +51,8 @@ struct ChangeTable {
     }.contains(where: endpoint.overlaps)
   }
 
-  /// It leaves out the second invalidations that are not due at `now`.
+  /// Returns the pending writes. A second invalidation, which is stored as a pending write of process 0, is left out
+  /// until it is due.
   func pendingWrites(at now: Date) throws -> [PendingWrite] {
     let sql = "SELECT id, scope, path, process, began_at FROM pending_write WHERE process IS NOT 0 OR began_at <= ?"
     return try database.rows(sql, [.date(now)]) { row in

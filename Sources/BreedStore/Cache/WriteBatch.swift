@@ -1,10 +1,11 @@
 import WebGroundwork
 
-/// A run of writes that share one pending write on the disk for each origin, where each would otherwise commit twice.
+/// A series of writes that share one pending write on the disk for each origin. Without a batch, each write would need
+/// two commits, one before its request and one after.
 ///
-/// That pending write is called a cover, because its endpoint is at or above that of each of the writes. Other processes count
-/// all that it overlaps as stale, and so does the next launch after a kill. When the batch ends, its covers are removed, and only
-/// the writes' own endpoints are invalidated.
+/// That pending write is called a cover, because its endpoint is at or above that of each of the writes. Other
+/// processes count all that it overlaps as stale, and so does the next launch after a kill. When the batch ends, its
+/// covers are removed, and only the writes' own endpoints are invalidated.
 final class WriteBatch: Sendable, Hashable {
   private struct State {
     var covers: [PendingWrite] = []
@@ -14,7 +15,8 @@ final class WriteBatch: Sendable, Hashable {
 
   @TaskLocal static var current: WriteBatch?
 
-  /// After this many writes their invalidations are saved, since every read of this process looks through the unsaved ones.
+  /// After this many writes their invalidations are saved, since every read of this process looks through the unsaved
+  /// ones.
   static let unsavedLimit: Int = 100
 
   let cacheID: String
@@ -42,7 +44,8 @@ final class WriteBatch: Sendable, Hashable {
     state.withLock { $0.covers.first { $0.endpoint.contains(endpoint) } }
   }
 
-  /// The cover that the endpoint's origin has, moved up far enough to contain it, or else a new one.
+  /// Returns the cover of the endpoint's origin, with its path shortened until it contains the endpoint. If the origin
+  /// has no cover, this returns a new one.
   func widenedCover(for endpoint: Endpoint) -> PendingWrite {
     let widened = state.value.covers.lazy.compactMap { cover in
       cover.endpoint.commonAncestor(with: endpoint).map { PendingWrite(id: cover.id, endpoint: $0) }

@@ -3,14 +3,15 @@ import WebGroundwork
 extension BreedRepository {
   /// Sends any request, with the feed's deadline, rate limit and credentials. The reply is not cached.
   ///
-  /// A relative URL is resolved against the backend's, and the request's own headers win over the repository's. Only a GET is
-  /// retried, since anything else may already have had its effect.
+  /// A relative URL is resolved against the backend's, and the request's own headers win over the repository's. Only a
+  /// GET is retried, since anything else may already have had its effect.
   ///
-  /// Unless the method is GET, HEAD or OPTIONS, a request that may have reached the server invalidates the stored JSON as
-  /// ``invalidate(_:)`` does, even if it fails.
+  /// Unless the method is GET, HEAD or OPTIONS, a request that may have reached the server invalidates the stored JSON
+  /// as ``invalidate(_:)`` does, even if it fails.
   ///
-  /// With no scope, a request with a password whose reply sets a cookie counts as a sign-in of another person. The stored JSON
-  /// and records are removed, the waiting changes fail, and no change can be stored until ``signOut()``.
+  /// With no scope, a request with a password whose reply sets a cookie counts as a sign-in of another person. The
+  /// stored JSON and records are removed. The waiting changes are withheld, and count as failed. No change can be
+  /// stored until ``signOut()``.
   /// - Throws: A `BreedError` or `CancellationError`. It throws for a status that is no success, and for a write whose
   ///   reply is a web page, or is JSON that reports an error and has no id.
   @discardableResult
@@ -42,8 +43,8 @@ extension BreedRepository {
 
   /// Sends a request as ``send(_:_:query:headers:json:)`` does, and decodes the reply.
   ///
-  /// If the reply does not decode, the request has still succeeded. The error then has the reason `malformedFeed`, and the
-  /// reply's 2xx status as its `httpStatus`.
+  /// If the reply does not decode, the request has still succeeded. The error then has the reason `malformedFeed`, and
+  /// the reply's 2xx status as its `httpStatus`.
   ///
   /// An empty reply counts as JSON `null`, so it needs an optional type.
   ///
@@ -68,7 +69,8 @@ extension BreedRepository {
     }
   }
 
-  /// Marks as stale the stored JSON and photos at this path, above it and below it, whatever its query, as a write to it would.
+  /// Marks as stale the stored JSON and photos at this path, above it and below it, whatever its query, as a write to
+  /// it would.
   ///
   /// Paths are compared by whole segments, within one origin and scope. Invalidated JSON is not deleted: it is still
   /// returned offline, as stale.
@@ -121,7 +123,8 @@ extension BreedRepository {
       guard let attempt else { return try await pipeline.send(request) }
       return try await attempt.read(endpoint) { _ in try await pipeline.send(request) }
     }
-    // Before the write, in case the app is killed, and after it, for a read that began in between.
+    // The lists are invalidated before the write, in case the app is killed during it. They are invalidated again
+    // afterwards, because a read may have begun in between.
     await records.invalidate(endpoint)
     let result: Result<Reply, any Error>
     var settlesAt: Date?
@@ -138,7 +141,7 @@ extension BreedRepository {
     let reply = try result.get()
     let wantsPage = original.value(forHTTPHeaderField: "Accept")?.contains("html") == true
     if let error = reply.webPageError, !wantsPage { throw error }
-    // A record may have a field such as `"status": "failed"`.
+    // A reply with an id is a record, in which a field such as `"status": "failed"` is data and reports no error.
     if refusesReportedError, let error = pipeline.reportedError(in: reply, to: request),
       (try? JSON(parsing: reply.body))?.object?.value(for: "id") == nil
     {

@@ -29,7 +29,7 @@ extension BreedRepository {
     public enum Conflicts: String, Sendable {
       /// The row fails as `conflict`, and the person chooses.
       case ask
-      /// The last write to arrive wins, and no record is read first.
+      /// The last write to arrive wins. No record is read to look for a conflict.
       case overwrite
     }
 

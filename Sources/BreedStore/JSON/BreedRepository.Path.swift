@@ -3,8 +3,8 @@ import WebGroundwork
 extension BreedRepository {
   /// A link to an endpoint, which is resolved against the backend's URL.
   ///
-  /// Write it as a literal. Each interpolated value is escaped as one segment, so a person's text cannot lead to another
-  /// resource. A value that is empty, `nil`, `.` or `..` makes the request fail as `invalidRequest`.
+  /// Write it as a literal. Each interpolated value is escaped as one segment, so a person's text cannot lead to
+  /// another resource. A value that is empty, `nil`, `.` or `..` makes the request fail as `invalidRequest`.
   ///
   /// ```swift
   /// try await repository.send(.delete, "tags/\(tag)")

@@ -2,7 +2,7 @@ import WebGroundwork
 
 /// One decoding of JSON by ``LooseDecoder``, and what it has found so far. It runs on one thread.
 final class DecodingPass: @unchecked Sendable {
-  /// The keys that the properties of one type have taken.
+  /// The JSON keys that were matched to the properties of one type.
   final class FoundKeys {
     /// False for a type that takes any key, as a dictionary does. Its keys are data, and are not kept.
     let areProperties: Bool
@@ -58,7 +58,8 @@ final class DecodingPass: @unchecked Sendable {
     decoder.userInfo = own.userInfo
   }
 
-  /// The key that each property has taken. If two types differ, the outer one counts.
+  /// The JSON key that was matched to each property name. If two types have different keys for one name, the type that
+  /// was decoded first wins.
   var spellings: [String: String] {
     Dictionary(foundInOrder.flatMap(\.keys).filter { $0 == $1 || $0.isSpelling(of: $1) }) { first, _ in first }
   }

@@ -5,9 +5,9 @@ package struct JSONCoding: Sendable {
   /// Nil for the standard one.
   var decoder: JSONDecoder?
   let encoder: JSONEncoder?
-  /// Those of the options, or of one list of records.
+  /// The conventions of the repository's options, or of one list of records.
   var conventions: BreedRepository.Conventions
-  /// Hidden in messages.
+  /// The credentials to redact from error messages.
   let credentials: Credentials
   package let spellings: KeySpellings = KeySpellings()
   private let backendOrigin: String
@@ -75,7 +75,8 @@ package struct JSONCoding: Sendable {
     return conventions.keys != nil
   }
 
-  /// An encoder with a key strategy has its own rule for keys. A subclass cannot be copied, so it is used as it is too.
+  /// Returns an encoder that spells keys as the backend does. The app's encoder is returned unchanged if it has a key
+  /// strategy of its own, or is a subclass, which cannot be copied.
   private func makeEncoder() -> JSONEncoder {
     let copy = JSONEncoder()
     if let encoder {

@@ -12,7 +12,7 @@ package final class KeySpellings: Sendable {
     /// By the name of the property.
     private(set) var keys: [String: String] = [:]
     private var keysByLooseName: [String: String] = [:]
-    /// The keys that end in a number, without it, by the name without it.
+    /// For names that end in a number, the key without its number, by the name without its number.
     private var numberedKeys: [String: String] = [:]
     private var styleCounts: [KeyStyle: Int] = [:]
 

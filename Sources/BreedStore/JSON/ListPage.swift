@@ -1,6 +1,6 @@
 import WebGroundwork
 
-/// One page of an app's list. An item that does not decode is left out, and costs no other.
+/// One page of an app's list. An item that does not decode is left out, and the other items are kept.
 package struct ListPage<Item: Decodable & Sendable>: Sendable {
   package let layout: ListLayout
   package private(set) var items: [Item] = []

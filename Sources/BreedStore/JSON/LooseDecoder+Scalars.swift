@@ -5,7 +5,7 @@ extension LooseDecoder {
   private static let flags: [String: Bool] = ["0": false, "1": true, "false": false, "true": true]
   private static let numberDecoder: JSONDecoder = JSONDecoder()
 
-  /// Returns nil if the type is not one of them.
+  /// Decodes a date, a number, a text or another scalar. Returns nil for any other type.
   func scalar<Value: Decodable>(_ type: Value.Type) throws -> Value? {
     if type == Date.self { return try date() as? Value }
     if type == JSON.self { return try JSON(from: base) as? Value }

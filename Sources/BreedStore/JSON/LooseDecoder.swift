@@ -75,8 +75,8 @@ struct LooseDecoder: Decoder, SingleValueDecodingContainer {
     return isSettled || !isEmptyText || value is any RawRepresentable ? value : nil
   }
 
-  /// A type may try several kinds of value in turn, and must then get the kind that was sent. So its values are
-  /// converted only once it has failed without that.
+  /// Calls the type's `init(from:)`. A type may try several kinds of value in turn, and must then get the kind that was
+  /// sent. So values are converted only in a second call, after a call without conversions has failed.
   private func initialize<Value: Decodable>(_ type: Value.Type, converts: Bool) throws -> Value {
     let pass = attempt.pass
     let first = Attempt(at: type, in: pass, converts: converts)

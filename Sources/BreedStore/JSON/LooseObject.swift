@@ -109,6 +109,6 @@ private protocol Nullable {}
 extension Optional: Nullable {}
 extension JSON: Nullable {}
 
-/// A dictionary whose type asks for the nulls.
+/// A dictionary whose values can hold `null`, so that keys with a `null` are kept.
 private protocol DictionaryWithNulls {}
 extension Dictionary: DictionaryWithNulls where Value: Nullable {}

@@ -94,7 +94,7 @@ package struct Photos: Sendable {
 }
 
 extension ReplyLoader<Data> {
-  /// Brings the photo into the cache. Returns why it is not there, if it is not.
+  /// Loads the photo into the cache. Returns the error if the cache has no usable photo afterwards.
   func prefetch() async throws -> BreedError? {
     try Task.checkCancellation()
     do { try downloader.pipeline.requireOpen() } catch { return error }

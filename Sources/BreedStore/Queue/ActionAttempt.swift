@@ -1,7 +1,7 @@
 import WebGroundwork
 
-/// One attempt at a queue's action. The repository's reads and writes inside it go through here, so that a write which may
-/// have arrived is not sent again blindly.
+/// One attempt at a queue's action. The repository's reads and writes inside it go through here, so that a write which
+/// may have arrived is not sent again blindly.
 final class ActionAttempt: Sendable {
   /// Changes the stored action inside a transaction.
   typealias Change = @Sendable (ActionQueue.Editor, inout QueuedAction) throws -> Void
@@ -21,7 +21,7 @@ final class ActionAttempt: Sendable {
   enum Diagnosis: Sendable {
     /// A 409 for a repeat with the same key: the first request is still running.
     case stillRunning
-    /// The backend as a whole answers with a 5xx, so it says nothing about this action.
+    /// The whole backend answers with a 5xx, so the error says nothing about this action.
     case outage
   }
 
@@ -66,8 +66,8 @@ final class ActionAttempt: Sendable {
     return try await Self.$current.withValue(self) { try await body() }
   }
 
-  /// Changes the action in the store, and renews the claim. It fails once another sender has the claim, the action has been
-  /// removed or the account has signed out.
+  /// Changes the action in the store, and renews the claim. It fails once another sender has the claim, the action has
+  /// been removed or the account has signed out.
   func update(_ change: Change? = nil) async throws {
     try await offload { [self] _ in
       try queue.edit(requiresSignIn: true) { editor in
@@ -110,8 +110,8 @@ final class ActionAttempt: Sendable {
       }
       let earlier = action.progress.writes.filter { $0.method == write.method && $0.path == write.path }
       let hasSameKey = write.key != nil && earlier.contains(write)
-      // The record above a list says nothing of what the list has, so only a read at the write's path or below it counts.
-      // The list above a record does show what a PATCH has done.
+      // The record above a list says nothing of what the list has, so only a read at the write's path or below it
+      // counts. The list above a record does show what a PATCH has done.
       let hasRead = state.value.reads.contains { read in
         read.overlaps(endpoint) && (write.method != "POST" || read.path.hasPrefix(endpoint.path))
       }
@@ -145,8 +145,8 @@ final class ActionAttempt: Sendable {
     }
   }
 
-  /// Returns the error with which the action fails, once the server answers again. Until then it throws, and the action
-  /// waits. Otherwise one outage would cost every action in turn.
+  /// Returns the `unconfirmed` error for a write that may have arrived, but only if the server is answering. Otherwise
+  /// this throws and the action waits, so that one outage does not fail every action in turn.
   private func unconfirmed(_ request: Request, with repository: BreedRepository) async throws -> BreedError {
     func status(of url: URL) async throws -> Int {
       do {
@@ -161,7 +161,8 @@ final class ActionAttempt: Sendable {
     do {
       _ = try await status(of: request.url)
     } catch let error as BreedError where error.httpStatus ?? 0 >= 500 {
-      // An endpoint that fails while the rest of the backend works would block the queue for good.
+      // The failure counts as an outage only if the base URL fails too. Otherwise one broken endpoint would block the
+      // queue forever.
       if (try? await status(of: repository.backend.credentials.requestURL)) == nil {
         state.withLock { $0.diagnosis = .outage }
       }
@@ -184,8 +185,8 @@ extension NotedWrite {
 }
 
 extension Request {
-  /// Whether this write, which has failed, may still have changed the server's data. A proxy answers 503 also after the
-  /// server has done the work, so only one that asks for a pause rules that out.
+  /// Whether this failed write may still have changed the server's data. A proxy may answer 503 after the server has
+  /// done the work, so a 503 rules that out only if it has a `Retry-After`.
   func mayHaveTakenEffect(despite error: any Error) -> Bool {
     guard trace.value.mayHaveArrived else { return false }
     guard let error = error as? BreedError, !error.isOfAuthorization else { return !(error is BreedError) }

@@ -12,11 +12,12 @@ extension ActionQueue {
     }
   }
 
-  /// Makes those of these actions wait again that have failed.
+  /// Puts the failed actions among `actions` back in the waiting state.
   package func retry(_ actions: [QueuedAction]) throws {
     try edit(requiresSignIn: true) { editor in
       for var action in try actions.compactMap(editor.current) where action.error != nil {
-        // One that was only withheld has not been reported as unconfirmed, so it still knows of its earlier writes.
+        // A withheld action keeps its record of earlier writes, because the person has not been told that those may
+        // have arrived.
         if action.isWithheld { (action.isWithheld, action.error) = (false, nil) } else { action.startAgain() }
         try editor.save(action)
       }

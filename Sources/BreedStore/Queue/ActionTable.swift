@@ -6,7 +6,8 @@ struct ActionTable {
     """
 
   let database: Database
-  /// Who reads and writes. A search by key finds only its own actions. With nil, each action keeps its login.
+  /// The login that is using the table. Actions of other logins are withheld, and a search by key does not find them.
+  /// With nil, no action is withheld, and a saved action keeps its login.
   var login: Login?
   private let names: [SQLValue]
 

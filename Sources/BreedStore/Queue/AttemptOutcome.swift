@@ -1,6 +1,7 @@
 import WebGroundwork
 
-/// How an attempt at an action has ended, and what that does to the action. Outboxes and records share this table.
+/// How an attempt at an action has ended, and what that outcome does to the action. The same rules apply to outboxes
+/// and records.
 struct AttemptOutcome: Sendable {
   /// Stores what an attempt has achieved. It gets the action as it is stored now, and usually removes it.
   typealias Finish = @Sendable (ActionQueue.Editor, QueuedAction) throws -> Void
@@ -11,7 +12,7 @@ struct AttemptOutcome: Sendable {
     case failed(BreedError)
   }
 
-  /// An action that always gets a server error is set aside after this many, over at least this long.
+  /// An action fails once it has had this many server errors over at least this many seconds.
   private static let serverErrorLimit: (count: Int, time: TimeInterval) = (10, 3600)
 
   let action: QueuedAction
@@ -46,7 +47,7 @@ struct AttemptOutcome: Sendable {
       kind = .waits(error)
     } else if isServerError, attempt.diagnosis != .outage {
       progress.serverErrorCount += 1
-      // A 503 says that the server will be back, so it never sets an action aside.
+      // A 503 says that the server will be back, so it restarts the time limit and never makes an action fail.
       let first = error.httpStatus == 503 ? nil : min(progress.firstServerError ?? now, now)
       progress.firstServerError = first
       let limit = Self.serverErrorLimit

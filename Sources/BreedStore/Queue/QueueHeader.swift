@@ -13,7 +13,8 @@ struct Claim: Sendable, Codable {
   /// On the system's clock, since each process has its own world.
   let renewedAt: Date
 
-  /// A claim ends early with its process, so that an app which was killed need not wait for itself.
+  /// A claim also ends when its process does, so that an app which was killed and relaunched need not wait for its old
+  /// claim to expire.
   var isLive: Bool { abs(renewedAt.timeIntervalSinceNow) < Self.lifetime.timeInterval && processExists(process) }
 }
 
@@ -33,7 +34,8 @@ struct QueueHeader: Sendable {
   /// Whether this sender may take the claim.
   func isOpen(to sender: UUID) -> Bool { inFlight == nil || isClaimed(by: sender) }
 
-  /// Takes or renews the claim for an attempt at `action`, or releases it for nil. The queue must be open to the sender.
+  /// Takes or renews the claim for an attempt at `action`, or releases it for nil. The queue must be open to the
+  /// sender.
   mutating func claim(_ action: UUID?, for sender: UUID) {
     claim = action.map { Claim(sender: sender, process: getpid(), action: $0, renewedAt: Date()) }
   }

@@ -62,7 +62,7 @@ package final class QueueSender: Sendable {
   /// Whether an attempt has ended, and its outcome could not be stored.
   package var hasUnsavedOutcome: Bool { state.withLock { $0.unsaved != nil } }
 
-  /// Leaves an action alone from now on, because it does not decode.
+  /// Stops this sender from attempting an action that does not decode. The action stays in the queue.
   package func skip(_ id: UUID) {
     state.withLock { $0.unreadable.insert(id) }
   }
@@ -72,7 +72,7 @@ package final class QueueSender: Sendable {
     try queue.read { try update(since: revision, in: $0) } ?? QueueUpdate()
   }
 
-  /// It also cancels the attempt in flight if its action has been removed.
+  /// Reads what has changed in the queue, and cancels the attempt in flight if its action has been removed.
   func update(since revision: Int?, in reader: ActionQueue.Editor) throws -> QueueUpdate {
     let (inFlight, skipped) = state.withLock { ($0.inFlight, $0.skipped) }
     if let inFlight, try reader.current(inFlight.action) == nil { inFlight.task.cancel() }

@@ -24,7 +24,7 @@ package struct QueuedAction: Sendable, Identifiable, Equatable {
   var needs: String?
   /// Whether it is a create that may have arrived, whose record a read has to look for.
   var isInDoubt: Bool = false
-  /// JSON.
+  /// The app's action or the ``RecordChange``, as JSON.
   package var body: Data
   /// Set once it has failed in a way that waiting would not fix.
   package var error: BreedError?
@@ -33,7 +33,7 @@ package struct QueuedAction: Sendable, Identifiable, Equatable {
   var login: String?
   /// Whether another login made it. It then counts as failed, and the app is not shown what it holds.
   package internal(set) var isWithheld: Bool = false
-  /// Its row, which is also its place in the order.
+  /// The action's row number in the table, which is also its place in the queue's order.
   package internal(set) var position: Int = 0
 
   package init(id: UUID = UUID(), key: String?, body: Data) {
@@ -42,7 +42,7 @@ package struct QueuedAction: Sendable, Identifiable, Equatable {
     self.body = body
   }
 
-  /// The login whose own it is, if it is withheld from this one.
+  /// The name of the login that made the action, if the action is withheld from the current login; otherwise nil.
   var withheldFor: String? { isWithheld ? login ?? "" : nil }
 
   /// Forgets the failure and the earlier attempts.
@@ -63,7 +63,8 @@ extension QueuedAction.Progress {
   }
 }
 
-/// A request that must not be sent again blindly. It has only digests, since a path may hold a secret.
+/// A write that may have arrived, and must not be repeated without a check. Its path and its key are stored as digests,
+/// since a path may hold a secret.
 struct NotedWrite: Sendable, Codable, Hashable {
   let method: String
   /// The path of its `Endpoint`.

@@ -1,7 +1,6 @@
 import WebGroundwork
 
 extension BreedRepository {
-  /// The address of a list of records.
   package nonisolated func address(
     ofListAt path: Path, query: [String: String], itemPath: Path?, itemsAt: String?, paging: BreedFeed.Format.Paging?,
     idKey: String, isOnDemand: Bool, conventions: Conventions?
@@ -62,8 +61,8 @@ extension BreedRepository {
     }
   }
 
-  /// Keeps the spellings of keys in the account's own file. It takes over no former account's data, since a repository
-  /// that only sends requests may be that of a guest who is signing in.
+  /// Stores the spellings of keys in the account's own file. This deliberately starts no takeover of a former account's
+  /// data, since a repository that only sends requests may belong to a guest who is signing in.
   nonisolated func storeKeySpellings() {
     guard let store = accountData.store else { return }
     backend.coding.spellings.attach {

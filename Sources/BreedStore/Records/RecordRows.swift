@@ -2,12 +2,12 @@ import WebGroundwork
 
 /// The rows of one list: its copies of the server's records, with the unsent changes laid over them.
 ///
-/// An update costs as much as the rows that it touches. The array is put together only when it is asked for.
+/// An update processes only the rows that it touches. The array of rows is built only when it is asked for.
 package final class RecordRows<Record: Decodable & Sendable> {
   /// An update whose records have been decoded, which can be done off the main actor.
   package struct Decoded: Sendable {
     fileprivate let update: ListUpdate
-    /// For each entry that has not left.
+    /// One result for each entry of the update; nil for an entry whose record has left the list.
     fileprivate let rows: [Result<RecordRow<Record>, BreedError>?]
 
     package init(_ update: ListUpdate, coding: JSONCoding) {
@@ -29,7 +29,8 @@ package final class RecordRows<Record: Decodable & Sendable> {
         let subject = "The record \(entry.serverID?.excerpt() ?? "")"
         let row = RecordRows.decode(
           entry.row, json: json, serverID: entry.serverID, subject: subject, coding: coding, learns: true)
-        // What was written through may have a form that this list's type cannot hold.
+        // A value that was copied from another list or from a write may not decode as this list's type. The row then
+        // shows the JSON that this list itself last gave.
         guard case .failure = row, let given = entry.given else { return row }
         return RecordRows.decode(
           entry.row, json: given, serverID: entry.serverID, subject: subject, coding: coding, learns: true)
@@ -45,7 +46,8 @@ package final class RecordRows<Record: Decodable & Sendable> {
   private var order: [RowID] = []
   /// The rows that have changes; nil for one that they take out of the list.
   private var changed: [RowID: RecordRow<Record>?] = [:]
-  /// For each create that is undecided, the new records that may be its own.
+  /// For each create that may have arrived, the new records that it may have made. They are hidden until the create is
+  /// decided.
   private var twins: [RowID: [RowID]] = [:]
   private var copyErrors: [RowID: BreedError] = [:]
   private var changeErrors: [RowID: BreedError] = [:]
@@ -232,7 +234,7 @@ package struct ListStatus: Sendable {
   package private(set) var completedAt: Date?
   /// Whether a write has come since its last read began.
   package private(set) var isBehindWrite: Bool = false
-  /// Whether its last read has left open if the server has other records.
+  /// Whether the last read failed to establish that the stored records are all that the server has.
   package private(set) var isUnsettled: Bool = false
   /// Whether it is below a record that is unsent, so that it cannot be read yet.
   package private(set) var isBelowUnsent: Bool = false

@@ -23,7 +23,8 @@ extension RecordStore {
     noteArrays(in: update.editedFields, of: row.row)
   }
 
-  /// Stores what differs between a form's draft and the row with which it opened, and returns the row for its next save.
+  /// Stores what differs between a form's draft and the row with which it opened, and returns the row for its next
+  /// save.
   package func save<Record: Codable>(
     _ draft: Record, openedAs row: RecordRow<Record>, in list: RecordAddress, coding: JSONCoding
   ) throws -> RecordRow<Record> {
@@ -51,7 +52,7 @@ extension RecordStore {
     return saved
   }
 
-  /// `hasOthers` says whether the list has other rows.
+  /// `hasOthers` says whether the list shows other records that the server is known to have.
   package func delete<Record>(_ row: RecordRow<Record>, in list: RecordAddress, hasOthers: Bool) throws {
     var delete = RecordChange(.delete, of: row.row, in: list, value: try RecordFields(parsing: row.json))
     delete.hadOthers = hasOthers
@@ -122,7 +123,7 @@ extension RecordStore {
     }
   }
 
-  /// A value that does not come back from its own JSON would have no row.
+  /// Encodes a record, and checks that it decodes again. A record that does not decode could not be shown as a row.
   private func encode<Record: Codable>(_ record: Record, coding: JSONCoding) throws -> EncodedRecord {
     let encoded = try EncodedRecord(record, coding: coding)
     let json = encoded.fields.data

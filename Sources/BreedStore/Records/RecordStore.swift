@@ -23,7 +23,7 @@ package final class RecordStore: Sendable {
   package static let tooLarge: BreedError = BreedError(.tooLarge, "The list has more than the limit of 10,000 records.")
 
   private static let open = WeakList<RecordStore>()
-  /// The server's ids that references have asked for, until any store changes.
+  /// A cache of the server ids that references have looked up. It is cleared when any store changes.
   private static let serverIDs = Locked<[RowID: JSON?]>([:])
 
   package let queue: ActionQueue
@@ -35,7 +35,7 @@ package final class RecordStore: Sendable {
   let lastArrays = Locked<[(row: RowID, fields: RecordFields)]>([])
   private let owner: AccountData
   private let cacheID: String
-  /// Nil if the cache is in memory, or has the records itself.
+  /// Nil if the cache is in memory, or if the records are not in an account's own file on disk.
   private let marker: CacheMarker?
   /// The login with which this repository has last stored a page.
   let holder = Locked<String?>(nil)
@@ -150,8 +150,8 @@ package final class RecordStore: Sendable {
 
   // MARK: Removal of the cache
 
-  /// Removes the server's records of every account that uses this cache: at once where a repository is open, and otherwise
-  /// when the account is next opened.
+  /// Removes the server's records of every account that uses this cache: at once where a repository is open, and
+  /// otherwise when the account is next opened.
   static func removeServerRecords(usingCache id: String) async {
     _ = try? await offload { _ in
       CacheMarker.noteRemoval(inFolder: id)
@@ -176,7 +176,8 @@ package final class RecordStore: Sendable {
 
   // MARK: Ids and files
 
-  /// The server's id of a row of any account that is open. A reference has no library to ask.
+  /// Looks up the server's id of a row in every open store, since a ``RecordReference`` does not know which library it
+  /// came from.
   static func serverID(ofAny row: RowID) -> JSON? {
     if let known = serverIDs.withLock({ $0[row] }) { return known }
     let id = open.all.lazy.compactMap { store in (try? store.readNow { try $0.serverID(of: row) }) ?? nil }.first
@@ -195,7 +196,7 @@ package final class RecordStore: Sendable {
     throw BreedError(.invalidRequest, "The request refers to a record that has not been sent yet.", isRetryable: true)
   }
 
-  /// Nil once its change is done or discarded.
+  /// Returns a file's bytes; nil once the file's change is done or discarded.
   package func bytes(of file: StoredFile) throws -> Data? {
     try readNow { try isSignedIn($0.editor) ? $0.tables.bytes(of: file) : nil } ?? nil
   }

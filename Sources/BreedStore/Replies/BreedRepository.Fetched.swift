@@ -5,7 +5,7 @@ extension BreedRepository {
     public let value: Value
     /// Whether the server may have newer data: the value has expired or been invalidated, and was not revalidated.
     public let isStale: Bool
-    /// The failure because of which a stale value was returned, if there was one.
+    /// The failure that caused a stale value to be returned, if there was one.
     public internal(set) var error: BreedError?
     private let load: FinishedLoad
     /// Why it is not in the cache, if it should be and is not.
@@ -37,7 +37,7 @@ extension BreedRepository {
   }
 }
 
-/// A class, because a row copies its photo in every frame.
+/// This is a class so that copying a `Fetched` is cheap, since a list's row copies its photo in every frame.
 private final class FinishedLoad: Sendable {
   let reply: StoredReply
   let resource: Resource

@@ -2,7 +2,8 @@ import WebGroundwork
 
 /// Loads one photo or one piece of JSON, and decides by its policy whether the cached reply is fresh, stale or gone.
 ///
-/// It has two steps, ``cached()`` and ``download()``. A screen shows the result of each, and ``fetch()`` returns the last.
+/// It has two steps, ``cached()`` and ``download()``. A screen shows the result of each, and ``fetch()`` returns the
+/// last.
 package struct ReplyLoader<Value: Sendable>: Sendable {
   package typealias Fetched = BreedRepository.Fetched<Value>
 

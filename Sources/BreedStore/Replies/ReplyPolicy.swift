@@ -13,7 +13,8 @@ struct ReplyPolicy: Sendable, Hashable {
   /// How long a caller waits for the revalidation of an expired reply before it gets that one. Nil for no limit.
   var staleWait: Duration?
   var heedsWrites: Bool = true
-  /// Whether any refusal removes it, and a call fails while the login has expired.
+  /// Whether any refusal removes the stored reply, and whether an expired login makes a call throw instead of returning
+  /// the stale reply.
   var heedsRefusals: Bool = true
 
   /// Whether the stored reply must not be shown after this failure. Otherwise it is kept, as stale.

@@ -56,7 +56,8 @@ struct AccountCookies: CookieJar {
         message: "The request was not sent, because its cookies cannot be read. \(error.message)",
         isRetryable: true)
     } catch {
-      // A damaged store costs only the login, and reports its damage to whoever changes it.
+      // If the store is damaged, the request is sent without the stored cookies. The damage is reported when the
+      // person's data is next changed.
     }
     guard !stored.isEmpty || Self.entries.withLock({ $0[key] != nil }) else { return [] }
     let inMemory = update(hasLasting: !stored.isEmpty) { _ in }
@@ -74,7 +75,8 @@ struct AccountCookies: CookieJar {
     update(hasLasting: isSaved && !changes.isEmpty) { cookies in
       for cookie in new {
         cookies.removeAll(where: cookie.hasSameName)
-        // An expired one that could not be saved stays too, since it hides the stored one.
+        // A cookie stays in memory if it has no expiry, or was not saved to disk. That includes an expired cookie that
+        // could not be saved, since it must hide the older one on disk.
         if cookie.lifetime.map({ !isSaved && ($0 > 0 || store != nil) }) ?? true { cookies.append(cookie) }
       }
     }

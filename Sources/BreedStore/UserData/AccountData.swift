@@ -19,7 +19,7 @@ package final class AccountData: Sendable {
   private let closure = Locked<BreedError?>(nil)
   /// Tells one person's keys from another's, if the account has no scope.
   private let keyDigest: String
-  /// Those whose data is still to be taken over; nil once that has been done.
+  /// The former accounts whose data is still to be taken over; nil once all of it has been.
   private let dueAccounts: Locked<[FormerAccount]?>
   private let formerAccounts: [FormerAccount]
   private let report: @Sendable (String) -> Void
@@ -74,7 +74,8 @@ package final class AccountData: Sendable {
   }
 
   package func outbox(in file: URL) throws -> ActionQueue {
-    // Noted now, so that a sign-out in the account's own store stops this queue too.
+    // This records the account's current count of sign-outs, so that a later sign-out in the account's own store stops
+    // this queue too.
     try? requireSignIn()
     let store = try UserStore.at(file, legacy: .outbox(account), hasMarker: true)
     for former in formerAccounts {
@@ -113,10 +114,11 @@ package final class AccountData: Sendable {
 
   // MARK: Former accounts
 
-  /// Takes over the data of former accounts, and that of release 2.0. Call it before each use of the account's own store.
+  /// Takes over the data of former accounts, and that of release 2.0. Call it before each use of the account's own
+  /// store.
   ///
-  /// A former file that is damaged must not make the account useless. So a failure is reported, and is tried again at the
-  /// next use only if it may pass.
+  /// A damaged former file must not make this account unusable, so a failure is reported and not thrown. The takeover
+  /// is tried again at the next use only if the error is retryable.
   package func prepare() {
     let messages: [String] = dueAccounts.withLock { due in
       guard let formerAccounts = due.take(), let store, store.isOnDisk else { return [] }
@@ -196,7 +198,7 @@ package final class AccountData: Sendable {
 
   // MARK: Signing out
 
-  /// Refuses every later addition with `error`.
+  /// Makes every later attempt to store a change throw `error`.
   func close(because error: BreedError) {
     closure.withLock { $0 = error }
   }
@@ -204,12 +206,14 @@ package final class AccountData: Sendable {
   /// Whether this repository has signed out, or has learned that another has.
   package var isSignedOut: Bool { closure.value?.reason == .signedOut }
 
-  /// `handler` is called when a store shows another process's sign-out. It runs in a transaction, and must not use a store.
+  /// `handler` is called when a store shows another process's sign-out. It runs in a transaction, and must not use a
+  /// store.
   func onSignOut(_ handler: @escaping @Sendable () -> Void) {
     signOutHandler.withLock { $0 = handler }
   }
 
-  /// Looks whether another process has signed out. It takes no lock unless the account's file has changed, and waits for none.
+  /// Looks whether another process has signed out. It takes no lock unless the account's file has changed, and waits
+  /// for none.
   package func lookForSignOut() {
     guard case let store = recordStore, store.isOnDisk, closure.value == nil else { return }
     let counter = store.changeCounter
@@ -255,7 +259,8 @@ package final class AccountData: Sendable {
     if try noteSignOuts(in: store, database) { throw BreedError.signedOut }
   }
 
-  /// Returns whether the account has signed out since the first call for this store. `database` is nil if it has no file.
+  /// Returns whether the account has signed out since the first call for this store. `database` is nil if it has no
+  /// file.
   @discardableResult
   func noteSignOuts(in store: UserStore, _ database: Database?) throws -> Bool {
     let count =

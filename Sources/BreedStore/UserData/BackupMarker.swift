@@ -1,10 +1,10 @@
 import WebGroundwork
 
-/// An empty file beside the database of an account or an outbox, which is excluded from backups. A database that has had one and now has
-/// none was restored, so the server may have received any change that waits in it.
+/// An empty file beside the database of an account or an outbox. The marker is excluded from backups, so a database
+/// that has lost its marker was restored, and the server may have received any change that waits in it.
 ///
-/// The database notes its marker only once that is on the disk. So a kill between the two steps, like a file of release 2.0,
-/// does not look like a restore.
+/// The database records that it has a marker only after the marker is on the disk. So neither a kill between the two
+/// steps nor a file of release 2.0, which has no marker, looks like a restore.
 struct BackupMarker {
   private let url: URL
 
@@ -24,7 +24,7 @@ struct BackupMarker {
     }
   }
 
-  /// Signs out of a restored file, and notes that its waiting actions may have arrived.
+  /// Removes the cookies of a restored file, and records that its waiting actions may have arrived.
   func recoverIfRestored(_ database: Database) throws {
     try database.transaction(writes: true) {
       // Another process may have done this meanwhile.

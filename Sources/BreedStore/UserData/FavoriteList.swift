@@ -12,7 +12,8 @@ struct Favorite: Sendable, Equatable {
 /// The favourites, and the rule by which one keeps its identity when its feed changes.
 package struct FavoriteList: Sendable, Equatable {
   var favorites: [Favorite] = []
-  /// The ids of each feed's breeds as last seen, sorted. They tell a renamed breed from one that took over a `sourceID`.
+  /// The ids of each feed's breeds as last seen, sorted. They tell a renamed breed from one that took over a
+  /// `sourceID`.
   var feedNames: [String: [Breed.ID]] = [:]
 
   package static let empty: FavoriteList = FavoriteList()
@@ -29,8 +30,8 @@ package struct FavoriteList: Sendable, Equatable {
     if !isFavorite, let index { favorites.remove(at: index) }
   }
 
-  /// Takes the favourites of this feed from `catalog`, and records its names for the next comparison. Another feed's ids
-  /// say nothing about them.
+  /// Updates the favourites of this feed from `catalog`, and records the catalog's ids for the next comparison. The
+  /// favourites of other feeds are left alone, since these ids say nothing about them.
   package mutating func follow(_ catalog: BreedCatalog) {
     let feed = catalog.source.storageKey
     let own = favorites.indices.filter { [feed, ""].contains(favorites[$0].feed) }
@@ -44,18 +45,19 @@ package struct FavoriteList: Sendable, Equatable {
         Self.same(as: old.breed, in: catalog, known: knownIDs)
         ?? Self.renamed(old.breed, in: catalog, missing: missing, unless: takenIDs)
       let formerIDs = (old.formerIDs + (new == nil ? [] : [old.breed.id])).filter { catalog.breed(id: $0) == nil }
-      // It has left the feed, and its namesake has taken its id.
+      // The favourite has left the feed, and another breed with the same name now has its id.
       if new == nil, catalog.breed(id: old.breed.id) != nil { old.breed.isNamesake = true }
       favorites[index] = Favorite(breed: new ?? old.breed, feed: new == nil ? old.feed : feed, formerIDs: formerIDs)
       if new == nil { isComplete = false }
     }
-    // While a favourite is missing, no earlier name may be forgotten: its breed could come back with that favourite's id.
+    // While a favourite is missing, no earlier name may be forgotten: its breed could come back with that favourite's
+    // id.
     feedNames[feed] = Set(catalog.breeds.map(\.id)).union(isComplete ? [] : knownIDs).sorted()
     if !favorites.contains(where: \.feed.isEmpty) { feedNames[""] = nil }
   }
 
-  /// The breed with the favourite's name, unless that is known to be a namesake. Namesakes swap ids if the feed reorders
-  /// them.
+  /// The breed with the favourite's name, unless that is known to be a namesake. Namesakes swap ids if the feed
+  /// reorders them.
   private static func same(as favorite: Breed, in catalog: BreedCatalog, known: Set<Breed.ID>) -> Breed? {
     func namesakeID(of breed: Breed) -> Breed.ID {
       var breed = breed

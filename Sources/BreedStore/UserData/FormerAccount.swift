@@ -1,6 +1,7 @@
 import WebGroundwork
 
-/// An account under which the app has kept this person's data before it had a scope, a `baseURL` or its present backend.
+/// An account under which the app has kept this person's data before it had a scope, a `baseURL` or its present
+/// backend.
 struct FormerAccount: Sendable {
   /// How the links of one base become those of another.
   struct Move: Sendable {
@@ -35,7 +36,8 @@ struct FormerAccount: Sendable {
 
   let account: Account
   var move: Move?
-  /// True for the account at the feed's origin. Its changes were meant for the feed's server, and the app may still use it.
+  /// True for the account at the feed's origin. Its changes were meant for the feed's server, and the app may still use
+  /// it.
   var givesOnlyFavorites: Bool = false
 
   /// The accounts whose data a repository takes over, in the order in which it does so.

@@ -56,8 +56,8 @@ extension ActionQueue.Editor {
     return try body()
   }
 
-  /// Makes a withheld action this login's own. The changes to its record go with it, as do those of the unsent records
-  /// that it refers to or that refer to it, since none of them could be sent or given up alone.
+  /// Gives a withheld action to the current login. The other changes to its record move too, as do the changes of
+  /// unsent records that it refers to or that refer to it, since none of them could be sent or discarded alone.
   func takeOver(_ action: QueuedAction) throws {
     guard let maker = action.withheldFor else { return }
     var (keys, seen) = ([action.key].compactMap { $0 }, Set<String>())

@@ -16,7 +16,7 @@ struct SettingTable {
 
     let text: String
 
-    /// That one account has taken over the data of another.
+    /// The setting which records that `account` has taken over the data of `former`.
     static func takeover(of former: Account, by account: Account) -> Name {
       Name(text: "\(account.id) took \(former.id)")
     }

@@ -10,7 +10,8 @@ struct Takeover {
   let account: Account
   let keyDigest: String
 
-  /// What the note of this takeover holds. An account can move from one path to another more than once.
+  /// The value of the setting that marks this takeover as done. For a move within one account it is the move's digest,
+  /// since an account can move from one path to another more than once.
   private var note: String { former.account == account ? former.move?.digest ?? "" : "" }
 
   // MARK: The account's own file
@@ -69,7 +70,8 @@ struct Takeover {
     try FavoriteTable(database).save(list)
   }
 
-  /// Cookies were given to another host or another account, so they are removed.
+  /// Moves the favourites, the changes and their files. The cookies are removed and not moved, since they were set for
+  /// another host or another account.
   private func moveEverything(in database: Database) throws {
     let (old, settings) = (Self.attached, SettingTable(database, schema: Self.attached))
     try addFavorites(in: database)
@@ -104,7 +106,8 @@ struct Takeover {
     for table in ["copy", "list_order", "list", "write", "record", "kind", "old_result"] {
       try database.execute("DELETE FROM \(schema).\(table)")
     }
-    // The rows of two stores are in no common order, so none that is not needed is mixed in.
+    // Row ids from two stores do not show which record is older. So if this store already has records, only the rows
+    // that an action names are moved.
     let hadRecords = try database.integer("SELECT count(*) FROM main.record") > 0
     var twins: [RowID: RowID] = [:]
     for record in records where !hadRecords || named.contains(record.row) {
@@ -127,12 +130,13 @@ struct Takeover {
       queued.change.row = twins[queued.change.row] ?? queued.change.row
       queued.action.key = queued.change.row.name
       guard hadRecords || !twins.isEmpty else { return }
-      // No row tells any more whether its record is older than the POST, so each of them may be the create's.
+      // After rows of two stores are mixed, a row id no longer shows whether its record is older than the POST, so any
+      // record may be the one that the create made.
       queued.change.post?.lastKnownRow = RowID(0)
       queued.change.post?.knownCount = nil
     }
-    // A read that is in flight for the former account must not bring its lists back. And the ids have come without their
-    // values, so a create that may have arrived must not take an old record for one that has changed.
+    // A read that is in flight for the former account must not bring its lists back. And the ids have come without
+    // their values, so a create that may have arrived must not take an old record for one that has changed.
     for schema in [schema, "main"] {
       try database.run(
         "INSERT OR REPLACE INTO \(schema).setting SELECT 'last_removal', revision FROM \(schema).queue WHERE name = ?",
@@ -159,7 +163,8 @@ struct Takeover {
         FROM \(schema).action WHERE account = ?1 ORDER BY position
         """, ids)
       try database.run("DELETE FROM \(schema).action WHERE account = ?", [ids[0]])
-      // A create that may have arrived holds a revision, which no later read's may be below.
+      // A create that may have arrived stores the revision of its POST. Later reads must have higher revisions, so the
+      // queue takes the higher of the two.
       try database.run(
         """
         INSERT INTO main.queue SELECT ?2, name, revision + 1, NULL, count FROM \(schema).queue WHERE account = ?1

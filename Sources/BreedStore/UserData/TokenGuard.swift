@@ -3,10 +3,10 @@ import WebGroundwork
 /// Keeps the repository of one scope from using another person's token, as it would with a closure that gives whichever
 /// token is current. Only digests are kept.
 ///
-/// A JWT names its user. Any other token belongs to the same person as the tokens that its first repository had before, so
+/// A JWT names its user. Any other token is attributed to the person whose token the repository had before it, so
 /// scopes that have shared a token also share its renewals.
 final class TokenGuard: Sendable {
-  /// That a repository has used a token.
+  /// One repository's use of a token.
   private struct Use: Sendable {
     let token: UInt64
     /// The first token that this person is known by.
@@ -23,9 +23,11 @@ final class TokenGuard: Sendable {
     var isStored: Bool = false
   }
 
-  /// An app that signs each request has a new header each time.
+  /// The most uses that are remembered. The limit is needed because an app that signs each request has a new header
+  /// each time.
   private static let useLimit: Int = 1000
-  /// Oldest first. They outlast their repositories, since a person's tokens may be renewed through one that is then released.
+  /// Oldest first. They outlast their repositories, since a person's tokens may be renewed through one that is then
+  /// released.
   private static let uses = Locked<[Use]>([])
 
   private let data: AccountData
@@ -56,7 +58,8 @@ final class TokenGuard: Sendable {
     }
   }
 
-  /// Notes the use of a token, or returns nil if it is another person's. A repository's first token is taken as its own.
+  /// Notes the use of a token, or returns nil if it is another person's. A repository's first token is taken as its
+  /// own.
   private func use(of token: UInt64, after last: Use?) -> Use? {
     guard token != last?.token else { return last }
     let account = data.account
@@ -75,8 +78,9 @@ final class TokenGuard: Sendable {
 }
 
 extension AccountData {
-  /// Notes which user the account's JWTs name, unless changes of another user are unsent. With none, the scope may have got
-  /// a new user, as when a person has deleted their account and registered again.
+  /// Records which user the account's JWTs name. Returns false, and records nothing, if another user's changes are
+  /// unsent. With no unsent changes a new user is accepted, since a person may have deleted their account and
+  /// registered again.
   fileprivate func claim(forSubject subject: String) throws -> Bool {
     guard let store else { return true }
     let stored = try store.read { try SettingTable($0).text(.tokenSubject) }

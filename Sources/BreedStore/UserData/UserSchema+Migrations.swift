@@ -1,5 +1,6 @@
 extension UserSchema {
-  /// The step to each version, from the one before. A released step never changes: append one, and add a dump to the tests.
+  /// The step to each version, from the one before. A released step never changes: append one, and add a dump to the
+  /// tests.
   static let migrations: [@Sendable (Database) throws -> Void] = [
     { try $0.execute(version1) },
     { database in

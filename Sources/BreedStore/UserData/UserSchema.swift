@@ -20,7 +20,8 @@ enum UserSchema {
   static func prepare(_ database: Database) throws {
     guard try database.transaction(writes: false, { try checkedVersion(of: database) }) < version else { return }
     try database.transaction(writes: true) { try runMigrations(on: database) }
-    // Only a file that is written anew can later give the space of a sent file back. It works without that too.
+    // `auto_vacuum` applies to an existing file only after a `VACUUM`, and lets the file shrink after an upload. The
+    // store works without it, so a failure is ignored.
     try? database.execute("PRAGMA auto_vacuum = INCREMENTAL; VACUUM")
   }
 
@@ -32,8 +33,9 @@ enum UserSchema {
     try database.execute("PRAGMA user_version = \(version)")
   }
 
-  /// Reads what cannot be fetched again, so that damage is found before anything is written beside it. The bytes of
-  /// files and the server's records are left out, since reading them would slow every launch.
+  /// Returns the file's version, after checking the tables that cannot be fetched again, so that damage is found before
+  /// anything is written. Unless the file needs a migration, the bytes of files and the server's records are not
+  /// checked, since reading them would slow every launch.
   private static func checkedVersion(of database: Database) throws -> Int {
     guard try database.integer("PRAGMA application_id") == applicationID else {
       throw UserStoreFile.Unusable(reason: .cacheIncompatible, explanation: "it is another kind of database")

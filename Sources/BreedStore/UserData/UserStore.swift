@@ -5,8 +5,8 @@ package protocol UserStoreObserver: AnyObject, Sendable {
   func userStoreChanged()
 }
 
-/// One SQLite file of a person's own data. It cannot be fetched again, so a change is durable when its call returns, and
-/// a file that cannot be read is never changed.
+/// One SQLite file of a person's own data. It cannot be fetched again, so a change is durable when its call returns,
+/// and a file that cannot be read is never changed.
 ///
 /// Its methods block, and throw a `BreedError` that names the file. It uses the rollback journal, because WAL holds a
 /// lock for as long as a connection is open, and iOS kills an app that is suspended with one.
@@ -78,8 +78,8 @@ package final class UserStore: @unchecked Sendable {
     }
   }
 
-  /// Runs `body` in one transaction on this file and another, which SQLite commits in both or in neither. It does nothing
-  /// if the other has no file.
+  /// Runs `body` in one transaction on this file and another, which SQLite commits in both or in neither. It does
+  /// nothing if the other has no file.
   func write(attaching other: UserStore, as schema: String, _ body: (Database) throws -> Void) throws {
     try Self.pairLock.withLock {
       try other.perform {

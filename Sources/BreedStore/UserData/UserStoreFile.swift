@@ -27,7 +27,8 @@ struct UserStoreFile {
   private var url: URL { URL(fileURLWithPath: path, isDirectory: false) }
   private var marker: BackupMarker? { hasMarker ? BackupMarker(besideFileAt: url) : nil }
   private var folder: CacheDirectory { CacheDirectory(url.deletingLastPathComponent()) }
-  /// It has one name, and is written only under the folder's lock, so kills cannot make such files pile up.
+  /// Where a new database is built. The name is fixed, and the file is written only under the folder's lock, so that
+  /// repeated kills cannot leave many such files.
   private var draftPath: String { "\(folder.path)/.\(url.lastPathComponent).tmp" }
 
   /// Returns nil if there is no file and none is to be created. Call it while this process has no connection to the
@@ -47,7 +48,8 @@ struct UserStoreFile {
     return database
   }
 
-  /// For a file that cannot be written, and that is of an earlier release or was restored.
+  /// Returns a usable copy in memory of a file that cannot be written, and that needs a migration or was restored from
+  /// a backup.
   func convertInMemory() throws -> Database {
     guard try readStart() == Self.header else { return try build(at: nil, from: Data(contentsOf: url)) }
     let copy = try Database(path: path, creates: false).copyInMemory()

@@ -8,7 +8,8 @@ public struct UserDataLocation: Sendable, Hashable {
 
   /// A folder for this program in Application Support.
   ///
-  /// An Apple TV lets an app write only to its caches folder, so the data is there. tvOS may delete it while the app is not running.
+  /// An Apple TV lets an app write only to its caches folder, so the data is there. tvOS may delete it while the app is
+  /// not running.
   public static var standard: UserDataLocation {
     #if os(tvOS)
       .directory(.programFolder(in: .cachesDirectory))

@@ -83,7 +83,8 @@ extension Stubs.RecordCollection {
     }
   }
 
-  /// The fields of a write. Each file of a multipart form becomes a link, and its bytes are returned by that link's folder.
+  /// The fields of a write. Each file of a multipart form becomes a link, and its bytes are returned by that link's
+  /// folder.
   private func content(of request: Stubs.Request) -> (fields: RecordTable.Record, files: [String: Data])? {
     let body = request.content
     if body.kind == .json { return (try? JSON(parsing: body.data))?.object.map { ($0, [:]) } }

@@ -1,7 +1,7 @@
 import WebGroundwork
 
-/// Decodes a record so that a property finds its key in any case, with or without underscores. A key strategy does not know
-/// the type's keys, so it would read `cat_id` as `catId`, and leave an optional `catID` nil.
+/// Decodes a record so that a property finds its key in any case, with or without underscores. A key strategy does not
+/// know the type's keys, so it would read `cat_id` as `catId`, and leave an optional `catID` nil.
 struct RecordDecoder: Decoder, SingleValueDecodingContainer {
   private static let scalars: JSONDecoder = {
     let decoder = JSONDecoder()

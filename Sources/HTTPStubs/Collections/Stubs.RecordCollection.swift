@@ -6,9 +6,9 @@ extension Stubs {
   /// ```swift
   /// let server = stubs.collection(at: "/notes", [Note(text: "Shy")], pageSize: 20)
   /// ```
-  /// It answers GET and POST at `path`, and GET, PATCH, PUT and DELETE at `path/ID`, with or without a last slash. It is an
-  /// optional stub, so a later one overrides it, and ``verify()`` lets it go unused. A list is a bare array, with its
-  /// total in `X-Total-Count` and its next page in `Link`.
+  /// It answers GET and POST at `path`, and GET, PATCH, PUT and DELETE at `path/ID`, with or without a last slash. It
+  /// is an optional stub, so a later one overrides it, and ``verify()`` lets it go unused. A list is a bare array, with
+  /// its total in `X-Total-Count` and its next page in `Link`.
   /// - Parameters:
   ///   - path: The whole path of the list, on any host.
   ///   - records: What it starts with. A record with no `id` of its own gets one, counted from 1.
@@ -108,7 +108,8 @@ extension Stubs {
       state.update { $0.losesNextReply = true }
     }
 
-    /// Refuses a POST, PATCH or PUT with a 422 if `errors` returns any messages, by field, for the record that it would leave.
+    /// Refuses a POST, PATCH or PUT with a 422 if `errors` returns any messages, by field, for the record that it would
+    /// leave.
     public func validate(_ errors: @escaping @Sendable (Fields) -> [String: [String]]) {
       state.update { $0.validate = errors }
     }

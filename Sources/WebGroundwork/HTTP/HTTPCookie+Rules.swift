@@ -43,7 +43,7 @@ extension HTTPCookie {
       expiry: expiry ?? parsed.expiresDate, isSecure: parsed.isSecure)
   }
 
-  /// A domain that starts with a dot includes its subdomains. One such as `.com` is nobody's.
+  /// A domain that starts with a dot includes its subdomains, unless it is a top-level domain such as `.com`.
   package func isOfHost(of url: URL) -> Bool {
     let (host, domain) = (url.host?.lowercased() ?? "", domain.lowercased())
     let includesSubdomains = domain.hasPrefix(".") && domain.dropFirst().contains(".") && host.last?.isNumber == false

@@ -38,8 +38,8 @@ extension String {
     hasPrefix("eyJ") && range(of: #"^eyJ[\w-]+\.eyJ[\w-]+\.[\w-]*$"#, options: .regularExpression) != nil
   }
 
-  /// Whether it is hexadecimal, Base64 or the like. Words and dates change between digits, capitals and small letters far
-  /// less often than random text does.
+  /// Whether it is hexadecimal, Base64 or the like. Words and dates change between digits, capitals and small letters
+  /// far less often than random text does.
   fileprivate var looksRandom: Bool {
     guard allSatisfy({ $0.isASCII && ($0.isLetter || $0.isNumber || "-_+/=.~".contains($0)) }) else { return false }
     let characters = filter { $0.isLetter || $0.isNumber }

@@ -33,7 +33,8 @@ extension String {
   /// Whether this is a lowercase letter followed by letters and digits.
   package var isLowerCamelCase: Bool { first?.isLowercase == true && allSatisfy { $0.isLetter || $0.isNumber } }
 
-  /// A property's name as a key in snake_case. Foundation would split a plural acronym, and make `image_i_ds` of `imageIDs`.
+  /// A property's name as a key in snake_case. Foundation would split a plural acronym, and make `image_i_ds` of
+  /// `imageIDs`.
   package var snakeCased: String {
     let bytes = Array(utf8)
     func isUpper(_ index: Int) -> Bool { index < bytes.count && (0x41...0x5A).contains(bytes[index]) }

@@ -23,7 +23,8 @@ extension Date {
     self = date
   }
 
-  /// In UTC, with milliseconds if it has any. The style cuts a fraction off, so half a millisecond is added to round it.
+  /// In UTC, with milliseconds if it has any. The style cuts a fraction off, so half a millisecond is added to round
+  /// it.
   package var iso8601: String {
     (self + 0.0005).formatted(Self.fractionStyle).replacingOccurrences(of: ".000", with: "")
   }

@@ -3,14 +3,15 @@ import Foundation
 extension JSON {
   /// Reads JSON values through Foundation's decoder.
   ///
-  /// That decoder reveals a value's kind only by throwing on each wrong attempt, which costs more than reading the value.
-  /// Records are alike, so this first tries the kind that a value under the same key had last time.
+  /// That decoder reveals a value's kind only by throwing on each wrong attempt, which costs more than reading the
+  /// value. Records are alike, so this first tries the kind that a value under the same key had last time.
   struct Reader {
     private enum Kind: CaseIterable {
       case text, number, flag, object, list
     }
 
-    /// What the last reading left, since records are often read one at a time.
+    /// The kinds that the previous reader found. They are kept between readers, since records are often read one at a
+    /// time.
     private static let lastKinds: Locked<[Kind]> = Locked(Array(repeating: .text, count: 1024))
 
     /// Indexed by a digest of the key. If two keys collide, that costs only a wrong attempt.

@@ -4,14 +4,14 @@ import Foundation
 package enum JSON: Sendable, Hashable, Codable {
   case null
   case flag(Bool)
-  /// Its text, in one form for each value.
+  /// The number as text. Equal numbers have the same text.
   case number(String)
   case text(String)
   case list([JSON])
   case object([String: JSON])
 
-  /// Writes its containers itself, which is faster than Foundation's way with a dictionary. An encoder's key strategy would
-  /// change its keys, so only ``data`` uses it.
+  /// Encodes objects and lists through containers of its own, which is faster than encoding a dictionary. An encoder's
+  /// key strategy would change the keys of such containers, so only ``data`` uses this type.
   private struct Plain: Encodable {
     let json: JSON
 

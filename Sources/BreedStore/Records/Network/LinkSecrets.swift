@@ -6,7 +6,8 @@ struct LinkSecrets: Sendable {
     "accesstoken", "authtoken", "apitoken", "usertoken", "sessiontoken", "auth", "authorization", "jwt", "bearer",
   ]
 
-  /// With a scope, a token does not say whose the records are, so a list stays the same when its token is renewed.
+  /// Whether the account has a scope. The scope then identifies the person, so a list stays the same list when its
+  /// token is renewed.
   let isScoped: Bool
   private let values = Locked<[String: String]>([:])
 
@@ -58,7 +59,8 @@ struct LinkSecrets: Sendable {
       && (UUID(uuidString: value) == nil || name.looseKey.hasSuffix("token"))
   }
 
-  /// A `token`, a `key` or a `session_id` may also choose the records, as that of a shared list does.
+  /// Whether the query item only authenticates the person. A `token`, a `key` or a `session_id` does not count, since
+  /// it may also select the records, as the token of a shared list does.
   private func isLogin(_ name: String) -> Bool { Self.loginNames.contains(name.looseKey) }
 
   /// A credential is restored only for its own origin.

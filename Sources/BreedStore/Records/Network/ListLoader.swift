@@ -78,7 +78,8 @@ package actor ListLoader {
       try await repository.records.removeRefused(read.endpoint.address, isGone: error.reason == .notFound, stamp: stamp)
       throw error
     } catch is CancellationError where !Task.isCancelled {
-      // The records have been removed meanwhile, and with them the pages of this read.
+      // The stored records were removed during the read, including the pages that it had stored, so the read cannot be
+      // continued.
       (planned, paged) = (nil, nil)
     }
   }

@@ -14,13 +14,14 @@ extension ListRead {
     var pageDigests: Set<Int> = []
     var requestCount: Int = 0
     var total: Int?
-    /// Whether no page has had a word on paging.
+    /// True while no page has had any paging information.
     var isSilent: Bool = true
-    /// The record that came after the last page's when the list was read before.
+    /// The id of the record that followed the last page's last record in the previous read. The next page should have
+    /// it.
     var expectedNext: String?
     var hasShifted: Bool = false
     var isLagging: Bool = false
-    /// When a cache made the oldest page that came from one.
+    /// When the oldest of the pages that an HTTP cache served was made; nil if no page came from a cache.
     var cachedAt: Date?
     /// Why the server may have records that are not here.
     var problem: String?
@@ -37,7 +38,8 @@ extension ListRead {
       let new = page.records.filter { segments.insert($0.segment).inserted }
       if requestCount == 0 { firstPage = segments }
       requestCount += 1
-      // A server that counts from 1 repeats its first page as page 1, and one that pages only when asked repeats a part of it.
+      // Two kinds of repeat do not mean that the list has shifted. A server that counts from 1 repeats its first page
+      // as page 1, and a server that pages only when asked repeats a part of its first reply.
       let isRepeatedWhole = !pageDigests.insert(ids.hashValue).inserted || firstPage.isSuperset(of: ids)
       let stated = page.hints?.total?.value
       if (hasRepeat && !isRepeatedWhole) || (total ?? stated != stated ?? total && page.count > 0) { hasShifted = true }

@@ -6,7 +6,8 @@ actor ListRead {
   /// How far to read.
   enum Extent: Sendable {
     case firstPage
-    /// To the end if that takes up to three requests, and otherwise the first page.
+    /// To the end if that takes at most three requests. The read stops earlier once the list is known to be longer, and
+    /// after the first page for a list on demand.
     case short
     case whole
     /// To the first page that adds a row.
@@ -35,12 +36,13 @@ actor ListRead {
   private var address: RecordAddress { endpoint.address }
   private var store: RecordStore { endpoint.repository.records }
 
-  /// Whether it may be continued. The pages of an old one would no longer fit the next.
+  /// Whether the read may be continued. An old read may not, since its pages may no longer line up with the server's
+  /// next page.
   var isResumable: Bool {
     progress.map { !$0.hasEnded && store.clock.isRecent($0.start.date, within: RecordRules.knownTime) } ?? true
   }
 
-  /// Reads until it has come that far, or until `isEnough` says so after a page.
+  /// Reads pages up to `extent`, or until `isEnough` returns true after a page.
   func run(_ extent: Extent, retries: Bool, until isEnough: (@Sendable (Progress) async throws -> Bool)? = nil)
     async throws
   {
@@ -52,7 +54,7 @@ actor ListRead {
       try Task.checkCancellation()
       let stored = try await store.list(at: address)
       if let progress, progress.pager.next == nil {
-        // A list that turns out to be cut was meant to be read whole.
+        // The first reply looked like the whole list, and a probe has found more pages, so all of them are read.
         if try await probeAndEnd(progress, stored), !address.isOnDemand { extent = .whole }
         continue
       }
@@ -92,7 +94,7 @@ actor ListRead {
     if page.age > 0 { new.cachedAt = min(new.cachedAt ?? stamp.date, stamp.date) }
     if try await hasLostRow(since: new) { new.hasShifted = true }
     let records = try new.add(page, idKey: address.idKey)
-    // With no total, that record's absence is the only sign of a delete on an earlier page.
+    // With no total, the only sign of a delete on an earlier page is that this page lacks the record in `expectedNext`.
     if !hasRestarted, !records.isEmpty || page.count == 0, new.expectedNext.take().map(new.segments.contains) == false {
       new.hasShifted = true
     }
@@ -124,8 +126,8 @@ actor ListRead {
     (progress, dropsLaterPages) = (new, false)
   }
 
-  /// Whether the person's own change has taken a record out of the pages that were read. The later records have then moved
-  /// forward, which a list with no total does not show.
+  /// Whether the person's own change has taken a record out of the pages that were read. The later records have then
+  /// moved forward, which a list with no total does not show.
   private func hasLostRow(since progress: Progress) async throws -> Bool {
     guard !progress.rows.isEmpty else { return false }
     return try await store.read { [address] transaction in
@@ -158,9 +160,10 @@ actor ListRead {
     return new
   }
 
-  // MARK: Lists that are cut in silence
+  // MARK: Lists that the server truncates without saying so
 
-  /// Servers cut a list at a round number. One that has been longer is not cut there.
+  /// Whether to ask for a second page of a list that has no paging information. Servers truncate a list at a round
+  /// number, so only a multiple of five is suspect. A list that has been longer before is not truncated at this length.
   private func needsProbe(_ progress: Progress, _ state: StoredList.State) -> Bool {
     let count = progress.segments.count
     guard address.segment == nil, progress.rule == nil, progress.isSilent, count > 0 else { return false }
@@ -168,7 +171,8 @@ actor ListRead {
     return provesEnd || (count.isMultiple(of: 5) && count >= state.longest && isDue)
   }
 
-  /// Ends the read, unless a probe finds that the list has pages. It then starts again with those, and returns true.
+  /// Ends the read, unless a probe finds that the list has more pages. In that case the read starts again with the
+  /// paging that was found, and this returns true.
   private func probeAndEnd(_ old: Progress, _ stored: RecordStore.ListSummary) async throws -> Bool {
     let isProbed = needsProbe(old, stored.state)
     let (rule, isAnswered) = isProbed ? try await endpoint.probePaging(after: old.segments) : (nil, true)

@@ -1,7 +1,7 @@
 import WebGroundwork
 
-/// The requests for one list of records, or for one record. It is the only code that knows a backend's URLs, methods and
-/// bodies, and with ``WriteReply``, its replies.
+/// Builds the requests for one list of records, or for one record. Only this type knows a backend's URLs, methods and
+/// bodies. This type and ``WriteReply`` interpret the replies.
 struct RecordEndpoint: Sendable {
   /// One reply to a read.
   struct Page: Sendable {
@@ -37,7 +37,8 @@ struct RecordEndpoint: Sendable {
 
   // MARK: Reads
 
-  /// `bypassesCaches` is for a read soon after a write.
+  /// Reads one page, or one record. Pass true for `bypassesCaches` if a cached reply could mislead, as soon after a
+  /// write.
   func page(at url: URL, retries: Bool, bypassesCaches: Bool) async throws -> Page {
     let repository = repository
     var request = repository.backend.request(
@@ -56,8 +57,8 @@ struct RecordEndpoint: Sendable {
     }
   }
 
-  /// Asks for a second page of a list that says nothing of its paging, in each usual way. `known` has the ids in its first.
-  /// Returns the paging that gives mostly new records, and whether the server has answered every probe.
+  /// Asks for a second page of a list that says nothing of its paging, in each usual way. `known` has the ids in its
+  /// first. Returns the paging that gives mostly new records, and whether the server has answered every probe.
   func probePaging(after known: Set<String>) async throws -> (BreedFeed.Format.Paging.Rule?, Bool) {
     let (url, count) = (try self.url(address.link), String(known.count))
     var probes: [(name: String, value: String)] = [("page", "2"), ("offset", count), ("skip", count)]
@@ -133,12 +134,12 @@ struct RecordEndpoint: Sendable {
 
   // MARK: Writes
 
-  /// The body of a write.
   struct Body: Sendable {
     var fields: RecordFields
-    /// With any, it is sent as multipart.
+    /// If there are any files, the body is sent as multipart.
     var files: [MultipartBody.File] = []
-    /// Whether to send it as PHP needs it: as a POST that names its method, and with brackets in the names of a list's parts.
+    /// Whether to send it as PHP needs it: as a POST that names its method, and with brackets in the names of a list's
+    /// parts.
     var isForPHP: Bool = false
   }
 
@@ -155,7 +156,8 @@ struct RecordEndpoint: Sendable {
     try write("DELETE", to: address.link(ofRecord: segment), body: nil, headers: ["If-Match": etag])
   }
 
-  /// The fields that an update sends. Its edits are laid over the server's own JSON, which keeps what the app does not know.
+  /// The fields that an update sends. Its edits are laid over the server's own JSON, which keeps what the app does not
+  /// know.
   func fields(for edits: [FieldEdit], of change: RecordChange, over server: RecordFields?, usesPut: Bool)
     -> RecordFields
   {

@@ -1,6 +1,6 @@
 import WebGroundwork
 
-/// A create. Where the reply does not show whether it has arrived, its list decides.
+/// Sends a create. If the reply does not show whether the record was created, the list is read to find out.
 extension RecordSender {
   func create() async throws -> Finish {
     guard change.post == nil else { return try await decide() }
@@ -13,7 +13,8 @@ extension RecordSender {
       return try await post(RecordEndpoint.Body(fields: fields))
     } catch let refusal as BreedError where refusal.isRefusal && attempt.correction != nil {
       if !change.uploads.isEmpty, [400, 422].contains(refusal.httpStatus) {
-        // The file may be required.
+        // The server may have refused the JSON because the file is required, so the fields and the files are sent
+        // together.
         do {
           return try await postWithFiles(fields)
         } catch let second as BreedError where second.isRefusal && second.fieldErrors.isEmpty {
@@ -22,14 +23,15 @@ extension RecordSender {
       }
       // A 409 for a repeat may mean that the first request is still running. It then counts as a server error.
       if attempt.diagnosis == .stillRunning { return try await waitForEarlierPost(refusal) }
-      // Its file would replace that of the other record.
+      // A create with a file is never matched to an existing record, since its upload would replace that record's file.
       guard [400, 409].contains(refusal.httpStatus), change.uploads.isEmpty, let finish = try? await findDuplicate()
       else { throw refusal }
       return finish
     }
   }
 
-  /// Django and PHP name the parts of a list differently, so a form with one may take a second try.
+  /// Sends the fields and the files as one multipart POST. Django and PHP name the parts of a list differently, so if a
+  /// list or an object is refused, the POST is repeated with PHP's names.
   private func postWithFiles(_ fields: RecordFields) async throws -> Finish {
     var body = RecordEndpoint.Body(fields: fields, files: try await loadFiles())
     do {
@@ -67,7 +69,7 @@ extension RecordSender {
       } catch let error as BreedError
         where (failure.httpStatus != nil || failure.isServerError) && (error.isRetryable || error.isUnrelatedToAction)
       {
-        // The POST's own failure counts towards setting the change aside.
+        // The POST's error is thrown in place of the read's, so that it counts towards the limit of server errors.
         var failure = failure
         failure.retryAfter = [failure.retryAfter, error.retryAfter].compactMap { $0 }.max()
         throw failure
@@ -137,8 +139,8 @@ extension RecordSender {
     }
   }
 
-  /// After a lost reply, a new record is told from the old ones by what the store had before the POST.
-  /// Returns whether it has asked for the list.
+  /// Reads the list before a POST, unless it was read recently. After a lost reply, only the records that were stored
+  /// before the POST tell a new record from the old ones. Returns whether the list was requested.
   private func readListIfOld(_ state: StoredList.State) async throws -> Bool {
     let key = endpoint.address.key
     let isKnown = now.isWithin(RecordRules.knownTime, after: state.knownAt)
@@ -157,7 +159,8 @@ extension RecordSender {
       } catch let error as BreedError where !error.isUnrelatedToAction || error.reason == .timedOut {
         break
       } catch let error as BreedError where error.httpStatus != nil {
-        // The POST may be allowed all the same. If it is not, the list is asked for again with it.
+        // The server may accept the POST although it has rejected the read. This request is not remembered, so the next
+        // attempt asks for the list again.
         return true
       }
     }
@@ -193,7 +196,8 @@ extension RecordSender {
     }
   }
 
-  /// The create stays in doubt, so that its list decides it again. After a few such answers it is a refusal.
+  /// Handles a 409 that may mean that an earlier POST is still running. The create stays in doubt, so the next attempt
+  /// reads the list again. After three server errors, the 409 counts as a refusal.
   private func waitForEarlierPost(_ refusal: BreedError) async throws -> Finish {
     if let finish = try? await findDuplicate() { return finish }
     guard attempt.action.progress.serverErrorCount >= 3 else {
@@ -207,7 +211,8 @@ extension RecordSender {
     }
   }
 
-  /// The later changes have to know what the server has made of the values that were sent.
+  /// Reads a new record at its own URL, because later changes must be compared with the values as the server stored
+  /// them. Returns nil if the read fails, or gives a record that does not resemble the one that was sent.
   private func readCreated(_ id: JSON) async -> RecordFields? {
     let own = RecordEndpoint(address: change.list.record(id.scalarText ?? ""), repository: repository)
     let record = try? await own.page(at: own.url(own.address.link), retries: false, bypassesCaches: true).fields

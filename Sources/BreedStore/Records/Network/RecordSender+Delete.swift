@@ -1,6 +1,7 @@
 import WebGroundwork
 
-/// A delete. One that may have arrived is repeated only if the record is there and unchanged.
+/// Sends a delete. A delete that may have arrived is not repeated if a read shows that the record is gone or has
+/// changed.
 extension RecordSender {
   func delete() async throws -> Finish {
     let done = finish { try $0.finishDelete($1, storesValues: $2) }
@@ -35,15 +36,18 @@ extension RecordSender {
       {
         stored.kind.needsETag = true
       } catch let error as BreedError where error.isRefusal && [400, 404, 410].contains(error.httpStatus) {
-        // After an attempt that may have arrived, a record that was just there came from a replica that lags.
+        // An earlier attempt may have deleted the record. The read that has just found it then came from a lagging
+        // replica, and the 404 is right.
         if change.mayHaveArrived, wasJustThere, error.reason == .notFound { return done }
-        // Some servers refuse a delete in this way, and some answer 400 for a record that they do not have.
-        // A list with a filter may lack a record that is still there.
+        // These statuses do not show whether the record is gone: some servers refuse a delete with a 404, and some
+        // answer 400 for a missing record. So the list is read. A filtered list may lack a record that still exists, so
+        // in that case the record's own URL is read first.
         let isInWholeList = change.list.segment == nil && ListFilter(query: change.list.query).isEmpty
         switch try await isInWholeList ? findInList() : readRecord(stored.segment) {
         case .absent?: return done
         case nil where error.reason == .notFound: return done
-        // The list is empty, as a guest's would be. After an attempt that may have arrived, that is no reason to fail.
+        // The reads do not show whether the record is gone, as when the list is empty like a guest's. But an earlier
+        // attempt may have deleted the record, which explains the 404.
         case .unknown? where error.reason == .notFound && change.mayHaveArrived: return done
         default: throw error
         }

@@ -1,6 +1,5 @@
 import WebGroundwork
 
-/// The upload of a change's files.
 extension RecordSender {
   /// The files that the change uploads, with their bytes.
   func loadFiles() async throws -> [MultipartBody.File] {
@@ -22,7 +21,8 @@ extension RecordSender {
     }
   }
 
-  /// PHP reads no multipart body but a POST's, so an upload that shows no effect is sent once more in that way.
+  /// Sends an update. PHP reads a multipart body only in a POST, so an upload that shows no effect is repeated
+  /// as a POST that names its method.
   func upload(
     _ body: RecordEndpoint.Body, over before: RecordFields, by send: (RecordEndpoint.Body) async throws -> UpdateResult
   ) async throws -> UpdateResult {
@@ -42,7 +42,7 @@ extension RecordSender {
       let second = try await send(body)
       return second.unsaved.isEmpty ? second : try first.get()
     } catch let error as BreedError where error.isRefusal {
-      // A server that says what is wrong with the fields has read them this time.
+      // Field errors show that the server has read the POST's body, so they are reported in place of the first result.
       let hasRead = error.httpStatus == 413 || ([400, 422].contains(error.httpStatus) && !error.fieldErrors.isEmpty)
       guard hasRead else { return try first.get() }
       throw error

@@ -11,7 +11,8 @@ extension RecordSender {
     /// The copy of the change's own list comes first.
     let copies: [RecordFields]
     let readAt: Date?
-    /// Whether it is so new that a read may still lack it, which then does not show that it is gone.
+    /// Whether the record was created so recently that a read may still lack it. Its absence then does not show that it
+    /// is gone.
     let mayBeUnlisted: Bool
 
     /// The ids by which a reply is known to be this record. A record such as `me` may have none.
@@ -23,7 +24,7 @@ extension RecordSender {
     /// `etag` is nil unless it came from its own URL.
     case found(RecordFields, isAtOwnURL: Bool, etag: String?)
     case absent
-    /// The server refuses to say.
+    /// The reads do not show whether the record exists, as when the server refuses them.
     case unknown
   }
 
@@ -73,7 +74,7 @@ extension RecordSender {
     let (revision, start) = (try await store.list(at: own.address).revision, now)
     let page = try await own.page(at: own.url(own.address.link), retries: false, bypassesCaches: true)
     let stamp = ReadStamp(number: revision, date: start - page.age)
-    // A server may answer any path with the same thing.
+    // Some servers give the same reply at every path, so the reply must have this record's id or one of its fields.
     guard let record = page.records.first,
       change.list.segment != nil || record.serverID?.scalarText == segment
         || (record.serverID == nil && change.value.keys.contains { record.fields.key(for: $0) != nil })
@@ -97,7 +98,8 @@ extension RecordSender {
     do {
       if let (fields, etag) = try await readAtOwnURL(segment) { return .found(fields, isAtOwnURL: true, etag: etag) }
     } catch let error as BreedError where error.isRefusedRead || error.isServerError {
-      // A site may answer each path that it does not know with its own page.
+      // A site may answer any unknown path with a web page, which counts as a server error. So only a status of 500 or
+      // more shows that the record may have a URL of its own that is worth another attempt.
       if needsWhole, error.httpStatus ?? 0 >= 500 { throw error }
       failure = error
     } catch  where change.list.segment == nil {
@@ -106,7 +108,8 @@ extension RecordSender {
     }
     let listed = change.list.segment == nil ? try await findInList() : nil
     if case .found? = listed, let listed { return listed }
-    // The record may only have left a list with a filter.
+    // A record that the list lacks may only have stopped matching the list's filter, so a server error at its own URL
+    // is not taken as absence.
     if let failure, failure.httpStatus ?? 0 >= 500 || (failure.isServerError && listed == nil) { throw failure }
     return listed ?? (failure?.reason == .notFound ? .absent : .unknown)
   }

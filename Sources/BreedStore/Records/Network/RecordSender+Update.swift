@@ -1,12 +1,12 @@
 import WebGroundwork
 
-/// An update. It is compared with the server's record before it is sent, and with the reply afterwards.
+/// Sends an update. Its edits are compared with the server's record before the request, and with the reply afterwards.
 extension RecordSender {
   /// What the server has made of an update.
   struct UpdateResult: Sendable {
     /// The record afterwards, if the server has given it.
     var record: RecordFields?
-    /// The edits whose fields it has kept as they were.
+    /// The edits that the server has ignored: their fields still have the old values.
     var unsaved: [FieldEdit] = []
     /// The edits whose fields another device has changed again since.
     var theirs: [FieldEdit] = []
@@ -34,11 +34,12 @@ extension RecordSender {
         let replacesObjects = edits.contains { $0.path.count > 1 || $0.value.list != nil }
         switch try await readRecord(stored.segment, needsWhole: usesPut || stored.kind.needsETag || replacesObjects) {
         case .found(let fields, _, let tag): (server, etag) = (fields, tag)
-        // The server may have given its id to the record of a create, which the reads do not show yet.
+        // The update is normally sent even though the reads lack the record. But if a create is in doubt, the server
+        // may have reused this id for that new record, which the update must not reach.
         case .absent: if !stored.mayBeUnlisted, try await hasCreateInDoubt() { throw deletedOnServer }
         case .unknown: break
         }
-        // The read may have shown that another record has its id now.
+        // The read may have shown that the record's id now belongs to another record.
         guard try await self.stored() != nil else { throw deletedOnServer }
       }
       if checksConflicts, let server {
@@ -94,12 +95,13 @@ extension RecordSender {
     }
   }
 
-  /// Whether the store's copy of the record is not enough to send these edits against.
+  /// Whether the record must be read before these edits are sent, because the stored copy may be out of date.
   private func mustRead(_ stored: Stored, before edits: [FieldEdit], sendsFiles: Bool) -> Bool {
     // Only a link that has changed shows that a file was saved, so the earlier link has to be current.
     if sendsFiles, !stored.mayBeUnlisted { return true }
     guard change.list.conventions.conflicts == .ask else { return false }
-    // The fields that the person has not changed are sent too.
+    // With `.allFields` the unchanged fields are sent too, so old values in them would overwrite another device's
+    // edits.
     if change.list.conventions.updates == .allFields { return true }
     let isFresh = !change.mayHaveArrived && now.isWithin(RecordRules.freshTime, after: stored.readAt)
     // With nothing to compare, a read can still show that the server has given the id to another record.
@@ -135,7 +137,8 @@ extension RecordSender {
         record: endpoint.hidingCredentials(in: read), unsaved: unsaved, theirs: theirs)
     }
     guard let record = reply.record else {
-      // The next edit has to know what the server has made of this one.
+      // The reply has no record, so the record is read. The next edit must be compared with the value as the server
+      // stored it.
       guard change.list.conventions.conflicts == .ask || !body.files.isEmpty,
         edits.contains(where: \.value.mayBeNormalised),
         let read = try? await readAtOwnURL(stored.segment)?.fields
@@ -158,8 +161,8 @@ extension RecordSender {
     return result(from: read, unsaved: unsaved)
   }
 
-  /// Makes an update whose attempt can no longer take effect an unsent one, so that later edits may be merged into it.
-  /// Nothing shows whether `files` have arrived, so an edit that removes one of them again is still sent.
+  /// Marks an update as unsent once its earlier attempt can no longer take effect, so that later edits may be merged
+  /// into it. Nothing shows whether `files` have arrived, so a later edit that removes one of them is still sent.
   private func markUnsent(settledAt date: Date, files: [FieldEdit]) -> Finish {
     finish { transaction, queued, _ in
       var queued = queued
@@ -181,7 +184,8 @@ extension RecordSender {
     let error = result.unsaved.isEmpty ? nil : notSaved(result.unsaved)
     return finish { [settlesAt] transaction, queued, storesValues in
       var queued = queued
-      // A field that the server drops must not cost the files, so it fails only after those have been sent.
+      // If the server has ignored a field and files are still to be uploaded, the update fails only after the upload,
+      // so that the files are not held back.
       let sendsFilesFirst = error != nil && !sentFiles && !queued.change.uploads.isEmpty
       (queued.action.error, queued.change.sendsFilesFirst) = sendsFilesFirst ? (nil, true) : (error, nil)
       try transaction.tables.saveMethods(of: stored.kind)

@@ -14,7 +14,8 @@ struct RecordSender: Sendable {
     var listRequests: [String: Date] = [:]
   }
 
-  /// How often one attempt learns something from a refusal, and tries again.
+  /// The most requests that one attempt makes for a write, when refusals such as a 405, 412 or 428 show how to correct
+  /// it.
   static let tryLimit: Int = 5
 
   let change: RecordChange
@@ -43,8 +44,9 @@ struct RecordSender: Sendable {
     }
   }
 
-  /// Returns a step that runs in the transaction which ends the attempt. It gets the change as it is stored then, and
-  /// whether the server's values may be stored, which they may not after a sign-out.
+  /// Returns a step for the transaction that ends the attempt. The step gets the change as it is stored then, and
+  /// whether the server's values may be stored. They may not after a sign-out, or if the stored records are another
+  /// login's.
   func finish(_ step: @escaping @Sendable (RecordTransaction, QueuedChange, _ storesValues: Bool) throws -> Void)
     -> Finish
   {
@@ -55,12 +57,13 @@ struct RecordSender: Sendable {
       let transaction = RecordTransaction(editor, now: store.clock.now)
       let storesValues = try store.isSignedIn(editor) && transaction.holdsRecords
       guard let maker = action.withheldFor else { return try step(transaction, queued, storesValues) }
-      // A sign-in during the attempt has left the change, and those that build on it, with the login before it.
+      // Someone has signed in during the attempt. The change and those that build on it still belong to the earlier
+      // login, so the step runs as that login.
       try editor.acting(as: maker) { try step(transaction, QueuedChange(editor.current(action) ?? action), false) }
     }
   }
 
-  /// Returns a change of the stored action, for ``ActionAttempt``.
+  /// Wraps an edit of the ``RecordChange`` as an edit of its stored action, which is what ``ActionAttempt`` takes.
   func changing(_ edit: @escaping @Sendable (RecordTransaction, inout RecordChange) throws -> Void)
     -> ActionAttempt.Change
   {
@@ -71,8 +74,8 @@ struct RecordSender: Sendable {
     }
   }
 
-  /// Stores that the write may arrive, sends it and reads its reply. If it fails with no effect, the change gets back the
-  /// state that it had.
+  /// Records that the write may arrive, sends it, and interprets its reply. If the write fails with no effect, the
+  /// change returns to its earlier state.
   func write(
     _ request: Request, known: RecordFields, ids: [String]?,
     noting doubt: @escaping @Sendable (RecordTransaction, inout RecordChange) throws -> Void
@@ -90,7 +93,8 @@ struct RecordSender: Sendable {
       return try endpoint.read(reply, to: request, known: known, ids: ids)
     } catch {
       guard !request.mayHaveTakenEffect(despite: error) else { throw await blaming(request, for: error) }
-      // A server that refuses an update has also refused an earlier attempt at it, unless it objects to the method or the tag.
+      // A server that refuses an update would have refused an earlier attempt too, so that attempt is no longer in
+      // doubt. This does not hold for a refusal of the method or of the `If-Match` header.
       let refusal = (error as? BreedError).flatMap { $0.isRefusal ? $0.httpStatus : nil }
       let isSettled = change.kind == .update && refusal.map { ![405, 412, 428].contains($0) } == true
       attempt.correction = changing { [before = change] _, change in
@@ -121,8 +125,9 @@ struct RecordSender: Sendable {
 
   private func answersReads() async -> Bool { (try? await ListRead(endpoint).run(.firstPage, retries: false)) != nil }
 
-  /// A write that gets no answer again and again while the server answers reads counts as a server error, so that it cannot
-  /// hold up the queue for good. A handler may hang or crash on it, and a proxy may cut off a file that is past its limit.
+  /// Returns a server error in place of `error` if the write repeatedly gets no answer while the server answers reads.
+  /// Otherwise the write would hold up the queue forever, as when the server hangs or crashes on it, or a proxy cuts
+  /// off a file that is too large.
   private func blaming(_ request: Request, for error: any Error) async -> any Error {
     let isUpload = request.original?.value(forHTTPHeaderField: "Content-Type")?.hasPrefix("multipart/") == true
     guard change.doubtCount ?? 0 >= (isUpload ? 1 : 2) else { return error }

@@ -68,7 +68,8 @@ extension RecordEndpoint {
   /// - Throws: A `BreedError` for a reply that is no success after all.
   func read(_ reply: Reply, to request: Request, known: RecordFields, ids: [String]?) throws -> WriteReply {
     if let error = reply.webPageError { throw error }
-    // The page that could not be read may be the one for signing in.
+    // A 303 here means that the redirect's target could not be read. That target may be a sign-in page, so the outcome
+    // is unknown, as after a lost connection.
     guard reply.status != 303 else {
       throw BreedError.connectionLost(to: request.url.serverName ?? "the server")
     }

@@ -1,11 +1,12 @@
 import WebGroundwork
 
-/// What one copy of a record learns from another source. These are functions of their arguments alone.
+/// The rules for updating one list's copy of a record from another source, and for recognising a reused id. They are
+/// pure functions.
 enum CopyRules {
   enum Source: Equatable {
-    /// It gives the whole record.
+    /// The record's own URL, which gives the whole record.
     case ownURL
-    /// It may give a summary. `gave` is what it gave before, if it had the record.
+    /// A list, which may give only a summary. `gave` is the record as that list last gave it, if the list had it.
     case list(gave: RecordFields?)
   }
 
@@ -16,8 +17,9 @@ enum CopyRules {
 
   /// The values of `record` that may be written through to `copy`.
   ///
-  /// A list tells only what it has changed. It may shorten a text or an array with no sign of that, so such a value goes
-  /// only to a copy that is known to have the list's form: it had the list's earlier value, or is a list's with the same keys.
+  /// From a list, only the values that have changed since that list's last reply count. A list may shorten a text or an
+  /// array without saying so. Such a value is therefore copied only if `copy` is known to have the list's form: `copy`
+  /// had the list's earlier value, or belongs to a list and has the same keys.
   static func news(in record: RecordFields, from source: Source, for copy: RecordFields, isOfList: Bool) -> RecordFields
   {
     guard case .list(let gave) = source else { return record }
@@ -49,7 +51,8 @@ enum CopyRules {
       ?? (!fingerprint.isEmpty && Set(self.fingerprint(of: record)).isDisjoint(with: fingerprint))
   }
 
-  /// Whether a record with the id of a copy was created after that. If only its times differ, someone has edited those.
+  /// Whether `record`, which has the id of `copy`, is a different record that was created later. If only dates differ
+  /// between the two, they are one record whose dates were edited.
   static func isAnotherRecord(_ record: RecordFields, than copy: RecordFields) -> Bool {
     isLater(creation(of: record), than: creation(of: copy)) == true
       && copy.contains { key, old in old.text.flatMap(JSON.date) == nil && record[key].map(old.isStored) == false }

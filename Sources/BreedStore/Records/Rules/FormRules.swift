@@ -33,15 +33,15 @@ struct OwnValues: Sendable {
 
 /// What the save of a form changes. These are functions of their arguments alone.
 enum FormRules {
-  /// Returns the edits to store. Where the person's own change has set a field since the form opened, the edit replaces that
-  /// value, so that it is no conflict.
+  /// Returns the edits to store. Where the person's own change has set a field since the form opened, the edit replaces
+  /// that value, so that it is no conflict.
   /// - Parameters:
   ///   - save: What the form saves now.
   ///   - earlier: The earlier saves from the same row.
   ///   - own: The record as it is now.
   /// - Returns: The edits of `save`, each with the value that it replaces.
-  /// - Throws: A `BreedError` if the draft lacks what an earlier save has changed, or an element of an array. Either the
-  ///   form has taken that back, or it has never had it, and a wrong choice between those would lose what was typed.
+  /// - Throws: A `BreedError` if the draft lacks an earlier save's change, or an element of an array. Either the
+  ///   person has undone that change in this form, or the form never had it. A wrong guess would lose what was typed.
   static func edits(of save: FormSave, after earlier: [FormSave], over own: OwnValues) throws(BreedError) -> [FieldEdit]
   {
     let saved = earlier.filter { save.edits.isEmpty || save.replaces($0) }.flatMap(\.edits).filter(own.has)
@@ -58,7 +58,8 @@ enum FormRules {
           + "Open the form again. A form that stays open goes on with the row that each save returns.")
     }
     let edits = save.edits.map { edit in
-      // An array is compared with the one that was saved, so that its elements keep the ids that the server has given them.
+      // An array is compared with the one that was saved, so that its elements keep the ids that the server has given
+      // them.
       guard edit.base != nil, let last = saved.last(where: { $0.path == edit.path }) else { return edit }
       return FieldEdit(path: edit.path, value: edit.value, base: last.value, original: last.value)
     }

@@ -3,9 +3,9 @@ enum MergeRules {
   enum Result: Equatable {
     /// Both stay.
     case separate
-    /// They come to nothing.
+    /// The changes cancel each other, and both are removed.
     case nothing
-    /// This one takes the place of the first.
+    /// The merged change takes the place of the first, and the second is removed.
     case one(RecordChange)
     /// Only the second stays, in its own place.
     case second
@@ -43,7 +43,8 @@ enum MergeRules {
       else { return .separate }
       var both = first
       both.fileKeys = Set(first.fileKeys + second.fileKeys).sorted()
-      // A server refuses a key that it has seen with another body.
+      // A server refuses an idempotency key that it has seen with another body, so the merged change takes the newer
+      // key.
       both.idempotencyKey = second.idempotencyKey
       both.parents = first.parents.merging(second.parents) { $1 }
       both.wireKeys = first.wireKeys.merging(second.wireKeys) { $1 }
@@ -66,10 +67,11 @@ enum MergeRules {
     var change = change
     switch change.state {
     case .conflict(let server): change.edits = change.edits.rebased(on: server)
-    // A server may answer a key that it has refused in the same way for good.
+    // A server may store its refusal under the idempotency key and repeat it forever, so a retry gets a new key.
     case .unsent: change.idempotencyKey = UUID()
     case .patched: return change
-    // Only `unconfirmed` has told the person that the create may have arrived.
+    // A create that may have arrived is posted again only after it has failed as `unconfirmed`, since only that error
+    // warns the person of a duplicate.
     case .posted(let post) where post.failedAt == nil: return change
     case .posted, .deleted: break
     }

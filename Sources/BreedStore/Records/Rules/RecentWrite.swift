@@ -2,15 +2,17 @@ import WebGroundwork
 
 /// The latest write to a record, by which a read that lags behind it is recognised.
 struct RecentWrite: Sendable, Equatable {
-  /// It is stored as JSON.
+  /// What the write has changed. This is stored as JSON.
   struct Effect: Sendable, Equatable, Codable {
     var isDelete: Bool = false
     var isCreate: Bool = false
     /// For each field that the write changed, digests of the values that it had before.
     var replaced: [String: [String]] = [:]
-    /// The lists that the record has joined, and that a lagging read would lack it in. After a delete, those that had it.
+    /// The ids of the lists that the record has joined, in which a lagging read would lack it. After a delete, the ids
+    /// of the lists that had the record.
     var joined: [Int] = []
-    /// Digests of the values that this write and earlier ones have set, as the server stored them, by their dotted paths.
+    /// Digests of the values that this write and earlier ones have set, as the server stored them, by their dotted
+    /// paths.
     var own: [String: String]?
 
     /// Notes that the write has set the fields at these paths, and has left this record.
@@ -37,7 +39,7 @@ struct RecentWrite: Sendable, Equatable {
   /// For how many seconds a replica or a cache may lag.
   static let lag: TimeInterval = 60
 
-  /// The store's revision when it ended.
+  /// The store's revision when the write ended.
   let number: Int
   /// On the world's clock.
   let date: Date

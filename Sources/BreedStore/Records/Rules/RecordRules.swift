@@ -4,11 +4,13 @@ import WebGroundwork
 enum RecordRules {
   /// How old a read may be that an update or a create relies on.
   static let freshTime: TimeInterval = 60
-  /// For how long a list that was read to its end counts as known, and for how long reads look for an unconfirmed create.
+  /// For how long a list that was read to its end counts as known, and for how long reads look for an unconfirmed
+  /// create.
   static let knownTime: TimeInterval = 600
   /// For how long a server may go on working on a write after its connection was lost.
   static let shortSettlingTime: TimeInterval = 10
-  /// The same after a time-out, a server error, a web page or a kill.
+  /// For how long a server may go on working on a write after a time-out, a server error, a web page in place of JSON,
+  /// or a kill of the app.
   static let longSettlingTime: TimeInterval = 60
 
   static func settlingTime(after error: any Error) -> TimeInterval {
@@ -31,13 +33,13 @@ enum RecordRules {
     var hasShifted: Bool = false
     /// When the read began; nil if the server has refused it.
     var readAt: Date?
-    /// When a cache made the oldest page that came from one.
+    /// When the oldest of the pages that an HTTP cache served was made; nil if no page came from a cache.
     var cachedAt: Date?
     /// Whether it showed a record as it was before one of this queue's writes, or lacked one that it created.
     var isLagging: Bool = false
     /// Whether its paging was found only after the POST, so that old records look new.
     var hasNewPaging: Bool = false
-    /// For a list that was not known, by how much its stated total has grown since the POST left.
+    /// For a list that the store had only in part, by how much its stated total has grown since the POST was sent.
     var growth: Int?
     /// For such a list, the record with the values that were sent, if it is the newest one.
     var newestMatch: RowID?
@@ -70,8 +72,8 @@ enum RecordRules {
     let keys = sent.filter { dropped[$0.key] == nil }.keysStored(in: record) ?? []
     let telling = keys.filter { !filter.selects(by: $0) }
     guard telling.count > dropped.count else { return false }
-    // Files cannot be compared, so someone else's record may differ from this one in nothing but its file. A record with a
-    // file is therefore taken only if the POST had one, and a text that was typed agrees too.
+    // Files cannot be compared, so someone else's record may differ from this one in nothing but its file. A record
+    // with a file is therefore taken only if the POST had one, and a text that was typed agrees too.
     guard create.uploads.keys.contains(where: { record.value(for: $0)?.isEmpty == false }) else { return true }
     return create.post?.hasSucceeded == true
       || (create.post?.hasFiles == true && telling.contains { sent[$0]?.isTypedText == true })
@@ -90,7 +92,7 @@ enum RecordRules {
   /// How far a record counts as the one that a create has made.
   enum Likeness: Sendable, Equatable {
     case unrelated
-    /// It cannot be taken for that one, but the create is not proved absent either.
+    /// The record is not certainly the one that was created, but is similar enough that the create may have arrived.
     case lookalike
     case match
   }
@@ -141,7 +143,8 @@ enum RecordRules {
     // In a list that was known, a later read may still find the record.
     guard let readAt = evidence.readAt, showsAbsence || post.knownCount != nil else { return .unconfirmed }
     guard let missedAt = post.missedAt, missedAt <= now else { return .wait(post.settlingTime) }
-    // Only a copy that was made once the server can no longer be working on the POST proves anything.
+    // A list that lacks the record proves something only if the server made that reply after it must have finished with
+    // the POST.
     let settledAt = missedAt + post.settlingTime
     let missing = settledAt.timeIntervalSince(min(readAt, evidence.cachedAt ?? readAt))
     guard missing <= 0 else {
@@ -171,7 +174,8 @@ enum RecordRules {
     case conflict([FieldEdit])
   }
 
-  /// Compares an update with the server's record. `mayHaveArrived` allows for its own values, as the server stored them.
+  /// Compares an update with the server's record. If `mayHaveArrived` is true, an edit counts as saved when the record
+  /// has its value in a normalised form.
   static func verdict(on edits: [FieldEdit], against record: RecordFields, mayHaveArrived: Bool) -> UpdateVerdict {
     var (needed, conflicts): ([FieldEdit], [FieldEdit]) = ([], [])
     for edit in edits {
@@ -200,7 +204,8 @@ enum RecordRules {
     }
   }
 
-  /// The edits whose fields the record has as they were. `before` has the values of fields that the edit has none for.
+  /// Returns the edits whose fields still have their old values in `record`. For an edit with no base, the old value is
+  /// taken from `before`.
   static func unsaved(_ edits: [FieldEdit], in record: RecordFields, before: RecordFields) -> [FieldEdit] {
     edits.filter { edit in
       guard let current = edit.value(in: record), !edit.value.isStored(as: current) else { return false }
@@ -236,13 +241,14 @@ enum RecordRules {
 }
 
 extension JSON {
-  /// Whether it is a text that looks like no id, such as a UUID.
+  /// Whether it is a text that a person may have typed, and no id such as a number or a UUID.
   fileprivate var isTypedText: Bool {
     guard let text, !isEmpty, Int(text) == nil else { return false }
     return text.count < 12 || text.contains(where: \.isWhitespace) || !text.contains(where: \.isNumber)
   }
 
-  /// A list may give an id where the record's own URL gives an object. An excerpt can be compared, and differs.
+  /// Whether a difference between the two values can show a conflict. It cannot if the forms differ, as when a list
+  /// gives an id and the record's URL gives an object. Two texts are always compared, even if one is an excerpt.
   fileprivate func hasComparableForm(to other: JSON) -> Bool {
     hasSameForm(as: other) || (text != nil && other.text != nil)
   }

@@ -7,7 +7,7 @@ struct RowOverlay {
     var fields: RecordFields?
     /// Whether one of the changes was made in this list.
     var isHome: Bool = false
-    /// The new records that may be this row's own, and are hidden until that is decided.
+    /// The new records that this row's create may have made. They are hidden until the create is decided.
     var twins: [RowID] = []
   }
 

@@ -2,8 +2,8 @@ import WebGroundwork
 
 /// An empty file in the cache's folder, which says that an account has records elsewhere.
 ///
-/// Removing the cache renames it, and the account removes its records when it next finds that name. If the system empties
-/// the cache, the file is simply gone, and the records stay.
+/// Removing the cache through the library renames the file, and the account removes its records when it next finds the
+/// new name. If the system empties the cache, the file is simply gone, and the records stay.
 struct CacheMarker: Sendable {
   private static let prefix: String = "records-"
   private static let keptSuffix: String = ".kept"

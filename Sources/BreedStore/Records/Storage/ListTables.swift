@@ -18,11 +18,11 @@ package struct StoredList: Sendable {
     var count: Int = 0
     /// How many requests a whole read takes, as far as is known.
     var requestCount: Int = 1
-    /// Whether the last read left something open, so that the next one has to go to the end.
+    /// Whether the list shifted or lagged during the last read, so that the next read has to go to the end.
     var isUnsettled: Bool = false
     /// Whether its stated total is not the number of its records here.
     var hasOtherTotal: Bool = false
-    /// How many more records that total has than the store, as of the last page.
+    /// The stated total minus the number of stored records, as of the last page.
     var missingCount: Int?
     /// By when the server has finished a write of `send` whose outcome is unknown. A read before then may lack it.
     var settlesAt: Date?
@@ -56,7 +56,7 @@ struct RecordCopy: Sendable {
   /// When the server last showed it, on the world's clock.
   var readAt: Date
   var json: Data
-  /// What the list last gave, if something was written through since.
+  /// The record as this list last gave it, if `json` has since been updated from another source; otherwise nil.
   var given: Data?
 }
 
@@ -230,7 +230,8 @@ extension RecordTables {
       "UPDATE copy SET read_at = ? WHERE row = ? AND list = ?", [.date(date), .row(copy.row), .integer(copy.list)])
   }
 
-  /// The copy's place stays, so that a model learns of the removal. It keeps the fingerprint of a record that seems gone.
+  /// Removes a record from a list. The table's row stays, with no JSON, so that a model learns of the removal. Pass
+  /// `fingerprint` for a record that seems deleted, so that a reuse of its id can be recognised.
   func remove(_ row: RowID, fromList id: Int, at revision: Int, now: Date, fingerprint: [String]? = nil) throws {
     try database.run(
       "UPDATE copy SET json = NULL, given = ?, changed = ?, read_at = ? WHERE row = ? AND list = ?",

@@ -2,7 +2,7 @@ import WebGroundwork
 
 /// The SQL for the server's records, the writes to them, and the files of changes. Use it inside a transaction.
 struct RecordTables {
-  /// The records below one URL, and what their replies have taught.
+  /// The records below one URL, and what replies have shown about the requests that they need.
   struct Kind: Sendable {
     let id: Int
     /// The revision of the last write to one of them.
@@ -71,7 +71,7 @@ struct RecordTables {
     try database.run("UPDATE kind SET last_write = ? WHERE id = ?", [.integer(revision), .integer(id)])
   }
 
-  /// Keeps what a write that has succeeded has shown of the requests that its kind of record needs.
+  /// Stores that this kind of record needs PUT or `If-Match`. Call it after a write has succeeded in that way.
   func saveMethods(of kind: Kind) throws {
     guard kind.needsPut || kind.needsETag else { return }
     try database.run(

@@ -5,7 +5,8 @@ extension RecordTransaction {
   func create(_ record: EncodedRecord, in list: RecordAddress) throws -> RowID {
     var change = RecordChange(.create, of: try tables.newRow(), in: list, value: record.fields)
     change.fileKeys = record.fileKeys
-    // A placeholder, or the id of the record that this one is a copy of, would be refused or would overwrite that one.
+    // The id is not sent if it is a placeholder such as 0, or belongs to a listed record, as in a copy of that record.
+    // The server would refuse such an id, or overwrite the other record.
     if let id = change.value.value(for: list.idKey) {
       let known = try tables.kind(at: list.kind).flatMap {
         try tables.identity(kind: $0.id, segment: id.scalarText ?? "")
@@ -27,7 +28,7 @@ extension RecordTransaction {
     guard !isDeleted, identity?.segment != nil || !earlier.isEmpty else { throw BreedError.unknownRow }
     var new = new
     new.serverID = identity?.serverID?.scalarText ?? identity?.segment
-    // A reference may differ only in being the id of a row where the record has the server's.
+    // An edit is dropped if it only replaces a server id with the row id of the same record.
     let resolved = try new.replacingRowIDs(by: serverID).edits
     new.edits = zip(new.edits, resolved).filter { $1.value != $1.base && $1.value != $1.original }.map(\.0)
     guard new.kind == .delete || !new.edits.isEmpty else { return }
@@ -111,8 +112,9 @@ extension RecordTransaction {
     let pairs = (isDeleted || isCorrection ? [(0, changes.count - 1)] : []) + (1..<changes.count).map { ($0 - 1, $0) }
     for (start, end) in pairs where !changes[start...end].contains(where: { $0.action.id == inFlight }) {
       var (first, second) = (changes[start], changes[end])
-      // An edit that refers to its own record, or to one that waits for that, has to follow the create. The update's other
-      // edits may be the correction of a refused one.
+      // An edit cannot be merged into a create if it refers to that record, or to a record that waits for it. Such
+      // edits stay in the update. If the create was refused, the update's other edits are merged, since they may
+      // correct it.
       var rest = second
       rest.change.edits = try second.change.edits.filter {
         try first.change.kind == .create && leads(from: $0.value.rowIDs, to: row)
@@ -172,7 +174,8 @@ extension RecordTransaction {
     if change.kind == .delete { (queued.action.error, queued.action.needs) = (nil, nil) }
     let action = try queued.encoded()
     if change.kind != .delete {
-      // The stored change also has the values that are not sent, so it is only an upper bound.
+      // The stored change includes values that are not sent. So its size is only an upper bound, and the sent fields
+      // are measured only if that bound is past the limit.
       let byteCount = action.body.count <= ActionQueue.sizeLimit ? 0 : change.sentFields.data.count
       let mayMerge =
         try editor.header.count >= ActionQueue.countLimit && changes(of: change.row).contains(where: \.hasFailed)

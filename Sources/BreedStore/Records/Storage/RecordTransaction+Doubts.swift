@@ -1,8 +1,9 @@
 import WebGroundwork
 
-/// What the store knows of a create that may have arrived: the list before its POST, and the records that reads have shown since.
+/// What the store knows of a create that may have arrived: the list before its POST, and the records that reads have
+/// shown since.
 extension RecordTransaction {
-  /// What a create keeps when its POST leaves.
+  /// Returns what the store knows of the list as a create's POST is sent, for comparison with later reads.
   func post(in address: RecordAddress) throws -> RecordChange.Post {
     var post = RecordChange.Post(number: revision, date: now, lastKnownRow: try tables.lastRow())
     guard let list = try tables.list(at: address) else { return post }
@@ -24,7 +25,7 @@ extension RecordTransaction {
     evidence.match = try post.matches.first { try tables.copy(of: $0, inList: list.id) != nil }
     evidence.hasNewPaging = list.state.probedPagingNumber > post.number
     guard let read else { return (change, evidence) }
-    // A list that was shorter than a page had not been cut.
+    // A list that was shorter than one page was known in full, so paging that was found later hid no old records.
     if post.knownCount ?? .max < read.pageSize { evidence.hasNewPaging = false }
     let new = read.rows.filter { $0 > post.lastKnownRow }
     evidence.hasNewRecord = try new.contains { try tables.identity(of: $0)?.isOwn != true }
@@ -78,8 +79,8 @@ extension RecordTransaction {
     }
   }
 
-  /// A record is new to a create if the store lacked it when the POST left, or it has since changed to the values that
-  /// were sent, as when a server reuses an id.
+  /// Notes the record in each undecided create that may have made it. A record counts as new if the store lacked it
+  /// when the POST was sent, or if it has since changed to the values that were sent, as when a server reuses an id.
   func noteMatch(
     of record: ServerRecord, as identity: RecordTables.Identity, before: RecordCopy?,
     among creates: inout [QueuedChange]
@@ -90,7 +91,7 @@ extension RecordTransaction {
       switch try likeness(of: record, as: identity, before: before, to: change, post: post) {
       case .match:
         post.matches.append(identity.row)
-        // The sender decides it again.
+        // The create has failed as `unconfirmed`. Clearing its error lets the sender decide it again, with this match.
         if post.knownCount != nil, post.failedAt != nil { creates[index].action.startAgain() }
       case .lookalike where post.hasLookalike != true:
         post.hasLookalike = true

@@ -13,13 +13,15 @@ extension RecordTransaction {
   struct Absences {
     /// Whether one stays, because the read may lag behind the write that added it.
     var isLagging: Bool = false
-    /// A record that was created in the list, and that no read has shown in its minute.
+    /// The id of a record that was created in the list, and that no read has shown although the minute allowed for lag
+    /// has passed.
     var neverShown: String?
   }
 
   /// Removes the members that a read has lacked, unless they came or changed after it began.
   ///
-  /// `isEnd` says that the read has reached the end. In a list with no filter, the server has then most likely deleted them.
+  /// `isEnd` says that the read has reached the end. In a list with no filter, the server has then most likely deleted
+  /// them.
   func removeMembers(of list: StoredList, besides seen: Set<RowID>, stamp: ReadStamp, isEnd: Bool = false) throws
     -> Absences
   {
@@ -46,7 +48,7 @@ extension RecordTransaction {
     return absences
   }
 
-  /// Makes a list one that has never been read.
+  /// Removes the list's records, and resets its state to that of a list that has never been read.
   func empty(_ list: StoredList, stamp: ReadStamp) throws {
     _ = try removeMembers(of: list, besides: [], stamp: stamp)
     try tables.save(StoredList(id: list.id, kind: list.kind, openedAt: now))
@@ -76,7 +78,8 @@ extension RecordTransaction {
 
   /// Ends a read that has reached the end of its list. Returns the id of a created record that no read has ever shown.
   func end(_ progress: inout ListRead.Progress, of list: inout StoredList) throws -> String? {
-    // A list that has shifted does not add up, and that is no fault of its paging.
+    // The pages of a list that shifted during the read do not add up to its total, so a shortfall is then not reported
+    // as a paging problem.
     progress.problem = progress.problem ?? (progress.hasShifted ? nil : progress.pager.shortfall?.message)
     var absences = Absences()
     if !progress.hasShifted {

@@ -14,7 +14,7 @@ struct ServerRecord: Sendable {
 struct ReadStamp: Sendable {
   /// The store's revision.
   let number: Int
-  /// When the server made the reply, on the world's clock.
+  /// When the request began, on the world's clock. For a reply from an HTTP cache, the reply's `Age` is subtracted.
   var date: Date
 }
 
@@ -75,9 +75,9 @@ extension RecordTransaction {
     return intake
   }
 
-  /// Writes a record that was read at its own URL through to its copies, and returns its fields. Those that lag behind a
-  /// write have the values that the store knows. Returns nil if another read has changed the record meanwhile, since
-  /// either may be the later one.
+  /// Updates every copy of a record that was read at its own URL, and returns the record's fields. A field that lags
+  /// behind a recent write is returned with the stored value. Returns nil if another read has changed the record
+  /// meanwhile, since either read may be the later one.
   func learn(_ record: ServerRecord, of row: RowID, stamp: ReadStamp) throws -> RecordFields? {
     guard var identity = try tables.identity(of: row), identity.segment == record.segment else { return record.fields }
     guard identity.changed <= stamp.number else { return nil }
@@ -141,7 +141,8 @@ extension RecordTransaction {
     return known?.changed ?? 0 > stamp.number && known?.changed != revision ? .outdated : .current
   }
 
-  /// Returns the list's copy of a record that the read has behind what the store knows; nil if it has left the list.
+  /// Handles a record of which the read has older values than the store. Returns the list's copy with the newer values,
+  /// or nil if the record no longer belongs in the list.
   private func keep(
     _ row: RowID, inSpiteOf record: ServerRecord, in list: StoredList, at address: RecordAddress, stamp: ReadStamp
   ) throws -> RecordCopy? {
@@ -178,7 +179,8 @@ extension RecordTransaction {
     return hasChanged
   }
 
-  /// What the store has of a record in a read. If the server has given an old record's id to this one, the old one is gone.
+  /// What the store has of a record in a read. If the server has given an old record's id to this one, the old one is
+  /// gone.
   private func stored(_ record: ServerRecord, in list: StoredList, stamp: ReadStamp) throws -> (
     RecordTables.Identity?, [RecordCopy]
   ) {
@@ -200,7 +202,8 @@ extension RecordTransaction {
       return CopyRules.isAnotherRecord(record.fields, than: old)
     }
     guard let copy = copies.first else { return false }
-    // The copy may have the values that the app has sent, and the read may be from before those.
+    // A recent or unconfirmed write may explain the difference: the copy may have the values that were sent, and the
+    // read those from before the write.
     return try CopyRules.isAnotherRecord(record.fields, than: RecordFields(parsing: copy.json))
       && tables.write(kind: known.kind, segment: record.segment)?.isShown != false
       && !changes(of: known.row).contains(where: \.change.mayHaveArrived)

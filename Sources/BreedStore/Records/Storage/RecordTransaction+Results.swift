@@ -2,13 +2,14 @@ import WebGroundwork
 
 /// What a write that has succeeded does to the store. Its change leaves the queue in the same transaction.
 extension RecordTransaction {
-  /// Ends a create. What its record lacks, and its files, stay in its place as an update.
+  /// Ends a create. If the server has dropped fields, or files are still to be uploaded, the create becomes an update
+  /// of those and keeps its place in the queue.
   /// - Parameters:
   ///   - queued: The create, as it is stored now.
   ///   - id: The server's id of its record.
   ///   - reply: The record, if the server has given it.
   ///   - hasSentFiles: Whether the files went with it.
-  ///   - storesValues: False after a sign-out, when only the id is kept.
+  ///   - storesValues: False after a sign-out or a change of login. Only the id is then kept.
   func finishCreate(_ queued: QueuedChange, id: JSON, reply: RecordFields?, hasSentFiles: Bool, storesValues: Bool)
     throws
   {
@@ -66,7 +67,7 @@ extension RecordTransaction {
   ///   - saved: The edits that the server has now.
   ///   - reply: The record, if the server has given it.
   ///   - theirs: The edits whose fields another device has changed again in that record.
-  ///   - storesValues: False after a sign-out.
+  ///   - storesValues: False after a sign-out or a change of login.
   func finishUpdate(
     _ queued: QueuedChange, saved: [FieldEdit], reply: RecordFields?, theirs: [FieldEdit], storesValues: Bool
   ) throws {
@@ -145,8 +146,8 @@ extension RecordTransaction {
     try retire(identity)
   }
 
-  /// After a sign-out, an update may be all that the store has of its record. Its row becomes the list's copy, so that it
-  /// stays in the list, and a read that lags behind the update is recognised.
+  /// After a sign-out, an update may be all that the store has of its record. Its row becomes the list's copy, so that
+  /// it stays in the list, and a read that lags behind the update is recognised.
   private func keepShownRow(of update: RecordChange) throws {
     guard try tables.copies(of: update.row).isEmpty else { return }
     let list = try tables.requireList(at: update.list, now: now).id
@@ -162,7 +163,8 @@ extension RecordTransaction {
     try removeFilesIfUnused(files)
   }
 
-  /// The person's later edits were made over the values that were sent. They now replace what the server made of those.
+  /// Rebases the later changes of the record. Their edits were made over the values that were sent, and must now be
+  /// compared with those values as the server stored them.
   private func updateLaterChanges(
     than done: QueuedChange, saved: [FieldEdit], serverID: String?, record: RecordFields,
     where isAffected: (FieldEdit) -> Bool
@@ -171,10 +173,12 @@ extension RecordTransaction {
     for var later in try changes(of: done.change.row) where later.action.position > done.action.position {
       let edits = later.change.edits
       later.change.serverID = serverID
-      // An edit after another one of the same field is still over that one.
+      // Only the first later edit of a field is rebased. Any further edit of that field still replaces the edit before
+      // it.
       later.change.edits = edits.following(record) { isAffected($0) && !rebased.overlap($0) }
       rebased += edits
-      // A list with no copy of the record shows this value, which may be a form's from before the edits that were saved.
+      // A list with no copy of the record shows the later change's `value`. That value may come from a form that opened
+      // before the saved edits were made, so those edits are applied to it.
       for var edit in saved where !rebased.overlap(edit) {
         edit.path[0] = later.change.value.key(for: edit.key) ?? edit.key
         later.change.value = later.change.value.applying([edit])
@@ -190,7 +194,8 @@ extension RecordTransaction {
     return kind
   }
 
-  /// A replica may lag behind several writes, so a new one keeps what an earlier one that no read has shown replaced.
+  /// Returns the entry for a new write. If no read has shown the previous write yet, the entry keeps that write's
+  /// replaced values, since a replica may lag behind both.
   private func continuedWrite(kind: Int, segment: String) throws -> RecentWrite {
     let earlier = try tables.write(kind: kind, segment: segment)
     let effect = earlier.flatMap { $0.mayBeLagged(at: now) ? $0.effect : nil }
@@ -211,8 +216,8 @@ extension RecordTransaction {
     return lists.map(\.list)
   }
 
-  /// The record has been deleted. Its id may come to name another one, which its changes must not reach, and which
-  /// must not show the lists below this one.
+  /// Marks a record as deleted, and empties the lists below it. The server may reuse its id, and the new record must
+  /// neither get the old one's changes nor show the old one's lists.
   func retire(_ record: RecordTables.Identity) throws {
     for list in try tables.lists(below: record) { try empty(list, stamp: ReadStamp(number: revision, date: now)) }
     var record = record
@@ -221,7 +226,8 @@ extension RecordTransaction {
     try removeCopies(of: record.row)
   }
 
-  /// A read has stored the record of a create before that was decided. Its copies and changes go to the create's row.
+  /// Moves the copies and the changes of `other` to the create's row. This is needed when a read has stored the new
+  /// record as a row of its own before the create was decided.
   private func absorb(_ other: RecordTables.Identity, into identity: RecordTables.Identity) throws {
     for copy in try tables.copies(of: other.row) {
       try tables.save(

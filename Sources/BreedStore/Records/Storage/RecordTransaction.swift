@@ -17,7 +17,7 @@ struct RecordTransaction {
     self.now = now
   }
 
-  /// The number of what this transaction writes.
+  /// The revision that this transaction gives the store.
   var revision: Int { editor.revision }
 
   /// The revision at which the server's records were last removed as a whole.
@@ -45,8 +45,8 @@ struct RecordTransaction {
     return changes.first?.change.kind == .create && changes.last?.change.kind != .delete
   }
 
-  /// Puts the server's ids in place of the rows' where they are known, and makes the change wait for the next that is not.
-  /// It fails if a record that it refers to will never be there.
+  /// Replaces the row ids in a change with the server's ids, where those are known, and makes the change wait for the
+  /// first record that has none yet. The change gets an error if it refers to a record that will never be created.
   func resolveReferences(of queued: inout QueuedChange) throws {
     for row in queued.change.references { queued.change.parents[row.name] = try serverID(of: row) }
     queued.change = try queued.change.replacingRowIDs(by: serverID)
@@ -111,7 +111,8 @@ struct RecordTransaction {
 
   func removeOldRecords() throws {
     try tables.set("last_sweep", to: .long(Int64(now.timeIntervalSinceReferenceDate)))
-    // A create that no read has shown yet is kept, since it tells that its list may be cut.
+    // A write that no read has shown is kept for longer, since a create that never appears shows that the server may be
+    // truncating its list.
     try tables.database.run(
       "DELETE FROM write WHERE abs(ended_at - ?) > iif(is_shown, 86400, ?)", [.date(now), .real(Self.listLifetime)])
     try tables.database.run(

@@ -64,7 +64,8 @@ struct Release2Changes {
       let old = try table.all().compactMap { action in
         (try? JSONDecoder().decode(Change.self, from: action.body)).map { (action, $0) }
       }
-      // What each POST knew gets its rows first, so that every other record counts as new to it.
+      // The records that each POST knew get their row ids first, so that every other record has a higher id and counts
+      // as new to that POST.
       var posts: [UUID: RecordChange.Post] = [:]
       for (action, change) in old.sorted(by: { $0.1.knownIDs?.count ?? 0 < $1.1.knownIDs?.count ?? 0 })
       where change.kind == .create && mayHaveArrived(action) && !change.isRetry {
@@ -103,7 +104,7 @@ struct Release2Changes {
     rows[old.rowID] = row
     var change = RecordChange(old.kind, of: row, in: old.address, value: old.value)
     (change.serverID, change.idempotencyKey) = (old.serverID, old.idempotencyKey)
-    // It has no value that it replaced, and so no conflict.
+    // Release 2.0 did not store the value that an edit replaced, so a converted edit cannot have a conflict.
     change.edits = old.patch.sorted { $0.key < $1.key }.map {
       FieldEdit(path: [$0], value: $1, base: nil, original: FieldEdit.unknownOriginal)
     }
@@ -132,7 +133,8 @@ extension BreedRepository {
     let records: [RecordFields]
   }
 
-  /// Takes in the list that release 2.0 has cached at this address, with its results applied, unless the store has read it.
+  /// Takes in the list that release 2.0 has cached at this address, with its results applied, unless the store has read
+  /// it.
   package nonisolated func importCachedList(at address: RecordAddress) async throws {
     let endpoint = RecordEndpoint(address: address, repository: self)
     guard address.segment == nil, !address.isOnDemand, try await records.list(at: address).state == StoredList.State(),
@@ -171,7 +173,7 @@ extension BreedRepository {
     try await records.storePage { transaction in
       var list = try transaction.tables.requireList(at: address, now: transaction.now)
       guard list.state == StoredList.State() else { return }
-      // It counts as older than every write.
+      // The imported list counts as older than every write.
       let rows = try transaction.take(
         imported, into: list, at: address, stamp: ReadStamp(number: 0, date: .distantPast)
       ).rows

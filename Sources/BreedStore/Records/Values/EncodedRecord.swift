@@ -7,7 +7,7 @@ struct EncodedRecord {
   /// Collects the bytes of new files, by their tokens. The encoder may be the app's, so its `userInfo` cannot.
   @TaskLocal static var files: Locked<[String: Data]>?
 
-  /// A file is its link, its name or its token here.
+  /// The record's fields, in which each file is a text: its link, its name or its token.
   private(set) var fields: RecordFields = [:]
   private(set) var fileKeys: [String] = []
   /// The bytes of the new files, by their tokens.

@@ -1,6 +1,6 @@
 import WebGroundwork
 
-/// A new value for one field of a record. A field inside an object counts by itself.
+/// A new value for one field of a record. Each field inside an object has an edit of its own.
 struct FieldEdit: Sendable, Equatable, Codable {
   /// An `original` that no field has, for an edit that must be sent even if a later one sets the field back.
   static let unknownOriginal: JSON = .list([.list([.null])])
@@ -28,11 +28,12 @@ struct FieldEdit: Sendable, Equatable, Codable {
     set { replaced = newValue.map { [$0] } ?? [] }
   }
 
-  /// The key of the record's own field that has this one.
+  /// The top-level key of the path.
   var key: String { path.first ?? "" }
   var name: String { path.joined(separator: ".") }
 
-  /// The edits that turn `old` into `new`, both as the app encodes them. `server` is the JSON that `old` was decoded from.
+  /// The edits that turn `old` into `new`, both as the app encodes them. `server` is the JSON that `old` was decoded
+  /// from.
   static func edits(from old: RecordFields, to new: RecordFields, over server: RecordFields) -> [FieldEdit] {
     let own = old.merging(new) { $1 }
     return new.changes(from: old).sorted { $0.key < $1.key }.flatMap { ownKey, value -> [FieldEdit] in
@@ -54,7 +55,8 @@ struct FieldEdit: Sendable, Equatable, Codable {
   /// The record's value at this edit's path. It is nil if the record says nothing of the field.
   func value(in record: RecordFields) -> JSON? { record.value(at: path) }
 
-  /// Each new element is laid over the server's element that it came from, which keeps the keys that the app does not know.
+  /// Each new element is laid over the server's element that it came from, which keeps the keys that the app does not
+  /// know.
   fileprivate static func elements(_ new: [JSON], replacing old: [JSON], over server: [JSON]) -> [JSON] {
     var unused = Dictionary(grouping: old.indices.reversed()) { old[$0] }
     var origins = new.map { unused[$0]?.popLast() }
@@ -62,7 +64,7 @@ struct FieldEdit: Sendable, Equatable, Codable {
     let byID = Dictionary(left.compactMap { index in old[index].object?.value(for: "id").map { ($0, index) } }) {
       min($0, $1)
     }
-    // Where elements were also removed, a value that several of them had does not say which one is left.
+    // If elements were also removed, a value that several old elements shared cannot show which of them was kept.
     let values = new.count < old.count ? left.flatMap { old[$0].object ?? [:] } : []
     let counts = Dictionary(values.map { ([$0: $1], 1) }, uniquingKeysWith: +)
     var previous = -1

@@ -1,7 +1,7 @@
 import WebGroundwork
 
-/// The arguments of a list of records, or of one record. A change is stored with them, so it can be sent while no screen
-/// has its list open.
+/// The arguments of a list of records, or of one record. A change is stored with them, so it can be sent while no
+/// screen has its list open.
 ///
 /// Its links are texts, in which a credential is a placeholder and an unsent record is its row's id.
 package struct RecordAddress: Sendable, Hashable {

@@ -26,11 +26,12 @@ struct RecordChange: Sendable, Equatable, Codable {
     /// The store's revision.
     var number: Int
     var date: Date
-    /// The records of later rows are new.
+    /// The highest row id when the POST was sent. A record with a higher row id is new to the store.
     var lastKnownRow: RowID
     /// How many records the list had, or nil if the store may have lacked some of them.
     var knownCount: Int?
-    /// For a list of which the store lacked some, how many records it had by the total that it had just stated.
+    /// If the store had only a part of the list, the list's length according to the total that the server had just
+    /// stated.
     var statedCount: Int?
     /// For how many seconds the server may go on working on it.
     var settlingTime: TimeInterval = RecordRules.longSettlingTime
@@ -40,7 +41,8 @@ struct RecordChange: Sendable, Equatable, Codable {
     var hasFiles: Bool = false
     /// The new records that have the values that were sent.
     var matches: [RowID] = []
-    /// Whether an old record has come to look like the one that was sent, so that the server may have reused its id.
+    /// Whether a read has shown a record that may be the one that was sent, but is no certain match. It is an old
+    /// record whose id the server may have reused, or a similar record in a list that the store had only in part.
     var hasLookalike: Bool?
     /// When a read first failed to show it.
     var missedAt: Date?
@@ -72,9 +74,10 @@ struct RecordChange: Sendable, Equatable, Codable {
   var hasLeftList: Bool = false
   /// For a delete, whether its list had other records.
   var hadOthers: Bool = false
-  /// For an update, whether the server has dropped one of its other fields.
+  /// For an update, true if the server has ignored one of its plain fields. Its files are then uploaded before it fails
+  /// as `notSaved`.
   var sendsFilesFirst: Bool?
-  /// How many of its writes in a row have had no clear outcome, with the one in flight.
+  /// How many requests in a row for this change have had no clear outcome, including the one in flight.
   var doubtCount: Int?
   var state: State = .unsent
 
@@ -97,7 +100,8 @@ struct RecordChange: Sendable, Equatable, Codable {
     }
   }
 
-  /// The list that shows whether the change has arrived. A create that has left its own is looked for where it is posted.
+  /// The list that shows whether the change has arrived. A create that has left its own is looked for where it is
+  /// posted.
   var decidingList: RecordAddress {
     var address = list
     if kind == .create, hasLeftList { address.link = list.postLink }

@@ -11,7 +11,8 @@ extension RecordFields {
 
   var data: Data { JSON.object(self).data }
 
-  /// This object's key for one of `other`'s. A key that `other` has too is that one's own, as `_id` is beside `id`.
+  /// Returns this object's spelling of `key`, which is a key of `other`. A spelling that `other` also has as a separate
+  /// key is not used, so `id` does not match `_id` if `other` has both.
   func key(for key: String, of other: RecordFields = [:]) -> String? { spelling(of: key) { other[$0] != nil } }
 
   func value(for key: String, of other: RecordFields = [:]) -> JSON? {
@@ -34,8 +35,8 @@ extension RecordFields {
 
   /// This copy of a record, with values that were learned from another source.
   ///
-  /// A value in another form is left out, such as an id where this copy has an object, at any depth. So is a change between a text and
-  /// its excerpt.
+  /// A value in another form is left out, such as an id where this copy has an object, at any depth. So is a change
+  /// between a text and its excerpt.
   func writingThrough(_ learned: RecordFields) -> RecordFields {
     var copy = self
     for (learnedKey, value) in learned {
@@ -75,7 +76,8 @@ extension RecordFields {
 extension JSON {
   var text: String? { if case .text(let text) = self { text } else { nil } }
 
-  /// Whether it is `null`, a blank text, or an empty list or object. Servers store these for one another.
+  /// Whether the value is `null`, a blank text, or an empty list or object. A server may store any of these in place of
+  /// another.
   var isEmpty: Bool {
     switch self {
     case .null: true
@@ -185,7 +187,8 @@ extension JSON {
     return isCode || Double(text)?.isFinite != true || text.utf8.count > 38 ? nil : Decimal(string: text)
   }
 
-  /// A server that drops the offset of a time keeps its digits, and those were sent in UTC.
+  /// Reads a day or a time. A time with no offset is read as UTC, since times are sent in UTC and a server that drops
+  /// the offset keeps the digits.
   static func date(in text: String) -> Date? {
     guard text.utf8.count < 40, text.utf8.dropFirst(4).first == UInt8(ascii: "-") else { return nil }
     return Date(iso8601: text.utf8.count == 10 ? text + "T00:00:00Z" : text) ?? Date(iso8601: text + "Z")

@@ -2,8 +2,8 @@ import WebGroundwork
 
 /// The store's own id of a record. Later rows have higher ones.
 ///
-/// Its name has a form that no ordinary text has, so it can be found in a path, a query or a field. Each store starts at
-/// a random number, so the id of another account's row is unknown.
+/// Its name has a form that no ordinary text has, so it can be found in a path, a query or a field. Each store starts
+/// at a random number, so the id of another account's row is unknown.
 package struct RowID: Sendable, Hashable, Comparable {
   private static let prefix: String = "row~"
   private static let digitCount: Int = 11
