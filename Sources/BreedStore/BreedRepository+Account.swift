@@ -51,7 +51,7 @@ extension BreedRepository {
   /// Registers the repository for a later sign-out, and with a scope, checks that each token belongs to that scope. A
   /// repository with a token and no scope is closed if it would store data on disk, since nothing would tell whose data
   /// that is.
-  nonisolated func signIn() {
+  nonisolated func registerAccount() {
     Self.open.add(self)
     guard backend.account.scope.isEmpty else {
       let tokens = TokenGuard(of: accountData, places: places)

@@ -71,7 +71,7 @@ public actor BreedRepository {
     storeKeySpellings()
     if feed.isOff { publisher.close(as: .empty(BreedCatalog(breeds: [], source: source, syncedAt: clock.now))) }
     watchForSignOut()
-    signIn()
+    registerAccount()
   }
 
   /// The cache that this repository uses. For a cache in memory, this is the only way to reach it.

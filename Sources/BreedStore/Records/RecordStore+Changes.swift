@@ -118,7 +118,7 @@ extension RecordStore {
     try queue.owner.requireStore()
     try prepare()
     return try write { transaction in
-      try transaction.takeRecords()
+      try transaction.claimRecordsForLogin()
       return try body(transaction)
     }
   }

@@ -65,7 +65,7 @@ package final class RecordStore: Sendable {
       marker?.place()
       return try write { transaction in
         guard try transaction.holdsRecords else { throw CancellationError() }
-        try transaction.takeRecords()
+        try transaction.claimRecordsForLogin()
         holder.withLock { $0 = transaction.editor.table.login?.name }
         return try body(transaction)
       }
@@ -73,10 +73,10 @@ package final class RecordStore: Sendable {
   }
 
   /// Removes the records that another login has read. Call it before a request whose reply will be stored.
-  func takeRecords() async throws {
+  func claimRecordsForLogin() async throws {
     guard owner.account.scope.isEmpty else { return }
     try await offload { [self] _ in
-      if try readNow({ try $0.needsToTakeRecords }) == true { try write { try $0.takeRecords() } }
+      if try readNow({ try $0.needsToClaimRecords }) == true { try write { try $0.claimRecordsForLogin() } }
     }
   }
 
@@ -97,7 +97,7 @@ package final class RecordStore: Sendable {
   // MARK: Lists
 
   func list(at address: RecordAddress) async throws -> ListSummary {
-    try await takeRecords()
+    try await claimRecordsForLogin()
     return try await read { transaction in
       let tables = transaction.tables
       var summary = ListSummary(revision: transaction.editor.header.revision, list: try tables.list(at: address))

@@ -50,7 +50,7 @@ struct AccountCookies: CookieJar {
     var stored: [HTTPCookie] = []
     do {
       stored = try lastingCookies()
-    } catch let error as BreedError where error.mayPass {
+    } catch let error as BreedError where error.isTemporary {
       throw BreedError(
         code: .storage, reason: error.reason,
         message: "The request was not sent, because its cookies cannot be read. \(error.message)",
@@ -128,7 +128,7 @@ struct AccountCookies: CookieJar {
 
 extension BreedError {
   /// Whether the store may be readable later, as after a lock or an iPhone's first unlock.
-  fileprivate var mayPass: Bool {
+  fileprivate var isTemporary: Bool {
     isRetryable || [.cacheLocked, .cacheReadOnly, .cacheFailed, .diskFull].contains(reason)
   }
 }

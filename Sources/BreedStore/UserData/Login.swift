@@ -80,8 +80,8 @@ extension RecordTransaction {
     }
   }
 
-  /// Whether ``takeRecords()`` has anything to do.
-  var needsToTakeRecords: Bool {
+  /// Whether ``claimRecordsForLogin()`` has anything to do.
+  var needsToClaimRecords: Bool {
     get throws {
       guard let login = editor.table.login, login.mayChange else { return false }
       return try SettingTable(tables.database).text(.recordsLogin) != login.name
@@ -89,8 +89,8 @@ extension RecordTransaction {
   }
 
   /// Removes the records of another login, and notes that those which come next are this one's.
-  func takeRecords() throws {
-    guard try needsToTakeRecords else { return }
+  func claimRecordsForLogin() throws {
+    guard try needsToClaimRecords else { return }
     if try !holdsRecords { try removeServerRecords() }
     try SettingTable(tables.database).set(.recordsLogin, to: .text(editor.table.login?.name))
   }

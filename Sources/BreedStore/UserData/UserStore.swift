@@ -138,7 +138,7 @@ package final class UserStore: @unchecked Sendable {
     return BreedError(
       code: .storage, reason: isDamaged ? .unreadableFile : fault.reason,
       message: "Could not use the person's data at \(file?.path ?? "memory"): \(cause).",
-      isRetryable: (fault as? UserStoreFile.Unusable)?.mayPass == true)
+      isRetryable: (fault as? UserStoreFile.Unusable)?.isTemporary == true)
   }
 }
 

@@ -7,7 +7,7 @@ struct UserStoreFile {
     var reason: BreedError.Reason = .unreadableFile
     let explanation: String
     /// Whether the system refused to open the file, as it does before an iPhone's first unlock.
-    var mayPass: Bool = false
+    var isTemporary: Bool = false
   }
 
   private static let header: Data = Data("SQLite format 3\0".utf8)
@@ -65,7 +65,7 @@ struct UserStoreFile {
       return try FileHandle(forReadingFrom: url).read(upToCount: Self.header.count) ?? Data()
     } catch {
       let cause = SystemError(behind: error)
-      throw Unusable(explanation: "it cannot be read (\(cause))", mayPass: ![EISDIR, ENOTDIR].contains(cause.code))
+      throw Unusable(explanation: "it cannot be read (\(cause))", isTemporary: ![EISDIR, ENOTDIR].contains(cause.code))
     }
   }
 

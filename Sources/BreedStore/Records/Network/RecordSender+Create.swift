@@ -63,7 +63,7 @@ extension RecordSender {
       }
     } catch let failure as BreedError where attempt.correction == nil && failure.reason != .signedOut {
       let time = RecordRules.settlingTime(after: failure)
-      try await attempt.update(changing { _, change in change.post?.settlingTime = time })
+      try await attempt.update(actionEdit { _, change in change.post?.settlingTime = time })
       do {
         return try await decide()
       } catch let error as BreedError
@@ -77,7 +77,7 @@ extension RecordSender {
     }
     guard let id = reply.id else {
       try await attempt.update(
-        changing { _, change in
+        actionEdit { _, change in
           change.post?.hasSucceeded = true
           change.post?.settlingTime = RecordRules.shortSettlingTime
         })
@@ -126,13 +126,13 @@ extension RecordSender {
         try transaction.save(queued)
       }
     case .wait(let seconds):
-      attempt.correction = changing { [isLagging = evidence.isLagging] transaction, change in
+      attempt.correction = actionEdit { [isLagging = evidence.isLagging] transaction, change in
         let missedAt = change.post?.missedAt.flatMap { $0 <= transaction.now ? $0 : nil }
         if !isLagging { change.post?.missedAt = missedAt ?? transaction.now }
       }
       throw Self.waiting("The server may still be creating the record.", for: seconds)
     case .unconfirmed:
-      attempt.correction = changing { transaction, change in change.post?.failedAt = transaction.now }
+      attempt.correction = actionEdit { transaction, change in change.post?.failedAt = transaction.now }
       throw BreedError(
         .unconfirmed,
         "The record may have been created, but its list does not show that. Check the list before a retry.")

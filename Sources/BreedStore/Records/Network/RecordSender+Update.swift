@@ -128,7 +128,7 @@ extension RecordSender {
       }
     } catch {
       let date = max(now + RecordRules.settlingTime(after: error), settlesAt ?? .distantPast)
-      attempt.correction = attempt.correction ?? changing { _, change in change.state = .patched(settlesAt: date) }
+      attempt.correction = attempt.correction ?? actionEdit { _, change in change.state = .patched(settlesAt: date) }
       throw error
     }
     func result(from read: RecordFields, unsaved: [FieldEdit] = []) -> UpdateResult {
@@ -215,7 +215,7 @@ extension RecordSender {
 
   private func conflict(in edits: [FieldEdit], with server: RecordFields) -> BreedError {
     let server = endpoint.hidingCredentials(in: server)
-    attempt.correction = changing { _, change in change.state = .conflict(server: server) }
+    attempt.correction = actionEdit { _, change in change.state = .conflict(server: server) }
     return BreedError(.conflict, "Another device has changed \(edits.quotedNames) since this edit was made.")
   }
 

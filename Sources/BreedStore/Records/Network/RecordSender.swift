@@ -64,7 +64,7 @@ struct RecordSender: Sendable {
   }
 
   /// Wraps an edit of the ``RecordChange`` as an edit of its stored action, which is what ``ActionAttempt`` takes.
-  func changing(_ edit: @escaping @Sendable (RecordTransaction, inout RecordChange) throws -> Void)
+  func actionEdit(_ edit: @escaping @Sendable (RecordTransaction, inout RecordChange) throws -> Void)
     -> ActionAttempt.Change
   {
     { [store] editor, action in
@@ -82,7 +82,7 @@ struct RecordSender: Sendable {
   ) async throws -> WriteReply {
     attempt.correction = nil
     do {
-      let note = changing { [count = change.doubtCount ?? 0] transaction, change in
+      let note = actionEdit { [count = change.doubtCount ?? 0] transaction, change in
         change.doubtCount = count + 1
         try doubt(transaction, &change)
       }
@@ -92,12 +92,14 @@ struct RecordSender: Sendable {
       if !list.overlaps(repository.endpoint(at: request.url)) { await repository.invalidateReplies(at: list) }
       return try endpoint.read(reply, to: request, known: known, ids: ids)
     } catch {
-      guard !request.mayHaveTakenEffect(despite: error) else { throw await blaming(request, for: error) }
+      guard !request.mayHaveTakenEffect(despite: error) else {
+        throw await serverErrorIfNeverAnswered(request, for: error)
+      }
       // A server that refuses an update would have refused an earlier attempt too, so that attempt is no longer in
       // doubt. This does not hold for a refusal of the method or of the `If-Match` header.
       let refusal = (error as? BreedError).flatMap { $0.isRefusal ? $0.httpStatus : nil }
       let isSettled = change.kind == .update && refusal.map { ![405, 412, 428].contains($0) } == true
-      attempt.correction = changing { [before = change] _, change in
+      attempt.correction = actionEdit { [before = change] _, change in
         (change.state, change.doubtCount) = isSettled ? (.unsent, nil) : (before.state, before.doubtCount)
       }
       if let error = error as? BreedError, error.reason == .badRedirect, error.httpStatus != nil {
@@ -128,7 +130,7 @@ struct RecordSender: Sendable {
   /// Returns a server error in place of `error` if the write repeatedly gets no answer while the server answers reads.
   /// Otherwise the write would hold up the queue forever, as when the server hangs or crashes on it, or a proxy cuts
   /// off a file that is too large.
-  private func blaming(_ request: Request, for error: any Error) async -> any Error {
+  private func serverErrorIfNeverAnswered(_ request: Request, for error: any Error) async -> any Error {
     let isUpload = request.original?.value(forHTTPHeaderField: "Content-Type")?.hasPrefix("multipart/") == true
     guard change.doubtCount ?? 0 >= (isUpload ? 1 : 2) else { return error }
     let message =
@@ -170,7 +172,7 @@ extension BreedRepository {
     return QueueSender(records.queue, clock: clock, cache: cacheStore) { [self] action, attempt in
       let change = try QueuedChange(action).change
       guard change.kind == .delete || change.references.isEmpty else { throw BreedError.unknownReference }
-      try await records.takeRecords()
+      try await records.claimRecordsForLogin()
       if !change.parents.isEmpty, !change.mayHaveArrived,
         try await records.read({ try $0.hasCurrentReferences(change) }) == false
       {

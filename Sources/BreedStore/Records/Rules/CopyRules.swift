@@ -20,7 +20,8 @@ enum CopyRules {
   /// From a list, only the values that have changed since that list's last reply count. A list may shorten a text or an
   /// array without saying so. Such a value is therefore copied only if `copy` is known to have the list's form: `copy`
   /// had the list's earlier value, or belongs to a list and has the same keys.
-  static func news(in record: RecordFields, from source: Source, for copy: RecordFields, isOfList: Bool) -> RecordFields
+  static func valuesToCopy(in record: RecordFields, from source: Source, for copy: RecordFields, isOfList: Bool)
+    -> RecordFields
   {
     guard case .list(let gave) = source else { return record }
     let hasSameForm = isOfList && Set(copy.keys) == Set(record.keys)

@@ -169,7 +169,7 @@ extension RecordTransaction {
     var hasChanged = false
     for copy in copies {
       let fields = try RecordFields(parsing: copy.json)
-      let news = CopyRules.news(
+      let news = CopyRules.valuesToCopy(
         in: record, from: source, for: fields, isOfList: try tables.filter(ofList: copy.list) != nil)
       guard case let new = fields.writingThrough(news), new != fields else { continue }
       // What a list gave may be shortened, so the next update of this copy reads the record first.
