@@ -162,4 +162,20 @@ import Testing
     await library.flush()
     #expect(app.memos == [Memo(text: "b", tag: "kept")])
   }
+
+  @Test @available(iOS 17, macOS 14, *) func aTranslationIsARecordOfItsOwn() async throws {
+    let app = try MemoApp()
+    app.setNetwork { request, _ in
+      let record = "{'id': 1, 'text': '\(request.query["locale"] ?? "en")'}"
+      return request.method != "GET" ? .status(204) : .quoted(request.url.path == "/memos" ? "[\(record)]" : record)
+    }
+    let library = app.launch()
+    let (english, french) = await (library.readMemos(), library.readMemos(["locale": "fr"]))
+    let one = library.record(of: Memo.self, at: "memos/\(try english.id("en"))", query: ["locale": "fr"])
+    try one.update { $0.text = "oui" }
+    #expect(english.texts == ["en"] && french.texts == ["oui"])
+    try french.update(french.id("oui")) { $0.tag = "x" }
+    await library.flush()
+    #expect(app.writes == ["PATCH /memos/1?locale=fr {'tag':'x','text':'oui'}"])
+  }
 }

@@ -197,4 +197,34 @@ import Testing
     await library.flush()
     #expect(app.memos.first?.tag == "mine" && library.changes.isEmpty)
   }
+
+  @Test @available(iOS 17, macOS 14, *) func aFieldThatOnlyTheListsQueryAsksForCanHaveAConflict() async throws {
+    let (app, tag) = (try MemoApp(), Locked("old"))
+    app.setNetwork { request, _ in
+      let record = "{'id': 1, 'text': 'a'\(request.query["populate"] == nil ? "" : ", 'tag': '\(tag.value)'")}"
+      return .quoted(request.url.path == "/memos" ? "[\(record)]" : record)
+    }
+    let library = app.launch()
+    let memos = await library.readMemos(["populate": "tag"])
+    try memos.update(memos.id("a")) { $0.tag = "mine" }
+    tag.withLock { $0 = "theirs" }
+    app.wait(60)
+    await library.flush()
+    #expect(memos.rows.map(\.serverValue?.tag) == ["theirs"] && app.writes.isEmpty)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aReplyDoesNotUndoWhatAReadHasShownWhileItWasOnItsWay() async throws {
+    let (app, gate) = (try MemoApp(), Stubs.Gate())
+    app.server.insert(Memo(text: "a", tag: "old"))
+    let (library, memos) = await app.open()
+    try memos.rename("a", to: "b")
+    app.setNetwork { request, serve in request.method == "PATCH" ? serve().held(by: gate) : nil }
+    let flush = Task { await library.flush() }
+    try await eventually { app.texts == ["b"] }
+    app.server.update(id: 1, ["tag": "theirs"])
+    await memos.refresh()
+    gate.open()
+    await flush.value
+    #expect(memos.rows.map(\.value) == [Memo(text: "b", tag: "theirs")])
+  }
 }

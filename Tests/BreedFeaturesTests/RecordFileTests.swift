@@ -331,4 +331,16 @@ import Testing
     await app.settle(library)
     #expect(library.changes.isEmpty && app.writes.count == 3)
   }
+
+  @Test @available(iOS 17, macOS 14, *) func aDefaultFileThatTheCreatesReplyLacksIsNotTakenForTheUpload() async throws {
+    let app = try MemoApp()
+    let (library, memos) = await app.open()
+    try memos.create(Memo(text: "Tom", photo: photo))
+    app.setNetwork { request, _ in
+      guard request.url.path == "/memos/1" else { return nil }
+      return .quoted("{'id': 1, 'text': 'Tom', 'photo': '\(request.method == "POST" ? "mine" : "default").png'}")
+    }
+    await app.settle(library)
+    #expect(memos.rows.map(\.value.photo?.name) == ["mine.png"] && library.changes.isEmpty)
+  }
 }

@@ -233,7 +233,7 @@ import Testing
     let plans = library.records(of: Plan.self, at: "memos")
     await plans.refresh()
     let row = try plans.rows.at(0)
-    let saved = try plans.update(row, to: Plan("z", "a"))
+    let saved = try plans.update(row, to: Plan("", "z", "a"))
     app.answerNextWrite(with: .quoted("{'id': 1, 'steps': [{'id': 9, 'name': 'a'}, {'id': 8, 'name': 'z'}]}"))
     await library.flush()
     try plans.update(usesResult ? saved : row, to: Plan("z", "a", "b"))
@@ -257,15 +257,16 @@ import Testing
   @available(iOS 17, macOS 14, *) func aDraftThatLacksAnAddedElementIsRefused(byAnotherForm: Bool) async throws {
     struct Tagged: Codable { var tags: [String] }
     let app = try MemoApp()
-    app.server.insert(Tagged(tags: ["a"]))
+    app.server.insert(Tagged(tags: []))
     let library = app.launch()
     let list = library.records(of: Tagged.self, at: "memos")
     await list.refresh()
-    let row = try list.rows.at(0)
+    try list.update(list.rows.at(0).id) { $0.tags = ["a"] }
+    let (row, other) = (try list.rows.at(0), app.launch().records(of: Tagged.self, at: "memos"))
     if byAnotherForm {
       try list.update(row, to: Tagged(tags: ["a", "x"]))
     } else {
-      try list.update(row.id) { $0.tags += ["x"] }
+      try other.update(row.id) { $0.tags += ["x"] }
     }
     #expect(throws: BreedError.self) { try list.update(row, to: Tagged(tags: ["a", "y"])) }
     await library.flush()

@@ -265,10 +265,12 @@ import Testing
     #expect(library.changes.map(\.error?.reason) == [.serverError])
   }
 
-  @Test @available(iOS 17, macOS 14, *) func aRecordWhoseURLNeverAnswersIsPassed() async throws {
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func aRecordWhoseURLNeverAnswersIsPassed(isDetail: Bool) async throws {
     let app = try MemoApp(["a", "b"])
     let (library, memos) = await app.open()
-    try memos.rename("a", to: "bad")
+    let one = library.record(of: Memo.self, at: "memos/1")
+    if isDetail { try one.update { $0.text = "bad" } } else { try memos.rename("a", to: "bad") }
     try memos.rename("b", to: "good")
     app.setNetwork { request, _ in request.url.path == "/memos/1" ? .error(.timedOut) : nil }
     for _ in 0..<3 { await app.settle(library) }

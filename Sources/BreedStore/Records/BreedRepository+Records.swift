@@ -5,9 +5,10 @@ extension BreedRepository {
     ofListAt path: Path, query: [String: String], itemPath: Path?, itemsAt: String?, paging: BreedFeed.Format.Paging?,
     idKey: String, isOnDemand: Bool, conventions: Conventions?
   ) throws(BreedError) -> RecordAddress {
-    RecordAddress(
-      link: try link(for: path, query: query), postLink: try link(for: path),
-      itemsLink: try link(for: itemPath ?? path),
+    let language = Self.languageItems(in: query)
+    return RecordAddress(
+      link: try link(for: path, query: query), postLink: try link(for: path, query: language),
+      itemsLink: try link(for: itemPath ?? path, query: language),
       itemsAt: itemsAt, paging: paging?.rule, idKey: idKey, isOnDemand: isOnDemand,
       conventions: conventions ?? options.conventions)
   }
@@ -34,13 +35,12 @@ extension BreedRepository {
     guard let id = segment.removingPercentEncoding, !id.isEmpty else {
       throw BreedError(.invalidRequest, "The path of a record must end with its id, or with a name such as `me`.")
     }
-    // A record with a name or a date in place of an id, such as `settings?cat=1`, is another record under another query. So
-    // is a record in another language.
+    // A record with a name or a date in place of an id, such as `settings?cat=1`, is another record under another query.
     let isNamed = !id.contains(where: \.isNumber) || [id, id + "-01"].contains { JSON.date(in: $0) != nil }
-    let isTranslated = ["locale", "lang", "language"].contains { query[$0] != nil }
-    if !conventions.isPostgREST, RowID(name: id) == nil, isNamed || isTranslated {
-      (items, query) = (try link(for: Path(verbatim: String(items)), query: query)[...], [:])
-    }
+    let identifying =
+      isNamed && RowID(name: id) == nil && !conventions.isPostgREST ? query : Self.languageItems(in: query)
+    if !identifying.isEmpty { items = try link(for: Path(verbatim: String(items)), query: identifying)[...] }
+    query = query.filter { identifying[$0.key] == nil }
     var address = RecordAddress(
       link: "", postLink: String(items), itemsLink: String(items), segment: id, idKey: idKey, conventions: conventions)
     address.link = try link(for: Path(verbatim: address.itemLink(id)), query: query)
@@ -97,6 +97,11 @@ extension BreedRepository {
     } catch {
       throw error as? BreedError ?? .unknownReference
     }
+  }
+
+  /// The items of a query that choose a translation. Each translation is a record of its own, and is written with them.
+  private static func languageItems(in query: [String: String]) -> [String: String] {
+    query.filter { ["locale", "lang"].contains($0.key) }
   }
 
   private nonisolated func link(for path: Path, query: [String: String] = [:]) throws(BreedError) -> String {

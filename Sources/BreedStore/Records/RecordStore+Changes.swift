@@ -35,7 +35,7 @@ extension RecordStore {
     try change { transaction in
       var update = update
       var own = try transaction.ownValues(of: row.row, in: list)
-      own.lastValue = lastArrays.value.last { $0.row == row.row }?.fields.spelled(as: update.value) ?? [:]
+      own.lastValue = Self.lastArrays.value.last { $0.row == row.row }?.fields.spelled(as: update.value) ?? [:]
       update.edits = try FormRules.edits(of: save, after: earlier, over: own)
       if !update.edits.isEmpty { try transaction.add(update, files: files) }
     }
@@ -89,7 +89,7 @@ extension RecordStore {
   private func noteArrays(in fields: RecordFields, of row: RowID) {
     let arrays = fields.filter { $1.list != nil || $1.object != nil }
     guard !arrays.isEmpty else { return }
-    lastArrays.withLock { all in
+    Self.lastArrays.withLock { all in
       let earlier = all.firstIndex { $0.row == row }.map { all.remove(at: $0).fields.spelled(as: arrays) } ?? [:]
       all = (all + [(row, earlier.merging(arrays) { $1 })]).suffix(Self.formSaveLimit)
     }

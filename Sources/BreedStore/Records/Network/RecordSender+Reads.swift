@@ -11,6 +11,8 @@ extension RecordSender {
     /// The copy of the change's own list comes first.
     let copies: [RecordFields]
     let readAt: Date?
+    /// The revision at which its values last changed.
+    var changed: Int
     /// Whether the record was created so recently that a read may still lack it. Its absence then does not show that it
     /// is gone.
     let mayBeUnlisted: Bool
@@ -40,6 +42,7 @@ extension RecordSender {
       return Stored(
         segment: segment, serverID: identity.serverID, settlesAt: identity.settlesAt, kind: kind,
         copies: try ordered.map { try RecordFields(parsing: $0.json) }, readAt: ordered.first?.readAt,
+        changed: identity.changed,
         mayBeUnlisted: write?.effect.isCreate == true && write?.mayBeLagged(at: transaction.now) == true)
     }
     return found ?? nil
@@ -69,14 +72,19 @@ extension RecordSender {
   }
 
   /// Reads the record at its own URL. Returns nil if that gives none.
-  func readAtOwnURL(_ segment: String, triesLeft: Int = 2) async throws -> (fields: RecordFields, etag: String?)? {
-    let own = RecordEndpoint(address: change.list.record(segment), repository: repository)
+  func readAtOwnURL(_ segment: String) async throws -> (fields: RecordFields, etag: String?)? {
+    try await read(at: change.list.record(segment))
+  }
+
+  /// Reads the record at one of its URLs, and stores what that shows.
+  func read(at address: RecordAddress, triesLeft: Int = 2) async throws -> (fields: RecordFields, etag: String?)? {
+    let own = RecordEndpoint(address: address, repository: repository)
     let (revision, start) = (try await store.list(at: own.address).revision, now)
     let page = try await own.page(at: own.url(own.address.link), retries: false, bypassesCaches: true)
     let stamp = ReadStamp(number: revision, date: start - page.age)
     // Some servers give the same reply at every path, so the reply must have this record's id or one of its fields.
     guard let record = page.records.first,
-      change.list.segment != nil || record.serverID?.scalarText == segment
+      change.list.segment != nil || record.serverID?.scalarText == address.segment
         || (record.serverID == nil && change.value.keys.contains { record.fields.key(for: $0) != nil })
     else { return nil }
     let fields = try await store.storePage { [row = change.row] in
@@ -85,7 +93,7 @@ extension RecordSender {
     }
     if let fields { return (fields, page.etag) }
     guard triesLeft > 0 else { throw Self.waiting("The record changed each time while it was read.", for: 1) }
-    return try await readAtOwnURL(segment, triesLeft: triesLeft - 1)
+    return try await read(at: address, triesLeft: triesLeft - 1)
   }
 
   /// Reads the record at its own URL, or else in its list.
@@ -102,9 +110,9 @@ extension RecordSender {
       // more shows that the record may have a URL of its own that is worth another attempt.
       if needsWhole, error.httpStatus ?? 0 >= 500 { throw error }
       failure = error
-    } catch  where change.list.segment == nil {
+    } catch {
       throw await blamingServer(
-        for: error, saying: "The server does not answer for this record, though it gives its list.")
+        for: error, saying: "The server does not answer for this record, though it answers other reads.")
     }
     let listed = change.list.segment == nil ? try await findInList() : nil
     if case .found? = listed, let listed { return listed }

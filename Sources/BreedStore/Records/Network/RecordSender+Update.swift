@@ -33,14 +33,16 @@ extension RecordSender {
       if needsRead || usesPut || stored.kind.needsETag {
         let replacesObjects = edits.contains { $0.path.count > 1 || $0.value.list != nil }
         switch try await readRecord(stored.segment, needsWhole: usesPut || stored.kind.needsETag || replacesObjects) {
-        case .found(let fields, _, let tag): (server, etag) = (fields, tag)
+        case .found(let fields, let isAtOwnURL, let tag):
+          (server, etag) = (isAtOwnURL ? try await expanding(edits, in: fields, of: stored.segment) : fields, tag)
         // The update is normally sent even though the reads lack the record. But if a create is in doubt, the server
         // may have reused this id for that new record, which the update must not reach.
         case .absent: if !stored.mayBeUnlisted, try await hasCreateInDoubt() { throw deletedOnServer }
         case .unknown: break
         }
         // The read may have shown that the record's id now belongs to another record.
-        guard try await self.stored() != nil else { throw deletedOnServer }
+        guard let current = try await self.stored() else { throw deletedOnServer }
+        stored.changed = current.changed
       }
       if checksConflicts, let server {
         switch RecordRules.verdict(on: compared, against: server, mayHaveArrived: change.mayHaveArrived) {
@@ -77,17 +79,29 @@ extension RecordSender {
 
   // MARK: The steps of an update
 
+  /// Returns the record with the edited fields in the form in which the person saw them. A list's query may ask for fields
+  /// that the record otherwise lacks or gives as ids, as `populate` does.
+  private func expanding(_ edits: [FieldEdit], in record: RecordFields, of segment: String) async throws -> RecordFields
+  {
+    let keys = edits.filter { $0.base != nil }.map(\.key).filter { key in
+      record[key].map { $0.hasSameForm(as: change.value[key] ?? .null) } != true
+    }
+    guard !keys.isEmpty, let address = change.list.shapedRecord(segment), let shaped = try await read(at: address)
+    else { return record }
+    return record.merging(shaped.fields.filter { keys.contains($0.key) }) { $1 }
+  }
+
   /// Some servers leave out a key that has no value. If a list gives that key for any record, it is no summary that lacks the
   /// field, so an edit that fills the field in has replaced `null`, and can have a conflict.
   private func comparable(_ edits: [FieldEdit]) async throws -> [FieldEdit] {
     let unset = edits.filter {
-      $0.base == nil && $0.original == .null && $0.path.count == 1 && !change.fileKeys.contains($0.key)
+      $0.base == nil && $0.original == .null && !change.fileKeys.contains($0.key)
     }
     guard !unset.isEmpty else { return edits }
     let given = try await store.read { [address = change.list] transaction -> [FieldEdit] in
       guard let list = try transaction.tables.list(at: address) else { return [] }
       return try unset.filter {
-        try address.segment != nil || transaction.tables.hasGiven(key: $0.key, inList: list.id)
+        try address.segment != nil || transaction.tables.hasGiven(key: $0.path.last ?? "", inList: list.id)
       }
     }
     return edits.map {
@@ -98,7 +112,8 @@ extension RecordSender {
   /// Whether the record must be read before these edits are sent, because the stored copy may be out of date.
   private func mustRead(_ stored: Stored, before edits: [FieldEdit], sendsFiles: Bool) -> Bool {
     // Only a link that has changed shows that a file was saved, so the earlier link has to be current.
-    if sendsFiles, !stored.mayBeUnlisted { return true }
+    let hasNewLinks = stored.mayBeUnlisted && edits.allSatisfy { stored.copies.first?[$0.key] != nil }
+    if sendsFiles, !hasNewLinks { return true }
     guard change.list.conventions.conflicts == .ask else { return false }
     // With `.allFields` the unchanged fields are sent too, so old values in them would overwrite another device's
     // edits.
@@ -189,12 +204,16 @@ extension RecordSender {
       let sendsFilesFirst = error != nil && !sentFiles && !queued.change.uploads.isEmpty
       (queued.action.error, queued.change.sendsFilesFirst) = sendsFilesFirst ? (nil, true) : (error, nil)
       try transaction.tables.saveMethods(of: stored.kind)
-      if let settlesAt, var identity = try transaction.tables.identity(of: queued.change.row) {
+      let identity = try transaction.tables.identity(of: queued.change.row)
+      // A read has changed the record meanwhile, and may be later than the reply. So only the edited fields are taken.
+      let isOvertaken = identity?.changed ?? 0 > stored.changed
+      let record = result.record?.filter { key, _ in !isOvertaken || edits.contains { $0.key.isSpelling(of: key) } }
+      if let settlesAt, var identity {
         identity.settlesAt = settlesAt
         try transaction.tables.save(identity)
       }
       try transaction.finishUpdate(
-        queued, saved: saved, reply: result.record, theirs: result.theirs, storesValues: storesValues)
+        queued, saved: saved, reply: record, theirs: result.theirs, storesValues: storesValues)
     }
   }
 

@@ -125,7 +125,20 @@ struct RecordSender: Sendable {
       code: .transport, reason: .unconfirmed, message: message, isRetryable: true, retryAfter: .seconds(seconds))
   }
 
-  private func answersReads() async -> Bool { (try? await ListRead(endpoint).run(.firstPage, retries: false)) != nil }
+  /// Whether the server answers for the list. For one record that is the path above it, which need not be a list.
+  private func answersReads() async -> Bool {
+    guard change.list.segment != nil else {
+      return (try? await ListRead(endpoint).run(.firstPage, retries: false)) != nil
+    }
+    do {
+      let url = try endpoint.url(change.list.itemsLink)
+      _ = try await repository.pipeline.send(
+        repository.backend.request(for: url, retry: .off, since: repository.generation))
+      return true
+    } catch {
+      return (error as? BreedError)?.isRefusedRead == true
+    }
+  }
 
   /// Returns a server error in place of `error` if the write repeatedly gets no answer while the server answers reads.
   /// Otherwise the write would hold up the queue forever, as when the server hangs or crashes on it, or a proxy cuts

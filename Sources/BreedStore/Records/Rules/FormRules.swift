@@ -69,7 +69,7 @@ enum FormRules {
   /// Whether an array has an element that was added or changed since the form opened, and that the draft does not have. If
   /// the form opened with the person's last change, any difference is the server's own work on that change.
   private static func dropsElement(_ edit: FieldEdit, of own: OwnValues) -> Bool {
-    guard let current = edit.value(in: own.record)?.list, edit.value(in: own.lastValue) ?? .null != edit.original else {
+    guard let current = edit.value(in: own.record)?.list, edit.value(in: own.lastValue) != edit.original else {
       return false
     }
     let known = [edit.base, edit.original, edit.value].flatMap { $0?.list ?? [] }

@@ -10,7 +10,7 @@ struct ListFilter: Sendable {
 
   /// The query items that choose which fields a record has.
   private static let shapingNames: Set<String> = [
-    "expand", "include", "embed", "populate", "fields", "select", "depth",
+    "expand", "include", "with", "embed", "populate", "fields", "select", "depth",
   ]
 
   private let items: [(name: String, value: String)]
@@ -25,18 +25,16 @@ struct ListFilter: Sendable {
 
   /// The query with its items sorted, and without those for paging, order and fields.
   static func selectingItems(of query: String) -> String {
-    removingShapingItems(from: query).split(separator: "&").map(String.init).filter { item in
+    query.split(separator: "&").filter { !isShaping($0) }.map(String.init).filter { item in
       let (name, value) = item.keyAndValue
       return value != NameSensitivity.placeholder && !isArranging(name.removingPercentEncoding ?? name)
     }.sorted().joined(separator: "&")
   }
 
-  /// The query without the items that choose fields.
-  static func removingShapingItems(from query: String) -> String {
-    query.split(separator: "&").filter { item in
-      let name = String(item).keyAndValue.0.removingPercentEncoding ?? ""
-      return !shapingNames.contains(String(name.prefix { $0 != "[" }).looseKey)
-    }.joined(separator: "&")
+  /// Whether an item of a query chooses which fields a record has.
+  static func isShaping(_ item: Substring) -> Bool {
+    let name = String(item).keyAndValue.0.removingPercentEncoding ?? ""
+    return shapingNames.contains(String(name.prefix { $0 != "[" }).looseKey)
   }
 
   /// Whether the list has every record of its path.

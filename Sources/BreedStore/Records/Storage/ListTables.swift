@@ -181,8 +181,8 @@ extension RecordTables {
   /// Whether the server has given this key for one of the list's latest records.
   func hasGiven(key: String, inList id: Int) throws -> Bool {
     let sql = """
-      SELECT 1 FROM (SELECT row, json, given FROM copy WHERE list = ? AND json IS NOT NULL ORDER BY changed DESC LIMIT 500)
-      JOIN record USING (row) WHERE NOT is_own AND instr(coalesce(given, json), ?) LIMIT 1
+      SELECT 1 FROM (SELECT json, given FROM copy WHERE list = ? AND json IS NOT NULL ORDER BY changed DESC LIMIT 500)
+      WHERE instr(coalesce(given, json), ?) LIMIT 1
       """
     let pattern = String(decoding: JSON.text(key).data, as: UTF8.self) + ":"
     return try !database.rows(sql, [.integer(id), .text(pattern)]) { _ in true }.isEmpty

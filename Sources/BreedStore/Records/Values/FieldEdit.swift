@@ -183,20 +183,19 @@ extension RecordFields {
 
 extension [JSON] {
   /// The elements that a server has stored, in the order of those that were sent. It may have sorted and rewritten them.
-  /// Returns nil if they cannot be paired.
-  fileprivate func ordered(like sent: [JSON]) -> [JSON]? {
-    guard count == sent.count else { return nil }
+  /// An element that it has dropped, or that cannot be recognised, stays as it was sent.
+  fileprivate func ordered(like sent: [JSON]) -> [JSON] {
     var left = self
-    var paired = sent.map { left.firstIndex(where: $0.isStored).map { left.remove(at: $0) } }
-    for index in paired.indices where paired[index] == nil {
-      let fields = sent[index].object ?? [:]
+    let matches = sent.map { left.firstIndex(where: $0.isStored).map { left.remove(at: $0) } }
+    return zip(sent, matches).map { element, match in
+      if let match { return match }
+      let fields = element.object ?? [:]
       let scores = left.map { stored in fields.count { stored.object?.value(for: $0).map($1.isStored) == true } }
-      guard let best = scores.max(), let match = scores.firstIndex(of: best), scores.lastIndex(of: best) == match else {
-        return nil
-      }
-      paired[index] = left.remove(at: match)
+      guard let best = scores.max(), let index = scores.firstIndex(of: best), scores.lastIndex(of: best) == index,
+        count == sent.count || best * 2 > fields.count
+      else { return element }
+      return left.remove(at: index)
     }
-    return paired.compactMap { $0 }
   }
 }
 

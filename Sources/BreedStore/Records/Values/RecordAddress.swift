@@ -51,11 +51,19 @@ package struct RecordAddress: Sendable, Hashable {
     return record
   }
 
+  /// The address at which one record has the fields that this address asks for; nil if it asks for none.
+  func shapedRecord(_ segment: String) -> RecordAddress? {
+    let items = query.split(separator: "&").filter(ListFilter.isShaping)
+    var record = record(segment)
+    record.link += (record.query.isEmpty ? "?" : "&") + items.joined(separator: "&")
+    return items.isEmpty ? nil : record
+  }
+
   /// Where a record is written, and read for a write. The address of one record keeps its query, less the items that choose
   /// fields, since a PUT of some of the fields would erase the others.
   func link(ofRecord segment: String) -> String {
     let own = self.segment == segment ? link : itemLink(segment)
-    let query = ListFilter.removingShapingItems(from: Self.query(of: own))
+    let query = Self.query(of: own).split(separator: "&").filter { !ListFilter.isShaping($0) }.joined(separator: "&")
     return own.prefix { $0 != "?" } + (query.isEmpty ? "" : "?" + query)
   }
 
