@@ -198,19 +198,40 @@ import Testing
     #expect(app.memos.first?.tag == "mine" && library.changes.isEmpty)
   }
 
-  @Test @available(iOS 17, macOS 14, *) func aFieldThatOnlyTheListsQueryAsksForCanHaveAConflict() async throws {
+  @Test(arguments: ["set", "cleared", "set after another edit", "sent with all fields"])
+  @available(iOS 17, macOS 14, *) func aFieldThatOnlyTheListsQueryAsksForIsNotOverwritten(edit: String) async throws {
     let (app, tag) = (try MemoApp(), Locked("old"))
     app.setNetwork { request, _ in
       let record = "{'id': 1, 'text': 'a'\(request.query["populate"] == nil ? "" : ", 'tag': '\(tag.value)'")}"
-      return .quoted(request.url.path == "/memos" ? "[\(record)]" : record)
+      return request.method != "GET" ? .status(204) : .quoted(request.url.path == "/memos" ? "[\(record)]" : record)
     }
-    let library = app.launch()
+    var conventions = BreedRepository.Conventions()
+    if edit == "sent with all fields" { conventions.updates = .allFields }
+    let (library, plain) = await app.open(conventions)
     let memos = await library.readMemos(["populate": "tag"])
-    try memos.update(memos.id("a")) { $0.tag = "mine" }
+    let id = try memos.id("a")
+    if edit == "set after another edit" { try plain.rename("a", to: "b") }
+    try memos.update(id) {
+      if conventions.updates == .allFields { $0.text = "b" } else { $0.tag = edit == "cleared" ? nil : "mine" }
+    }
     tag.withLock { $0 = "theirs" }
     app.wait(60)
     await library.flush()
-    #expect(memos.rows.map(\.serverValue?.tag) == ["theirs"] && app.writes.isEmpty)
+    #expect(app.writes.allSatisfy { !$0.contains("'tag'") || $0.contains("theirs") })
+    #expect(memos.reasons == [conventions.updates == .allFields ? nil : .conflict])
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aNewKeyInAnObjectKeepsAnotherDevicesEditsOfIt() async throws {
+    struct Quiz: Codable { var answers: [String: Int] }
+    let app = try MemoApp()
+    app.server.insert(Quiz(answers: ["a": 1]))
+    let library = app.launch()
+    let list = library.records(of: Quiz.self, at: "memos")
+    await list.refresh()
+    try list.update(list.rows.at(0).id) { $0.answers["b"] = 2 }
+    app.server.update(id: 1, ["answers": ["a": 9, "c": 3]])
+    await library.flush()
+    #expect(try app.server.records(as: Quiz.self).map(\.answers) == [["a": 9, "b": 2, "c": 3]])
   }
 
   @Test @available(iOS 17, macOS 14, *) func aReplyDoesNotUndoWhatAReadHasShownWhileItWasOnItsWay() async throws {

@@ -420,4 +420,17 @@ import Testing
     await library.flush()
     #expect(library.changes.map(\.error?.httpStatus) == [400])
   }
+
+  @Test @available(iOS 17, macOS 14, *) func aDeleteFailsIfAFilterInItsURLMayHideTheRecord() async throws {
+    let app = try MemoApp()
+    for text in ["a", "b"] { app.server.insert(Memo(text: text, tag: "x")) }
+    let library = app.launch()
+    let memos = library.records(of: Memo.self, at: "memos?tag=x")
+    await memos.refresh()
+    app.server.update(id: 1, ["tag": "y"])
+    app.setNetwork { request, _ in request.url.path == "/memos/1" ? .status(404) : nil }
+    try memos.delete(memos.id("a"))
+    await library.flush()
+    #expect(library.changes.map(\.error?.reason) == [.notFound])
+  }
 }

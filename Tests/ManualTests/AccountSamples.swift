@@ -9,13 +9,13 @@ import Testing
     struct Pair: Codable { var access: String, refresh: String? }
 
     private var pair: Pair
-    private let guest: BreedRepository
+    private let login: BreedRepository
 
-    init(_ pair: Pair, renewingWith guest: BreedRepository) { (self.pair, self.guest) = (pair, guest) }
+    init(_ pair: Pair, renewingWith login: BreedRepository) { (self.pair, self.login) = (pair, login) }
 
     func header(replacing rejected: String?) async throws -> String {
       if rejected == "Bearer \(pair.access)" {
-        let new = try await guest.send(.post, "token/refresh/", json: ["refresh": pair.refresh], as: Pair.self)
+        let new = try await login.send(.post, "token/refresh/", json: ["refresh": pair.refresh], as: Pair.self)
         pair = Pair(access: new.access, refresh: new.refresh ?? pair.refresh)  // and save it in the keychain
       }
       return "Bearer \(pair.access)"
@@ -31,12 +31,13 @@ import Testing
     -> BreedLibrary
   {
     var options = BreedRepository.Options(baseURL: backend)
-    let guest = BreedRepository(world: world, feed: .off.scoped(to: "guest"), options: options)
-    let pair = try await guest.send(
+    let feed = BreedFeed.off.scoped(to: "user \(name)")
+    let login = BreedRepository(world: world, feed: feed, options: options)
+    let pair = try await login.send(
       .post, "token/", json: ["username": name, "password": password], as: Tokens.Pair.self)
-    let tokens = Tokens(pair, renewingWith: guest)
+    let tokens = Tokens(pair, renewingWith: login)
     options.authorization = { rejected in try await tokens.header(replacing: rejected) }
-    return BreedLibrary(BreedRepository(world: world, feed: .off.scoped(to: "user \(name)"), options: options))
+    return BreedLibrary(BreedRepository(world: world, feed: feed, options: options))
   }
 
   @available(iOS 17, macOS 14, *) func signOut(of library: BreedLibrary, confirm: (Int) async -> Bool) async throws {

@@ -39,6 +39,11 @@ extension RecordSender {
         // An earlier attempt may have deleted the record. The read that has just found it then came from a lagging
         // replica, and the 404 is right.
         if change.mayHaveArrived, wasJustThere, error.reason == .notFound { return done }
+        // A filter in the record's own URL hides a record that another device has moved out of it, from reads too.
+        let filter = ListFilter(query: change.list.record(stored.segment).query)
+        if !change.mayHaveArrived, !change.list.conventions.isPostgREST, before.keys.contains(where: filter.selects) {
+          throw error
+        }
         // These statuses do not show whether the record is gone: some servers refuse a delete with a 404, and some
         // answer 400 for a missing record. So the list is read. A filtered list may lack a record that still exists, so
         // in that case the record's own URL is read first.

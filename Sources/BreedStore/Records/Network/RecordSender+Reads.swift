@@ -80,7 +80,13 @@ extension RecordSender {
   func read(at address: RecordAddress, triesLeft: Int = 2) async throws -> (fields: RecordFields, etag: String?)? {
     let own = RecordEndpoint(address: address, repository: repository)
     let (revision, start) = (try await store.list(at: own.address).revision, now)
-    let page = try await own.page(at: own.url(own.address.link), retries: false, bypassesCaches: true)
+    let page: RecordEndpoint.Page
+    do {
+      page = try await own.page(at: own.url(own.address.link), retries: false, bypassesCaches: true)
+    } catch {
+      throw await blamingServer(
+        for: error, saying: "The server does not answer for this record, though it answers other reads.")
+    }
     let stamp = ReadStamp(number: revision, date: start - page.age)
     // Some servers give the same reply at every path, so the reply must have this record's id or one of its fields.
     guard let record = page.records.first,
@@ -107,12 +113,9 @@ extension RecordSender {
       if let (fields, etag) = try await readAtOwnURL(segment) { return .found(fields, isAtOwnURL: true, etag: etag) }
     } catch let error as BreedError where error.isRefusedRead || error.isServerError {
       // A site may answer any unknown path with a web page, which counts as a server error. So only a status of 500 or
-      // more shows that the record may have a URL of its own that is worth another attempt.
-      if needsWhole, error.httpStatus ?? 0 >= 500 { throw error }
+      // more, or no answer, shows that the record may have a URL of its own that is worth another attempt.
+      if error.httpStatus == nil && error.isServerError || needsWhole && error.httpStatus ?? 0 >= 500 { throw error }
       failure = error
-    } catch {
-      throw await blamingServer(
-        for: error, saying: "The server does not answer for this record, though it answers other reads.")
     }
     let listed = change.list.segment == nil ? try await findInList() : nil
     if case .found? = listed, let listed { return listed }

@@ -79,15 +79,15 @@ extension RecordSender {
 
   // MARK: The steps of an update
 
-  /// Returns the record with the edited fields in the form in which the person saw them. A list's query may ask for fields
+  /// Returns the record with the fields to send in the form in which the person saw them. A list's query may ask for fields
   /// that the record otherwise lacks or gives as ids, as `populate` does.
   private func expanding(_ edits: [FieldEdit], in record: RecordFields, of segment: String) async throws -> RecordFields
   {
-    let keys = edits.filter { $0.base != nil }.map(\.key).filter { key in
-      record[key].map { $0.hasSameForm(as: change.value[key] ?? .null) } != true
-    }
-    guard !keys.isEmpty, let address = change.list.shapedRecord(segment), let shaped = try await read(at: address)
-    else { return record }
+    guard let address = change.list.shapedRecord(segment) else { return record }
+    let before = change.valueBefore
+    let sent = edits.map(\.key) + (change.list.conventions.updates == .allFields ? Array(before.keys) : [])
+    let keys = sent.filter { record[$0]?.plainText == nil || before[$0]?.plainText == nil }
+    guard !keys.isEmpty, let shaped = try await read(at: address) else { return record }
     return record.merging(shaped.fields.filter { keys.contains($0.key) }) { $1 }
   }
 
@@ -118,6 +118,8 @@ extension RecordSender {
     // With `.allFields` the unchanged fields are sent too, so old values in them would overwrite another device's
     // edits.
     if change.list.conventions.updates == .allFields { return true }
+    // The same holds for the other fields of an object, which is sent whole.
+    if edits.contains(where: { $0.path.count > 1 }) { return true }
     let isFresh = !change.mayHaveArrived && now.isWithin(RecordRules.freshTime, after: stored.readAt)
     // With nothing to compare, a read can still show that the server has given the id to another record.
     guard edits.contains(where: { $0.base != nil }) else {

@@ -39,7 +39,8 @@ enum MergeRules {
     case (_, .update):
       // A conflict waits until the person has seen it.
       guard first.state == .unsent, situation.areAdjacent || situation.hasFirstFailed,
-        first.kind == .update ? first.list.writeQuery == second.list.writeQuery : !situation.wouldMakeCycle
+        first.kind == .update
+          ? situation.hasFirstFailed || first.list.updateQuery == second.list.updateQuery : !situation.wouldMakeCycle
       else { return .separate }
       var both = first
       both.fileKeys = Set(first.fileKeys + second.fileKeys).sorted()

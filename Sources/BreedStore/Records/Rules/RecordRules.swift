@@ -197,8 +197,6 @@ enum RecordRules {
   /// Whether an update may be sent against these copies of its record, with no read.
   static func needsNoRead(_ edits: [FieldEdit], copies: [RecordFields]) -> Bool {
     edits.allSatisfy { edit in
-      // The whole object around an inner field is sent, so it has to be current.
-      guard edit.path.count == 1 else { return false }
       guard let base = edit.base else { return true }
       return !base.isLikeExcerpt && copies.allSatisfy { edit.value(in: $0).map { isUnchanged(base, $0) } ?? true }
     }

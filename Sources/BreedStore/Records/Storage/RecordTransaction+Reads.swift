@@ -97,7 +97,9 @@ extension RecordTransaction {
       identity.changed = revision
       try tables.save(identity)
     }
-    for copy in copies { try tables.confirm(copy, at: stamp.date) }
+    for copy in copies where CopyRules.confirms(stored, try RecordFields(parsing: copy.json)) {
+      try tables.confirm(copy, at: stamp.date)
+    }
     return fields
   }
 

@@ -121,7 +121,7 @@ extension RecordTransaction {
       if try tables.filter(ofList: copy.list)?.isLeft(from: before, to: changed) == true {
         try tables.remove(change.row, fromList: copy.list, at: revision, now: now)
       } else {
-        try replace(copy, with: changed, readAt: reply == nil ? nil : now)
+        try replace(copy, with: changed, readAt: reply.flatMap { CopyRules.confirms($0, changed) ? now : nil })
       }
     }
     if segment != oldSegment { write.effect.joined += copies.map(\.copy.list) }

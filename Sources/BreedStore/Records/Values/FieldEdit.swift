@@ -186,7 +186,11 @@ extension [JSON] {
   /// An element that it has dropped, or that cannot be recognised, stays as it was sent.
   fileprivate func ordered(like sent: [JSON]) -> [JSON] {
     var left = self
-    let matches = sent.map { left.firstIndex(where: $0.isStored).map { left.remove(at: $0) } }
+    var matches = [JSON?](repeating: nil, count: sent.count)
+    // An element with fewer keys may also fit the stored form of one with more, so it chooses later.
+    for index in sent.indices.sorted(by: { sent[$0].object?.count ?? 0 > sent[$1].object?.count ?? 0 }) {
+      matches[index] = left.firstIndex(where: sent[index].isStored).map { left.remove(at: $0) }
+    }
     return zip(sent, matches).map { element, match in
       if let match { return match }
       let fields = element.object ?? [:]

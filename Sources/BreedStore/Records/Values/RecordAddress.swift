@@ -40,8 +40,12 @@ package struct RecordAddress: Sendable, Hashable {
 
   var query: String { Self.query(of: link) }
 
-  /// The query items of an update that may choose what it changes, as `locale` does.
-  var writeQuery: String { ListFilter.selectingItems(of: Self.query(of: segment == nil ? itemsLink : link)) }
+  /// The query items that an update depends on: those that may choose what it changes, and those that choose fields.
+  var updateQuery: [String] {
+    [ListFilter.selectingItems(of: Self.query(of: segment == nil ? itemsLink : link))] + shapingItems.sorted()
+  }
+
+  private var shapingItems: [String] { query.split(separator: "&").filter(ListFilter.isShaping).map(String.init) }
 
   /// The address at which one record of this kind has all of its fields.
   func record(_ segment: String) -> RecordAddress {
@@ -53,7 +57,7 @@ package struct RecordAddress: Sendable, Hashable {
 
   /// The address at which one record has the fields that this address asks for; nil if it asks for none.
   func shapedRecord(_ segment: String) -> RecordAddress? {
-    let items = query.split(separator: "&").filter(ListFilter.isShaping)
+    let items = shapingItems
     var record = record(segment)
     record.link += (record.query.isEmpty ? "?" : "&") + items.joined(separator: "&")
     return items.isEmpty ? nil : record
