@@ -35,6 +35,11 @@ extension BreedRepository {
         if cacheIDs.insert(cache.id).inserted {
           results.append(
             await Task { try await cache.removeAccount(account, feedAt: repository.publisher.source) }.result)
+          // The person's JSON from before the backend moved, or from before the app had a scope, is theirs too.
+          for former in FormerAccount.all(for: backend, world: world, feed: feed, options: options)
+          where !former.givesOnlyFavorites && former.account != account {
+            results.append(await Task { try await cache.removeReplies(of: former.account) }.result)
+          }
         }
         results.append(await Task { try await offload { _ in try data.recordSignOut() } }.result)
       }

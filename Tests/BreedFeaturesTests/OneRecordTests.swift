@@ -178,4 +178,14 @@ import Testing
     await library.flush()
     #expect(app.writes == ["PATCH /memos/1?locale=fr {'tag':'x','text':'oui'}"])
   }
+
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func itsDeleteFailsIfTheServerTreatsThePersonAsAGuest(isGuest: Bool) async throws {
+    let app = try MemoApp(["a", "b"])
+    let library = await app.open().0
+    try library.record(of: Memo.self, at: "memos/1").delete()
+    app.setNetwork { request, _ in request.url.path != "/memos" ? .status(404) : isGuest ? .json("[]") : nil }
+    await library.flush()
+    #expect(library.changes.map(\.error?.reason) == (isGuest ? [.notFound] : []))
+  }
 }

@@ -248,4 +248,35 @@ import Testing
     await flush.value
     #expect(memos.rows.map(\.value) == [Memo(text: "b", tag: "theirs")])
   }
+
+  @Test(arguments: ["", ", 'tags': [{'id': 1}, {'id': 3}]"])
+  @available(iOS 17, macOS 14, *) func aFieldThatItsOwnURLGivesInAnotherFormIsComparedInTheList(own: String)
+    async throws
+  {
+    struct Tagged: Codable { var tags: [Int] }
+    let app = try MemoApp()
+    app.server.insert(Tagged(tags: [1]))
+    app.setNetwork { request, _ in request.url.path == "/memos/1" ? .quoted("{'id': 1, 'text': 'a'\(own)}") : nil }
+    let library = app.launch()
+    let list = library.records(of: Tagged.self, at: "memos")
+    await list.refresh()
+    try list.update(list.rows.at(0).id) { $0.tags.append(2) }
+    app.server.update(id: 1, ["tags": [1, 3]])
+    app.wait(60)
+    await library.flush()
+    #expect(list.rows.map(\.serverValue?.tags) == [[1, 3]] && app.writes.isEmpty)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aQueryThatNarrowsAnObjectErasesNoneOfItsKeys() async throws {
+    struct Quiz: Codable { var answers: [String: Int] }
+    let app = try MemoApp()
+    app.server.insert(Quiz(answers: ["a": 1, "b": 2]))
+    app.setNetwork { request, _ in request.query["fields"] == nil ? nil : .quoted("{'id': 1, 'answers': {'a': 1}}") }
+    let library = app.launch()
+    let quiz = library.record(of: Quiz.self, at: "memos/1", query: ["fields": "id,answers.a"])
+    await quiz.refresh()
+    try quiz.update { $0.answers["a"] = 9 }
+    await library.flush()
+    #expect(try app.server.records(as: Quiz.self).map(\.answers) == [["a": 9, "b": 2]])
+  }
 }

@@ -343,4 +343,16 @@ import Testing
     await app.settle(library)
     #expect(memos.rows.map(\.value.photo?.name) == ["mine.png"] && library.changes.isEmpty)
   }
+
+  @Test @available(iOS 17, macOS 14, *) func anUploadThatIsOnlyAcknowledgedFailsIfTheRecordHasNoFile() async throws {
+    let app = try MemoApp(["Tom"])
+    let (library, memos) = await app.open()
+    try memos.update(memos.id("Tom")) { $0.photo = photo }
+    app.setNetwork { request, _ in
+      request.method == "GET"
+        ? .quoted("{'id': 1, 'text': 'Tom', 'photo': null}") : .status(request.method == "POST" ? 404 : 204)
+    }
+    await app.settle(library)
+    #expect(memos.reasons == [.notSaved])
+  }
 }

@@ -219,4 +219,13 @@ import Testing
     await library.flush()
     #expect(backend.texts.last == "draft" && outbox.failed.isEmpty)
   }
+
+  @Test @available(iOS 17, macOS 14, *) func aSignOutRemovesTheJSONOfTheFormerBackend() async throws {
+    let old = "https://old.invalid/"
+    _ = try await launch(at: old).repository.fetch([Note].self, at: "notes")
+    backend.goOffline()
+    #expect(try await !launch(at: old).repository.fetch([Note].self, at: "notes").value.isEmpty)
+    try await launch(at: "https://new.invalid/", from: old).repository.signOut()
+    await #expect(throws: BreedError.self) { try await launch(at: old).repository.fetch([Note].self, at: "notes") }
+  }
 }

@@ -55,8 +55,11 @@ extension RecordStore {
   /// `hasOthers` says whether the list shows other records that the server is known to have.
   package func delete<Record>(_ row: RecordRow<Record>, in list: RecordAddress, hasOthers: Bool) throws {
     var delete = RecordChange(.delete, of: row.row, in: list, value: try RecordFields(parsing: row.json))
-    delete.hadOthers = hasOthers
-    try change { try $0.add(delete) }
+    try change { transaction in
+      delete.hadOthers =
+        try list.segment == nil ? hasOthers : transaction.tables.isListedWithOthers(row.row, at: list.path)
+      try transaction.add(delete)
+    }
   }
 
   /// Sends the failed change of a row again.

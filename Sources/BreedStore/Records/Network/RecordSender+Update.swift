@@ -34,7 +34,9 @@ extension RecordSender {
         let replacesObjects = edits.contains { $0.path.count > 1 || $0.value.list != nil }
         switch try await readRecord(stored.segment, needsWhole: usesPut || stored.kind.needsETag || replacesObjects) {
         case .found(let fields, let isAtOwnURL, let tag):
-          (server, etag) = (isAtOwnURL ? try await expanding(edits, in: fields, of: stored.segment) : fields, tag)
+          (server, etag) = (
+            isAtOwnURL ? try await matchingForms(of: edits, in: fields, at: stored.segment) : fields, tag
+          )
         // The update is normally sent even though the reads lack the record. But if a create is in doubt, the server
         // may have reused this id for that new record, which the update must not reach.
         case .absent: if !stored.mayBeUnlisted, try await hasCreateInDoubt() { throw deletedOnServer }
@@ -79,16 +81,26 @@ extension RecordSender {
 
   // MARK: The steps of an update
 
-  /// Returns the record with the fields to send in the form in which the person saw them. A list's query may ask for fields
-  /// that the record otherwise lacks or gives as ids, as `populate` does.
-  private func expanding(_ edits: [FieldEdit], in record: RecordFields, of segment: String) async throws -> RecordFields
+  /// Returns the record with the fields to send in the form in which the person saw them. Its own URL may lack a relation,
+  /// or give ids where the list gives objects. Those fields are read with the list's `include` or the like, or else in the
+  /// list itself.
+  private func matchingForms(of edits: [FieldEdit], in own: RecordFields, at segment: String) async throws
+    -> RecordFields
   {
-    guard let address = change.list.shapedRecord(segment) else { return record }
     let before = change.valueBefore
-    let sent = edits.map(\.key) + (change.list.conventions.updates == .allFields ? Array(before.keys) : [])
-    let keys = sent.filter { record[$0]?.plainText == nil || before[$0]?.plainText == nil }
-    guard !keys.isEmpty, let shaped = try await read(at: address) else { return record }
-    return record.merging(shaped.fields.filter { keys.contains($0.key) }) { $1 }
+    func differing(_ keys: [String], in record: RecordFields) -> [String] {
+      keys.filter { key in record[key].map { !JSON.haveSameKinds([$0], [before[key] ?? .null]) } ?? true }
+    }
+    var record = own
+    let all = edits.map(\.key) + (change.list.conventions.updates == .allFields ? Array(before.keys) : [])
+    if case let keys = differing(all, in: record), !keys.isEmpty, let address = change.list.shapedRecord(segment) {
+      record.merge(try await read(at: address)?.fields.filter { keys.contains($0.key) } ?? [:]) { $1 }
+    }
+    let keys = differing(edits.filter { $0.base != nil }.map(\.key), in: record)
+    if !keys.isEmpty, change.list.segment == nil, case .found(let listed, _, _)? = try await findInList() {
+      record.merge(listed.filter { keys.contains($0.key) }) { $1 }
+    }
+    return record
   }
 
   /// Some servers leave out a key that has no value. If a list gives that key for any record, it is no summary that lacks the
@@ -99,7 +111,8 @@ extension RecordSender {
     }
     guard !unset.isEmpty else { return edits }
     let given = try await store.read { [address = change.list] transaction -> [FieldEdit] in
-      guard let list = try transaction.tables.list(at: address) else { return [] }
+      // A sign-out has removed the list, and a needless conflict does less harm than a missed one.
+      guard let list = try transaction.tables.list(at: address) else { return unset }
       return try unset.filter {
         try address.segment != nil || transaction.tables.hasGiven(key: $0.path.last ?? "", inList: list.id)
       }
@@ -160,9 +173,11 @@ extension RecordSender {
         edits.contains(where: \.value.mayBeNormalised),
         let read = try? await readAtOwnURL(stored.segment)?.fields
       else { return UpdateResult() }
-      // The read may lag, so it does not show that an edit is unsaved.
+      // The read may lag, so it does not show that an edit is unsaved. But a missing file would be lost for good.
       let isCurrent = RecordRules.unsaved(edits, in: read, before: before).isEmpty
-      return isCurrent ? result(from: read) : UpdateResult()
+      return isCurrent
+        ? result(from: read)
+        : UpdateResult(unsaved: edits.filter { !body.files.isEmpty && read[$0.key]?.isEmpty == true })
     }
     // An earlier upload that may have arrived can have given the file the link that it has now.
     let checked = edits.filter {

@@ -67,8 +67,8 @@ struct RecordSender: Sendable {
   func actionEdit(_ edit: @escaping @Sendable (RecordTransaction, inout RecordChange) throws -> Void)
     -> ActionAttempt.Change
   {
-    { [store] editor, action in
-      var queued = try QueuedChange(action)
+    { [store, change, body = attempt.action.body] editor, action in
+      var queued = try action.body == body ? QueuedChange(change, storedAs: action) : QueuedChange(action)
       try edit(RecordTransaction(editor, now: store.clock.now), &queued.change)
       action = try queued.encoded()
     }

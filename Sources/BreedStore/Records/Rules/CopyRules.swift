@@ -36,7 +36,9 @@ enum CopyRules {
 
   /// Whether `record` shows that a copy is current. It does not if the copy has a field that it lacks, or has in another form.
   static func confirms(_ record: RecordFields, _ copy: RecordFields) -> Bool {
-    copy.allSatisfy { key, value in record[key].map(value.hasSameForm) ?? (value == .null) }
+    copy.allSatisfy { key, value in
+      record[key].map { value.hasSameForm(as: $0) && JSON.haveSameKinds([value], [$0]) } == true
+    }
   }
 
   /// Digests of a record's texts, and when it was created. They recognise it after it has left a list, and keep nothing

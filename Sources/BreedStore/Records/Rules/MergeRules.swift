@@ -58,6 +58,8 @@ enum MergeRules {
           (first.hasLeftList || filter.isLeft(from: first.value, to: both.value)) && !filter.admits(both.value)
         return .one(both)
       }
+      // A correction from another screen may change a field that only that screen's query gives.
+      if !second.list.shapingItems.isEmpty, first.list.shapingItems.isEmpty { both.list = second.list }
       both.edits = first.edits.merged(with: second.edits)
       return both.edits.isEmpty ? .nothing : .one(both)
     }

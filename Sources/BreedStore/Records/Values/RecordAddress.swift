@@ -45,7 +45,8 @@ package struct RecordAddress: Sendable, Hashable {
     [ListFilter.selectingItems(of: Self.query(of: segment == nil ? itemsLink : link))] + shapingItems.sorted()
   }
 
-  private var shapingItems: [String] { query.split(separator: "&").filter(ListFilter.isShaping).map(String.init) }
+  /// The query items that choose fields.
+  var shapingItems: [String] { query.split(separator: "&").filter(ListFilter.isShaping).map(String.init) }
 
   /// The address at which one record of this kind has all of its fields.
   func record(_ segment: String) -> RecordAddress {

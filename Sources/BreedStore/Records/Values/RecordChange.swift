@@ -155,8 +155,8 @@ struct QueuedChange: Sendable {
   var action: QueuedAction
   var change: RecordChange
 
-  init(_ change: RecordChange) {
-    action = QueuedAction(key: change.row.name, body: Data())
+  init(_ change: RecordChange, storedAs action: QueuedAction? = nil) {
+    self.action = action ?? QueuedAction(key: change.row.name, body: Data())
     self.change = change
   }
 

@@ -159,7 +159,7 @@ extension JSON {
 
   /// Whether both sides have objects and lists in the same places. The elements of lists cannot be paired, so all the
   /// values that stand in one place are compared together.
-  fileprivate static func haveSameKinds(_ own: [JSON], _ others: [JSON]) -> Bool {
+  static func haveSameKinds(_ own: [JSON], _ others: [JSON]) -> Bool {
     let sides = [own, others].map { $0.filter { $0 != .null } }
     guard !sides.contains(where: \.isEmpty) else { return true }
     let (lists, objects) = (sides.map { $0.compactMap(\.list) }, sides.map { $0.compactMap(\.object) })
