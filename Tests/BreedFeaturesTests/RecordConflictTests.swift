@@ -249,8 +249,10 @@ import Testing
     #expect(memos.rows.map(\.value) == [Memo(text: "b", tag: "theirs")])
   }
 
-  @Test(arguments: ["", ", 'tags': [{'id': 1}, {'id': 3}]"])
-  @available(iOS 17, macOS 14, *) func aFieldThatItsOwnURLGivesInAnotherFormIsComparedInTheList(own: String)
+  @Test(arguments: ["", ", 'tags': [{'id': 1}, {'id': 3}]"], [false, true])
+  @available(iOS 17, macOS 14, *) func aFieldThatItsOwnURLGivesInAnotherFormIsComparedInTheList(
+    own: String, isDetail: Bool
+  )
     async throws
   {
     struct Tagged: Codable { var tags: [Int] }
@@ -260,7 +262,12 @@ import Testing
     let library = app.launch()
     let list = library.records(of: Tagged.self, at: "memos")
     await list.refresh()
-    try list.update(list.rows.at(0).id) { $0.tags.append(2) }
+    let one = library.record(of: Tagged.self, at: "memos/1")
+    if isDetail {
+      try one.update { $0.tags.append(2) }
+    } else {
+      try list.update(list.rows.at(0).id) { $0.tags.append(2) }
+    }
     app.server.update(id: 1, ["tags": [1, 3]])
     app.wait(60)
     await library.flush()

@@ -433,4 +433,28 @@ import Testing
     await library.flush()
     #expect(library.changes.map(\.error?.reason) == [.notFound])
   }
+
+  @Test @available(iOS 17, macOS 14, *) func aCreateThatIsAnsweredWithItsParentDoesNotTakeThatID() async throws {
+    let app = try MemoApp(["old"])
+    let (library, memos) = await app.open()
+    try memos.create(Memo(text: "new"))
+    app.answerNextWrite(with: .quoted("{'id': 1, 'title': 't', 'memos': [{'id': 2, 'text': 'new'}]}"), hasEffect: true)
+    await app.settle(library)
+    #expect(memos.rows.map(\.serverID) == ["1", "2"] && memos.texts == ["old", "new"])
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aRowFollowsASlugThatTheServerHasMadeAnew() async throws {
+    let app = try MemoApp()
+    app.setNetwork { request, _ in
+      request.method == "GET" ? .quoted("[{'slug': 'a', 'text': 'A'}]") : .quoted("{'slug': 'b', 'text': 'B'}")
+    }
+    let library = app.launch()
+    let memos = library.records(of: Memo.self, at: "memos", idKey: "slug")
+    await memos.refresh()
+    try memos.rename("A", to: "B")
+    await library.flush()
+    try memos.delete(memos.id("B"))
+    await library.flush()
+    #expect(app.writes == ["PATCH /memos/a {'text':'B'}", "DELETE /memos/b"])
+  }
 }

@@ -217,4 +217,27 @@ struct RecordValueTests {
       Sample.fields("'i': [{'n': 1}, {'a': 2, 'n': 3}]"), files: [], wrapper: wrapper, method: "PUT")
     #expect(try parts(of: body) == ["'_method'||PUT|"] + expected)
   }
+
+  @Test(arguments: [
+    ("[3, 1, 2]", "[3, 2]", "[1, 2, 3]", "[3,2]"),
+    ("['A', 'a']", "['a']", "['a', 'A']", "['a']"),
+    ("['other', 'b', 'other']", "['other', 'other']", "['x', 'b', 'y']", "['x','y']"),
+    (
+      "[{'n': 'a', 'q': 1}, {'n': 'b', 'q': 1}]", "[{'n': 'a', 'q': 2}]",
+      "[{'n': 'b', 'q': 1, 'h': 2}, {'n': 'a', 'q': 1, 'h': 1}]", "[{'h':1,'n':'a','q':2}]"
+    ),
+    (
+      "[{'n': 'a'}, {'n': 'a', 'm': 1}]", "[{'n': 'a'}]", "[{'n': 'a', 'm': 1, 'h': 2}, {'n': 'a', 'h': 1}]",
+      "[{'h':1,'n':'a'}]"
+    ),
+    ("[{'_id': 1, 'q': 1}]", "[{'q': 1}]", "[{'_id': 1, 'q': 1, 'h': 1}]", "[{'q':1}]"),
+    ("{'id': 1, 'n': 'a'}", "{'id': 2, 'n': 'b'}", "{'id': 1, 'n': 'a', 'h': 1}", "{'id':2,'n':'b'}"),
+  ])
+  func anElementKeepsOnlyItsOwnHiddenValuesWhateverTheOrder(old: String, new: String, server: String, sent: String)
+    throws
+  {
+    let fields = try [old, new, server].map { try Sample.fields("'a': " + $0) }
+    let edits = FieldEdit.edits(from: fields[0], to: fields[1], over: fields[2])
+    #expect(fields[2].applying(edits)["a"]?.data.text.replacing("\"", with: "'") == sent)
+  }
 }

@@ -55,11 +55,8 @@ extension RecordStore {
   /// `hasOthers` says whether the list shows other records that the server is known to have.
   package func delete<Record>(_ row: RecordRow<Record>, in list: RecordAddress, hasOthers: Bool) throws {
     var delete = RecordChange(.delete, of: row.row, in: list, value: try RecordFields(parsing: row.json))
-    try change { transaction in
-      delete.hadOthers =
-        try list.segment == nil ? hasOthers : transaction.tables.isListedWithOthers(row.row, at: list.path)
-      try transaction.add(delete)
-    }
+    delete.hadOthers = hasOthers
+    try change { try $0.add(delete) }
   }
 
   /// Sends the failed change of a row again.

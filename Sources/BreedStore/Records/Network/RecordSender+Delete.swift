@@ -50,7 +50,7 @@ extension RecordSender {
         let isInWholeList = change.list.segment == nil && ListFilter(query: change.list.query).isEmpty
         switch try await isInWholeList ? findInList() : readRecord(stored.segment) {
         case .absent?:
-          if !change.mayHaveArrived, try await isListAboveEmptied() { throw error }
+          if !change.mayHaveArrived, try await isListAboveEmpty() { throw error }
           return done
         case nil where error.reason == .notFound: return done
         // The reads do not show whether the record is gone, as when the list is empty like a guest's. But an earlier
@@ -63,14 +63,12 @@ extension RecordSender {
     throw keepsChanging
   }
 
-  /// For a delete through one record's model: whether the list above it has lost all its records, as a guest's has.
-  private func isListAboveEmptied() async throws -> Bool {
-    guard change.list.segment != nil, change.hadOthers else { return false }
-    var address = change.list
-    (address.link, address.segment) = (address.itemsLink, nil)
-    let list = RecordEndpoint(address: address, repository: repository)
+  /// For a delete through one record's model: whether the list above it is empty, as a guest's has.
+  private func isListAboveEmpty() async throws -> Bool {
+    guard change.list.segment != nil else { return false }
+    let list = inList.endpoint
     do {
-      return try await list.page(at: list.url(address.link), retries: false, bypassesCaches: true).count == 0
+      return try await list.page(at: list.url(list.address.link), retries: false, bypassesCaches: true).count == 0
     } catch let error as BreedError where error.isRefusedRead {
       return false
     }

@@ -125,6 +125,15 @@ extension RecordSender {
     return listed ?? (failure?.reason == .notFound ? .absent : .unknown)
   }
 
+  /// This sender, or for a change through one record's model, one that reads the list above that record.
+  var inList: RecordSender {
+    guard change.list.segment != nil else { return self }
+    var change = change
+    (change.list.link, change.list.segment) = (change.list.itemsLink, nil)
+    let endpoint = RecordEndpoint(address: change.list, repository: repository)
+    return RecordSender(change: change, attempt: attempt, endpoint: endpoint, memory: Locked(Memory()))
+  }
+
   /// Returns nil if the server refuses the list.
   func findInList() async throws -> Finding? {
     let (row, list) = (change.row, change.list)

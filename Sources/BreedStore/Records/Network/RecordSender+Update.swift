@@ -91,15 +91,22 @@ extension RecordSender {
     func differing(_ keys: [String], in record: RecordFields) -> [String] {
       keys.filter { key in record[key].map { !JSON.haveSameKinds([$0], [before[key] ?? .null]) } ?? true }
     }
+    let unedited =
+      change.list.conventions.updates == .allFields
+      ? before.keys.filter { key in !edits.contains { $0.key == key } } : []
     var record = own
-    let all = edits.map(\.key) + (change.list.conventions.updates == .allFields ? Array(before.keys) : [])
-    if case let keys = differing(all, in: record), !keys.isEmpty, let address = change.list.shapedRecord(segment) {
-      record.merge(try await read(at: address)?.fields.filter { keys.contains($0.key) } ?? [:]) { $1 }
+    func take(_ keys: [String], from other: RecordFields?) {
+      record = record.takingForms(like: before, from: other?.filter { keys.contains($0.key) } ?? [:])
     }
-    let keys = differing(edits.filter { $0.base != nil }.map(\.key), in: record)
-    if !keys.isEmpty, change.list.segment == nil, case .found(let listed, _, _)? = try await findInList() {
-      record.merge(listed.filter { keys.contains($0.key) }) { $1 }
+    if case let keys = differing(edits.map(\.key) + unedited, in: record), !keys.isEmpty,
+      let address = change.list.shapedRecord(segment)
+    {
+      take(keys, from: try await read(at: address)?.fields)
     }
+    let keys = differing(edits.filter { $0.base != nil }.map(\.key) + unedited, in: record)
+    guard !keys.isEmpty else { return record }
+    // The model of one record may have opened with a list's copy.
+    if case .found(let listed, _, _)? = try await inList.findInList() { take(keys, from: listed) }
     return record
   }
 
@@ -224,7 +231,9 @@ extension RecordSender {
       let identity = try transaction.tables.identity(of: queued.change.row)
       // A read has changed the record meanwhile, and may be later than the reply. So only the edited fields are taken.
       let isOvertaken = identity?.changed ?? 0 > stored.changed
-      let record = result.record?.filter { key, _ in !isOvertaken || edits.contains { $0.key.isSpelling(of: key) } }
+      let record = result.record?.filter { key, _ in
+        !isOvertaken || (edits.map(\.key) + [change.list.idKey]).contains(where: key.isSpelling)
+      }
       if let settlesAt, var identity {
         identity.settlesAt = settlesAt
         try transaction.tables.save(identity)

@@ -31,7 +31,12 @@ struct WriteReply: Sendable, Equatable {
     }
     func isRecord(_ object: RecordFields) -> Bool {
       let id = address.id(of: object)?.scalarText
-      guard ids?.isEmpty == true || id.map({ ids?.contains($0) ?? true }) == true else { return false }
+      guard ids?.isEmpty == true || id.map({ ids?.contains($0) ?? true }) == true else {
+        // A server may make a new slug from an edited title.
+        let equalCount = values.count { object.value(for: $0, of: values).map($1.isStored) == true }
+        return id != nil && !address.idKey.isSpelling(of: "id") && equalCount * 2 > values.count
+          && object["id"] == values["id"]
+      }
       let sharedCount = values.keys.count { object.key(for: $0, of: values) != nil }
       let isAcknowledgement = object.keys.allSatisfy(Self.isAcknowledgement)
       return sharesValue(object) || (sharedCount * 2 > values.count && !isAcknowledgement)
@@ -46,7 +51,13 @@ struct WriteReply: Sendable, Equatable {
     let wrapped = top.filter { values.key(for: $0.key) == nil || $0.key == address.conventions.wrapper }
       .compactMap(\.value.object).filter(isRecord)
     record = isBare ? top : !hasOwnValues && wrapped.count == 1 ? wrapped[0] : nil
-    let topID = address.id(of: top)
+    // The reply to a create below another record may be that record, with the new one in a list.
+    let hasRecordInList = top.values.contains { $0.list?.compactMap(\.object).contains(where: sharesValue) == true }
+    let isParent =
+      !isBare
+      && (hasRecordInList
+        || address.path.split(separator: "/").dropFirst(2).contains { address.id(of: top)?.scalarText == String($0) })
+    let topID = isParent ? nil : address.id(of: top)
     id =
       record.flatMap(address.id) ?? location.map { $0 == topID?.scalarText ? topID ?? Self.id($0) : Self.id($0) }
       ?? topID

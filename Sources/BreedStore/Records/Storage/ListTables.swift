@@ -188,15 +188,6 @@ extension RecordTables {
     return try !database.rows(sql, [.integer(id), .text(pattern)]) { _ in true }.isEmpty
   }
 
-  /// Whether a list at this path has this record and another.
-  func isListedWithOthers(_ row: RowID, at path: String) throws -> Bool {
-    let sql = """
-      SELECT 1 FROM copy AS own JOIN list ON list.id = own.list JOIN copy AS other ON other.list = own.list
-      WHERE own.row = ?1 AND own.json IS NOT NULL AND path = ?2 AND other.row != ?1 AND other.json IS NOT NULL LIMIT 1
-      """
-    return try !database.rows(sql, [.row(row), .text(path)]) { _ in true }.isEmpty
-  }
-
   /// The rows of a list, each with the revision at which its copy last changed.
   func members(ofList id: Int) throws -> [(row: RowID, changed: Int)] {
     try database.rows("SELECT row, changed FROM copy WHERE list = ? AND json IS NOT NULL", [.integer(id)]) {

@@ -92,7 +92,8 @@ extension RecordTransaction {
     let new = (old ?? change.value).applying(edits).writingThrough(reply ?? [:])
 
     if change.list.segment == nil || identity.serverID?.scalarText == segment,
-      edits.contains(where: { $0.key.isSpelling(of: change.list.idKey) }), let id = change.list.id(of: new),
+      reply.flatMap(change.list.id) != nil || edits.contains(where: { $0.key.isSpelling(of: change.list.idKey) }),
+      let id = change.list.id(of: new),
       let newSegment = id.scalarText, newSegment != segment
     {
       if let other = try tables.identity(kind: kind, segment: newSegment) { try retire(other) }

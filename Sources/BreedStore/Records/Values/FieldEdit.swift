@@ -39,13 +39,16 @@ struct FieldEdit: Sendable, Equatable, Codable {
     return new.changes(from: old).sorted { $0.key < $1.key }.flatMap { ownKey, value -> [FieldEdit] in
       let key = server.key(for: ownKey, of: own) ?? ownKey
       let (original, base) = (old[ownKey] ?? .null, server[key])
-      if let old = original.object, let new = value.object, let server = base?.object {
+      // An object with another id is another record, which must get none of the old one's keys.
+      if let old = original.object, let new = value.object, let server = base?.object,
+        old.value(for: "id") == new.value(for: "id")
+      {
         return edits(from: old, to: new, over: server).map { inner in
           FieldEdit(path: [key] + inner.path, value: inner.value, base: inner.base, original: inner.original)
         }
       }
       var value = value
-      if let old = original.list, let new = value.list, let server = base?.list, old.count == server.count {
+      if let old = original.list, let new = value.list, let server = base?.list {
         value = .list(elements(new, replacing: old, over: server))
       }
       return [FieldEdit(path: [key], value: value, base: base, original: original)]
@@ -54,43 +57,6 @@ struct FieldEdit: Sendable, Equatable, Codable {
 
   /// The record's value at this edit's path. It is nil if the record says nothing of the field.
   func value(in record: RecordFields) -> JSON? { record.value(at: path) }
-
-  /// Each new element is laid over the server's element that it came from, which keeps the keys that the app does not
-  /// know.
-  fileprivate static func elements(_ new: [JSON], replacing old: [JSON], over server: [JSON]) -> [JSON] {
-    var unused = Dictionary(grouping: old.indices.reversed()) { old[$0] }
-    var origins = new.map { unused[$0]?.popLast() }
-    var left = Set(unused.values.joined())
-    let byID = Dictionary(left.compactMap { index in old[index].object?.value(for: "id").map { ($0, index) } }) {
-      min($0, $1)
-    }
-    // If elements were also removed, a value that several old elements shared cannot show which of them was kept.
-    let values = new.count < old.count ? left.flatMap { old[$0].object ?? [:] } : []
-    let counts = Dictionary(values.map { ([$0: $1], 1) }, uniquingKeysWith: +)
-    var previous = -1
-    for index in new.indices {
-      // An element with no id was edited if it stands where an old one has gone, and still has one of its values.
-      if origins[index] == nil, let fields = new[index].object {
-        let id = fields.value(for: "id")
-        let origin = id.map { byID[$0] } ?? previous + 1
-        let isAlike = origin.flatMap { left.contains($0) ? old[$0].object : nil }.map { before in
-          // An element with no id is new where the old one had one.
-          guard before.value(for: "id") == nil || id != nil else { return false }
-          return id != nil || fields.contains { before[$0] == $1 && counts[[$0: $1], default: 1] == 1 }
-            || (fields.count == 1 && new.count == old.count)
-        }
-        if let origin, isAlike == true { origins[index] = left.remove(origin) }
-      }
-      previous = origins[index] ?? previous
-    }
-    return zip(new, origins).map { element, origin in
-      guard let origin else { return element }
-      guard let new = element.object, let old = old[origin].object, let fields = server[origin].object else {
-        return server[origin]
-      }
-      return .object(fields.applying(edits(from: old, to: new, over: fields)))
-    }
-  }
 }
 
 extension [FieldEdit] {
@@ -132,10 +98,10 @@ extension [FieldEdit] {
   /// added to its elements, such as their ids.
   func following(_ record: RecordFields, where isAffected: (FieldEdit) -> Bool) -> [FieldEdit] {
     zip(self, rebased(on: record, where: isAffected)).map { old, edit in
-      guard let new = edit.value.list, let sent = old.base?.list, let paired = edit.base?.list?.ordered(like: sent)
+      guard let new = edit.value.list, let sent = old.base?.list, let stored = edit.base?.list
       else { return edit }
       var edit = edit
-      edit.value = .list(FieldEdit.elements(new, replacing: sent, over: paired))
+      edit.value = .list(FieldEdit.elements(new, replacing: sent, over: stored))
       return edit
     }
   }
@@ -178,28 +144,6 @@ extension RecordFields {
     var fields = self
     fields[key] = path.count == 1 ? nil : self[key]?.object.map { .object($0.removing(path.dropFirst())) } ?? self[key]
     return fields
-  }
-}
-
-extension [JSON] {
-  /// The elements that a server has stored, in the order of those that were sent. It may have sorted and rewritten them.
-  /// An element that it has dropped, or that cannot be recognised, stays as it was sent.
-  fileprivate func ordered(like sent: [JSON]) -> [JSON] {
-    var left = self
-    var matches = [JSON?](repeating: nil, count: sent.count)
-    // An element with fewer keys may also fit the stored form of one with more, so it chooses later.
-    for index in sent.indices.sorted(by: { sent[$0].object?.count ?? 0 > sent[$1].object?.count ?? 0 }) {
-      matches[index] = left.firstIndex(where: sent[index].isStored).map { left.remove(at: $0) }
-    }
-    return zip(sent, matches).map { element, match in
-      if let match { return match }
-      let fields = element.object ?? [:]
-      let scores = left.map { stored in fields.count { stored.object?.value(for: $0).map($1.isStored) == true } }
-      guard let best = scores.max(), let index = scores.firstIndex(of: best), scores.lastIndex(of: best) == index,
-        count == sent.count || best * 2 > fields.count
-      else { return element }
-      return left.remove(at: index)
-    }
   }
 }
 

@@ -56,6 +56,20 @@ extension RecordFields {
     return copy
   }
 
+  /// These fields, with the value of `other` wherever one is missing or is of another kind than in `sample`. An object keeps
+  /// its other keys.
+  func takingForms(like sample: RecordFields, from other: RecordFields) -> RecordFields {
+    var fields = self
+    for (key, value) in other {
+      if let own = self[key]?.object, let inner = value.object {
+        fields[key] = .object(own.takingForms(like: sample[key]?.object ?? [:], from: inner))
+      } else if self[key].map({ JSON.haveSameKinds([$0], [sample[key] ?? .null]) }) != true {
+        fields[key] = value
+      }
+    }
+    return fields
+  }
+
   /// The fields that differ from `old`, with `null` for one that is no longer there.
   func changes(from old: RecordFields) -> RecordFields {
     old.mapValues { _ in .null }.merging(self) { $1 }.filter { $0.value != old[$0.key] ?? .null }
