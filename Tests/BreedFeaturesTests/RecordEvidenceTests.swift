@@ -437,8 +437,9 @@ import Testing
   @Test @available(iOS 17, macOS 14, *) func aCreateThatIsAnsweredWithItsParentDoesNotTakeThatID() async throws {
     let app = try MemoApp(["old"])
     let (library, memos) = await app.open()
-    try memos.create(Memo(text: "new"))
-    app.answerNextWrite(with: .quoted("{'id': 1, 'title': 't', 'memos': [{'id': 2, 'text': 'new'}]}"), hasEffect: true)
+    try memos.create(Memo(text: "new", tag: "x"))
+    app.answerNextWrite(
+      with: .quoted("{'id': 1, 'tag': 'x', 'memos': [{'id': 2, 'text': 'new', 'tag': 'x'}]}"), hasEffect: true)
     await app.settle(library)
     #expect(memos.rows.map(\.serverID) == ["1", "2"] && memos.texts == ["old", "new"])
   }

@@ -295,4 +295,20 @@ import Testing
     #expect((saved != nil) == isCurrent && app.writes.count == (isCurrent ? 2 : 1))
     #expect(app.writes.last?.contains("'id':9") == isCurrent)
   }
+
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func anEditInsideAClassIsSent(isForm: Bool) async throws {
+    final class Place: Codable, @unchecked Sendable { var city = "Oslo" }
+    struct Trip: Codable { var place: Place? = Place() }
+    let app = try MemoApp()
+    app.server.insert(Trip())
+    let library = app.launch()
+    let trips = library.records(of: Trip.self, at: "memos")
+    await trips.refresh()
+    let row = try trips.rows.at(0)
+    if isForm { row.value.place?.city = "Rome" }
+    if isForm { try trips.update(row, to: row.value) } else { try trips.update(row.id) { $0.place?.city = "Rome" } }
+    await library.flush()
+    #expect(app.writes == ["PATCH /memos/1 {'place':{'city':'Rome'}}"])
+  }
 }

@@ -173,4 +173,46 @@ import Testing
     await library.flush()
     #expect(app.writes == ["POST /memos?\(name)=aaaaaaaaaa {'text':'a'}"])
   }
+
+  @Test @available(iOS 17, macOS 14, *) func anEqualSetIsNoEdit() async throws {
+    struct Tagged: Codable { var tagIDs: Set<Int>? }
+    let app = try MemoApp()
+    app.server.insert(["tag_ids": Array(1...30)])
+    let library = app.launch()
+    let list = library.records(of: Tagged.self, at: "memos")
+    await list.refresh()
+    try list.update(list.rows.at(0).id) { $0.tagIDs = Set(1...500).filter { $0 <= 30 } }
+    #expect(library.changes.isEmpty)
+    try list.update(list.rows.at(0).id) { $0.tagIDs?.remove(7) }
+    await library.flush()
+    #expect(try app.server.records(as: Tagged.self).map(\.tagIDs) == [Set(1...30).subtracting([7])])
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aListThatTheTypeWritesAndCannotReadIsRefused() async throws {
+    struct Tagged: Codable {
+      var tags: [Int]?
+      func encode(to encoder: any Encoder) throws { try ["tag_ids": tags ?? []].encode(to: encoder) }
+    }
+    let app = try MemoApp()
+    app.server.insert(["tags": [1]])
+    let list = app.launch().records(of: Tagged.self, at: "memos")
+    await list.refresh()
+    let error = #expect(throws: BreedError.self) { try list.update(list.rows.at(0).id) { $0.tags?.append(2) } }
+    #expect(error?.message.contains("tag_ids") == true)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func theKeysOfAnInnerTypeThatTakesAnyKeyAreSentAsTheyAre() async throws {
+    struct Votes: Codable {
+      func encode(to encoder: any Encoder) throws {
+        var container = encoder.container(keyedBy: AnyKey.self)
+        try container.encode(1, forKey: AnyKey("qX7bT"))
+      }
+    }
+    struct Poll: Codable { var allVotes = Votes() }
+    let app = try MemoApp()
+    let library = app.launch()
+    try library.records(of: Poll.self, at: "memos").create(Poll())
+    await library.flush()
+    #expect(app.writes == ["POST /memos {'all_votes':{'qX7bT':1}}"])
+  }
 }

@@ -92,13 +92,16 @@ package struct JSONCoding: Sendable {
       copy.outputFormatting = [.sortedKeys, .withoutEscapingSlashes]
       copy.dateEncodingStrategy = .custom { try $0.iso8601.encode(to: $1) }
     }
-    copy.keyEncodingStrategy = .custom { path in path.last.map { AnyKey(spelling(of: $0)) } ?? AnyKey("") }
+    copy.keyEncodingStrategy = .custom { path in
+      path.last.map { AnyKey(spelling(of: $0, isNested: path.count { $0.intValue == nil } > 1)) } ?? AnyKey("")
+    }
     return copy
   }
 
-  private func spelling(of key: any CodingKey) -> String {
+  /// Inside a field, a type that takes any key holds data in its keys, as a dictionary does.
+  private func spelling(of key: any CodingKey, isNested: Bool) -> String {
     let name = key.stringValue
-    guard name.isLowerCamelCase, !type(of: key).isOfDictionary else { return name }
+    guard name.isLowerCamelCase, !type(of: key).isOfDictionary, !(isNested && type(of: key).isOpen) else { return name }
     let spelled =
       switch conventions.keys {
       case .snakeCase: name.snakeCased

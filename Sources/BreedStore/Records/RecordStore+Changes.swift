@@ -100,10 +100,16 @@ extension RecordStore {
     of row: RecordRow<Record>, to new: Record, in list: RecordAddress, coding: JSONCoding
   ) throws -> (RecordChange, files: [String: Data]) {
     let shown = try RecordFields(parsing: row.json)
-    let (old, encoded) = (try EncodedRecord(row.value, coding: coding), try encode(new, coding: coding))
+    // An edit inside an instance of a class has changed the row's own value too.
+    let value =
+      Mirror(reflecting: row.value).hasClass ? try coding.decode(Record.self, from: row.json, learns: false) : row.value
+    let (old, encoded) = (try EncodedRecord(value, coding: coding), try encode(new, coding: coding))
     var update = RecordChange(.update, of: row.row, in: list, value: encoded.fields.spelled(as: shown))
     update.fileKeys = Set(old.fileKeys + encoded.fileKeys).map { shown.key(for: $0, of: encoded.fields) ?? $0 }.sorted()
-    update.edits = FieldEdit.edits(from: old.fields, to: encoded.fields, over: shown)
+    update.edits = FieldEdit.edits(from: old.fields, to: encoded.fields, over: shown).filter {
+      !$0.onlyReordersSet(in: new)
+    }
+    try requireDecodedArrays(of: update.edits, in: encoded, as: Record.self, coding: coding)
     // The link to a file may be signed anew in each reply, so it cannot show a conflict.
     for index in update.edits.indices where update.fileKeys.contains(update.edits[index].key) {
       update.edits[index].base = nil
@@ -112,6 +118,21 @@ extension RecordStore {
       if let key = shown.key(for: own, of: encoded.fields), key != own { update.wireKeys[key] = own }
     }
     return (update, encoded.files)
+  }
+
+  /// A type may write a list under another key than it reads it, as `tag_ids` and `tags`. Its row could not show the edit,
+  /// and the next edit would undo it.
+  private func requireDecodedArrays<Record: Codable>(
+    of edits: [FieldEdit], in encoded: EncodedRecord, as type: Record.Type, coding: JSONCoding
+  ) throws {
+    let added = edits.filter { $0.base == nil && $0.value.list?.isEmpty == false }
+    guard !added.isEmpty else { return }
+    let again = try EncodedRecord(coding.decode(type, from: encoded.fields.data, learns: false), coding: coding).fields
+    let lost = added.filter { $0.value(in: again)?.isEmpty != false && $0.value(in: encoded.fields) != nil }
+    guard !lost.isEmpty else { return }
+    throw BreedError(
+      .invalidRequest,
+      "The record encodes \(lost.quotedNames), but does not decode it. Decode that key too, where it is present.")
   }
 
   private func change<Value>(_ body: (RecordTransaction) throws -> Value) throws -> Value {
@@ -134,5 +155,14 @@ extension RecordStore {
       throw BreedError(.invalidRequest, message).caused(by: error)
     }
     return encoded
+  }
+}
+
+extension Mirror {
+  /// Whether the value is, or has inside it, an instance of a class that is encoded.
+  fileprivate var hasClass: Bool {
+    (displayStyle == .class && subjectType is any Encodable.Type)
+      || (displayStyle != .class
+        && children.contains { !($0.value is String) && Mirror(reflecting: $0.value).hasClass })
   }
 }

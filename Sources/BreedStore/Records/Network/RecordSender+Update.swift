@@ -134,10 +134,9 @@ extension RecordSender {
     // Only a link that has changed shows that a file was saved, so the earlier link has to be current.
     let hasNewLinks = stored.mayBeUnlisted && edits.allSatisfy { stored.copies.first?[$0.key] != nil }
     if sendsFiles, !hasNewLinks { return true }
-    guard change.list.conventions.conflicts == .ask else { return false }
-    // With `.allFields` the unchanged fields are sent too, so old values in them would overwrite another device's
-    // edits.
+    // With `.allFields` the unchanged fields are sent too, and a list's copy may have old values in them, or none.
     if change.list.conventions.updates == .allFields { return true }
+    guard change.list.conventions.conflicts == .ask else { return false }
     // The same holds for the other fields of an object, which is sent whole.
     if edits.contains(where: { $0.path.count > 1 }) { return true }
     let isFresh = !change.mayHaveArrived && now.isWithin(RecordRules.freshTime, after: stored.readAt)

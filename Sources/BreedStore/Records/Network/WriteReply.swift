@@ -26,15 +26,15 @@ struct WriteReply: Sendable, Equatable {
     // A 202 describes a job, which may have an id of its own.
     guard status != 202 else { return }
     let values = known.filter { !$0.key.isSpelling(of: address.idKey) }
-    func sharesValue(_ object: RecordFields) -> Bool {
-      values.contains { key, value in !value.isEmpty && object.value(for: key, of: values).map(value.isStored) == true }
+    func equalCount(_ object: RecordFields) -> Int {
+      values.count { key, value in !value.isEmpty && object.value(for: key, of: values).map(value.isStored) == true }
     }
+    func sharesValue(_ object: RecordFields) -> Bool { equalCount(object) > 0 }
     func isRecord(_ object: RecordFields) -> Bool {
       let id = address.id(of: object)?.scalarText
       guard ids?.isEmpty == true || id.map({ ids?.contains($0) ?? true }) == true else {
         // A server may make a new slug from an edited title.
-        let equalCount = values.count { object.value(for: $0, of: values).map($1.isStored) == true }
-        return id != nil && !address.idKey.isSpelling(of: "id") && equalCount * 2 > values.count
+        return id != nil && !address.idKey.isSpelling(of: "id") && equalCount(object) * 2 > values.count { !$1.isEmpty }
           && object["id"] == values["id"]
       }
       let sharedCount = values.keys.count { object.key(for: $0, of: values) != nil }
@@ -45,14 +45,17 @@ struct WriteReply: Sendable, Equatable {
       id = location.map(Self.id)
       return
     }
-    isBare = isRecord(top)
+    // The reply to a create below another record may be that record, with the new one in a list.
+    let hasRecordInList =
+      ids == nil && top.values.flatMap { $0.list ?? [] }.contains { equalCount($0.object ?? [:]) > equalCount(top) }
+    isBare = !hasRecordInList && isRecord(top)
     // An object beside the record's own values is another record, such as its owner.
     let hasOwnValues = sharesValue(top.filter { !Self.isAcknowledgement(key: $0.key) })
-    let wrapped = top.filter { values.key(for: $0.key) == nil || $0.key == address.conventions.wrapper }
-      .compactMap(\.value.object).filter(isRecord)
+    let wrapped = top.filter {
+      values.key(for: $0.key) == nil || $0.value.object?[$0.key] != nil || $0.key == address.conventions.wrapper
+    }
+    .compactMap(\.value.object).filter(isRecord)
     record = isBare ? top : !hasOwnValues && wrapped.count == 1 ? wrapped[0] : nil
-    // The reply to a create below another record may be that record, with the new one in a list.
-    let hasRecordInList = top.values.contains { $0.list?.compactMap(\.object).contains(where: sharesValue) == true }
     let isParent =
       !isBare
       && (hasRecordInList

@@ -1,17 +1,53 @@
 import WebGroundwork
 
-/// An array is sent whole. These functions keep what the server has in its elements beyond what the app knows.
+/// An array is sent whole. These functions keep what the server has in it beyond what the app knows.
 extension FieldEdit {
+  /// Returns the array to send in place of `stored`. The app has decoded that as `old`, and has changed it to `new`.
+  ///
   /// Each new element is laid over the server's element that it came from, which keeps the keys that the app does not
-  /// know.
+  /// know. An element that the app's type has skipped stays too.
   static func elements(_ new: [JSON], replacing old: [JSON], over stored: [JSON]) -> [JSON] {
-    let server = pair(old, with: stored)
+    let (origins, matches) = (origins(of: new, in: old), pair(old, with: stored))
+    let paired = Set(matches.compactMap { $0.map { stored[$0] } })
+    let skipped = stored.indices.filter { !paired.contains(stored[$0]) }
+    // An old element that has no match is what the app has made of a skipped one, such as an enum's fallback case. So
+    // the skipped ones can take its place only if the person has left it alone.
+    let unmatched = Set(old.indices.filter { matches[$0] == nil })
+    let kept = Set(zip(new, origins).compactMap { element, origin in origin.flatMap { old[$0] == element ? $0 : nil } })
+    let keepsSkipped = !skipped.isEmpty && unmatched.isSubset(of: kept)
+    var elements = zip(new, origins).compactMap { element, origin -> JSON? in
+      guard let origin else { return element }
+      guard let server = matches[origin].map({ stored[$0] }) else { return keepsSkipped ? nil : element }
+      guard let new = element.object, let old = old[origin].object, let fields = server.object else {
+        // An app that has made an id of the server's object sends ids.
+        return (element.object == nil) == (server.object == nil) ? server : element
+      }
+      return .object(fields.applying(edits(from: old, to: new, over: fields)))
+    }
+    for index in skipped where keepsSkipped { elements.insert(stored[index], at: min(index, elements.count)) }
+    return elements
+  }
+
+  /// Whether this edit only gives another order to a `Set` of `record`, as encoding an equal set may.
+  func onlyReordersSet(in record: Any) -> Bool {
+    guard let old = original.list, let new = value.list, old.count == new.count,
+      [Set(old), Set(base?.list ?? [])].contains(Set(new))
+    else { return false }
+    var field = Mirror(reflecting: record)
+    for key in path {
+      guard let child = field.children.first(where: { $0.label?.isSpelling(of: key) == true }) else { return false }
+      field = Mirror(reflecting: child.value)
+      if field.displayStyle == .optional, let some = field.children.first { field = Mirror(reflecting: some.value) }
+    }
+    return field.displayStyle == .set
+  }
+
+  /// For each new element, the index of the old one that it is, or was edited from.
+  private static func origins(of new: [JSON], in old: [JSON]) -> [Int?] {
     var unused = Dictionary(grouping: old.indices.reversed()) { old[$0] }
     var origins = new.map { unused[$0]?.popLast() }
     var left = Set(unused.values.joined())
-    let byID = Dictionary(left.compactMap { index in old[index].object?.value(for: "id").map { ($0, index) } }) {
-      min($0, $1)
-    }
+    let byID = Dictionary(left.compactMap { index in old[index].elementID.map { ($0, index) } }) { min($0, $1) }
     // If elements were also removed, a value that several old elements shared cannot show which of them was kept.
     let values = new.count < old.count ? left.flatMap { old[$0].object ?? [:] } : []
     let counts = Dictionary(values.map { ([$0: $1], 1) }, uniquingKeysWith: +)
@@ -19,32 +55,28 @@ extension FieldEdit {
     for index in new.indices {
       // An element with no id was edited if it stands where an old one has gone, and still has one of its values.
       if origins[index] == nil, let fields = new[index].object {
-        let id = fields.value(for: "id")
-        let origin = id.map { byID[$0] } ?? previous + 1
-        let isAlike = origin.flatMap { left.contains($0) ? old[$0].object : nil }.map { before in
-          // An element with no id is new where the old one had one.
-          guard before.value(for: "id") == nil || id != nil else { return false }
-          return id != nil || fields.contains { before[$0] == $1 && counts[[$0: $1], default: 1] == 1 }
-            || (fields.count == 1 && new.count == old.count)
+        let id = new[index].elementID
+        if let origin = id.map({ byID[$0] }) ?? previous + 1, left.contains(origin), let before = old[origin].object,
+          old[origin].elementID == id
+        {
+          let sharesValue = fields.contains {
+            before[$0] == $1 && !$0.isSpelling(of: "id") && counts[[$0: $1], default: 1] == 1
+          }
+          if id != nil || sharesValue || (fields.count == 1 && new.count == old.count) {
+            origins[index] = left.remove(origin)
+          }
         }
-        if let origin, isAlike == true { origins[index] = left.remove(origin) }
       }
       previous = origins[index] ?? previous
     }
-    return zip(new, origins).map { element, origin in
-      guard let origin else { return element }
-      guard let new = element.object, let old = old[origin].object, let fields = server[origin].object else {
-        return server[origin]
-      }
-      return .object(fields.applying(edits(from: old, to: new, over: fields)))
-    }
+    return origins
   }
 
-  /// Returns the server's element for each of the app's. Their order may differ, since the app may use a `Set` or sort
-  /// them, and so may the server. An element that the server lacks, or that cannot be recognised, stays as the app has it.
-  private static func pair(_ own: [JSON], with stored: [JSON]) -> [JSON] {
-    var equal = Dictionary(grouping: stored.indices.reversed()) { stored[$0] }
-    var matches = own.map { equal[$0]?.popLast() }
+  /// For each of the app's elements, the index of the server's. Their order may differ, since the app may use a `Set` or
+  /// sort them, and so may the server.
+  private static func pair(_ own: [JSON], with stored: [JSON]) -> [Int?] {
+    var equal = Dictionary(grouping: stored.indices.reversed()) { stored[$0].elementID ?? stored[$0] }
+    var matches = own.map { equal[$0.elementID ?? $0]?.popLast() }
     var left = equal.values.joined().sorted()
     // An element with fewer keys may also fit the stored form of one with more, so it chooses later.
     for index in own.indices.sorted(by: { own[$0].object?.count ?? 0 > own[$1].object?.count ?? 0 })
@@ -61,6 +93,13 @@ extension FieldEdit {
       matches[index] = candidates.count == 1 ? candidates[0] : candidates.first { isInOrder && $0 == index }
       left.removeAll { $0 == matches[index] }
     }
-    return zip(own, matches).map { element, match in match.map { stored[$0] } ?? element }
+    return matches
+  }
+}
+
+extension JSON {
+  /// The id of an object, unless it is a placeholder.
+  fileprivate var elementID: JSON? {
+    object?.value(for: "id").flatMap { $0.isEmpty || $0.scalarText == "0" ? nil : $0 }
   }
 }

@@ -39,10 +39,7 @@ struct FieldEdit: Sendable, Equatable, Codable {
     return new.changes(from: old).sorted { $0.key < $1.key }.flatMap { ownKey, value -> [FieldEdit] in
       let key = server.key(for: ownKey, of: own) ?? ownKey
       let (original, base) = (old[ownKey] ?? .null, server[key])
-      // An object with another id is another record, which must get none of the old one's keys.
-      if let old = original.object, let new = value.object, let server = base?.object,
-        old.value(for: "id") == new.value(for: "id")
-      {
+      if let old = original.object, let new = value.object, let server = base?.object, !isReplaced(old, by: new) {
         return edits(from: old, to: new, over: server).map { inner in
           FieldEdit(path: [key] + inner.path, value: inner.value, base: inner.base, original: inner.original)
         }
@@ -53,6 +50,13 @@ struct FieldEdit: Sendable, Equatable, Codable {
       }
       return [FieldEdit(path: [key], value: value, base: base, original: original)]
     }
+  }
+
+  /// Whether an object is another one, which must get none of the old one's keys. It has another id, or it is another case
+  /// of an enum, which is encoded as one key with an object.
+  private static func isReplaced(_ old: RecordFields, by new: RecordFields) -> Bool {
+    let isOtherCase = [old, new].allSatisfy { $0.count == 1 && $0.first?.value.object != nil } && old.keys != new.keys
+    return isOtherCase || old.value(for: "id") != new.value(for: "id")
   }
 
   /// The record's value at this edit's path. It is nil if the record says nothing of the field.
