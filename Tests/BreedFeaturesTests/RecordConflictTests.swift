@@ -286,4 +286,40 @@ import Testing
     await library.flush()
     #expect(try app.server.records(as: Quiz.self).map(\.answers) == [["a": 9, "b": 2]])
   }
+
+  @Test(arguments: ["null", #"{"id": 2, "note": "-"}"#])
+  @available(iOS 17, macOS 14, *) func anEditInsideAnObjectThatIsGoneOrReplacedIsAConflict(theirs: String) async throws
+  {
+    struct Order: Codable, Equatable {
+      struct Address: Codable, Equatable { var id: Int, note: String }
+      var address: Address?
+    }
+    let app = try MemoApp()
+    app.server.insert(Order(address: .init(id: 1, note: "-")))
+    let library = app.launch()
+    let list = library.records(of: Order.self, at: "memos")
+    await list.refresh()
+    try list.update(list.rows.at(0).id) { $0.address?.note = "ring" }
+    app.server.update(id: 1, ["address": try JSON(parsing: Data(theirs.utf8))])
+    await library.flush()
+    #expect(list.reasons == [.conflict] && app.writes.isEmpty)
+    try list.retry(list.rows.at(0).id)
+    await library.flush()
+    #expect(try app.server.records(as: Order.self) == [Order(address: .init(id: 1, note: "ring"))])
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func anElementThatIsRemovedAndPutBackIsNoEdit() async throws {
+    struct Plan: Codable {
+      struct Step: Codable { var id: Int }
+      var steps: [Step]
+    }
+    let app = try MemoApp()
+    app.server.insert(["steps": [["id": 1, "hidden": 7], ["id": 2, "hidden": 8]]])
+    let library = app.launch()
+    let list = library.records(of: Plan.self, at: "memos")
+    await list.refresh()
+    try list.update(list.rows.at(0).id) { $0.steps.removeLast() }
+    try list.update(list.rows.at(0).id) { $0.steps.append(.init(id: 2)) }
+    #expect(library.changes.isEmpty)
+  }
 }

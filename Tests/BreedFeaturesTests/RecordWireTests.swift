@@ -188,7 +188,7 @@ import Testing
     #expect(try app.server.records(as: Tagged.self).map(\.tagIDs) == [Set(1...30).subtracting([7])])
   }
 
-  @Test @available(iOS 17, macOS 14, *) func aListThatTheTypeWritesAndCannotReadIsRefused() async throws {
+  @Test @available(iOS 17, macOS 14, *) func aSecondEditOfAListThatTheTypeCannotReadIsRefused() async throws {
     struct Tagged: Codable {
       var tags: [Int]?
       func encode(to encoder: any Encoder) throws { try ["tag_ids": tags ?? []].encode(to: encoder) }
@@ -197,7 +197,8 @@ import Testing
     app.server.insert(["tags": [1]])
     let list = app.launch().records(of: Tagged.self, at: "memos")
     await list.refresh()
-    let error = #expect(throws: BreedError.self) { try list.update(list.rows.at(0).id) { $0.tags?.append(2) } }
+    try list.update(list.rows.at(0).id) { $0.tags?.append(2) }
+    let error = #expect(throws: BreedError.self) { try list.update(list.rows.at(0).id) { $0.tags?.append(3) } }
     #expect(error?.message.contains("tag_ids") == true)
   }
 

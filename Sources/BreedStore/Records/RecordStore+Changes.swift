@@ -109,7 +109,7 @@ extension RecordStore {
     update.edits = FieldEdit.edits(from: old.fields, to: encoded.fields, over: shown).filter {
       !$0.onlyReordersSet(in: new)
     }
-    try requireDecodedArrays(of: update.edits, in: encoded, as: Record.self, coding: coding)
+    try requireDecodedArrays(of: row.isPending ? update.edits : [], in: encoded, as: Record.self, coding: coding)
     // The link to a file may be signed anew in each reply, so it cannot show a conflict.
     for index in update.edits.indices where update.fileKeys.contains(update.edits[index].key) {
       update.edits[index].base = nil
@@ -120,19 +120,20 @@ extension RecordStore {
     return (update, encoded.files)
   }
 
-  /// A type may write a list under another key than it reads it, as `tag_ids` and `tags`. Its row could not show the edit,
-  /// and the next edit would undo it.
+  /// A type may write a list under another key than it reads it, as `tag_ids` and `tags`. Its row then does not show an unsent
+  /// edit of that list, and a second edit would undo the first.
   private func requireDecodedArrays<Record: Codable>(
     of edits: [FieldEdit], in encoded: EncodedRecord, as type: Record.Type, coding: JSONCoding
   ) throws {
-    let added = edits.filter { $0.base == nil && $0.value.list?.isEmpty == false }
+    let added = edits.filter { $0.base?.list != nil && $0.base != $0.original && $0.value.list?.isEmpty == false }
     guard !added.isEmpty else { return }
     let again = try EncodedRecord(coding.decode(type, from: encoded.fields.data, learns: false), coding: coding).fields
     let lost = added.filter { $0.value(in: again)?.isEmpty != false && $0.value(in: encoded.fields) != nil }
     guard !lost.isEmpty else { return }
     throw BreedError(
       .invalidRequest,
-      "The record encodes \(lost.quotedNames), but does not decode it. Decode that key too, where it is present.")
+      "The record encodes \(lost.quotedNames), but does not decode it, so this edit would undo an unsent one. Decode that key too, where it is present."
+    )
   }
 
   private func change<Value>(_ body: (RecordTransaction) throws -> Value) throws -> Value {

@@ -46,6 +46,12 @@ extension RecordSender {
         guard let current = try await self.stored() else { throw deletedOnServer }
         stored.changed = current.changed
       }
+      if change.list.conventions.conflicts == .ask, let server,
+        case let displaced = edits.filter({ RecordRules.isDisplaced($0, of: change.value, in: server) }),
+        !displaced.isEmpty
+      {
+        throw conflict(in: displaced, with: server)
+      }
       if checksConflicts, let server {
         switch RecordRules.verdict(on: compared, against: server, mayHaveArrived: change.mayHaveArrived) {
         case .conflict(let edits): throw conflict(in: edits, with: server)
@@ -136,9 +142,9 @@ extension RecordSender {
     if sendsFiles, !hasNewLinks { return true }
     // With `.allFields` the unchanged fields are sent too, and a list's copy may have old values in them, or none.
     if change.list.conventions.updates == .allFields { return true }
-    guard change.list.conventions.conflicts == .ask else { return false }
     // The same holds for the other fields of an object, which is sent whole.
     if edits.contains(where: { $0.path.count > 1 }) { return true }
+    guard change.list.conventions.conflicts == .ask else { return false }
     let isFresh = !change.mayHaveArrived && now.isWithin(RecordRules.freshTime, after: stored.readAt)
     // With nothing to compare, a read can still show that the server has given the id to another record.
     guard edits.contains(where: { $0.base != nil }) else {

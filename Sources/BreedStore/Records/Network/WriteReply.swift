@@ -48,7 +48,11 @@ struct WriteReply: Sendable, Equatable {
     // The reply to a create below another record may be that record, with the new one in a list.
     let hasRecordInList =
       ids == nil && top.values.flatMap { $0.list ?? [] }.contains { equalCount($0.object ?? [:]) > equalCount(top) }
-    isBare = !hasRecordInList && isRecord(top)
+    let isInPath = address.path.split(separator: "/").dropFirst(2).contains {
+      address.id(of: top)?.scalarText == String($0)
+    }
+    let isParent = hasRecordInList || (ids == nil && isInPath && !sharesValue(top))
+    isBare = !isParent && isRecord(top)
     // An object beside the record's own values is another record, such as its owner.
     let hasOwnValues = sharesValue(top.filter { !Self.isAcknowledgement(key: $0.key) })
     let wrapped = top.filter {
@@ -56,10 +60,6 @@ struct WriteReply: Sendable, Equatable {
     }
     .compactMap(\.value.object).filter(isRecord)
     record = isBare ? top : !hasOwnValues && wrapped.count == 1 ? wrapped[0] : nil
-    let isParent =
-      !isBare
-      && (hasRecordInList
-        || address.path.split(separator: "/").dropFirst(2).contains { address.id(of: top)?.scalarText == String($0) })
     let topID = isParent ? nil : address.id(of: top)
     id =
       record.flatMap(address.id) ?? location.map { $0 == topID?.scalarText ? topID ?? Self.id($0) : Self.id($0) }

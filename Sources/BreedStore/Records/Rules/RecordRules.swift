@@ -213,6 +213,17 @@ enum RecordRules {
     }
   }
 
+  /// Whether an edit is inside an object that the server's record no longer has, or has replaced by one with another id.
+  static func isDisplaced(_ edit: FieldEdit, of value: RecordFields, in record: RecordFields) -> Bool {
+    edit.path.indices.dropFirst().contains { end in
+      let path = Array(edit.path[..<end])
+      guard let own = value.value(at: path)?.object else { return false }
+      guard let stored = record.value(at: path), stored != .null else { return true }
+      guard let id = own["id"] ?? own["_id"], let other = stored.object?.value(for: "id") else { return false }
+      return !id.isEmpty && !id.isStored(as: other) && edit.path[end] != "id"
+    }
+  }
+
   /// Whether a record shows a new file, under its key or under one such as `photo_url`. A link's signature does not count.
   static func hasNewFile(_ record: RecordFields, at key: String, since before: RecordFields) -> Bool {
     record.contains { name, value in

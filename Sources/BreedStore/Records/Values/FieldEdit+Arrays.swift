@@ -22,10 +22,25 @@ extension FieldEdit {
         // An app that has made an id of the server's object sends ids.
         return (element.object == nil) == (server.object == nil) ? server : element
       }
-      return .object(fields.applying(edits(from: old, to: new, over: fields)))
+      return isReplaced(old, by: new)
+        ? element : .object(fields.applying(edits(from: old, to: new, over: fields, isNested: true)))
     }
     for index in skipped where keepsSkipped { elements.insert(stored[index], at: min(index, elements.count)) }
     return elements
+  }
+
+  /// Returns a later value of this edit's array. An element that this edit has removed, and that is back, is the server's
+  /// own again.
+  func restoringElements(in later: JSON) -> JSON {
+    guard let items = later.list, let old = original.list, let stored = base?.list, let current = value.list else {
+      return later
+    }
+    let kept = Set(current)
+    let removed = zip(old, Self.pair(old, with: stored)).compactMap { element, match in
+      match.flatMap { element.object != nil && !kept.contains(stored[$0]) ? (element, stored[$0]) : nil }
+    }
+    let restored = Dictionary(removed) { first, _ in first }
+    return .list(items.map { restored[$0] ?? $0 })
   }
 
   /// Whether this edit only gives another order to a `Set` of `record`, as encoding an equal set may.
@@ -62,7 +77,9 @@ extension FieldEdit {
           let sharesValue = fields.contains {
             before[$0] == $1 && !$0.isSpelling(of: "id") && counts[[$0: $1], default: 1] == 1
           }
-          if id != nil || sharesValue || (fields.count == 1 && new.count == old.count) {
+          let isRetyped =
+            fields.count == 1 && new.count == old.count && fields.allSatisfy { before[$0].map($1.resembles) == true }
+          if id != nil || sharesValue || isRetyped {
             origins[index] = left.remove(origin)
           }
         }

@@ -34,13 +34,19 @@ struct FieldEdit: Sendable, Equatable, Codable {
 
   /// The edits that turn `old` into `new`, both as the app encodes them. `server` is the JSON that `old` was decoded
   /// from.
-  static func edits(from old: RecordFields, to new: RecordFields, over server: RecordFields) -> [FieldEdit] {
+  static func edits(from old: RecordFields, to new: RecordFields, over server: RecordFields, isNested: Bool = false)
+    -> [FieldEdit]
+  {
     let own = old.merging(new) { $1 }
     return new.changes(from: old).sorted { $0.key < $1.key }.flatMap { ownKey, value -> [FieldEdit] in
-      let key = server.key(for: ownKey, of: own) ?? ownKey
+      var key = server.key(for: ownKey, of: own) ?? ownKey
+      // In a dictionary, a removed key stays as `null`, and a similar one is another key.
+      let isRestyled =
+        ownKey.isLowerCamelCase ? key == ownKey.snakeCased : ownKey.contains("_") && key == ownKey.camelCased
+      if isNested, server[key] == .null, !isRestyled { key = ownKey }
       let (original, base) = (old[ownKey] ?? .null, server[key])
       if let old = original.object, let new = value.object, let server = base?.object, !isReplaced(old, by: new) {
-        return edits(from: old, to: new, over: server).map { inner in
+        return edits(from: old, to: new, over: server, isNested: true).map { inner in
           FieldEdit(path: [key] + inner.path, value: inner.value, base: inner.base, original: inner.original)
         }
       }
@@ -54,9 +60,12 @@ struct FieldEdit: Sendable, Equatable, Codable {
 
   /// Whether an object is another one, which must get none of the old one's keys. It has another id, or it is another case
   /// of an enum, which is encoded as one key with an object.
-  private static func isReplaced(_ old: RecordFields, by new: RecordFields) -> Bool {
+  static func isReplaced(_ old: RecordFields, by new: RecordFields) -> Bool {
     let isOtherCase = [old, new].allSatisfy { $0.count == 1 && $0.first?.value.object != nil } && old.keys != new.keys
-    return isOtherCase || old.value(for: "id") != new.value(for: "id")
+    // An `id` that changes alone may be an ordinary field, such as a text in Indonesian.
+    let hasOtherID =
+      old.value(for: "id") != new.value(for: "id") && (new.count == 1 || new.changes(from: old).count > 1)
+    return isOtherCase || hasOtherID
   }
 
   /// The record's value at this edit's path. It is nil if the record says nothing of the field.
@@ -72,6 +81,7 @@ extension [FieldEdit] {
     var edits = self
     for var edit in later {
       if let index = edits.firstIndex(where: { edit.path.starts(with: $0.path) }) {
+        if edit.path == edits[index].path { edit.value = edits[index].restoringElements(in: edit.value) }
         edits[index].value.set(edit.value, at: edit.path.dropFirst(edits[index].path.count))
         continue
       }
