@@ -287,22 +287,26 @@ import Testing
     #expect(try app.server.records(as: Quiz.self).map(\.answers) == [["a": 9, "b": 2]])
   }
 
-  @Test(arguments: ["null", #"{"id": 2, "note": "-"}"#])
-  @available(iOS 17, macOS 14, *) func anEditInsideAnObjectThatIsGoneOrReplacedIsAConflict(theirs: String) async throws
-  {
+  @Test(arguments: ["null", #"{"id": 2, "note": "-"}"#], [false, true])
+  @available(iOS 17, macOS 14, *) func anEditInsideAnObjectThatIsGoneOrReplacedIsAConflict(
+    theirs: String, overwrites: Bool
+  ) async throws {
     struct Order: Codable, Equatable {
       struct Address: Codable, Equatable { var id: Int, note: String }
       var address: Address?
     }
     let app = try MemoApp()
     app.server.insert(Order(address: .init(id: 1, note: "-")))
-    let library = app.launch()
+    var conventions = BreedRepository.Conventions()
+    conventions.conflicts = overwrites ? .overwrite : .ask
+    let library = app.launch(conventions)
     let list = library.records(of: Order.self, at: "memos")
     await list.refresh()
     try list.update(list.rows.at(0).id) { $0.address?.note = "ring" }
     app.server.update(id: 1, ["address": try JSON(parsing: Data(theirs.utf8))])
     await library.flush()
-    #expect(list.reasons == [.conflict] && app.writes.isEmpty)
+    #expect(list.reasons == [overwrites ? nil : .conflict] && app.writes.count == (overwrites ? 1 : 0))
+    #expect(list.rows.map(\.value.address) == [.init(id: 1, note: "ring")])
     try list.retry(list.rows.at(0).id)
     await library.flush()
     #expect(try app.server.records(as: Order.self) == [Order(address: .init(id: 1, note: "ring"))])

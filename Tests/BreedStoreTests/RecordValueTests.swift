@@ -238,6 +238,8 @@ struct RecordValueTests {
     ("[{'n': 'Bob'}]", "[{'n': 'Bobby'}]", "[{'n': 'Bob', 'h': 1}]", "[{'h':1,'n':'Bobby'}]"),
     ("{'id': 'a', 'en': 'b'}", "{'id': 'c', 'en': 'b'}", "{'id': 'a', 'en': 'b', 'h': 1}", "{'en':'b','h':1,'id':'c'}"),
     ("{}", "{'Milk': 5}", "{'milk': null}", "{'Milk':5,'milk':null}"),
+    ("{}", "{'imageURL': 5}", "{'imageUrl': null}", "{'imageUrl':5}"),
+    ("{'id': 1, 'n': 'a'}", "{'id': 2, 'n': 'a'}", "{'id': 1, 'n': 'a', 'h': 1}", "{'id':2,'n':'a'}"),
     ("['A', 'a']", "['a']", "['a', 'A']", "['a']"),
     ("['other', 'b', 'other']", "['other', 'other']", "['x', 'b', 'y']", "['x','y']"),
     (

@@ -46,11 +46,10 @@ extension RecordSender {
         guard let current = try await self.stored() else { throw deletedOnServer }
         stored.changed = current.changed
       }
-      if change.list.conventions.conflicts == .ask, let server,
-        case let displaced = edits.filter({ RecordRules.isDisplaced($0, of: change.value, in: server) }),
-        !displaced.isEmpty
-      {
-        throw conflict(in: displaced, with: server)
+      if let server, !sendsFiles {
+        needed = change.edits(over: server).filter { !files.contains($0) }
+        let displaced = needed.filter { !edits.contains($0) }
+        if change.list.conventions.conflicts == .ask, !displaced.isEmpty { throw conflict(in: displaced, with: server) }
       }
       if checksConflicts, let server {
         switch RecordRules.verdict(on: compared, against: server, mayHaveArrived: change.mayHaveArrived) {

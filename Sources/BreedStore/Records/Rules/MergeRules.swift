@@ -69,13 +69,7 @@ enum MergeRules {
   static func retried(_ change: RecordChange) -> RecordChange {
     var change = change
     switch change.state {
-    case .conflict(let server):
-      // The person's whole object takes the place of one that is gone or replaced.
-      let keys = Set(change.edits.filter { RecordRules.isDisplaced($0, of: change.value, in: server) }.map(\.key))
-      let whole = keys.sorted().map {
-        FieldEdit(path: [$0], value: change.value[$0] ?? .null, base: .null, original: .null)
-      }
-      change.edits = (change.edits.filter { !keys.contains($0.key) } + whole).rebased(on: server)
+    case .conflict(let server): change.edits = change.edits(over: server).rebased(on: server)
     // A server may store its refusal under the idempotency key and repeat it forever, so a retry gets a new key.
     case .unsent: change.idempotencyKey = UUID()
     case .patched: return change

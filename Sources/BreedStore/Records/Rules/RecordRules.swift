@@ -213,17 +213,6 @@ enum RecordRules {
     }
   }
 
-  /// Whether an edit is inside an object that the server's record no longer has, or has replaced by one with another id.
-  static func isDisplaced(_ edit: FieldEdit, of value: RecordFields, in record: RecordFields) -> Bool {
-    edit.path.indices.dropFirst().contains { end in
-      let path = Array(edit.path[..<end])
-      guard let own = value.value(at: path)?.object else { return false }
-      guard let stored = record.value(at: path), stored != .null else { return true }
-      guard let id = own["id"] ?? own["_id"], let other = stored.object?.value(for: "id") else { return false }
-      return !id.isEmpty && !id.isStored(as: other) && edit.path[end] != "id"
-    }
-  }
-
   /// Whether a record shows a new file, under its key or under one such as `photo_url`. A link's signature does not count.
   static func hasNewFile(_ record: RecordFields, at key: String, since before: RecordFields) -> Bool {
     record.contains { name, value in
@@ -251,7 +240,7 @@ enum RecordRules {
 
 extension JSON {
   /// Whether it is a text that a person may have typed, and no id such as a number or a UUID.
-  fileprivate var isTypedText: Bool {
+  var isTypedText: Bool {
     guard let text, !isEmpty, Int(text) == nil else { return false }
     return text.count < 12 || text.contains(where: \.isWhitespace) || !text.contains(where: \.isNumber)
   }

@@ -45,7 +45,7 @@ struct RowOverlay {
         if !queued.hasFailed { result.twins = change.post?.matches ?? [] }
       case .update:
         let old = fields ?? change.valueBefore
-        let new = old.applying(change.edits)
+        let new = old.applying(change.edits(over: old))
         // What the person typed stays in its own list, even if the server no longer has the record.
         let stays = (isShown || (isHome && fields == nil)) && !filter.isLeft(from: old, to: new)
         (fields, isShown) = (new, stays || (mayJoin && filter.isJoined(from: old, to: new)))

@@ -177,6 +177,10 @@ extension RecordTransaction {
       // Only the first later edit of a field is rebased. Any further edit of that field still replaces the edit before
       // it.
       later.change.edits = edits.following(record) { isAffected($0) && !rebased.overlap($0) }
+      // A server may give an inner object a new id each time that it is written.
+      for index in edits.indices where saved.contains(where: { $0.key == edits[index].key }) {
+        later.change.edits[index].parentID = nil
+      }
       rebased += edits
       // A list with no copy of the record shows the later change's `value`. That value may come from a form that opened
       // before the saved edits were made, so those edits are applied to it.

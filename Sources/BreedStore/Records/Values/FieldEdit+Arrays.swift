@@ -116,7 +116,7 @@ extension FieldEdit {
 
 extension JSON {
   /// The id of an object, unless it is a placeholder.
-  fileprivate var elementID: JSON? {
+  var elementID: JSON? {
     object?.value(for: "id").flatMap { $0.isEmpty || $0.scalarText == "0" ? nil : $0 }
   }
 }

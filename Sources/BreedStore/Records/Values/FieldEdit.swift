@@ -15,6 +15,8 @@ struct FieldEdit: Sendable, Equatable, Codable {
   private var replaced: [JSON]
   /// The earlier value as the app encodes it, by which an edit that is undone is recognised.
   var original: JSON
+  /// The server's id of the object that has the field, if that is not the record itself.
+  var parentID: JSON?
 
   init(path: [String], value: JSON, base: JSON?, original: JSON) {
     self.path = path
@@ -40,14 +42,15 @@ struct FieldEdit: Sendable, Equatable, Codable {
     let own = old.merging(new) { $1 }
     return new.changes(from: old).sorted { $0.key < $1.key }.flatMap { ownKey, value -> [FieldEdit] in
       var key = server.key(for: ownKey, of: own) ?? ownKey
-      // In a dictionary, a removed key stays as `null`, and a similar one is another key.
-      let isRestyled =
-        ownKey.isLowerCamelCase ? key == ownKey.snakeCased : ownKey.contains("_") && key == ownKey.camelCased
-      if isNested, server[key] == .null, !isRestyled { key = ownKey }
+      // In a dictionary, a removed key stays as `null`. A key that cannot be a property's is no spelling of that one.
+      if isNested, server[key] == .null, ownKey.first?.isLowercase != true { key = ownKey }
       let (original, base) = (old[ownKey] ?? .null, server[key])
       if let old = original.object, let new = value.object, let server = base?.object, !isReplaced(old, by: new) {
         return edits(from: old, to: new, over: server, isNested: true).map { inner in
-          FieldEdit(path: [key] + inner.path, value: inner.value, base: inner.base, original: inner.original)
+          var edit = inner
+          edit.path.insert(key, at: 0)
+          if inner.path.count == 1 { edit.parentID = base?.elementID.flatMap { $0.isTypedText ? nil : $0 } }
+          return edit
         }
       }
       var value = value
@@ -61,11 +64,15 @@ struct FieldEdit: Sendable, Equatable, Codable {
   /// Whether an object is another one, which must get none of the old one's keys. It has another id, or it is another case
   /// of an enum, which is encoded as one key with an object.
   static func isReplaced(_ old: RecordFields, by new: RecordFields) -> Bool {
-    let isOtherCase = [old, new].allSatisfy { $0.count == 1 && $0.first?.value.object != nil } && old.keys != new.keys
-    // An `id` that changes alone may be an ordinary field, such as a text in Indonesian.
-    let hasOtherID =
-      old.value(for: "id") != new.value(for: "id") && (new.count == 1 || new.changes(from: old).count > 1)
-    return isOtherCase || hasOtherID
+    // A text under `id` may be an ordinary field, such as a translation into Indonesian.
+    let ids = [old, new].map { $0.value(for: "id") }
+    let isAlone = new.count > 1 && new.changes(from: old).count == 1 && ids.allSatisfy { $0?.isTypedText == true }
+    return areOtherCases(old, new) || (ids[0] != ids[1] && !isAlone)
+  }
+
+  static func areOtherCases(_ one: RecordFields, _ other: RecordFields) -> Bool {
+    [one, other].allSatisfy { $0.count == 1 && $0.first?.value.object != nil }
+      && one.keys.allSatisfy { other.key(for: $0) == nil }
   }
 
   /// The record's value at this edit's path. It is nil if the record says nothing of the field.

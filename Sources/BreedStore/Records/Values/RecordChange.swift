@@ -113,6 +113,31 @@ struct RecordChange: Sendable, Equatable, Codable {
     value.applying(edits.map { FieldEdit(path: $0.path, value: $0.base ?? $0.original, base: nil, original: .null) })
   }
 
+  /// The edits to lay over the server's `record`. Where that has cleared or replaced the object around an edited field, one
+  /// edit sets the person's whole object, since the field alone would make a fragment or land in another object.
+  func edits(over record: RecordFields) -> [FieldEdit] {
+    guard edits.contains(where: { $0.path.count > 1 }) else { return edits }
+    let before = valueBefore
+    var result: [FieldEdit] = []
+    for edit in edits where !result.overlap(edit) {
+      let displaced = edit.path.indices.dropFirst().map { Array(edit.path[..<$0]) }.first { path in
+        guard let own = before.value(at: path)?.object else { return false }
+        let stored = record.value(at: path) ?? .null
+        guard let fields = stored.object else { return stored == .null && own.values.contains { $0 != .null } }
+        let hasOtherID = edit.parentID.map { stored.elementID.map($0.isStored) == false } == true
+        return FieldEdit.areOtherCases(own, fields) || (hasOtherID && path.count == edit.path.count - 1)
+      }
+      guard let path = displaced else {
+        result.append(edit)
+        continue
+      }
+      let stored = record.value(at: path) ?? .null
+      result.removeAll { $0.path.starts(with: path) }
+      result.append(FieldEdit(path: path, value: value.value(at: path) ?? .null, base: stored, original: stored))
+    }
+    return result
+  }
+
   /// The whole values of the fields that an update changes.
   var editedFields: RecordFields { value.filter { key, _ in edits.contains { $0.key == key } } }
 
