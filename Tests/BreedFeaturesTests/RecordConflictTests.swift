@@ -287,12 +287,12 @@ import Testing
     #expect(try app.server.records(as: Quiz.self).map(\.answers) == [["a": 9, "b": 2]])
   }
 
-  @Test(arguments: ["null", #"{"id": 2, "note": "-"}"#], [false, true])
+  @Test(arguments: ["null", #"{"id": 2, "note": "-", "street": "Office"}"#], [false, true])
   @available(iOS 17, macOS 14, *) func anEditInsideAnObjectThatIsGoneOrReplacedIsAConflict(
     theirs: String, overwrites: Bool
   ) async throws {
     struct Order: Codable, Equatable {
-      struct Address: Codable, Equatable { var id: Int, note: String }
+      struct Address: Codable, Equatable { var id: Int, note: String, street = "Home" }
       var address: Address?
     }
     let app = try MemoApp()
@@ -325,5 +325,18 @@ import Testing
     try list.update(list.rows.at(0).id) { $0.steps.removeLast() }
     try list.update(list.rows.at(0).id) { $0.steps.append(.init(id: 2)) }
     #expect(library.changes.isEmpty)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func similarKeysAreAllSentIntoAnObjectThatOnlyHasANewID() async throws {
+    struct Grid: Codable { var cells: [String: Int] }
+    let app = try MemoApp()
+    app.server.insert(Grid(cells: ["id": 1, "0-0": 5]))
+    let library = app.launch()
+    let list = library.records(of: Grid.self, at: "memos")
+    await list.refresh()
+    try list.update(list.rows.at(0).id) { ($0.cells["1-12"], $0.cells["11-2"]) = (6, 7) }
+    app.server.update(id: 1, ["cells": ["id": 2, "0-0": 5]])
+    await library.flush()
+    #expect(try app.server.records(as: Grid.self).map(\.cells) == [["id": 2, "0-0": 5, "1-12": 6, "11-2": 7]])
   }
 }

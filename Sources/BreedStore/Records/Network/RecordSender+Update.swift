@@ -223,7 +223,7 @@ extension RecordSender {
   )
     -> Finish
   {
-    let saved = edits.filter { !result.unsaved.contains($0) }
+    let saved = edits.filter { edit in !result.unsaved.contains { edit.path.starts(with: $0.path) } }
     let error = result.unsaved.isEmpty ? nil : notSaved(result.unsaved)
     return finish { [settlesAt] transaction, queued, storesValues in
       var queued = queued

@@ -119,13 +119,20 @@ struct RecordChange: Sendable, Equatable, Codable {
     guard edits.contains(where: { $0.path.count > 1 }) else { return edits }
     let before = valueBefore
     var result: [FieldEdit] = []
-    for edit in edits where !result.overlap(edit) {
+    for edit in edits where !result.contains(where: { edit.path.starts(with: $0.path) }) {
       let displaced = edit.path.indices.dropFirst().map { Array(edit.path[..<$0]) }.first { path in
         guard let own = before.value(at: path)?.object else { return false }
         let stored = record.value(at: path) ?? .null
         guard let fields = stored.object else { return stored == .null && own.values.contains { $0 != .null } }
-        let hasOtherID = edit.parentID.map { stored.elementID.map($0.isStored) == false } == true
-        return FieldEdit.areOtherCases(own, fields) || (hasOtherID && path.count == edit.path.count - 1)
+        let isParent = path.count == edit.path.count - 1
+        // With no base, the app's one key may be a default that the server has never had, and no case of an enum.
+        if FieldEdit.areOtherCases(own, fields), !isParent || edit.base != nil { return true }
+        // A server may give one object a new id with each write, so another of its fields has to differ too.
+        let unedited = own.filter { key, _ in
+          !key.isSpelling(of: "id") && !edits.contains { $0.path.starts(with: path + [key]) }
+        }
+        return isParent && edit.parentID.map { stored.elementID.map($0.isStored) == false } == true
+          && unedited.keysStored(in: fields) == nil
       }
       guard let path = displaced else {
         result.append(edit)
