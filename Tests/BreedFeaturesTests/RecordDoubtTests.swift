@@ -233,4 +233,18 @@ import Testing
     await app.flush(after: 0, 61)
     #expect(try server.records(as: Memo.self).map(\.title) == ["a", "new"] && app.library.changes.isEmpty)
   }
+
+  @Test @available(iOS 17, macOS 14, *) func aReadThatLagsWithANullIsRecognisedAfterACreateWithNoRecord() async throws {
+    let app = try await App(listing: first)
+    app.stubs.on(.post("/memos")).reply(.json(#"{"id": 2}"#, status: 201))
+    app.stubs.on(.path("/memos/2")).reply(.status(404))
+    app.stubs.on(.patch("/memos/2")).reply(.status(204))
+    let id = try app.memos.create(Memo(title: "b"))
+    await app.flush(after: 0)
+    try app.memos.update(id) { $0.color = "red" }
+    await app.flush(after: 0)
+    app.list([first, second])
+    await app.memos.refresh()
+    #expect(app.memos.row(id)?.value.color == "red" && app.library.changes.isEmpty)
+  }
 }

@@ -56,8 +56,10 @@ struct RecentWrite: Sendable, Equatable {
   mutating func note(_ copies: [RecordFields], replacedBy new: RecordFields?, edited: Set<String> = []) {
     for copy in copies {
       for key in edited.union(copy.keys) where new == nil || copy[key] ?? .null != new?[key] ?? .null {
-        let digest = Self.digest(of: copy[key])
-        effect.replaced[key] = (effect.replaced[key, default: []].filter { $0 != digest } + [digest]).suffix(300)
+        // A copy that has only what the app sent lacks a key that the server gives as `null`.
+        let digests = (copy[key] == nil ? [nil, .null] : [copy[key]]).map(Self.digest)
+        effect.replaced[key] = (effect.replaced[key, default: []].filter { !digests.contains($0) } + digests).suffix(
+          300)
       }
     }
     for (key, value) in new ?? [:] {
