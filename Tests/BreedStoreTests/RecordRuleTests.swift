@@ -19,7 +19,7 @@ struct RecordRuleTests {
     ("'id': 'AB', 'text': 'a'", "'id': 'cd', 'text': 'a'", "", false),
   ])
   func aNewRecordIsTheCreatesIfItHasItsValuesOrItsID(sent: String, record: String, query: String, isMade: Bool) throws {
-    #expect(try RecordRules.isMade(by: Sample.create(sent, in: Sample.list(query)), Sample.fields(record)) == isMade)
+    #expect(try CreateRules.isMade(by: Sample.create(sent, in: Sample.list(query)), Sample.fields(record)) == isMade)
   }
 
   @Test(arguments: [
@@ -31,7 +31,7 @@ struct RecordRuleTests {
   ])
   func aRefusedCreateNeedsEveryValueBesidesTheQuery(sent: String, record: String, query: String, isDone: Bool) throws {
     let create = try Sample.create(sent, in: Sample.list(query))
-    #expect(try RecordRules.isDuplicate(Sample.fields(record), of: create) == isDone)
+    #expect(try CreateRules.isDuplicate(Sample.fields(record), of: create) == isDone)
   }
 
   enum Doubt: CaseIterable {
@@ -41,11 +41,11 @@ struct RecordRuleTests {
   @Test(arguments: [nil] + Doubt.allCases) func aCreateIsSentAgainOnlyIfNothingIsInDoubt(doubt: Doubt?) throws {
     var post = Sample.post(knownCount: doubt == .unknownList ? nil : 4)
     (post.missedAt, post.hasSucceeded) = (Sample.now, doubt == .succeeded)
-    let evidence = RecordRules.ListEvidence(
+    let evidence = CreateRules.ListEvidence(
       hasNewRecord: [.newRecord, .unknownList].contains(doubt), oldCount: doubt == .mostAreGone ? 2 : 3,
       isWhole: doubt != .noEnd, hasShifted: doubt == .shifted, readAt: Sample.now + 60)
     let create = try Sample.create("'cat': 7", in: Sample.list(doubt == .outsideQuery ? "cat=8" : "cat=7&page=1"))
-    let verdict = RecordRules.verdict(on: create, post: post, evidence: evidence, now: Sample.now + 60)
+    let verdict = CreateRules.verdict(on: create, post: post, evidence: evidence, now: Sample.now + 60)
     #expect(verdict == (doubt == nil ? .sendAgain : .unconfirmed))
   }
 
@@ -53,7 +53,7 @@ struct RecordRuleTests {
   func absenceNeedsASecondReadAfterTheServerHasHadItsTime(sinceMiss: TimeInterval?, wait: TimeInterval?) throws {
     var post = Sample.post()
     post.missedAt = sinceMiss.map { Sample.now - $0 }
-    let verdict = try RecordRules.verdict(
+    let verdict = try CreateRules.verdict(
       on: Sample.create("'a': 1"), post: post, evidence: .init(oldCount: 4, isWhole: true, readAt: Sample.now),
       now: Sample.now)
     #expect(verdict == wait.map { .wait($0) } ?? .sendAgain)
@@ -62,15 +62,15 @@ struct RecordRuleTests {
   @Test(
     arguments: [
       (60, 45, .wait(45)), (105, 45, .sendAgain), (60, 600, .wait(60)), (120, 600, .unconfirmed),
-    ] as [(TimeInterval, TimeInterval, RecordRules.CreateVerdict)])
+    ] as [(TimeInterval, TimeInterval, CreateRules.Verdict)])
   func aCachedListCountsFromWhenItWasMade(
-    sinceMiss: TimeInterval, age: TimeInterval, verdict: RecordRules.CreateVerdict
+    sinceMiss: TimeInterval, age: TimeInterval, verdict: CreateRules.Verdict
   ) throws {
     var post = Sample.post()
     post.missedAt = Sample.now - sinceMiss
-    let evidence = RecordRules.ListEvidence(oldCount: 4, isWhole: true, readAt: Sample.now, cachedAt: Sample.now - age)
+    let evidence = CreateRules.ListEvidence(oldCount: 4, isWhole: true, readAt: Sample.now, cachedAt: Sample.now - age)
     #expect(
-      try RecordRules.verdict(on: Sample.create("'a': 1"), post: post, evidence: evidence, now: Sample.now) == verdict)
+      try CreateRules.verdict(on: Sample.create("'a': 1"), post: post, evidence: evidence, now: Sample.now) == verdict)
   }
 
   @Test(
@@ -82,11 +82,11 @@ struct RecordRuleTests {
       ("'a': 'x', 'b': 'other'", "'a': 'x', 'b': 'old'", false, .unrelated),
       ("'a': 'x', 'b': 'y', 'c': 2", "'a': 'x', 'b': 'y', 'c': 1", false, .unrelated),
       ("'a': 'other', 'b': 'other'", nil, true, .unrelated),
-    ] as [(String, String?, Bool, RecordRules.Likeness)])
+    ] as [(String, String?, Bool, CreateRules.Likeness)])
   func anOldIDCountsOnlyIfItsRecordHasChangedToWhatWasSent(
-    record: String, before: String?, hasOtherCause: Bool, likeness: RecordRules.Likeness
+    record: String, before: String?, hasOtherCause: Bool, likeness: CreateRules.Likeness
   ) throws {
-    let found = try RecordRules.likeness(
+    let found = try CreateRules.likeness(
       ofOld: Sample.fields(record), to: Sample.create("'a': 'x', 'b': 'y'"),
       before: before.map { [try Sample.fields($0)] } ?? [], hasOtherCause: hasOtherCause)
     #expect(found == likeness)
@@ -95,7 +95,7 @@ struct RecordRuleTests {
   @Test(arguments: [4, nil], [false, true]) func aMatchCountsOnlyInAListThatWasKnown(count: Int?, hasNewPaging: Bool)
     throws
   {
-    let verdict = try RecordRules.verdict(
+    let verdict = try CreateRules.verdict(
       on: Sample.create("'a': 1"), post: Sample.post(knownCount: count),
       evidence: .init(match: Sample.otherRow, hasNewPaging: hasNewPaging), now: Sample.now)
     #expect(verdict == (count != nil && !hasNewPaging ? .done(as: Sample.otherRow) : .unconfirmed))
@@ -103,7 +103,7 @@ struct RecordRuleTests {
 
   @Test(arguments: [(BreedError.Reason.connectionLost, 10.0), (.timedOut, 60), (.serverError, 60)])
   func aServerGetsTenSecondsAfterALostConnectionAndOtherwiseAMinute(reason: BreedError.Reason, time: TimeInterval) {
-    #expect(RecordRules.settlingTime(after: BreedError(reason, "It failed.")) == time)
+    #expect(RecordTimes.settlingTime(after: BreedError(reason, "It failed.")) == time)
   }
 
   @Test(arguments: [
@@ -116,7 +116,7 @@ struct RecordRuleTests {
     ("'text': ''", "'text': null", ""),
   ])
   func aFieldThatComesBackEmptyOrRespelledIsSentAgain(sent: String, record: String, again: String) throws {
-    let edits = try RecordRules.droppedFields(of: Sample.create(sent), in: Sample.fields(record))
+    let edits = try CreateRules.droppedFields(of: Sample.create(sent), in: Sample.fields(record))
     #expect(try RecordFields().applying(edits) == Sample.fields(again))
   }
 
@@ -143,18 +143,85 @@ struct RecordRuleTests {
     ("'a': [{'x': 1, 'y': 1}]", "'a': []", "'a': [{'x': 1}]", "conflict a"),
   ])
   func anUpdateIsSentDoneOrInConflict(old: String, new: String, server: String, expected: String) throws {
-    let words: [String] =
-      switch try RecordRules.verdict(on: Sample.edits(old, new), against: Sample.fields(server), mayHaveArrived: false)
-      {
-      case .send(let edits): ["send"] + edits.map(\.name)
-      case .conflict(let edits): ["conflict"] + edits.map(\.name)
-      }
-    #expect(words.joined(separator: " ") == expected)
+    #expect(try words(UpdateRules.verdict(on: Sample.update(old, new), against: Sample.fields(server))) == expected)
   }
 
-  @Test func anUpdateThatMayHaveArrivedIsDoneIfTheServerHasItsValueNormalised() throws {
-    let edits = try Sample.edits("'a': 'old'", "'a': ' new '")
-    #expect(try RecordRules.verdict(on: edits, against: Sample.fields("'a': 'NEW'"), mayHaveArrived: true) == .send([]))
+  private func words(_ verdict: UpdateRules.Verdict) -> String {
+    switch verdict {
+    case .send(let edits): (["send"] + edits.map(\.name)).joined(separator: " ")
+    case .conflict(let edits): (["conflict"] + edits.map(\.name)).joined(separator: " ")
+    }
+  }
+
+  @Test(arguments: [
+    ("'a': 'old'", "'a': ' new '", "'a': 'NEW'", "arrived", "send"),
+    ("", "'a': 'new'", "'a': 'theirs'", "omitted", "conflict a"),
+    ("", "'a': 'new'", "'a': null", "omitted", "send a"),
+    ("", "'a': 'new'", "'a': 'new'", "omitted", "send"),
+    ("", "'a': 'new'", "'a': 'new'", "", "send a"),
+    ("'a': 'old'", "'a': 'new'", "'a': 'theirs'", "overwrite", "send a"),
+    ("'a': {'x': 1, 'y': 1}", "'a': {'x': 2, 'y': 1}", "'a': null", "", "conflict a"),
+    ("'a': {'x': 1, 'y': 1}", "'a': {'x': 2, 'y': 1}", "'a': null", "overwrite", "send a"),
+    (
+      "'a': {'id': 1, 'x': 1, 'y': 1}", "'a': {'id': 1, 'x': 2, 'y': 1}", "'a': {'id': 2, 'x': 1, 'y': 3}", "",
+      "conflict a"
+    ),
+    (
+      "'a': {'id': 1, 'x': 1, 'y': 1}", "'a': {'id': 1, 'x': 2, 'y': 1}", "'a': {'id': 2, 'x': 1, 'y': 1}", "",
+      "send a.x"
+    ),
+  ])
+  func aVerdictDependsOnEarlierAttemptsAndOnTheBackend(
+    old: String, new: String, server: String, situation: String, expected: String
+  ) throws {
+    var update = try Sample.update(old, new)
+    if situation == "arrived" { update.state = .patched(settlesAt: Sample.now) }
+    if situation == "overwrite" { update.list.conventions.conflicts = .overwrite }
+    let omitted: Set<String> = situation == "omitted" ? ["a"] : []
+    #expect(
+      try words(UpdateRules.verdict(on: update, against: Sample.fields(server), omittedKeys: omitted)) == expected)
+  }
+
+  @Test(arguments: [
+    ("'a': 1", "'a': 2", "'a': 1", true, false), ("'a': 1", "'a': 2", "'a': 1", false, true),
+    ("'a': 1", "'a': 2", "'a': 3", true, true), ("'a': 'Long…'", "'a': 'b'", "'a': 'Long…'", true, true),
+    ("'a': {'x': 1}", "'a': {'x': 2}", "'a': {'x': 1}", true, true), ("", "'a': 2", "'b': 1", false, false),
+    ("", "'a': 2", "'created_at': '2027-01-01'", false, true),
+  ])
+  func aRecordIsReadOnlyIfItsCopyWillNotDo(old: String, new: String, copy: String, isRecent: Bool, needsRead: Bool)
+    throws
+  {
+    #expect(
+      try UpdateRules.needsRead(before: Sample.update(old, new), copies: [Sample.fields(copy)], isRecent: isRecent)
+        == needsRead)
+  }
+
+  @Test(arguments: [
+    (404, false, "absent", true), (400, false, "absent", true), (404, true, "found", false),
+    (404, false, "refused", true), (400, false, "refused", false), (404, false, "unknown", false),
+    (410, true, "unknown", true), (400, true, "unknown", false),
+  ])
+  func aRefusedDeleteIsDecidedByARead(status: Int, mayHaveArrived: Bool, read: String, isDone: Bool) throws {
+    var delete = try Sample.delete()
+    if mayHaveArrived { delete.state = .deleted(before: [:]) }
+    let findings: [String: RecordFinding] = [
+      "absent": .absent, "unknown": .unknown, "found": .found([:], isAtOwnURL: true, etag: nil),
+    ]
+    #expect(DeleteRules.isDone(delete, status: status, after: findings[read]) == isDone)
+  }
+
+  @Test(
+    arguments: [
+      (404, true, "", true), (400, true, "", nil), (404, false, "", nil), (404, false, "?done=true", false),
+      (404, false, "?workspace=a", nil),
+    ] as [(Int, Bool, String, Bool?)])
+  func aRefusedDeleteIsDecidedAtOnceIfAReadCannotHelp(status: Int, mayHaveArrived: Bool, query: String, isDone: Bool?)
+    throws
+  {
+    var delete = try Sample.delete("'done': true")
+    delete.list.itemsLink += query
+    if mayHaveArrived { delete.state = .deleted(before: delete.value) }
+    #expect(DeleteRules.isDone(delete, status: status, record: delete.value, wasJustRead: mayHaveArrived) == isDone)
   }
 
   @Test(arguments: [
@@ -169,14 +236,14 @@ struct RecordRuleTests {
   ])
   func aFieldIsNotSavedOnlyWithExactlyTheReplacedValue(old: String, new: String, reply: String, isUnsaved: Bool) throws
   {
-    let unsaved = try RecordRules.unsaved(Sample.edits(old, new), in: Sample.fields(reply), before: Sample.fields(old))
+    let unsaved = try UpdateRules.unsaved(Sample.edits(old, new), in: Sample.fields(reply), before: Sample.fields(old))
     #expect(unsaved.isEmpty != isUnsaved)
   }
 
   @Test(arguments: [("'a': 'X', 'new': 1", true), ("'id': 1", true), ("'a': 'y'", false), ("'a': null", false)])
   func aDeleteIsRepeatedOnlyForARecordThatIsUnchanged(record: String, isUnchanged: Bool) throws {
     #expect(
-      try RecordRules.isUnchanged(Sample.fields(record), since: Sample.fields("'id': 1, 'a': 'x'")) == isUnchanged)
+      try DeleteRules.isUnchanged(Sample.fields(record), since: Sample.fields("'id': 1, 'a': 'x'")) == isUnchanged)
   }
 
   // MARK: Merging
@@ -224,11 +291,11 @@ struct RecordRuleTests {
   @Test func aRetryAfterAConflictReplacesTheServersValueAndNoLaterOne() throws {
     var update = try Sample.update("'a': 'old'", "'a': 'mine'")
     update.state = .conflict(server: try Sample.fields("'a': 'theirs'"))
-    let edits = MergeRules.retried(update).edits
+    let retried = MergeRules.retried(update)
     let verdicts = try ["'a': 'theirs'", "'a': 'later'"].map {
-      try RecordRules.verdict(on: edits, against: Sample.fields($0), mayHaveArrived: false)
+      try UpdateRules.verdict(on: retried, against: Sample.fields($0))
     }
-    #expect(verdicts == [.send(edits), .conflict(edits)])
+    #expect(verdicts == [.send(retried.edits), .conflict(retried.edits)])
   }
 
   @Test(arguments: [false, true]) func aRetryRepeatsAPostOnlyIfThePersonWasToldOfTheDoubt(wasTold: Bool) throws {

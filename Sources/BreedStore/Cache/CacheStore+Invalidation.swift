@@ -7,7 +7,7 @@ extension CacheStore {
   var invalidations: InvalidationLog { coordinator.invalidations }
 
   /// By when the server is taken to have finished a write whose outcome is unknown now.
-  var settlingDate: Date { clock.now + RecordRules.longSettlingTime }
+  var settlingDate: Date { clock.now + RecordTimes.longSettlingTime }
 
   /// Runs `body`, in which a write to the server costs the cache no commit of its own.
   ///

@@ -2,15 +2,13 @@ import WebGroundwork
 
 /// The changes that the person makes through a model.
 extension RecordStore {
-  /// How many saves of forms are remembered, and for how many rows their last arrays.
+  /// How many saves of forms are remembered.
   private static let formSaveLimit: Int = 16
 
   /// Adds a record, and returns the id of its row.
   package func create<Record: Codable>(_ record: Record, in list: RecordAddress, coding: JSONCoding) throws -> String {
     let encoded = try encode(record, coding: coding)
-    let row = try change { try $0.create(encoded, in: list) }
-    noteArrays(in: encoded.fields, of: row)
-    return row.name
+    return try change { try $0.create(encoded, in: list) }.name
   }
 
   /// Stores what differs between a row's value and `new`. The row is the one that the list has now.
@@ -20,7 +18,6 @@ extension RecordStore {
     let (update, files) = try makeUpdate(of: row, to: new, in: list, coding: coding)
     guard !update.edits.isEmpty else { return }
     try change { try $0.add(update, files: files) }
-    noteArrays(in: update.editedFields, of: row.row)
   }
 
   /// Stores what differs between a form's draft and the row with which it opened, and returns the row for its next
@@ -34,13 +31,11 @@ extension RecordStore {
     guard !save.edits.isEmpty || !earlier.isEmpty else { return row }
     try change { transaction in
       var update = update
-      var own = try transaction.ownValues(of: row.row, in: list)
-      own.lastValue = Self.lastArrays.value.last { $0.row == row.row }?.fields.spelled(as: update.value) ?? [:]
+      let own = try transaction.ownValues(of: row.row, in: list)
       update.edits = try FormRules.edits(of: save, after: earlier, over: own)
       if !update.edits.isEmpty { try transaction.add(update, files: files) }
     }
     guard !save.edits.isEmpty else { return row }
-    noteArrays(in: update.editedFields, of: row.row)
     let json = try RecordFields(parsing: row.json).applying(save.edits).data
     // The saves from a row that had these same values have been undone, so the next save is not compared with them.
     formSaves.withLock { saves in
@@ -82,16 +77,6 @@ extension RecordStore {
     try write(requiresSignIn: false) { transaction in
       guard let action = try transaction.editor.current(unsent.action) else { return }
       try transaction.editor.acting(as: action.login ?? "") { try transaction.discard(action) }
-    }
-  }
-
-  /// Remembers the fields that may have an array, so that a form can tell whether it has opened with their last change.
-  private func noteArrays(in fields: RecordFields, of row: RowID) {
-    let arrays = fields.filter { $1.list != nil || $1.object != nil }
-    guard !arrays.isEmpty else { return }
-    Self.lastArrays.withLock { all in
-      let earlier = all.firstIndex { $0.row == row }.map { all.remove(at: $0).fields.spelled(as: arrays) } ?? [:]
-      all = (all + [(row, earlier.merging(arrays) { $1 })]).suffix(Self.formSaveLimit)
     }
   }
 

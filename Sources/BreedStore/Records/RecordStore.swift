@@ -22,9 +22,6 @@ package final class RecordStore: Sendable {
   package static let countLimit: Int = 10_000
   package static let tooLarge: BreedError = BreedError(.tooLarge, "The list has more than the limit of 10,000 records.")
 
-  /// The arrays that the person's latest changes have set, as the app encoded them, oldest first. It is shared, since each
-  /// window may have a repository of its own.
-  static let lastArrays = Locked<[(row: RowID, fields: RecordFields)]>([])
   private static let open = WeakList<RecordStore>()
   /// A cache of the server ids that references have looked up. It is cleared when any store changes.
   private static let serverIDs = Locked<[RowID: JSON?]>([:])

@@ -39,7 +39,7 @@ actor ListRead {
   /// Whether the read may be continued. An old read may not, since its pages may no longer line up with the server's
   /// next page.
   var isResumable: Bool {
-    progress.map { !$0.hasEnded && store.clock.isRecent($0.start.date, within: RecordRules.knownTime) } ?? true
+    progress.map { !$0.hasEnded && store.clock.isRecent($0.start.date, within: RecordTimes.knownTime) } ?? true
   }
 
   /// Reads pages up to `extent`, or until `isEnough` returns true after a page.
@@ -167,7 +167,7 @@ actor ListRead {
   private func needsProbe(_ progress: Progress, _ state: StoredList.State) -> Bool {
     let count = progress.segments.count
     guard address.segment == nil, progress.rule == nil, progress.isSilent, count > 0 else { return false }
-    let isDue = !store.clock.now.isWithin(RecordRules.freshTime, after: state.probedAt)
+    let isDue = !store.clock.now.isWithin(RecordTimes.freshTime, after: state.probedAt)
     return provesEnd || (count.isMultiple(of: 5) && count >= state.longest && isDue)
   }
 
@@ -189,7 +189,7 @@ actor ListRead {
   private func noteIfCut(lacking segment: String, at length: Int) async throws {
     let record = RecordEndpoint(address: address.record(segment), repository: endpoint.repository)
     do {
-      _ = try await record.page(at: record.url(record.address.link), retries: false, bypassesCaches: true)
+      _ = try await record.readOnce()
     } catch {
       if (error as? BreedError)?.reason == .notFound { return }
     }

@@ -57,6 +57,9 @@ struct RecordEndpoint: Sendable {
     }
   }
 
+  /// Reads the record, or the list's first page, with no retry and past any HTTP cache.
+  func readOnce() async throws -> Page { try await page(at: url(address.link), retries: false, bypassesCaches: true) }
+
   /// Asks for a second page of a list that says nothing of its paging, in each usual way. `known` has the ids in its
   /// first. Returns the paging that gives mostly new records, and whether the server has answered every probe.
   func probePaging(after known: Set<String>) async throws -> (BreedFeed.Format.Paging.Rule?, Bool) {

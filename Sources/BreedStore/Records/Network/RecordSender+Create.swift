@@ -62,7 +62,7 @@ extension RecordSender {
         change.post = try transaction.post(in: change.decidingList)
       }
     } catch let failure as BreedError where attempt.correction == nil && failure.reason != .signedOut {
-      let time = RecordRules.settlingTime(after: failure)
+      let time = RecordTimes.settlingTime(after: failure)
       try await attempt.update(actionEdit { _, change in change.post?.settlingTime = time })
       do {
         return try await decide()
@@ -79,7 +79,7 @@ extension RecordSender {
       try await attempt.update(
         actionEdit { _, change in
           change.post?.hasSucceeded = true
-          change.post?.settlingTime = RecordRules.shortSettlingTime
+          change.post?.settlingTime = RecordTimes.shortSettlingTime
         })
       return try await decide()
     }
@@ -95,13 +95,13 @@ extension RecordSender {
   /// Reads the list to learn whether a POST that may have arrived has made a record.
   private func decide() async throws -> Finish {
     let (list, action) = (change.list, attempt.action)
-    @Sendable func look(after read: ListRead.Progress?) async throws -> (RecordChange, RecordRules.ListEvidence) {
+    @Sendable func look(after read: ListRead.Progress?) async throws -> (RecordChange, CreateRules.ListEvidence) {
       guard let found = try await store.read({ try $0.evidence(of: action, after: read) }) ?? nil else {
         throw CancellationError()
       }
       return found
     }
-    @Sendable func isFound(_ change: RecordChange, _ evidence: RecordRules.ListEvidence) -> Bool {
+    @Sendable func isFound(_ change: RecordChange, _ evidence: CreateRules.ListEvidence) -> Bool {
       evidence.match != nil && change.post?.knownCount != nil && !evidence.hasNewPaging
     }
     var (stored, evidence) = try await look(after: nil)
@@ -115,7 +115,7 @@ extension RecordSender {
       (stored, evidence) = try await look(after: read)
     }
     guard let post = stored.post else { throw CancellationError() }
-    switch RecordRules.verdict(on: stored, post: post, evidence: evidence, now: now) {
+    switch CreateRules.verdict(on: stored, post: post, evidence: evidence, now: now) {
     case .done(let match):
       return finish { try $0.finishCreate($1, as: match, isDuplicate: false, storesValues: $2) }
     case .sendAgain:
@@ -143,11 +143,11 @@ extension RecordSender {
   /// before the POST tell a new record from the old ones. Returns whether the list was requested.
   private func readListIfOld(_ state: StoredList.State) async throws -> Bool {
     let key = endpoint.address.key
-    let isKnown = now.isWithin(RecordRules.knownTime, after: state.knownAt)
+    let isKnown = now.isWithin(RecordTimes.knownTime, after: state.knownAt)
     let isEnough =
-      now.isWithin(RecordRules.freshTime, after: state.readAt)
+      now.isWithin(RecordTimes.freshTime, after: state.readAt)
       && (isKnown || change.list.isOnDemand || state.requestCount > ListRead.shortRequestCount)
-    guard !isEnough, !now.isWithin(RecordRules.freshTime, after: memory.withLock { $0.listRequests[key] }) else {
+    guard !isEnough, !now.isWithin(RecordTimes.freshTime, after: memory.withLock { $0.listRequests[key] }) else {
       return false
     }
     for _ in 0..<3 {
@@ -165,7 +165,7 @@ extension RecordSender {
       }
     }
     memory.withLock { memory in
-      memory.listRequests = memory.listRequests.filter { now.isWithin(RecordRules.freshTime, after: $0.value) }
+      memory.listRequests = memory.listRequests.filter { now.isWithin(RecordTimes.freshTime, after: $0.value) }
       memory.listRequests[key] = now
     }
     return true
@@ -188,7 +188,7 @@ extension RecordSender {
         guard row > change.row, try transaction.tables.identity(of: row)?.isOwn == false,
           let copy = try transaction.tables.copy(of: row, inList: list.id)
         else { return false }
-        return RecordRules.isDuplicate(try RecordFields(parsing: copy.json), of: change)
+        return CreateRules.isDuplicate(try RecordFields(parsing: copy.json), of: change)
       }
     }
     return (match ?? nil).map { match in
@@ -215,7 +215,7 @@ extension RecordSender {
   /// them. Returns nil if the read fails, or gives a record that does not resemble the one that was sent.
   private func readCreated(_ id: JSON) async -> RecordFields? {
     let own = RecordEndpoint(address: change.list.record(id.scalarText ?? ""), repository: repository)
-    let record = try? await own.page(at: own.url(own.address.link), retries: false, bypassesCaches: true).fields
+    let record = try? await own.readOnce().fields
     guard let record, change.list.id(of: record)?.scalarText == id.scalarText,
       change.plainValue.allSatisfy({ key, sent in
         record.value(for: key).map { $0.isEmpty || sent.resembles($0) } ?? true

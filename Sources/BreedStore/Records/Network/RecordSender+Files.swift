@@ -30,7 +30,7 @@ extension RecordSender {
     let first: Result<UpdateResult, BreedError>
     do {
       let result = try await send(body)
-      let isShown = body.files.allSatisfy { RecordRules.hasNewFile(result.record ?? [:], at: $0.key, since: before) }
+      let isShown = body.files.allSatisfy { UpdateRules.hasNewFile(result.record ?? [:], at: $0.key, since: before) }
       guard !result.unsaved.isEmpty || !isShown else { return result }
       first = .success(result)
     } catch let error as BreedError where error.isRefusal && [400, 422].contains(error.httpStatus) {

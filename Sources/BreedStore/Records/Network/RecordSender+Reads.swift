@@ -16,18 +16,11 @@ extension RecordSender {
     /// Whether the record was created so recently that a read may still lack it. Its absence then does not show that it
     /// is gone.
     let mayBeUnlisted: Bool
+    /// Of the keys that an update fills in, those that the server leaves out while they have no value.
+    let omittedKeys: Set<String>
 
     /// The ids by which a reply is known to be this record. A record such as `me` may have none.
     var ids: [String] { serverID == nil ? [] : [segment, serverID?.scalarText ?? segment] }
-  }
-
-  /// What the server says of a record now.
-  enum Finding: Sendable {
-    /// `etag` is nil unless it came from its own URL.
-    case found(RecordFields, isAtOwnURL: Bool, etag: String?)
-    case absent
-    /// The reads do not show whether the record exists, as when the server refuses them.
-    case unknown
   }
 
   /// Nil if the record is gone.
@@ -43,9 +36,20 @@ extension RecordSender {
         segment: segment, serverID: identity.serverID, settlesAt: identity.settlesAt, kind: kind,
         copies: try ordered.map { try RecordFields(parsing: $0.json) }, readAt: ordered.first?.readAt,
         changed: identity.changed,
-        mayBeUnlisted: write?.effect.isCreate == true && write?.mayBeLagged(at: transaction.now) == true)
+        mayBeUnlisted: write?.effect.isCreate == true && write?.mayBeLagged(at: transaction.now) == true,
+        omittedKeys: try Self.omittedKeys(of: change, in: tables))
     }
     return found ?? nil
+  }
+
+  /// If a list gives a key for any record, it is no summary that lacks the field. The server has then left the key out
+  /// of this record because it had no value.
+  private static func omittedKeys(of change: RecordChange, in tables: RecordTables) throws -> Set<String> {
+    let unset = change.edits.filter { $0.base == nil && $0.original == .null && !change.fileKeys.contains($0.key) }
+    let keys = Set(unset.compactMap(\.path.last))
+    // If a sign-out has removed the list, a needless conflict does less harm than a missed one.
+    guard !keys.isEmpty, change.list.segment == nil, let list = try tables.list(at: change.list) else { return keys }
+    return try keys.filter { try tables.hasGiven(key: $0, inList: list.id) }
   }
 
   func hasLaterChanges() async throws -> Bool {
@@ -82,7 +86,7 @@ extension RecordSender {
     let (revision, start) = (try await store.list(at: own.address).revision, now)
     let page: RecordEndpoint.Page
     do {
-      page = try await own.page(at: own.url(own.address.link), retries: false, bypassesCaches: true)
+      page = try await own.readOnce()
     } catch {
       throw await blamingServer(
         for: error, saying: "The server does not answer for this record, though it answers other reads.")
@@ -107,7 +111,7 @@ extension RecordSender {
   ///   - segment: The end of its URL.
   ///   - needsWhole: Whether a list's summary will do only if the record has no URL of its own.
   /// - Returns: What the server says of it.
-  func readRecord(_ segment: String, needsWhole: Bool = false) async throws -> Finding {
+  func readRecord(_ segment: String, needsWhole: Bool = false) async throws -> RecordFinding {
     var failure: BreedError?
     do {
       if let (fields, etag) = try await readAtOwnURL(segment) { return .found(fields, isAtOwnURL: true, etag: etag) }
@@ -135,7 +139,7 @@ extension RecordSender {
   }
 
   /// Returns nil if the server refuses the list.
-  func findInList() async throws -> Finding? {
+  func findInList() async throws -> RecordFinding? {
     let (row, list) = (change.row, change.list)
     // An update that is not in doubt looks no further than a page past the place where the record was.
     let place =

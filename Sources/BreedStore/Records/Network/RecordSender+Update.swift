@@ -15,7 +15,7 @@ extension RecordSender {
   func update() async throws -> Finish {
     guard var stored = try await stored() else { throw deletedOnServer }
     if let wait = stored.settlesAt?.timeIntervalSince(now), !change.mayHaveArrived,
-      wait > 0, wait <= RecordRules.longSettlingTime
+      wait > 0, wait <= RecordTimes.longSettlingTime
     {
       throw Self.waiting("The server may still be working on an earlier change to the record.", for: wait)
     }
@@ -23,9 +23,7 @@ extension RecordSender {
     let files = change.edits.filter { change.uploads[$0.key] != nil }
     let sendsFiles = !files.isEmpty && (files == change.edits || change.sendsFilesFirst == true)
     let edits = sendsFiles ? files : change.edits.filter { !files.contains($0) }
-    let compared = sendsFiles ? edits : try await comparable(edits)
-    let checksConflicts = change.list.conventions.conflicts == .ask && compared.contains { $0.base != nil }
-    var needsRead = mustRead(stored, before: compared, sendsFiles: sendsFiles)
+    var needsRead = needsRead(of: stored, beforeUploading: sendsFiles ? files : [])
     let triedPatch = !stored.kind.needsPut
     for _ in 0..<Self.tryLimit {
       let usesPut = change.list.conventions.updates == .put || stored.kind.needsPut
@@ -34,9 +32,8 @@ extension RecordSender {
         let replacesObjects = edits.contains { $0.path.count > 1 || $0.value.list != nil }
         switch try await readRecord(stored.segment, needsWhole: usesPut || stored.kind.needsETag || replacesObjects) {
         case .found(let fields, let isAtOwnURL, let tag):
-          (server, etag) = (
-            isAtOwnURL ? try await matchingForms(of: edits, in: fields, at: stored.segment) : fields, tag
-          )
+          server = isAtOwnURL ? try await completing(fields, for: edits, at: stored.segment) : fields
+          etag = stored.kind.needsETag ? tag : nil
         // The update is normally sent even though the reads lack the record. But if a create is in doubt, the server
         // may have reused this id for that new record, which the update must not reach.
         case .absent: if !stored.mayBeUnlisted, try await hasCreateInDoubt() { throw deletedOnServer }
@@ -47,14 +44,9 @@ extension RecordSender {
         stored.changed = current.changed
       }
       if let server, !sendsFiles {
-        needed = change.edits(over: server).filter { !files.contains($0) }
-        let displaced = needed.filter { !edits.contains($0) }
-        if change.list.conventions.conflicts == .ask, !displaced.isEmpty { throw conflict(in: displaced, with: server) }
-      }
-      if checksConflicts, let server {
-        switch RecordRules.verdict(on: compared, against: server, mayHaveArrived: change.mayHaveArrived) {
+        switch UpdateRules.verdict(on: change, against: server, omittedKeys: stored.omittedKeys) {
         case .conflict(let edits): throw conflict(in: edits, with: server)
-        case .send(let rest): needed = edits.filter(rest.overlap)
+        case .send(let rest): needed = rest
         }
       }
       guard !needed.isEmpty else {
@@ -68,16 +60,13 @@ extension RecordSender {
       do {
         let before = server ?? [:]
         let result = try await upload(body, over: before) { [stored, needed, etag] body in
-          try await send(
-            needed, as: body, to: stored, over: before, usesPut: usesPut, etag: stored.kind.needsETag ? etag : nil)
+          try await send(needed, as: body, to: stored, over: before, usesPut: usesPut, etag: etag)
         }
         if result.unsaved.isEmpty { await cachePhotos(body.files, of: result.record) }
         return finishUpdate(of: edits, to: stored, with: result, sentFiles: sendsFiles)
       } catch let error as BreedError where error.httpStatus == 405 && !usesPut && triedPatch && usesPatch {
         stored.kind.needsPut = true
-      } catch let error as BreedError
-        where asksForETag(error, sent: stored.kind.needsETag ? etag : nil, kind: stored.kind)
-      {
+      } catch let error as BreedError where asksForETag(error, sent: etag, kind: stored.kind) {
         (stored.kind.needsETag, needsRead) = (true, true)
       }
     }
@@ -89,7 +78,7 @@ extension RecordSender {
   /// Returns the record with the fields to send in the form in which the person saw them. Its own URL may lack a relation,
   /// or give ids where the list gives objects. Those fields are read with the list's `include` or the like, or else in the
   /// list itself.
-  private func matchingForms(of edits: [FieldEdit], in own: RecordFields, at segment: String) async throws
+  private func completing(_ own: RecordFields, for edits: [FieldEdit], at segment: String) async throws
     -> RecordFields
   {
     let before = change.valueBefore
@@ -115,41 +104,13 @@ extension RecordSender {
     return record
   }
 
-  /// Some servers leave out a key that has no value. If a list gives that key for any record, it is no summary that lacks the
-  /// field, so an edit that fills the field in has replaced `null`, and can have a conflict.
-  private func comparable(_ edits: [FieldEdit]) async throws -> [FieldEdit] {
-    let unset = edits.filter {
-      $0.base == nil && $0.original == .null && !change.fileKeys.contains($0.key)
-    }
-    guard !unset.isEmpty else { return edits }
-    let given = try await store.read { [address = change.list] transaction -> [FieldEdit] in
-      // A sign-out has removed the list, and a needless conflict does less harm than a missed one.
-      guard let list = try transaction.tables.list(at: address) else { return unset }
-      return try unset.filter {
-        try address.segment != nil || transaction.tables.hasGiven(key: $0.path.last ?? "", inList: list.id)
-      }
-    }
-    return edits.map {
-      given?.contains($0) == true ? FieldEdit(path: $0.path, value: $0.value, base: .null, original: .null) : $0
-    }
-  }
-
-  /// Whether the record must be read before these edits are sent, because the stored copy may be out of date.
-  private func mustRead(_ stored: Stored, before edits: [FieldEdit], sendsFiles: Bool) -> Bool {
+  /// Whether the record must be read before the update's fields are sent, or else these files of it.
+  private func needsRead(of stored: Stored, beforeUploading files: [FieldEdit]) -> Bool {
     // Only a link that has changed shows that a file was saved, so the earlier link has to be current.
-    let hasNewLinks = stored.mayBeUnlisted && edits.allSatisfy { stored.copies.first?[$0.key] != nil }
-    if sendsFiles, !hasNewLinks { return true }
-    // With `.allFields` the unchanged fields are sent too, and a list's copy may have old values in them, or none.
-    if change.list.conventions.updates == .allFields { return true }
-    // The same holds for the other fields of an object, which is sent whole.
-    if edits.contains(where: { $0.path.count > 1 }) { return true }
-    guard change.list.conventions.conflicts == .ask else { return false }
-    let isFresh = !change.mayHaveArrived && now.isWithin(RecordRules.freshTime, after: stored.readAt)
-    // With nothing to compare, a read can still show that the server has given the id to another record.
-    guard edits.contains(where: { $0.base != nil }) else {
-      return !isFresh && stored.copies.first.flatMap(CopyRules.creation) != nil
-    }
-    return !isFresh || !RecordRules.needsNoRead(edits, copies: stored.copies)
+    if files.contains(where: { !stored.mayBeUnlisted || stored.copies.first?[$0.key] == nil }) { return true }
+    return UpdateRules.needsRead(
+      before: change, copies: stored.copies, isRecent: now.isWithin(RecordTimes.freshTime, after: stored.readAt),
+      omittedKeys: stored.omittedKeys)
   }
 
   /// Sends an update once.
@@ -165,10 +126,10 @@ extension RecordSender {
       reply = try await write(
         request, known: known, ids: stored.ids.isEmpty ? [] : stored.ids + [newID ?? stored.segment]
       ) {
-        $1.state = .patched(settlesAt: $0.now + RecordRules.longSettlingTime)
+        $1.state = .patched(settlesAt: $0.now + RecordTimes.longSettlingTime)
       }
     } catch {
-      let date = max(now + RecordRules.settlingTime(after: error), settlesAt ?? .distantPast)
+      let date = max(now + RecordTimes.settlingTime(after: error), settlesAt ?? .distantPast)
       attempt.correction = attempt.correction ?? actionEdit { _, change in change.state = .patched(settlesAt: date) }
       throw error
     }
@@ -185,7 +146,7 @@ extension RecordSender {
         let read = try? await readAtOwnURL(stored.segment)?.fields
       else { return UpdateResult() }
       // The read may lag, so it does not show that an edit is unsaved. But a missing file would be lost for good.
-      let isCurrent = RecordRules.unsaved(edits, in: read, before: before).isEmpty
+      let isCurrent = UpdateRules.unsaved(edits, in: read, before: before).isEmpty
       return isCurrent
         ? result(from: read)
         : UpdateResult(unsaved: edits.filter { !body.files.isEmpty && read[$0.key]?.isEmpty == true })
@@ -196,9 +157,9 @@ extension RecordSender {
     }
     // Some servers answer with the record as it was before the write. A read may lag too, so an edit counts as saved if
     // either shows it.
-    let doubtful = RecordRules.unsaved(checked, in: record, before: before)
+    let doubtful = UpdateRules.unsaved(checked, in: record, before: before)
     guard !doubtful.isEmpty, case .found(let read, _, _) = try await readRecord(stored.segment),
-      case let unsaved = RecordRules.unsaved(doubtful, in: record.merging(read) { $1 }, before: before),
+      case let unsaved = UpdateRules.unsaved(doubtful, in: record.merging(read) { $1 }, before: before),
       unsaved != doubtful
     else { return UpdateResult(record: record, unsaved: doubtful) }
     return result(from: read, unsaved: unsaved)

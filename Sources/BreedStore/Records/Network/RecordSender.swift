@@ -1,6 +1,7 @@
 import WebGroundwork
 
-/// Makes one attempt at a change to a record. It gathers the evidence, and ``RecordRules`` decides what that means.
+/// Makes one attempt at a change to a record. It gathers the evidence, and ``CreateRules``, ``UpdateRules`` and
+/// ``DeleteRules`` decide what that means.
 ///
 /// Its extensions have the steps of a create, an update and a delete, and the reads and uploads that those share.
 struct RecordSender: Sendable {
@@ -131,12 +132,11 @@ struct RecordSender: Sendable {
       return (try? await ListRead(endpoint).run(.firstPage, retries: false)) != nil
     }
     do {
-      let url = try endpoint.url(change.list.itemsLink)
-      _ = try await repository.pipeline.send(
-        repository.backend.request(for: url, retry: .off, since: repository.generation))
+      _ = try await inList.endpoint.readOnce()
       return true
     } catch {
-      return (error as? BreedError)?.isRefusedRead == true
+      guard let error = error as? BreedError else { return false }
+      return error.isRefusedRead || (change.list.segment != nil && error.httpStatus ?? 500 < 300)
     }
   }
 

@@ -13,6 +13,35 @@ struct FormSave: Sendable, Equatable {
   func replaces(_ earlier: FormSave) -> Bool { hasSameRow(as: earlier) && edits.contains(where: earlier.edits.overlap) }
 }
 
+/// Digests of the arrays that a change sets, by their paths. They show whether a form has opened with an array's last
+/// change, whatever the server has made of that change since.
+typealias ArrayDigests = [String: String]
+
+extension ArrayDigests {
+  /// Finds the arrays in a value, at or below these paths. Returns nil if there is none.
+  init?(of value: RecordFields, at paths: [[String]]) {
+    self.init()
+    for path in paths { value.value(at: path).map { add($0, at: path) } }
+    if isEmpty { return nil }
+  }
+
+  static func merging(_ earlier: ArrayDigests?, _ later: ArrayDigests?) -> ArrayDigests? {
+    later.map { later in (earlier ?? [:]).merging(later) { $1 } } ?? earlier
+  }
+
+  /// Whether the array that an edit replaces is the one that is noted here.
+  func has(originalOf edit: FieldEdit) -> Bool {
+    self[Self.key(for: edit.path)] == RecentWrite.digest(of: edit.original)
+  }
+
+  private mutating func add(_ value: JSON, at path: [String]) {
+    if value.list != nil { self[Self.key(for: path)] = RecentWrite.digest(of: value) }
+    for (key, inner) in value.object ?? [:] { add(inner, at: path + [key]) }
+  }
+
+  private static func key(for path: [String]) -> String { path.map(\.looseKey).joined(separator: ".") }
+}
+
 /// A record as the person sees it, and which of its values their own changes have set.
 struct OwnValues: Sendable {
   var record: RecordFields = [:]
@@ -20,8 +49,8 @@ struct OwnValues: Sendable {
   var unsent: [[String]] = []
   /// What the writes that are done have left in the record.
   var written: RecentWrite.Effect = RecentWrite.Effect()
-  /// The record as the app encoded it for its last change, if the store remembers that.
-  var lastValue: RecordFields = [:]
+  /// Each array as the person's last change has set it.
+  var arrays: ArrayDigests?
 
   /// Whether the person has set the value that this edit's field has now.
   func has(_ edit: FieldEdit) -> Bool {
@@ -69,7 +98,7 @@ enum FormRules {
   /// Whether an array has an element that was added or changed since the form opened, and that the draft does not have. If
   /// the form opened with the person's last change, any difference is the server's own work on that change.
   private static func dropsElement(_ edit: FieldEdit, of own: OwnValues) -> Bool {
-    guard let current = edit.value(in: own.record)?.list, edit.value(in: own.lastValue) != edit.original else {
+    guard let current = edit.value(in: own.record)?.list, own.arrays?.has(originalOf: edit) != true else {
       return false
     }
     let known = [edit.base, edit.original, edit.value].flatMap { $0?.list ?? [] }

@@ -48,6 +48,7 @@ enum MergeRules {
       // key.
       both.idempotencyKey = second.idempotencyKey
       both.parents = first.parents.merging(second.parents) { $1 }
+      both.arrays = .merging(first.arrays, second.arrays)
       both.wireKeys = first.wireKeys.merging(second.wireKeys) { $1 }
       both.value = first.value.applying(second.edits)
       if first.kind == .create {

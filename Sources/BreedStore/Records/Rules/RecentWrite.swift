@@ -14,6 +14,8 @@ struct RecentWrite: Sendable, Equatable {
     /// Digests of the values that this write and earlier ones have set, as the server stored them, by their dotted
     /// paths.
     var own: [String: String]?
+    /// The arrays that this write and earlier ones have set, as the app encoded them.
+    var arrays: ArrayDigests?
 
     /// Notes that the write has set the fields at these paths, and has left this record.
     mutating func noteSet(_ paths: [[String]], in record: RecordFields) {
@@ -84,7 +86,7 @@ struct RecentWrite: Sendable, Equatable {
     effect.replaced.filter { $1.contains(Self.digest(of: record[$0])) }.map(\.key)
   }
 
-  private static func digest(of value: JSON?) -> String { value.map { String(Digest.of($0.data), radix: 36) } ?? "" }
+  static func digest(of value: JSON?) -> String { value.map { String(Digest.of($0.data), radix: 36) } ?? "" }
 }
 
 extension Date {

@@ -5,6 +5,7 @@ extension RecordTransaction {
   func create(_ record: EncodedRecord, in list: RecordAddress) throws -> RowID {
     var change = RecordChange(.create, of: try tables.newRow(), in: list, value: record.fields)
     change.fileKeys = record.fileKeys
+    change.arrays = ArrayDigests(of: record.fields, at: record.fields.keys.map { [$0] })
     // The id is not sent if it is a placeholder such as 0, or belongs to a listed record, as in a copy of that record.
     // The server would refuse such an id, or overwrite the other record.
     if let id = change.value.value(for: list.idKey) {
@@ -32,6 +33,7 @@ extension RecordTransaction {
     let resolved = try new.replacingRowIDs(by: serverID).edits
     new.edits = zip(new.edits, resolved).filter { $1.value != $1.base && $1.value != $1.original }.map(\.0)
     guard new.kind == .delete || !new.edits.isEmpty else { return }
+    new.arrays = ArrayDigests(of: new.value, at: new.edits.map(\.path))
     for old in earlier where old.change.kind == .delete { try editor.remove(old.action) }
     try append(new, files: files)
     guard earlier.contains(where: \.hasFailed) else { return try mergeChanges(of: new.row) }
@@ -55,11 +57,13 @@ extension RecordTransaction {
     if let identity = try tables.identity(of: row), let segment = identity.segment {
       own.written = try tables.write(kind: identity.kind, segment: segment)?.effect ?? own.written
     }
+    own.arrays = own.written.arrays
     let copy = try tables.copies(of: row, startingWith: list).first
     var record = try copy.map { try RecordFields(parsing: $0.json) }
     for change in try changes(of: row).map(\.change) {
       record = change.kind == .create ? change.value : (record ?? change.value).applying(change.edits)
       own.unsent += change.kind == .create ? [[]] : change.edits.map(\.path)
+      own.arrays = .merging(own.arrays, change.arrays)
     }
     own.record = record ?? [:]
     return own

@@ -7,9 +7,9 @@ extension RecordTransaction {
   func post(in address: RecordAddress) throws -> RecordChange.Post {
     var post = RecordChange.Post(number: revision, date: now, lastKnownRow: try tables.lastRow())
     guard let list = try tables.list(at: address) else { return post }
-    if now.isWithin(RecordRules.knownTime, after: list.state.knownAt) {
+    if now.isWithin(RecordTimes.knownTime, after: list.state.knownAt) {
       post.knownCount = list.state.count
-    } else if now.isWithin(RecordRules.freshTime, after: list.state.readAt), let missing = list.state.missingCount {
+    } else if now.isWithin(RecordTimes.freshTime, after: list.state.readAt), let missing = list.state.missingCount {
       post.statedCount = try tables.count(ofList: list.id) + missing
     }
     return post
@@ -17,10 +17,10 @@ extension RecordTransaction {
 
   /// The create as it is stored now, and what the store and a read say of it; nil if it has been removed.
   func evidence(of action: QueuedAction, after read: ListRead.Progress?) throws -> (
-    RecordChange, RecordRules.ListEvidence
+    RecordChange, CreateRules.ListEvidence
   )? {
     guard let change = try editor.current(action).map(QueuedChange.init)?.change else { return nil }
-    var evidence = RecordRules.ListEvidence()
+    var evidence = CreateRules.ListEvidence()
     guard let post = change.post, let list = try tables.list(at: change.decidingList) else { return (change, evidence) }
     evidence.match = try post.matches.first { try tables.copy(of: $0, inList: list.id) != nil }
     evidence.hasNewPaging = list.state.probedPagingNumber > post.number
@@ -41,7 +41,7 @@ extension RecordTransaction {
     evidence.growth = total - stated
     evidence.newestMatch = post.matches.contains(newest.row) ? newest.row : nil
     evidence.isNewestUnrelated =
-      try newest.row <= post.lastKnownRow || !RecordRules.resembles(RecordFields(parsing: newest.json), change)
+      try newest.row <= post.lastKnownRow || !CreateRules.resembles(RecordFields(parsing: newest.json), change)
     return (change, evidence)
   }
 
@@ -75,7 +75,7 @@ extension RecordTransaction {
     try createsInDoubt().filter { create in
       let failedAt = create.change.post?.failedAt
       return create.change.list.kind == address.kind
-        && (failedAt == nil || now.isWithin(RecordRules.knownTime, after: failedAt))
+        && (failedAt == nil || now.isWithin(RecordTimes.knownTime, after: failedAt))
     }
   }
 
@@ -106,15 +106,15 @@ extension RecordTransaction {
   private func likeness(
     of record: ServerRecord, as identity: RecordTables.Identity, before: RecordCopy?, to create: RecordChange,
     post: RecordChange.Post
-  ) throws -> RecordRules.Likeness {
+  ) throws -> CreateRules.Likeness {
     guard identity.row <= post.lastKnownRow || identity.isOwn else {
-      return RecordRules.isMade(by: create, record.fields) ? .match : .unrelated
+      return CreateRules.isMade(by: create, record.fields) ? .match : .unrelated
     }
     guard before?.json != record.json || before?.given != nil else { return .unrelated }
     let hasOtherCause =
       try changes(of: identity.row).contains(where: \.change.mayHaveArrived)
       || (before == nil && (lastRemoval > post.number || post.knownCount == nil))
-    return RecordRules.likeness(
+    return CreateRules.likeness(
       ofOld: record.fields, to: create,
       before: try [before?.json, before?.given].compactMap { $0 }.map(RecordFields.init(parsing:)),
       hasOtherCause: hasOtherCause)

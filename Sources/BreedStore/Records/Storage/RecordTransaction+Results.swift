@@ -34,7 +34,7 @@ extension RecordTransaction {
     try tables.save(identity)
     if storesValues {
       write.note(replaced, replacedBy: fields)
-      write.effect.own = nil
+      (write.effect.own, write.effect.arrays) = (nil, change.arrays)
       write.effect.noteSet(sent.keys.map { [$0] }, in: fields)
       write.effect.joined = try join(change, as: fields, from: nil, kind: kind)
       try tables.save(write, kind: kind, segment: segment)
@@ -43,7 +43,7 @@ extension RecordTransaction {
     let uploads = change.uploads.sorted { $0.key < $1.key }.map { key, file in
       FieldEdit(path: [fields.key(for: key) ?? key], value: .text(file.token), base: nil, original: .null)
     }
-    change.edits = (reply.map { RecordRules.droppedFields(of: change, in: $0) } ?? []) + (hasSentFiles ? [] : uploads)
+    change.edits = (reply.map { CreateRules.droppedFields(of: change, in: $0) } ?? []) + (hasSentFiles ? [] : uploads)
     (change.kind, change.state, change.serverID) = (.update, .unsent, segment)
     change.fileKeys = change.fileKeys.map { fields.key(for: $0) ?? $0 }
     let files = queued.change.uploads.values
@@ -111,6 +111,7 @@ extension RecordTransaction {
 
     var write = try continuedWrite(kind: kind, segment: segment)
     write.effect.noteSet(edits.filter { !theirs.overlap($0) }.map(\.path), in: new)
+    write.effect.arrays = .merging(write.effect.arrays, change.arrays)
     let news = new.filter { key, _ in edits.contains { $0.key == key } }.merging(reply ?? [:]) { own, _ in own }
     for (copy, fields) in copies {
       // A read may have stored the update's values before its reply came.
@@ -137,7 +138,7 @@ extension RecordTransaction {
     var write = try continuedWrite(kind: kind, segment: segment)
     let copies = try tables.copies(of: identity.row).flatMap { [$0.json, $0.given ?? $0.json] }
     write.note(try copies.map(RecordFields.init(parsing:)), replacedBy: nil)
-    (write.effect.isDelete, write.effect.own) = (true, nil)
+    (write.effect.isDelete, write.effect.own, write.effect.arrays) = (true, nil, nil)
     write.effect.joined = try tables.copies(of: identity.row).map(\.list)
     if var list = try tables.list(at: queued.change.list), list.state.count > 0 {
       list.state.count -= 1
@@ -204,7 +205,9 @@ extension RecordTransaction {
   private func continuedWrite(kind: Int, segment: String) throws -> RecentWrite {
     let earlier = try tables.write(kind: kind, segment: segment)
     let effect = earlier.flatMap { $0.mayBeLagged(at: now) ? $0.effect : nil }
-    return RecentWrite(number: revision, date: now, effect: effect ?? RecentWrite.Effect(own: earlier?.effect.own))
+    return RecentWrite(
+      number: revision, date: now,
+      effect: effect ?? RecentWrite.Effect(own: earlier?.effect.own, arrays: earlier?.effect.arrays))
   }
 
   /// Adds the record to the lists that it has joined, and returns those. `old` is nil for a new record.

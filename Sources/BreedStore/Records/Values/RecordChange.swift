@@ -34,7 +34,7 @@ struct RecordChange: Sendable, Equatable, Codable {
     /// stated.
     var statedCount: Int?
     /// For how many seconds the server may go on working on it.
-    var settlingTime: TimeInterval = RecordRules.longSettlingTime
+    var settlingTime: TimeInterval = RecordTimes.longSettlingTime
     /// Whether it got a success with no id.
     var hasSucceeded: Bool = false
     /// Whether its files went with it.
@@ -79,6 +79,8 @@ struct RecordChange: Sendable, Equatable, Codable {
   var sendsFilesFirst: Bool?
   /// How many requests in a row for this change have had no clear outcome, including the one in flight.
   var doubtCount: Int?
+  /// The arrays that it sets, as the app encoded them.
+  var arrays: ArrayDigests?
   var state: State = .unsent
 
   init(_ kind: Kind, of row: RowID, in list: RecordAddress, value: RecordFields) {
@@ -144,9 +146,6 @@ struct RecordChange: Sendable, Equatable, Codable {
     }
     return result
   }
-
-  /// The whole values of the fields that an update changes.
-  var editedFields: RecordFields { value.filter { key, _ in edits.contains { $0.key == key } } }
 
   /// The fields that a create sends as JSON.
   var plainValue: RecordFields {

@@ -1,24 +1,7 @@
 import WebGroundwork
 
-/// What becomes of a change, given its state and what was observed. These are functions of their arguments alone.
-enum RecordRules {
-  /// How old a read may be that an update or a create relies on.
-  static let freshTime: TimeInterval = 60
-  /// For how long a list that was read to its end counts as known, and for how long reads look for an unconfirmed
-  /// create.
-  static let knownTime: TimeInterval = 600
-  /// For how long a server may go on working on a write after its connection was lost.
-  static let shortSettlingTime: TimeInterval = 10
-  /// For how long a server may go on working on a write after a time-out, a server error, a web page in place of JSON,
-  /// or a kill of the app.
-  static let longSettlingTime: TimeInterval = 60
-
-  static func settlingTime(after error: any Error) -> TimeInterval {
-    (error as? BreedError)?.reason == .connectionLost ? shortSettlingTime : longSettlingTime
-  }
-
-  // MARK: Creates
-
+/// What becomes of a create, given what its list shows. These are functions of their arguments alone.
+enum CreateRules {
   /// What a read of its list shows of a create that may have arrived.
   struct ListEvidence: Sendable {
     /// A record in the list that is new, and has the values that were sent.
@@ -47,7 +30,7 @@ enum RecordRules {
     var isNewestUnrelated: Bool = false
   }
 
-  enum CreateVerdict: Sendable, Equatable {
+  enum Verdict: Sendable, Equatable {
     case done(as: RowID)
     case sendAgain
     /// The list is to be read again after this many seconds.
@@ -126,14 +109,14 @@ enum RecordRules {
   }
 
   static func verdict(on create: RecordChange, post: RecordChange.Post, evidence: ListEvidence, now: Date)
-    -> CreateVerdict
+    -> Verdict
   {
     if evidence.growth == 1, let match = evidence.newestMatch { return .done(as: match) }
     if let match = evidence.match {
       return post.knownCount != nil && !evidence.hasNewPaging ? .done(as: match) : .unconfirmed
     }
     // A write is taken to lag for a minute at most, so this wait ends.
-    if evidence.isLagging { return .wait(shortSettlingTime) }
+    if evidence.isLagging { return .wait(RecordTimes.shortSettlingTime) }
     let hasMostOld = evidence.oldCount * 2 > post.knownCount ?? -1 || post.knownCount == 0
     let showsAbsence =
       evidence.isWhole
@@ -163,91 +146,5 @@ enum RecordRules {
       else { return nil }
       return FieldEdit(path: [key], value: value, base: returned, original: returned)
     }
-  }
-
-  // MARK: Updates
-
-  enum UpdateVerdict: Sendable, Equatable {
-    /// These edits are still needed. With none, the update is done.
-    case send([FieldEdit])
-    /// Another device has changed the fields of these edits.
-    case conflict([FieldEdit])
-  }
-
-  /// Compares an update with the server's record. If `mayHaveArrived` is true, an edit counts as saved when the record
-  /// has its value in a normalised form.
-  static func verdict(on edits: [FieldEdit], against record: RecordFields, mayHaveArrived: Bool) -> UpdateVerdict {
-    var (needed, conflicts): ([FieldEdit], [FieldEdit]) = ([], [])
-    for edit in edits {
-      let current = edit.value(in: record)
-      guard current != edit.value else { continue }
-      guard let current, let base = edit.base, !isUnchanged(base, current), base.hasComparableForm(to: current) else {
-        needed.append(edit)
-        continue
-      }
-      if !edit.value.isStored(as: current) {
-        conflicts.append(edit)
-      } else if !mayHaveArrived {
-        needed.append(edit)
-      }
-    }
-    return conflicts.isEmpty ? .send(needed) : .conflict(conflicts)
-  }
-
-  /// Whether an update may be sent against these copies of its record, with no read.
-  static func needsNoRead(_ edits: [FieldEdit], copies: [RecordFields]) -> Bool {
-    edits.allSatisfy { edit in
-      guard let base = edit.base else { return true }
-      return !base.isLikeExcerpt && copies.allSatisfy { edit.value(in: $0).map { isUnchanged(base, $0) } ?? true }
-    }
-  }
-
-  /// Returns the edits whose fields still have their old values in `record`. For an edit with no base, the old value is
-  /// taken from `before`.
-  static func unsaved(_ edits: [FieldEdit], in record: RecordFields, before: RecordFields) -> [FieldEdit] {
-    edits.filter { edit in
-      guard let current = edit.value(in: record), !edit.value.isStored(as: current) else { return false }
-      // PocketBase stores `null` as 0 or `false`.
-      if edit.value == .null, current.plainText == "0" { return false }
-      return (edit.base ?? edit.value(in: before)).map { $0 == current } ?? current.isEmpty
-    }
-  }
-
-  /// Whether a record shows a new file, under its key or under one such as `photo_url`. A link's signature does not count.
-  static func hasNewFile(_ record: RecordFields, at key: String, since before: RecordFields) -> Bool {
-    record.contains { name, value in
-      let forms = [value, before[name] ?? .null].map {
-        $0.text.map { JSON.text(String($0.prefix { $0 != "?" })) } ?? $0
-      }
-      return name.looseKey.hasPrefix(key.looseKey) && !value.isEmpty && forms[0] != forms[1]
-    }
-  }
-
-  // MARK: Deletes
-
-  /// Whether the record that has a deleted one's id is still that one, so that the delete may be repeated.
-  static func isUnchanged(_ record: RecordFields, since before: RecordFields) -> Bool {
-    before.allSatisfy { key, old in record[key].map { !old.hasSameForm(as: $0) || isUnchanged(old, $0) } ?? true }
-  }
-
-  /// Unlike a value that was sent, an object that the server has given must still have each of its keys.
-  private static func isUnchanged(_ old: JSON, _ new: JSON) -> Bool {
-    if let old = old.list, let new = new.list { return old.count == new.count && zip(old, new).allSatisfy(isUnchanged) }
-    guard let old = old.object, let new = new.object else { return old.isStored(as: new) }
-    return Set(old.keys).union(new.keys).allSatisfy { isUnchanged(old[$0] ?? .null, new[$0] ?? .null) }
-  }
-}
-
-extension JSON {
-  /// Whether it is a text that a person may have typed, and no id such as a number or a UUID.
-  var isTypedText: Bool {
-    guard let text, !isEmpty, Int(text) == nil else { return false }
-    return text.count < 12 || text.contains(where: \.isWhitespace) || !text.contains(where: \.isNumber)
-  }
-
-  /// Whether a difference between the two values can show a conflict. It cannot if the forms differ, as when a list
-  /// gives an id and the record's URL gives an object. Two texts are always compared, even if one is an excerpt.
-  fileprivate func hasComparableForm(to other: JSON) -> Bool {
-    hasSameForm(as: other) || (text != nil && other.text != nil)
   }
 }

@@ -1,0 +1,49 @@
+import WebGroundwork
+
+/// What becomes of a delete, given what the server says. These are functions of their arguments alone.
+///
+/// A 400, 404 or 410 does not show whether the record is gone: some servers refuse a delete with a 404, and some answer
+/// 400 for a missing record.
+enum DeleteRules {
+  static let unclearStatuses: Set<Int> = [400, 404, 410]
+
+  /// Whether the record that has a deleted one's id is still that one, so that the delete may be repeated.
+  static func isUnchanged(_ record: RecordFields, since before: RecordFields) -> Bool {
+    before.allSatisfy { key, old in record[key].map { !old.hasSameForm(as: $0) || old.isUnchanged(in: $0) } ?? true }
+  }
+
+  /// Decides a delete that got an unclear status, if a read would not help.
+  /// - Parameters:
+  ///   - delete: The delete, as it was before this attempt.
+  ///   - status: The status of its reply.
+  ///   - record: The record as it was last seen.
+  ///   - wasJustRead: Whether its own URL gave it just before this attempt.
+  /// - Returns: Whether the delete is done, or nil if a read has to show that.
+  static func isDone(_ delete: RecordChange, status: Int, record: RecordFields, wasJustRead: Bool) -> Bool? {
+    // An earlier attempt may have deleted the record. The read that has just found it then came from a lagging replica.
+    guard !delete.mayHaveArrived else { return wasJustRead && status != 400 ? true : nil }
+    // A filter in the record's own URL hides a record that another device has moved out of it, from reads too.
+    let filter = ListFilter(query: delete.list.record(delete.list.segment ?? "").query)
+    return !delete.list.conventions.isPostgREST && record.keys.contains(where: filter.selects) ? false : nil
+  }
+
+  /// Decides a delete that got an unclear status, by a read. `finding` is nil if the server has refused the list.
+  static func isDone(_ delete: RecordChange, status: Int, after finding: RecordFinding?) -> Bool {
+    switch finding {
+    case .found?: false
+    case .absent?: true
+    case nil: status != 400
+    // An earlier attempt may have deleted the record, which explains a 404.
+    case .unknown?: status != 400 && delete.mayHaveArrived
+    }
+  }
+}
+
+/// What the server says of a record now.
+enum RecordFinding: Sendable {
+  /// `etag` is nil unless the record came from its own URL.
+  case found(RecordFields, isAtOwnURL: Bool, etag: String?)
+  case absent
+  /// The reads do not show whether the record exists, as when the server refuses them, or gives a guest's empty list.
+  case unknown
+}

@@ -1,0 +1,109 @@
+import WebGroundwork
+
+/// What becomes of an update, given the server's record. These are functions of their arguments alone.
+enum UpdateRules {
+  enum Verdict: Sendable, Equatable {
+    /// These edits are still needed. With none, the update is done.
+    case send([FieldEdit])
+    /// Another device has changed the fields of these edits.
+    case conflict([FieldEdit])
+  }
+
+  // MARK: Before the request
+
+  /// Compares an update with the server's record.
+  /// - Parameters:
+  ///   - update: The update. Its files have no conflicts, and are left out.
+  ///   - record: The server's record.
+  ///   - omittedKeys: The keys that this server leaves out while they have no value.
+  /// - Returns: What to send, or what is in conflict.
+  static func verdict(on update: RecordChange, against record: RecordFields, omittedKeys: Set<String> = []) -> Verdict {
+    let uploads = update.uploads
+    let edits = update.edits(over: record).filter { uploads[$0.key] == nil }
+    guard update.list.conventions.conflicts == .ask else { return .send(edits) }
+    let displaced = edits.filter { !update.edits.contains($0) }
+    guard displaced.isEmpty else { return .conflict(displaced) }
+    let bases = edits.map { base(of: $0, omittedKeys: omittedKeys) }
+    // With nothing to compare, the record may be an old copy, which does not show that an edit is needless.
+    guard bases.contains(where: { $0 != nil }) else { return .send(edits) }
+    var (needed, conflicts): ([FieldEdit], [FieldEdit]) = ([], [])
+    for (edit, base) in zip(edits, bases) {
+      let current = edit.value(in: record)
+      guard current != edit.value else { continue }
+      guard let current, let base, !base.isUnchanged(in: current), base.hasComparableForm(to: current) else {
+        needed.append(edit)
+        continue
+      }
+      if !edit.value.isStored(as: current) {
+        conflicts.append(edit)
+      } else if !update.mayHaveArrived {
+        // A value that differs only as servers normalise it counts as saved only if an attempt may have arrived.
+        needed.append(edit)
+      }
+    }
+    return conflicts.isEmpty ? .send(needed) : .conflict(conflicts)
+  }
+
+  /// Whether the record must be read before the fields of an update are sent.
+  /// - Parameters:
+  ///   - update: The update. Its files are left out.
+  ///   - copies: The store's copies of the record, starting with that of the update's list.
+  ///   - isRecent: Whether the first copy was read in the last minute.
+  ///   - omittedKeys: The keys that this server leaves out while they have no value.
+  /// - Returns: True if a copy may be out of date where that matters.
+  static func needsRead(
+    before update: RecordChange, copies: [RecordFields], isRecent: Bool, omittedKeys: Set<String> = []
+  ) -> Bool {
+    let uploads = update.uploads
+    let edits = update.edits.filter { uploads[$0.key] == nil }
+    // With `.allFields` the unchanged fields are sent too, and a list's copy may have old values in them, or none. The
+    // same holds for the other fields of an object, which is sent whole.
+    if update.list.conventions.updates == .allFields || edits.contains(where: { $0.path.count > 1 }) { return true }
+    guard update.list.conventions.conflicts == .ask else { return false }
+    let isFresh = isRecent && !update.mayHaveArrived
+    let compared = edits.compactMap { edit in base(of: edit, omittedKeys: omittedKeys).map { (edit, $0) } }
+    // With nothing to compare, a read can still show that the server has given the id to another record.
+    guard !compared.isEmpty else { return !isFresh && copies.first.flatMap(CopyRules.creation) != nil }
+    return !isFresh
+      || compared.contains { edit, base in
+        base.isLikeExcerpt || copies.contains { edit.value(in: $0).map(base.isUnchanged) == false }
+      }
+  }
+
+  /// The value that an edit has replaced, if that is known. An edit that fills in an omitted key has replaced `null`.
+  private static func base(of edit: FieldEdit, omittedKeys: Set<String>) -> JSON? {
+    edit.base ?? (edit.original == .null && omittedKeys.contains(edit.path.last ?? "") ? .null : nil)
+  }
+
+  // MARK: After the reply
+
+  /// Returns the edits whose fields still have their old values in `record`. For an edit with no base, the old value is
+  /// taken from `before`.
+  static func unsaved(_ edits: [FieldEdit], in record: RecordFields, before: RecordFields) -> [FieldEdit] {
+    edits.filter { edit in
+      guard let current = edit.value(in: record), !edit.value.isStored(as: current) else { return false }
+      // PocketBase stores `null` as 0 or `false`.
+      if edit.value == .null, current.plainText == "0" { return false }
+      return (edit.base ?? edit.value(in: before)).map { $0 == current } ?? current.isEmpty
+    }
+  }
+
+  /// Whether a record shows a new file, under its key or under one such as `photo_url`. A link's signature does not
+  /// count.
+  static func hasNewFile(_ record: RecordFields, at key: String, since before: RecordFields) -> Bool {
+    record.contains { name, value in
+      let forms = [value, before[name] ?? .null].map {
+        $0.text.map { JSON.text(String($0.prefix { $0 != "?" })) } ?? $0
+      }
+      return name.looseKey.hasPrefix(key.looseKey) && !value.isEmpty && forms[0] != forms[1]
+    }
+  }
+}
+
+extension JSON {
+  /// Whether a difference between the two values can show a conflict. It cannot if the forms differ, as when a list
+  /// gives an id and the record's URL gives an object. Two texts are always compared, even if one is an excerpt.
+  fileprivate func hasComparableForm(to other: JSON) -> Bool {
+    hasSameForm(as: other) || (text != nil && other.text != nil)
+  }
+}
