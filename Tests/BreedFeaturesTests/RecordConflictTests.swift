@@ -339,4 +339,63 @@ import Testing
     await library.flush()
     #expect(try app.server.records(as: Grid.self).map(\.cells) == [["id": 2, "0-0": 5, "1-12": 6, "11-2": 7]])
   }
+
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func aKeyThatNoRecordHadCanHaveAConflict(isNested: Bool) async throws {
+    struct Quiz: Codable { var title: String? = nil, answers: [String: Int] }
+    let app = try MemoApp()
+    app.server.insert(Quiz(answers: ["a": 1]))
+    let library = app.launch()
+    let list = library.records(of: Quiz.self, at: "memos")
+    await list.refresh()
+    try list.update(list.rows.at(0).id) { if isNested { $0.answers["b"] = 2 } else { $0.title = "mine" } }
+    app.server.update(id: 1, ["title": "theirs", "answers": ["a": 1, "b": 9]])
+    app.wait(60)
+    await library.flush()
+    #expect(list.reasons == [.conflict] && app.writes.isEmpty)
+  }
+
+  @Test(arguments: ["the form's next save", "another field"])
+  @available(iOS 17, macOS 14, *) func onlyAnEditThatAnswersAConflictEndsIt(edit: String) async throws {
+    let app = try MemoApp(["a"])
+    let (library, memos) = await app.open()
+    let row = try memos.update(memos.rows.at(0), to: Memo(text: "m"))
+    app.server.update(id: 1, ["text": "theirs"])
+    app.wait(60)
+    await library.flush()
+    let draft = edit == "another field" ? Memo(text: "m", tag: "x") : Memo(text: "mine")
+    try memos.update(edit == "another field" ? memos.rows.at(0) : row, to: draft)
+    await library.flush()
+    #expect(memos.reasons == [.conflict] && memos.rows.map(\.value) == [draft] && app.writes.isEmpty)
+    try memos.retry(row.id)
+    await library.flush()
+    #expect(app.memos == [draft] && library.changes.isEmpty)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aCachedReadDoesNotMakeAnUpdateNeedless() async throws {
+    let app = try MemoApp(["off"])
+    let (library, memos) = await app.open()
+    try memos.rename("off", to: "on")
+    await library.flush()
+    app.wait(70)
+    app.setNetwork { request, _ in
+      request.method == "GET" ? .json(#"{"id": 1, "text": "off"}"#).headers(["Age": "70"]) : nil
+    }
+    try memos.rename("on", to: "off")
+    await library.flush()
+    #expect(app.texts == ["off"] && library.changes.isEmpty)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aRecordsURLThatRedirectsToAWebPageIsNoSignIn() async throws {
+    let app = try MemoApp(["a"])
+    let (library, memos) = await app.open()
+    app.setNetwork { request, _ in
+      guard request.url.path != "/" else { return .signInPage }
+      return request.method == "GET" && request.url.path == "/memos/1" ? .status(302, headers: ["Location": "/"]) : nil
+    }
+    try memos.rename("a", to: "b")
+    app.wait(60)
+    await library.flush()
+    #expect(app.texts == ["b"] && !library.status.needsSignIn)
+  }
 }

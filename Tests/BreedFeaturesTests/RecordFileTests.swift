@@ -355,4 +355,21 @@ import Testing
     await app.settle(library)
     #expect(memos.reasons == [.notSaved])
   }
+
+  @Test(arguments: [nil, "profile"])
+  @available(iOS 17, macOS 14, *) func anUploadToANamedRecordIsNotRepeatedAsAPostOnAGuess(wrapper: String?) async throws
+  {
+    let app = try MemoApp()
+    app.setNetwork { request, _ in
+      request.isUpload && wrapper != nil ? .status(422) : .quoted("{'id': 1, 'text': 'a'}")
+    }
+    var conventions = BreedRepository.Conventions()
+    conventions.wrapper = wrapper
+    let library = app.launch(conventions)
+    let profile = library.record(of: Memo.self, at: "profile")
+    await profile.refresh()
+    try profile.update { $0.photo = RecordFile(Data("bytes".utf8), named: "me.jpg") }
+    await library.flush()
+    #expect(app.writes == ["PATCH /profile upload"])
+  }
 }

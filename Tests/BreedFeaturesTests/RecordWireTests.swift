@@ -216,4 +216,51 @@ import Testing
     await library.flush()
     #expect(app.writes == ["POST /memos {'all_votes':{'qX7bT':1}}"])
   }
+
+  @Test(arguments: ["'createdAt': 'today'", "'__v': 0"], [false, true])
+  @available(iOS 17, macOS 14, *) func keysThatAnEmptyBackendDropsAreSentAgainInItsStyle(sign: String, isUpdate: Bool)
+    async throws
+  {
+    struct Recipe: Codable, Equatable {
+      struct Part: Codable, Equatable { var name: String, isOptional: Bool? }
+      var name = "Pie", prepTime: Int? = nil, parts: [Part] = []
+    }
+    let (app, recipe) = (try MemoApp(), Recipe(prepTime: 20, parts: [.init(name: "salt", isOptional: true)]))
+    let record = Locked(try JSON(parsing: Data("{'id': 1, \(sign)}".replacing("'", with: "\"").utf8)).object ?? [:])
+    app.setNetwork { request, _ in
+      let known = request.text.replacing(/"\w+_\w+":\w+,?/, with: "").replacing(",}", with: "}")
+      guard request.method != "GET" || request.url.path != "/memos" else { return .quoted("[]") }
+      record.withLock { $0.merge((try? JSON(parsing: Data(known.utf8)))?.object ?? [:]) { $1 } }
+      return .data(JSON.object(record.value).data)
+    }
+    let library = app.launch()
+    let list = library.records(of: Recipe.self, at: "memos")
+    let id = try list.create(isUpdate ? Recipe() : recipe)
+    await library.flush()
+    try list.update(id) { $0 = recipe }
+    await library.flush()
+    #expect(try JSONDecoder().decode(Recipe.self, from: JSON.object(record.value).data) == recipe)
+    #expect(list.rows.map(\.value) == [recipe] && library.changes.isEmpty)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aFilterNamedKeyIsNoCredential() async throws {
+    let app = try MemoApp()
+    app.server.insert(["key": "welcome_message", "text": "See welcome_message"])
+    #expect(await app.launch().readMemos(["key": "welcome_message"]).texts == ["See welcome_message"])
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func repliesWithTheRecordAsItWasCauseNoErrorForAnUndoneEdit() async throws {
+    let app = try MemoApp(["a"])
+    let (library, memos) = await app.open()
+    app.setNetwork { [server = app.server] request, serve in
+      guard request.method == "PATCH", let old = try? server.records(as: JSON.self).first else { return nil }
+      _ = serve()
+      return .data(old.data)
+    }
+    for (old, new) in [("a", "b"), ("b", "a")] {
+      try memos.rename(old, to: new)
+      await library.flush()
+    }
+    #expect(app.texts == ["a"] && memos.texts == ["a"] && library.changes.isEmpty)
+  }
 }

@@ -50,7 +50,9 @@ import Testing
     #expect(backend.texts == ["diary", "draft"] && !ada.status.needsSignIn)
   }
 
-  @Test(arguments: ["'sub':'%'", "'user_id':%", "'userId':%", "'uid':'%'", "'sub':'','id':'%'"])
+  @Test(arguments: [
+    "'sub':'%'", "'user_id':%", "'userId':%", "'uid':'%'", "'_id':'%'", "'user':{'id':%}", "'sub':'','id':'%'",
+  ])
   @available(iOS 17, macOS 14, *)
   func aJWTOfAnotherUserIsRefusedBeforeThatUserHasMadeARequest(claim: String) async throws {
     let (seven, eight) = (claim.replacing("%", with: "7"), claim.replacing("%", with: "8"))

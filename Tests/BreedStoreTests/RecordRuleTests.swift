@@ -116,7 +116,7 @@ struct RecordRuleTests {
     ("'text': ''", "'text': null", ""),
   ])
   func aFieldThatComesBackEmptyOrRespelledIsSentAgain(sent: String, record: String, again: String) throws {
-    let edits = try CreateRules.droppedFields(of: Sample.create(sent), in: Sample.fields(record))
+    let edits = try ResendRules.edits(after: Sample.create(sent), in: Sample.fields(record))
     #expect(try RecordFields().applying(edits) == Sample.fields(again))
   }
 
@@ -185,7 +185,8 @@ struct RecordRuleTests {
   @Test(arguments: [
     ("'a': 1", "'a': 2", "'a': 1", true, false), ("'a': 1", "'a': 2", "'a': 1", false, true),
     ("'a': 1", "'a': 2", "'a': 3", true, true), ("'a': 'Long…'", "'a': 'b'", "'a': 'Long…'", true, true),
-    ("'a': {'x': 1}", "'a': {'x': 2}", "'a': {'x': 1}", true, true), ("", "'a': 2", "'b': 1", false, false),
+    ("'a': {'x': 1}", "'a': {'x': 2}", "'a': {'x': 1}", true, true), ("", "'a': 2", "'b': 1", false, true),
+    ("", "'a': 2", "'b': 1", true, false),
     ("", "'a': 2", "'created_at': '2027-01-01'", false, true),
   ])
   func aRecordIsReadOnlyIfItsCopyWillNotDo(old: String, new: String, copy: String, isRecent: Bool, needsRead: Bool)
@@ -198,16 +199,16 @@ struct RecordRuleTests {
 
   @Test(arguments: [
     (404, false, "absent", true), (400, false, "absent", true), (404, true, "found", false),
-    (404, false, "refused", true), (400, false, "refused", false), (404, false, "unknown", false),
+    (404, true, "refused", false), (400, false, "refused", false), (404, false, "unknown", false),
     (410, true, "unknown", true), (400, true, "unknown", false),
   ])
   func aRefusedDeleteIsDecidedByARead(status: Int, mayHaveArrived: Bool, read: String, isDone: Bool) throws {
     var delete = try Sample.delete()
     if mayHaveArrived { delete.state = .deleted(before: [:]) }
     let findings: [String: RecordFinding] = [
-      "absent": .absent, "unknown": .unknown, "found": .found([:], isAtOwnURL: true, etag: nil),
+      "absent": .absent, "unknown": .unknown, "found": .found(FoundRecord(fields: [:])),
     ]
-    #expect(DeleteRules.isDone(delete, status: status, after: findings[read]) == isDone)
+    #expect(DeleteRules.isDone(delete, status: status, after: findings[read] ?? .refused) == isDone)
   }
 
   @Test(

@@ -65,7 +65,11 @@ package struct PagingHints: Sendable {
     let tellsOfNext = !fields.next.isEmpty || hasLinks
     let hasWords = tellsOfNext || !fields.markers.isEmpty || hasRange || fields.pageCount != nil
     let hasPosition = number != nil || offset != nil
-    let stated = range?.total.map { (Self.rangeHeader, $0) } ?? fields.total
+    // Many servers give the page's own length as `count`, so that says nothing of the list unless a key ends it.
+    let countsPage =
+      fields.total.map { $0.value == count && $0.value > 0 && $0.name.split(separator: ".").last == "count" } == true
+      && (fields.next.isEmpty || !signs.isEmpty)
+    let stated = range?.total.map { (Self.rangeHeader, $0) } ?? (countsPage ? nil : fields.total)
     let isPrice =
       stated.map { $0.value > totalLimit && Self.mayBePrice($0.name) && header($0.name) == nil } == true
       && !hasWords && !hasPosition && fields.size == nil

@@ -4,7 +4,7 @@ import WebGroundwork
 /// job.
 package struct TokenClaims {
   /// The standard claim comes first. Django's Simple JWT has `user_id`, and PocketBase and Strapi have `id`.
-  private static let subjectKeys: [String] = ["sub", "user_id", "userId", "uid", "id"]
+  private static let subjectKeys: [String] = ["sub", "user_id", "userId", "uid", "id", "_id", "nameid"]
 
   private let claims: [String: JSON]
 
@@ -26,5 +26,8 @@ package struct TokenClaims {
 
   /// The id of the token's user. The issuer is ignored, because some servers use the request's URL as the issuer, and
   /// that URL differs between a sign-in and a renewal.
-  package var subject: String? { Self.subjectKeys.lazy.compactMap { claims[$0]?.scalarText }.first { !$0.isEmpty } }
+  package var subject: String? {
+    [claims, claims["user"]?.object, claims["data"]?.object].lazy.compactMap { $0 }
+      .flatMap { object in Self.subjectKeys.compactMap { object[$0]?.scalarText } }.first { !$0.isEmpty }
+  }
 }

@@ -17,10 +17,13 @@ struct LooseObject<Key: CodingKey>: KeyedDecodingContainerProtocol {
   /// A dictionary takes any key as it is. An enum with values finds its case here.
   var allKeys: [Key] {
     if let renamed = finder.renamed { return renamed.keys.compactMap(Key.init(stringValue:)) }
-    // A server that merges objects stores the `null` with which a key was removed.
-    let dropsNull = Key.isOfDictionary && !(attempt.type is any DictionaryWithNulls.Type)
-    return finder.keys.filter { !dropsNull || (try? base.decodeNil(forKey: AnyKey($0))) != true }
-      .compactMap { Key(stringValue: $0) ?? Key(stringValue: $0.camelCased) }
+    // A server that merges objects stores the `null` with which a dictionary's key or an enum's case was removed.
+    let set = finder.keys.filter { (try? base.decodeNil(forKey: AnyKey($0))) != true }
+    let dropsNull =
+      Key.isOfDictionary
+      ? !(attempt.type is any DictionaryWithNulls.Type)
+      : set.count == 1 && (try? base.nestedContainer(keyedBy: AnyKey.self, forKey: AnyKey(set[0]))) != nil
+    return (dropsNull ? set : finder.keys).compactMap { Key(stringValue: $0) ?? Key(stringValue: $0.camelCased) }
   }
 
   func contains(_ key: Key) -> Bool { find(key) != nil }

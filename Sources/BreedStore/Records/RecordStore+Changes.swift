@@ -17,7 +17,7 @@ extension RecordStore {
   ) throws {
     let (update, files) = try makeUpdate(of: row, to: new, in: list, coding: coding)
     guard !update.edits.isEmpty else { return }
-    try change { try $0.add(update, files: files) }
+    try change { try $0.add(update, files: files, showsConflict: row.error?.reason == .conflict) }
   }
 
   /// Stores what differs between a form's draft and the row with which it opened, and returns the row for its next
@@ -33,7 +33,9 @@ extension RecordStore {
       var update = update
       let own = try transaction.ownValues(of: row.row, in: list)
       update.edits = try FormRules.edits(of: save, after: earlier, over: own)
-      if !update.edits.isEmpty { try transaction.add(update, files: files) }
+      if !update.edits.isEmpty {
+        try transaction.add(update, files: files, showsConflict: row.error?.reason == .conflict)
+      }
     }
     guard !save.edits.isEmpty else { return row }
     let json = try RecordFields(parsing: row.json).applying(save.edits).data

@@ -44,8 +44,13 @@ struct LinkSecrets: Sendable {
   }
 
   /// The URL with only those query items that are certainly credentials. Any other may be a value of the records.
-  func credentials(in url: URL) -> URL {
-    let kept = mappingQuery(of: url.absoluteString) { name, value in isSecret(name) ? value : "" }
+  /// So is an item such as `key` that `record`, one of the list's, has as its own field.
+  func credentials(in url: URL, of record: RecordFields) -> URL {
+    let kept = mappingQuery(of: url.absoluteString) { name, value in
+      let isFilter =
+        NameSensitivity(ofJSONKey: name) == .ordinary && record[name]?.text == value.removingPercentEncoding
+      return isSecret(name) && !isFilter ? value : ""
+    }
     return URL(string: kept) ?? url
   }
 

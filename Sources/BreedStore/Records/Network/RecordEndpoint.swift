@@ -98,7 +98,8 @@ struct RecordEndpoint: Sendable {
     coding.decoder = nil
     let list = try ListPage<JSON>(reply.json, at: request.url, itemsAt: address.itemsAt, coding: coding, isNew: true)
     guard list.count <= RecordStore.countLimit else { throw RecordStore.tooLarge }
-    let own = Credentials(in: repository.records.secrets.credentials(in: try url(address.link)), apiKey: nil)
+    let link = repository.records.secrets.credentials(in: try url(address.link), of: list.items.first?.object ?? [:])
+    let own = Credentials(in: link, apiKey: nil)
     let scrubber = repository.backend.credentials.alsoHiding(own).scrubber
     let hasSecret = scrubber.matches(json: reply.body)
     let records = list.items.compactMap(\.object).compactMap { fields -> ServerRecord? in

@@ -115,7 +115,9 @@ extension RecordSender {
       (stored, evidence) = try await look(after: read)
     }
     guard let post = stored.post else { throw CancellationError() }
-    switch CreateRules.verdict(on: stored, post: post, evidence: evidence, now: now) {
+    var verdict = CreateRules.verdict(on: stored, post: post, evidence: evidence, now: now)
+    if verdict == .sendAgain, try await mayBeOutsideFilter(stored) { verdict = .unconfirmed }
+    switch verdict {
     case .done(let match):
       return finish { try $0.finishCreate($1, as: match, isDuplicate: false, storesValues: $2) }
     case .sendAgain:
@@ -137,6 +139,25 @@ extension RecordSender {
         .unconfirmed,
         "The record may have been created, but its list does not show that. Check the list before a retry.")
     }
+  }
+
+  /// Whether the list without its filter has a record that this create may have made.
+  private func mayBeOutsideFilter(_ create: RecordChange) async throws -> Bool {
+    guard !ListFilter(query: endpoint.address.query).isEmpty, endpoint.address.link != change.list.postLink,
+      let post = create.post
+    else { return false }
+    var whole = change.list
+    whole.link = whole.postLink
+    let rows = try await reading(whole).readList(whole.isOnDemand ? .firstPage : .whole)?.rows ?? []
+    return try await store.read { [whole] transaction in
+      guard let list = try transaction.tables.list(at: whole) else { return false }
+      return try rows.contains { row in
+        guard row > post.lastKnownRow, try transaction.tables.identity(of: row)?.isOwn == false,
+          let copy = try transaction.tables.copy(of: row, inList: list.id)
+        else { return false }
+        return CreateRules.mayHaveLeftList(try RecordFields(parsing: copy.json), after: create)
+      }
+    } == true
   }
 
   /// Reads the list before a POST, unless it was read recently. After a lost reply, only the records that were stored

@@ -6,20 +6,24 @@ extension RecordSender {
   func delete() async throws -> Finish {
     let done = finish { try $0.finishDelete($1, storesValues: $2) }
     guard var stored = try await stored() else { return done }
+    if try await hasUnsentMove(from: stored.serverID?.scalarText ?? stored.segment) {
+      attempt.letsOthersPass = true
+      throw Self.waiting("The delete waits for an earlier change to a record that refers to this one.", for: 60)
+    }
     for _ in 0..<Self.tryLimit {
       var (etag, before, wasJustRead) = (String?.none, stored.copies.first ?? change.value, false)
       if change.mayHaveArrived || stored.kind.needsETag {
-        switch try await readRecord(stored.segment) {
+        switch try await findUndeleted(stored.segment) {
         case .absent where !stored.mayBeUnlisted: return done
-        case .absent, .unknown: break
-        case .found(let fields, let isAtOwnURL, let tag):
-          if case .deleted(let old) = change.state, !DeleteRules.isUnchanged(fields, since: old) {
+        case .absent, .unknown, .refused: break
+        case .found(let found):
+          if case .deleted(let old) = change.state, !DeleteRules.isUnchanged(found.fields, since: old) {
             throw BreedError(
               .unconfirmed,
               "The delete may have arrived, and a record with its id has other values. Retry to delete that one.")
           }
-          etag = stored.kind.needsETag ? tag : nil
-          (before, wasJustRead) = (endpoint.hidingCredentials(in: fields), isAtOwnURL)
+          etag = stored.kind.needsETag ? found.etag : nil
+          (before, wasJustRead) = (endpoint.hidingCredentials(in: found.fields), found.isAtOwnURL)
         }
       }
       do {
@@ -36,7 +40,10 @@ extension RecordSender {
         guard let status = error.httpStatus, DeleteRules.unclearStatuses.contains(status) else { throw error }
         var isDone = DeleteRules.isDone(change, status: status, record: before, wasJustRead: wasJustRead)
         if isDone == nil {
-          isDone = DeleteRules.isDone(change, status: status, after: try await findUndeleted(stored.segment))
+          // A filtered list may lack a record that still exists, so only a whole list decides alone.
+          let isWhole = change.list.segment == nil && ListFilter(query: change.list.query).isEmpty
+          let finding = try await isWhole ? findInList() : findUndeleted(stored.segment)
+          isDone = DeleteRules.isDone(change, status: status, after: finding)
         }
         guard isDone == true else { throw error }
         return done
@@ -45,17 +52,22 @@ extension RecordSender {
     throw keepsChanging
   }
 
-  /// Looks for the record after its delete got an unclear status. Returns nil if the server refuses the list.
-  private func findUndeleted(_ segment: String) async throws -> RecordFinding? {
-    // A filtered list may lack a record that still exists, so only a whole list decides alone.
-    if change.list.segment == nil, ListFilter(query: change.list.query).isEmpty { return try await findInList() }
+  /// Reads the record. For a change through one record's model, a 404 counts only if the list above it agrees.
+  private func findUndeleted(_ segment: String) async throws -> RecordFinding {
     let finding = try await readRecord(segment)
-    guard case .absent = finding, change.list.segment != nil, !change.mayHaveArrived else { return finding }
+    guard case .absent = finding, change.list.segment != nil else { return finding }
     do {
       // A server may take the caller for a guest, who gets a 404 for the record and an empty list above it.
-      return try await inList.endpoint.readOnce().count == 0 ? .unknown : .absent
+      return try await inList.endpoint.readOnce().count == 0 && !change.mayHaveArrived ? .unknown : .absent
     } catch let error as BreedError where error.isRefusedRead {
-      return .absent
+      return error.reason == .notFound ? .refused : .absent
     }
+  }
+
+  /// Whether an earlier update, which has failed or waits, moves its record away from this one.
+  private func hasUnsentMove(from id: String) async throws -> Bool {
+    try await store.read { [change, position = attempt.action.position] in
+      try $0.updates(replacing: id, before: position).contains { DeleteRules.waits(change, for: $0, serverID: id) }
+    } == true
   }
 }

@@ -23,15 +23,21 @@ extension RecordSender {
 
   /// Sends an update. PHP reads a multipart body only in a POST, so an upload that shows no effect is repeated
   /// as a POST that names its method.
+  ///
+  /// Elsewhere, a POST to a record with a name such as `profile` may replace that record. So it is not sent with a wrapper,
+  /// which Rails needs, or if the server gives no key that could show a file.
   func upload(
-    _ body: RecordEndpoint.Body, over before: RecordFields, by send: (RecordEndpoint.Body) async throws -> UpdateResult
+    _ body: RecordEndpoint.Body, to stored: Stored, over before: RecordFields,
+    by send: (RecordEndpoint.Body) async throws -> UpdateResult
   ) async throws -> UpdateResult {
-    guard !body.files.isEmpty else { return try await send(body) }
+    let isNamed = stored.serverID?.scalarText != stored.segment
+    guard !body.files.isEmpty, !isNamed || change.list.conventions.wrapper == nil else { return try await send(body) }
     let first: Result<UpdateResult, BreedError>
     do {
       let result = try await send(body)
       let isShown = body.files.allSatisfy { UpdateRules.hasNewFile(result.record ?? [:], at: $0.key, since: before) }
-      guard !result.unsaved.isEmpty || !isShown else { return result }
+      let hasKey = body.files.contains { file in before.keys.contains { $0.looseKey.hasPrefix(file.key.looseKey) } }
+      guard !result.unsaved.isEmpty || (!isShown && (hasKey || !isNamed)) else { return result }
       first = .success(result)
     } catch let error as BreedError where error.isRefusal && [400, 422].contains(error.httpStatus) {
       first = .failure(error)

@@ -17,7 +17,7 @@ extension RecordSender {
     /// is gone.
     let mayBeUnlisted: Bool
     /// Of the keys that an update fills in, those that the server leaves out while they have no value.
-    let omittedKeys: Set<String>
+    var omittedKeys: Set<String>
 
     /// The ids by which a reply is known to be this record. A record such as `me` may have none.
     var ids: [String] { serverID == nil ? [] : [segment, serverID?.scalarText ?? segment] }
@@ -76,12 +76,12 @@ extension RecordSender {
   }
 
   /// Reads the record at its own URL. Returns nil if that gives none.
-  func readAtOwnURL(_ segment: String) async throws -> (fields: RecordFields, etag: String?)? {
+  func readAtOwnURL(_ segment: String) async throws -> FoundRecord? {
     try await read(at: change.list.record(segment))
   }
 
   /// Reads the record at one of its URLs, and stores what that shows.
-  func read(at address: RecordAddress, triesLeft: Int = 2) async throws -> (fields: RecordFields, etag: String?)? {
+  func read(at address: RecordAddress, triesLeft: Int = 2) async throws -> FoundRecord? {
     let own = RecordEndpoint(address: address, repository: repository)
     let (revision, start) = (try await store.list(at: own.address).revision, now)
     let page: RecordEndpoint.Page
@@ -101,7 +101,7 @@ extension RecordSender {
       try $0.requireNoRemoval(since: stamp)
       return try $0.learn(record, of: row, stamp: stamp)
     }
-    if let fields { return (fields, page.etag) }
+    if let fields { return FoundRecord(fields: fields, given: record.fields, etag: page.etag, isCached: page.age > 0) }
     guard triesLeft > 0 else { throw Self.waiting("The record changed each time while it was read.", for: 1) }
     return try await read(at: address, triesLeft: triesLeft - 1)
   }
@@ -112,34 +112,46 @@ extension RecordSender {
   ///   - needsWhole: Whether a list's summary will do only if the record has no URL of its own.
   /// - Returns: What the server says of it.
   func readRecord(_ segment: String, needsWhole: Bool = false) async throws -> RecordFinding {
+    let isInList = change.list.segment == nil
     var failure: BreedError?
     do {
-      if let (fields, etag) = try await readAtOwnURL(segment) { return .found(fields, isAtOwnURL: true, etag: etag) }
-    } catch let error as BreedError where error.isRefusedRead || error.isServerError {
-      // A site may answer any unknown path with a web page, which counts as a server error. So only a status of 500 or
-      // more, or no answer, shows that the record may have a URL of its own that is worth another attempt.
+      if let found = try await readAtOwnURL(segment) { return .found(found) }
+    } catch let error as BreedError where error.isRefusedRead || error.isServerError || (error.isSignInPage && isInList)
+    {
+      // A site may answer any unknown path with a web page, or redirect it to one. So only a status of 500 or more, or
+      // no answer, shows that the record may have a URL of its own that is worth another attempt.
       if error.httpStatus == nil && error.isServerError || needsWhole && error.httpStatus ?? 0 >= 500 { throw error }
       failure = error
     }
-    let listed = change.list.segment == nil ? try await findInList() : nil
-    if case .found? = listed, let listed { return listed }
+    let listed = isInList ? try await findInList() : failure?.reason == .notFound ? .absent : .refused
+    switch (listed, failure) {
+    case (.found, _): return listed
     // A record that the list lacks may only have stopped matching the list's filter, so a server error at its own URL
     // is not taken as absence.
-    if let failure, failure.httpStatus ?? 0 >= 500 || (failure.isServerError && listed == nil) { throw failure }
-    return listed ?? (failure?.reason == .notFound ? .absent : .unknown)
+    case (_, let failure?) where failure.httpStatus ?? 0 >= 500: throw failure
+    case (.refused, let failure?) where !failure.isRefusedRead: throw failure
+    default: return listed
+    }
   }
 
   /// This sender, or for a change through one record's model, one that reads the list above that record.
   var inList: RecordSender {
     guard change.list.segment != nil else { return self }
+    var list = change.list
+    (list.link, list.segment) = (list.itemsLink, nil)
+    return reading(list)
+  }
+
+  /// A sender of the same change that reads another list.
+  func reading(_ list: RecordAddress) -> RecordSender {
     var change = change
-    (change.list.link, change.list.segment) = (change.list.itemsLink, nil)
-    let endpoint = RecordEndpoint(address: change.list, repository: repository)
+    change.list = list
+    let endpoint = RecordEndpoint(address: list, repository: repository)
     return RecordSender(change: change, attempt: attempt, endpoint: endpoint, memory: Locked(Memory()))
   }
 
-  /// Returns nil if the server refuses the list.
-  func findInList() async throws -> RecordFinding? {
+  /// Looks for the record in the change's list.
+  func findInList() async throws -> RecordFinding {
     let (row, list) = (change.row, change.list)
     // An update that is not in doubt looks no further than a page past the place where the record was.
     let place =
@@ -154,7 +166,7 @@ extension RecordSender {
       read.rowSet.contains(row)
         || (read.pager.next != nil && place.map { read.rows.count > $0 + read.pageSize } == true)
     }
-    guard let read else { return nil }
+    guard let read else { return .refused }
     guard read.rowSet.contains(row) else {
       guard read.hasEnded else { return .unknown }
       // A server may take the caller for a guest, who has an empty list.
@@ -163,6 +175,7 @@ extension RecordSender {
     let copy = try await store.read { transaction in
       try transaction.tables.list(at: list).flatMap { try transaction.tables.copy(of: row, inList: $0.id) }
     }
-    return try (copy ?? nil).map { .found(try RecordFields(parsing: $0.json), isAtOwnURL: false, etag: nil) }
+    guard let copy = copy ?? nil else { return .unknown }
+    return .found(FoundRecord(fields: try RecordFields(parsing: copy.json), isCached: read.cachedAt != nil))
   }
 }

@@ -28,23 +28,28 @@ extension RecordSender {
     for _ in 0..<Self.tryLimit {
       let usesPut = change.list.conventions.updates == .put || stored.kind.needsPut
       var (server, etag, needed) = (stored.copies.first, String?.none, edits)
+      var (isCached, isAbsent) = (false, false)
       if needsRead || usesPut || stored.kind.needsETag {
         let replacesObjects = edits.contains { $0.path.count > 1 || $0.value.list != nil }
         switch try await readRecord(stored.segment, needsWhole: usesPut || stored.kind.needsETag || replacesObjects) {
-        case .found(let fields, let isAtOwnURL, let tag):
-          server = isAtOwnURL ? try await completing(fields, for: edits, at: stored.segment) : fields
-          etag = stored.kind.needsETag ? tag : nil
+        case .found(let found):
+          server = found.isAtOwnURL ? try await completing(found.fields, for: edits, to: stored) : found.fields
+          (etag, isCached) = (stored.kind.needsETag ? found.etag : nil, found.isCached)
         // The update is normally sent even though the reads lack the record. But if a create is in doubt, the server
         // may have reused this id for that new record, which the update must not reach.
-        case .absent: if !stored.mayBeUnlisted, try await hasCreateInDoubt() { throw deletedOnServer }
-        case .unknown: break
+        case .absent where !stored.mayBeUnlisted:
+          if try await hasCreateInDoubt() { throw deletedOnServer }
+          isAbsent = true
+        case .absent, .unknown, .refused: break
         }
         // The read may have shown that the record's id now belongs to another record.
         guard let current = try await self.stored() else { throw deletedOnServer }
-        stored.changed = current.changed
+        (stored.changed, stored.omittedKeys) = (current.changed, current.omittedKeys)
       }
       if let server, !sendsFiles {
-        switch UpdateRules.verdict(on: change, against: server, omittedKeys: stored.omittedKeys) {
+        switch UpdateRules.verdict(
+          on: change, against: server, isCurrent: !isCached && !isAbsent, omittedKeys: stored.omittedKeys)
+        {
         case .conflict(let edits): throw conflict(in: edits, with: server)
         case .send(let rest): needed = rest
         }
@@ -59,9 +64,11 @@ extension RecordSender {
       if sendsFiles { body.files = try await loadFiles() }
       do {
         let before = server ?? [:]
-        let result = try await upload(body, over: before) { [stored, needed, etag] body in
+        let result = try await upload(body, to: stored, over: before) { [stored, needed, etag] body in
           try await send(needed, as: body, to: stored, over: before, usesPut: usesPut, etag: etag)
         }
+        // Some servers answer with a success when an update has matched no record.
+        if isAbsent, result.record == nil { throw notFoundDespiteSuccess() }
         if result.unsaved.isEmpty { await cachePhotos(body.files, of: result.record) }
         return finishUpdate(of: edits, to: stored, with: result, sentFiles: sendsFiles)
       } catch let error as BreedError where error.httpStatus == 405 && !usesPut && triedPatch && usesPatch {
@@ -78,7 +85,7 @@ extension RecordSender {
   /// Returns the record with the fields to send in the form in which the person saw them. Its own URL may lack a relation,
   /// or give ids where the list gives objects. Those fields are read with the list's `include` or the like, or else in the
   /// list itself.
-  private func completing(_ own: RecordFields, for edits: [FieldEdit], at segment: String) async throws
+  private func completing(_ own: RecordFields, for edits: [FieldEdit], to stored: Stored) async throws
     -> RecordFields
   {
     let before = change.valueBefore
@@ -93,14 +100,16 @@ extension RecordSender {
       record = record.takingForms(like: before, from: other?.filter { keys.contains($0.key) } ?? [:])
     }
     if case let keys = differing(edits.map(\.key) + unedited, in: record), !keys.isEmpty,
-      let address = change.list.shapedRecord(segment)
+      let address = change.list.shapedRecord(stored.segment)
     {
       take(keys, from: try await read(at: address)?.fields)
     }
     let keys = differing(edits.filter { $0.base != nil }.map(\.key) + unedited, in: record)
-    guard !keys.isEmpty else { return record }
+    // If the record has a value where the person saw none, only the list shows whether it is new or the list leaves it out.
+    let hasUnseen = UpdateRules.hasUnseenValue(record, for: change, omittedKeys: stored.omittedKeys)
+    guard !keys.isEmpty || hasUnseen else { return record }
     // The model of one record may have opened with a list's copy.
-    if case .found(let listed, _, _)? = try await inList.findInList() { take(keys, from: listed) }
+    if case .found(let listed) = try await inList.findInList() { take(keys, from: listed.fields) }
     return record
   }
 
@@ -158,7 +167,9 @@ extension RecordSender {
     // Some servers answer with the record as it was before the write. A read may lag too, so an edit counts as saved if
     // either shows it.
     let doubtful = UpdateRules.unsaved(checked, in: record, before: before)
-    guard !doubtful.isEmpty, case .found(let read, _, _) = try await readRecord(stored.segment),
+    guard !doubtful.isEmpty, case .found(let found) = try await readRecord(stored.segment),
+      case let read = found.fields.merging(
+        found.given?.filter { key, _ in doubtful.contains { $0.key == key } } ?? [:], uniquingKeysWith: { $1 }),
       case let unsaved = UpdateRules.unsaved(doubtful, in: record.merging(read) { $1 }, before: before),
       unsaved != doubtful
     else { return UpdateResult(record: record, unsaved: doubtful) }
@@ -184,10 +195,17 @@ extension RecordSender {
   )
     -> Finish
   {
-    let saved = edits.filter { edit in !result.unsaved.contains { edit.path.starts(with: $0.path) } }
-    let error = result.unsaved.isEmpty ? nil : notSaved(result.unsaved)
+    let resent = edits.compactMap { edit -> (old: FieldEdit, new: FieldEdit)? in
+      guard !sentFiles, let record = result.record else { return nil }
+      return ResendRules.edit(replacing: edit, of: change, in: record).map { (edit, $0) }
+    }
+    let unsaved = result.unsaved.filter { edit in !resent.contains { $0.old == edit } }
+    let open = unsaved + resent.map(\.old)
+    let saved = edits.filter { edit in !open.contains { edit.path.starts(with: $0.path) } }
+    let error = unsaved.isEmpty ? nil : notSaved(unsaved)
     return finish { [settlesAt] transaction, queued, storesValues in
       var queued = queued
+      queued.change.edits = queued.change.edits.map { edit in resent.first { $0.old == edit }?.new ?? edit }
       // If the server has ignored a field and files are still to be uploaded, the update fails only after the upload,
       // so that the files are not held back.
       let sendsFilesFirst = error != nil && !sentFiles && !queued.change.uploads.isEmpty
@@ -219,6 +237,11 @@ extension RecordSender {
 
   private var deletedOnServer: BreedError {
     BreedError(code: .httpStatus, reason: .notFound, message: "The record has been deleted on the server.")
+  }
+
+  private func notFoundDespiteSuccess() -> BreedError {
+    attempt.correction = actionEdit { _, change in (change.state, change.doubtCount) = (.unsent, nil) }
+    return deletedOnServer
   }
 
   private var usesPatch: Bool { change.list.conventions.updates != .putChangedFields }

@@ -172,6 +172,9 @@ struct RecordSender: Sendable {
 }
 
 extension BreedError {
+  /// Whether a request was redirected to a web page.
+  var isSignInPage: Bool { needsSignIn && httpStatus ?? 400 < 300 }
+
   /// Whether waiting would not make a read succeed.
   var isRefusedRead: Bool {
     isRefusal || ([.malformedFeed, .tooLarge, .badRedirect].contains(reason) && !isRetryable)

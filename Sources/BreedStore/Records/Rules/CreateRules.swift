@@ -85,13 +85,17 @@ enum CreateRules {
   ///   - record: The record as a read gives it.
   ///   - create: The create that may have arrived.
   ///   - before: The forms in which the store has had it. There is none once it has left the lists.
-  ///   - hasOtherCause: Whether it may have those values for another reason: an update of it may have arrived, or the
-  ///     store has lost its earlier values.
+  ///   - hasOtherCause: Whether it may have those values for another reason: an update of it may have arrived, or it
+  ///     may always have had them.
   /// - Returns: `match` only if it has changed to the values that were sent.
   static func likeness(
     ofOld record: RecordFields, to create: RecordChange, before: [RecordFields], hasOtherCause: Bool
   ) -> Likeness {
-    if !hasOtherCause, isMade(by: create, record), !before.contains(where: { isMade(by: create, $0) }) { return .match }
+    // A copy may have keys that were only sent, and a key that the read lacks shows no change.
+    let before = before.map { copy in copy.filter { record.key(for: $0.key, of: copy) != nil } }
+    if !hasOtherCause, isMade(by: create, record), !before.contains(where: { isMade(by: create, $0) }) {
+      return .match
+    }
     let filter = ListFilter(query: create.list.query)
     let sent = create.plainValue.filter { !$0.value.isEmpty && !filter.selects(by: $0.key) }
     func isAlike(_ record: RecordFields) -> Bool {
@@ -99,6 +103,15 @@ enum CreateRules {
       return isMade(by: create, record) || (count > 0 && count * 2 >= sent.count)
     }
     return isAlike(record) && (before.isEmpty || !before.allSatisfy(isAlike)) ? .lookalike : .unrelated
+  }
+
+  /// Whether a record may be the one that a create has made, and that someone has since moved out of its list's filter.
+  static func mayHaveLeftList(_ record: RecordFields, after create: RecordChange) -> Bool {
+    // The server's clock and time zone may differ from the device's.
+    let created = CopyRules.creation(of: record).flatMap(JSON.date) ?? .distantFuture
+    guard let post = create.post, created > post.date - 86_400 else { return false }
+    let filter = ListFilter(query: create.list.query)
+    return isMade(by: create, record.filter { !filter.selects(by: $0.key) })
   }
 
   /// Whether a record is what a refused create was meant to make: it has every value that was sent, besides the query.
@@ -134,17 +147,5 @@ enum CreateRules {
       return readAt < settledAt + RecentWrite.lag ? .wait(min(missing, post.settlingTime)) : .unconfirmed
     }
     return showsAbsence && !post.hasSucceeded && !evidence.hasShifted ? .sendAgain : .unconfirmed
-  }
-
-  /// The fields of a create that its record lacks, since they came back empty or under another spelling.
-  static func droppedFields(of create: RecordChange, in record: RecordFields) -> [FieldEdit] {
-    let sent = create.plainValue
-    return sent.sorted { $0.key < $1.key }.compactMap { own, value in
-      guard !own.isSpelling(of: create.list.idKey), let key = record.key(for: own, of: sent),
-        let returned = record[key],
-        !value.isEmpty, !value.isStored(as: returned), returned.isEmpty || key != own
-      else { return nil }
-      return FieldEdit(path: [key], value: value, base: returned, original: returned)
-    }
   }
 }

@@ -27,23 +27,27 @@ enum DeleteRules {
     return !delete.list.conventions.isPostgREST && record.keys.contains(where: filter.selects) ? false : nil
   }
 
-  /// Decides a delete that got an unclear status, by a read. `finding` is nil if the server has refused the list.
-  static func isDone(_ delete: RecordChange, status: Int, after finding: RecordFinding?) -> Bool {
+  /// Decides a delete that got an unclear status, by a read.
+  static func isDone(_ delete: RecordChange, status: Int, after finding: RecordFinding) -> Bool {
     switch finding {
-    case .found?: false
-    case .absent?: true
-    case nil: status != 400
+    case .absent: true
+    // A proxy may answer 404 for every path while its backend restarts.
+    case .found, .refused: false
     // An earlier attempt may have deleted the record, which explains a 404.
-    case .unknown?: status != 400 && delete.mayHaveArrived
+    case .unknown: status != 400 && delete.mayHaveArrived
     }
   }
-}
 
-/// What the server says of a record now.
-enum RecordFinding: Sendable {
-  /// `etag` is nil unless the record came from its own URL.
-  case found(RecordFields, isAtOwnURL: Bool, etag: String?)
-  case absent
-  /// The reads do not show whether the record exists, as when the server refuses them, or gives a guest's empty list.
-  case unknown
+  /// Whether an unsent update moves its record away from the one that a delete is for. The delete waits for it, since a
+  /// server may delete the records that refer to a deleted one.
+  static func waits(_ delete: RecordChange, for update: RecordChange, serverID id: String) -> Bool {
+    let kind = delete.list.itemsPath.split(separator: "/").last.map { String($0).looseKey } ?? ""
+    return update.edits.contains { edit in
+      guard (edit.original.elementID ?? edit.original).scalarText == id else { return false }
+      let key = edit.path.last?.looseKey ?? ""
+      // `category` refers to `categories`.
+      let isNamedAsReference = key.hasSuffix("id") || key == "parent" || kind.hasPrefix(key.dropLast())
+      return isNamedAsReference || !edit.value.rowIDs.isEmpty || update.parents.values.contains(edit.value)
+    }
+  }
 }

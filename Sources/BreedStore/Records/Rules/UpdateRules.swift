@@ -15,16 +15,19 @@ enum UpdateRules {
   /// - Parameters:
   ///   - update: The update. Its files have no conflicts, and are left out.
   ///   - record: The server's record.
+  ///   - isCurrent: False if the record may be an old copy, which does not show that an edit is needless.
   ///   - omittedKeys: The keys that this server leaves out while they have no value.
   /// - Returns: What to send, or what is in conflict.
-  static func verdict(on update: RecordChange, against record: RecordFields, omittedKeys: Set<String> = []) -> Verdict {
+  static func verdict(
+    on update: RecordChange, against record: RecordFields, isCurrent: Bool = true, omittedKeys: Set<String> = []
+  ) -> Verdict {
     let uploads = update.uploads
     let edits = update.edits(over: record).filter { uploads[$0.key] == nil }
     guard update.list.conventions.conflicts == .ask else { return .send(edits) }
     let displaced = edits.filter { !update.edits.contains($0) }
     guard displaced.isEmpty else { return .conflict(displaced) }
     let bases = edits.map { base(of: $0, omittedKeys: omittedKeys) }
-    // With nothing to compare, the record may be an old copy, which does not show that an edit is needless.
+    // With nothing to compare, the record may not have been read.
     guard bases.contains(where: { $0 != nil }) else { return .send(edits) }
     var (needed, conflicts): ([FieldEdit], [FieldEdit]) = ([], [])
     for (edit, base) in zip(edits, bases) {
@@ -41,7 +44,7 @@ enum UpdateRules {
         needed.append(edit)
       }
     }
-    return conflicts.isEmpty ? .send(needed) : .conflict(conflicts)
+    return conflicts.isEmpty ? .send(isCurrent ? needed : edits) : .conflict(conflicts)
   }
 
   /// Whether the record must be read before the fields of an update are sent.
@@ -62,17 +65,37 @@ enum UpdateRules {
     guard update.list.conventions.conflicts == .ask else { return false }
     let isFresh = isRecent && !update.mayHaveArrived
     let compared = edits.compactMap { edit in base(of: edit, omittedKeys: omittedKeys).map { (edit, $0) } }
-    // With nothing to compare, a read can still show that the server has given the id to another record.
-    guard !compared.isEmpty else { return !isFresh && copies.first.flatMap(CopyRules.creation) != nil }
+    // With nothing to compare, a read can still show that another device has filled in a field, or that the server has
+    // given the id to another record.
+    guard !compared.isEmpty else {
+      return !isFresh && (edits.contains { $0.original == .null } || copies.first.flatMap(CopyRules.creation) != nil)
+    }
     return !isFresh
       || compared.contains { edit, base in
-        base.isLikeExcerpt || copies.contains { edit.value(in: $0).map(base.isUnchanged) == false }
+        // The stored copy is not the server's value if that was shortened, or had a credential that is now hidden.
+        base.isLikeExcerpt || base.data.range(of: Data(NameSensitivity.placeholder.utf8)) != nil
+          || copies.contains { edit.value(in: $0).map(base.isUnchanged) == false }
+      }
+  }
+
+  /// Whether the record has another value in a field that the update fills in, and for which its list has given no key.
+  static func hasUnseenValue(_ record: RecordFields, for update: RecordChange, omittedKeys: Set<String>) -> Bool {
+    update.list.conventions.conflicts == .ask
+      && update.edits.contains { edit in
+        edit.original == .null && base(of: edit, omittedKeys: omittedKeys) == nil && !update.fileKeys.contains(edit.key)
+          && edit.value(in: record).map { !$0.isEmpty && !edit.value.isStored(as: $0) } == true
       }
   }
 
   /// The value that an edit has replaced, if that is known. An edit that fills in an omitted key has replaced `null`.
   private static func base(of edit: FieldEdit, omittedKeys: Set<String>) -> JSON? {
     edit.base ?? (edit.original == .null && omittedKeys.contains(edit.path.last ?? "") ? .null : nil)
+  }
+
+  /// Whether a later update, made in a row that shows this update's conflict, is the person's answer to it.
+  static func isAnswer(_ later: RecordChange, to update: RecordChange, server: RecordFields) -> Bool {
+    let conflicts = update.edits.filter { ![$0.base ?? .null, $0.value].contains($0.value(in: server) ?? .null) }
+    return later.edits.contains(where: (conflicts.isEmpty ? update.edits : conflicts).overlap)
   }
 
   // MARK: After the reply

@@ -22,7 +22,8 @@ extension RecordTransaction {
   }
 
   /// Adds an update or a delete. After a failure, it corrects or replaces the change that has failed.
-  func add(_ new: RecordChange, files: [String: Data] = [:]) throws {
+  /// An update ends a conflict only if `showsConflict` says that it was made in a row that had that error.
+  func add(_ new: RecordChange, files: [String: Data] = [:], showsConflict: Bool = true) throws {
     let earlier = try changes(of: new.row)
     let identity = try tables.identity(of: new.row)
     let isDeleted = earlier.last.map { $0.change.kind == .delete && !earlier.contains(where: \.hasFailed) } ?? false
@@ -37,6 +38,11 @@ extension RecordTransaction {
     for old in earlier where old.change.kind == .delete { try editor.remove(old.action) }
     try append(new, files: files)
     guard earlier.contains(where: \.hasFailed) else { return try mergeChanges(of: new.row) }
+    if new.kind == .update, let first = earlier.first?.change, case .conflict(let server) = first.state,
+      !showsConflict || !UpdateRules.isAnswer(new, to: first, server: server)
+    {
+      return try mergeChanges(of: new.row)
+    }
     // The person has seen the failure. A create that may have arrived still waits for a retry or a discard.
     for var failed in try changes(of: new.row) where failed.hasFailed && failed.change.post == nil {
       failed.change = MergeRules.retried(failed.change)

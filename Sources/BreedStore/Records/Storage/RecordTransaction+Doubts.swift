@@ -111,9 +111,11 @@ extension RecordTransaction {
       return CreateRules.isMade(by: create, record.fields) ? .match : .unrelated
     }
     guard before?.json != record.json || before?.given != nil else { return .unrelated }
+    // Of a record that has left the lists, only its fingerprint can show that it has changed.
+    let fingerprint = before == nil ? try tables.fingerprintIfAbsent(of: identity.row) : nil
     let hasOtherCause =
       try changes(of: identity.row).contains(where: \.change.mayHaveArrived)
-      || (before == nil && (lastRemoval > post.number || post.knownCount == nil))
+      || (before == nil && fingerprint.map { Set($0).isSubset(of: CopyRules.fingerprint(of: record.fields)) } != false)
     return CreateRules.likeness(
       ofOld: record.fields, to: create,
       before: try [before?.json, before?.given].compactMap { $0 }.map(RecordFields.init(parsing:)),

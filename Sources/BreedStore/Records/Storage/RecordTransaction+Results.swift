@@ -20,7 +20,8 @@ extension RecordTransaction {
     var identity = RecordTables.Identity(row: change.row, kind: kind, segment: segment, serverID: id, isOwn: true)
     identity.changed = revision
 
-    let sent = change.plainValue.spelled(as: reply ?? [:])
+    let dropped = reply.map { ResendRules.edits(after: change, in: $0) } ?? []
+    let sent = change.plainValue.spelled(as: (reply ?? [:]).applying(dropped))
     var fields = sent.merging([change.list.idKey: id]) { $1 }.writingThrough(reply ?? [:])
     fields.merge(reply?.filter { $0.value == .null } ?? [:]) { old, _ in old }
     if hasSentFiles { fields.merge(change.uploads.mapValues { .text($0.name) }) { old, _ in old } }
@@ -43,11 +44,11 @@ extension RecordTransaction {
     let uploads = change.uploads.sorted { $0.key < $1.key }.map { key, file in
       FieldEdit(path: [fields.key(for: key) ?? key], value: .text(file.token), base: nil, original: .null)
     }
-    change.edits = (reply.map { CreateRules.droppedFields(of: change, in: $0) } ?? []) + (hasSentFiles ? [] : uploads)
+    change.edits = dropped + (hasSentFiles ? [] : uploads)
     (change.kind, change.state, change.serverID) = (.update, .unsent, segment)
     change.fileKeys = change.fileKeys.map { fields.key(for: $0) ?? $0 }
     let files = queued.change.uploads.values
-    queued.change = change
+    (queued.change, queued.change.value) = (change, change.value.spelled(as: sent))
     try end(queued, files: files)
     // A field that is sent again is still the base of the later edits.
     let saved = sent.map { FieldEdit(path: [$0], value: $1, base: nil, original: .null) }

@@ -34,6 +34,18 @@ struct RecordTransaction {
     try editor.table.actionsInDoubt().compactMap { try? QueuedChange($0) }
   }
 
+  /// The updates before this place in the queue that replace this value, or an object with this id.
+  func updates(replacing id: String, before position: Int) throws -> [RecordChange] {
+    let sql = """
+      SELECT position FROM action WHERE position < ?1 AND queue = ?2 AND json_valid(body) AND EXISTS (
+        SELECT 1 FROM json_each(body, '$.edits')
+        WHERE CAST(coalesce(value ->> '$.original.id', value ->> '$.original') AS TEXT) = ?3)
+      """
+    let values: [SQLValue] = [.integer(position), .text(ActionQueue.recordsName), .text(id)]
+    return try tables.database.rows(sql, values) { $0.integer(0) ?? 0 }.compactMap(editor.table.action(at:))
+      .filter { !$0.isWithheld }.compactMap { try? QueuedChange($0).change }
+  }
+
   func save(_ queued: QueuedChange) throws { try editor.save(queued.encoded()) }
 
   /// Nil while the record is unsent, and if it is gone.

@@ -62,6 +62,13 @@ extension FieldEdit {
     var unused = Dictionary(grouping: old.indices.reversed()) { old[$0] }
     var origins = new.map { unused[$0]?.popLast() }
     var left = Set(unused.values.joined())
+    // An element with no id that still has all of its texts is the same one, wherever a set or a sort has put it.
+    var byTexts = Dictionary(grouping: left.filter { old[$0].elementID == nil }) { old[$0].typedTexts }
+    byTexts[[:]] = nil
+    for index in new.indices where origins[index] == nil && new[index].elementID == nil {
+      guard let same = byTexts.removeValue(forKey: new[index].typedTexts), same.count == 1 else { continue }
+      origins[index] = left.remove(same[0])
+    }
     let byID = Dictionary(left.compactMap { index in old[index].elementID.map { ($0, index) } }) { min($0, $1) }
     // If elements were also removed, a value that several old elements shared cannot show which of them was kept.
     let values = new.count < old.count ? left.flatMap { old[$0].object ?? [:] } : []
@@ -115,6 +122,8 @@ extension FieldEdit {
 }
 
 extension JSON {
+  fileprivate var typedTexts: RecordFields { object?.filter(\.value.isTypedText) ?? [:] }
+
   /// The id of an object, unless it is a placeholder.
   var elementID: JSON? {
     object?.value(for: "id").flatMap { $0.isEmpty || $0.scalarText == "0" ? nil : $0 }

@@ -100,7 +100,7 @@ extension [FieldEdit] {
       edits.removeAll { $0.path.starts(with: edit.path) }
       edits.append(edit)
     }
-    return edits.filter { $0.value != $0.original && $0.value != $0.base }
+    return edits.filter { ![$0.original.withoutNulls, $0.base?.withoutNulls].contains($0.value.withoutNulls) }
   }
 
   /// These edits, as if they had been made over the server's `record`.

@@ -11,8 +11,17 @@ extension JSON {
     case .null: true
     case .text(let text): text.trimmed.isEmpty
     case .list(let items): items.isEmpty
-    case .object(let members): members.isEmpty
+    case .object(let members): members.values.allSatisfy { $0 == .null }
     case .flag, .number: false
+    }
+  }
+
+  /// The value without the keys that are `null`, at any depth. A cleared key stays as `null`, and is read as absent.
+  var withoutNulls: JSON {
+    switch self {
+    case .list(let items): .list(items.map(\.withoutNulls))
+    case .object(let members): .object(members.filter { $1 != .null }.mapValues(\.withoutNulls))
+    default: self
     }
   }
 

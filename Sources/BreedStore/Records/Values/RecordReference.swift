@@ -2,7 +2,7 @@ import WebGroundwork
 
 /// A field that names another record, also one that has not been sent yet.
 ///
-/// It decodes from a number or a text. Two references to one record are equal, even if one was taken before that record
+/// It decodes from a number, a text, or an object with an id. Two references to one record are equal, even if one was taken before that record
 /// had its id.
 ///
 /// ```swift
@@ -16,9 +16,10 @@ public struct RecordReference: Sendable, Hashable, Codable, CustomStringConverti
     id = .text(rowID)
   }
 
-  /// Reads a number or a text.
+  /// Reads a number or a text, or the `id` of an object.
   public init(from decoder: any Decoder) throws {
-    id = try decoder.singleValueContainer().decode(JSON.self)
+    let json = try decoder.singleValueContainer().decode(JSON.self)
+    id = json.elementID ?? json
     guard id.scalarText?.isEmpty == false else {
       throw DecodingError.typeMismatch(Self.self, .init(codingPath: decoder.codingPath, debugDescription: "Not an id."))
     }

@@ -1,0 +1,72 @@
+import WebGroundwork
+
+/// What must be sent again because the server's record shows that a write did not reach it as it was meant. These are
+/// functions of their arguments alone.
+enum ResendRules {
+  /// The edits that give a new record the fields that came back empty, or that it has not taken as they were spelled.
+  static func edits(after create: RecordChange, in record: RecordFields) -> [FieldEdit] {
+    let (sent, isCamelCase) = (create.plainValue, showsCamelCase(record, after: create))
+    return sent.sorted { $0.key < $1.key }.compactMap { own, value in
+      guard !own.isSpelling(of: create.list.idKey), !value.isEmpty else { return nil }
+      let edit = FieldEdit(path: [record.key(for: own, of: sent) ?? own], value: value, base: nil, original: .null)
+      guard let returned = record[edit.key], !value.isStored(as: returned), returned.isEmpty || edit.key != own else {
+        return respelled(edit, in: record, isCamelCase: isCamelCase)
+      }
+      return FieldEdit(path: edit.path, value: value, base: returned, original: returned)
+    }
+  }
+
+  /// The edit to send in place of one of an update's, or nil if the record has taken that as it was meant.
+  static func edit(replacing edit: FieldEdit, of update: RecordChange, in record: RecordFields) -> FieldEdit? {
+    // A server that merges objects has kept an enum's old case, or a dictionary's only key, beside the new one.
+    if let new = edit.value.object, let old = edit.base?.object?.filter({ $1 != .null }),
+      FieldEdit.areOtherCases(old, new), let current = edit.value(in: record),
+      case let kept = old.filter({ current.object?[$0] == $1 }), !kept.isEmpty,
+      new.keys.allSatisfy({ current.object?[$0]?.object != nil })
+    {
+      let value = new.merging(kept.mapValues { _ in .null }) { $1 }
+      return FieldEdit(path: edit.path, value: .object(value), base: current, original: current)
+    }
+    return respelled(edit, in: record, isCamelCase: showsCamelCase(record, after: update))
+  }
+
+  /// Keys are sent in snake_case until the backend has shown another style, and a backend with no record has shown
+  /// none. Most backends drop a key that they do not know. Mongoose, which adds `__v`, is used with camelCase.
+  private static func showsCamelCase(_ record: RecordFields, after change: RecordChange) -> Bool {
+    let styles = Set(record.keys.compactMap(KeyStyle.init))
+    return change.list.conventions.keys == nil && (styles == [.camelCase] || (styles.isEmpty && record["__v"] != nil))
+  }
+
+  private static func respelled(_ edit: FieldEdit, in record: RecordFields, isCamelCase: Bool) -> FieldEdit? {
+    let (path, sent) = (Array(edit.path.dropLast()), JSON.object([edit.path.last ?? "": edit.value]))
+    guard let parent = path.isEmpty ? record : record.value(at: path)?.object,
+      let restored = restoring(sent, in: .object(parent), isCamelCase: isCamelCase).object,
+      let (name, value) = restored.first(where: { parent[$0] != $1 })
+    else { return nil }
+    return FieldEdit(path: path + [name], value: value, base: parent[name], original: parent[name] ?? .null)
+  }
+
+  /// Returns what the server has, with each value whose key in snake_case it has dropped.
+  private static func restoring(_ sent: JSON, in returned: JSON, isCamelCase: Bool) -> JSON {
+    if let items = sent.list, let stored = returned.list, items.count == stored.count {
+      // The server may have sorted the elements, so each must agree in the keys that it has taken.
+      let pairs = zip(items, stored)
+      let isInOrder = pairs.allSatisfy { item, other in
+        (item.object ?? [:]).allSatisfy { other.object?[$0].map($1.resembles) ?? true }
+      }
+      return isInOrder ? .list(pairs.map { restoring($0, in: $1, isCamelCase: isCamelCase) }) : returned
+    }
+    guard let fields = sent.object, var stored = returned.object else { return returned }
+    for (own, value) in fields {
+      if let inner = stored[own] {
+        stored[own] = restoring(value, in: inner, isCamelCase: isCamelCase)
+      } else if KeyStyle(of: own) == .snakeCase, !value.isEmpty,
+        let key = stored.key(for: own, of: fields) ?? (isCamelCase ? own.camelCased : nil),
+        stored[key].map(value.isStored) != true
+      {
+        stored[key] = value
+      }
+    }
+    return .object(stored)
+  }
+}

@@ -1,0 +1,107 @@
+import TestSupport
+import Testing
+
+@testable import BreedFeatures
+
+/// A record that a reply or a read lacks, or seems to have, decides a change only where that is evidence.
+@MainActor @Suite(.timeLimit(.minutes(2))) struct RecordAbsenceTests {
+  @Test(arguments: [Stubs.Reply.quoted("{'affected': 0}"), .quoted("null"), .status(204)])
+  @available(iOS 17, macOS 14, *) func anUpdateOfADeletedRecordFailsInSpiteOfASuccess(reply: Stubs.Reply) async throws {
+    let app = try MemoApp(["a", "other"])
+    let (library, memos) = await app.open()
+    try memos.rename("a", to: "typed")
+    app.server.remove(id: 1)
+    app.wait(60)
+    app.answerNextWrite(with: reply)
+    await library.flush()
+    #expect(try memos.row(memos.id("typed"))?.error?.reason == .notFound)
+  }
+
+  @Test(arguments: [false, true], [false, true])
+  @available(iOS 17, macOS 14, *) func aDeleteIsNotDoneWhileEveryPathIsMissing(isDetail: Bool, isInDoubt: Bool)
+    async throws
+  {
+    let app = try MemoApp(["a", "other"])
+    let (library, memos) = await app.open()
+    if isDetail { try library.record(of: Memo.self, at: "memos/1").delete() } else { try memos.delete(memos.id("a")) }
+    app.answerNextWrite(with: .status(502))
+    if isInDoubt { await library.flush() }
+    app.setNetwork { _, _ in .status(404) }
+    await app.settle(library)
+    #expect(library.changes.map(\.error?.reason) == [.notFound])
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aLostCreateIsNotTakenForThePreviousOneThatAListShowsAlike() async throws {
+    let app = try MemoApp(["other"])
+    let (library, memos) = await app.open()
+    try memos.create(Memo(text: "same", tag: "first"))
+    await library.flush()
+    let isLost = Locked(true)
+    app.setNetwork { request, serve in
+      guard request.method == "GET" else { return isLost.withLock { exchange(&$0, with: false) } ? .lostReply : nil }
+      return .quoted("[{'id': 1, 'text': 'other'}, {'id': 2, 'text': 'same'}]")
+    }
+    try memos.create(Memo(text: "same", tag: "second"))
+    await app.settle(library)
+    #expect(app.memos.map(\.tag) == [nil, "first", "second"])
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aLostCreateIsNotTakenForAnOldRecordAfterItsListWasRefused() async throws {
+    let app = try MemoApp(["fed"])
+    let (library, memos) = await app.open()
+    try memos.create(Memo(text: "fed"))
+    app.setNetwork { _, _ in .status(502) }
+    await library.flush()
+    app.setNetwork { _, _ in .status(404) }
+    await memos.refresh()
+    app.setNetwork()
+    await app.settle(library)
+    #expect(library.changes.map(\.error?.reason) == [.unconfirmed])
+  }
+
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func aLostCreateThatHasLeftItsFilterIsNotRepeated(hasArrived: Bool) async throws {
+    let app = try MemoApp(["other"])
+    let library = app.launch()
+    let open = await library.readMemos(["tag": "open"])
+    try open.create(Memo(text: "new", tag: "open"))
+    let isLost = Locked(true)
+    app.setNetwork { [server = app.server] request, _ in
+      guard request.method == "POST", isLost.withLock({ exchange(&$0, with: false) }) else { return nil }
+      if hasArrived { server.insert(Memo(text: "new", tag: "done")) }
+      return .lostReply
+    }
+    await app.settle(library)
+    #expect(app.texts == ["other", "new"] && open.reasons == [hasArrived ? .unconfirmed : nil])
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aDeleteWaitsForTheMoveOfARecordThatRefersToIt() async throws {
+    struct Remark: Codable { var memo: RecordReference, count = 2 }
+    let app = try MemoApp(["old", "unrelated"])
+    app.stubs.collection(at: "/remarks", [["memo": 1, "count": 2]])
+    let (library, memos) = await app.open()
+    let remarks = library.records(of: Remark.self, at: "remarks")
+    await remarks.refresh()
+    let new = try memos.create(Memo(text: "new"))
+    try remarks.update(remarks.rows.at(0).id) { $0 = Remark(memo: RecordReference(new), count: 3) }
+    for text in ["old", "unrelated"] { try memos.delete(memos.id(text)) }
+    app.answerNextWrite(with: .status(422))
+    await app.settle(library)
+    #expect(app.texts == ["old"])
+    try memos.retry(new)
+    await app.settle(library)
+    #expect(app.writes.suffix(2) == ["PATCH /remarks/1 {'count':3,'memo':3}", "DELETE /memos/1"])
+  }
+
+  @Test(arguments: ["", "'pagination': {'next': {'page': 2}},"])
+  @available(iOS 17, macOS 14, *) func aCountOfOnePageIsNoTotal(metadata: String) async throws {
+    let app = try MemoApp()
+    app.setNetwork { request, _ in
+      let page = request.query["page"].flatMap { Int($0) } ?? 1
+      let items = (1...23).dropFirst((page - 1) * 10).prefix(10).map { "{'id': \($0), 'text': 'a'}" }
+      return .quoted("{'count': \(items.count), \(page < 3 ? metadata : "") 'data': [\(items.joined(separator: ","))]}")
+    }
+    let memos = await app.open().1
+    #expect(memos.rows.count == 23 && memos.isComplete && memos.error == nil)
+  }
+}
