@@ -26,7 +26,7 @@ import Testing
     if isDetail { try library.record(of: Memo.self, at: "memos/1").delete() } else { try memos.delete(memos.id("a")) }
     app.answerNextWrite(with: .status(502))
     if isInDoubt { await library.flush() }
-    app.setNetwork { _, _ in .status(404) }
+    app.setNetwork { _, _ in .text("404 page not found", status: 404) }
     await app.settle(library)
     #expect(library.changes.map(\.error?.reason) == [.notFound])
   }

@@ -199,7 +199,7 @@ struct RecordRuleTests {
 
   @Test(arguments: [
     (404, false, "absent", true), (400, false, "absent", true), (404, true, "found", false),
-    (404, true, "refused", false), (400, false, "refused", false), (404, false, "unknown", false),
+    (404, false, "refused", true), (400, false, "refused", false), (404, false, "unknown", false),
     (410, true, "unknown", true), (400, true, "unknown", false),
   ])
   func aRefusedDeleteIsDecidedByARead(status: Int, mayHaveArrived: Bool, read: String, isDone: Bool) throws {

@@ -43,7 +43,7 @@ extension RecordSender {
           // A filtered list may lack a record that still exists, so only a whole list decides alone.
           let isWhole = change.list.segment == nil && ListFilter(query: change.list.query).isEmpty
           let finding = try await isWhole ? findInList() : findUndeleted(stored.segment)
-          isDone = DeleteRules.isDone(change, status: status, after: finding)
+          isDone = DeleteRules.isDone(change, status: status, body: error.body, after: finding)
         }
         guard isDone == true else { throw error }
         return done

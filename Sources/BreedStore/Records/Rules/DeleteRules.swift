@@ -27,12 +27,14 @@ enum DeleteRules {
     return !delete.list.conventions.isPostgREST && record.keys.contains(where: filter.selects) ? false : nil
   }
 
-  /// Decides a delete that got an unclear status, by a read.
-  static func isDone(_ delete: RecordChange, status: Int, after finding: RecordFinding) -> Bool {
+  /// Decides a delete that got an unclear status, by a read. `body` is that of the delete's reply.
+  static func isDone(_ delete: RecordChange, status: Int, body: Data? = nil, after finding: RecordFinding) -> Bool {
     switch finding {
     case .absent: true
-    // A proxy may answer 404 for every path while its backend restarts.
-    case .found, .refused: false
+    case .found: false
+    // The list may have gone with its parent. But a proxy answers 404 for every path while its backend restarts, with a
+    // text or a web page.
+    case .refused: status != 400 && body.map { (try? JSON(parsing: $0)) != nil } ?? true
     // An earlier attempt may have deleted the record, which explains a 404.
     case .unknown: status != 400 && delete.mayHaveArrived
     }
