@@ -155,4 +155,40 @@ import Testing
     await first.value
     #expect(writes == [] && slow.pending == [1, 2])
   }
+
+  @Test(arguments: [BreedRepository.Method.post, .put])
+  @available(iOS 17, macOS 14, *) func aWriteThatHasTimedOutGetsAMinuteToTakeEffect(method: BreedRepository.Method)
+    async throws
+  {
+    stubs.on(.method(method.rawValue)).reply(.status(504), .status(204))
+    let outbox = try outbox {
+      try await repository.send(.get, "votes")
+      try await repository.send(method, "votes", json: $0)
+    }
+    await flush(outbox, times: 3, every: .seconds(20))
+    #expect(writes == (method == .put ? ["1", "1"] : ["1"]))
+    await flush(outbox, times: 1)
+    #expect(writes == ["1", "1", "2"] && outbox.failed.isEmpty)
+  }
+
+  @Test(arguments: ["/login", "/votes/7"])
+  @available(iOS 17, macOS 14, *) func aSeeOtherThatCannotBeFollowedCountsOnlyNearItsWrite(target: String) async throws
+  {
+    stubs.on(.post("/votes")).reply(.redirect(to: target, status: 303), .status(204))
+    stubs.on(.get(target)).reply(.error(.networkConnectionLost))
+    let outbox = try outbox()
+    await flush(outbox)
+    #expect(writes == ["1", "2"] && outbox.failed.map(\.error.reason) == (target == "/login" ? [.unconfirmed] : []))
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aSecondWriteWithAnotherKeyIsSentAfterTheFirstIsRepeated() async throws {
+    stubs.on(.post("/votes")).reply(.status(204), .error(.notConnectedToInternet), .status(204))
+    let outbox = try outbox { action in
+      for part in ["a", "b"] {
+        try await repository.send(.post, "votes", headers: ["Idempotency-Key": "\(action)\(part)"], json: action)
+      }
+    }
+    await flush(outbox)
+    #expect(outbox.pending.isEmpty && outbox.failed.isEmpty)
+  }
 }

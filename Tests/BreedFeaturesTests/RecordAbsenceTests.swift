@@ -76,21 +76,21 @@ import Testing
   }
 
   @Test @available(iOS 17, macOS 14, *) func aDeleteWaitsForTheMoveOfARecordThatRefersToIt() async throws {
-    struct Remark: Codable { var memo: RecordReference, count = 2 }
+    struct Remark: Codable { var memo: RecordReference, ownerID = 2 }
     let app = try MemoApp(["old", "unrelated"])
-    app.stubs.collection(at: "/remarks", [["memo": 1, "count": 2]])
+    app.stubs.collection(at: "/remarks", [["memo": 1, "owner_id": 2]])
     let (library, memos) = await app.open()
     let remarks = library.records(of: Remark.self, at: "remarks")
     await remarks.refresh()
     let new = try memos.create(Memo(text: "new"))
-    try remarks.update(remarks.rows.at(0).id) { $0 = Remark(memo: RecordReference(new), count: 3) }
+    try remarks.update(remarks.rows.at(0).id) { $0 = Remark(memo: RecordReference(new), ownerID: 3) }
     for text in ["old", "unrelated"] { try memos.delete(memos.id(text)) }
     app.answerNextWrite(with: .status(422))
     await app.settle(library)
     #expect(app.texts == ["old"])
     try memos.retry(new)
     await app.settle(library)
-    #expect(app.writes.suffix(2) == ["PATCH /remarks/1 {'count':3,'memo':3}", "DELETE /memos/1"])
+    #expect(app.writes.suffix(2) == ["PATCH /remarks/1 {'memo':3,'owner_id':3}", "DELETE /memos/1"])
   }
 
   @Test(arguments: ["", "'pagination': {'next': {'page': 2}},"])
@@ -103,5 +103,77 @@ import Testing
     }
     let memos = await app.open().1
     #expect(memos.rows.count == 23 && memos.isComplete && memos.error == nil)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aListThatFillsItsOwnLimitDoesNotProveACreateAbsent() async throws {
+    let app = try MemoApp(["a", "b"])
+    app.setNetwork { request, serve in
+      guard request.method == "POST" else { return .quoted("[{'id': 1, 'text': 'a'}, {'id': 2, 'text': 'b'}]") }
+      _ = serve()
+      return .lostReply
+    }
+    let library = app.launch()
+    try await library.readMemos(["limit": "2"]).create(Memo(text: "c"))
+    await app.settle(library)
+    #expect(app.texts == ["a", "b", "c"] && library.changes.map(\.error?.reason) == [.unconfirmed])
+  }
+
+  @Test(arguments: [401, 422, 500])
+  @available(iOS 17, macOS 14, *) func aLostCreateIsRepeatedIfTheServerNeedsTheListsFilter(status: Int) async throws {
+    let app = try MemoApp()
+    let library = app.launch()
+    try await library.readMemos(["tag": "open"]).create(Memo(text: "new", tag: "open"))
+    app.answerNextWrite(with: .lostReply)
+    await library.flush()
+    app.setNetwork { request, _ in request.method == "GET" && request.query["tag"] == nil ? .status(status) : nil }
+    await app.settle(library)
+    #expect(app.texts == ["new"] && library.changes.isEmpty)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aRecordWithNoURLOfItsOwnIsLookedForOutsideItsFilter() async throws {
+    let app = try MemoApp()
+    app.server.insert(Memo(text: "a", tag: "open"))
+    app.setNetwork { request, _ in request.method == "GET" && request.url.path != "/memos" ? .status(405) : nil }
+    let library = app.launch()
+    try await library.readMemos(["tag": "open"]).rename("a", to: "mine")
+    app.server.update(id: 1, ["text": "theirs", "tag": "done"])
+    app.wait(60)
+    await library.flush()
+    #expect(library.changes.map(\.error?.reason) == [.conflict] && app.writes.isEmpty)
+  }
+
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func aDeleteDoesNotReachANewRecordWithItsID(isReused: Bool) async throws {
+    let app = try MemoApp()
+    app.server.insert(["text": "old", "created_at": "2026-01-01T00:00:00Z"])
+    let (library, memos) = await app.open()
+    try memos.delete(memos.id("old"))
+    if isReused { app.server.update(id: 1, ["text": "new", "created_at": "2026-02-01T00:00:00Z"]) }
+    app.wait(60)
+    await library.flush()
+    #expect(app.texts == (isReused ? ["new"] : []) && library.changes.isEmpty)
+  }
+
+  @Test(arguments: ["create", "delete"])
+  @available(iOS 17, macOS 14, *) func aGuestsReadsDecideNothing(kind: String) async throws {
+    let app = try MemoApp(["public", "private"])
+    app.answerNextWrite(with: .status(204, headers: ["Set-Cookie": "login=ada-1234; Max-Age=9999"]))
+    try await app.launch().repository.send(.post, "login")
+    let (library, memos) = await app.open()
+    if kind == "create" { try memos.create(Memo(text: "new")) } else { try memos.delete(memos.id("private")) }
+    let isFirst = Locked(true)
+    app.setNetwork { request, serve in
+      guard request.method != "GET" else {
+        let visible = "[{'id': 1, 'text': 'public'}\(kind == "create" ? ", {'id': 2, 'text': 'private'}" : "")]"
+        return request.url.path == "/memos" ? .quoted(visible) : .status(404)
+      }
+      guard isFirst.withLock({ exchange(&$0, with: false) }) else { return .status(401) }
+      if kind == "create" { _ = serve() }
+      return .lostReply
+    }
+    await app.settle(library)
+    app.setNetwork()
+    await app.settle(library)
+    #expect(app.texts == (kind == "create" ? ["public", "private", "new"] : ["public"]) && library.changes.isEmpty)
   }
 }

@@ -398,4 +398,37 @@ import Testing
     await library.flush()
     #expect(app.texts == ["b"] && !library.status.needsSignIn)
   }
+
+  @Test @available(iOS 17, macOS 14, *) func anEditOfOneFieldDoesNotEndAConflictInTwo() async throws {
+    let app = try MemoApp()
+    app.server.insert(Memo(text: "a", tag: "a"))
+    let (library, memos) = await app.open()
+    try memos.update(memos.id("a")) { $0 = Memo(text: "mine", tag: "mine") }
+    app.server.update(id: 1, ["text": "theirs", "tag": "theirs"])
+    await memos.refresh()
+    await library.flush()
+    try memos.rename("mine", to: "both")
+    await library.flush()
+    #expect(memos.reasons == [.conflict] && app.writes.isEmpty)
+  }
+
+  @Test(arguments: [0, 90])
+  @available(iOS 17, macOS 14, *) func aStaleReadDoesNotPutBackAFieldThatWasSaved(age: Int) async throws {
+    struct Quiz: Codable { var answers: [String: Int] }
+    let app = try MemoApp()
+    app.server.insert(Quiz(answers: ["a": 1, "b": 1]))
+    app.setNetwork { request, _ in
+      guard request.method == "GET", request.url.path == "/memos/1" else { return nil }
+      return Stubs.Reply.quoted("{'id': 1, 'answers': {'a': 1, 'b': 1}}").headers(["Age": "\(age)"])
+    }
+    let library = app.launch()
+    let list = library.records(of: Quiz.self, at: "memos")
+    for key in ["a", "b"] {
+      await list.refresh()
+      app.wait(age)
+      try list.update(list.rows.at(0).id) { $0.answers[key] = 2 }
+      await library.flush()
+    }
+    #expect(try app.server.records(as: Quiz.self).map(\.answers) == [["a": 2, "b": 2]])
+  }
 }

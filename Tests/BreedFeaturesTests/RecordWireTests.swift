@@ -263,4 +263,27 @@ import Testing
     }
     #expect(app.texts == ["a"] && memos.texts == ["a"] && library.changes.isEmpty)
   }
+
+  @Test @available(iOS 17, macOS 14, *) func anEditThatWasMergedIntoACreateIsSentAgainIfThatIgnoresIt() async throws {
+    let app = try MemoApp()
+    let (library, memos) = await app.open()
+    try memos.update(memos.create(Memo(text: "a", tag: "open"))) { $0.tag = "done" }
+    app.setNetwork { [server = app.server] request, _ in
+      guard request.method == "POST" else { return nil }
+      server.insert(Memo(text: "a", tag: "open"))
+      return .quoted("{'id': 1, 'text': 'a', 'tag': 'open'}")
+    }
+    await library.flush()
+    #expect(app.memos == [Memo(text: "a", tag: "done")] && memos.rows.map(\.value) == app.memos)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func readOnlyKeysAreNotSentAlsoAfterARestart() async throws {
+    let app = try MemoApp()
+    app.server.insert(try JSON(parsing: Data(#"{"text": "a", "items": [{"id": 7, "n": 1}], "cat": {"id": 3}}"#.utf8)))
+    var conventions = BreedRepository.Conventions()
+    (conventions.updates, conventions.readOnlyKeys) = (.put, ["id", "items.id"])
+    try await app.open(conventions).1.rename("a", to: "b")
+    await app.launch().flush()
+    #expect(app.writes == ["PUT /memos/1 {'cat':{'id':3},'items':[{'n':1}],'text':'b'}"])
+  }
 }

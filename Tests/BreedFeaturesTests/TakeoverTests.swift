@@ -152,6 +152,14 @@ import Testing
     #expect(launch(at: base).favorites.breeds == [] && backend.launch(ada).favorites.breeds == [.sample])
   }
 
+  @Test @available(iOS 17, macOS 14, *) func anOutboxsOwnFileGoesOnlyToTheScopeThatHasAdoptedTheRest() throws {
+    let (guest, file) = (backend.launch(.standard), backend.folder["outbox"])
+    try guest.notes.create(Note(text: "typed"))
+    try guest.drafts(in: file).add("draft")
+    #expect(adopt(as: "ada").status.pendingCount == 1)
+    #expect(try ["bob", "ada"].map { try adopt(as: $0).drafts(in: file).pending } == [[], ["draft"]])
+  }
+
   // MARK: Backups
 
   private func backUp() throws -> Folder {
@@ -206,6 +214,27 @@ import Testing
     #expect(backend.texts.dropFirst(2) == (hadMarker ? ["later"] : ["draft", "later"]))
     #expect(outbox.failed.map(\.error.reason) == (hadMarker ? [.unconfirmed] : []))
     #expect(Set(backup.names) == ["outbox", ".outbox.marker"])
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aBackupThatIsCopiedBesideALaterMarkerRepeatsNoWrite() async throws {
+    let phone = backend.launch(ada)
+    func outbox(of library: BreedLibrary) throws -> BreedLibrary.Outbox<String> {
+      try library.outbox(of: String.self, named: "text") {
+        try await library.repository.send(.put, "notes/1", json: Note(text: $0))
+      }
+    }
+    let original = try outbox(of: phone)
+    try original.add("monday")
+    let backup = try backUp()
+    try original.add("friday")
+    await phone.flush()
+    for name in backend.folder.names where name.hasPrefix(".account-") {
+      try FileManager.default.copyItem(at: backend.folder[name], to: backup[name])
+    }
+    let library = backend.launch(ada, data: backup.url)
+    let restored = try outbox(of: library)
+    await backend.settle(library)
+    #expect(backend.texts.first == "friday" && restored.failed.map(\.error.reason) == [.unconfirmed])
   }
 
   /// That is what a kill between a file's creation and its marker's leaves, and what release 2.0 left.

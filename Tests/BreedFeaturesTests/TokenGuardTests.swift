@@ -139,4 +139,20 @@ import Testing
     #expect(error?.reason == .unauthorized && error?.message.contains("another account") == true)
     #expect(server.requests.count == 1)
   }
+
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func anExpiredTokenIsRenewedBeforeAWrite(canRenew: Bool) async throws {
+    let (old, new) = (Self.jwt("'sub':'a','exp':1"), Self.jwt("'sub':'a'"))
+    current.withLock { $0 = old }
+    let library = backend.launch(.off.scoped(to: "ada")) { [current] in
+      $0.baseURL = url("https://a.invalid/")
+      $0.authorization = { rejected in
+        guard rejected == nil || canRenew else { throw URLError(.notConnectedToInternet) }
+        if rejected != nil { current.withLock { $0 = new } }
+        return current.value
+      }
+    }
+    try await library.repository.send(.post, "notes", json: Note(text: "a"))
+    #expect(backend.stubs.requests.map { $0.header("Authorization") } == [canRenew ? new : old])
+  }
 }

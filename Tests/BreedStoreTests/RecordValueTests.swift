@@ -132,7 +132,6 @@ struct RecordValueTests {
   @Test(arguments: [("7", "7"), ("\"a\"", "a"), ("\"\"", nil), ("true", nil), ("[7]", nil)] as [(String, String?)])
   func aReferenceDecodesFromANumberOrAText(json: String, id: String?) throws {
     let reference = try? JSONDecoder().decode(RecordReference.self, from: Data(json.utf8))
-    #expect((try? JSONDecoder().decode(RecordReference.self, from: Data("{\"_id\": \(json)}".utf8)))?.serverID == id)
     #expect(reference?.serverID == id)
     #expect(try reference.map { try JSONEncoder().encode($0).text } == id.map { _ in json })
   }

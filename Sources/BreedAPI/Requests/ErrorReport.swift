@@ -59,7 +59,9 @@ struct ErrorReport {
       ["detail", "message", "code", "status"].contains($0) && $1.scalarText != nil
     }
     if let fields = (root["errors"] ?? root["_issues"])?.object {
-      return fields.allSatisfy(isGeneral) ? [] : errors(in: .object(fields), as: .any)
+      // Flask's webargs puts the fields under the part of the request.
+      let part = fields.count == 1 ? fields["json"]?.object : nil
+      return fields.allSatisfy(isGeneral) ? [] : errors(in: .object(part ?? fields), as: .any)
     }
     // PocketBase has its field errors under `data`. Other servers use that key for anything, so the form is strict.
     if let fields = root["data"], root["message"]?.text != nil { return errors(in: fields, as: .codedObject) }

@@ -76,6 +76,10 @@ package struct RequestPipeline: Sendable {
 
   package var isOpen: Bool { closure.withLock { $0 == nil } }
 
+  package var cookieNames: [String] {
+    ((try? cookieJar?.cookies()) ?? []).filter { $0.expiresDate ?? .distantFuture > Date() }.map(\.name)
+  }
+
   /// The request's credentials, along with any that the session or the cookie jar adds. A reply may repeat either.
   package func credentials(of request: Request) -> Credentials {
     let standard = client as? URLSessionAPIClient
@@ -155,7 +159,14 @@ package struct RequestPipeline: Sendable {
     guard let authorizer = request.credentials.authorizer, first.value(forHTTPHeaderField: "Authorization") == nil,
       !authorizer.isCalledFromItsClosure
     else { return try await send(authorization: nil) }
-    let grant = try await authorizer.grant()
+    var grant = try await authorizer.grant()
+    // A server may store a write with an expired token as a guest's. The device's clock may be wrong, so the token is
+    // still sent if the app cannot renew it.
+    if first.isWrite, TokenClaims(in: grant.header)?.expiry ?? .distantFuture <= request.deadline.now(),
+      (try? await authorizer.renew(grant, within: request.deadline)) != nil
+    {
+      grant = try await authorizer.grant()
+    }
     try requireSameAccount(for: request)
     let reply = try await send(authorization: grant.header)
     guard reply.status == 401, request.credentials.reached(reply) else { return reply }

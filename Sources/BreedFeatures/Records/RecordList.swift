@@ -207,7 +207,10 @@ final class RecordList<Record: Codable & Sendable>: RecordsModel {
 
   func delete(_ row: RecordRow<Record>) throws {
     let rows = try content.get()
-    try queue.runner.edit { try queue.store.delete(row, in: rows.address, hasOthers: rows.hasSentRow(besides: row)) }
+    try queue.runner.edit {
+      try queue.store.delete(
+        row, in: rows.address, hasOthers: rows.hasSentRow(besides: row), cookieNames: repository.cookieNames)
+    }
   }
 
   func retry(_ row: RecordRow<Record>) throws {

@@ -30,6 +30,8 @@ extension BreedLibrary {
   /// empty or has to wait. It ignores the back-off, and never sleeps.
   public func flush() async {
     for queue in queues { await queue.runner.flush() }
+    // Another window or process may have added to an outbox that this library has not opened.
+    activity.forget()
   }
 
   /// Removes the account's favourites, the actions of its outboxes and its unsent changes. What is in flight is

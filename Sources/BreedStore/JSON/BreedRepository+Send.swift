@@ -141,6 +141,13 @@ extension BreedRepository {
     let reply = try result.get()
     let wantsPage = original.value(forHTTPHeaderField: "Accept")?.contains("html") == true
     if let error = reply.webPageError, !wantsPage { throw error }
+    // The target of a 303 could not be read. Unless it is the write's own path or near it, it may be a sign-in page.
+    if reply.status == 303, attempt != nil,
+      reply.header("Location").flatMap({ URL(link: $0, relativeTo: reply.url) }).map(self.endpoint)?.overlaps(endpoint)
+        == false
+    {
+      throw BreedError.connectionLost(to: request.url.serverName ?? "the server")
+    }
     // A reply with an id is a record, in which a field such as `"status": "failed"` is data and reports no error.
     if refusesReportedError, let error = pipeline.reportedError(in: reply, to: request),
       (try? JSON(parsing: reply.body))?.object?.value(for: "id") == nil

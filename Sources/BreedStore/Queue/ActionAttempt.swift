@@ -98,28 +98,54 @@ final class ActionAttempt: Sendable {
     }
   }
 
-  /// Sends an outbox's write. A PUT or a DELETE may simply be repeated.
+  /// Sends an outbox's write.
   func write(_ request: Request, with repository: BreedRepository) async throws -> Reply {
-    try await Self.$current.withValue(nil) {
-      let endpoint = repository.endpoint(at: request.url)
-      let write = NotedWrite(request, at: endpoint)
-      guard !["PUT", "DELETE"].contains(write.method) else {
-        try queue.owner.requireNoSignInInFlight(besides: request)
-        try await update()
-        return try await repository.write(request)
+    let endpoint = repository.endpoint(at: request.url)
+    do {
+      return try await Self.$current.withValue(nil) { try await write(request, to: endpoint, with: repository) }
+    } catch let error as BreedError where error.reason == .timedOut || error.httpStatus == 504 {
+      guard request.mayHaveTakenEffect(despite: error) else { throw error }
+      let now = repository.clock.now
+      queue.timedOutWrites.withLock { writes in
+        writes = writes.filter { now.isWithin(RecordTimes.longSettlingTime, after: $1.date) }
+        writes[endpoint.path] = (action.id, now)
       }
-      let earlier = action.progress.writes.filter { $0.method == write.method && $0.path == write.path }
-      let hasSameKey = write.key != nil && earlier.contains(write)
-      // The record above a list says nothing of what the list has, so only a read at the write's path or below it
-      // counts. The list above a record does show what a PATCH has done.
-      let hasRead = state.value.reads.contains { read in
-        read.overlaps(endpoint) && (write.method != "POST" || read.path.hasPrefix(endpoint.path))
-      }
-      guard (earlier.isEmpty && !action.progress.isRestored) || hasSameKey || hasRead else {
-        throw try await unconfirmed(request, with: repository)
-      }
-      return try await send(request, with: repository)
+      throw error
     }
+  }
+
+  private func write(_ request: Request, to endpoint: Endpoint, with repository: BreedRepository) async throws -> Reply
+  {
+    let write = NotedWrite(request, at: endpoint)
+    let isRepeatable = ["PUT", "DELETE"].contains(write.method)
+    // A write with a key that this attempt has already repeated says nothing about one with another key.
+    let earlier = action.progress.writes.filter {
+      $0.method == write.method && $0.path == write.path
+        && ($0 == write || $0.key == nil || !state.value.writes.contains($0))
+    }
+    let hasSameKey = write.key != nil && earlier.contains(write)
+    // The record above a list says nothing of what the list has, so only a read at the write's path or below it
+    // counts. The list above a record does show what a PATCH has done.
+    let hasRead = state.value.reads.contains { read in
+      read.overlaps(endpoint) && (write.method != "POST" || read.path.hasPrefix(endpoint.path))
+    }
+    // A restored PUT or DELETE may undo what was written after the backup.
+    guard (earlier.isEmpty && !action.progress.isRestored) || hasSameKey || hasRead else {
+      throw try await unconfirmed(request, with: repository)
+    }
+    // The server may still be working on a write that has timed out. A read cannot show that one yet, and it could
+    // take effect after the next action's PUT or PATCH.
+    if let (id, date) = queue.timedOutWrites.value[endpoint.path],
+      id == action.id ? !earlier.isEmpty && !hasSameKey : write.method != "POST",
+      repository.clock.now.isWithin(RecordTimes.longSettlingTime, after: date)
+    {
+      let wait = (date + RecordTimes.longSettlingTime).timeIntervalSince(repository.clock.now)
+      throw BreedError.waiting("The server may still be working on an earlier write.", for: wait)
+    }
+    guard isRepeatable else { return try await send(request, with: repository) }
+    try queue.owner.requireNoSignInInFlight(besides: request)
+    try await update()
+    return try await repository.write(request)
   }
 
   /// Notes a write in the store, along with `change`, and then sends it.

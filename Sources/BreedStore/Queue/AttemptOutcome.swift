@@ -89,6 +89,12 @@ struct AttemptOutcome: Sendable {
 }
 
 extension BreedError {
+  /// The error with which an attempt makes its action wait.
+  static func waiting(_ message: String, for seconds: TimeInterval) -> BreedError {
+    BreedError(
+      code: .transport, reason: .unconfirmed, message: message, isRetryable: true, retryAfter: .seconds(seconds))
+  }
+
   /// Whether the server has failed, with a 5xx or with a web page in place of JSON.
   var isServerError: Bool { reason == .serverError && !isUnrelatedToAction }
 

@@ -134,6 +134,7 @@ package final class QueueSender: Sendable {
           }
           try editor.remove(next)
         }
+        if outcome != nil { queue.store.marker?.noteRevision(of: editor.table.database) }
         return nil
       }
     }

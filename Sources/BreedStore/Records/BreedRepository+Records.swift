@@ -1,6 +1,9 @@
 import WebGroundwork
 
 extension BreedRepository {
+  /// The names of the cookies that the account has now, if it has a scope.
+  package nonisolated var cookieNames: [String] { pipeline.cookieNames }
+
   package nonisolated func address(
     ofListAt path: Path, query: [String: String], itemPath: Path?, itemsAt: String?, paging: BreedFeed.Format.Paging?,
     idKey: String, isOnDemand: Bool, conventions: Conventions?

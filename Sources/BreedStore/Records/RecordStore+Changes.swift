@@ -50,9 +50,11 @@ extension RecordStore {
   }
 
   /// `hasOthers` says whether the list shows other records that the server is known to have.
-  package func delete<Record>(_ row: RecordRow<Record>, in list: RecordAddress, hasOthers: Bool) throws {
+  package func delete<Record>(_ row: RecordRow<Record>, in list: RecordAddress, hasOthers: Bool, cookieNames: [String])
+    throws
+  {
     var delete = RecordChange(.delete, of: row.row, in: list, value: try RecordFields(parsing: row.json))
-    delete.hadOthers = hasOthers
+    (delete.hadOthers, delete.cookieNames) = (hasOthers, cookieNames.isEmpty ? nil : cookieNames)
     try change { try $0.add(delete) }
   }
 

@@ -1,7 +1,8 @@
 import WebGroundwork
 
-/// An empty file beside the database of an account or an outbox. The marker is excluded from backups, so a database
-/// that has lost its marker was restored, and the server may have received any change that waits in it.
+/// A file beside the database of an account or an outbox, which has the database's revision when it last sent something.
+/// The marker is excluded from backups. So a database that has lost its marker, or is behind it, was restored, and the
+/// server may have received any change that waits in it.
 ///
 /// The database records that it has a marker only after the marker is on the disk. So neither a kill between the two
 /// steps nor a file of release 2.0, which has no marker, looks like a restore.
@@ -14,8 +15,10 @@ struct BackupMarker {
 
   /// Call it before any other use of a connection. It throws only if a restored file cannot be made safe.
   func check(_ database: Database) throws {
-    let hadMarker = try database.transaction(writes: false) { try SettingTable(database).integer(.hasMarker) == 1 }
-    guard !hadMarker || isMissing else { return }
+    let (hadMarker, isRestored) = try database.transaction(writes: false) {
+      try (SettingTable(database).integer(.hasMarker) == 1, showsRestore(of: database))
+    }
+    guard !hadMarker || isRestored else { return }
     if hadMarker { try recoverIfRestored(database) }
     try? database.transaction(writes: true) {
       guard try SettingTable(database).integer(.hasMarker) != 1 else { return }
@@ -28,7 +31,7 @@ struct BackupMarker {
   func recoverIfRestored(_ database: Database) throws {
     try database.transaction(writes: true) {
       // Another process may have done this meanwhile.
-      guard try SettingTable(database).integer(.hasMarker) == 1, isMissing else { return }
+      guard try SettingTable(database).integer(.hasMarker) == 1, try showsRestore(of: database) else { return }
       try SettingTable(database).set(.hasMarker, to: .flag(false))
       try database.execute("DELETE FROM cookie; UPDATE queue SET claim = NULL")
       for (account, queue) in try database.rows("SELECT account, name FROM queue", read: { ($0.text(0), $0.text(1)) }) {
@@ -50,7 +53,20 @@ struct BackupMarker {
     }
   }
 
-  private var isMissing: Bool { access(url.path, F_OK) != 0 && errno == ENOENT }
+  /// Call it in a transaction that writes. The file is changed in place, which keeps its exclusion from backups.
+  func noteRevision(of database: Database) {
+    try? FileHandle(forWritingTo: url).write(contentsOf: Data(String(Self.revision(of: database)).utf8))
+  }
+
+  private func showsRestore(of database: Database) throws -> Bool {
+    guard access(url.path, F_OK) == 0 || errno != ENOENT else { return true }
+    let noted = (try? String(contentsOf: url, encoding: .utf8)).flatMap { Int($0) }
+    return try noted ?? 0 > Self.revision(of: database)
+  }
+
+  private static func revision(of database: Database) throws -> Int {
+    try database.integer("SELECT sum(revision) FROM queue")
+  }
 
   /// The state that a change would have had if its request had left as the backup was made. `deleteCounts` has
   /// the number of earlier deletes by the id of their list.
@@ -76,7 +92,7 @@ struct BackupMarker {
   }
 
   private func place() throws {
-    let file = open(url.path, O_CREAT | O_WRONLY | O_CLOEXEC, 0o600)
+    let file = open(url.path, O_CREAT | O_TRUNC | O_WRONLY | O_CLOEXEC, 0o600)
     guard file >= 0 else { throw CacheDirectory.Failure("create its marker") }
     close(file)
     #if canImport(Darwin)

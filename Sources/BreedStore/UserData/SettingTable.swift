@@ -11,6 +11,8 @@ struct SettingTable {
     static let tokenSubject: Name = Name(text: "token_subject")
     /// Whether the file has had a ``BackupMarker`` beside it.
     static let hasMarker: Name = Name(text: "has_marker")
+    /// A digest of the scope that first took over this account's data. Its outboxes' own files go to that scope too.
+    static let adopter: Name = Name(text: "adopter")
     /// Whether an account at a backend has been given a copy of the favourites.
     static let gaveFavorites: Name = Name(text: "gave_favorites")
 

@@ -14,6 +14,8 @@ struct Takeover {
   /// since an account can move from one path to another more than once.
   private var note: String { former.account == account ? former.move?.digest ?? "" : "" }
 
+  private var scopeDigest: String { String(Digest.of(account.scope), radix: 16) }
+
   // MARK: The account's own file
 
   func run(from source: UserStore, to store: UserStore) throws {
@@ -31,7 +33,8 @@ struct Takeover {
   func run(inOutboxFile store: UserStore, formerStore: UserStore?) throws {
     guard !former.givesOnlyFavorites else { return }
     let isDue = try store.read { try !isDone(in: $0) && !ActionTable.counts(of: former.account, in: $0).isEmpty }
-    guard isDue == true else { return }
+    let adopter = try formerStore?.read { try SettingTable($0).text(.adopter) } ?? nil
+    guard isDue == true, former.account.scope == account.scope || adopter ?? scopeDigest == scopeDigest else { return }
     let logins = try formerStore?.read { try ownLogins(in: $0, schema: "main") } ?? ownLogins(in: nil, schema: "main")
     try store.write { try once(in: $0) { try moveActions(in: $0, from: "main", ownLogins: logins) { _ in } } }
     store.announceChange()
@@ -85,6 +88,11 @@ struct Takeover {
     // With no scope, the count of sign-ins is part of the logins that the actions were made with.
     if account.scope.isEmpty, let count = try settings.integer(.signIns) {
       try SettingTable(database).set(.signIns, to: .integer(max(count, SettingTable(database).integer(.signIns) ?? 0)))
+    }
+    if former.account.scope != account.scope {
+      if try settings.text(.adopter) == nil { try settings.set(.adopter, to: .text(scopeDigest)) }
+    } else if let user = try settings.text(.tokenSubject), try SettingTable(database).text(.tokenSubject) == nil {
+      try SettingTable(database).set(.tokenSubject, to: .text(user))
     }
     try settings.forgetTakeovers(by: former.account)
     try database.execute("PRAGMA \(old).incremental_vacuum")

@@ -31,6 +31,8 @@ package final class UserStore: @unchecked Sendable {
     self.file = file
   }
 
+  var marker: BackupMarker? { file?.marker }
+
   /// Returns the process's one store for that file, which need not exist yet. `legacy` says what the file holds if it
   /// is still JSON. A file with actions needs a ``BackupMarker``.
   package static func at(_ url: URL, legacy: LegacyFile?, hasMarker: Bool = false) throws(BreedError) -> UserStore {

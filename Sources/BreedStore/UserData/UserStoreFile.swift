@@ -25,7 +25,7 @@ struct UserStoreFile {
   var exists: Bool { access(path, F_OK) == 0 }
 
   private var url: URL { URL(fileURLWithPath: path, isDirectory: false) }
-  private var marker: BackupMarker? { hasMarker ? BackupMarker(besideFileAt: url) : nil }
+  var marker: BackupMarker? { hasMarker ? BackupMarker(besideFileAt: url) : nil }
   private var folder: CacheDirectory { CacheDirectory(url.deletingLastPathComponent()) }
   /// Where a new database is built. The name is fixed, and the file is written only under the folder's lock, so that
   /// repeated kills cannot leave many such files.

@@ -180,7 +180,9 @@ actor ListRead {
       if isProbed { list.state.probedAt = transaction.now }
       if let rule { (list.state.probedPaging, list.state.probedPagingNumber) = (rule, transaction.revision) }
     }
-    new.isWhole = new.isWhole && isAnswered
+    // The app's own limit may have cut a list that has no way to ask for more.
+    new.isWhole =
+      new.isWhole && isAnswered && !(old.isSilent && ListFilter(query: address.query).limit == old.segments.count)
     progress = rule == nil ? new : nil
     return rule != nil
   }

@@ -178,7 +178,8 @@ struct RecordEndpoint: Sendable {
   }
 
   private func write(_ method: String, to link: String, body: Body?, headers: [String: String?]) throws -> Request {
-    var original = URLRequest(url: try url(link))
+    var (original, body) = (URLRequest(url: try url(link)), body)
+    for key in conventions.readOnlyKeys { body?.fields.remove(at: key.split(separator: ".").map(String.init)[...]) }
     original.httpMethod = body?.isForPHP == true ? "POST" : method
     for (name, value) in headers { original.setValue(value, forHTTPHeaderField: name) }
     if conventions.isPostgREST { original.setValue("return=representation", forHTTPHeaderField: "Prefer") }

@@ -61,6 +61,12 @@ extension RecordSender {
         change.value = change.value.spelled(as: body.fields)
         change.post = try transaction.post(in: change.decidingList)
       }
+    } catch let failure as BreedError
+      where attempt.correction != nil && failure.needsSignIn && change.earlierPost != nil
+    {
+      // The reads that lacked the record may have been a guest's, so the earlier POST is in doubt again.
+      attempt.correction = actionEdit { _, change in change.post = change.earlierPost }
+      throw failure
     } catch let failure as BreedError where attempt.correction == nil && failure.reason != .signedOut {
       let time = RecordTimes.settlingTime(after: failure)
       try await attempt.update(actionEdit { _, change in change.post?.settlingTime = time })
@@ -124,7 +130,7 @@ extension RecordSender {
       return finish { transaction, queued, _ in
         var queued = queued
         // A read may have shown it since, or another sender may have posted it.
-        if queued.change.post == post { queued.change.state = .unsent }
+        if queued.change.post == post { (queued.change.state, queued.change.earlierPost) = (.unsent, post) }
         try transaction.save(queued)
       }
     case .wait(let seconds):
@@ -132,7 +138,7 @@ extension RecordSender {
         let missedAt = change.post?.missedAt.flatMap { $0 <= transaction.now ? $0 : nil }
         if !isLagging { change.post?.missedAt = missedAt ?? transaction.now }
       }
-      throw Self.waiting("The server may still be creating the record.", for: seconds)
+      throw BreedError.waiting("The server may still be creating the record.", for: seconds)
     case .unconfirmed:
       attempt.correction = actionEdit { transaction, change in change.post?.failedAt = transaction.now }
       throw BreedError(
@@ -143,16 +149,21 @@ extension RecordSender {
 
   /// Whether the list without its filter has a record that this create may have made.
   private func mayBeOutsideFilter(_ create: RecordChange) async throws -> Bool {
-    guard !ListFilter(query: endpoint.address.query).isEmpty, endpoint.address.link != change.list.postLink,
-      let post = create.post
-    else { return false }
-    var whole = change.list
-    whole.link = whole.postLink
-    let rows = try await reading(whole).readList(whole.isOnDemand ? .firstPage : .whole)?.rows ?? []
-    return try await store.read { [whole] transaction in
-      guard let list = try transaction.tables.list(at: whole) else { return false }
+    guard let whole = withoutFilter, let post = create.post else { return false }
+    let read: ListRead.Progress?
+    do {
+      read = try await whole.readList(change.list.isOnDemand ? .firstPage : .whole)
+    } catch let error as BreedError where error.isOfMissingFilter {
+      return false
+    }
+    guard let rows = read?.rows else { return false }
+    guard read?.pager.next == nil else { return true }
+    return try await store.read { [address = whole.change.list] transaction in
+      guard let list = try transaction.tables.list(at: address) else { return false }
+      let highest = try transaction.tables.highestNumber(ofKind: list.kind, upTo: post.lastKnownRow)
       return try rows.contains { row in
-        guard row > post.lastKnownRow, try transaction.tables.identity(of: row)?.isOwn == false,
+        guard row > post.lastKnownRow, let identity = try transaction.tables.identity(of: row), !identity.isOwn,
+          identity.segment.flatMap({ Int($0) }) ?? .max > highest,
           let copy = try transaction.tables.copy(of: row, inList: list.id)
         else { return false }
         return CreateRules.mayHaveLeftList(try RecordFields(parsing: copy.json), after: create)

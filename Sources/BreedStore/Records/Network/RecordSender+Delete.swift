@@ -8,15 +8,21 @@ extension RecordSender {
     guard var stored = try await stored() else { return done }
     if try await hasUnsentMove(from: stored.serverID?.scalarText ?? stored.segment) {
       attempt.letsOthersPass = true
-      throw Self.waiting("The delete waits for an earlier change to a record that refers to this one.", for: 60)
+      throw BreedError.waiting("The delete waits for an earlier change to a record that refers to this one.", for: 60)
+    }
+    if mayHaveAnotherRecord(stored), (try? await readAtOwnURL(stored.segment)) != nil, try await self.stored() == nil {
+      return done
     }
     for _ in 0..<Self.tryLimit {
       var (etag, before, wasJustRead) = (String?.none, stored.copies.first ?? change.value, false)
       if change.mayHaveArrived || stored.kind.needsETag {
         switch try await findUndeleted(stored.segment) {
-        case .absent where !stored.mayBeUnlisted: return done
+        // A login by cookie may have ended, and a guest's reads may lack the record. Only a write is sure to show that.
+        case .absent where !stored.mayBeUnlisted && change.cookieNames == nil: return done
         case .absent, .unknown, .refused: break
         case .found(let found):
+          // The read may have shown that the record is gone, and that another has its id.
+          if !change.mayHaveArrived, try await self.stored() == nil { return done }
           if case .deleted(let old) = change.state, !DeleteRules.isUnchanged(found.fields, since: old) {
             throw BreedError(
               .unconfirmed,
@@ -43,13 +49,21 @@ extension RecordSender {
           // A filtered list may lack a record that still exists, so only a whole list decides alone.
           let isWhole = change.list.segment == nil && ListFilter(query: change.list.query).isEmpty
           let finding = try await isWhole ? findInList() : findUndeleted(stored.segment)
-          isDone = DeleteRules.isDone(change, status: status, body: error.body, after: finding)
+          isDone = DeleteRules.isDone(change, status: status, isFromAPI: error.isFromAPI, after: finding)
         }
-        guard isDone == true else { throw error }
+        guard isDone == true, Set(change.cookieNames ?? []).isSubset(of: repository.cookieNames) else { throw error }
         return done
       }
     }
     throw keepsChanging
+  }
+
+  /// Whether a read could show that the server has given the record's id to a new one. Only numbers are reused.
+  private func mayHaveAnotherRecord(_ stored: Stored) -> Bool {
+    !change.mayHaveArrived && !stored.kind.needsETag && change.list.conventions.conflicts == .ask
+      && Int(stored.segment) != nil
+      && !now.isWithin(RecordTimes.freshTime, after: stored.readAt)
+      && stored.copies.first.flatMap(CopyRules.creation) != nil
   }
 
   /// Reads the record. For a change through one record's model, a 404 counts only if the list above it agrees.
@@ -66,8 +80,13 @@ extension RecordSender {
 
   /// Whether an earlier update, which has failed or waits, moves its record away from this one.
   private func hasUnsentMove(from id: String) async throws -> Bool {
-    try await store.read { [change, position = attempt.action.position] in
-      try $0.updates(replacing: id, before: position).contains { DeleteRules.waits(change, for: $0, serverID: id) }
+    try await store.read { [change, position = attempt.action.position] transaction in
+      try transaction.updates(replacing: id, before: position).contains { update in
+        try DeleteRules.waits(change, for: update, serverID: id) { row in
+          try transaction.changes(of: row).first?.change.list.kind == change.list.kind
+            || transaction.tables.identity(of: row)?.kind == transaction.tables.kind(at: change.list.kind)?.id
+        }
+      }
     } == true
   }
 }

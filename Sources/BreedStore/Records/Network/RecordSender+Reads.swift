@@ -102,7 +102,7 @@ extension RecordSender {
       return try $0.learn(record, of: row, stamp: stamp)
     }
     if let fields { return FoundRecord(fields: fields, given: record.fields, etag: page.etag, isCached: page.age > 0) }
-    guard triesLeft > 0 else { throw Self.waiting("The record changed each time while it was read.", for: 1) }
+    guard triesLeft > 0 else { throw BreedError.waiting("The record changed each time while it was read.", for: 1) }
     return try await read(at: address, triesLeft: triesLeft - 1)
   }
 
@@ -123,7 +123,14 @@ extension RecordSender {
       if error.httpStatus == nil && error.isServerError || needsWhole && error.httpStatus ?? 0 >= 500 { throw error }
       failure = error
     }
-    let listed = isInList ? try await findInList() : failure?.reason == .notFound ? .absent : .refused
+    var listed = isInList ? try await findInList() : failure?.reason == .notFound ? .absent : .refused
+    // If the record has no URL of its own, only the list without its filter shows whether it is gone.
+    if case .absent = listed, failure?.reason != .notFound || failure?.isFromAPI == false,
+      failure?.httpStatus ?? 0 < 500,
+      let whole = withoutFilter
+    {
+      do { listed = try await whole.findInList() } catch let error as BreedError where error.isOfMissingFilter {}
+    }
     switch (listed, failure) {
     case (.found, _): return listed
     // A record that the list lacks may only have stopped matching the list's filter, so a server error at its own URL
@@ -142,8 +149,15 @@ extension RecordSender {
     return reading(list)
   }
 
-  /// A sender of the same change that reads another list.
-  func reading(_ list: RecordAddress) -> RecordSender {
+  /// A sender that reads the change's list without the app's query; nil if that selects no records.
+  var withoutFilter: RecordSender? {
+    var list = endpoint.address
+    guard list.segment == nil, list.link != list.postLink, !ListFilter(query: list.query).isEmpty else { return nil }
+    list.link = list.postLink
+    return reading(list)
+  }
+
+  private func reading(_ list: RecordAddress) -> RecordSender {
     var change = change
     change.list = list
     let endpoint = RecordEndpoint(address: list, repository: repository)

@@ -17,7 +17,7 @@ extension RecordSender {
     if let wait = stored.settlesAt?.timeIntervalSince(now), !change.mayHaveArrived,
       wait > 0, wait <= RecordTimes.longSettlingTime
     {
-      throw Self.waiting("The server may still be working on an earlier change to the record.", for: wait)
+      throw BreedError.waiting("The server may still be working on an earlier change to the record.", for: wait)
     }
     // Files follow the other fields, since a form cannot express all that JSON can.
     let files = change.edits.filter { change.uploads[$0.key] != nil }
@@ -33,7 +33,7 @@ extension RecordSender {
         let replacesObjects = edits.contains { $0.path.count > 1 || $0.value.list != nil }
         switch try await readRecord(stored.segment, needsWhole: usesPut || stored.kind.needsETag || replacesObjects) {
         case .found(let found):
-          server = found.isAtOwnURL ? try await completing(found.fields, for: edits, to: stored) : found.fields
+          server = found.isAtOwnURL ? try await completing(found.fields, for: edits, to: &stored) : found.fields
           (etag, isCached) = (stored.kind.needsETag ? found.etag : nil, found.isCached)
         // The update is normally sent even though the reads lack the record. But if a create is in doubt, the server
         // may have reused this id for that new record, which the update must not reach.
@@ -44,7 +44,8 @@ extension RecordSender {
         }
         // The read may have shown that the record's id now belongs to another record.
         guard let current = try await self.stored() else { throw deletedOnServer }
-        (stored.changed, stored.omittedKeys) = (current.changed, current.omittedKeys)
+        stored.changed = current.changed
+        stored.omittedKeys.formUnion(current.omittedKeys)
       }
       if let server, !sendsFiles {
         switch UpdateRules.verdict(
@@ -85,7 +86,7 @@ extension RecordSender {
   /// Returns the record with the fields to send in the form in which the person saw them. Its own URL may lack a relation,
   /// or give ids where the list gives objects. Those fields are read with the list's `include` or the like, or else in the
   /// list itself.
-  private func completing(_ own: RecordFields, for edits: [FieldEdit], to stored: Stored) async throws
+  private func completing(_ own: RecordFields, for edits: [FieldEdit], to stored: inout Stored) async throws
     -> RecordFields
   {
     let before = change.valueBefore
@@ -109,7 +110,12 @@ extension RecordSender {
     let hasUnseen = UpdateRules.hasUnseenValue(record, for: change, omittedKeys: stored.omittedKeys)
     guard !keys.isEmpty || hasUnseen else { return record }
     // The model of one record may have opened with a list's copy.
-    if case .found(let listed) = try await inList.findInList() { take(keys, from: listed.fields) }
+    switch try await inList.findInList() {
+    case .found(let listed): take(keys, from: listed.fields)
+    // The record has left the list or moved in it, so someone has changed it. A needless conflict does less harm than a missed one.
+    case .absent, .unknown: stored.omittedKeys.formUnion(hasUnseen ? edits.compactMap(\.path.last) : [])
+    case .refused: break
+    }
     return record
   }
 

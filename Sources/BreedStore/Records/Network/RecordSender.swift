@@ -121,11 +121,6 @@ struct RecordSender: Sendable {
       httpStatus: 412, isRetryable: true)
   }
 
-  static func waiting(_ message: String, for seconds: TimeInterval) -> BreedError {
-    BreedError(
-      code: .transport, reason: .unconfirmed, message: message, isRetryable: true, retryAfter: .seconds(seconds))
-  }
-
   /// Whether the server answers for the list. For one record that is the path above it, which need not be a list.
   private func answersReads() async -> Bool {
     guard change.list.segment != nil else {
@@ -172,6 +167,12 @@ struct RecordSender: Sendable {
 }
 
 extension BreedError {
+  /// False if the refusal is a text or a web page, as from a proxy, or from a framework that has no such route.
+  var isFromAPI: Bool { body.map { (try? JSON(parsing: $0)) != nil } ?? true }
+
+  /// Whether a server may have given this answer to a list only because its filter was left out.
+  var isOfMissingFilter: Bool { httpStatus == 401 || httpStatus == 500 }
+
   /// Whether a request was redirected to a web page.
   var isSignInPage: Bool { needsSignIn && httpStatus ?? 400 < 300 }
 

@@ -96,13 +96,16 @@ enum CreateRules {
     if !hasOtherCause, isMade(by: create, record), !before.contains(where: { isMade(by: create, $0) }) {
       return .match
     }
+    let wasAlike = !before.isEmpty && before.allSatisfy { isAlike($0, create) }
+    return isAlike(record, create) && !wasAlike ? .lookalike : .unrelated
+  }
+
+  /// Whether a record has at least half of the values that were sent, besides the list's query.
+  private static func isAlike(_ record: RecordFields, _ create: RecordChange) -> Bool {
     let filter = ListFilter(query: create.list.query)
     let sent = create.plainValue.filter { !$0.value.isEmpty && !filter.selects(by: $0.key) }
-    func isAlike(_ record: RecordFields) -> Bool {
-      let count = sent.count { key, value in record.value(for: key, of: sent).map(value.isStored) == true }
-      return isMade(by: create, record) || (count > 0 && count * 2 >= sent.count)
-    }
-    return isAlike(record) && (before.isEmpty || !before.allSatisfy(isAlike)) ? .lookalike : .unrelated
+    let count = sent.count { key, value in record.value(for: key, of: sent).map(value.isStored) == true }
+    return isMade(by: create, record) || (count > 0 && count * 2 >= sent.count)
   }
 
   /// Whether a record may be the one that a create has made, and that someone has since moved out of its list's filter.
@@ -111,7 +114,11 @@ enum CreateRules {
     let created = CopyRules.creation(of: record).flatMap(JSON.date) ?? .distantFuture
     guard let post = create.post, created > post.date - 86_400 else { return false }
     let filter = ListFilter(query: create.list.query)
-    return isMade(by: create, record.filter { !filter.selects(by: $0.key) })
+    let rest = record.filter { !filter.selects(by: $0.key) }
+    // Whoever has moved it may have edited it too.
+    let texts = create.plainValue.filter { $1.isTypedText && rest.key(for: $0) != nil }
+    let alikeCount = texts.count { key, text in rest.value(for: key).map { !$0.isEmpty && text.resembles($0) } == true }
+    return isMade(by: create, rest) || alikeCount * 2 > texts.count
   }
 
   /// Whether a record is what a refused create was meant to make: it has every value that was sent, besides the query.

@@ -27,14 +27,14 @@ enum DeleteRules {
     return !delete.list.conventions.isPostgREST && record.keys.contains(where: filter.selects) ? false : nil
   }
 
-  /// Decides a delete that got an unclear status, by a read. `body` is that of the delete's reply.
-  static func isDone(_ delete: RecordChange, status: Int, body: Data? = nil, after finding: RecordFinding) -> Bool {
+  /// Decides a delete that got an unclear status, by a read.
+  static func isDone(_ delete: RecordChange, status: Int, isFromAPI: Bool = true, after finding: RecordFinding) -> Bool
+  {
     switch finding {
     case .absent: true
     case .found: false
-    // The list may have gone with its parent. But a proxy answers 404 for every path while its backend restarts, with a
-    // text or a web page.
-    case .refused: status != 400 && body.map { (try? JSON(parsing: $0)) != nil } ?? true
+    // The list may have gone with its parent. But a proxy answers 404 for every path while its backend restarts.
+    case .refused: status != 400 && isFromAPI
     // An earlier attempt may have deleted the record, which explains a 404.
     case .unknown: status != 400 && delete.mayHaveArrived
     }
@@ -42,14 +42,19 @@ enum DeleteRules {
 
   /// Whether an unsent update moves its record away from the one that a delete is for. The delete waits for it, since a
   /// server may delete the records that refer to a deleted one.
-  static func waits(_ delete: RecordChange, for update: RecordChange, serverID id: String) -> Bool {
+  /// `isOfKind` says whether a row is a record of the same kind as the deleted one.
+  static func waits(
+    _ delete: RecordChange, for update: RecordChange, serverID id: String, isOfKind: (RowID) throws -> Bool
+  ) rethrows -> Bool {
     let kind = delete.list.itemsPath.split(separator: "/").last.map { String($0).looseKey } ?? ""
-    return update.edits.contains { edit in
+    return try update.edits.contains { edit in
       guard (edit.original.elementID ?? edit.original).scalarText == id else { return false }
       let key = edit.path.last?.looseKey ?? ""
+      let name = key.hasSuffix("id") ? String(key.dropLast(2)) : key
       // `category` refers to `categories`.
-      let isNamedAsReference = key.hasSuffix("id") || key == "parent" || kind.hasPrefix(key.dropLast())
-      return isNamedAsReference || !edit.value.rowIDs.isEmpty || update.parents.values.contains(edit.value)
+      let isNamed = [name, name + "s", name + "es", name.dropLast() + "ies"].contains(kind)
+      let rows = edit.value.rowIDs + update.parents.filter { $1 == edit.value }.keys.compactMap(RowID.init(name:))
+      return try isNamed || (name == "parent" && update.list.kind == delete.list.kind) || rows.contains(where: isOfKind)
     }
   }
 }

@@ -40,6 +40,13 @@ struct ListFilter: Sendable {
   /// Whether the list has every record of its path.
   var isEmpty: Bool { items.allSatisfy { Self.isArranging($0.name) } }
 
+  /// How many records the query asks for, if it says.
+  var limit: Int? {
+    items.first { ["limit", "take", "size", "pagesize", "perpage"].contains($0.name.looseKey) }.flatMap {
+      Int($0.value)
+    }
+  }
+
   /// Whether the record has the values of all the items, besides those for paging and order.
   func admits(_ record: RecordFields) -> Bool {
     items.allSatisfy { item in

@@ -48,12 +48,14 @@ enum MergeRules {
       // key.
       both.idempotencyKey = second.idempotencyKey
       both.parents = first.parents.merging(second.parents) { $1 }
+      both.earlierPost = nil
       both.arrays = .merging(first.arrays, second.arrays)
       both.wireKeys = first.wireKeys.merging(second.wireKeys) { $1 }
       both.value = first.value.applying(second.edits)
       if first.kind == .create {
-        for edit in second.edits where edit.value == .null { both.value = both.value.removing(edit.path[...]) }
+        for edit in second.edits where edit.value == .null { both.value.remove(at: edit.path[...]) }
         if second.edits.contains(where: { $0.key.isSpelling(of: first.list.idKey) }) { both.omitsID = false }
+        both.editedKeys = Set((first.editedKeys ?? []) + second.edits.map(\.key)).sorted()
         let filter = ListFilter(query: first.list.query)
         both.hasLeftList =
           (first.hasLeftList || filter.isLeft(from: first.value, to: both.value)) && !filter.admits(both.value)
@@ -69,6 +71,7 @@ enum MergeRules {
   /// The change after the person has asked for it to be sent as it is.
   static func retried(_ change: RecordChange) -> RecordChange {
     var change = change
+    change.earlierPost = nil
     switch change.state {
     case .conflict(let server): change.edits = change.edits(over: server).rebased(on: server)
     // A server may store its refusal under the idempotency key and repeat it forever, so a retry gets a new key.

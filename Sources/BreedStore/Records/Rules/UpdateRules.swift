@@ -92,10 +92,14 @@ enum UpdateRules {
     edit.base ?? (edit.original == .null && omittedKeys.contains(edit.path.last ?? "") ? .null : nil)
   }
 
-  /// Whether a later update, made in a row that shows this update's conflict, is the person's answer to it.
-  static func isAnswer(_ later: RecordChange, to update: RecordChange, server: RecordFields) -> Bool {
-    let conflicts = update.edits.filter { ![$0.base ?? .null, $0.value].contains($0.value(in: server) ?? .null) }
-    return later.edits.contains(where: (conflicts.isEmpty ? update.edits : conflicts).overlap)
+  /// Whether the person's later edits have given a value to each field in which an update has a conflict.
+  static func isAnswered(_ update: RecordChange, by later: [FieldEdit], server: RecordFields) -> Bool {
+    let fields = update.edits.filter { !update.fileKeys.contains($0.key) }
+    let conflicts = fields.filter { edit in
+      let current = edit.value(in: server) ?? edit.base ?? .null
+      return !(edit.base ?? .null).isUnchanged(in: current) && !edit.value.isStored(as: current)
+    }
+    return (conflicts.isEmpty ? fields : conflicts).allSatisfy(later.overlap)
   }
 
   // MARK: After the reply

@@ -79,6 +79,13 @@ struct RecordTables {
       [.flag(kind.needsPut), .flag(kind.needsETag), .integer(kind.id)])
   }
 
+  /// The highest of the server's numeric ids among the rows up to this one.
+  func highestNumber(ofKind kind: Int, upTo row: RowID) throws -> Int {
+    let sql =
+      "SELECT max(CAST(segment AS INTEGER)) FROM record WHERE kind = ? AND row <= ? AND segment NOT GLOB '*[^0-9]*'"
+    return try database.rows(sql, [.integer(kind), .row(row)]) { $0.integer(0) ?? 0 }.first ?? 0
+  }
+
   /// The highest id that has been given to a row.
   func lastRow() throws -> RowID { try number("last_row").map(RowID.init) ?? .randomStart() }
 

@@ -39,7 +39,7 @@ extension RecordTransaction {
     try append(new, files: files)
     guard earlier.contains(where: \.hasFailed) else { return try mergeChanges(of: new.row) }
     if new.kind == .update, let first = earlier.first?.change, case .conflict(let server) = first.state,
-      !showsConflict || !UpdateRules.isAnswer(new, to: first, server: server)
+      !showsConflict || !UpdateRules.isAnswered(first, by: new.edits, server: server)
     {
       return try mergeChanges(of: new.row)
     }

@@ -87,11 +87,13 @@ extension RecordTransaction {
       try retire(identity)
       return fields
     }
-    if try judge(record, known: nil, kind: identity.kind, hasWrites: true, stamp: stamp) != .current {
+    _ = try judge(record, known: nil, kind: identity.kind, hasWrites: true, stamp: stamp)
+    // The next write may send these values, so they are doubted even if another read has already shown the last write.
+    if let write = try tables.write(kind: identity.kind, segment: record.segment),
+      stamp.number < write.number || (write.date <= now && stamp.date < write.date + RecentWrite.lag)
+    {
       let latest = try copies.first.map { try RecordFields(parsing: $0.json) } ?? [:]
-      for key in try tables.write(kind: identity.kind, segment: record.segment)?.oldKeys(in: fields) ?? [] {
-        (fields[key], stored[key]) = (latest[key], latest[key])
-      }
+      for key in write.oldKeys(in: fields) { (fields[key], stored[key]) = (latest[key], latest[key]) }
     }
     if try writeThrough(stored, to: copies, from: .ownURL) {
       identity.changed = revision

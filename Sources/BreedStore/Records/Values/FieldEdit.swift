@@ -159,12 +159,14 @@ extension RecordFields {
     return fields
   }
 
-  /// The record without the field at this path.
-  func removing(_ path: ArraySlice<String>) -> RecordFields {
-    guard let key = path.first else { return self }
-    var fields = self
-    fields[key] = path.count == 1 ? nil : self[key]?.object.map { .object($0.removing(path.dropFirst())) } ?? self[key]
-    return fields
+  /// Removes the field at this path, which may lead through the elements of a list.
+  mutating func remove(at path: ArraySlice<String>) {
+    func removing(from value: JSON) -> JSON {
+      guard var members = value.object else { return value.list.map { .list($0.map(removing)) } ?? value }
+      members.remove(at: path.dropFirst())
+      return .object(members)
+    }
+    if let key = path.first { self[key] = path.count == 1 ? nil : self[key].map(removing) }
   }
 }
 

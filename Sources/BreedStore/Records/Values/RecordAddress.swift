@@ -120,6 +120,7 @@ extension RecordAddress: Codable {
     let link: String
     var postLink, itemsLink, segment, itemsAt, idKey, wrapper, updates, keys, conflicts: String?
     var paging: BreedFeed.Format.Paging.Rule?
+    var readOnlyKeys: [String]?
     var isOnDemand, forbiddenMeansSignIn, isPostgREST: Bool?
   }
 
@@ -131,6 +132,7 @@ extension RecordAddress: Codable {
       itemsAt: stored.itemsAt, paging: stored.paging, idKey: stored.idKey ?? "id", isOnDemand: stored.isOnDemand == true
     )
     conventions.wrapper = stored.wrapper
+    conventions.readOnlyKeys = Set(stored.readOnlyKeys ?? [])
     conventions.updates = stored.updates.flatMap { .init(rawValue: $0) } ?? .changedFields
     conventions.keys = stored.keys.flatMap { .init(rawValue: $0) }
     conventions.conflicts = stored.conflicts.flatMap { .init(rawValue: $0) } ?? .ask
@@ -145,6 +147,7 @@ extension RecordAddress: Codable {
       segment: segment, itemsAt: itemsAt, idKey: value(idKey, unless: "id"), wrapper: conventions.wrapper,
       updates: value(conventions.updates, unless: .changedFields)?.rawValue, keys: conventions.keys?.rawValue,
       conflicts: value(conventions.conflicts, unless: .ask)?.rawValue, paging: paging,
+      readOnlyKeys: value(conventions.readOnlyKeys.sorted(), unless: []),
       isOnDemand: value(isOnDemand, unless: false),
       forbiddenMeansSignIn: value(conventions.forbiddenMeansSignIn, unless: false),
       isPostgREST: value(conventions.isPostgREST, unless: false)

@@ -79,6 +79,12 @@ struct RecordChange: Sendable, Equatable, Codable {
   var sendsFilesFirst: Bool?
   /// How many requests in a row for this change have had no clear outcome, including the one in flight.
   var doubtCount: Int?
+  /// For a create that is sent again because reads lacked its record, the POST that they were about.
+  var earlierPost: Post?
+  /// For a create, the keys of the later edits that have been merged into it.
+  var editedKeys: [String]?
+  /// For a delete, the names of the account's cookies when it was made, if there were any.
+  var cookieNames: [String]?
   /// The arrays that it sets, as the app encoded them.
   var arrays: ArrayDigests?
   var state: State = .unsent

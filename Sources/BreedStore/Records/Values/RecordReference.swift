@@ -2,7 +2,7 @@ import WebGroundwork
 
 /// A field that names another record, also one that has not been sent yet.
 ///
-/// It decodes from a number, a text, or an object with an id. Two references to one record are equal, even if one was taken before that record
+/// It decodes from a number or a text. Two references to one record are equal, even if one was taken before that record
 /// had its id.
 ///
 /// ```swift
@@ -16,10 +16,9 @@ public struct RecordReference: Sendable, Hashable, Codable, CustomStringConverti
     id = .text(rowID)
   }
 
-  /// Reads a number or a text, or the `id` of an object.
+  /// Reads a number or a text.
   public init(from decoder: any Decoder) throws {
-    let json = try decoder.singleValueContainer().decode(JSON.self)
-    id = json.elementID ?? json
+    id = try decoder.singleValueContainer().decode(JSON.self)
     guard id.scalarText?.isEmpty == false else {
       throw DecodingError.typeMismatch(Self.self, .init(codingPath: decoder.codingPath, debugDescription: "Not an id."))
     }
