@@ -191,4 +191,18 @@ import Testing
     await flush(outbox)
     #expect(outbox.pending.isEmpty && outbox.failed.isEmpty)
   }
+
+  @Test @available(iOS 17, macOS 14, *) func anActionWaitsForTheUnsettledWriteOfTheOneThatItReplaces() async throws {
+    stubs.on(.post("/votes")).reply(.status(524), .status(204))
+    let outbox = try BreedLibrary(repository).outbox(of: Int.self, named: "votes") {
+      try await repository.send(.post, "votes", json: $0)
+    }
+    for vote in [1, -1] {
+      try outbox.add(vote, replacing: "cat")
+      await flush(outbox, times: 1, every: .seconds(30))
+    }
+    #expect(writes == ["1"])
+    await flush(outbox, times: 1)
+    #expect(writes == ["1", "-1"] && outbox.failed.isEmpty)
+  }
 }

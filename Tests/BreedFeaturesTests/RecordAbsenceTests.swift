@@ -75,22 +75,49 @@ import Testing
     #expect(app.texts == ["other", "new"] && open.reasons == [hasArrived ? .unconfirmed : nil])
   }
 
-  @Test @available(iOS 17, macOS 14, *) func aDeleteWaitsForTheMoveOfARecordThatRefersToIt() async throws {
-    struct Remark: Codable { var memo: RecordReference, ownerID = 2 }
-    let app = try MemoApp(["old", "unrelated"])
-    app.stubs.collection(at: "/remarks", [["memo": 1, "owner_id": 2]])
+  @Test(arguments: [422, 500], [false, true])
+  @available(iOS 17, macOS 14, *) func aDeleteIsNotSentBeforeTheMoveOfARecordThatRefersToIt(status: Int, isInList: Bool)
+    async throws
+  {
+    struct Remark: Codable { var home: Int, others: [Int] }
+    let app = try MemoApp(["old", "new", "unrelated"])
+    app.stubs.collection(at: "/remarks", [Remark(home: 1, others: [1])])
     let (library, memos) = await app.open()
     let remarks = library.records(of: Remark.self, at: "remarks")
     await remarks.refresh()
-    let new = try memos.create(Memo(text: "new"))
-    try remarks.update(remarks.rows.at(0).id) { $0 = Remark(memo: RecordReference(new), ownerID: 3) }
+    try remarks.update(remarks.rows.at(0).id) { if isInList { $0.others = [2] } else { $0.home = 2 } }
     for text in ["old", "unrelated"] { try memos.delete(memos.id(text)) }
-    app.answerNextWrite(with: .status(422))
+    let refusal = app.stubs.on(.patch("/remarks/1")).reply(.status(status))
     await app.settle(library)
-    #expect(app.texts == ["old"])
-    try memos.retry(new)
+    #expect(app.texts == ["old", "new"] && memos.reasons == (status == 422 ? [.invalidRequest, nil] : [nil]))
+    refusal.remove()
+    for change in library.changes { try library.retry(change) }
     await app.settle(library)
-    #expect(app.writes.suffix(2) == ["PATCH /remarks/1 {'memo':3,'owner_id':3}", "DELETE /memos/1"])
+    #expect(
+      app.writes.suffix(2).map { $0.prefix(14) } == ["PATCH /remarks", "DELETE /memos/"] && library.changes.isEmpty)
+  }
+
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func aRecordThatWasMovedDoesNotFailWithItsFirstUnsentParent(isSent: Bool) async throws
+  {
+    struct Remark: Codable { var memo: RecordReference }
+    let app = try MemoApp(["other"])
+    let server = app.stubs.collection(at: "/remarks")
+    let (library, memos) = await app.open()
+    let remarks = library.records(of: Remark.self, at: "remarks")
+    let first = try memos.create(Memo(text: "first"))
+    let id = try remarks.create(Remark(memo: RecordReference(isSent ? "1" : first)))
+    if isSent {
+      await library.flush()
+    }
+    let parents = try ["second", "third"].map { text in
+      let parent = try memos.create(Memo(text: text))
+      try remarks.update(id) { $0.memo = RecordReference(parent) }
+      return parent
+    }
+    for parent in isSent ? [parents[0]] : [first, parents[0]] { try memos.delete(parent) }
+    await library.flush()
+    #expect(try server.records(as: Remark.self).map(\.memo) == [RecordReference(parents[1])] && library.changes.isEmpty)
   }
 
   @Test(arguments: ["", "'pagination': {'next': {'page': 2}},"])
@@ -175,5 +202,35 @@ import Testing
     app.setNetwork()
     await app.settle(library)
     #expect(app.texts == (kind == "create" ? ["public", "private", "new"] : ["public"]) && library.changes.isEmpty)
+  }
+
+  @Test(arguments: [BreedRepository.Conventions.Updates.put, .putChangedFields])
+  @available(iOS 17, macOS 14, *) func aPutDoesNotCreateADeletedRecordAgain(
+    updates: BreedRepository.Conventions.Updates
+  ) async throws {
+    let app = try MemoApp(["a", "other"])
+    var conventions = BreedRepository.Conventions()
+    conventions.updates = updates
+    let (library, memos) = await app.open(conventions)
+    try memos.rename("a", to: "typed")
+    app.server.remove(id: 1)
+    app.wait(60)
+    await library.flush()
+    #expect(app.writes.isEmpty && library.changes.map(\.error?.reason) == [.notFound])
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aRelationThatAReplyHasNotLoadedStays() async throws {
+    struct Tagged: Codable { var text: String, tags: [String] }
+    let app = try MemoApp()
+    app.server.insert(Tagged(text: "a", tags: ["x"]))
+    let library = app.launch()
+    let list = library.records(of: Tagged.self, at: "memos")
+    await list.refresh()
+    try list.update(list.rows.at(0).id) { $0.text = "b" }
+    app.answerNextWrite(with: .quoted("{'id': 1, 'text': 'b', 'tags': []}"), hasEffect: true)
+    await library.flush()
+    try list.update(list.rows.at(0).id) { $0.tags.append("y") }
+    await library.flush()
+    #expect(try app.server.records(as: Tagged.self).map(\.tags) == [["x", "y"]])
   }
 }

@@ -429,6 +429,30 @@ import Testing
       try list.update(list.rows.at(0).id) { $0.answers[key] = 2 }
       await library.flush()
     }
+    app.setNetwork()
+    await app.settle(library)
     #expect(try app.server.records(as: Quiz.self).map(\.answers) == [["a": 2, "b": 2]])
+  }
+
+  @Test(arguments: ["theirs", ""], [false, true])
+  @available(iOS 17, macOS 14, *) func aCreateThatIsFoundByItsIDDoesNotUndoLaterEdits(theirs: String, editsAgain: Bool)
+    async throws
+  {
+    struct Draft: Codable { var id = "d1", text: String }
+    let app = try MemoApp()
+    let library = app.launch()
+    let drafts = library.records(of: Draft.self, at: "memos")
+    await drafts.refresh()
+    let id = try drafts.create(Draft(text: "first"))
+    try drafts.update(id) { $0.text = "typed" }
+    app.answerNextWrite(with: .lostReply)
+    await library.flush()
+    if editsAgain { try drafts.update(id) { $0.text = "again" } }
+    app.setNetwork { request, _ in
+      let record = "{'id': 'd1', 'text': '\(theirs)'}"
+      return .quoted(request.url.path == "/memos" ? "[\(record)]" : record)
+    }
+    await app.settle(library)
+    #expect(app.writes.count == 1 && drafts.reasons == [editsAgain ? .conflict : nil])
   }
 }

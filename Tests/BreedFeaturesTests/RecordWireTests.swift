@@ -264,17 +264,18 @@ import Testing
     #expect(app.texts == ["a"] && memos.texts == ["a"] && library.changes.isEmpty)
   }
 
-  @Test @available(iOS 17, macOS 14, *) func anEditThatWasMergedIntoACreateIsSentAgainIfThatIgnoresIt() async throws {
+  @Test(arguments: [("open", "done"), ("computed", "computed")]) @available(iOS 17, macOS 14, *)
+  func anEditThatWasMergedIntoACreateIsSentAgainIfThatIgnoresIt(returned: String, saved: String) async throws {
     let app = try MemoApp()
     let (library, memos) = await app.open()
     try memos.update(memos.create(Memo(text: "a", tag: "open"))) { $0.tag = "done" }
     app.setNetwork { [server = app.server] request, _ in
       guard request.method == "POST" else { return nil }
-      server.insert(Memo(text: "a", tag: "open"))
-      return .quoted("{'id': 1, 'text': 'a', 'tag': 'open'}")
+      server.insert(Memo(text: "a", tag: returned))
+      return .quoted("{'id': 1, 'text': 'a', 'tag': '\(returned)'}")
     }
     await library.flush()
-    #expect(app.memos == [Memo(text: "a", tag: "done")] && memos.rows.map(\.value) == app.memos)
+    #expect(app.memos == [Memo(text: "a", tag: saved)] && memos.rows.map(\.value) == app.memos)
   }
 
   @Test @available(iOS 17, macOS 14, *) func readOnlyKeysAreNotSentAlsoAfterARestart() async throws {

@@ -152,7 +152,7 @@ import Testing
         return current.value
       }
     }
-    try await library.repository.send(.post, "notes", json: Note(text: "a"))
-    #expect(backend.stubs.requests.map { $0.header("Authorization") } == [canRenew ? new : old])
+    _ = try? await library.repository.send(.post, "notes", json: Note(text: "a"))
+    #expect(backend.stubs.requests.map { $0.header("Authorization") } == (canRenew ? [new] : []))
   }
 }

@@ -160,11 +160,9 @@ package struct RequestPipeline: Sendable {
       !authorizer.isCalledFromItsClosure
     else { return try await send(authorization: nil) }
     var grant = try await authorizer.grant()
-    // A server may store a write with an expired token as a guest's. The device's clock may be wrong, so the token is
-    // still sent if the app cannot renew it.
-    if first.isWrite, TokenClaims(in: grant.header)?.expiry ?? .distantFuture <= request.deadline.now(),
-      (try? await authorizer.renew(grant, within: request.deadline)) != nil
-    {
+    // A server may store a write with an expired token as a guest's.
+    if first.isWrite, TokenClaims(in: grant.header)?.expiry ?? .distantFuture <= request.deadline.now() {
+      _ = try await authorizer.renew(grant, within: request.deadline)
       grant = try await authorizer.grant()
     }
     try requireSameAccount(for: request)

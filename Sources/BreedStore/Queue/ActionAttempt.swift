@@ -103,13 +103,11 @@ final class ActionAttempt: Sendable {
     let endpoint = repository.endpoint(at: request.url)
     do {
       return try await Self.$current.withValue(nil) { try await write(request, to: endpoint, with: repository) }
-    } catch let error as BreedError where error.reason == .timedOut || error.httpStatus == 504 {
-      guard request.mayHaveTakenEffect(despite: error) else { throw error }
+    } catch let error as BreedError where request.mayHaveTakenEffect(despite: error) {
       let now = repository.clock.now
-      queue.timedOutWrites.withLock { writes in
-        writes = writes.filter { now.isWithin(RecordTimes.longSettlingTime, after: $1.date) }
-        writes[endpoint.path] = (action.id, now)
-      }
+      let write = UnsettledWrite(
+        action: action.id, key: action.key, endpoint: endpoint, until: now + RecordTimes.settlingTime(after: error))
+      queue.unsettledWrites.withLock { $0 = $0.filter { $0.until > now } + [write] }
       throw error
     }
   }
@@ -133,13 +131,16 @@ final class ActionAttempt: Sendable {
     guard (earlier.isEmpty && !action.progress.isRestored) || hasSameKey || hasRead else {
       throw try await unconfirmed(request, with: repository)
     }
-    // The server may still be working on a write that has timed out. A read cannot show that one yet, and it could
-    // take effect after the next action's PUT or PATCH.
-    if let (id, date) = queue.timedOutWrites.value[endpoint.path],
-      id == action.id ? !earlier.isEmpty && !hasSameKey : write.method != "POST",
-      repository.clock.now.isWithin(RecordTimes.longSettlingTime, after: date)
+    // The server may still be working on a write with no clear outcome. A read cannot show that one yet, and it could
+    // take effect after a later one that is meant to replace it.
+    let unsettled = queue.unsettledWrites.value.filter { other in
+      guard other.action != action.id else { return !earlier.isEmpty && !hasSameKey }
+      return (other.key != nil && other.key == action.key)
+        || (write.method != "POST" && other.endpoint.overlaps(endpoint))
+    }
+    if let wait = unsettled.map(\.until).max()?.timeIntervalSince(repository.clock.now), wait > 0,
+      wait <= RecordTimes.longSettlingTime
     {
-      let wait = (date + RecordTimes.longSettlingTime).timeIntervalSince(repository.clock.now)
       throw BreedError.waiting("The server may still be working on an earlier write.", for: wait)
     }
     guard isRepeatable else { return try await send(request, with: repository) }
@@ -199,6 +200,15 @@ final class ActionAttempt: Sendable {
       "A \(request.original?.httpMethod ?? "write") to \(request.url.serverName ?? "the server") may have arrived, so it was not sent again."
     )
   }
+}
+
+/// An outbox's write that may still take effect.
+struct UnsettledWrite: Sendable {
+  let action: UUID
+  /// The key by which its action is replaced.
+  let key: String?
+  let endpoint: Endpoint
+  let until: Date
 }
 
 extension NotedWrite {

@@ -70,8 +70,7 @@ package final class ActionQueue: Sendable {
   package let store: UserStore
   let name: String
   let owner: AccountData
-  /// The last minute's writes of an outbox that have timed out, by the path of their endpoints.
-  let timedOutWrites = Locked<[String: (actionID: UUID, date: Date)]>([:])
+  let unsettledWrites = Locked<[UnsettledWrite]>([])
   /// The errors of this launch that have an `underlyingError`, which is not stored.
   private let errors = Locked<[UUID: BreedError]>([:])
 

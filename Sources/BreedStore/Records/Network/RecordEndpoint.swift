@@ -174,12 +174,11 @@ struct RecordEndpoint: Sendable {
       guard !change.fileKeys.contains(where: key.isSpelling) else { return false }
       return usesPut || (conventions.updates == .allFields && own[key] != nil)
     }
-    return Dictionary(sent.map { (change.wireKeys[$0] ?? $0, $1) }) { $1 }
+    return Dictionary(sent.map { (change.wireKeys[$0] ?? $0, $1) }) { $1 }.removing(conventions.readOnlyKeys)
   }
 
   private func write(_ method: String, to link: String, body: Body?, headers: [String: String?]) throws -> Request {
-    var (original, body) = (URLRequest(url: try url(link)), body)
-    for key in conventions.readOnlyKeys { body?.fields.remove(at: key.split(separator: ".").map(String.init)[...]) }
+    var original = URLRequest(url: try url(link))
     original.httpMethod = body?.isForPHP == true ? "POST" : method
     for (name, value) in headers { original.setValue(value, forHTTPHeaderField: name) }
     if conventions.isPostgREST { original.setValue("return=representation", forHTTPHeaderField: "Prefer") }

@@ -6,10 +6,7 @@ extension RecordSender {
   func delete() async throws -> Finish {
     let done = finish { try $0.finishDelete($1, storesValues: $2) }
     guard var stored = try await stored() else { return done }
-    if try await hasUnsentMove(from: stored.serverID?.scalarText ?? stored.segment) {
-      attempt.letsOthersPass = true
-      throw BreedError.waiting("The delete waits for an earlier change to a record that refers to this one.", for: 60)
-    }
+    try await requireNoUnsentMove(from: stored.serverID?.scalarText ?? stored.segment)
     if mayHaveAnotherRecord(stored), (try? await readAtOwnURL(stored.segment)) != nil, try await self.stored() == nil {
       return done
     }
@@ -78,15 +75,23 @@ extension RecordSender {
     }
   }
 
-  /// Whether an earlier update, which has failed or waits, moves its record away from this one.
-  private func hasUnsentMove(from id: String) async throws -> Bool {
-    try await store.read { [change, position = attempt.action.position] transaction in
-      try transaction.updates(replacing: id, before: position).contains { update in
-        try DeleteRules.waits(change, for: update, serverID: id) { row in
-          try transaction.changes(of: row).first?.change.list.kind == change.list.kind
-            || transaction.tables.identity(of: row)?.kind == transaction.tables.kind(at: change.list.kind)?.id
-        }
+  /// Throws if an earlier update, which has failed or waits, may move its record away from this one. A deleted row is
+  /// hidden while it waits, so the delete fails if only the person can end that wait.
+  private func requireNoUnsentMove(from id: String) async throws {
+    guard change.passesMoves != true else { return }
+    let isStuck = try await store.read { [position = attempt.action.position] transaction -> Bool? in
+      let moves = try transaction.updates(replacing: id, before: position).filter {
+        DeleteRules.mayMove($0.change, awayFrom: id)
       }
-    } == true
+      return moves.isEmpty ? nil : try moves.contains { try transaction.waitsForPerson($0.change.row) }
+    }
+    guard let isStuck = isStuck ?? nil else { return }
+    let message = "An earlier change may move another record away from this one, and has not been sent."
+    guard isStuck else {
+      attempt.letsOthersPass = true
+      throw BreedError.waiting(message, for: 60)
+    }
+    attempt.correction = actionEdit { _, change in change.passesMoves = true }
+    throw BreedError(.invalidRequest, message + " Correct or discard that change, and then retry.")
   }
 }

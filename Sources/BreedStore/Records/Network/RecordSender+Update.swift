@@ -35,10 +35,10 @@ extension RecordSender {
         case .found(let found):
           server = found.isAtOwnURL ? try await completing(found.fields, for: edits, to: &stored) : found.fields
           (etag, isCached) = (stored.kind.needsETag ? found.etag : nil, found.isCached)
-        // The update is normally sent even though the reads lack the record. But if a create is in doubt, the server
-        // may have reused this id for that new record, which the update must not reach.
+        // A PATCH is sent even though the reads lack the record. But a PUT could create it again. And if a create is in
+        // doubt, the server may have reused this id for that new record, which the update must not reach.
         case .absent where !stored.mayBeUnlisted:
-          if try await hasCreateInDoubt() { throw deletedOnServer }
+          guard !usesPut, usesPatch, try await !hasCreateInDoubt() else { throw deletedOnServer }
           isAbsent = true
         case .absent, .unknown, .refused: break
         }
@@ -220,8 +220,9 @@ extension RecordSender {
       let identity = try transaction.tables.identity(of: queued.change.row)
       // A read has changed the record meanwhile, and may be later than the reply. So only the edited fields are taken.
       let isOvertaken = identity?.changed ?? 0 > stored.changed
-      let record = result.record?.filter { key, _ in
-        !isOvertaken || (edits.map(\.key) + [change.list.idKey]).contains(where: key.isSpelling)
+      let record = result.record?.filter { key, value in
+        (!isOvertaken && !UpdateRules.mayBeUnloaded(value, inPlaceOf: stored.copies.first?[key]))
+          || (edits.map(\.key) + [change.list.idKey]).contains(where: key.isSpelling)
       }
       if let settlesAt, var identity {
         identity.settlesAt = settlesAt

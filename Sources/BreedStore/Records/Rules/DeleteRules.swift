@@ -40,21 +40,12 @@ enum DeleteRules {
     }
   }
 
-  /// Whether an unsent update moves its record away from the one that a delete is for. The delete waits for it, since a
-  /// server may delete the records that refer to a deleted one.
-  /// `isOfKind` says whether a row is a record of the same kind as the deleted one.
-  static func waits(
-    _ delete: RecordChange, for update: RecordChange, serverID id: String, isOfKind: (RowID) throws -> Bool
-  ) rethrows -> Bool {
-    let kind = delete.list.itemsPath.split(separator: "/").last.map { String($0).looseKey } ?? ""
-    return try update.edits.contains { edit in
-      guard (edit.original.elementID ?? edit.original).scalarText == id else { return false }
-      let key = edit.path.last?.looseKey ?? ""
-      let name = key.hasSuffix("id") ? String(key.dropLast(2)) : key
-      // `category` refers to `categories`.
-      let isNamed = [name, name + "s", name + "es", name.dropLast() + "ies"].contains(kind)
-      let rows = edit.value.rowIDs + update.parents.filter { $1 == edit.value }.keys.compactMap(RowID.init(name:))
-      return try isNamed || (name == "parent" && update.list.kind == delete.list.kind) || rows.contains(where: isOfKind)
+  /// Whether an update may move its record away from the one with this id. A delete of that one must not be sent before
+  /// it, since a server may delete the records that refer to a deleted one.
+  static func mayMove(_ update: RecordChange, awayFrom id: String) -> Bool {
+    func names(_ value: JSON) -> Bool {
+      value.list?.contains(where: names) ?? ((value.elementID ?? value).scalarText == id)
     }
+    return update.edits.contains { names($0.original) && !names($0.value) }
   }
 }

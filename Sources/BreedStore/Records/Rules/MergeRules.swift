@@ -55,7 +55,8 @@ enum MergeRules {
       if first.kind == .create {
         for edit in second.edits where edit.value == .null { both.value.remove(at: edit.path[...]) }
         if second.edits.contains(where: { $0.key.isSpelling(of: first.list.idKey) }) { both.omitsID = false }
-        both.editedKeys = Set((first.editedKeys ?? []) + second.edits.map(\.key)).sorted()
+        let replaced = second.edits.map { ($0.key, first.value[$0.key] ?? .null) }
+        both.firstValues = (first.firstValues ?? [:]).merging(replaced) { earliest, _ in earliest }
         let filter = ListFilter(query: first.list.query)
         both.hasLeftList =
           (first.hasLeftList || filter.isLeft(from: first.value, to: both.value)) && !filter.admits(both.value)

@@ -3,17 +3,21 @@ import WebGroundwork
 /// What must be sent again because the server's record shows that a write did not reach it as it was meant. These are
 /// functions of their arguments alone.
 enum ResendRules {
-  /// The edits that give a new record the fields that came back empty, or that it has not taken as they were spelled. A
-  /// server may also ignore in a create what it takes in an update, so an edit that was merged into the create is checked.
+  /// The edits that give a new record the fields that came back empty, or that it has not taken as they were spelled.
   static func edits(after create: RecordChange, in record: RecordFields) -> [FieldEdit] {
     let (sent, isCamelCase) = (create.plainValue, showsCamelCase(record, after: create))
     return sent.sorted { $0.key < $1.key }.compactMap { own, value in
       guard !own.isSpelling(of: create.list.idKey), !value.isEmpty else { return nil }
       let edit = FieldEdit(path: [record.key(for: own, of: sent) ?? own], value: value, base: nil, original: .null)
-      guard let returned = record[edit.key], !value.isStored(as: returned),
-        returned.isEmpty || edit.key != own
-          || (create.editedKeys?.contains(where: own.isSpelling) == true && !value.isRewritten(as: returned))
-      else {
+      guard let returned = record[edit.key], !value.isStored(as: returned) else {
+        return respelled(edit, in: record, isCamelCase: isCamelCase)
+      }
+      // A server may ignore in a create what it takes in an update, so an edit that was merged into the create is
+      // checked. A field that the person has filled in may have come back with the server's default.
+      let isIgnored = create.firstValues?.value(for: own).map { first in
+        first == .null ? value.plainText != nil && !value.resembles(returned) : first.isStored(as: returned)
+      }
+      guard returned.isEmpty || edit.key != own || isIgnored == true else {
         return respelled(edit, in: record, isCamelCase: isCamelCase)
       }
       return FieldEdit(path: edit.path, value: value, base: returned, original: returned)

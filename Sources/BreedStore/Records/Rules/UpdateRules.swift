@@ -115,6 +115,11 @@ enum UpdateRules {
     }
   }
 
+  /// Whether a reply's value may be a relation that the server has not loaded for this reply.
+  static func mayBeUnloaded(_ value: JSON, inPlaceOf old: JSON?) -> Bool {
+    value.isEmpty && old.map { !$0.isEmpty && $0.plainText == nil } == true
+  }
+
   /// Whether a record shows a new file, under its key or under one such as `photo_url`. A link's signature does not
   /// count.
   static func hasNewFile(_ record: RecordFields, at key: String, since before: RecordFields) -> Bool {

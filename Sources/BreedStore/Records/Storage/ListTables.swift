@@ -247,6 +247,12 @@ extension RecordTables {
     return try database.rows(sql, [.row(row)]) { try $0.list(0) }.first
   }
 
+  /// Whether the record has left a list after this revision.
+  func hasLeftList(_ row: RowID, since revision: Int) throws -> Bool {
+    let sql = "SELECT 1 FROM copy WHERE row = ? AND json IS NULL AND changed > ? LIMIT 1"
+    return try !database.rows(sql, [.row(row), .integer(revision)]) { _ in true }.isEmpty
+  }
+
   /// Removes the lists that were last opened before `date`, and what has left a list before then.
   func removeLists(openedBefore date: Date) throws {
     let old = "IN (SELECT id FROM list WHERE opened_at < ?1)"

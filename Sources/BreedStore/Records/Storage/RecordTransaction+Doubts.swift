@@ -66,7 +66,8 @@ extension RecordTransaction {
     let record = try tables.copies(of: match).first.map { try RecordFields(parsing: $0.json) }
     if isDuplicate, case let row = queued.change.row { queued.change.post?.lastKnownRow = row }
     try finishCreate(
-      queued, id: id, reply: record, hasSentFiles: !isDuplicate && queued.change.post?.hasFiles == true,
+      queued, id: id, reply: record, mayHaveChanged: !isDuplicate && queued.change.post?.hasSucceeded != true,
+      hasSentFiles: !isDuplicate && queued.change.post?.hasFiles == true,
       storesValues: storesValues)
   }
 
@@ -111,11 +112,15 @@ extension RecordTransaction {
       return CreateRules.isMade(by: create, record.fields) ? .match : .unrelated
     }
     guard before?.json != record.json || before?.given != nil else { return .unrelated }
-    // Of a record that has left the lists, only its fingerprint can show that it has changed.
-    let fingerprint = before == nil ? try tables.fingerprintIfAbsent(of: identity.row) : nil
-    let hasOtherCause =
-      try changes(of: identity.row).contains(where: \.change.mayHaveArrived)
-      || (before == nil && fingerprint.map { Set($0).isSubset(of: CopyRules.fingerprint(of: record.fields)) } != false)
+    var hasOtherCause = try changes(of: identity.row).contains(where: \.change.mayHaveArrived)
+    if before == nil, !hasOtherCause {
+      // The record has left the lists. Its fingerprint shows whether it has changed, and so does a list that was known to
+      // lack it when the POST was sent.
+      let fingerprint = try tables.fingerprintIfAbsent(of: identity.row).map(Set.init)
+      hasOtherCause =
+        try fingerprint?.isSubset(of: CopyRules.fingerprint(of: record.fields))
+        ?? (lastRemoval > post.number || post.knownCount == nil || tables.hasLeftList(identity.row, since: post.number))
+    }
     return CreateRules.likeness(
       ofOld: record.fields, to: create,
       before: try [before?.json, before?.given].compactMap { $0 }.map(RecordFields.init(parsing:)),

@@ -88,12 +88,18 @@ extension RecordTransaction {
       return fields
     }
     _ = try judge(record, known: nil, kind: identity.kind, hasWrites: true, stamp: stamp)
-    // The next write may send these values, so they are doubted even if another read has already shown the last write.
     if let write = try tables.write(kind: identity.kind, segment: record.segment),
       stamp.number < write.number || (write.date <= now && stamp.date < write.date + RecentWrite.lag)
     {
       let latest = try copies.first.map { try RecordFields(parsing: $0.json) } ?? [:]
-      for key in write.oldKeys(in: fields) { (fields[key], stored[key]) = (latest[key], latest[key]) }
+      let old = write.oldKeys(in: fields).filter { fields[$0] != latest[$0] }
+      // Another read has shown the write, so this one lags or another device has set the value back. The next write
+      // may send that value, and only a later read can tell which it is.
+      let wait = (write.date + RecentWrite.lag).timeIntervalSince(now)
+      if !old.isEmpty, write.isShown, stamp.number >= write.number, stamp.date >= write.date, wait > 0 {
+        throw BreedError.waiting("The server's replies disagree about the record.", for: wait)
+      }
+      for key in old { (fields[key], stored[key]) = (latest[key], latest[key]) }
     }
     if try writeThrough(stored, to: copies, from: .ownURL) {
       identity.changed = revision

@@ -8,9 +8,13 @@ extension RecordTransaction {
   ///   - queued: The create, as it is stored now.
   ///   - id: The server's id of its record.
   ///   - reply: The record, if the server has given it.
+  ///   - mayHaveChanged: Whether a read has given that record after a lost reply, so that someone may have edited it.
   ///   - hasSentFiles: Whether the files went with it.
   ///   - storesValues: False after a sign-out or a change of login. Only the id is then kept.
-  func finishCreate(_ queued: QueuedChange, id: JSON, reply: RecordFields?, hasSentFiles: Bool, storesValues: Bool)
+  func finishCreate(
+    _ queued: QueuedChange, id: JSON, reply: RecordFields?, mayHaveChanged: Bool = false, hasSentFiles: Bool,
+    storesValues: Bool
+  )
     throws
   {
     var (queued, change) = (queued, queued.change)
@@ -20,7 +24,10 @@ extension RecordTransaction {
     var identity = RecordTables.Identity(row: change.row, kind: kind, segment: segment, serverID: id, isOwn: true)
     identity.changed = revision
 
-    let dropped = reply.map { ResendRules.edits(after: change, in: $0) } ?? []
+    let theirs = mayHaveChanged ? change.plainValue.filter { reply?.value(for: $0).map($1.isStored) == false } : [:]
+    let dropped = (reply.map { ResendRules.edits(after: change, in: $0) } ?? []).filter {
+      theirs.key(for: $0.key) == nil
+    }
     let sent = change.plainValue.spelled(as: (reply ?? [:]).applying(dropped))
     var fields = sent.merging([change.list.idKey: id]) { $1 }.writingThrough(reply ?? [:])
     fields.merge(reply?.filter { $0.value == .null } ?? [:]) { old, _ in old }
@@ -36,7 +43,7 @@ extension RecordTransaction {
     if storesValues {
       write.note(replaced, replacedBy: fields)
       (write.effect.own, write.effect.arrays) = (nil, change.arrays)
-      write.effect.noteSet(sent.keys.map { [$0] }, in: fields)
+      write.effect.noteSet(sent.keys.filter { theirs.key(for: $0) == nil }.map { [$0] }, in: fields)
       write.effect.joined = try join(change, as: fields, from: nil, kind: kind)
       try tables.save(write, kind: kind, segment: segment)
     }
@@ -52,7 +59,9 @@ extension RecordTransaction {
     try end(queued, files: files)
     // A field that is sent again is still the base of the later edits.
     let saved = sent.map { FieldEdit(path: [$0], value: $1, base: nil, original: .null) }
-    try updateLaterChanges(than: queued, saved: saved, serverID: segment, record: fields) { !change.edits.overlap($0) }
+    try updateLaterChanges(than: queued, saved: saved, serverID: segment, record: fields) {
+      !change.edits.overlap($0) && theirs.key(for: $0.key) == nil
+    }
     try resolveReferences(to: change.row)
     for var other in try createsInDoubt() where other.change.post?.matches.isEmpty == false {
       // The record of this create is not that of another one with the same values.

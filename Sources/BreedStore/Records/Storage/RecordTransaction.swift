@@ -34,16 +34,28 @@ struct RecordTransaction {
     try editor.table.actionsInDoubt().compactMap { try? QueuedChange($0) }
   }
 
-  /// The updates before this place in the queue that replace this value, or an object with this id.
-  func updates(replacing id: String, before position: Int) throws -> [RecordChange] {
+  /// The updates before this place in the queue that replace a value with this text or number in it.
+  func updates(replacing id: String, before position: Int) throws -> [QueuedChange] {
     let sql = """
       SELECT position FROM action WHERE position < ?1 AND queue = ?2 AND json_valid(body) AND EXISTS (
-        SELECT 1 FROM json_each(body, '$.edits')
-        WHERE CAST(coalesce(value ->> '$.original.id', value ->> '$.original') AS TEXT) = ?3)
+        SELECT 1 FROM json_each(body, '$.edits') AS edit, json_tree(edit.value, '$.original') AS old
+        WHERE CAST(old.atom AS TEXT) = ?3)
       """
     let values: [SQLValue] = [.integer(position), .text(ActionQueue.recordsName), .text(id)]
     return try tables.database.rows(sql, values) { $0.integer(0) ?? 0 }.compactMap(editor.table.action(at:))
-      .filter { !$0.isWithheld }.compactMap { try? QueuedChange($0).change }
+      .filter { !$0.isWithheld }.compactMap { try? QueuedChange($0) }
+  }
+
+  /// Whether a change of this row has failed, or one of a record that it waits for.
+  func waitsForPerson(_ row: RowID) throws -> Bool {
+    var (waiting, seen) = ([row.name], Set<String>())
+    while let key = waiting.popLast() {
+      guard seen.insert(key).inserted else { continue }
+      let actions = try editor.table.actions(withKey: key)
+      if actions.contains(where: { $0.error != nil }) { return true }
+      waiting += actions.compactMap(\.needs)
+    }
+    return false
   }
 
   func save(_ queued: QueuedChange) throws { try editor.save(queued.encoded()) }
@@ -84,12 +96,16 @@ struct RecordTransaction {
 
   /// Call it when a row's create has succeeded, or has been given up.
   func resolveReferences(to row: RowID) throws {
+    var failed: Set<RowID> = []
     for var queued in try editor.table.actions(needing: row.name).compactMap({ try? QueuedChange($0) })
       + changes(of: row)
     {
       try resolveReferences(of: &queued)
       try save(queued)
+      if queued.action.error == .unknownReference { failed.insert(queued.change.row) }
     }
+    // The person may already have given such a record another reference.
+    try failed.sorted().forEach(mergeChanges)
   }
 
   /// Removes those of these files that no change uploads any more.

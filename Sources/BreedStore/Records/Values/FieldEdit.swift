@@ -42,8 +42,8 @@ struct FieldEdit: Sendable, Equatable, Codable {
     let own = old.merging(new) { $1 }
     return new.changes(from: old).sorted { $0.key < $1.key }.flatMap { ownKey, value -> [FieldEdit] in
       var key = server.key(for: ownKey, of: own) ?? ownKey
-      // In a dictionary, a removed key stays as `null`. A key that cannot be a property's is no spelling of that one.
-      if isNested, server[key] == .null, ownKey.first?.isLowercase != true { key = ownKey }
+      // In a dictionary, a removed key stays as `null`. Only a property's key can be another spelling of that one.
+      if isNested, server[key] == .null, ![ownKey, key].allSatisfy({ $0.first?.isLowercase == true }) { key = ownKey }
       let (original, base) = (old[ownKey] ?? .null, server[key])
       if let old = original.object, let new = value.object, let server = base?.object, !isReplaced(old, by: new) {
         return edits(from: old, to: new, over: server, isNested: true).map { inner in
@@ -157,6 +157,11 @@ extension RecordFields {
       }
     }
     return fields
+  }
+
+  /// The record without the fields at these dotted paths.
+  func removing(_ paths: Set<String>) -> RecordFields {
+    paths.reduce(into: self) { $0.remove(at: $1.split(separator: ".").map(String.init)[...]) }
   }
 
   /// Removes the field at this path, which may lead through the elements of a list.

@@ -93,9 +93,6 @@ extension JSON {
     return words[0].allSatisfy { letter in IteratorSequence(AnyIterator { rest.next() }).contains(letter) }
   }
 
-  /// Whether `other` is this text or fraction as a server may have escaped or rounded it, and no default in its place.
-  func isRewritten(as other: JSON) -> Bool { mayBeRewritten && plainText != nil && resembles(other) }
-
   /// Whether one may take the other's place in a copy of a record.
   func hasSameForm(as other: JSON) -> Bool {
     switch (self, other) {

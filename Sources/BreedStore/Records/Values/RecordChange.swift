@@ -81,10 +81,12 @@ struct RecordChange: Sendable, Equatable, Codable {
   var doubtCount: Int?
   /// For a create that is sent again because reads lacked its record, the POST that they were about.
   var earlierPost: Post?
-  /// For a create, the keys of the later edits that have been merged into it.
-  var editedKeys: [String]?
+  /// For a create, what its fields had before later edits were merged into it.
+  var firstValues: RecordFields?
   /// For a delete, the names of the account's cookies when it was made, if there were any.
   var cookieNames: [String]?
+  /// For a delete, true once it has failed because an earlier update is unsent. A retry does not wait for that.
+  var passesMoves: Bool?
   /// The arrays that it sets, as the app encoded them.
   var arrays: ArrayDigests?
   var state: State = .unsent
@@ -157,7 +159,7 @@ struct RecordChange: Sendable, Equatable, Codable {
   var plainValue: RecordFields {
     let idKey = omitsID ? value.key(for: list.idKey) : nil
     let uploads = uploads
-    return value.filter { key, _ in key != idKey && uploads[key] == nil }
+    return value.filter { key, _ in key != idKey && uploads[key] == nil }.removing(list.conventions.readOnlyKeys)
   }
 
   /// The fields that it sets. An edit inside an object is under its dotted path.
