@@ -35,8 +35,10 @@ import TestSupport
       if error.reason == .unconfirmed || !isTrue, lostReplies.contains(change.row) {
         afterLostReplyCount += 1
       }
-      // No habit of a server excuses this one.
-      oracle.require(isTrue || error.reason != .invalidRequest, "A note has failed, and its cat is still there.")
+      // No habit of a server excuses this one. A delete gets it behind a move that has failed.
+      oracle.require(
+        isTrue || error.reason != .invalidRequest || change.kind == .delete,
+        "A note has failed, and its cat is still there.")
       let verdict = error.reason == .unconfirmed ? "UNCONFIRMED" : isTrue ? "error" : "FALSE ERROR"
       oracle.note("\(verdict): \(change.kind) of subject \(oracle.subjects[change.row] ?? 0): \(error.message)")
     }

@@ -16,7 +16,8 @@ import Testing
   }
 
   @Test @available(iOS 17, macOS 14, *) func aLostReplyAloneCausesNoError() async throws {
-    #expect(try await run(Self.chosenSeeds ?? 0..<4, .lostRepliesOnly) == [])
+    let seedsWithError = try await run(Self.chosenSeeds ?? 0..<4, .lostRepliesOnly)
+    #expect(seedsWithError == [])
   }
 
   @Test @available(iOS 17, macOS 14, *) func aSeedAlwaysGivesTheSameRun() async throws {
