@@ -205,4 +205,23 @@ import Testing
     await flush(outbox, times: 1)
     #expect(writes == ["1", "-1"] && outbox.failed.isEmpty)
   }
+
+  @Test @available(iOS 17, macOS 14, *) func aWriteThatWasCancelledSettlesAlsoForAnotherLibrary() async throws {
+    let gate = Stubs.Gate()
+    stubs.on(.post("/votes")).reply(Stubs.Reply.status(204).held(by: gate), .status(204))
+    let perform: @MainActor (Int) async throws -> Void = {
+      try await repository.send(.get, "votes")
+      try await repository.send(.post, "votes", json: $0)
+    }
+    let first = try outbox(perform)
+    let screen = Task { await first.runner.flush() }
+    try await eventually { writes == ["1"] }
+    screen.cancel()
+    await screen.value
+    let second = try BreedLibrary(repository).outbox(of: Int.self, named: "votes", perform: perform)
+    await flush(second, times: 1)
+    #expect(writes == ["1"])
+    await flush(second, times: 1)
+    #expect(writes == ["1", "1", "2"])
+  }
 }

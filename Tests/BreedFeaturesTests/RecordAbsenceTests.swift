@@ -205,10 +205,10 @@ import Testing
   }
 
   @Test(arguments: [BreedRepository.Conventions.Updates.put, .putChangedFields])
-  @available(iOS 17, macOS 14, *) func aPutDoesNotCreateADeletedRecordAgain(
+  @available(iOS 17, macOS 14, *) func aPutDoesNotCreateADeletedRecordOfALongListAgain(
     updates: BreedRepository.Conventions.Updates
   ) async throws {
-    let app = try MemoApp(["a", "other"])
+    let app = try MemoApp(["a"] + (1...9).map(String.init), pageSize: 2)
     var conventions = BreedRepository.Conventions()
     conventions.updates = updates
     let (library, memos) = await app.open(conventions)

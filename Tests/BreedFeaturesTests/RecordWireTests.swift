@@ -264,18 +264,31 @@ import Testing
     #expect(app.texts == ["a"] && memos.texts == ["a"] && library.changes.isEmpty)
   }
 
-  @Test(arguments: [("open", "done"), ("computed", "computed")]) @available(iOS 17, macOS 14, *)
-  func anEditThatWasMergedIntoACreateIsSentAgainIfThatIgnoresIt(returned: String, saved: String) async throws {
+  @Test(arguments: [
+    ("'open'", "'done'", "'open'", true), ("'doing'", "'done'", "'backlog'", true),
+    ("'doing'", "null", "'backlog'", true),
+    ("false", "true", "false", true), ("1", "2", "0", true), ("1", "2", "5", false),
+    ("'a'", "'b & c'", "'b &amp; c'", false),
+    ("'open'", "'done'", "", true),
+  ])
+  @available(iOS 17, macOS 14, *) func anEditThatWasMergedIntoACreateIsSentAgainIfThatIgnoresIt(
+    first: String, edited: String, returned: String, isResent: Bool
+  ) async throws {
+    struct Item: Codable { var text = "a", state: JSON? }
+    func value(_ text: String) throws -> JSON? {
+      try text == "null" ? nil : JSON(parsing: Data(text.replacing("'", with: "\"").utf8))
+    }
     let app = try MemoApp()
-    let (library, memos) = await app.open()
-    try memos.update(memos.create(Memo(text: "a", tag: "open"))) { $0.tag = "done" }
-    app.setNetwork { [server = app.server] request, _ in
-      guard request.method == "POST" else { return nil }
-      server.insert(Memo(text: "a", tag: returned))
-      return .quoted("{'id': 1, 'text': 'a', 'tag': '\(returned)'}")
+    let library = app.launch()
+    let items = library.records(of: Item.self, at: "memos")
+    try items.update(items.create(Item(state: value(first)))) { $0.state = try value(edited) }
+    app.setNetwork { request, _ in
+      guard request.method == "POST" else { return request.method == "GET" ? .status(405) : .status(204) }
+      return .quoted(returned.isEmpty ? "{'id': 1}" : "{'id': 1, 'text': 'a', 'state': \(returned)}")
     }
     await library.flush()
-    #expect(app.memos == [Memo(text: "a", tag: saved)] && memos.rows.map(\.value) == app.memos)
+    #expect(
+      app.writes.dropFirst() == (isResent ? ["PATCH /memos/1 {'state':\(edited)}"] : []) && library.changes.isEmpty)
   }
 
   @Test @available(iOS 17, macOS 14, *) func readOnlyKeysAreNotSentAlsoAfterARestart() async throws {

@@ -140,19 +140,24 @@ import Testing
     #expect(server.requests.count == 1)
   }
 
-  @Test(arguments: [false, true])
-  @available(iOS 17, macOS 14, *) func anExpiredTokenIsRenewedBeforeAWrite(canRenew: Bool) async throws {
-    let (old, new) = (Self.jwt("'sub':'a','exp':1"), Self.jwt("'sub':'a'"))
+  @Test(arguments: ["renews", "throws", "repeats", "clears", "has a wrong clock"])
+  @available(iOS 17, macOS 14, *) func aChangeIsNotSentWithAnExpiredToken(app: String) async throws {
+    let (old, new) = (Self.jwt("'sub':'a','exp':1000"), Self.jwt("'sub':'a'"))
     current.withLock { $0 = old }
+    let date = "Thu, 01 Jan 1970 \(app == "has a wrong clock" ? "00" : "01"):00:00 GMT"
+    backend.setNetwork { $1().headers(["Date": date]) }
     let library = backend.launch(.off.scoped(to: "ada")) { [current] in
       $0.baseURL = url("https://a.invalid/")
       $0.authorization = { rejected in
-        guard rejected == nil || canRenew else { throw URLError(.notConnectedToInternet) }
-        if rejected != nil { current.withLock { $0 = new } }
-        return current.value
+        if rejected != nil, app == "throws" { throw URLError(.userAuthenticationRequired) }
+        if rejected != nil, app == "renews" { current.withLock { $0 = new } }
+        return rejected != nil && app == "clears" ? "" : current.value
       }
     }
-    _ = try? await library.repository.send(.post, "notes", json: Note(text: "a"))
-    #expect(backend.stubs.requests.map { $0.header("Authorization") } == (canRenew ? [new] : []))
+    let outbox = try library.drafts()
+    try outbox.add("draft")
+    await library.flush()
+    let sent = backend.stubs.requests.filter { $0.method == "POST" }.map { $0.header("Authorization") }
+    #expect(sent == ["renews": [new], "has a wrong clock": [old]][app] ?? [] && outbox.pending.isEmpty != sent.isEmpty)
   }
 }

@@ -162,8 +162,15 @@ package struct RequestPipeline: Sendable {
     var grant = try await authorizer.grant()
     // A server may store a write with an expired token as a guest's.
     if first.isWrite, TokenClaims(in: grant.header)?.expiry ?? .distantFuture <= request.deadline.now() {
-      _ = try await authorizer.renew(grant, within: request.deadline)
-      grant = try await authorizer.grant()
+      let old = grant
+      do {
+        if try await !authorizer.renew(old, within: request.deadline).isEmpty { grant = try await authorizer.grant() }
+      } catch  where !request.isQueued {
+        // The app's own request may be the one that signs in again.
+      }
+      if request.isQueued, grant.header == old.header, let refusal = try await refusal(of: old.header, for: request) {
+        return refusal
+      }
     }
     try requireSameAccount(for: request)
     let reply = try await send(authorization: grant.header)
@@ -173,6 +180,21 @@ package struct RequestPipeline: Sendable {
     try requireSameAccount(for: request)
     // A streamed body has been read, and cannot be sent again.
     return first.httpBodyStream == nil ? try await send(authorization: renewed) : reply
+  }
+
+  /// Asks by a read whether a token has expired by the server's clock too, since the device's may be wrong. Returns the
+  /// 401 if it has.
+  private func refusal(of authorization: String, for write: Request) async throws -> Reply? {
+    try requireSameAccount(for: write)
+    var read = Request(
+      credentials: write.credentials, accept: write.accept, sizeLimit: write.sizeLimit, retry: .off,
+      deadline: write.deadline)
+    read.url = write.url
+    var probe = try urlRequest(for: read)
+    probe.httpMethod = "HEAD"
+    probe.setValue(authorization, forHTTPHeaderField: "Authorization")
+    let reply = try await checkingExpiry(of: sendHop(probe, for: read), to: probe, for: read)
+    return reply.status == 401 ? reply : nil
   }
 
   /// Returns a 401 in place of a reply that the server may have given to a guest, because the token had expired.

@@ -100,14 +100,18 @@ final class ActionAttempt: Sendable {
 
   /// Sends an outbox's write.
   func write(_ request: Request, with repository: BreedRepository) async throws -> Reply {
+    var request = request
+    request.isQueued = true
     let endpoint = repository.endpoint(at: request.url)
     do {
       return try await Self.$current.withValue(nil) { try await write(request, to: endpoint, with: repository) }
-    } catch let error as BreedError where request.mayHaveTakenEffect(despite: error) {
+    } catch  where request.mayHaveTakenEffect(despite: error) {
       let now = repository.clock.now
-      let write = UnsettledWrite(
-        action: action.id, key: action.key, endpoint: endpoint, until: now + RecordTimes.settlingTime(after: error))
-      queue.unsettledWrites.withLock { $0 = $0.filter { $0.until > now } + [write] }
+      let write = UnsettledWrite(of: action, to: endpoint, settlesAt: now + RecordTimes.settlingTime(after: error))
+      // In a task of its own, since this one may have been cancelled.
+      _ = await Task { [queue] in
+        try await offload { _ in try queue.edit(requiresSignIn: false) { try $0.add(write, at: now) } }
+      }.result
       throw error
     }
   }
@@ -131,21 +135,22 @@ final class ActionAttempt: Sendable {
     guard (earlier.isEmpty && !action.progress.isRestored) || hasSameKey || hasRead else {
       throw try await unconfirmed(request, with: repository)
     }
-    // The server may still be working on a write with no clear outcome. A read cannot show that one yet, and it could
-    // take effect after a later one that is meant to replace it.
-    let unsettled = queue.unsettledWrites.value.filter { other in
-      guard other.action != action.id else { return !earlier.isEmpty && !hasSameKey }
-      return (other.key != nil && other.key == action.key)
-        || (write.method != "POST" && other.endpoint.overlaps(endpoint))
+    let (reliesOnRead, now) = (!earlier.isEmpty && !hasSameKey, repository.clock.now)
+    let killedAt = reliesOnRead ? action.progress.sentAt : nil
+    let waitUntilSettled: Change = { editor, action in
+      let dates = try editor.unsettledWrites(at: now).filter {
+        $0.holdsBack(write, of: action, reliesOnRead: reliesOnRead)
+      }.map(\.settlesAt)
+      let date = (dates + [(killedAt ?? .distantPast) + RecordTimes.longSettlingTime]).max() ?? now
+      // A longer wait shows that the clock has been set back.
+      if case let wait = date.timeIntervalSince(now), wait > 0, wait <= RecordTimes.longSettlingTime {
+        throw BreedError.waiting("The server may still be working on an earlier write.", for: wait)
+      }
+      action.progress.sentAt = now
     }
-    if let wait = unsettled.map(\.until).max()?.timeIntervalSince(repository.clock.now), wait > 0,
-      wait <= RecordTimes.longSettlingTime
-    {
-      throw BreedError.waiting("The server may still be working on an earlier write.", for: wait)
-    }
-    guard isRepeatable else { return try await send(request, with: repository) }
+    guard isRepeatable else { return try await send(request, with: repository, noting: waitUntilSettled) }
     try queue.owner.requireNoSignInInFlight(besides: request)
-    try await update()
+    try await update(waitUntilSettled)
     return try await repository.write(request)
   }
 
@@ -200,15 +205,6 @@ final class ActionAttempt: Sendable {
       "A \(request.original?.httpMethod ?? "write") to \(request.url.serverName ?? "the server") may have arrived, so it was not sent again."
     )
   }
-}
-
-/// An outbox's write that may still take effect.
-struct UnsettledWrite: Sendable {
-  let action: UUID
-  /// The key by which its action is replaced.
-  let key: String?
-  let endpoint: Endpoint
-  let until: Date
 }
 
 extension NotedWrite {

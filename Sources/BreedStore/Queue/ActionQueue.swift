@@ -70,7 +70,6 @@ package final class ActionQueue: Sendable {
   package let store: UserStore
   let name: String
   let owner: AccountData
-  let unsettledWrites = Locked<[UnsettledWrite]>([])
   /// The errors of this launch that have an `underlyingError`, which is not stored.
   private let errors = Locked<[UUID: BreedError]>([:])
 

@@ -9,12 +9,15 @@ struct ActionTable {
   /// The login that is using the table. Actions of other logins are withheld, and a search by key does not find them.
   /// With nil, no action is withheld, and a saved action keeps its login.
   var login: Login?
-  private let names: [SQLValue]
+  let accountID: String
+  let queue: String
+  private var names: [SQLValue] { [.text(accountID), .text(queue)] }
 
   init(_ database: Database, accountID: String, queue: String, login: Login? = nil) {
     self.login = login
     self.database = database
-    names = [.text(accountID), .text(queue)]
+    self.accountID = accountID
+    self.queue = queue
   }
 
   /// How many actions wait in each of an account's queues, and how many have failed.

@@ -18,6 +18,10 @@ struct SettingTable {
 
     let text: String
 
+    static func unsettledWrites(of accountID: String, in queue: String) -> Name {
+      Name(text: "unsettled \(accountID) \(queue)")
+    }
+
     /// The setting which records that `account` has taken over the data of `former`.
     static func takeover(of former: Account, by account: Account) -> Name {
       Name(text: "\(account.id) took \(former.id)")

@@ -192,7 +192,7 @@ struct RecordEndpoint: Sendable {
       original.setValue("application/json", forHTTPHeaderField: "Content-Type")
     }
     var request = try repository.request(for: original, retries: false)
-    request.forbiddenMeansSignIn = conventions.forbiddenMeansSignIn
+    (request.forbiddenMeansSignIn, request.isQueued) = (conventions.forbiddenMeansSignIn, true)
     if body?.files.isEmpty == false {
       let limit = repository.options.timeout.bounded + .seconds((original.httpBody?.count ?? 0) / Self.slowestUpload)
       request.deadline = repository.clock.deadline(limit, for: "The reply to the upload")

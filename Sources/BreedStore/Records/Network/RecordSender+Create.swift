@@ -92,7 +92,9 @@ extension RecordSender {
     }
     var record = reply.record
     let mayDiffer = change.list.conventions.conflicts == .ask && body.fields.values.contains(where: \.mayBeRewritten)
-    if record == nil, try await hasLaterChanges() || mayDiffer || !body.files.isEmpty { record = await readCreated(id) }
+    if record == nil, try await hasLaterChanges() || mayDiffer || change.firstValues != nil || !body.files.isEmpty {
+      record = await readCreated(id)
+    }
     await cachePhotos(body.files, of: record)
     return finish { [record] in
       try $0.finishCreate($1, id: id, reply: record, hasSentFiles: !body.files.isEmpty, storesValues: $2)

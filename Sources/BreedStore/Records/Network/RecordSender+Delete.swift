@@ -78,7 +78,6 @@ extension RecordSender {
   /// Throws if an earlier update, which has failed or waits, may move its record away from this one. A deleted row is
   /// hidden while it waits, so the delete fails if only the person can end that wait.
   private func requireNoUnsentMove(from id: String) async throws {
-    guard change.passesMoves != true else { return }
     let isStuck = try await store.read { [position = attempt.action.position] transaction -> Bool? in
       let moves = try transaction.updates(replacing: id, before: position).filter {
         DeleteRules.mayMove($0.change, awayFrom: id)
@@ -91,7 +90,6 @@ extension RecordSender {
       attempt.letsOthersPass = true
       throw BreedError.waiting(message, for: 60)
     }
-    attempt.correction = actionEdit { _, change in change.passesMoves = true }
     throw BreedError(.invalidRequest, message + " Correct or discard that change, and then retry.")
   }
 }

@@ -136,6 +136,9 @@ extension RecordSender {
     // A record that the list lacks may only have stopped matching the list's filter, so a server error at its own URL
     // is not taken as absence.
     case (_, let failure?) where failure.httpStatus ?? 0 >= 500: throw failure
+    // An update looks only at a part of a long list.
+    case (.unknown, let failure?) where change.kind == .update && failure.reason == .notFound && failure.isFromAPI:
+      return .absent
     case (.refused, let failure?) where !failure.isRefusedRead: throw failure
     default: return listed
     }

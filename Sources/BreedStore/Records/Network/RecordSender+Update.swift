@@ -220,9 +220,8 @@ extension RecordSender {
       let identity = try transaction.tables.identity(of: queued.change.row)
       // A read has changed the record meanwhile, and may be later than the reply. So only the edited fields are taken.
       let isOvertaken = identity?.changed ?? 0 > stored.changed
-      let record = result.record?.filter { key, value in
-        (!isOvertaken && !UpdateRules.mayBeUnloaded(value, inPlaceOf: stored.copies.first?[key]))
-          || (edits.map(\.key) + [change.list.idKey]).contains(where: key.isSpelling)
+      let record = result.record?.filter { key, _ in
+        !isOvertaken || (edits.map(\.key) + [change.list.idKey]).contains(where: key.isSpelling)
       }
       if let settlesAt, var identity {
         identity.settlesAt = settlesAt

@@ -44,7 +44,9 @@ enum DeleteRules {
   /// it, since a server may delete the records that refer to a deleted one.
   static func mayMove(_ update: RecordChange, awayFrom id: String) -> Bool {
     func names(_ value: JSON) -> Bool {
-      value.list?.contains(where: names) ?? ((value.elementID ?? value).scalarText == id)
+      guard let text = (value.elementID ?? value).scalarText else { return value.list?.contains(where: names) == true }
+      // Some servers refer to a record by its URL.
+      return text == id || (text.contains("/") && text.split(separator: "/").last.map(String.init) == id)
     }
     return update.edits.contains { names($0.original) && !names($0.value) }
   }

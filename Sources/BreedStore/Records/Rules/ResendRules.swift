@@ -6,21 +6,43 @@ enum ResendRules {
   /// The edits that give a new record the fields that came back empty, or that it has not taken as they were spelled.
   static func edits(after create: RecordChange, in record: RecordFields) -> [FieldEdit] {
     let (sent, isCamelCase) = (create.plainValue, showsCamelCase(record, after: create))
-    return sent.sorted { $0.key < $1.key }.compactMap { own, value in
-      guard !own.isSpelling(of: create.list.idKey), !value.isEmpty else { return nil }
-      let edit = FieldEdit(path: [record.key(for: own, of: sent) ?? own], value: value, base: nil, original: .null)
-      guard let returned = record[edit.key], !value.isStored(as: returned) else {
-        return respelled(edit, in: record, isCamelCase: isCamelCase)
+    let merged = mergedEdits(of: create, lackingIn: record)
+    return merged
+      + sent.sorted { $0.key < $1.key }.compactMap { own, value in
+        let edit = FieldEdit(path: [record.key(for: own, of: sent) ?? own], value: value, base: nil, original: .null)
+        guard !own.isSpelling(of: create.list.idKey), !value.isEmpty, !merged.overlap(edit) else { return nil }
+        guard let returned = record[edit.key], !value.isStored(as: returned), returned.isEmpty || edit.key != own else {
+          return respelled(edit, in: record, isCamelCase: isCamelCase)
+        }
+        return FieldEdit(path: edit.path, value: value, base: returned, original: returned)
       }
-      // A server may ignore in a create what it takes in an update, so an edit that was merged into the create is
-      // checked. A field that the person has filled in may have come back with the server's default.
-      let isIgnored = create.firstValues?.value(for: own).map { first in
-        first == .null ? value.plainText != nil && !value.resembles(returned) : first.isStored(as: returned)
+  }
+
+  /// A server may ignore in a create what it takes in an update. Returns the edits that were merged into a create and that
+  /// its record lacks; all of them if the server has given no record.
+  static func mergedEdits(of create: RecordChange, lackingIn record: RecordFields?) -> [FieldEdit] {
+    let (sent, uploads) = (create.plainValue, create.uploads)
+    return (create.firstValues ?? [:]).sorted { $0.key < $1.key }.compactMap { own, first in
+      let value = sent.value(for: own) ?? .null
+      guard value != first, !uploads.keys.contains(where: own.isSpelling), !own.isSpelling(of: create.list.idKey),
+        !create.list.conventions.readOnlyKeys.contains(where: own.isSpelling)
+      else { return nil }
+      guard let record else {
+        return FieldEdit(path: [sent.key(for: own) ?? own], value: value, base: nil, original: first)
       }
-      guard returned.isEmpty || edit.key != own || isIgnored == true else {
-        return respelled(edit, in: record, isCamelCase: isCamelCase)
+      guard let key = record.key(for: own, of: sent), let returned = record[key], !value.isStored(as: returned) else {
+        return nil
       }
-      return FieldEdit(path: edit.path, value: value, base: returned, original: returned)
+      // Another number may be the server's own work, as when it adds to a cart, and so may another list or object.
+      let isDefault =
+        switch value {
+        // PocketBase stores `null` as 0 or `false`.
+        case .null: returned.plainText != "0"
+        case .number where first != .null, .list, .object: returned.isEmpty || returned.plainText == "0"
+        default: returned.isEmpty || !value.resembles(returned)
+        }
+      return isDefault || first.isStored(as: returned)
+        ? FieldEdit(path: [key], value: value, base: returned, original: returned) : nil
     }
   }
 

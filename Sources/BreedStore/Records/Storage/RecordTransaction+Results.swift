@@ -24,10 +24,16 @@ extension RecordTransaction {
     var identity = RecordTables.Identity(row: change.row, kind: kind, segment: segment, serverID: id, isOwn: true)
     identity.changed = revision
 
-    let theirs = mayHaveChanged ? change.plainValue.filter { reply?.value(for: $0).map($1.isStored) == false } : [:]
-    let dropped = (reply.map { ResendRules.edits(after: change, in: $0) } ?? []).filter {
-      theirs.key(for: $0.key) == nil
+    // A field that has none of the values that the person has given it may have been edited by someone else.
+    let theirs = change.plainValue.filter { key, value in
+      mayHaveChanged
+        && reply?.value(for: key).map {
+          !value.isStored(as: $0) && change.firstValues?.value(for: key)?.isStored(as: $0) != true
+        } == true
     }
+    let dropped =
+      (reply.map { ResendRules.edits(after: change, in: $0) } ?? ResendRules.mergedEdits(of: change, lackingIn: nil))
+      .filter { theirs.key(for: $0.key) == nil }
     let sent = change.plainValue.spelled(as: (reply ?? [:]).applying(dropped))
     var fields = sent.merging([change.list.idKey: id]) { $1 }.writingThrough(reply ?? [:])
     fields.merge(reply?.filter { $0.value == .null } ?? [:]) { old, _ in old }
@@ -99,6 +105,11 @@ extension RecordTransaction {
     let copies = try tables.copies(of: change.row).map { (copy: $0, fields: try RecordFields(parsing: $0.json)) }
     let home = try tables.list(at: change.list)?.id
     let old = (copies.first { $0.copy.list == home } ?? copies.first)?.fields
+    let unloaded =
+      reply?.filter { key, value in
+        UpdateRules.mayBeUnloaded(value, inPlaceOf: old?[key]) && !change.edits.contains { $0.key == key }
+      } ?? [:]
+    let reply = reply?.filter { unloaded[$0.key] == nil }
     let new = (old ?? change.value).applying(edits).writingThrough(reply ?? [:])
 
     if change.list.segment == nil || identity.serverID?.scalarText == segment,
@@ -133,7 +144,9 @@ extension RecordTransaction {
       if try tables.filter(ofList: copy.list)?.isLeft(from: before, to: changed) == true {
         try tables.remove(change.row, fromList: copy.list, at: revision, now: now)
       } else {
-        try replace(copy, with: changed, readAt: reply.flatMap { CopyRules.confirms($0, changed) ? now : nil })
+        // Only a read shows whether a relation that the reply gives as empty really is.
+        let readAt = unloaded.isEmpty ? reply.flatMap { CopyRules.confirms($0, changed) ? now : nil } : .distantPast
+        try replace(copy, with: changed, readAt: readAt)
       }
     }
     if segment != oldSegment { write.effect.joined += copies.map(\.copy.list) }

@@ -39,7 +39,7 @@ struct RecordTransaction {
     let sql = """
       SELECT position FROM action WHERE position < ?1 AND queue = ?2 AND json_valid(body) AND EXISTS (
         SELECT 1 FROM json_each(body, '$.edits') AS edit, json_tree(edit.value, '$.original') AS old
-        WHERE CAST(old.atom AS TEXT) = ?3)
+        WHERE instr(old.atom, ?3))
       """
     let values: [SQLValue] = [.integer(position), .text(ActionQueue.recordsName), .text(id)]
     return try tables.database.rows(sql, values) { $0.integer(0) ?? 0 }.compactMap(editor.table.action(at:))

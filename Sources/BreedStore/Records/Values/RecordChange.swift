@@ -85,8 +85,6 @@ struct RecordChange: Sendable, Equatable, Codable {
   var firstValues: RecordFields?
   /// For a delete, the names of the account's cookies when it was made, if there were any.
   var cookieNames: [String]?
-  /// For a delete, true once it has failed because an earlier update is unsent. A retry does not wait for that.
-  var passesMoves: Bool?
   /// The arrays that it sets, as the app encoded them.
   var arrays: ArrayDigests?
   var state: State = .unsent
