@@ -455,4 +455,19 @@ import Testing
     await app.settle(library)
     #expect(app.writes.count == 1 && drafts.reasons == [editsAgain ? .conflict : nil])
   }
+
+  @Test @available(iOS 17, macOS 14, *) func aRecordWithNoURLOfItsOwnIsFoundHoweverFarItHasMoved() async throws {
+    let app = try MemoApp(count: 9, pageSize: 2)
+    let (library, memos) = await app.open()
+    try memos.rename("1", to: "mine")
+    app.wait(60)
+    app.setNetwork { request, _ in
+      guard request.url.path == "/memos" else { return .status(404) }
+      let page = request.query["page"].flatMap { Int($0) } ?? 1
+      let record = page == 4 ? "{'id': 1, 'text': 'theirs'}" : "{'id': \(20 + page), 'text': 'new'}"
+      return .quoted("{'page': \(page), 'total_pages': 4, 'items': [\(record)]}")
+    }
+    await library.flush()
+    #expect(library.changes.map(\.error?.reason) == [.conflict])
+  }
 }

@@ -269,7 +269,7 @@ import Testing
     ("'doing'", "null", "'backlog'", true),
     ("false", "true", "false", true), ("1", "2", "0", true), ("1", "2", "5", false),
     ("'a'", "'b & c'", "'b &amp; c'", false),
-    ("'open'", "'done'", "", true),
+    ("'open'", "'done'", "", true), ("null", "'paid'", "'unpaid'", true),
   ])
   @available(iOS 17, macOS 14, *) func anEditThatWasMergedIntoACreateIsSentAgainIfThatIgnoresIt(
     first: String, edited: String, returned: String, isResent: Bool
@@ -288,7 +288,8 @@ import Testing
     }
     await library.flush()
     #expect(
-      app.writes.dropFirst() == (isResent ? ["PATCH /memos/1 {'state':\(edited)}"] : []) && library.changes.isEmpty)
+      app.writes.dropFirst() == (isResent ? ["PATCH /memos/1 {'state':\(edited)}"] : [])
+        && library.changes.map(\.error?.reason) == (returned == "5" ? [.conflict] : []))
   }
 
   @Test @available(iOS 17, macOS 14, *) func readOnlyKeysAreNotSentAlsoAfterARestart() async throws {

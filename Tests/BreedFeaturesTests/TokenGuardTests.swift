@@ -160,4 +160,15 @@ import Testing
     let sent = backend.stubs.requests.filter { $0.method == "POST" }.map { $0.header("Authorization") }
     #expect(sent == ["renews": [new], "has a wrong clock": [old]][app] ?? [] && outbox.pending.isEmpty != sent.isEmpty)
   }
+
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func changesWaitWhileAnAccountThatHadATokenHasNone(isRelaunched: Bool) async throws {
+    var library = launch("ada")
+    #expect(await sends(Self.jwt("'sub':'a'"), library))
+    if isRelaunched { library = launch("ada") }
+    #expect(await sends("", library))
+    try library.notes.create(Note(text: "diary"))
+    await library.flush()
+    #expect(backend.texts.isEmpty && library.status.needsSignIn && library.status.pendingCount == 1)
+  }
 }

@@ -59,6 +59,14 @@ package final class Authorizer: Sendable {
     return Grant(header: try await ask(replacing: nil), finishedRenewals: finishedRenewals)
   }
 
+  /// Throws for an empty header if the account has had a token, since the server would take the request for a guest's.
+  func requireToken(_ header: String) async throws(BreedError) {
+    guard header.isEmpty, await state.withLock({ $0.admit })?(header) == false else { return }
+    var refusal = BreedError(.unauthorized, "The change was not sent, because the app has no token. Sign in again.")
+    refusal.isOfAuthorization = true
+    throw refusal
+  }
+
   /// Returns the header to use in place of a rejected one.
   ///
   /// A renewal continues when its callers are cancelled or time out, because the server may already have replaced the

@@ -168,23 +168,22 @@ package struct RequestPipeline: Sendable {
       } catch  where !request.isQueued {
         // The app's own request may be the one that signs in again.
       }
-      if request.isQueued, grant.header == old.header, let refusal = try await refusal(of: old.header, for: request) {
-        return refusal
-      }
+      if request.isQueued, grant.header == old.header { try await requireValidAtServer(old.header, for: request) }
     }
+    if request.isQueued { try await authorizer.requireToken(grant.header) }
     try requireSameAccount(for: request)
     let reply = try await send(authorization: grant.header)
     guard reply.status == 401, request.credentials.reached(reply) else { return reply }
     try requireSameAccount(for: request)
     let renewed = try await authorizer.renew(grant, within: request.deadline)
+    if request.isQueued { try await authorizer.requireToken(renewed) }
     try requireSameAccount(for: request)
     // A streamed body has been read, and cannot be sent again.
     return first.httpBodyStream == nil ? try await send(authorization: renewed) : reply
   }
 
-  /// Asks by a read whether a token has expired by the server's clock too, since the device's may be wrong. Returns the
-  /// 401 if it has.
-  private func refusal(of authorization: String, for write: Request) async throws -> Reply? {
+  /// Throws unless a read shows that the token has not expired by the server's clock. The device's clock may be wrong.
+  private func requireValidAtServer(_ authorization: String, for write: Request) async throws {
     try requireSameAccount(for: write)
     var read = Request(
       credentials: write.credentials, accept: write.accept, sizeLimit: write.sizeLimit, retry: .off,
@@ -192,9 +191,11 @@ package struct RequestPipeline: Sendable {
     read.url = write.url
     var probe = try urlRequest(for: read)
     probe.httpMethod = "HEAD"
-    probe.setValue(authorization, forHTTPHeaderField: "Authorization")
-    let reply = try await checkingExpiry(of: sendHop(probe, for: read), to: probe, for: read)
-    return reply.status == 401 ? reply : nil
+    let date = try await sendHop(probe, for: read).date(in: "Date", now: write.deadline.now())
+    guard TokenClaims(in: authorization)?.expiry ?? .distantFuture <= date ?? .distantFuture else { return }
+    var refusal = BreedError(.unauthorized, "The change was not sent, because its token has expired. Sign in again.")
+    refusal.isOfAuthorization = true
+    throw refusal
   }
 
   /// Returns a 401 in place of a reply that the server may have given to a guest, because the token had expired.

@@ -61,7 +61,13 @@ final class ActionAttempt: Sendable {
   }
 
   /// Runs an outbox's closure as this attempt.
-  @MainActor func run(_ body: @MainActor () async throws -> Bool) async throws -> Bool {
+  @MainActor func run(at now: Date, _ body: @MainActor () async throws -> Bool) async throws -> Bool {
+    if let killed = action.progress.inFlight { try await update { editor, _ in try editor.add(killed, at: now) } }
+    if action.key != nil {
+      try await offload { [queue, action] _ in
+        try queue.read { try $0.requireSettled(at: now) { $0.isReplaced(by: action) } }
+      }
+    }
     defer { state.withLock { $0.isOver = true } }
     return try await Self.$current.withValue(self) { try await body() }
   }
@@ -136,17 +142,9 @@ final class ActionAttempt: Sendable {
       throw try await unconfirmed(request, with: repository)
     }
     let (reliesOnRead, now) = (!earlier.isEmpty && !hasSameKey, repository.clock.now)
-    let killedAt = reliesOnRead ? action.progress.sentAt : nil
     let waitUntilSettled: Change = { editor, action in
-      let dates = try editor.unsettledWrites(at: now).filter {
-        $0.holdsBack(write, of: action, reliesOnRead: reliesOnRead)
-      }.map(\.settlesAt)
-      let date = (dates + [(killedAt ?? .distantPast) + RecordTimes.longSettlingTime]).max() ?? now
-      // A longer wait shows that the clock has been set back.
-      if case let wait = date.timeIntervalSince(now), wait > 0, wait <= RecordTimes.longSettlingTime {
-        throw BreedError.waiting("The server may still be working on an earlier write.", for: wait)
-      }
-      action.progress.sentAt = now
+      try editor.requireSettled(at: now) { $0.holdsBack(write, of: action, reliesOnRead: reliesOnRead) }
+      action.progress.inFlight = UnsettledWrite(of: action, to: endpoint, settlesAt: now + RecordTimes.longSettlingTime)
     }
     guard isRepeatable else { return try await send(request, with: repository, noting: waitUntilSettled) }
     try queue.owner.requireNoSignInInFlight(besides: request)

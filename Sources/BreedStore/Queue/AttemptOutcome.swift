@@ -30,7 +30,7 @@ struct AttemptOutcome: Sendable {
   init(of action: QueuedAction, thrown: any Error, in attempt: ActionAttempt, now: Date) {
     self.action = action
     progress = action.progress
-    progress.writes = attempt.writes
+    (progress.writes, progress.inFlight) = (attempt.writes, nil)
     progress.letsOthersPass = attempt.letsOthersPass
     correction = attempt.correction
     guard !(thrown is CancellationError) else {

@@ -15,8 +15,8 @@ package struct QueuedAction: Sendable, Identifiable, Equatable {
     var letsOthersPass: Bool = false
     /// Whether it comes from a backup, so that any of its writes may have arrived.
     var isRestored: Bool = false
-    /// When the attempt in flight has sent an outbox's last write. It stays only if the process is killed.
-    var sentAt: Date?
+    /// An outbox's write that is in flight. It stays only if the process is killed.
+    var inFlight: UnsettledWrite?
   }
 
   package let id: UUID
@@ -62,7 +62,7 @@ extension QueuedAction.Progress {
     isReplaced = try values.decodeIfPresent(Bool.self, forKey: .isReplaced) ?? false
     letsOthersPass = try values.decodeIfPresent(Bool.self, forKey: .letsOthersPass) ?? false
     isRestored = try values.decodeIfPresent(Bool.self, forKey: .isRestored) ?? false
-    sentAt = try values.decodeIfPresent(Date.self, forKey: .sentAt)
+    inFlight = try values.decodeIfPresent(UnsettledWrite.self, forKey: .inFlight)
   }
 }
 

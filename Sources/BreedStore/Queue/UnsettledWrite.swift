@@ -4,40 +4,47 @@ import WebGroundwork
 /// could take effect after a later write that is meant to replace it.
 ///
 /// It is stored apart from its action, since that may be replaced or done before the write has settled.
-struct UnsettledWrite: Sendable, Codable {
+struct UnsettledWrite: Sendable, Codable, Equatable {
   private let actionID: UUID
   /// A digest of the key by which its action is replaced.
   private let key: String?
   /// The path of its `Endpoint`.
   private let path: String
   /// On the world's clock.
-  let settlesAt: Date
+  fileprivate let settlesAt: Date
 
   init(of action: QueuedAction, to endpoint: Endpoint, settlesAt: Date) {
     (actionID, key, path) = (action.id, Self.key(of: action), endpoint.path)
     self.settlesAt = settlesAt
   }
 
-  /// Whether a write of this action has to wait for it.
-  /// - Parameters:
-  ///   - write: The write to be sent.
-  ///   - action: The action of that write.
-  ///   - reliesOnRead: Whether that write is repeated only because a read has lacked it.
-  /// - Returns: True if this one could duplicate or overwrite it.
+  /// Whether this action has replaced the write's. Its closure may read what that has written, so it waits as a whole.
+  func isReplaced(by action: QueuedAction) -> Bool {
+    actionID != action.id && key != nil && key == Self.key(of: action)
+  }
+
+  /// Whether it could duplicate or overwrite a write of this action. Pass true for `reliesOnRead` if that write is
+  /// repeated only because a read has lacked it.
   func holdsBack(_ write: NotedWrite, of action: QueuedAction, reliesOnRead: Bool) -> Bool {
     guard actionID != action.id else { return reliesOnRead }
-    let overlaps = Endpoint(scope: nil, path: path).overlaps(Endpoint(scope: nil, path: write.path))
-    return (key != nil && key == Self.key(of: action)) || (write.method != "POST" && overlaps)
+    return write.method != "POST" && Endpoint(scope: nil, path: path).overlaps(Endpoint(scope: nil, path: write.path))
   }
 
   private static func key(of action: QueuedAction) -> String? { action.key.map { String(Digest.of($0), radix: 16) } }
 }
 
 extension ActionQueue.Editor {
-  func unsettledWrites(at now: Date) throws -> [UnsettledWrite] {
+  /// Throws the error with which an action waits, unless each of the writes that `holdsBack` selects has settled.
+  func requireSettled(at now: Date, where holdsBack: (UnsettledWrite) -> Bool) throws {
+    guard let date = try unsettledWrites(at: now).filter(holdsBack).map(\.settlesAt).max() else { return }
+    throw BreedError.waiting("The server may still be working on an earlier write.", for: date.timeIntervalSince(now))
+  }
+
+  private func unsettledWrites(at now: Date) throws -> [UnsettledWrite] {
     let json = try SettingTable(table.database).text(.unsettledWrites(of: table.accountID, in: table.queue))
     let all = json.flatMap { try? JSONDecoder().decode([UnsettledWrite].self, from: Data($0.utf8)) } ?? []
-    return all.filter { $0.settlesAt > now }
+    // A later date shows that the clock has been set back.
+    return all.filter { $0.settlesAt > now && $0.settlesAt <= now + RecordTimes.longSettlingTime }
   }
 
   func add(_ write: UnsettledWrite, at now: Date) throws {

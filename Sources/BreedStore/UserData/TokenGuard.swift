@@ -39,8 +39,13 @@ final class TokenGuard: Sendable {
     self.places = places
   }
 
-  /// Whether the account may send this `Authorization` header. If so, the header counts as its own from now on.
+  /// Whether the account may send this `Authorization` header. If so, the header counts as its own from now on. An
+  /// empty header is admitted only for an account that has never had a token.
   func admits(_ header: String) async -> Bool {
+    guard !header.isEmpty else {
+      guard state.value.last == nil else { return false }
+      return (try? await offload { [data] _ in try data.tokenSubject == nil }) == true
+    }
     let subject = TokenClaims(in: header)?.subject.map { Digest.of("subject " + $0) }
     let known = state.value
     if let subject, known.subject ?? subject == subject, !known.isStored {
@@ -78,12 +83,16 @@ final class TokenGuard: Sendable {
 }
 
 extension AccountData {
+  fileprivate var tokenSubject: String? {
+    get throws { try store?.read { try SettingTable($0).text(.tokenSubject) } ?? nil }
+  }
+
   /// Records which user the account's JWTs name. Returns false, and records nothing, if another user's changes are
   /// unsent. With no unsent changes a new user is accepted, since a person may have deleted their account and
   /// registered again.
   fileprivate func claim(forSubject subject: String) throws -> Bool {
     guard let store else { return true }
-    let stored = try store.read { try SettingTable($0).text(.tokenSubject) }
+    let stored = try tokenSubject
     guard stored != subject else { return true }
     guard try stored == nil || counts() == (0, 0) else { return false }
     try store.write { database in

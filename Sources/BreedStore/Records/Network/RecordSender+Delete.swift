@@ -6,7 +6,10 @@ extension RecordSender {
   func delete() async throws -> Finish {
     let done = finish { try $0.finishDelete($1, storesValues: $2) }
     guard var stored = try await stored() else { return done }
-    try await requireNoUnsentMove(from: stored.serverID?.scalarText ?? stored.segment)
+    // Other records may refer to it by its `id`, although its URL has a slug.
+    for id in Set([stored.segment, stored.copies.first?["id"]?.scalarText ?? stored.segment]) {
+      try await requireNoUnsentMove(from: id)
+    }
     if mayHaveAnotherRecord(stored), (try? await readAtOwnURL(stored.segment)) != nil, try await self.stored() == nil {
       return done
     }

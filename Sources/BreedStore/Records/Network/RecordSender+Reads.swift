@@ -136,9 +136,6 @@ extension RecordSender {
     // A record that the list lacks may only have stopped matching the list's filter, so a server error at its own URL
     // is not taken as absence.
     case (_, let failure?) where failure.httpStatus ?? 0 >= 500: throw failure
-    // An update looks only at a part of a long list.
-    case (.unknown, let failure?) where change.kind == .update && failure.reason == .notFound && failure.isFromAPI:
-      return .absent
     case (.refused, let failure?) where !failure.isRefusedRead: throw failure
     default: return listed
     }
@@ -167,25 +164,12 @@ extension RecordSender {
     return RecordSender(change: change, attempt: attempt, endpoint: endpoint, memory: Locked(Memory()))
   }
 
-  /// Looks for the record in the change's list.
+  /// Reads the change's list as far as the record.
   func findInList() async throws -> RecordFinding {
     let (row, list) = (change.row, change.list)
-    // An update that is not in doubt looks no further than a page past the place where the record was.
-    let place =
-      change.kind == .delete || change.mayHaveArrived
-      ? nil
-      : try await store.read { transaction in
-        try transaction.tables.list(at: list).flatMap {
-          try transaction.tables.order(ofList: $0.id)?.firstIndex(of: row)
-        }
-      } ?? nil
-    let read = try await readList(.whole) { read in
-      read.rowSet.contains(row)
-        || (read.pager.next != nil && place.map { read.rows.count > $0 + read.pageSize } == true)
-    }
+    let read = try await readList(.whole) { $0.rowSet.contains(row) }
     guard let read else { return .refused }
     guard read.rowSet.contains(row) else {
-      guard read.hasEnded else { return .unknown }
       // A server may take the caller for a guest, who has an empty list.
       return read.segments.isEmpty && change.hadOthers ? .unknown : .absent
     }

@@ -28,19 +28,19 @@ extension RecordSender {
     for _ in 0..<Self.tryLimit {
       let usesPut = change.list.conventions.updates == .put || stored.kind.needsPut
       var (server, etag, needed) = (stored.copies.first, String?.none, edits)
-      var (isCached, isAbsent) = (false, false)
+      var (isCurrent, isAbsent) = (true, false)
       if needsRead || usesPut || stored.kind.needsETag {
         let replacesObjects = edits.contains { $0.path.count > 1 || $0.value.list != nil }
         switch try await readRecord(stored.segment, needsWhole: usesPut || stored.kind.needsETag || replacesObjects) {
         case .found(let found):
           server = found.isAtOwnURL ? try await completing(found.fields, for: edits, to: &stored) : found.fields
-          (etag, isCached) = (stored.kind.needsETag ? found.etag : nil, found.isCached)
+          (etag, isCurrent) = (stored.kind.needsETag ? found.etag : nil, !found.isCached)
         // A PATCH is sent even though the reads lack the record. But a PUT could create it again. And if a create is in
         // doubt, the server may have reused this id for that new record, which the update must not reach.
         case .absent where !stored.mayBeUnlisted:
           guard !usesPut, usesPatch, try await !hasCreateInDoubt() else { throw deletedOnServer }
-          isAbsent = true
-        case .absent, .unknown, .refused: break
+          (isCurrent, isAbsent) = (false, true)
+        case .absent, .unknown, .refused: isCurrent = false
         }
         // The read may have shown that the record's id now belongs to another record.
         guard let current = try await self.stored() else { throw deletedOnServer }
@@ -49,7 +49,7 @@ extension RecordSender {
       }
       if let server, !sendsFiles {
         switch UpdateRules.verdict(
-          on: change, against: server, isCurrent: !isCached && !isAbsent, omittedKeys: stored.omittedKeys)
+          on: change, against: server, isCurrent: isCurrent, omittedKeys: stored.omittedKeys)
         {
         case .conflict(let edits): throw conflict(in: edits, with: server)
         case .send(let rest): needed = rest
@@ -112,7 +112,7 @@ extension RecordSender {
     // The model of one record may have opened with a list's copy.
     switch try await inList.findInList() {
     case .found(let listed): take(keys, from: listed.fields)
-    // The record has left the list or moved in it, so someone has changed it. A needless conflict does less harm than a missed one.
+    // The record has left the list, so someone has changed it. A needless conflict does less harm than a missed one.
     case .absent, .unknown: stored.omittedKeys.formUnion(hasUnseen ? edits.compactMap(\.path.last) : [])
     case .refused: break
     }

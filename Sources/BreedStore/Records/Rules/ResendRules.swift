@@ -19,7 +19,7 @@ enum ResendRules {
   }
 
   /// A server may ignore in a create what it takes in an update. Returns the edits that were merged into a create and that
-  /// its record lacks; all of them if the server has given no record.
+  /// the record does not show.
   static func mergedEdits(of create: RecordChange, lackingIn record: RecordFields?) -> [FieldEdit] {
     let (sent, uploads) = (create.plainValue, create.uploads)
     return (create.firstValues ?? [:]).sorted { $0.key < $1.key }.compactMap { own, first in
@@ -27,22 +27,23 @@ enum ResendRules {
       guard value != first, !uploads.keys.contains(where: own.isSpelling), !own.isSpelling(of: create.list.idKey),
         !create.list.conventions.readOnlyKeys.contains(where: own.isSpelling)
       else { return nil }
-      guard let record else {
-        return FieldEdit(path: [sent.key(for: own) ?? own], value: value, base: nil, original: first)
-      }
-      guard let key = record.key(for: own, of: sent), let returned = record[key], !value.isStored(as: returned) else {
+      let key = record?.key(for: own, of: sent) ?? sent.key(for: own) ?? own
+      var edit = FieldEdit(path: [key], value: value, base: first, original: first)
+      guard let returned = record?[key] else { return edit }
+      // PocketBase stores `null` as 0 or `false`.
+      let isRewritten =
+        value == .null
+        ? returned.plainText == "0" : value.plainText != nil && value.mayBeRewritten && value.resembles(returned)
+      guard !value.isStored(as: returned), !isRewritten || returned.isEmpty || first.isStored(as: returned) else {
         return nil
       }
-      // Another number may be the server's own work, as when it adds to a cart, and so may another list or object.
+      // Another text, or a value where there was none, is the server's default. Another number, list or object may be
+      // its own work, as when it adds to a cart, so the edit keeps its first base and ends as a conflict.
       let isDefault =
-        switch value {
-        // PocketBase stores `null` as 0 or `false`.
-        case .null: returned.plainText != "0"
-        case .number where first != .null, .list, .object: returned.isEmpty || returned.plainText == "0"
-        default: returned.isEmpty || !value.resembles(returned)
-        }
-      return isDefault || first.isStored(as: returned)
-        ? FieldEdit(path: [key], value: value, base: returned, original: returned) : nil
+        returned.isEmpty || returned.plainText == "0" || value == .null || value.text != nil
+        || (first == .null && returned.plainText != nil)
+      if isDefault { (edit.base, edit.original) = (returned, returned) }
+      return edit
     }
   }
 

@@ -59,6 +59,10 @@ extension RecordTransaction {
     }
     change.edits = dropped + (hasSentFiles ? [] : uploads)
     (change.kind, change.state, change.serverID) = (.update, .unsent, segment)
+    // Nothing shows whether the server has taken a merged edit whose key it has not given, so the record is read first.
+    if dropped.contains(where: { $0.base != nil && reply?[$0.key] == nil }) {
+      change.state = .patched(settlesAt: .distantPast)
+    }
     change.fileKeys = change.fileKeys.map { fields.key(for: $0) ?? $0 }
     let files = queued.change.uploads.values
     (queued.change, queued.change.value) = (change, change.value.spelled(as: sent))
