@@ -233,4 +233,33 @@ import Testing
     await library.flush()
     #expect(try app.server.records(as: Tagged.self).map(\.tags) == [["x", "y"]])
   }
+
+  @Test(arguments: [Stubs.Reply.lostReply, .status(502)])
+  @available(iOS 17, macOS 14, *) func anUndoIsSentAfterAnUpdateThatMayHaveArrived(reply: Stubs.Reply) async throws {
+    let app = try MemoApp()
+    app.server.insert(Memo(text: "a", tag: "red"))
+    let (library, memos) = await app.open()
+    try memos.update(memos.id("a")) { $0.tag = nil }
+    app.answerNextWrite(with: reply, hasEffect: true)
+    await library.flush()
+    try memos.update(memos.id("a")) { $0.tag = "red" }
+    // This server leaves out a key that has no value.
+    app.setNetwork { request, _ in request.method == "GET" ? .quoted("{'id': 1, 'text': 'a'}") : nil }
+    app.wait(60)
+    await app.settle(library)
+    #expect(app.memos == [Memo(text: "a", tag: "red")] && library.changes.isEmpty)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aListThatFillsItsOwnLimitDoesNotProveADelete() async throws {
+    let app = try MemoApp(["a", "newer"])
+    let library = app.launch()
+    let memos = await library.readMemos(["limit": "1"])
+    try memos.delete(memos.id("a"))
+    app.setNetwork { request, _ in
+      request.url.path == "/memos"
+        ? .quoted("[{'id': 2, 'text': 'newer'}]") : .status(request.method == "GET" ? 405 : 400)
+    }
+    await library.flush()
+    #expect(library.changes.map(\.error?.httpStatus) == [400])
+  }
 }

@@ -269,7 +269,7 @@ import Testing
     ("'doing'", "null", "'backlog'", true),
     ("false", "true", "false", true), ("1", "2", "0", true), ("1", "2", "5", false),
     ("'a'", "'b & c'", "'b &amp; c'", false),
-    ("'open'", "'done'", "", true), ("null", "'paid'", "'unpaid'", true),
+    ("'open'", "'done'", "", true), ("null", "'paid'", "'unpaid'", true), ("'08:00'", "'09:30'", "'09:30:00'", false),
   ])
   @available(iOS 17, macOS 14, *) func anEditThatWasMergedIntoACreateIsSentAgainIfThatIgnoresIt(
     first: String, edited: String, returned: String, isResent: Bool

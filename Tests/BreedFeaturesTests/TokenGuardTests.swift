@@ -161,14 +161,22 @@ import Testing
     #expect(sent == ["renews": [new], "has a wrong clock": [old]][app] ?? [] && outbox.pending.isEmpty != sent.isEmpty)
   }
 
-  @Test(arguments: [false, true])
-  @available(iOS 17, macOS 14, *) func changesWaitWhileAnAccountThatHadATokenHasNone(isRelaunched: Bool) async throws {
+  @Test(arguments: [jwt("'sub':'a'"), "Token of-ada"], ["open", "relaunched", "signed out"])
+  @available(iOS 17, macOS 14, *) func nothingIsSentOrReadAsAGuestByAnAccountThatHadAToken(token: String, state: String)
+    async throws
+  {
     var library = launch("ada")
-    #expect(await sends(Self.jwt("'sub':'a'"), library))
-    if isRelaunched { library = launch("ada") }
-    #expect(await sends("", library))
     try library.notes.create(Note(text: "diary"))
+    #expect(await sends(token, library))
+    if state == "signed out" { try await library.repository.signOut() }
+    if state != "open" { library = launch("ada") }
+    #expect(await sends("", library))
+    let count = backend.stubs.requests.count
+    let outbox = try library.outbox(of: Int.self, named: "reads") { [library] _ in
+      try await library.repository.send(.get, "notes")
+    }
+    try outbox.add(1)
     await library.flush()
-    #expect(backend.texts.isEmpty && library.status.needsSignIn && library.status.pendingCount == 1)
+    #expect(backend.stubs.requests.count == count && library.status.needsSignIn && library.status.pendingCount == 2)
   }
 }

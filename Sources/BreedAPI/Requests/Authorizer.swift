@@ -62,10 +62,13 @@ package final class Authorizer: Sendable {
   /// Throws for an empty header if the account has had a token, since the server would take the request for a guest's.
   func requireToken(_ header: String) async throws(BreedError) {
     guard header.isEmpty, await state.withLock({ $0.admit })?(header) == false else { return }
-    var refusal = BreedError(.unauthorized, "The change was not sent, because the app has no token. Sign in again.")
+    var refusal = BreedError(.unauthorized, "The request was not sent, because the app has no token. Sign in again.")
     refusal.isOfAuthorization = true
     throw refusal
   }
+
+  /// Asks the app for its header, and throws as ``requireToken(_:)`` does.
+  package func requireToken() async throws { try await requireToken(grant().header) }
 
   /// Returns the header to use in place of a rejected one.
   ///

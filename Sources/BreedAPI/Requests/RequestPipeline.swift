@@ -165,18 +165,18 @@ package struct RequestPipeline: Sendable {
       let old = grant
       do {
         if try await !authorizer.renew(old, within: request.deadline).isEmpty { grant = try await authorizer.grant() }
-      } catch  where !request.isQueued {
+      } catch  where !request.waitsForSignIn {
         // The app's own request may be the one that signs in again.
       }
-      if request.isQueued, grant.header == old.header { try await requireValidAtServer(old.header, for: request) }
+      if request.waitsForSignIn, grant.header == old.header { try await requireValidAtServer(old.header, for: request) }
     }
-    if request.isQueued { try await authorizer.requireToken(grant.header) }
+    if request.waitsForSignIn { try await authorizer.requireToken(grant.header) }
     try requireSameAccount(for: request)
     let reply = try await send(authorization: grant.header)
     guard reply.status == 401, request.credentials.reached(reply) else { return reply }
     try requireSameAccount(for: request)
     let renewed = try await authorizer.renew(grant, within: request.deadline)
-    if request.isQueued { try await authorizer.requireToken(renewed) }
+    if request.waitsForSignIn { try await authorizer.requireToken(renewed) }
     try requireSameAccount(for: request)
     // A streamed body has been read, and cannot be sent again.
     return first.httpBodyStream == nil ? try await send(authorization: renewed) : reply
@@ -191,7 +191,9 @@ package struct RequestPipeline: Sendable {
     read.url = write.url
     var probe = try urlRequest(for: read)
     probe.httpMethod = "HEAD"
-    let date = try await sendHop(probe, for: read).date(in: "Date", now: write.deadline.now())
+    let reply = try await sendHop(probe, for: read)
+    let age = reply.header("Age").flatMap { UInt32($0) }.map(TimeInterval.init) ?? 0
+    let date = reply.date(in: "Date", now: write.deadline.now())?.addingTimeInterval(age)
     guard TokenClaims(in: authorization)?.expiry ?? .distantFuture <= date ?? .distantFuture else { return }
     var refusal = BreedError(.unauthorized, "The change was not sent, because its token has expired. Sign in again.")
     refusal.isOfAuthorization = true

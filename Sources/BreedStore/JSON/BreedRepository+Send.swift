@@ -121,7 +121,7 @@ extension BreedRepository {
     let endpoint = endpoint(at: request.url)
     guard original.isWrite else {
       guard let attempt else { return try await pipeline.send(request) }
-      return try await attempt.read(endpoint) { _ in try await pipeline.send(request) }
+      return try await attempt.read(endpoint, with: self) { _ in try await pipeline.send(request) }
     }
     // The lists are invalidated before the write, in case the app is killed during it. They are invalidated again
     // afterwards, because a read may have begun in between.

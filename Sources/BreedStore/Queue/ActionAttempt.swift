@@ -62,7 +62,7 @@ final class ActionAttempt: Sendable {
 
   /// Runs an outbox's closure as this attempt.
   @MainActor func run(at now: Date, _ body: @MainActor () async throws -> Bool) async throws -> Bool {
-    if let killed = action.progress.inFlight { try await update { editor, _ in try editor.add(killed, at: now) } }
+    if action.progress.inFlight != nil { try await update { try $0.keepKilledWrite(of: $1) } }
     if action.key != nil {
       try await offload { [queue, action] _ in
         try queue.read { try $0.requireSettled(at: now) { $0.isReplaced(by: action) } }
@@ -88,14 +88,20 @@ final class ActionAttempt: Sendable {
     }
   }
 
-  /// `load` is told whether only the network will do, because the read may show whether a write has arrived.
-  func read<Value>(_ endpoint: Endpoint, _ load: (_ needsNetwork: Bool) async throws -> Value) async throws -> Value {
+  /// `load` is told whether only the network will do, because the read may show whether a write has arrived. That may also
+  /// be a write of an action that this one has replaced.
+  func read<Value>(
+    _ endpoint: Endpoint, with repository: BreedRepository, _ load: (_ needsNetwork: Bool) async throws -> Value
+  ) async throws -> Value {
     let needsNetwork =
-      action.progress.isRestored
+      action.progress.isRestored || action.key != nil
       || action.progress.writes.contains { Endpoint(scope: nil, path: $0.path).overlaps(endpoint) }
     do {
       // The authorization closure may send requests of its own, which are no part of the action.
-      let value = try await Self.$current.withValue(nil) { try await load(needsNetwork) }
+      let value = try await Self.$current.withValue(nil) {
+        try await repository.backend.credentials.authorizer?.requireToken()
+        return try await load(needsNetwork)
+      }
       state.withLock { $0.reads.append(endpoint) }
       return value
     } catch let error as BreedError where error.reason == .notFound && !error.isOfAuthorization {
@@ -107,7 +113,7 @@ final class ActionAttempt: Sendable {
   /// Sends an outbox's write.
   func write(_ request: Request, with repository: BreedRepository) async throws -> Reply {
     var request = request
-    request.isQueued = true
+    request.waitsForSignIn = true
     let endpoint = repository.endpoint(at: request.url)
     do {
       return try await Self.$current.withValue(nil) { try await write(request, to: endpoint, with: repository) }

@@ -5,6 +5,7 @@ extension ActionQueue {
     try edit(requiresSignIn: true) { editor in
       for var old in try new.key.map(editor.table.actions(withKey:)) ?? [] {
         old.progress.isReplaced = true
+        if old.id != editor.header.inFlight { try editor.keepKilledWrite(of: old) }
         try old.id == editor.header.inFlight ? editor.save(old) : editor.remove(old)
       }
       try editor.requireRoom(for: new.body.count)

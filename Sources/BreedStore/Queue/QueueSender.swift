@@ -132,6 +132,7 @@ package final class QueueSender: Sendable {
             editor.header.claim(next.id, for: id)
             return next
           }
+          try editor.keepKilledWrite(of: next)
           try editor.remove(next)
         }
         if outcome != nil { queue.store.marker?.noteRevision(of: editor.table.database) }

@@ -47,6 +47,12 @@ extension ActionQueue.Editor {
     return all.filter { $0.settlesAt > now && $0.settlesAt <= now + RecordTimes.longSettlingTime }
   }
 
+  /// Keeps the write that a killed process has left in flight, if there is one.
+  func keepKilledWrite(of action: QueuedAction) throws {
+    guard let write = action.progress.inFlight else { return }
+    try add(write, at: write.settlesAt - RecordTimes.longSettlingTime)
+  }
+
   func add(_ write: UnsettledWrite, at now: Date) throws {
     try SettingTable(table.database).set(
       .unsettledWrites(of: table.accountID, in: table.queue), to: .json(unsettledWrites(at: now) + [write]))

@@ -9,6 +9,8 @@ struct SettingTable {
     static let recordsLogin: Name = Name(text: "records_login")
     /// A digest of the user that the account's JWTs have named since its last sign-out.
     static let tokenSubject: Name = Name(text: "token_subject")
+    /// Whether the account has ever sent a token. It outlasts a sign-out, as the unsent changes do.
+    static let hasHadToken: Name = Name(text: "has_had_token")
     /// Whether the file has had a ``BackupMarker`` beside it.
     static let hasMarker: Name = Name(text: "has_marker")
     /// A digest of the scope that first took over this account's data. Its outboxes' own files go to that scope too.

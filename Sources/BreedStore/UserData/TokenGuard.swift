@@ -21,6 +21,8 @@ final class TokenGuard: Sendable {
     var subject: UInt64?
     /// Whether the account's store has that user too.
     var isStored: Bool = false
+    /// Whether the account's store says that it has had a token.
+    var isNoted: Bool = false
   }
 
   /// The most uses that are remembered. The limit is needed because an app that signs each request has a new header
@@ -44,7 +46,10 @@ final class TokenGuard: Sendable {
   func admits(_ header: String) async -> Bool {
     guard !header.isEmpty else {
       guard state.value.last == nil else { return false }
-      return (try? await offload { [data] _ in try data.tokenSubject == nil }) == true
+      return (try? await offload { [data] _ in try data.hasHadToken }) == false
+    }
+    if !state.value.isNoted, (try? await offload { [data] _ in try data.noteToken() }) == true {
+      state.withLock { $0.isNoted = true }
     }
     let subject = TokenClaims(in: header)?.subject.map { Digest.of("subject " + $0) }
     let known = state.value
@@ -83,8 +88,17 @@ final class TokenGuard: Sendable {
 }
 
 extension AccountData {
-  fileprivate var tokenSubject: String? {
-    get throws { try store?.read { try SettingTable($0).text(.tokenSubject) } ?? nil }
+  fileprivate var hasHadToken: Bool {
+    get throws { try store?.read { try SettingTable($0).integer(.hasHadToken) } == 1 }
+  }
+
+  /// Returns false while the account has no file, and so no change to protect.
+  fileprivate func noteToken() throws -> Bool {
+    guard let store, let isNoted = try store.read({ try SettingTable($0).integer(.hasHadToken) == 1 }) else {
+      return false
+    }
+    if !isNoted { try store.write { try SettingTable($0).set(.hasHadToken, to: .flag(true)) } }
+    return true
   }
 
   /// Records which user the account's JWTs name. Returns false, and records nothing, if another user's changes are
@@ -92,12 +106,13 @@ extension AccountData {
   /// registered again.
   fileprivate func claim(forSubject subject: String) throws -> Bool {
     guard let store else { return true }
-    let stored = try tokenSubject
+    let stored = try store.read { try SettingTable($0).text(.tokenSubject) }
     guard stored != subject else { return true }
     guard try stored == nil || counts() == (0, 0) else { return false }
     try store.write { database in
       try requireSignIn(in: store, database)
       try SettingTable(database).set(.tokenSubject, to: .text(subject))
+      try SettingTable(database).set(.hasHadToken, to: .flag(true))
     }
     return true
   }

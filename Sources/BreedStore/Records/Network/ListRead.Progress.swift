@@ -31,6 +31,11 @@ extension ListRead {
 
     var pageSize: Int { firstPage.count }
 
+    /// Whether the app's own limit may have cut a list that has no way to ask for more.
+    func fillsLimit(of address: RecordAddress) -> Bool {
+      isSilent && ListFilter(query: address.query).limit == segments.count
+    }
+
     /// Takes in a page, and returns its records that no earlier page had.
     mutating func add(_ page: RecordEndpoint.Page, idKey: String) throws -> [ServerRecord] {
       let ids = page.records.map(\.segment)

@@ -180,9 +180,7 @@ actor ListRead {
       if isProbed { list.state.probedAt = transaction.now }
       if let rule { (list.state.probedPaging, list.state.probedPagingNumber) = (rule, transaction.revision) }
     }
-    // The app's own limit may have cut a list that has no way to ask for more.
-    new.isWhole =
-      new.isWhole && isAnswered && !(old.isSilent && ListFilter(query: address.query).limit == old.segments.count)
+    new.isWhole = new.isWhole && isAnswered && !old.fillsLimit(of: address)
     progress = rule == nil ? new : nil
     return rule != nil
   }

@@ -44,7 +44,7 @@ struct RecordEndpoint: Sendable {
     var request = repository.backend.request(
       for: url, retry: retries ? repository.options.retry : .off, since: repository.generation)
     request.credentials = request.credentials.alsoHiding(Credentials(in: try self.url(address.link), apiKey: nil))
-    request.forbiddenMeansSignIn = conventions.forbiddenMeansSignIn
+    (request.forbiddenMeansSignIn, request.waitsForSignIn) = (conventions.forbiddenMeansSignIn, true)
     if bypassesCaches { request.headers["Cache-Control"] = "no-cache" }
     let reply = try await repository.pipeline.send(request)
     guard request.isCurrent() else { throw CancellationError() }
@@ -192,7 +192,7 @@ struct RecordEndpoint: Sendable {
       original.setValue("application/json", forHTTPHeaderField: "Content-Type")
     }
     var request = try repository.request(for: original, retries: false)
-    (request.forbiddenMeansSignIn, request.isQueued) = (conventions.forbiddenMeansSignIn, true)
+    (request.forbiddenMeansSignIn, request.waitsForSignIn) = (conventions.forbiddenMeansSignIn, true)
     if body?.files.isEmpty == false {
       let limit = repository.options.timeout.bounded + .seconds((original.httpBody?.count ?? 0) / Self.slowestUpload)
       request.deadline = repository.clock.deadline(limit, for: "The reply to the upload")

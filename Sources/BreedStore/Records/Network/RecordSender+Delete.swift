@@ -7,9 +7,8 @@ extension RecordSender {
     let done = finish { try $0.finishDelete($1, storesValues: $2) }
     guard var stored = try await stored() else { return done }
     // Other records may refer to it by its `id`, although its URL has a slug.
-    for id in Set([stored.segment, stored.copies.first?["id"]?.scalarText ?? stored.segment]) {
-      try await requireNoUnsentMove(from: id)
-    }
+    let ids = ["id", "pk"].compactMap { stored.copies.first?.value(for: $0)?.scalarText }
+    for id in Set(ids + [stored.segment]) { try await requireNoUnsentMove(from: id) }
     if mayHaveAnotherRecord(stored), (try? await readAtOwnURL(stored.segment)) != nil, try await self.stored() == nil {
       return done
     }
@@ -47,7 +46,8 @@ extension RecordSender {
         var isDone = DeleteRules.isDone(change, status: status, record: before, wasJustRead: wasJustRead)
         if isDone == nil {
           // A filtered list may lack a record that still exists, so only a whole list decides alone.
-          let isWhole = change.list.segment == nil && ListFilter(query: change.list.query).isEmpty
+          let filter = ListFilter(query: change.list.query)
+          let isWhole = change.list.segment == nil && filter.isEmpty && filter.limit == nil
           let finding = try await isWhole ? findInList() : findUndeleted(stored.segment)
           isDone = DeleteRules.isDone(change, status: status, isFromAPI: error.isFromAPI, after: finding)
         }

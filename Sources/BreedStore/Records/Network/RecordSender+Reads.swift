@@ -136,6 +136,9 @@ extension RecordSender {
     // A record that the list lacks may only have stopped matching the list's filter, so a server error at its own URL
     // is not taken as absence.
     case (_, let failure?) where failure.httpStatus ?? 0 >= 500: throw failure
+    case (.unknown, let failure?)
+    where failure.reason == .notFound && failure.isFromAPI && ListFilter(query: change.list.query).limit != nil:
+      return .absent
     case (.refused, let failure?) where !failure.isRefusedRead: throw failure
     default: return listed
     }
@@ -171,7 +174,7 @@ extension RecordSender {
     guard let read else { return .refused }
     guard read.rowSet.contains(row) else {
       // A server may take the caller for a guest, who has an empty list.
-      return read.segments.isEmpty && change.hadOthers ? .unknown : .absent
+      return (read.segments.isEmpty && change.hadOthers) || read.fillsLimit(of: list) ? .unknown : .absent
     }
     let copy = try await store.read { transaction in
       try transaction.tables.list(at: list).flatMap { try transaction.tables.copy(of: row, inList: $0.id) }

@@ -58,7 +58,10 @@ extension RecordSender {
       guard !needed.isEmpty else {
         return finishUpdate(of: edits, to: stored, with: UpdateResult(record: server.map(endpoint.hidingCredentials)))
       }
-      if let settlesAt, settlesAt <= now, needsRead || sendsFiles, needed == edits, try await hasLaterChanges() {
+      // A later edit may correct an update that keeps failing. It is merged only if a read shows that none has arrived.
+      let isMissing = isCurrent && needsRead && needed == edits && edits.allSatisfy { server?[$0.key] != nil }
+      let keepsFailing = attempt.action.progress.serverErrorCount > 0 || change.doubtCount ?? 0 > 1
+      if let settlesAt, settlesAt <= now, sendsFiles || (isMissing && keepsFailing), try await hasLaterChanges() {
         return markUnsent(settledAt: settlesAt, files: sendsFiles ? files : [])
       }
       var body = RecordEndpoint.Body(fields: endpoint.fields(for: needed, of: change, over: server, usesPut: usesPut))

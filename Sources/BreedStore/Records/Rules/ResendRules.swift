@@ -29,11 +29,14 @@ enum ResendRules {
       else { return nil }
       let key = record?.key(for: own, of: sent) ?? sent.key(for: own) ?? own
       var edit = FieldEdit(path: [key], value: value, base: first, original: first)
-      guard let returned = record?[key] else { return edit }
-      // PocketBase stores `null` as 0 or `false`.
+      // A server may add the objects of a list that it does not give back, as Rails does with nested attributes.
+      guard let returned = record?[key] else { return record != nil && value.list?.first?.object != nil ? nil : edit }
+      // A server may add seconds to a time, and PocketBase stores `null` as 0 or `false`.
+      let isExtended = value.text.map { returned.text?.hasPrefix($0) == true } == true
       let isRewritten =
         value == .null
-        ? returned.plainText == "0" : value.plainText != nil && value.mayBeRewritten && value.resembles(returned)
+        ? returned.plainText == "0"
+        : isExtended || value.plainText != nil && value.mayBeRewritten && value.resembles(returned)
       guard !value.isStored(as: returned), !isRewritten || returned.isEmpty || first.isStored(as: returned) else {
         return nil
       }
