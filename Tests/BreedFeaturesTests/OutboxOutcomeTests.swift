@@ -171,11 +171,11 @@ import Testing
     #expect(writes == ["1", "1", "2"] && outbox.failed.isEmpty)
   }
 
-  @Test(arguments: ["/login", "/votes/7"])
+  @Test(arguments: ["/login", "/votes/7", "/dashboard"])
   @available(iOS 17, macOS 14, *) func aSeeOtherThatCannotBeFollowedCountsOnlyNearItsWrite(target: String) async throws
   {
     stubs.on(.post("/votes")).reply(.redirect(to: target, status: 303), .status(204))
-    stubs.on(.get(target)).reply(.error(.networkConnectionLost))
+    stubs.on(.get(target)).reply(target == "/dashboard" ? .status(406) : .error(.networkConnectionLost))
     let outbox = try outbox()
     await flush(outbox)
     #expect(writes == ["1", "2"] && outbox.failed.map(\.error.reason) == (target == "/login" ? [.unconfirmed] : []))
@@ -222,6 +222,20 @@ import Testing
     await flush(second, times: 1)
     #expect(writes == ["1"])
     await flush(second, times: 1)
+    #expect(writes == ["1", "1", "2"])
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aReplyThatACacheMadeBeforeAWriteAllowsNoRepeat() async throws {
+    stubs.on(.post("/votes")).reply(.error(.networkConnectionLost), .status(204))
+    let cache = stubs.on(.get("/votes")).reply(Stubs.Reply.json("[]").headers(["Age": "600"]))
+    let outbox = try outbox {
+      _ = try await repository.value([Int].self, at: "votes")
+      try await repository.send(.post, "votes", json: $0)
+    }
+    await flush(outbox)
+    #expect(writes == ["1"])
+    cache.remove()
+    await flush(outbox)
     #expect(writes == ["1", "1", "2"])
   }
 }

@@ -262,4 +262,31 @@ import Testing
     await library.flush()
     #expect(library.changes.map(\.error?.httpStatus) == [400])
   }
+
+  @Test @available(iOS 17, macOS 14, *) func childrenThatNoReadShowsAreNotAddedTwice() async throws {
+    struct Order: Codable { var text: String, itemsAttributes: [[String: String]]? }
+    let app = try MemoApp(["a"])
+    let library = app.launch()
+    let orders = library.records(of: Order.self, at: "memos")
+    await orders.refresh()
+    try orders.update(orders.rows.at(0).id) { $0.itemsAttributes = [["name": "Jam"]] }
+    app.answerNextWrite(with: .lostReply)
+    await app.settle(library)
+    #expect(app.writes.count == 1 && orders.reasons == [.unconfirmed])
+    try orders.retry(orders.rows.at(0).id)
+    await library.flush()
+    #expect(app.writes.count == 2 && library.changes.isEmpty)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aDeleteWithA400FailsIfOnlyTheListLacksItsRecord() async throws {
+    let app = try MemoApp(["archived", "other"])
+    let (library, memos) = await app.open()
+    try memos.delete(memos.id("archived"))
+    app.setNetwork { request, _ in
+      request.method == "DELETE"
+        ? .status(400) : request.url.path == "/memos" ? .quoted("[{'id': 2, 'text': 'other'}]") : nil
+    }
+    await library.flush()
+    #expect(library.changes.map(\.error?.httpStatus) == [400])
+  }
 }

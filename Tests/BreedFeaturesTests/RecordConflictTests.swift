@@ -470,4 +470,34 @@ import Testing
     await library.flush()
     #expect(library.changes.map(\.error?.reason) == [.conflict])
   }
+
+  @Test @available(iOS 17, macOS 14, *) func aCacheThatIgnoresNoCacheHidesNoConflict() async throws {
+    let app = try MemoApp(["a"])
+    let (library, memos) = await app.open()
+    try memos.rename("a", to: "mine")
+    app.server.update(id: 1, ["text": "theirs"])
+    app.wait(600)
+    app.setNetwork { request, _ in
+      request.query.isEmpty ? Stubs.Reply.quoted("{'id': 1, 'text': 'a'}").headers(["Age": "600"]) : nil
+    }
+    await library.flush()
+    #expect(memos.reasons == [.conflict] && app.writes.isEmpty)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aNewElementDoesNotTakeTheKeysOfOneThatHadItsValues() async throws {
+    struct Workout: Codable { var sets: [[String: Int]] }
+    struct Seen: Codable {
+      struct Item: Codable { var reps: Int, weight = 50 }
+      var sets: [Item]
+    }
+    let app = try MemoApp()
+    app.server.insert(Workout(sets: [["id": 5, "reps": 10, "weight": 50]]))
+    let library = app.launch()
+    let list = library.records(of: Seen.self, at: "memos")
+    await list.refresh()
+    try list.update(list.rows.at(0).id) { $0.sets[0].reps = 8 }
+    try list.update(list.rows.at(0).id) { $0.sets.append(.init(reps: 10)) }
+    await library.flush()
+    #expect(try app.server.records(as: Workout.self).flatMap(\.sets).map { $0["id"] } == [5, nil])
+  }
 }

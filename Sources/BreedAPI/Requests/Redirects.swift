@@ -23,6 +23,7 @@ enum Redirects {
         guard let next = try next(after: request, reply: reply) else {
           reply.redirects = redirects
           reply.hadUnseenRedirect = reply.url?.storageKey != request.url?.storageKey
+          seeOther?.targetStatus = reply.status
           return reply.isSuccess ? reply : seeOther ?? reply
         }
         redirects.append(Reply(body: Data(), response: reply.response))

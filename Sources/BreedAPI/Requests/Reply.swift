@@ -8,6 +8,8 @@ package struct Reply: Sendable {
   package internal(set) var redirects: [Reply] = []
   /// Whether the client followed a redirect by itself, so that the redirect's headers are unknown.
   package internal(set) var hadUnseenRedirect: Bool = false
+  /// For a 303 whose target has answered with a failure, the status of that answer.
+  package var targetStatus: Int? = nil
   /// Whether this is a 401 that stands for the server's reply to a request with an expired token.
   var isForExpiredToken: Bool = false
 

@@ -121,7 +121,9 @@ extension BreedRepository {
     let endpoint = endpoint(at: request.url)
     guard original.isWrite else {
       guard let attempt else { return try await pipeline.send(request) }
-      return try await attempt.read(endpoint, with: self) { _ in try await pipeline.send(request) }
+      return try await attempt.read(endpoint, with: self, age: { $0.header("Age") }) { _ in
+        try await pipeline.send(request)
+      }
     }
     // The lists are invalidated before the write, in case the app is killed during it. They are invalidated again
     // afterwards, because a read may have begun in between.
@@ -142,11 +144,13 @@ extension BreedRepository {
     let wantsPage = original.value(forHTTPHeaderField: "Accept")?.contains("html") == true
     if let error = reply.webPageError, !wantsPage { throw error }
     // The target of a 303 could not be read. Unless it is the write's own path or near it, it may be a sign-in page.
-    if reply.status == 303, attempt != nil,
+    if reply.status == 303, attempt != nil, reply.targetStatus ?? 401 == 401,
       reply.header("Location").flatMap({ URL(link: $0, relativeTo: reply.url) }).map(self.endpoint)?.overlaps(endpoint)
         == false
     {
-      throw BreedError.connectionLost(to: request.url.serverName ?? "the server")
+      let message =
+        "\(request.url.serverName ?? "The server") redirected the write to a page that cannot be read, and may ask for a sign-in."
+      throw BreedError(code: .transport, reason: .serverError, message: message, isRetryable: true)
     }
     // A reply with an id is a record, in which a field such as `"status": "failed"` is data and reports no error.
     if refusesReportedError, let error = pipeline.reportedError(in: reply, to: request),

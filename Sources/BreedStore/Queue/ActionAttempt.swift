@@ -11,6 +11,8 @@ final class ActionAttempt: Sendable {
     var writes: [NotedWrite] = []
     /// What it has read from the network.
     var reads: [Endpoint] = []
+    /// When the oldest of those replies was made, at the earliest.
+    var readAt: Date?
     var correction: Change?
     var letsOthersPass: Bool?
     var diagnosis: Diagnosis?
@@ -65,7 +67,7 @@ final class ActionAttempt: Sendable {
     if action.progress.inFlight != nil { try await update { try $0.keepKilledWrite(of: $1) } }
     if action.key != nil {
       try await offload { [queue, action] _ in
-        try queue.read { try $0.requireSettled(at: now) { $0.isReplaced(by: action) } }
+        try queue.read { try $0.requireSettled(by: now, now: now) { $0.isReplaced(by: action) } }
       }
     }
     defer { state.withLock { $0.isOver = true } }
@@ -89,23 +91,29 @@ final class ActionAttempt: Sendable {
   }
 
   /// `load` is told whether only the network will do, because the read may show whether a write has arrived. That may also
-  /// be a write of an action that this one has replaced.
+  /// be a write of an action that this one has replaced. `age` returns the reply's `Age` header.
   func read<Value>(
-    _ endpoint: Endpoint, with repository: BreedRepository, _ load: (_ needsNetwork: Bool) async throws -> Value
+    _ endpoint: Endpoint, with repository: BreedRepository, age: (Value) -> String?,
+    _ load: (_ needsNetwork: Bool) async throws -> Value
   ) async throws -> Value {
     let needsNetwork =
       action.progress.isRestored || action.key != nil
       || action.progress.writes.contains { Endpoint(scope: nil, path: $0.path).overlaps(endpoint) }
+    let start = repository.clock.now
+    func note(age: String?) {
+      let date = start - (age.flatMap { UInt32($0) }.map(TimeInterval.init) ?? 0)
+      state.withLock { ($0.reads, $0.readAt) = ($0.reads + [endpoint], min($0.readAt ?? date, date)) }
+    }
     do {
       // The authorization closure may send requests of its own, which are no part of the action.
       let value = try await Self.$current.withValue(nil) {
         try await repository.backend.credentials.authorizer?.requireToken()
         return try await load(needsNetwork)
       }
-      state.withLock { $0.reads.append(endpoint) }
+      note(age: age(value))
       return value
     } catch let error as BreedError where error.reason == .notFound && !error.isOfAuthorization {
-      state.withLock { $0.reads.append(endpoint) }
+      note(age: nil)
       throw error
     }
   }
@@ -148,8 +156,9 @@ final class ActionAttempt: Sendable {
       throw try await unconfirmed(request, with: repository)
     }
     let (reliesOnRead, now) = (!earlier.isEmpty && !hasSameKey, repository.clock.now)
+    let checkedAt = reliesOnRead ? state.value.readAt ?? now : now
     let waitUntilSettled: Change = { editor, action in
-      try editor.requireSettled(at: now) { $0.holdsBack(write, of: action, reliesOnRead: reliesOnRead) }
+      try editor.requireSettled(by: checkedAt, now: now) { $0.holdsBack(write, of: action, reliesOnRead: reliesOnRead) }
       action.progress.inFlight = UnsettledWrite(of: action, to: endpoint, settlesAt: now + RecordTimes.longSettlingTime)
     }
     guard isRepeatable else { return try await send(request, with: repository, noting: waitUntilSettled) }

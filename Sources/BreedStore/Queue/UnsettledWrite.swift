@@ -34,17 +34,19 @@ struct UnsettledWrite: Sendable, Codable, Equatable {
 }
 
 extension ActionQueue.Editor {
-  /// Throws the error with which an action waits, unless each of the writes that `holdsBack` selects has settled.
-  func requireSettled(at now: Date, where holdsBack: (UnsettledWrite) -> Bool) throws {
-    guard let date = try unsettledWrites(at: now).filter(holdsBack).map(\.settlesAt).max() else { return }
-    throw BreedError.waiting("The server may still be working on an earlier write.", for: date.timeIntervalSince(now))
+  /// Throws the error with which an action waits, unless each of the writes that `holdsBack` selects had settled by `date`.
+  func requireSettled(by date: Date, now: Date, where holdsBack: (UnsettledWrite) -> Bool) throws {
+    guard let last = try unsettledWrites(at: now).filter(holdsBack).map(\.settlesAt).max(), last > date else { return }
+    let wait = min(last.timeIntervalSince(date), RecordTimes.longSettlingTime)
+    throw BreedError.waiting("The server may still be working on an earlier write.", for: wait)
   }
 
+  /// The last write counts for a day, since a cache may answer with a reply from before it. A date further ahead than the
+  /// longest wait shows that the clock has been set back.
   private func unsettledWrites(at now: Date) throws -> [UnsettledWrite] {
     let json = try SettingTable(table.database).text(.unsettledWrites(of: table.accountID, in: table.queue))
     let all = json.flatMap { try? JSONDecoder().decode([UnsettledWrite].self, from: Data($0.utf8)) } ?? []
-    // A later date shows that the clock has been set back.
-    return all.filter { $0.settlesAt > now && $0.settlesAt <= now + RecordTimes.longSettlingTime }
+    return all.filter { (-86_400...RecordTimes.longSettlingTime).contains($0.settlesAt.timeIntervalSince(now)) }
   }
 
   /// Keeps the write that a killed process has left in flight, if there is one.
@@ -54,7 +56,9 @@ extension ActionQueue.Editor {
   }
 
   func add(_ write: UnsettledWrite, at now: Date) throws {
+    // A later write outlasts those that have settled.
+    let kept = try unsettledWrites(at: now).filter { $0.settlesAt > now }
     try SettingTable(table.database).set(
-      .unsettledWrites(of: table.accountID, in: table.queue), to: .json(unsettledWrites(at: now) + [write]))
+      .unsettledWrites(of: table.accountID, in: table.queue), to: .json(kept + [write]))
   }
 }

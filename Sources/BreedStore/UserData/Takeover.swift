@@ -94,6 +94,7 @@ struct Takeover {
     } else if let user = try settings.text(.tokenSubject), try SettingTable(database).text(.tokenSubject) == nil {
       try SettingTable(database).set(.tokenSubject, to: .text(user))
     }
+    if try settings.integer(.hasHadToken) == 1 { try SettingTable(database).set(.hasHadToken, to: .flag(true)) }
     try settings.forgetTakeovers(by: former.account)
     try database.execute("PRAGMA \(old).incremental_vacuum")
   }

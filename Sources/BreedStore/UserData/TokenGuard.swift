@@ -92,12 +92,11 @@ extension AccountData {
     get throws { try store?.read { try SettingTable($0).integer(.hasHadToken) } == 1 }
   }
 
-  /// Returns false while the account has no file, and so no change to protect.
+  /// Returns false, and creates no file, while the account has none and no outbox has an action.
   fileprivate func noteToken() throws -> Bool {
-    guard let store, let isNoted = try store.read({ try SettingTable($0).integer(.hasHadToken) == 1 }) else {
-      return false
-    }
-    if !isNoted { try store.write { try SettingTable($0).set(.hasHadToken, to: .flag(true)) } }
+    let isNoted = try store?.read { try SettingTable($0).integer(.hasHadToken) == 1 }
+    guard try isNoted != nil || counts() != (0, 0) else { return false }
+    if isNoted != true { try store?.write { try SettingTable($0).set(.hasHadToken, to: .flag(true)) } }
     return true
   }
 

@@ -60,6 +60,14 @@ struct RecordEndpoint: Sendable {
   /// Reads the record, or the list's first page, with no retry and past any HTTP cache.
   func readOnce() async throws -> Page { try await page(at: url(address.link), retries: false, bypassesCaches: true) }
 
+  /// Reads the record before a write. Some caches ignore `no-cache`, so an old reply is asked for again at a new URL.
+  func readPastCaches() async throws -> Page {
+    let first = try await readOnce()
+    guard first.age > RecordTimes.freshTime else { return first }
+    let unique = try url(address.link).settingQuery("_", to: UUID().uuidString)
+    return (try? await page(at: unique, retries: false, bypassesCaches: true)) ?? first
+  }
+
   /// Asks for a second page of a list that says nothing of its paging, in each usual way. `known` has the ids in its
   /// first. Returns the paging that gives mostly new records, and whether the server has answered every probe.
   func probePaging(after known: Set<String>) async throws -> (BreedFeed.Format.Paging.Rule?, Bool) {

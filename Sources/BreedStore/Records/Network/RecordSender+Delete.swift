@@ -14,11 +14,13 @@ extension RecordSender {
     }
     for _ in 0..<Self.tryLimit {
       var (etag, before, wasJustRead) = (String?.none, stored.copies.first ?? change.value, false)
+      var wasAbsent = false
       if change.mayHaveArrived || stored.kind.needsETag {
         switch try await findUndeleted(stored.segment) {
         // A login by cookie may have ended, and a guest's reads may lack the record. Only a write is sure to show that.
         case .absent where !stored.mayBeUnlisted && change.cookieNames == nil: return done
-        case .absent, .unknown, .refused: break
+        case .absent: wasAbsent = !stored.mayBeUnlisted
+        case .unknown, .refused: break
         case .found(let found):
           // The read may have shown that the record is gone, and that another has its id.
           if !change.mayHaveArrived, try await self.stored() == nil { return done }
@@ -41,13 +43,16 @@ extension RecordSender {
         }
       } catch let error as BreedError where asksForETag(error, sent: etag, kind: stored.kind) {
         stored.kind.needsETag = true
+      } catch let error as BreedError where wasAbsent && error.httpStatus == 500 {
+        // Some servers fail on a delete of a record that is gone.
+        return done
       } catch let error as BreedError where error.isRefusal {
         guard let status = error.httpStatus, DeleteRules.unclearStatuses.contains(status) else { throw error }
         var isDone = DeleteRules.isDone(change, status: status, record: before, wasJustRead: wasJustRead)
         if isDone == nil {
-          // A filtered list may lack a record that still exists, so only a whole list decides alone.
+          // A filtered list may lack a record that still exists, so only a whole list decides alone, and only after a 404.
           let filter = ListFilter(query: change.list.query)
-          let isWhole = change.list.segment == nil && filter.isEmpty && filter.limit == nil
+          let isWhole = change.list.segment == nil && filter.isEmpty && filter.limit == nil && status != 400
           let finding = try await isWhole ? findInList() : findUndeleted(stored.segment)
           isDone = DeleteRules.isDone(change, status: status, isFromAPI: error.isFromAPI, after: finding)
         }

@@ -86,7 +86,7 @@ extension RecordSender {
     let (revision, start) = (try await store.list(at: own.address).revision, now)
     let page: RecordEndpoint.Page
     do {
-      page = try await own.readOnce()
+      page = try await own.readPastCaches()
     } catch {
       throw await blamingServer(
         for: error, saying: "The server does not answer for this record, though it answers other reads.")

@@ -58,6 +58,15 @@ extension RecordSender {
       guard !needed.isEmpty else {
         return finishUpdate(of: edits, to: stored, with: UpdateResult(record: server.map(endpoint.hidingCredentials)))
       }
+      if change.mayHaveArrived, case let doubtful = UpdateRules.unrepeatable(needed, in: server ?? [:]),
+        !doubtful.isEmpty
+      {
+        throw endingDoubt(
+          with: BreedError(
+            .unconfirmed,
+            "The change to \(doubtful.quotedNames) may have arrived, but the record does not show that. Check it before a retry."
+          ))
+      }
       // A later edit may correct an update that keeps failing. It is merged only if a read shows that none has arrived.
       let isMissing = isCurrent && needsRead && needed == edits && edits.allSatisfy { server?[$0.key] != nil }
       let keepsFailing = attempt.action.progress.serverErrorCount > 0 || change.doubtCount ?? 0 > 1
@@ -72,7 +81,7 @@ extension RecordSender {
           try await send(needed, as: body, to: stored, over: before, usesPut: usesPut, etag: etag)
         }
         // Some servers answer with a success when an update has matched no record.
-        if isAbsent, result.record == nil { throw notFoundDespiteSuccess() }
+        if isAbsent, result.record == nil { throw endingDoubt(with: deletedOnServer) }
         if result.unsaved.isEmpty { await cachePhotos(body.files, of: result.record) }
         return finishUpdate(of: edits, to: stored, with: result, sentFiles: sendsFiles)
       } catch let error as BreedError where error.httpStatus == 405 && !usesPut && triedPatch && usesPatch {
@@ -248,9 +257,10 @@ extension RecordSender {
     BreedError(code: .httpStatus, reason: .notFound, message: "The record has been deleted on the server.")
   }
 
-  private func notFoundDespiteSuccess() -> BreedError {
+  /// Returns the error, and makes a retry send the update as if for the first time.
+  private func endingDoubt(with error: BreedError) -> BreedError {
     attempt.correction = actionEdit { _, change in (change.state, change.doubtCount) = (.unsent, nil) }
-    return deletedOnServer
+    return error
   }
 
   private var usesPatch: Bool { change.list.conventions.updates != .putChangedFields }

@@ -102,6 +102,14 @@ enum UpdateRules {
     return (conflicts.isEmpty ? fields : conflicts).allSatisfy(later.overlap)
   }
 
+  /// The edits that a server may apply twice, and of which its record shows nothing. It may add the objects of a list
+  /// that it does not give back, as Rails does with nested attributes.
+  static func unrepeatable(_ edits: [FieldEdit], in record: RecordFields) -> [FieldEdit] {
+    edits.filter { edit in
+      record[edit.key] == nil && edit.value.list?.contains { $0.object != nil && $0.elementID == nil } == true
+    }
+  }
+
   // MARK: After the reply
 
   /// Returns the edits whose fields still have their old values in `record`. For an edit with no base, the old value is

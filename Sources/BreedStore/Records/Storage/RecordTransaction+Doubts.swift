@@ -64,6 +64,8 @@ extension RecordTransaction {
     guard let id = try serverID(of: match) else { return }
     var queued = queued
     let record = try tables.copies(of: match).first.map { try RecordFields(parsing: $0.json) }
+    // The record is another device's, so what the person has cleared in their own is not cleared in it.
+    if isDuplicate { queued.change.firstValues = nil }
     if isDuplicate, case let row = queued.change.row { queued.change.post?.lastKnownRow = row }
     try finishCreate(
       queued, id: id, reply: record, mayHaveChanged: !isDuplicate && queued.change.post?.hasSucceeded != true,

@@ -35,12 +35,13 @@ extension FieldEdit {
     guard let items = later.list, let old = original.list, let stored = base?.list, let current = value.list else {
       return later
     }
-    let kept = Set(current)
+    // An element that this edit has only changed is still in the array.
+    let kept = Set(Self.origins(of: current, in: stored).compactMap { $0 })
     let removed = zip(old, Self.pair(old, with: stored)).compactMap { element, match in
-      match.flatMap { element.object != nil && !kept.contains(stored[$0]) ? (element, stored[$0]) : nil }
+      match.flatMap { element.object != nil && !kept.contains($0) ? (element, [stored[$0]]) : nil }
     }
-    let restored = Dictionary(removed) { first, _ in first }
-    return .list(items.map { restored[$0] ?? $0 })
+    var restorable = Dictionary(removed) { $1 + $0 }
+    return .list(items.map { restorable[$0]?.popLast() ?? $0 })
   }
 
   /// Whether this edit only gives another order to a `Set` of `record`, as encoding an equal set may.
