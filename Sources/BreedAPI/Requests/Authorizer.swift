@@ -43,8 +43,8 @@ package final class Authorizer: Sendable {
   /// The last headers that the app gave, which are secrets.
   var headers: [String] { state.withLock { $0.headers } }
 
-  /// Whether the current task belongs to a running call of this authorizer's closure. The app may renew its token through
-  /// the repository, and that request must not call the closure again.
+  /// Whether the current task belongs to a running call of this authorizer's closure. The app may renew its token
+  /// through the repository, and that request must not call the closure again.
   var isCalledFromItsClosure: Bool { Self.runningCalls.contains { $0.authorizer == ObjectIdentifier(self) } }
 
   private static var runningCalls: [Call] { enclosingCalls.filter(\.isRunning.value) }

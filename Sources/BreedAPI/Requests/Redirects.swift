@@ -5,8 +5,8 @@ import WebGroundwork
 enum Redirects {
   /// Returns the first reply that is not a redirect.
   ///
-  /// A 303 says that a write has succeeded, so it is returned itself if the GET that follows it fails. `onSeeOther` gets it
-  /// before that GET.
+  /// A 303 says that a write has succeeded, so it is returned itself if the GET that follows it fails. `onSeeOther`
+  /// gets it before that GET.
   static func follow(
     _ first: URLRequest, onSeeOther: (Reply) -> Void = { _ in }, send: (URLRequest) async throws -> Reply
   ) async throws -> Reply {

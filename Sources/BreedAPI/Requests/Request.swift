@@ -31,7 +31,8 @@ package struct Request: Sendable {
   package var forbiddenMeansSignIn: Bool = false
   /// Whether to send the request even during a server's `Retry-After`.
   package var ignoresRateLimit: Bool = false
-  /// Whether it is for records or an outbox. Those wait for a sign-in, since a guest's reply would pass for the person's.
+  /// Whether it is for records or an outbox. Those wait for a sign-in, since a guest's reply would pass for the
+  /// person's.
   package var waitsForSignIn: Bool = false
   package var tracesCredentials: Bool = false
   /// Called with the new URL before a redirected write is sent there.

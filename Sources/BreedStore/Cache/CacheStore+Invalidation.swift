@@ -11,8 +11,8 @@ extension CacheStore {
 
   /// Runs `body`, in which a write to the server costs the cache no commit of its own.
   ///
-  /// This process sees each write as soon as it ends. Other processes count what the writes have in common as stale until `body`
-  /// returns, so it should not sleep between them.
+  /// This process sees each write as soon as it ends. Other processes count what the writes have in common as stale
+  /// until `body` returns, so it should not sleep between them.
   nonisolated(nonsending) func batchingWrites<Value>(_ body: () async throws -> Value) async rethrows -> Value {
     let batch = WriteBatch(cacheID: id)
     do {
@@ -100,8 +100,8 @@ extension CacheStore {
     }
   }
 
-  /// Whether the write's batch still has a cover for it on the disk. Clearing the cache removes a cover, and so does a process
-  /// that takes this one for dead. The batch's next write then adds a new one.
+  /// Whether the write's batch still has a cover for it on the disk. Clearing the cache removes a cover, and so does a
+  /// process that takes this one for dead. The batch's next write then adds a new one.
   private func isCovered(_ write: PendingWrite, in file: CacheDatabase) throws -> Bool {
     guard let batch = write.batch, let cover = batch.cover(of: write.endpoint) else { return false }
     if try file.read({ try ChangeTable($0).isPending(cover) }) == true { return true }
@@ -110,8 +110,8 @@ extension CacheStore {
     return false
   }
 
-  /// Saves the invalidations of a batch's writes in the transaction that removes its covers. If that fails, the covers count as
-  /// those of a process that was killed.
+  /// Saves the invalidations of a batch's writes in the transaction that removes its covers. If that fails, the covers
+  /// count as those of a process that was killed.
   private func remove(covers: [PendingWrite]) async {
     guard !covers.isEmpty else { return }
     await Task {

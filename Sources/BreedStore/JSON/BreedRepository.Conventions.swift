@@ -39,8 +39,8 @@ extension BreedRepository {
     public var updates: Updates = .changedFields
     /// How keys are written. By default they are spelled as the backend has spelled them.
     public var keys: Keys?
-    /// The keys that are never sent, for a backend that refuses its own. They are spelled as it does, and a key inside an
-    /// object or a list has a path, such as `items.id`.
+    /// The keys that are never sent, for a backend that refuses its own. They are spelled as it does, and a key inside
+    /// an object or a list has a path, such as `items.id`.
     public var readOnlyKeys: Set<String> = []
     /// Whether an edit may overwrite another device's.
     public var conflicts: Conflicts = .ask

@@ -90,8 +90,8 @@ final class ActionAttempt: Sendable {
     }
   }
 
-  /// `load` is told whether only the network will do, because the read may show whether a write has arrived. That may also
-  /// be a write of an action that this one has replaced. `age` returns the reply's `Age` header.
+  /// `load` is told whether only the network will do, because the read may show whether a write has arrived. That may
+  /// also be a write of an action that this one has replaced. `age` returns the reply's `Age` header.
   func read<Value>(
     _ endpoint: Endpoint, with repository: BreedRepository, age: (Value) -> String?,
     _ load: (_ needsNetwork: Bool) async throws -> Value

@@ -34,15 +34,16 @@ struct UnsettledWrite: Sendable, Codable, Equatable {
 }
 
 extension ActionQueue.Editor {
-  /// Throws the error with which an action waits, unless each of the writes that `holdsBack` selects had settled by `date`.
+  /// Throws the error with which an action waits, unless each of the writes that `holdsBack` selects had settled by
+  /// `date`.
   func requireSettled(by date: Date, now: Date, where holdsBack: (UnsettledWrite) -> Bool) throws {
     guard let last = try unsettledWrites(at: now).filter(holdsBack).map(\.settlesAt).max(), last > date else { return }
     let wait = min(last.timeIntervalSince(date), RecordTimes.longSettlingTime)
     throw BreedError.waiting("The server may still be working on an earlier write.", for: wait)
   }
 
-  /// The last write counts for a day, since a cache may answer with a reply from before it. A date further ahead than the
-  /// longest wait shows that the clock has been set back.
+  /// The last write counts for a day, since a cache may answer with a reply from before it. A date further ahead than
+  /// the longest wait shows that the clock has been set back.
   private func unsettledWrites(at now: Date) throws -> [UnsettledWrite] {
     let json = try SettingTable(table.database).text(.unsettledWrites(of: table.accountID, in: table.queue))
     let all = json.flatMap { try? JSONDecoder().decode([UnsettledWrite].self, from: Data($0.utf8)) } ?? []

@@ -38,7 +38,8 @@ extension BreedRepository {
     guard let id = segment.removingPercentEncoding, !id.isEmpty else {
       throw BreedError(.invalidRequest, "The path of a record must end with its id, or with a name such as `me`.")
     }
-    // A record with a name or a date in place of an id, such as `settings?cat=1`, is another record under another query.
+    // A record with a name or a date in place of an id, such as `settings?cat=1`, is another record under another
+    // query.
     let isNamed = !id.contains(where: \.isNumber) || [id, id + "-01"].contains { JSON.date(in: $0) != nil }
     let identifying =
       isNamed && RowID(name: id) == nil && !conventions.isPostgREST ? query : Self.languageItems(in: query)

@@ -109,8 +109,8 @@ extension RecordStore {
     return (update, encoded.files)
   }
 
-  /// A type may write a list under another key than it reads it, as `tag_ids` and `tags`. Its row then does not show an unsent
-  /// edit of that list, and a second edit would undo the first.
+  /// A type may write a list under another key than it reads it, as `tag_ids` and `tags`. Its row then does not show an
+  /// unsent edit of that list, and a second edit would undo the first.
   private func requireDecodedArrays<Record: Codable>(
     of edits: [FieldEdit], in encoded: EncodedRecord, as type: Record.Type, coding: JSONCoding
   ) throws {

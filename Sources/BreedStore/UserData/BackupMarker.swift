@@ -1,8 +1,8 @@
 import WebGroundwork
 
-/// A file beside the database of an account or an outbox, which has the database's revision when it last sent something.
-/// The marker is excluded from backups. So a database that has lost its marker, or is behind it, was restored, and the
-/// server may have received any change that waits in it.
+/// A file beside the database of an account or an outbox, which has the database's revision when it last sent
+/// something. The marker is excluded from backups. So a database that has lost its marker, or is behind it, was
+/// restored, and the server may have received any change that waits in it.
 ///
 /// The database records that it has a marker only after the marker is on the disk. So neither a kill between the two
 /// steps nor a file of release 2.0, which has no marker, looks like a restore.

@@ -5,7 +5,8 @@ import Testing
 @testable import BreedStore
 @testable import HTTPStubs
 
-/// Random edits of a record with objects, dictionaries, enums, sets and arrays inside it, while another device edits too.
+/// Random edits of a record with objects, dictionaries, enums, sets and arrays inside it, while another device edits
+/// too.
 ///
 /// The server gives each object a `secret` that the app's type lacks, which shows whether an object has kept its own.
 @MainActor @Suite struct NestedModelTests {

@@ -50,7 +50,8 @@ extension RecordSender {
         guard let status = error.httpStatus, DeleteRules.unclearStatuses.contains(status) else { throw error }
         var isDone = DeleteRules.isDone(change, status: status, record: before, wasJustRead: wasJustRead)
         if isDone == nil {
-          // A filtered list may lack a record that still exists, so only a whole list decides alone, and only after a 404.
+          // A filtered list may lack a record that still exists, so only a whole list decides alone, and only after a
+          // 404.
           let filter = ListFilter(query: change.list.query)
           let isWhole = change.list.segment == nil && filter.isEmpty && filter.limit == nil && status != 400
           let finding = try await isWhole ? findInList() : findUndeleted(stored.segment)

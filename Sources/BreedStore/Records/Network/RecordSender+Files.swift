@@ -24,8 +24,8 @@ extension RecordSender {
   /// Sends an update. PHP reads a multipart body only in a POST, so an upload that shows no effect is repeated
   /// as a POST that names its method.
   ///
-  /// Elsewhere, a POST to a record with a name such as `profile` may replace that record. So it is not sent with a wrapper,
-  /// which Rails needs, or if the server gives no key that could show a file.
+  /// Elsewhere, a POST to a record with a name such as `profile` may replace that record. So it is not sent with a
+  /// wrapper, which Rails needs, or if the server gives no key that could show a file.
   func upload(
     _ body: RecordEndpoint.Body, to stored: Stored, over before: RecordFields,
     by send: (RecordEndpoint.Body) async throws -> UpdateResult

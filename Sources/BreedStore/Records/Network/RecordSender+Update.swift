@@ -95,9 +95,9 @@ extension RecordSender {
 
   // MARK: The steps of an update
 
-  /// Returns the record with the fields to send in the form in which the person saw them. Its own URL may lack a relation,
-  /// or give ids where the list gives objects. Those fields are read with the list's `include` or the like, or else in the
-  /// list itself.
+  /// Returns the record with the fields to send in the form in which the person saw them. Its own URL may lack a
+  /// relation, or give ids where the list gives objects. Those fields are read with the list's `include` or the like,
+  /// or else in the list itself.
   private func completing(_ own: RecordFields, for edits: [FieldEdit], to stored: inout Stored) async throws
     -> RecordFields
   {
@@ -118,7 +118,8 @@ extension RecordSender {
       take(keys, from: try await read(at: address)?.fields)
     }
     let keys = differing(edits.filter { $0.base != nil }.map(\.key) + unedited, in: record)
-    // If the record has a value where the person saw none, only the list shows whether it is new or the list leaves it out.
+    // If the record has a value where the person saw none, only the list shows whether it is new or the list leaves it
+    // out.
     let hasUnseen = UpdateRules.hasUnseenValue(record, for: change, omittedKeys: stored.omittedKeys)
     guard !keys.isEmpty || hasUnseen else { return record }
     // The model of one record may have opened with a list's copy.

@@ -95,8 +95,8 @@ enum FormRules {
     return edits.following(own.record, where: own.has)
   }
 
-  /// Whether an array has an element that was added or changed since the form opened, and that the draft does not have. If
-  /// the form opened with the person's last change, any difference is the server's own work on that change.
+  /// Whether an array has an element that was added or changed since the form opened, and that the draft does not have.
+  /// If the form opened with the person's last change, any difference is the server's own work on that change.
   private static func dropsElement(_ edit: FieldEdit, of own: OwnValues) -> Bool {
     guard let current = edit.value(in: own.record)?.list, own.arrays?.has(originalOf: edit) != true else {
       return false

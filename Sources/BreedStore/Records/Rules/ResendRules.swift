@@ -18,8 +18,8 @@ enum ResendRules {
       }
   }
 
-  /// A server may ignore in a create what it takes in an update. Returns the edits that were merged into a create and that
-  /// the record does not show.
+  /// A server may ignore in a create what it takes in an update. Returns the edits that were merged into a create and
+  /// that the record does not show.
   static func mergedEdits(of create: RecordChange, lackingIn record: RecordFields?) -> [FieldEdit] {
     let (sent, uploads) = (create.plainValue, create.uploads)
     return (create.firstValues ?? [:]).sorted { $0.key < $1.key }.compactMap { own, first in

@@ -116,8 +116,8 @@ extension RecordTransaction {
     guard before?.json != record.json || before?.given != nil else { return .unrelated }
     var hasOtherCause = try changes(of: identity.row).contains(where: \.change.mayHaveArrived)
     if before == nil, !hasOtherCause {
-      // The record has left the lists. Its fingerprint shows whether it has changed, and so does a list that was known to
-      // lack it when the POST was sent.
+      // The record has left the lists. Its fingerprint shows whether it has changed, and so does a list that was known
+      // to lack it when the POST was sent.
       let fingerprint = try tables.fingerprintIfAbsent(of: identity.row).map(Set.init)
       hasOtherCause =
         try fingerprint?.isSubset(of: CopyRules.fingerprint(of: record.fields))

@@ -29,8 +29,8 @@ extension FieldEdit {
     return elements
   }
 
-  /// Returns a later value of this edit's array. An element that this edit has removed, and that is back, is the server's
-  /// own again.
+  /// Returns a later value of this edit's array. An element that this edit has removed, and that is back, is the
+  /// server's own again.
   func restoringElements(in later: JSON) -> JSON {
     guard let items = later.list, let old = original.list, let stored = base?.list, let current = value.list else {
       return later
@@ -97,8 +97,8 @@ extension FieldEdit {
     return origins
   }
 
-  /// For each of the app's elements, the index of the server's. Their order may differ, since the app may use a `Set` or
-  /// sort them, and so may the server.
+  /// For each of the app's elements, the index of the server's. Their order may differ, since the app may use a `Set`
+  /// or sort them, and so may the server.
   private static func pair(_ own: [JSON], with stored: [JSON]) -> [Int?] {
     var equal = Dictionary(grouping: stored.indices.reversed()) { stored[$0].elementID ?? stored[$0] }
     var matches = own.map { equal[$0.elementID ?? $0]?.popLast() }

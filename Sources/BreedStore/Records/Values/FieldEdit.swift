@@ -61,8 +61,8 @@ struct FieldEdit: Sendable, Equatable, Codable {
     }
   }
 
-  /// Whether an object is another one, which must get none of the old one's keys. It has another id, or it is another case
-  /// of an enum, which is encoded as one key with an object.
+  /// Whether an object is another one, which must get none of the old one's keys. It has another id, or it is another
+  /// case of an enum, which is encoded as one key with an object.
   static func isReplaced(_ old: RecordFields, by new: RecordFields) -> Bool {
     // A text under `id` may be an ordinary field, such as a translation into Indonesian.
     let ids = [old, new].map { $0.value(for: "id") }

@@ -64,8 +64,8 @@ package struct RecordAddress: Sendable, Hashable {
     return items.isEmpty ? nil : record
   }
 
-  /// Where a record is written, and read for a write. The address of one record keeps its query, less the items that choose
-  /// fields, since a PUT of some of the fields would erase the others.
+  /// Where a record is written, and read for a write. The address of one record keeps its query, less the items that
+  /// choose fields, since a PUT of some of the fields would erase the others.
   func link(ofRecord segment: String) -> String {
     let own = self.segment == segment ? link : itemLink(segment)
     let query = Self.query(of: own).split(separator: "&").filter { !ListFilter.isShaping($0) }.joined(separator: "&")

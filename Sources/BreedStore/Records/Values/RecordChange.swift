@@ -121,8 +121,8 @@ struct RecordChange: Sendable, Equatable, Codable {
     value.applying(edits.map { FieldEdit(path: $0.path, value: $0.base ?? $0.original, base: nil, original: .null) })
   }
 
-  /// The edits to lay over the server's `record`. Where that has cleared or replaced the object around an edited field, one
-  /// edit sets the person's whole object, since the field alone would make a fragment or land in another object.
+  /// The edits to lay over the server's `record`. Where that has cleared or replaced the object around an edited field,
+  /// one edit sets the person's whole object, since the field alone would make a fragment or land in another object.
   func edits(over record: RecordFields) -> [FieldEdit] {
     guard edits.contains(where: { $0.path.count > 1 }) else { return edits }
     let before = valueBefore

@@ -56,8 +56,8 @@ extension RecordFields {
     return copy
   }
 
-  /// These fields, with the value of `other` wherever one is missing or is of another kind than in `sample`. An object keeps
-  /// its other keys.
+  /// These fields, with the value of `other` wherever one is missing or is of another kind than in `sample`. An object
+  /// keeps its other keys.
   func takingForms(like sample: RecordFields, from other: RecordFields) -> RecordFields {
     var fields = self
     for (key, value) in other {
