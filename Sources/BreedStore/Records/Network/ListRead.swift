@@ -16,7 +16,7 @@ actor ListRead {
 
   static let shortRequestCount: Int = 3
   /// How many records one transaction stores, so that a change by the person never waits long for the store.
-  private static let batchSize: Int = 125
+  private static let batchSize: Int = 64
 
   let endpoint: RecordEndpoint
   private(set) var progress: Progress?
