@@ -62,9 +62,7 @@ package final class Authorizer: Sendable {
   /// Throws for an empty header if the account has had a token, since the server would take the request for a guest's.
   func requireToken(_ header: String) async throws(BreedError) {
     guard header.isEmpty, await state.withLock({ $0.admit })?(header) == false else { return }
-    var refusal = BreedError(.unauthorized, "The request was not sent, because the app has no token. Sign in again.")
-    refusal.isOfAuthorization = true
-    throw refusal
+    throw BreedError.unusableToken("The request was not sent, because the app has no token. Sign in again.")
   }
 
   /// Asks the app for its header, and throws as ``requireToken(_:)`` does.
@@ -126,12 +124,9 @@ package final class Authorizer: Sendable {
     guard outerCalls.isEmpty, !header.isEmpty, await state.withLock({ $0.admit })?(header) == false else {
       return header
     }
-    var refusal = BreedError(
-      .unauthorized,
+    throw BreedError.unusableToken(
       "The request was not sent, because its token belongs to another account. Sign in to this one, with a new repository."
     )
-    refusal.isOfAuthorization = true
-    throw refusal
   }
 
   /// A token server that cannot be reached is a network failure, and no reason to sign out. One that refuses is.

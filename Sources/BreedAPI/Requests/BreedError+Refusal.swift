@@ -41,6 +41,13 @@ extension BreedError {
     return error
   }
 
+  /// The error for a request that was not sent, because the app has given no token that the account may use.
+  static func unusableToken(_ message: String) -> BreedError {
+    var error = BreedError(.unauthorized, message)
+    error.isOfAuthorization = true
+    return error
+  }
+
   /// Whether the login is missing or has expired. That says nothing against the request, which may succeed later.
   package var needsSignIn: Bool {
     let isClientError = (400..<500).contains(httpStatus ?? 0) && !isRetryable

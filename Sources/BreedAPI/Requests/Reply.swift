@@ -89,6 +89,11 @@ package struct Reply: Sendable {
   func date(in name: String, now: Date) -> Date? { header(name).flatMap { Date(httpDate: $0, now: now) } }
 }
 
+extension TimeInterval {
+  /// For how many seconds a cache has held a reply with this `Age` header; 0 if it has none that can be read.
+  package init(ageHeader: String?) { self = ageHeader.flatMap { UInt32($0) }.map(TimeInterval.init) ?? 0 }
+}
+
 extension String {
   var fitsInHeader: Bool { utf8.allSatisfy { (0x20...0x7E).contains($0) } }
 }

@@ -192,12 +192,10 @@ package struct RequestPipeline: Sendable {
     var probe = try urlRequest(for: read)
     probe.httpMethod = "HEAD"
     let reply = try await sendHop(probe, for: read)
-    let age = reply.header("Age").flatMap { UInt32($0) }.map(TimeInterval.init) ?? 0
+    let age = TimeInterval(ageHeader: reply.header("Age"))
     let date = reply.date(in: "Date", now: write.deadline.now())?.addingTimeInterval(age)
     guard TokenClaims(in: authorization)?.expiry ?? .distantFuture <= date ?? .distantFuture else { return }
-    var refusal = BreedError(.unauthorized, "The change was not sent, because its token has expired. Sign in again.")
-    refusal.isOfAuthorization = true
-    throw refusal
+    throw BreedError.unusableToken("The change was not sent, because its token has expired. Sign in again.")
   }
 
   /// Returns a 401 in place of a reply that the server may have given to a guest, because the token had expired.

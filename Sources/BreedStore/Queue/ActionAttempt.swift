@@ -101,7 +101,7 @@ final class ActionAttempt: Sendable {
       || action.progress.writes.contains { Endpoint(scope: nil, path: $0.path).overlaps(endpoint) }
     let start = repository.clock.now
     func note(age: String?) {
-      let date = start - (age.flatMap { UInt32($0) }.map(TimeInterval.init) ?? 0)
+      let date = start - TimeInterval(ageHeader: age)
       state.withLock { ($0.reads, $0.readAt) = ($0.reads + [endpoint], min($0.readAt ?? date, date)) }
     }
     do {

@@ -52,7 +52,7 @@ struct RecordEndpoint: Sendable {
     return try await offload { [request] _ in
       var page = try address.segment == nil ? list(in: reply, to: request) : record(in: reply, to: request)
       (page.url, page.etag) = (reply.url, reply.header("ETag"))
-      page.age = reply.header("Age").flatMap { UInt32($0) }.map(TimeInterval.init) ?? 0
+      page.age = TimeInterval(ageHeader: reply.header("Age"))
       return page
     }
   }
