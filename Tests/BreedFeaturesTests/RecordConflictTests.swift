@@ -500,4 +500,26 @@ import Testing
     await library.flush()
     #expect(try app.server.records(as: Workout.self).flatMap(\.sets).map { $0["id"] } == [5, nil])
   }
+
+  @Test(arguments: [BreedRepository.Conventions.Updates.put, .allFields])
+  @available(iOS 17, macOS 14, *) func allFieldsAreNotSentFromACachesOldCopy(
+    updates: BreedRepository.Conventions.Updates
+  ) async throws {
+    let app = try MemoApp()
+    app.server.insert(Memo(text: "a", tag: "old"))
+    var conventions = BreedRepository.Conventions()
+    conventions.updates = updates
+    let (library, memos) = await app.open(conventions)
+    try memos.rename("a", to: "mine")
+    app.server.update(id: 1, ["tag": "theirs"])
+    app.wait(600)
+    app.setNetwork { request, _ in
+      request.method == "GET" ? Stubs.Reply.quoted("{'id': 1, 'text': 'a', 'tag': 'old'}").headers(["Age": "600"]) : nil
+    }
+    await library.flush()
+    #expect(app.writes.isEmpty && library.status.pendingCount == 1)
+    app.setNetwork()
+    await library.flush()
+    #expect(app.memos == [Memo(text: "mine", tag: "theirs")])
+  }
 }

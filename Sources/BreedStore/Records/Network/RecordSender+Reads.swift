@@ -101,7 +101,7 @@ extension RecordSender {
       try $0.requireNoRemoval(since: stamp)
       return try $0.learn(record, of: row, stamp: stamp)
     }
-    if let fields { return FoundRecord(fields: fields, given: record.fields, etag: page.etag, isCached: page.age > 0) }
+    if let fields { return FoundRecord(fields: fields, given: record.fields, etag: page.etag, age: page.age) }
     guard triesLeft > 0 else { throw BreedError.waiting("The record changed each time while it was read.", for: 1) }
     return try await read(at: address, triesLeft: triesLeft - 1)
   }
@@ -180,6 +180,7 @@ extension RecordSender {
       try transaction.tables.list(at: list).flatMap { try transaction.tables.copy(of: row, inList: $0.id) }
     }
     guard let copy = copy ?? nil else { return .unknown }
-    return .found(FoundRecord(fields: try RecordFields(parsing: copy.json), isCached: read.cachedAt != nil))
+    let age = read.cachedAt.map(now.timeIntervalSince) ?? 0
+    return .found(FoundRecord(fields: try RecordFields(parsing: copy.json), age: age))
   }
 }

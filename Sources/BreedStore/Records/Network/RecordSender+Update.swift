@@ -32,9 +32,14 @@ extension RecordSender {
       if needsRead || usesPut || stored.kind.needsETag {
         let replacesObjects = edits.contains { $0.path.count > 1 || $0.value.list != nil }
         switch try await readRecord(stored.segment, needsWhole: usesPut || stored.kind.needsETag || replacesObjects) {
+        case .found(let found)
+        where found.age > RecordTimes.freshTime && (usesPut || change.list.conventions.updates == .allFields):
+          let message =
+            "A cache keeps answering with an old copy of the record, whose values this update would put back."
+          throw BreedError(code: .transport, reason: .serverError, message: message, isRetryable: true)
         case .found(let found):
           server = found.isAtOwnURL ? try await completing(found.fields, for: edits, to: &stored) : found.fields
-          (etag, isCurrent) = (stored.kind.needsETag ? found.etag : nil, !found.isCached)
+          (etag, isCurrent) = (stored.kind.needsETag ? found.etag : nil, found.age == 0)
         // A PATCH is sent even though the reads lack the record. But a PUT could create it again. And if a create is in
         // doubt, the server may have reused this id for that new record, which the update must not reach.
         case .absent where !stored.mayBeUnlisted:

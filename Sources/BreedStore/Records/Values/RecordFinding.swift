@@ -1,3 +1,5 @@
+import WebGroundwork
+
 /// What the server says of a record now.
 enum RecordFinding: Sendable {
   case found(FoundRecord)
@@ -15,8 +17,8 @@ struct FoundRecord: Sendable {
   /// The fields as its own URL gave them; nil if it came in its list.
   var given: RecordFields?
   var etag: String?
-  /// Whether an HTTP cache has served it, so that it may be out of date.
-  var isCached: Bool = false
+  /// For how many seconds an HTTP cache has held it, so that it may be out of date.
+  var age: TimeInterval = 0
 
   var isAtOwnURL: Bool { given != nil }
 }
