@@ -3,19 +3,26 @@ import WebGroundwork
 /// How a repository reacts to a change of person that the app does not announce: a sign-in with no scope, or a sign-out
 /// in another process.
 extension BreedRepository {
-  /// Runs `send`. With no scope, a request with a password whose reply sets a cookie is a sign-in, perhaps of another
-  /// person.
+  /// Runs `send`. A request with a password whose reply sets a cookie is a sign-in. With no scope, it may be another
+  /// person's.
   nonisolated func noticingSignIn(in request: Request, _ send: () async throws -> Reply) async throws -> Reply {
-    guard backend.account.scope.isEmpty, request.url.origin == backend.account.origin,
-      request.original?.hasPassword == true
-    else { return try await send() }
+    guard request.url.origin == backend.account.origin, request.original?.hasPassword == true else {
+      return try await send()
+    }
+    guard backend.account.scope.isEmpty else {
+      let result: Result<Reply, any Error>
+      do { result = .success(try await send()) } catch { result = .failure(error) }
+      let names = request.trace.value.setCookieNames
+      _ = await Task { try await offload { [accountData] _ in try accountData.noteLoginCookies(among: names) } }.result
+      return try result.get()
+    }
     // The new cookie is stored before the sign-in is recorded. The counter keeps a waiting change from being sent with
     // that cookie in between.
     let store = accountData.recordStore
     store.signInsInFlight.withLock { $0 += 1 }
     let result: Result<Reply, any Error>
     do { result = .success(try await send()) } catch { result = .failure(error) }
-    if request.trace.value.hasSetCookie {
+    if !request.trace.value.setCookieNames.isEmpty {
       // In a task of its own, because a screen for signing in closes when it has succeeded.
       try await Task {
         let noted = await Task { try await offload { [accountData] _ in try accountData.recordSignIn() } }.result

@@ -377,9 +377,9 @@ import Testing
     let (library, memos) = await app.open()
     try memos.rename("off", to: "on")
     await library.flush()
-    app.wait(70)
+    app.wait(170)
     app.setNetwork { request, _ in
-      request.method == "GET" ? .json(#"{"id": 1, "text": "off"}"#).headers(["Age": "70"]) : nil
+      request.method == "GET" ? .json(#"{"id": 1, "text": "off"}"#).headers(["Age": "30"]) : nil
     }
     try memos.rename("on", to: "off")
     await library.flush()
@@ -501,7 +501,7 @@ import Testing
     #expect(try app.server.records(as: Workout.self).flatMap(\.sets).map { $0["id"] } == [5, nil])
   }
 
-  @Test(arguments: [BreedRepository.Conventions.Updates.put, .allFields])
+  @Test(arguments: [BreedRepository.Conventions.Updates.put, .allFields, .changedFields])
   @available(iOS 17, macOS 14, *) func allFieldsAreNotSentFromACachesOldCopy(
     updates: BreedRepository.Conventions.Updates
   ) async throws {

@@ -213,4 +213,45 @@ import Testing
     #expect(app.writes == ["PATCH /memos/1?workspace=a {'tag':'x'}", "DELETE /memos/1?workspace=b"])
     #expect(lists.map(\.texts) == [["a"], [], ["a"]])
   }
+
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func anArraysElementsKeepTheKeysThatTheListLeavesOut(isConflict: Bool) async throws {
+    struct Recipe: Codable { var steps: [[String: String]] }
+    let app = try MemoApp()
+    app.server.insert(Recipe(steps: [["name": "mix", "how": "well"]]))
+    app.setNetwork { request, _ in
+      request.url.path == "/memos" ? .quoted("[{'id': 1, 'steps': [{'name': 'mix'}]}]") : nil
+    }
+    let library = app.launch()
+    let recipes = library.records(of: Recipe.self, at: "memos")
+    await recipes.refresh()
+    let id = try recipes.rows.at(0).id
+    try recipes.update(id) { $0.steps.append(["name": "bake"]) }
+    if isConflict { app.server.update(id: 1, ["steps": [["name": "mix", "how": "well"], ["name": "fry"]]]) }
+    await library.flush()
+    #expect(recipes.reasons == [isConflict ? .conflict : nil])
+    try recipes.retry(id)
+    await library.flush()
+    #expect(try app.server.records(as: Recipe.self).at(0).steps == [["name": "mix", "how": "well"], ["name": "bake"]])
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aRepliesMetadataChangesNoFieldAndMakesNoReadSeemOld() async throws {
+    struct Job: Codable, Equatable { var text: String, status: String? }
+    let app = try MemoApp()
+    app.server.insert(["text": "a", "status": "open", "_links": "all", "_etag": "1", "_updated": "1"])
+    app.setNetwork { request, serve in
+      guard request.method == "PATCH" else { return nil }
+      _ = serve()
+      return .quoted("{'id': 1, '_links': 'self', '_etag': '1', '_updated': '1', '_status': 'OK'}")
+    }
+    let library = app.launch()
+    let jobs = library.records(of: Job.self, at: "memos")
+    await jobs.refresh()
+    try jobs.update(jobs.rows.at(0).id) { $0.text = "b" }
+    await library.flush()
+    #expect(jobs.rows.map(\.value) == [Job(text: "b", status: "open")])
+    app.server.update(id: 1, ["status": "done"])
+    await jobs.refresh()
+    #expect(jobs.rows.map(\.value) == [Job(text: "b", status: "done")] && !jobs.isStale)
+  }
 }

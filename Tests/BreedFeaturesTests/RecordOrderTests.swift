@@ -257,12 +257,12 @@ import Testing
     try memos.rename("b", to: "good")
     app.setNetwork { request, _ in request.text.contains("bad") ? .error(code) : nil }
     for _ in 0..<3 { await app.settle(library) }
-    #expect(app.texts == ["a", "good"] && library.status.pendingCount == 1)
+    #expect(app.texts == ["a", "good"] && library.changes.count == 1)
     for _ in 0..<4 {
       app.wait(1800)
       await app.settle(library)
     }
-    #expect(library.changes.map(\.error?.reason) == [.serverError])
+    #expect(library.changes.map(\.error?.reason) == [isCreate ? .unconfirmed : .serverError])
   }
 
   @Test(arguments: [false, true])
@@ -275,5 +275,27 @@ import Testing
     app.setNetwork { request, _ in request.url.path == "/memos/1" ? .error(.timedOut) : nil }
     for _ in 0..<3 { await app.settle(library) }
     #expect(app.texts == ["a", "good"] && library.changes.count == 1)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aWriteThatAlwaysGetsA408IsPassed() async throws {
+    let app = try MemoApp(["a", "b"])
+    let (library, memos) = await app.open()
+    try memos.rename("a", to: "bad")
+    try memos.rename("b", to: "good")
+    app.setNetwork { request, _ in request.text.contains("bad") ? .status(408) : nil }
+    await app.settle(library)
+    #expect(app.texts == ["a", "good"] && library.status.pendingCount == 1)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aCorrectionDoesNotWaitForARecordInAListBelowItsOwn() async throws {
+    let app = try MemoApp()
+    let (library, memos) = await app.open()
+    app.server.validate { $0["text"] == "bad" ? ["text": ["No."]] : [:] }
+    let parent = try memos.create(Memo(text: "bad"))
+    let child = try library.memos(["search": parent]).create(Memo(text: "child"))
+    await library.flush()
+    try memos.update(parent) { $0 = Memo(text: "good", tag: child) }
+    await app.settle(library)
+    #expect(app.writes.last == "PATCH /memos/1 {'tag':2}" && library.changes.isEmpty)
   }
 }

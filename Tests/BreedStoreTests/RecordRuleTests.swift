@@ -31,7 +31,7 @@ struct RecordRuleTests {
   ])
   func aRefusedCreateNeedsEveryValueBesidesTheQuery(sent: String, record: String, query: String, isDone: Bool) throws {
     let create = try Sample.create(sent, in: Sample.list(query))
-    #expect(try CreateRules.isDuplicate(Sample.fields(record), of: create) == isDone)
+    #expect(try CreateRules.isDuplicate(Sample.fields(record), of: create, own: nil) == isDone)
   }
 
   enum Doubt: CaseIterable {
@@ -245,6 +245,39 @@ struct RecordRuleTests {
   func aDeleteIsRepeatedOnlyForARecordThatIsUnchanged(record: String, isUnchanged: Bool) throws {
     #expect(
       try DeleteRules.isUnchanged(Sample.fields(record), since: Sample.fields("'id': 1, 'a': 'x'")) == isUnchanged)
+  }
+
+  @Test(arguments: [
+    ("absent", false, false, DeleteRules.Step.done), ("absent", true, false, .sendThoughAbsent),
+    ("absent", false, true, .send), ("unknown", false, false, .send), ("x", false, false, .send),
+    ("y", false, false, .unconfirmed),
+  ])
+  func aReadDecidesWhetherADeleteIsRepeated(read: String, hasCookie: Bool, isNew: Bool, step: DeleteRules.Step) throws {
+    var delete = try Sample.delete("'a': 'x'")
+    (delete.state, delete.cookieNames) = (.deleted(before: delete.value), hasCookie ? ["session"] : nil)
+    let finding =
+      ["absent": RecordFinding.absent, "unknown": .unknown][read] ?? .found(FoundRecord(fields: ["a": .text(read)]))
+    #expect(DeleteRules.step(for: delete, after: finding, mayBeUnlisted: isNew) == step)
+  }
+
+  @Test(arguments: [
+    ("absent", 404, "", "absent"), ("absent", 502, "", "thrown"), ("unknown", 404, "", "unknown"),
+    ("unknown", 404, "limit=5", "absent"), ("refused", 403, "", "refused"), ("refused", 200, "", "thrown"),
+  ])
+  func aRecordsURLAndItsListDecideTogether(listed: String, status: Int, query: String, result: String) {
+    let findings: [String: RecordFinding] = ["absent": .absent, "unknown": .unknown]
+    let reasons: [Int: BreedError.Reason] = [404: .notFound, 403: .unauthorized]
+    let failure = BreedError(
+      code: .httpStatus, reason: reasons[status] ?? .serverError, message: "", httpStatus: status,
+      isRetryable: reasons[status] == nil)
+    let finding = try? FindingRules.finding(findings[listed] ?? .refused, after: failure, query: query)
+    #expect(finding.map { "\($0)" } ?? "thrown" == result)
+  }
+
+  @Test(arguments: [("3", true, 1), ("3", false, 0), ("[1, 2, 3]", true, 0)])
+  func aListThatAFormHasReducedToOneValueIsSentAgain(returned: String, wasForm: Bool, count: Int) throws {
+    let (create, record) = try (Sample.create("'pages': [1, 2, 3]"), Sample.fields("'pages': \(returned)"))
+    #expect(ResendRules.edits(after: create, in: record, wasForm: wasForm).count == count)
   }
 
   // MARK: Merging

@@ -7,8 +7,8 @@ package struct Request: Sendable {
     package var mayHaveArrived: Bool = false
     /// Whether the server may have known who asked. It is recorded only if `tracesCredentials` is set.
     package var hadCredentials: Bool = false
-    /// Whether a reply that was no failure has set a cookie, which may have been a redirect.
-    package var hasSetCookie: Bool = false
+    /// The cookies that were set by a reply that was no failure, which may have been a redirect.
+    package var setCookieNames: Set<String> = []
     /// The 303 with which the server accepted a write.
     var seeOther: Reply?
   }

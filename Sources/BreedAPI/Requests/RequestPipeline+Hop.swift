@@ -6,6 +6,7 @@ extension RequestPipeline {
     try requireOpen()
     let url = hop.url ?? request.url
     if !request.ignoresRateLimit { try rateLimits.check(url) }
+    if request.waitsForSignIn, hop.credentialHeaderNames.isEmpty { try requireLoginCookie(for: request) }
     let hop = try preparing(hop, to: url)
     if request.tracesCredentials, isIdentified(hop, to: url) { request.trace.withLock { $0.hadCredentials = true } }
     if let validators = request.validators, validators.belong(to: url) {
@@ -14,6 +15,15 @@ extension RequestPipeline {
       if !reply.isNotModified || validators.belong(to: reply.url) { return reply }
     }
     return try await load(hop, for: request)
+  }
+
+  /// Throws if the account signs in by a cookie alone and that cookie has gone, since the server would take the request
+  /// for a guest's.
+  package func requireLoginCookie(for request: Request) throws(BreedError) {
+    guard isBackend(request.url), request.credentials.authorizer == nil, request.credentials.keys.isEmpty,
+      cookieJar?.hasLostLogin == true, (client as? URLSessionAPIClient)?.credentialHeaders.isEmpty == true
+    else { return }
+    throw BreedError.unusableToken("The request was not sent, because the login's cookie has gone. Sign in again.")
   }
 
   private func preparing(_ hop: URLRequest, to url: URL) throws(BreedError) -> URLRequest {
@@ -62,7 +72,10 @@ extension RequestPipeline {
       }
       let reply = Reply(body: body, response: response)
       if reply.isSuccess || reply.isNotModified { rateLimits.resume(reply.url ?? request.url, sentAfter: pauseCount) }
-      if reply.status < 400, reply.header("Set-Cookie") != nil { request.trace.withLock { $0.hasSetCookie = true } }
+      if reply.status < 400, let header = reply.header("Set-Cookie") {
+        let names = HTTPCookie.cookies(inHeader: header, from: reply.url ?? request.url).map(\.name)
+        request.trace.withLock { $0.setCookieNames.formUnion(names) }
+      }
       storeCookies(of: reply, to: request)
       return reply
     } catch {

@@ -6,6 +6,9 @@ package protocol CookieJar: Sendable {
   func cookies() throws(BreedError) -> [HTTPCookie]
 
   func store(_ cookies: [HTTPCookie])
+
+  /// Whether a sign-in has set cookies for the login, and none of them is left.
+  var hasLostLogin: Bool { get }
 }
 
 /// Sends every request of the core. From the outermost layer to the innermost, it applies the deadline, retries,

@@ -107,7 +107,10 @@ final class ActionAttempt: Sendable {
     do {
       // The authorization closure may send requests of its own, which are no part of the action.
       let value = try await Self.$current.withValue(nil) {
-        try await repository.backend.credentials.authorizer?.requireToken()
+        let backend = repository.backend
+        try await backend.credentials.authorizer?.requireToken()
+        try repository.pipeline.requireLoginCookie(
+          for: backend.request(for: backend.credentials.requestURL, retry: .off, since: repository.generation))
         return try await load(needsNetwork)
       }
       note(age: age(value))

@@ -82,6 +82,13 @@ struct AccountCookies: CookieJar {
     }
   }
 
+  var hasLostLogin: Bool {
+    guard let names = try? data.store?.read({ try SettingTable($0).text(.loginCookies) }) ?? nil,
+      let cookies = try? cookies()
+    else { return false }
+    return !cookies.contains { $0.lifetime ?? 1 > 0 && names.split(separator: ";").contains($0.name[...]) }
+  }
+
   @discardableResult
   private func update(hasLasting: Bool, _ change: (inout [HTTPCookie]) -> Void) -> [HTTPCookie] {
     Self.entries.withLock { entries in
@@ -123,6 +130,20 @@ struct AccountCookies: CookieJar {
       }
       try database.run("DELETE FROM cookie WHERE expires_at <= ?", [.date(Date())])
     }
+  }
+}
+
+extension AccountData {
+  /// Remembers which of the cookies that a sign-in has set may be the login. A reply may set others too, such as a
+  /// token against forgery or a load balancer's.
+  func noteLoginCookies(among names: Set<String>) throws {
+    let parts = ["sess", "sid", "auth", "token", "jwt", "login", "logged", "remember", "identity"]
+    let own = names.filter { name in
+      parts.contains(where: name.lowercased().contains)
+        && !["srf", "forgery"].contains(where: name.lowercased().contains)
+    }
+    guard !own.isEmpty else { return }
+    try store?.write { try SettingTable($0).set(.loginCookies, to: .text(own.sorted().joined(separator: ";"))) }
   }
 }
 

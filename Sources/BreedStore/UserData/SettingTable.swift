@@ -11,6 +11,8 @@ struct SettingTable {
     static let tokenSubject: Name = Name(text: "token_subject")
     /// Whether the account has ever sent a token. It outlasts a sign-out, as the unsent changes do.
     static let hasHadToken: Name = Name(text: "has_had_token")
+    /// The names of the cookies that held the account's last login, joined by semicolons. They outlast a sign-out too.
+    static let loginCookies: Name = Name(text: "login_cookies")
     /// Whether the file has had a ``BackupMarker`` beside it.
     static let hasMarker: Name = Name(text: "has_marker")
     /// A digest of the scope that first took over this account's data. Its outboxes' own files go to that scope too.

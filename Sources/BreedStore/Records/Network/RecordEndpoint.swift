@@ -68,6 +68,24 @@ struct RecordEndpoint: Sendable {
     return (try? await page(at: unique, retries: false, bypassesCaches: true)) ?? first
   }
 
+  /// Whether the server answers with anything but a 404 for the list's path, or for one between that and the base URL.
+  func knowsAnyPath() async throws -> Bool {
+    let (list, base) = (try url(address.postLink), repository.backend.credentials.requestURL)
+    guard var link = URLComponents(url: list, resolvingAgainstBaseURL: true) else { return false }
+    let (segments, end) = (link.percentEncodedPath.split(separator: "/"), list.hasDirectoryPath ? "/" : "")
+    let baseCount = base.path().split(separator: "/").count - (base.hasDirectoryPath ? 0 : 1)
+    for count in stride(from: segments.count, to: max(min(baseCount, segments.count - 1), 0), by: -1) {
+      link.percentEncodedPath = "/" + segments.prefix(count).joined(separator: "/") + end
+      do {
+        _ = try await page(at: link.url ?? list, retries: false, bypassesCaches: true)
+        return true
+      } catch let error as BreedError where error.isRefusedRead {
+        if error.reason != .notFound { return true }
+      }
+    }
+    return false
+  }
+
   /// Asks for a second page of a list that says nothing of its paging, in each usual way. `known` has the ids in its
   /// first. Returns the paging that gives mostly new records, and whether the server has answered every probe.
   func probePaging(after known: Set<String>) async throws -> (BreedFeed.Format.Paging.Rule?, Bool) {

@@ -125,7 +125,8 @@ extension RecordSender {
     }
     guard let post = stored.post else { throw CancellationError() }
     var verdict = CreateRules.verdict(on: stored, post: post, evidence: evidence, now: now)
-    if verdict == .sendAgain, try await mayBeOutsideFilter(stored) { verdict = .unconfirmed }
+    if verdict == .sendAgain, try await mayBeHidden(stored) { verdict = .unconfirmed }
+    if case .done(let match) = verdict, try await !confirms(match, stored) { verdict = .unconfirmed }
     switch verdict {
     case .done(let match):
       return finish { try $0.finishCreate($1, as: match, isDuplicate: false, storesValues: $2) }
@@ -150,8 +151,31 @@ extension RecordSender {
     }
   }
 
-  /// Whether the list without its filter has a record that this create may have made.
-  private func mayBeOutsideFilter(_ create: RecordChange) async throws -> Bool {
+  /// Checks a record that has matched a create in its list. If the list lacks a field that was sent, the record is read
+  /// at its own URL.
+  private func confirms(_ match: RowID, _ create: RecordChange) async throws -> Bool {
+    let found = try await store.read { transaction -> (RecordFields, segment: String, own: RecordFields?)? in
+      let tables = transaction.tables
+      guard let list = try tables.list(at: create.decidingList), let copy = try tables.copy(of: match, inList: list.id),
+        let segment = try tables.identity(of: match)?.segment
+      else { return nil }
+      return (try RecordFields(parsing: copy.json), segment, try tables.ownSample(ofList: list.id))
+    }
+    guard let (record, segment, own) = found ?? nil else { return false }
+    var whole: RecordFields?
+    if !CreateRules.uncompared(of: create, in: record).isEmpty {
+      do {
+        whole = try await RecordEndpoint(address: create.list.record(segment), repository: repository).readOnce().fields
+      } catch let error as BreedError where FindingRules.triesList(after: error, isInList: true, needsWhole: true) {}
+    }
+    return CreateRules.confirms(record, whole: whole, create, own: own)
+  }
+
+  /// Whether this create may have made a record that its list does not show: the server keeps failing on it, or the
+  /// list without its filter has a record like it.
+  private func mayBeHidden(_ create: RecordChange) async throws -> Bool {
+    let progress = attempt.action.progress
+    if progress.firstServerError != nil, progress.serverErrorCount >= CreateRules.serverErrorLimit { return true }
     guard let whole = withoutFilter, let post = create.post else { return false }
     let read: ListRead.Progress?
     do {
@@ -219,11 +243,12 @@ extension RecordSender {
     guard let rows = try await readList(.firstPage)?.rows else { return nil }
     let match = try await store.read { [change] transaction -> RowID? in
       guard let list = try transaction.tables.list(at: change.decidingList) else { return nil }
+      let own = try transaction.tables.ownSample(ofList: list.id)
       return try rows.first { row in
         guard row > change.row, try transaction.tables.identity(of: row)?.isOwn == false,
           let copy = try transaction.tables.copy(of: row, inList: list.id)
         else { return false }
-        return CreateRules.isDuplicate(try RecordFields(parsing: copy.json), of: change)
+        return CreateRules.isDuplicate(try RecordFields(parsing: copy.json), of: change, own: own)
       }
     }
     return (match ?? nil).map { match in

@@ -13,29 +13,22 @@ extension RecordSender {
       return done
     }
     for _ in 0..<Self.tryLimit {
-      var (etag, before, wasJustRead) = (String?.none, stored.copies.first ?? change.value, false)
-      var wasAbsent = false
-      if change.mayHaveArrived || stored.kind.needsETag {
-        switch try await findUndeleted(stored.segment) {
-        // A login by cookie may have ended, and a guest's reads may lack the record. Only a write is sure to show that.
-        case .absent where !stored.mayBeUnlisted && change.cookieNames == nil: return done
-        case .absent: wasAbsent = !stored.mayBeUnlisted
-        case .unknown, .refused: break
-        case .found(let found):
-          // The read may have shown that the record is gone, and that another has its id.
-          if !change.mayHaveArrived, try await self.stored() == nil { return done }
-          if case .deleted(let old) = change.state, !DeleteRules.isUnchanged(found.fields, since: old) {
-            throw BreedError(
-              .unconfirmed,
-              "The delete may have arrived, and a record with its id has other values. Retry to delete that one.")
-          }
-          etag = stored.kind.needsETag ? found.etag : nil
-          (before, wasJustRead) = (endpoint.hidingCredentials(in: found.fields), found.isAtOwnURL)
-        }
+      let finding = change.mayHaveArrived || stored.kind.needsETag ? try await findUndeleted(stored.segment) : .unknown
+      let found = finding.record
+      // The read may have shown that the record is gone, and that another has its id.
+      if found != nil, !change.mayHaveArrived, try await self.stored() == nil { return done }
+      let step = DeleteRules.step(for: change, after: finding, mayBeUnlisted: stored.mayBeUnlisted)
+      guard step != .done else { return done }
+      guard step != .unconfirmed else {
+        throw BreedError(
+          .unconfirmed,
+          "The delete may have arrived, and a record with its id has other values. Retry to delete that one.")
       }
+      let before = found.map { endpoint.hidingCredentials(in: $0.fields) } ?? stored.copies.first ?? change.value
+      let etag = stored.kind.needsETag ? found?.etag : nil
       do {
         _ = try await write(endpoint.delete(stored.segment, etag: etag), known: before, ids: stored.ids) {
-          [before] _, change in change.state = .deleted(before: before)
+          $1.state = .deleted(before: before)
         }
         return finish { [kind = stored.kind] in
           try $0.tables.saveMethods(of: kind)
@@ -43,25 +36,35 @@ extension RecordSender {
         }
       } catch let error as BreedError where asksForETag(error, sent: etag, kind: stored.kind) {
         stored.kind.needsETag = true
-      } catch let error as BreedError where wasAbsent && error.httpStatus == 500 {
-        // Some servers fail on a delete of a record that is gone.
+      } catch let error as BreedError where step == .sendThoughAbsent && error.httpStatus == 500 {
         return done
-      } catch let error as BreedError where error.isRefusal {
-        guard let status = error.httpStatus, DeleteRules.unclearStatuses.contains(status) else { throw error }
-        var isDone = DeleteRules.isDone(change, status: status, record: before, wasJustRead: wasJustRead)
-        if isDone == nil {
-          // A filtered list may lack a record that still exists, so only a whole list decides alone, and only after a
-          // 404.
-          let filter = ListFilter(query: change.list.query)
-          let isWhole = change.list.segment == nil && filter.isEmpty && filter.limit == nil && status != 400
-          let finding = try await isWhole ? findInList() : findUndeleted(stored.segment)
-          isDone = DeleteRules.isDone(change, status: status, isFromAPI: error.isFromAPI, after: finding)
-        }
-        guard isDone == true, Set(change.cookieNames ?? []).isSubset(of: repository.cookieNames) else { throw error }
+      } catch let refusal as BreedError where refusal.isRefusal {
+        guard try await isGone(before, at: stored.segment, despite: refusal, wasJustRead: found?.isAtOwnURL == true),
+          Set(change.cookieNames ?? []).isSubset(of: repository.cookieNames)
+        else { throw refusal }
         return done
       }
     }
     throw keepsChanging
+  }
+
+  /// Whether a delete was refused only because its record is gone.
+  private func isGone(_ record: RecordFields, at segment: String, despite refusal: BreedError, wasJustRead: Bool)
+    async throws -> Bool
+  {
+    guard let status = refusal.httpStatus, DeleteRules.unclearStatuses.contains(status) else { return false }
+    if let isDone = DeleteRules.isDone(change, status: status, record: record, wasJustRead: wasJustRead) {
+      return isDone
+    }
+    let finding = try await DeleteRules.isDecidedByList(change, status: status) ? findInList() : findUndeleted(segment)
+    guard DeleteRules.isDone(change, status: status, isFromAPI: refusal.isFromAPI, after: finding) else { return false }
+    // A proxy answers 404 for every path while its backend restarts.
+    if case .refused = finding, try await !inList.endpoint.knowsAnyPath() {
+      throw BreedError(
+        code: .httpStatus, reason: .serverError, message: "The server answers 404 for every path, so it may be down.",
+        httpStatus: status, isRetryable: true)
+    }
+    return true
   }
 
   /// Whether a read could show that the server has given the record's id to a new one. Only numbers are reused.

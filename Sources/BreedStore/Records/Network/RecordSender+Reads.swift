@@ -116,32 +116,16 @@ extension RecordSender {
     var failure: BreedError?
     do {
       if let found = try await readAtOwnURL(segment) { return .found(found) }
-    } catch let error as BreedError where error.isRefusedRead || error.isServerError || (error.isSignInPage && isInList)
+    } catch let error as BreedError
+      where FindingRules.triesList(after: error, isInList: isInList, needsWhole: needsWhole)
     {
-      // A site may answer any unknown path with a web page, or redirect it to one. So only a status of 500 or more, or
-      // no answer, shows that the record may have a URL of its own that is worth another attempt.
-      if error.httpStatus == nil && error.isServerError || needsWhole && error.httpStatus ?? 0 >= 500 { throw error }
       failure = error
     }
     var listed = isInList ? try await findInList() : failure?.reason == .notFound ? .absent : .refused
-    // If the record has no URL of its own, only the list without its filter shows whether it is gone.
-    if case .absent = listed, failure?.reason != .notFound || failure?.isFromAPI == false,
-      failure?.httpStatus ?? 0 < 500,
-      let whole = withoutFilter
-    {
+    if case .absent = listed, FindingRules.mayHaveNoURL(after: failure), let whole = withoutFilter {
       do { listed = try await whole.findInList() } catch let error as BreedError where error.isOfMissingFilter {}
     }
-    switch (listed, failure) {
-    case (.found, _): return listed
-    // A record that the list lacks may only have stopped matching the list's filter, so a server error at its own URL
-    // is not taken as absence.
-    case (_, let failure?) where failure.httpStatus ?? 0 >= 500: throw failure
-    case (.unknown, let failure?)
-    where failure.reason == .notFound && failure.isFromAPI && ListFilter(query: change.list.query).limit != nil:
-      return .absent
-    case (.refused, let failure?) where !failure.isRefusedRead: throw failure
-    default: return listed
-    }
+    return try FindingRules.finding(listed, after: failure, query: change.list.query)
   }
 
   /// This sender, or for a change through one record's model, one that reads the list above that record.

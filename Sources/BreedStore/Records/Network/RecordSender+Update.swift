@@ -12,6 +12,16 @@ extension RecordSender {
     var theirs: [FieldEdit] = []
   }
 
+  /// The server's record, with which an update is compared and over which it is laid.
+  private struct Basis {
+    var record: RecordFields?
+    var etag: String?
+    /// False if the record may be an old copy.
+    var isCurrent: Bool = true
+    /// Whether the reads have lacked the record.
+    var isAbsent: Bool = false
+  }
+
   func update() async throws -> Finish {
     guard var stored = try await stored() else { throw deletedOnServer }
     if let wait = stored.settlesAt?.timeIntervalSince(now), !change.mayHaveArrived,
@@ -27,31 +37,11 @@ extension RecordSender {
     let triedPatch = !stored.kind.needsPut
     for _ in 0..<Self.tryLimit {
       let usesPut = change.list.conventions.updates == .put || stored.kind.needsPut
-      var (server, etag, needed) = (stored.copies.first, String?.none, edits)
-      var (isCurrent, isAbsent) = (true, false)
-      if needsRead || usesPut || stored.kind.needsETag {
-        let replacesObjects = edits.contains { $0.path.count > 1 || $0.value.list != nil }
-        switch try await readRecord(stored.segment, needsWhole: usesPut || stored.kind.needsETag || replacesObjects) {
-        case .found(let found)
-        where found.age > RecordTimes.freshTime && (usesPut || change.list.conventions.updates == .allFields):
-          let message =
-            "A cache keeps answering with an old copy of the record, whose values this update would put back."
-          throw BreedError(code: .transport, reason: .serverError, message: message, isRetryable: true)
-        case .found(let found):
-          server = found.isAtOwnURL ? try await completing(found.fields, for: edits, to: &stored) : found.fields
-          (etag, isCurrent) = (stored.kind.needsETag ? found.etag : nil, found.age == 0)
-        // A PATCH is sent even though the reads lack the record. But a PUT could create it again. And if a create is in
-        // doubt, the server may have reused this id for that new record, which the update must not reach.
-        case .absent where !stored.mayBeUnlisted:
-          guard !usesPut, usesPatch, try await !hasCreateInDoubt() else { throw deletedOnServer }
-          (isCurrent, isAbsent) = (false, true)
-        case .absent, .unknown, .refused: isCurrent = false
-        }
-        // The read may have shown that the record's id now belongs to another record.
-        guard let current = try await self.stored() else { throw deletedOnServer }
-        stored.changed = current.changed
-        stored.omittedKeys.formUnion(current.omittedKeys)
-      }
+      let basis =
+        needsRead || usesPut || stored.kind.needsETag
+        ? try await readBasis(of: edits, to: &stored, usesPut: usesPut) : Basis(record: stored.copies.first)
+      let (server, isCurrent) = (basis.record, basis.isCurrent)
+      var needed = edits
       if let server, !sendsFiles {
         switch UpdateRules.verdict(
           on: change, against: server, isCurrent: isCurrent, omittedKeys: stored.omittedKeys)
@@ -82,16 +72,16 @@ extension RecordSender {
       if sendsFiles { body.files = try await loadFiles() }
       do {
         let before = server ?? [:]
-        let result = try await upload(body, to: stored, over: before) { [stored, needed, etag] body in
-          try await send(needed, as: body, to: stored, over: before, usesPut: usesPut, etag: etag)
+        let result = try await upload(body, to: stored, over: before) { [stored, needed] body in
+          try await send(needed, as: body, to: stored, over: before, usesPut: usesPut, etag: basis.etag)
         }
         // Some servers answer with a success when an update has matched no record.
-        if isAbsent, result.record == nil { throw endingDoubt(with: deletedOnServer) }
+        if basis.isAbsent, result.record == nil { throw endingDoubt(with: deletedOnServer) }
         if result.unsaved.isEmpty { await cachePhotos(body.files, of: result.record) }
         return finishUpdate(of: edits, to: stored, with: result, sentFiles: sendsFiles)
       } catch let error as BreedError where error.httpStatus == 405 && !usesPut && triedPatch && usesPatch {
         stored.kind.needsPut = true
-      } catch let error as BreedError where asksForETag(error, sent: etag, kind: stored.kind) {
+      } catch let error as BreedError where asksForETag(error, sent: basis.etag, kind: stored.kind) {
         (stored.kind.needsETag, needsRead) = (true, true)
       }
     }
@@ -99,6 +89,46 @@ extension RecordSender {
   }
 
   // MARK: The steps of an update
+
+  /// Reads the record before these edits are sent, and brings `stored` up to date with what that has shown.
+  private func readBasis(of edits: [FieldEdit], to stored: inout Stored, usesPut: Bool) async throws -> Basis {
+    var basis = Basis(record: stored.copies.first, isCurrent: false)
+    let replacesObjects = edits.contains { $0.path.count > 1 || $0.value.list != nil }
+    var finding = try await readRecord(stored.segment, needsWhole: usesPut || stored.kind.needsETag || replacesObjects)
+    if finding.record == nil, let renamed = try await readRenamed(from: stored.segment) { finding = .found(renamed) }
+    switch finding {
+    case .found(let found) where found.age > RecordTimes.freshTime:
+      let message = "A cache keeps answering with an old copy of the record, which would hide another device's edit."
+      throw BreedError(code: .transport, reason: .serverError, message: message, isRetryable: true)
+    case .found(let found):
+      basis.record = found.isAtOwnURL ? try await completing(found.fields, for: edits, to: &stored) : found.fields
+      (basis.etag, basis.isCurrent) = (stored.kind.needsETag ? found.etag : nil, found.age == 0)
+    // A PATCH is sent even though the reads lack the record. But a PUT could create it again. And if a create is in
+    // doubt, the server may have reused this id for that new record, which the update must not reach.
+    case .absent where !stored.mayBeUnlisted:
+      guard !usesPut, usesPatch, try await !hasCreateInDoubt() else { throw deletedOnServer }
+      basis.isAbsent = true
+    case .absent, .unknown, .refused: break
+    }
+    // The read may have shown that the record's id now belongs to another record.
+    guard let current = try await self.stored() else { throw deletedOnServer }
+    stored.changed = current.changed
+    stored.omittedKeys.formUnion(current.omittedKeys)
+    return basis
+  }
+
+  /// The record at the id that this update gives it, if the update may have arrived and that record has its values.
+  private func readRenamed(from segment: String) async throws -> FoundRecord? {
+    guard change.mayHaveArrived, change.edits.contains(where: { $0.key.isSpelling(of: change.list.idKey) }),
+      let new = change.list.id(of: change.value)?.scalarText, new != segment
+    else { return nil }
+    do {
+      let values = change.value.filter { $1.text.flatMap(JSON.date) == nil && change.fileKeys.contains($0) == false }
+      return try await readAtOwnURL(new).flatMap { values.keysStored(in: $0.fields) == nil ? nil : $0 }
+    } catch let error as BreedError where error.isRefusedRead {
+      return nil
+    }
+  }
 
   /// Returns the record with the fields to send in the form in which the person saw them. Its own URL may lack a
   /// relation, or give ids where the list gives objects. Those fields are read with the list's `include` or the like,

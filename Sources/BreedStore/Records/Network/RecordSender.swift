@@ -35,7 +35,11 @@ struct RecordSender: Sendable {
       case .update: return try await update()
       case .delete: return try await delete()
       }
-    } catch let error as BreedError {
+    } catch var error as BreedError {
+      if error.httpStatus == 408 {
+        let message = "The server times out on this change, though it answers reads."
+        error = await blamingServer(for: error, saying: message) as? BreedError ?? error
+      }
       if error == LinkSecrets.unknown { attempt.letsOthersPass = true }
       // A change that keeps failing while the server works must not hold up the other records.
       if error.isServerError, attempt.action.progress.serverErrorCount >= 2 {

@@ -60,6 +60,8 @@ struct WriteReply: Sendable, Equatable {
     }
     .compactMap(\.value.object).filter(isRecord)
     record = isBare ? top : !hasOwnValues && wrapped.count == 1 ? wrapped[0] : nil
+    // Eve adds `_status`, which a property `status` would read if the record had no such field.
+    record?["_status"] = nil
     let topID = isParent ? nil : address.id(of: top)
     id =
       record.flatMap(address.id) ?? location.map { $0 == topID?.scalarText ? topID ?? Self.id($0) : Self.id($0) }

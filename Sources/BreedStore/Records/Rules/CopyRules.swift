@@ -59,10 +59,11 @@ enum CopyRules {
       ?? (!fingerprint.isEmpty && Set(self.fingerprint(of: record)).isDisjoint(with: fingerprint))
   }
 
-  /// Whether `record`, which has the id of `copy`, is a different record that was created later. If only dates differ
-  /// between the two, they are one record whose dates were edited.
-  static func isAnotherRecord(_ record: RecordFields, than copy: RecordFields) -> Bool {
+  /// Whether `record`, which has the id of `copy`, is a different record that was created later. They are one record
+  /// whose dates were edited if only dates differ, or if its time of creation is before `copy` was read.
+  static func isAnotherRecord(_ record: RecordFields, than copy: RecordFields, readAt: Date) -> Bool {
     isLater(creation(of: record), than: creation(of: copy)) == true
+      && creation(of: record).flatMap(JSON.date) ?? .distantFuture > readAt - RecordTimes.clockError
       && copy.contains { key, old in old.text.flatMap(JSON.date) == nil && record[key].map(old.isStored) == false }
   }
 

@@ -38,6 +38,11 @@ enum CreateRules {
     case unconfirmed
   }
 
+  private static let ownerKeys: Set<String> = ["user", "username", "owner", "author", "creator", "createdby"]
+  /// How many server errors a create may get, and still be sent again because its list lacks it. A server may fail after
+  /// it has stored a record that its list does not show, such as one that awaits approval.
+  static let serverErrorLimit: Int = 3
+
   /// Whether a new record is the one that a create has made.
   static func isMade(by create: RecordChange, _ record: RecordFields) -> Bool {
     let sent = create.plainValue
@@ -110,9 +115,8 @@ enum CreateRules {
 
   /// Whether a record may be the one that a create has made, and that someone has since moved out of its list's filter.
   static func mayHaveLeftList(_ record: RecordFields, after create: RecordChange) -> Bool {
-    // The server's clock and time zone may differ from the device's.
     let created = CopyRules.creation(of: record).flatMap(JSON.date) ?? .distantFuture
-    guard let post = create.post, created > post.date - 86_400 else { return false }
+    guard let post = create.post, created > post.date - RecordTimes.clockError else { return false }
     let filter = ListFilter(query: create.list.query)
     let rest = record.filter { !filter.selects(by: $0.key) }
     // Whoever has moved it may have edited it too.
@@ -121,11 +125,52 @@ enum CreateRules {
     return isMade(by: create, rest) || alikeCount * 2 > texts.count
   }
 
-  /// Whether a record is what a refused create was meant to make: it has every value that was sent, besides the query.
-  static func isDuplicate(_ record: RecordFields, of create: RecordChange) -> Bool {
+  /// Whether a record is what a refused create was meant to make: it has every value that was sent, besides the query,
+  /// and is the person's own. `own` is a record that this queue has created.
+  static func isDuplicate(_ record: RecordFields, of create: RecordChange, own: RecordFields?) -> Bool {
     let filter = ListFilter(query: create.list.query)
     let sent = create.plainValue.filter { !$0.value.isEmpty && !filter.selects(by: $0.key) }
     return !sent.isEmpty && create.plainValue.keysStored(in: record).map(Set(sent.keys).isSubset) == true
+      && owners(of: record, besides: create).allSatisfy { own?[$0]?.elementID ?? own?[$0] == $1 }
+  }
+
+  /// The fields that a create has sent, and that a record lacks, as a list's summary may.
+  static func uncompared(of create: RecordChange, in record: RecordFields) -> RecordFields {
+    let sent = create.plainValue
+    return create.list.id(of: sent) != nil ? [:] : sent.filter { !$1.isEmpty && record.key(for: $0, of: sent) == nil }
+  }
+
+  /// Whether a record that matches a create in its list is still that create's, with all that is known of it.
+  /// - Parameters:
+  ///   - record: The record as its list gives it.
+  ///   - whole: The record as its own URL gives it, if that was read.
+  ///   - create: The create that may have arrived.
+  ///   - own: A record that this queue has created.
+  /// - Returns: False if it is another person's, has another value, or is too unspecific to show that it is the one.
+  static func confirms(_ record: RecordFields, whole: RecordFields?, _ create: RecordChange, own: RecordFields?) -> Bool
+  {
+    let sent = create.plainValue
+    guard create.list.id(of: sent) == nil else { return true }
+    let isOthers = owners(of: record, besides: create).contains { key, owner in
+      own?[key].map { !$0.isEmpty && $0.elementID ?? $0 != owner } == true
+    }
+    let rest = uncompared(of: create, in: record)
+    let values = rest.compactMap { key, value in whole?.value(for: key, of: sent).map { (value, $0) } }
+    let isCertain = create.post?.hasSucceeded == true
+    guard !isOthers, values.allSatisfy({ $1.isEmpty ? isCertain : $0.resembles($1) }) else { return false }
+    return isCertain || values.count == rest.count
+      || sent.contains { key, value in
+        value.isTypedText && (record.key(for: key, of: sent) ?? whole?.key(for: key, of: sent)) != nil
+      }
+  }
+
+  /// The fields in which the server has said whose a record is, with an object reduced to its id.
+  private static func owners(of record: RecordFields, besides create: RecordChange) -> RecordFields {
+    let filter = ListFilter(query: create.list.query)
+    return record.filter { key, value in
+      let name = key.looseKey.hasSuffix("id") ? String(key.looseKey.dropLast(2)) : key.looseKey
+      return ownerKeys.contains(name) && !value.isEmpty && create.value.key(for: key) == nil && !filter.selects(by: key)
+    }.mapValues { $0.elementID ?? $0 }
   }
 
   static func verdict(on create: RecordChange, post: RecordChange.Post, evidence: ListEvidence, now: Date)

@@ -7,6 +7,27 @@ import WebGroundwork
 enum DeleteRules {
   static let unclearStatuses: Set<Int> = [400, 404, 410]
 
+  /// What a read before the request means for a delete.
+  enum Step: Sendable, Equatable {
+    case done
+    case send
+    /// The record is gone, but the delete is sent to be sure. Some servers answer such a delete with a 500.
+    case sendThoughAbsent
+    case unconfirmed
+  }
+
+  /// Pass true for `mayBeUnlisted` if the record is so new that a read may still lack it.
+  static func step(for delete: RecordChange, after finding: RecordFinding, mayBeUnlisted: Bool) -> Step {
+    switch finding {
+    // A login by cookie may have ended, and a guest's reads may lack the record. Only a write is sure to show that.
+    case .absent where !mayBeUnlisted: return delete.cookieNames == nil ? .done : .sendThoughAbsent
+    case .absent, .unknown, .refused: return .send
+    case .found(let found):
+      guard case .deleted(let before) = delete.state else { return .send }
+      return isUnchanged(found.fields, since: before) ? .send : .unconfirmed
+    }
+  }
+
   /// Whether the record that has a deleted one's id is still that one, so that the delete may be repeated.
   static func isUnchanged(_ record: RecordFields, since before: RecordFields) -> Bool {
     before.allSatisfy { key, old in record[key].map { !old.hasSameForm(as: $0) || old.isUnchanged(in: $0) } ?? true }
@@ -27,13 +48,20 @@ enum DeleteRules {
     return !delete.list.conventions.isPostgREST && record.keys.contains(where: filter.selects) ? false : nil
   }
 
+  /// Whether the list decides alone after an unclear status. A filtered list may lack a record that still exists, so
+  /// only a whole list does, and not after a 400.
+  static func isDecidedByList(_ delete: RecordChange, status: Int) -> Bool {
+    let filter = ListFilter(query: delete.list.query)
+    return delete.list.segment == nil && filter.isEmpty && filter.limit == nil && status != 400
+  }
+
   /// Decides a delete that got an unclear status, by a read.
   static func isDone(_ delete: RecordChange, status: Int, isFromAPI: Bool = true, after finding: RecordFinding) -> Bool
   {
     switch finding {
     case .absent: true
     case .found: false
-    // The list may have gone with its parent. But a proxy answers 404 for every path while its backend restarts.
+    // The list may have gone with its parent. But a text or a web page shows that the server has no such route.
     case .refused: status != 400 && isFromAPI
     // An earlier attempt may have deleted the record, which explains a 404.
     case .unknown: status != 400 && delete.mayHaveArrived

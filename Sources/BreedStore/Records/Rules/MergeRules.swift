@@ -74,7 +74,8 @@ enum MergeRules {
     var change = change
     change.earlierPost = nil
     switch change.state {
-    case .conflict(let server): change.edits = change.edits(over: server).rebased(on: server)
+    case .conflict(let server):
+      change.edits = change.edits(over: server).map { $0.keepingUnknownKeys(of: server) }.rebased(on: server)
     // A server may store its refusal under the idempotency key and repeat it forever, so a retry gets a new key.
     case .unsent: change.idempotencyKey = UUID()
     case .patched: return change

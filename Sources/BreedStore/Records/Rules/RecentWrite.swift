@@ -8,6 +8,8 @@ struct RecentWrite: Sendable, Equatable {
     var isCreate: Bool = false
     /// For each field that the write changed, digests of the values that it had before.
     var replaced: [String: [String]] = [:]
+    /// The keys among those that an update has set. The server has changed the others.
+    var edited: Set<String>?
     /// The ids of the lists that the record has joined, in which a lagging read would lack it. After a delete, the ids
     /// of the lists that had the record.
     var joined: [Int] = []
@@ -56,6 +58,7 @@ struct RecentWrite: Sendable, Equatable {
   ///
   /// A list may leave a key out for good, so one that was absent counts only if it is among those that were `edited`.
   mutating func note(_ copies: [RecordFields], replacedBy new: RecordFields?, edited: Set<String> = []) {
+    effect.edited = edited.isEmpty ? nil : edited.union(effect.edited ?? [])
     for copy in copies {
       for key in edited.union(copy.keys) where new == nil || copy[key] ?? .null != new?[key] ?? .null {
         // A copy that has only what the app sent lacks a key that the server gives as `null`.
@@ -82,8 +85,15 @@ struct RecentWrite: Sendable, Equatable {
   }
 
   /// The keys under which a record has a value from before the write.
+  ///
+  /// There is none if the record shows each edit. Another key may then differ only because a write's reply gives it in
+  /// another form than a read, as it may give links.
   func oldKeys(in record: RecordFields) -> [String] {
-    effect.replaced.filter { $1.contains(Self.digest(of: record[$0])) }.map(\.key)
+    let old = effect.replaced.filter { $1.contains(Self.digest(of: record[$0])) }.map(\.key)
+    let showsEdits = effect.edited?.allSatisfy {
+      record[$0] != nil && effect.replaced[$0]?.isEmpty == false && !old.contains($0)
+    }
+    return showsEdits == true ? [] : old
   }
 
   static func digest(of value: JSON?) -> String { value.map { String(Digest.of($0.data), radix: 36) } ?? "" }

@@ -12,6 +12,8 @@ enum RecordTimes {
   /// For how long a server may go on working on a write after a time-out, a server error, a web page in place of JSON,
   /// or a kill of the app.
   static let longSettlingTime: TimeInterval = 60
+  /// By how much the server's clock and time zone may differ from the device's.
+  static let clockError: TimeInterval = 86_400
 
   static func settlingTime(after error: any Error) -> TimeInterval {
     (error as? BreedError)?.reason == .connectionLost ? shortSettlingTime : longSettlingTime

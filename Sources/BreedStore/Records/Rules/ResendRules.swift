@@ -4,14 +4,17 @@ import WebGroundwork
 /// functions of their arguments alone.
 enum ResendRules {
   /// The edits that give a new record the fields that came back empty, or that it has not taken as they were spelled.
-  static func edits(after create: RecordChange, in record: RecordFields) -> [FieldEdit] {
+  /// If it was sent as a form, they also give it each list or object that has come back as a text or a number.
+  static func edits(after create: RecordChange, in record: RecordFields, wasForm: Bool = false) -> [FieldEdit] {
     let (sent, isCamelCase) = (create.plainValue, showsCamelCase(record, after: create))
     let merged = mergedEdits(of: create, lackingIn: record)
     return merged
       + sent.sorted { $0.key < $1.key }.compactMap { own, value in
         let edit = FieldEdit(path: [record.key(for: own, of: sent) ?? own], value: value, base: nil, original: .null)
         guard !own.isSpelling(of: create.list.idKey), !value.isEmpty, !merged.overlap(edit) else { return nil }
-        guard let returned = record[edit.key], !value.isStored(as: returned), returned.isEmpty || edit.key != own else {
+        guard let returned = record[edit.key], !value.isStored(as: returned),
+          returned.isEmpty || edit.key != own || (wasForm && value.plainText == nil && returned.plainText != nil)
+        else {
           return respelled(edit, in: record, isCamelCase: isCamelCase)
         }
         return FieldEdit(path: edit.path, value: value, base: returned, original: returned)

@@ -22,9 +22,10 @@ enum UpdateRules {
     on update: RecordChange, against record: RecordFields, isCurrent: Bool = true, omittedKeys: Set<String> = []
   ) -> Verdict {
     let uploads = update.uploads
-    let edits = update.edits(over: record).filter { uploads[$0.key] == nil }
+    let placed = update.edits(over: record).filter { uploads[$0.key] == nil }
+    let edits = placed.map { $0.keepingUnknownKeys(of: record) }
     guard update.list.conventions.conflicts == .ask else { return .send(edits) }
-    let displaced = edits.filter { !update.edits.contains($0) }
+    let displaced = placed.filter { !update.edits.contains($0) }
     guard displaced.isEmpty else { return .conflict(displaced) }
     let bases = edits.map { base(of: $0, omittedKeys: omittedKeys) }
     // With nothing to compare, the record may not have been read.
@@ -60,8 +61,9 @@ enum UpdateRules {
     let uploads = update.uploads
     let edits = update.edits.filter { uploads[$0.key] == nil }
     // With `.allFields` the unchanged fields are sent too, and a list's copy may have old values in them, or none. The
-    // same holds for the other fields of an object, which is sent whole.
-    if update.list.conventions.updates == .allFields || edits.contains(where: { $0.path.count > 1 }) { return true }
+    // same holds for the other fields of an object, which is sent whole, also in an array.
+    let sendsObjects = edits.contains { $0.path.count > 1 || $0.base?.list?.first?.object != nil }
+    if update.list.conventions.updates == .allFields || sendsObjects { return true }
     guard update.list.conventions.conflicts == .ask else { return false }
     let isFresh = isRecent && !update.mayHaveArrived
     let compared = edits.compactMap { edit in base(of: edit, omittedKeys: omittedKeys).map { (edit, $0) } }

@@ -178,6 +178,12 @@ extension RecordTables {
     }
   }
 
+  /// The latest record of a list that this queue has created, which shows what the server calls the person.
+  func ownSample(ofList id: Int) throws -> RecordFields? {
+    let condition = "list = ? AND row IN (SELECT row FROM record WHERE is_own) ORDER BY row DESC LIMIT 1"
+    return try copies(where: condition, [.integer(id)]).first.map { try RecordFields(parsing: $0.json) }
+  }
+
   /// Whether the server has given this key for one of the list's latest records.
   func hasGiven(key: String, inList id: Int) throws -> Bool {
     let sql = """

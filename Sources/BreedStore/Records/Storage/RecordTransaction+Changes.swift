@@ -169,7 +169,7 @@ extension RecordTransaction {
       guard seen.insert(row).inserted, let create = try changes(of: row).first, create.change.kind == .create else {
         continue
       }
-      waiting += create.change.references
+      waiting += create.change.dependencies
     }
     return false
   }

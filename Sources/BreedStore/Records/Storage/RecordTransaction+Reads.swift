@@ -214,7 +214,7 @@ extension RecordTransaction {
     guard let copy = copies.first else { return false }
     // A recent or unconfirmed write may explain the difference: the copy may have the values that were sent, and the
     // read those from before the write.
-    return try CopyRules.isAnotherRecord(record.fields, than: RecordFields(parsing: copy.json))
+    return try CopyRules.isAnotherRecord(record.fields, than: RecordFields(parsing: copy.json), readAt: copy.readAt)
       && tables.write(kind: known.kind, segment: record.segment)?.isShown != false
       && !changes(of: known.row).contains(where: \.change.mayHaveArrived)
   }

@@ -32,7 +32,8 @@ extension RecordTransaction {
         } == true
     }
     let dropped =
-      (reply.map { ResendRules.edits(after: change, in: $0) } ?? ResendRules.mergedEdits(of: change, lackingIn: nil))
+      (reply.map { ResendRules.edits(after: change, in: $0, wasForm: hasSentFiles) }
+      ?? ResendRules.mergedEdits(of: change, lackingIn: nil))
       .filter { theirs.key(for: $0.key) == nil }
     let sent = change.plainValue.spelled(as: (reply ?? [:]).applying(dropped))
     var fields = sent.merging([change.list.idKey: id]) { $1 }.writingThrough(reply ?? [:])

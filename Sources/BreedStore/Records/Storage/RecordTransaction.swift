@@ -81,7 +81,7 @@ struct RecordTransaction {
     {
       queued.change.list.link = queued.change.list.postLink
     }
-    queued.action.needs = (queued.change.list.rowIDs + references).first { $0 != queued.change.row }?.name
+    queued.action.needs = queued.change.dependencies.first { $0 != queued.change.row }?.name
     guard try references.contains(where: { try changes(of: $0).first?.change.kind != .create }) else { return }
     queued.action.needs = nil
     queued.action.error = .unknownReference

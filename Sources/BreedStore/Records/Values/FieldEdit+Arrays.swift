@@ -44,6 +44,24 @@ extension FieldEdit {
     return .list(items.map { restorable[$0]?.popLast() ?? $0 })
   }
 
+  /// Returns this edit with the keys that the elements of its array have in `record`, and that neither the app nor its
+  /// copy of the record knew. A list may give fewer keys than the record's own URL.
+  func keepingUnknownKeys(of record: RecordFields) -> FieldEdit {
+    guard let new = value.list, let old = base?.list, let stored = value(in: record)?.list else { return self }
+    let known = Set((new + old).flatMap { $0.object ?? [:] }.map(\.key.looseKey))
+    let unknown = stored.map { $0.object?.filter { !known.contains($0.key.looseKey) } ?? [:] }
+    guard unknown.contains(where: { !$0.isEmpty }) else { return self }
+    let matches = Self.pair(old, with: stored)
+    func completed(_ element: JSON, from origin: Int?) -> JSON {
+      guard let fields = element.object, let origin, let match = matches[origin] else { return element }
+      return .object(fields.merging(unknown[match]) { own, _ in own })
+    }
+    var edit = self
+    edit.value = .list(zip(new, Self.origins(of: new, in: old)).map(completed))
+    edit.base = .list(zip(old, old.indices).map(completed))
+    return edit
+  }
+
   /// Whether this edit only gives another order to a `Set` of `record`, as encoding an equal set may.
   func onlyReordersSet(in record: Any) -> Bool {
     guard let old = original.list, let new = value.list, old.count == new.count,

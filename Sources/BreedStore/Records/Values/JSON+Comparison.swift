@@ -143,7 +143,7 @@ extension JSON {
   /// Reads a day or a time. A time with no offset is read as UTC, since times are sent in UTC and a server that drops
   /// the offset keeps the digits.
   static func date(in text: String) -> Date? {
-    guard text.utf8.count < 40, text.utf8.dropFirst(4).first == UInt8(ascii: "-") else { return nil }
+    guard text.utf8.count < 40, text.utf8.dropFirst(4).first == UInt8(ascii: "-") else { return Date(httpDate: text) }
     return Date(iso8601: text.utf8.count == 10 ? text + "T00:00:00Z" : text) ?? Date(iso8601: text + "Z")
   }
 }

@@ -175,6 +175,9 @@ struct RecordChange: Sendable, Equatable, Codable {
     RowID.all(in: list.postLink + " " + list.itemsLink).filter { $0 != row } + JSON.object(sentFields).rowIDs.sorted()
   }
 
+  /// The rows that must have their ids before it is sent, which include those in its list's query.
+  var dependencies: [RowID] { list.rowIDs.filter { $0 != row } + references }
+
   func replacingRowIDs(by resolve: RowResolver) rethrows -> RecordChange {
     var change = self
     change.list = try list.replacingRowIDs(by: resolve)

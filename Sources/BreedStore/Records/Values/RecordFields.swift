@@ -12,8 +12,11 @@ extension RecordFields {
   var data: Data { JSON.object(self).data }
 
   /// Returns this object's spelling of `key`, which is a key of `other`. A spelling that `other` also has as a separate
-  /// key is not used, so `id` does not match `_id` if `other` has both.
-  func key(for key: String, of other: RecordFields = [:]) -> String? { spelling(of: key) { other[$0] != nil } }
+  /// key is not used, so `id` does not match `_id` if `other` has both. Besides `_id`, a key with an underscore in
+  /// front is the server's metadata, so `_status` is never `status`.
+  func key(for key: String, of other: RecordFields = [:]) -> String? {
+    spelling(of: key) { other[$0] != nil || ($0.hasPrefix("_") != key.hasPrefix("_") && !key.isSpelling(of: "id")) }
+  }
 
   func value(for key: String, of other: RecordFields = [:]) -> JSON? {
     self.key(for: key, of: other).flatMap { self[$0] }

@@ -8,6 +8,8 @@ enum RecordFinding: Sendable {
   case unknown
   /// The server refuses the reads.
   case refused
+
+  var record: FoundRecord? { if case .found(let record) = self { record } else { nil } }
 }
 
 /// A record as a read has just given it.

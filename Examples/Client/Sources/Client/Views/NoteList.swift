@@ -9,7 +9,7 @@
     @State private var library = BreedLibrary(
       BreedRepository(world: .live(), feed: .off, options: .init(baseURL: URL(string: "https://example.com/api/"))))
     @State private var draft = ""
-    @State private var editedID: String?
+    @State private var edited: BreedLibrary.Records<Note>.Row?
     @State private var failure: String?
 
     private var notes: BreedLibrary.Records<Note> { library.records(of: Note.self, at: "notes/") }
@@ -18,12 +18,12 @@
       List {
         HStack {
           TextField("Note", text: $draft)
-          Button(editedID == nil ? "Add" : "Save") { attempt(save) }
+          Button(edited == nil ? "Add" : "Save") { attempt(save) }
         }
         if let message = failure ?? notes.error?.message { Text(message) }
         ForEach(notes.rows) { row in
           HStack {
-            Button(row.value.text) { (editedID, draft) = (row.id, row.value.text) }
+            Button(row.value.text) { (edited, draft) = (row, row.value.text) }
             if let error = row.error {
               Text(error.message)
               Button("Retry") { attempt { try notes.retry(row.id) } }
@@ -41,12 +41,12 @@
     }
 
     private func save() throws {
-      if let id = editedID, notes.rows.contains(where: { $0.id == id }) {
-        try notes.update(id) { $0.text = draft }
+      if let edited, notes.row(edited.id) != nil {
+        try notes.update(edited, to: Note(text: draft))
       } else {
         try notes.create(Note(text: draft))
       }
-      (editedID, draft) = (nil, "")
+      (edited, draft) = (nil, "")
     }
 
     private func attempt(_ change: () throws -> Void) {

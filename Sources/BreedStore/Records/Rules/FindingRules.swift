@@ -1,0 +1,41 @@
+import WebGroundwork
+
+/// What the reads of a record's own URL and of its list show together. These are functions of their arguments alone.
+///
+/// In each of them, `failure` is the error of the record's own URL, or nil if that gave something other than the record.
+enum FindingRules {
+  /// Whether the list is read in place of the record's own URL. Otherwise the attempt ends with the failure.
+  ///
+  /// A site may answer any unknown path with a web page, or redirect it to one. So only a status of 500 or more, or no
+  /// answer, shows that the record may have a URL of its own that is worth another attempt.
+  static func triesList(after failure: BreedError, isInList: Bool, needsWhole: Bool) -> Bool {
+    guard failure.isServerError else { return failure.isRefusedRead || (failure.isSignInPage && isInList) }
+    return failure.httpStatus.map { $0 < 500 || !needsWhole } ?? false
+  }
+
+  /// Whether the record may have no URL of its own, so that only the list without its filter shows that it is gone.
+  static func mayHaveNoURL(after failure: BreedError?) -> Bool {
+    failure.map { !isMissingRecord($0) && $0.httpStatus ?? 0 < 500 } ?? true
+  }
+
+  /// What the server says of the record, given what its list, which has this query, has shown.
+  /// - Throws: The failure, if a later attempt may show more.
+  static func finding(_ listed: RecordFinding, after failure: BreedError?, query: String) throws(BreedError)
+    -> RecordFinding
+  {
+    guard let failure else { return listed }
+    switch listed {
+    case .found: return listed
+    // A record that the list lacks may only have stopped matching the list's filter, so a server error at its own URL
+    // is not taken as absence.
+    case _ where failure.httpStatus ?? 0 >= 500: throw failure
+    case .unknown where isMissingRecord(failure) && ListFilter(query: query).limit != nil: return .absent
+    case .refused where !failure.isRefusedRead: throw failure
+    case .absent, .unknown, .refused: return listed
+    }
+  }
+
+  private static func isMissingRecord(_ failure: BreedError) -> Bool {
+    failure.reason == .notFound && failure.isFromAPI
+  }
+}

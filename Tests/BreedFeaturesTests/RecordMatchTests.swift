@@ -1,0 +1,127 @@
+import TestSupport
+import Testing
+
+@testable import BreedFeatures
+@testable import HTTPStubs
+
+/// Whether a record on the server is the one that a change has made or is meant for.
+@MainActor @Suite(.timeLimit(.minutes(2))) struct RecordMatchTests {
+  @Test(arguments: [7, 8], [true, false])
+  @available(iOS 17, macOS 14, *) func aCreateDoesNotTakeAnotherPersonsRecord(owner: Int, isRefused: Bool) async throws
+  {
+    let app = try MemoApp()
+    let (library, memos) = await app.open()
+    app.setNetwork { [server = app.server] request, _ in
+      guard request.method == "POST" else { return nil }
+      server.insert(["text": JSON.text("nine"), "user_id": .number("7")])
+      return .quoted("{'id': 1, 'text': 'nine', 'user_id': 7}", status: 201)
+    }
+    try memos.create(Memo(text: "nine"))
+    await library.flush()
+    try memos.create(Memo(text: "ten"))
+    app.server.insert(["text": JSON.text("ten"), "user_id": .number("\(owner)")])
+    app.answerNextWrite(with: isRefused ? .status(400) : .lostReply)
+    await app.settle(library)
+    #expect(library.changes.map(\.error?.reason) == (owner == 7 ? [] : [isRefused ? .unexpectedStatus : .unconfirmed]))
+  }
+
+  @Test(arguments: ["mine", "theirs", "theirs, with no URL"])
+  @available(iOS 17, macOS 14, *) func aSummaryAloneDoesNotMatchALostCreate(found: String) async throws {
+    let app = try MemoApp()
+    let (library, memos) = await app.open()
+    try memos.create(Memo(text: "mine", tag: "7"))
+    app.setNetwork { [server = app.server] request, _ in
+      guard request.method == "GET" else {
+        server.insert(Memo(text: found, tag: "7"))
+        return .lostReply
+      }
+      guard request.url.path == "/memos" else { return found.hasSuffix("URL") ? .status(404) : nil }
+      return app.writes.isEmpty ? nil : .quoted("[{'id': 1, 'tag': '7'}]")
+    }
+    await app.settle(library)
+    #expect(library.changes.map(\.error?.reason) == (found == "mine" ? [] : [.unconfirmed]) && app.writes.count == 1)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aCreateThatKeepsFailingIsNotRepeatedForLong() async throws {
+    let app = try MemoApp(["a"])
+    let (library, memos) = await app.open()
+    try memos.create(Memo(text: "awaits approval"))
+    app.setNetwork { request, _ in request.method == "POST" ? .status(500) : nil }
+    for _ in 0..<5 { await app.settle(library) }
+    #expect(app.writes.count == 3 && library.changes.map(\.error?.reason) == [.unconfirmed])
+  }
+
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func aRenameWithALostReplyIsFoundAtItsNewID(isDeleted: Bool) async throws {
+    struct Page: Codable { var slug: String, text: String }
+    let (app, slug) = (try MemoApp(), Locked<String?>("a"))
+    app.setNetwork { request, _ in
+      let json = slug.value.map { "{'slug': '\($0)', 'text': 'Home'}" } ?? ""
+      guard request.url.path != "/memos" else { return .quoted("[\(json)]") }
+      guard request.url.lastPathComponent == slug.value else { return .status(404) }
+      guard request.method != "GET" else { return .quoted(json) }
+      slug.withLock { $0 = request.method == "PATCH" ? "b" : nil }
+      return request.method == "PATCH" ? .lostReply : .status(204)
+    }
+    let library = app.launch()
+    let pages = library.records(of: Page.self, at: "memos", idKey: "slug")
+    await pages.refresh()
+    let id = try pages.rows.at(0).id
+    try pages.update(id) { $0.slug = "b" }
+    await library.flush()
+    if isDeleted { try pages.delete(id) }
+    await app.settle(library)
+    #expect(slug.value == (isDeleted ? nil : "b") && library.changes.isEmpty)
+    #expect(pages.rows.map(\.id) == (isDeleted ? [] : [id]))
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func anEditedTimeOfCreationIsNoReusedID() async throws {
+    let app = try MemoApp()
+    app.server.insert(["text": "scan", "created": "2019-01-01T00:00:00Z"])
+    let (library, memos) = await app.open()
+    try memos.delete(memos.id("scan"))
+    app.server.update(id: 1, ["text": "invoice", "created": "2020-01-01T00:00:00Z"])
+    app.wait(60)
+    await library.flush()
+    #expect(app.texts.isEmpty && library.changes.isEmpty)
+  }
+
+  @Test(arguments: [true, false])
+  @available(iOS 17, macOS 14, *) func aDeletesMissingListCountsOnlyIfAPathAboveItAnswers(isDown: Bool) async throws {
+    let app = try MemoApp(["a"])
+    app.setNetwork { request, _ in request.url.path == "/cats/7/memos" ? .quoted("[{'id': 1, 'text': 'a'}]") : nil }
+    let library = app.launch()
+    let memos = library.records(of: Memo.self, at: "cats/7/memos", itemPath: "memos")
+    await memos.refresh()
+    try memos.delete(memos.id("a"))
+    app.setNetwork { request, _ in request.url.path == "/cats" && !isDown ? .json("[]") : .status(404) }
+    await app.settle(library)
+    #expect(library.status.pendingCount == (isDown ? 1 : 0) && library.status.failedCount == 0)
+    app.setNetwork()
+    await library.flush()
+    #expect(app.texts.isEmpty == isDown)
+  }
+
+  @Test(arguments: ["sessionid", "balancer"])
+  @available(iOS 17, macOS 14, *) func aChangeWaitsOnceTheLoginsCookieHasGone(name: String) async throws {
+    let app = try MemoApp()
+    let library = app.launch()
+    func send(_ json: [String: String], setting cookie: String) async throws {
+      app.answerNextWrite(with: .status(204, headers: ["Set-Cookie": cookie]))
+      try await library.repository.send(.post, "account", json: json)
+    }
+    try await send(["password": "secret"], setting: "\(name)=ada-1234; Max-Age=9999")
+    try library.memos().create(Memo(text: "mine"))
+    try await send([:], setting: "\(name)=; Max-Age=0")
+    let outbox = try library.outbox(of: Int.self, named: "reads") { _ in
+      _ = try await library.repository.fetch([Memo].self, at: "memos")
+    }
+    try outbox.add(1)
+    await app.settle(library)
+    #expect(library.status.pendingCount == (name == "sessionid" ? 2 : 0))
+    #expect(library.status.needsSignIn == (name == "sessionid"))
+    try await send(["password": "secret"], setting: "\(name)=ada-5678")
+    await library.flush()
+    #expect(app.texts == ["mine"] && library.status.pendingCount == 0)
+  }
+}
