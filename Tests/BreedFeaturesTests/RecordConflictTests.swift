@@ -202,7 +202,8 @@ import Testing
   @available(iOS 17, macOS 14, *) func aFieldThatOnlyTheListsQueryAsksForIsNotOverwritten(edit: String) async throws {
     let (app, tag) = (try MemoApp(), Locked("old"))
     app.setNetwork { request, _ in
-      let record = "{'id': 1, 'text': 'a'\(request.query["populate"] == nil ? "" : ", 'tag': '\(tag.value)'")}"
+      let text = app.writes.isEmpty ? "a" : "b"
+      let record = "{'id': 1, 'text': '\(text)'\(request.query["populate"] == nil ? "" : ", 'tag': '\(tag.value)'")}"
       return request.method != "GET" ? .status(204) : .quoted(request.url.path == "/memos" ? "[\(record)]" : record)
     }
     var conventions = BreedRepository.Conventions()
@@ -438,7 +439,7 @@ import Testing
   @available(iOS 17, macOS 14, *) func aCreateThatIsFoundByItsIDDoesNotUndoLaterEdits(theirs: String, editsAgain: Bool)
     async throws
   {
-    struct Draft: Codable { var id = "d1", text: String }
+    struct Draft: Codable { var id = "d1a2b3c4d5e6f7a8", text: String }
     let app = try MemoApp()
     let library = app.launch()
     let drafts = library.records(of: Draft.self, at: "memos")
@@ -449,7 +450,7 @@ import Testing
     await library.flush()
     if editsAgain { try drafts.update(id) { $0.text = "again" } }
     app.setNetwork { request, _ in
-      let record = "{'id': 'd1', 'text': '\(theirs)'}"
+      let record = "{'id': 'd1a2b3c4d5e6f7a8', 'text': '\(theirs)'}"
       return .quoted(request.url.path == "/memos" ? "[\(record)]" : record)
     }
     await app.settle(library)

@@ -372,4 +372,17 @@ import Testing
     await library.flush()
     #expect(app.writes == ["PATCH /profile upload"])
   }
+
+  @Test @available(iOS 17, macOS 14, *) func aDictionaryThatAnUploadHasEmptiedIsPutBack() async throws {
+    struct Cat: Codable { var meta: [String: String], photo: RecordFile? }
+    let app = try MemoApp()
+    app.setNetwork { [server = app.server] request, _ in
+      if request.isUpload { server.update(id: 1, ["meta": [String: String]()]) }
+      return nil
+    }
+    let library = app.launch()
+    try library.records(of: Cat.self, at: "memos").create(Cat(meta: ["allergy": "fish"], photo: photo))
+    await app.settle(library)
+    #expect(try app.server.records(as: Cat.self).map(\.meta) == [["allergy": "fish"]] && library.changes.isEmpty)
+  }
 }

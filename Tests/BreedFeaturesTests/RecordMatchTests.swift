@@ -111,7 +111,7 @@ import Testing
       try await library.repository.send(.post, "account", json: json)
     }
     try await send(["password": "secret"], setting: "\(name)=ada-1234; Max-Age=9999")
-    try library.memos().create(Memo(text: "mine"))
+    try await library.readMemos().create(Memo(text: "mine"))
     try await send([:], setting: "\(name)=; Max-Age=0")
     let outbox = try library.outbox(of: Int.self, named: "reads") { _ in
       _ = try await library.repository.fetch([Memo].self, at: "memos")
@@ -123,5 +123,102 @@ import Testing
     try await send(["password": "secret"], setting: "\(name)=ada-5678")
     await library.flush()
     #expect(app.texts == ["mine"] && library.status.pendingCount == 0)
+  }
+
+  @Test(arguments: ["2026-01-01", "9B0C1F2E-7A34-4C5D-8E6F-0123456789AB"])
+  @available(iOS 17, macOS 14, *) func aChosenIDDecidesAloneOnlyIfItIsRandom(id: String) async throws {
+    struct Entry: Codable { var id: String, text: String }
+    let app = try MemoApp()
+    let library = app.launch()
+    try library.records(of: Entry.self, at: "memos").create(Entry(id: id, text: "My long entry"))
+    app.setNetwork { request, _ in
+      request.method == "POST"
+        ? .lostReply : .quoted(app.writes.isEmpty ? "[]" : "[{'id': '\(id)', 'text': 'dentist'}]")
+    }
+    await app.settle(library)
+    #expect(library.changes.map(\.error?.reason) == (id.count == 10 ? [.unconfirmed] : []))
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func anOldRecordThatWasOnlyEditedIsNoLostCreate() async throws {
+    let app = try MemoApp()
+    app.server.insert(Memo(text: "Milk", tag: "1"))
+    let (library, memos) = await app.open()
+    try memos.create(Memo(text: "Milk", tag: "0"))
+    app.setNetwork { [server = app.server] request, _ in
+      guard request.method == "POST" else { return nil }
+      server.update(id: 1, ["tag": "0"])
+      return .lostReply
+    }
+    await app.settle(library)
+    #expect(library.changes.map(\.error?.reason) == [.unconfirmed])
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func anEditAfterALostCreateConflictsWithAFieldThatWasFilledIn() async throws {
+    let app = try MemoApp()
+    let (library, memos) = await app.open()
+    let id = try memos.create(Memo(text: "a"))
+    app.setNetwork { request, serve in
+      if request.method == "POST" { _ = serve() }
+      return .lostReply
+    }
+    await library.flush()
+    app.server.update(id: 1, ["tag": "theirs"])
+    try memos.update(id) { $0.tag = "mine" }
+    app.setNetwork()
+    await app.settle(library)
+    #expect(memos.reasons == [.conflict] && app.memos.map(\.tag) == ["theirs"])
+  }
+
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func aCreateThatHasMovedOutOfItsListIsNotRepeated(isNested: Bool) async throws {
+    let app = try MemoApp()
+    let library = app.launch()
+    let memos =
+      isNested ? library.records(of: Memo.self, at: "cats/1/memos", itemPath: "memos") : library.memos(["text": "new"])
+    try memos.create(Memo(text: "new"))
+    app.setNetwork { [server = app.server] request, _ in
+      guard request.method == "POST" else { return request.url.path == "/cats/1/memos" ? .json("[]") : nil }
+      server.insert(Memo(text: isNested ? "new" : "approved"))
+      return .lostReply
+    }
+    await app.settle(library)
+    #expect(app.writes.count == 1 && library.changes.map(\.error?.reason) == [.unconfirmed])
+  }
+
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func aChangeAtANameDoesNotReachThatNamesNextRecord(isDelete: Bool) async throws {
+    let (app, id) = (try MemoApp(), Locked(1))
+    app.setNetwork { request, _ in
+      request.method == "DELETE" ? .status(204) : .quoted("{'id': \(id.value), 'text': 'shift'}")
+    }
+    let library = app.launch()
+    let current = library.record(of: Memo.self, at: "memos/current")
+    await current.refresh()
+    try isDelete ? current.delete() : current.update { $0.tag = "Monday" }
+    id.withLock { $0 = 2 }
+    app.wait(3600)
+    await library.flush()
+    #expect(app.writes.isEmpty && current.row?.error?.reason == .conflict)
+    try current.retry()
+    await library.flush()
+    #expect(app.writes.count == 1)
+  }
+
+  @Test(arguments: ["edited", "unreadable"])
+  @available(iOS 17, macOS 14, *) func aDeleteSparesTheNextRecordWithItsID(doubt: String) async throws {
+    let app = try MemoApp()
+    app.server.insert(["text": "old", "created_at": "2026-01-01T00:00:00Z"])
+    let (library, memos) = await app.open()
+    let id = try memos.id("old")
+    if doubt == "edited" { try memos.rename("old", to: "older") }
+    await library.flush()
+    try memos.delete(id)
+    app.server.update(id: 1, ["text": "new", "created_at": "2026-02-01T00:00:00Z"])
+    app.wait(61)
+    app.setNetwork { request, _ in request.method == "GET" && doubt == "unreadable" ? .status(502) : nil }
+    await library.flush()
+    app.setNetwork()
+    await library.flush()
+    #expect(app.texts == ["new"] && library.changes.isEmpty)
   }
 }

@@ -298,4 +298,14 @@ import Testing
     await app.settle(library)
     #expect(app.writes.last == "PATCH /memos/1 {'tag':2}" && library.changes.isEmpty)
   }
+
+  @Test @available(iOS 17, macOS 14, *) func aCreateWhoseListNeverAnswersIsPassed() async throws {
+    let app = try MemoApp(["a"])
+    let (library, memos) = await app.open()
+    try memos.create(Memo(text: "new"))
+    try memos.rename("a", to: "b")
+    app.setNetwork { request, _ in request.url.path == "/memos" ? .error(.timedOut) : nil }
+    for _ in 0..<2 { await app.settle(library) }
+    #expect(app.texts == ["b"] && library.status.pendingCount == 1)
+  }
 }

@@ -301,4 +301,14 @@ import Testing
     await app.launch().flush()
     #expect(app.writes == ["PUT /memos/1 {'cat':{'id':3},'items':[{'n':1}],'text':'b'}"])
   }
+
+  @Test @available(iOS 17, macOS 14, *) func aCreateKeepsADictionarysKeysThatAreLikeAnotherRecords() async throws {
+    struct Tally: Codable { var counts: [String: Int] }
+    let app = try MemoApp()
+    app.server.insert(Tally(counts: ["A": 5, "1": 3]))
+    let library = app.launch()
+    try library.records(of: Tally.self, at: "memos").create(Tally(counts: ["A-": 2, "-1": 9]))
+    await library.flush()
+    #expect(try app.server.records(as: Tally.self).last?.counts == ["A-": 2, "-1": 9])
+  }
 }

@@ -6,7 +6,9 @@ extension RequestPipeline {
     try requireOpen()
     let url = hop.url ?? request.url
     if !request.ignoresRateLimit { try rateLimits.check(url) }
-    if request.waitsForSignIn, hop.credentialHeaderNames.isEmpty { try requireLoginCookie(for: request) }
+    if request.waitsForSignIn, !hop.credentialHeaderNames.contains(where: { NameSensitivity(of: $0) == .credential }) {
+      try requireLoginCookie(for: request)
+    }
     let hop = try preparing(hop, to: url)
     if request.tracesCredentials, isIdentified(hop, to: url) { request.trace.withLock { $0.hadCredentials = true } }
     if let validators = request.validators, validators.belong(to: url) {

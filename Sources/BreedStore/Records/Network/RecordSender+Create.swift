@@ -117,9 +117,16 @@ extension RecordSender {
     if !isFound(stored, evidence) {
       // A list on demand that was never read whole may be of any length, so only its first page is read.
       let extent: ListRead.Extent = list.isOnDemand && stored.post?.knownCount == nil ? .firstPage : .whole
-      let read = try await readList(extent, provesEnd: true) { progress in
-        let (stored, evidence) = try await look(after: nil)
-        return isFound(stored, evidence) && !progress.hasEnded
+      let read: ListRead.Progress?
+      do {
+        read = try await readList(extent, provesEnd: true) { progress in
+          let (stored, evidence) = try await look(after: nil)
+          return isFound(stored, evidence) && !progress.hasEnded
+        }
+      } catch {
+        throw await blamingServer(
+          for: error, saying: "The server does not answer for this list, though it answers other reads.",
+          if: endpoint.answersAtBase)
       }
       (stored, evidence) = try await look(after: read)
     }
@@ -172,11 +179,10 @@ extension RecordSender {
   }
 
   /// Whether this create may have made a record that its list does not show: the server keeps failing on it, or the
-  /// list without its filter has a record like it.
+  /// list without its parent or its filter has a record like it.
   private func mayBeHidden(_ create: RecordChange) async throws -> Bool {
-    let progress = attempt.action.progress
-    if progress.firstServerError != nil, progress.serverErrorCount >= CreateRules.serverErrorLimit { return true }
-    guard let whole = withoutFilter, let post = create.post else { return false }
+    if attempt.action.progress.firstServerError != nil, create.doubtCount ?? 0 >= CreateRules.postLimit { return true }
+    guard let whole = withoutParent ?? withoutFilter, let post = create.post else { return false }
     let read: ListRead.Progress?
     do {
       read = try await whole.readList(change.list.isOnDemand ? .firstPage : .whole)

@@ -9,12 +9,16 @@ extension RecordSender {
     // Other records may refer to it by its `id`, although its URL has a slug.
     let ids = ["id", "pk"].compactMap { stored.copies.first?.value(for: $0)?.scalarText }
     for id in Set(ids + [stored.segment]) { try await requireNoUnsentMove(from: id) }
-    if mayHaveAnotherRecord(stored), (try? await readAtOwnURL(stored.segment)) != nil, try await self.stored() == nil {
-      return done
+    if mayHaveAnotherRecord(stored) || mayBeReplaced(stored) {
+      do {
+        try await readAtOwnURL(stored.segment).map(requireSameRecord)
+      } catch let error as BreedError where FindingRules.triesList(after: error, isInList: true, needsWhole: true) {}
+      if try await self.stored() == nil { return done }
     }
     for _ in 0..<Self.tryLimit {
       let finding = change.mayHaveArrived || stored.kind.needsETag ? try await findUndeleted(stored.segment) : .unknown
       let found = finding.record
+      try found.map(requireSameRecord)
       // The read may have shown that the record is gone, and that another has its id.
       if found != nil, !change.mayHaveArrived, try await self.stored() == nil { return done }
       let step = DeleteRules.step(for: change, after: finding, mayBeUnlisted: stored.mayBeUnlisted)
@@ -67,10 +71,10 @@ extension RecordSender {
     return true
   }
 
-  /// Whether a read could show that the server has given the record's id to a new one. Only numbers are reused.
+  /// Whether a read could show that the server has given the record's id to a new one.
   private func mayHaveAnotherRecord(_ stored: Stored) -> Bool {
     !change.mayHaveArrived && !stored.kind.needsETag && change.list.conventions.conflicts == .ask
-      && Int(stored.segment) != nil
+      && !JSON.text(stored.segment).isRandomID
       && !now.isWithin(RecordTimes.freshTime, after: stored.readAt)
       && stored.copies.first.flatMap(CopyRules.creation) != nil
   }

@@ -49,8 +49,26 @@ extension RecordSender {
     let keys = Set(unset.compactMap(\.path.last))
     // If a sign-out has removed the list, a needless conflict does less harm than a missed one.
     guard !keys.isEmpty, change.list.segment == nil, let list = try tables.list(at: change.list) else { return keys }
-    return try keys.filter { try tables.hasGiven(key: $0, inList: list.id) }
+    return try keys.filter {
+      try [$0, $0.relationName].compactMap { $0 }.contains { try tables.hasGiven(key: $0, inList: list.id) }
+    }
   }
+
+  /// Whether the change is to a record at a name such as `current`, which may have come to give another record.
+  func mayBeReplaced(_ stored: Stored) -> Bool {
+    namedID != nil
+      && (namedID != stored.serverID?.scalarText || !now.isWithin(RecordTimes.freshTime, after: stored.readAt))
+  }
+
+  /// Throws if the name that the change was made at gives a record with another id now.
+  func requireSameRecord(_ found: FoundRecord) throws {
+    guard let namedID, let id = change.list.id(of: found.given ?? [:])?.scalarText, id != namedID else { return }
+    throw BreedError(
+      .conflict, "Its path gives another record now than when the change was made. A retry changes that record.")
+  }
+
+  /// For a record at a name, the id that it had when the change was made.
+  private var namedID: String? { change.list.segment.flatMap { $0 == change.serverID ? nil : change.serverID } }
 
   func hasLaterChanges() async throws -> Bool {
     try await store.read { [row = change.row] in try $0.changes(of: row).count > 1 } == true
@@ -141,6 +159,14 @@ extension RecordSender {
     var list = endpoint.address
     guard list.segment == nil, list.link != list.postLink, !ListFilter(query: list.query).isEmpty else { return nil }
     list.link = list.postLink
+    return reading(list)
+  }
+
+  /// For a list below another record, a sender that reads the list of all records of its kind.
+  var withoutParent: RecordSender? {
+    var list = endpoint.address
+    guard list.segment == nil, list.path != list.itemsPath else { return nil }
+    list.link = list.itemsLink
     return reading(list)
   }
 

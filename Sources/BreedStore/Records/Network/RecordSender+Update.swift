@@ -10,6 +10,8 @@ extension RecordSender {
     var unsaved: [FieldEdit] = []
     /// The edits whose fields another device has changed again since.
     var theirs: [FieldEdit] = []
+    /// The edits that put back what an upload has erased.
+    var repairs: [FieldEdit] = []
   }
 
   /// The server's record, with which an update is compared and over which it is laid.
@@ -33,7 +35,15 @@ extension RecordSender {
     let files = change.edits.filter { change.uploads[$0.key] != nil }
     let sendsFiles = !files.isEmpty && (files == change.edits || change.sendsFilesFirst == true)
     let edits = sendsFiles ? files : change.edits.filter { !files.contains($0) }
-    var needsRead = needsRead(of: stored, beforeUploading: sendsFiles ? files : [])
+    if case .accepted(let date) = change.state {
+      let record = try await readBasis(of: edits, to: &stored, usesPut: false).record ?? [:]
+      let unsaved = UpdateRules.unsaved(edits, in: record, before: change.valueBefore)
+      if !unsaved.isEmpty, now.isWithin(RecentWrite.lag, after: date - RecentWrite.lag) {
+        throw waitingForRead(until: date)
+      }
+      return finishUpdate(of: edits, to: stored, with: result(of: edits, from: record, unsaved: unsaved))
+    }
+    var needsRead = mayBeReplaced(stored) || needsRead(of: stored, beforeUploading: sendsFiles ? files : [])
     let triedPatch = !stored.kind.needsPut
     for _ in 0..<Self.tryLimit {
       let usesPut = change.list.conventions.updates == .put || stored.kind.needsPut
@@ -53,7 +63,8 @@ extension RecordSender {
       guard !needed.isEmpty else {
         return finishUpdate(of: edits, to: stored, with: UpdateResult(record: server.map(endpoint.hidingCredentials)))
       }
-      if change.mayHaveArrived, case let doubtful = UpdateRules.unrepeatable(needed, in: server ?? [:]),
+      if change.mayHaveArrived,
+        case let doubtful = UpdateRules.unrepeatable(needed, in: server ?? [:], omittedKeys: stored.omittedKeys),
         !doubtful.isEmpty
       {
         throw endingDoubt(
@@ -101,6 +112,7 @@ extension RecordSender {
       let message = "A cache keeps answering with an old copy of the record, which would hide another device's edit."
       throw BreedError(code: .transport, reason: .serverError, message: message, isRetryable: true)
     case .found(let found):
+      try requireSameRecord(found)
       basis.record = found.isAtOwnURL ? try await completing(found.fields, for: edits, to: &stored) : found.fields
       (basis.etag, basis.isCurrent) = (stored.kind.needsETag ? found.etag : nil, found.age == 0)
     // A PATCH is sent even though the reads lack the record. But a PUT could create it again. And if a create is in
@@ -138,7 +150,7 @@ extension RecordSender {
   {
     let before = change.valueBefore
     func differing(_ keys: [String], in record: RecordFields) -> [String] {
-      keys.filter { key in record[key].map { !JSON.haveSameKinds([$0], [before[key] ?? .null]) } ?? true }
+      keys.filter { key in record.value(at: [key]).map { !JSON.haveSameKinds([$0], [before[key] ?? .null]) } ?? true }
     }
     let unedited =
       change.list.conventions.updates == .allFields
@@ -196,24 +208,10 @@ extension RecordSender {
       attempt.correction = attempt.correction ?? actionEdit { _, change in change.state = .patched(settlesAt: date) }
       throw error
     }
-    func result(from read: RecordFields, unsaved: [FieldEdit] = []) -> UpdateResult {
-      let theirs = body.files.isEmpty ? edits.filter { $0.value(in: read).map($0.value.resembles) == false } : []
-      return UpdateResult(
-        record: endpoint.hidingCredentials(in: read), unsaved: unsaved, theirs: theirs)
-    }
     guard let record = reply.record else {
-      // The reply has no record, so the record is read. The next edit must be compared with the value as the server
-      // stored it.
-      guard change.list.conventions.conflicts == .ask || !body.files.isEmpty,
-        edits.contains(where: \.value.mayBeNormalised),
-        let read = try? await readAtOwnURL(stored.segment)?.fields
-      else { return UpdateResult() }
-      // The read may lag, so it does not show that an edit is unsaved. But a missing file would be lost for good.
-      let isCurrent = UpdateRules.unsaved(edits, in: read, before: before).isEmpty
-      return isCurrent
-        ? result(from: read)
-        : UpdateResult(unsaved: edits.filter { !body.files.isEmpty && read[$0.key]?.isEmpty == true })
+      return try await check(edits, to: stored, over: before, hasFiles: !body.files.isEmpty)
     }
+    let repairs = body.files.isEmpty ? [] : ResendRules.edits(afterUploadOver: before, in: record)
     // An earlier upload that may have arrived can have given the file the link that it has now.
     let checked = edits.filter {
       body.files.isEmpty || !change.mayHaveArrived || $0.value(in: before) ?? .null == $0.original
@@ -226,8 +224,39 @@ extension RecordSender {
         found.given?.filter { key, _ in doubtful.contains { $0.key == key } } ?? [:], uniquingKeysWith: { $1 }),
       case let unsaved = UpdateRules.unsaved(doubtful, in: record.merging(read) { $1 }, before: before),
       unsaved != doubtful
-    else { return UpdateResult(record: record, unsaved: doubtful) }
-    return result(from: read, unsaved: unsaved)
+    else { return UpdateResult(record: record, unsaved: doubtful, repairs: repairs) }
+    var result = result(of: body.files.isEmpty ? edits : [], from: read, unsaved: unsaved)
+    result.repairs = repairs
+    return result
+  }
+
+  /// Reads the record after a reply that lacks it. That shows whether the server has saved the edits, and in which
+  /// form, with which the next edit must be compared.
+  private func check(_ edits: [FieldEdit], to stored: Stored, over before: RecordFields, hasFiles: Bool) async throws
+    -> UpdateResult
+  {
+    guard change.list.conventions.conflicts == .ask || hasFiles,
+      let read = try? await readAtOwnURL(stored.segment)?.fields
+    else { return UpdateResult() }
+    if UpdateRules.unsaved(edits, in: read, before: before).isEmpty {
+      return result(of: hasFiles ? [] : edits, from: read)
+    }
+    // A new file may have the old one's link, so only a missing one is unsaved.
+    guard !hasFiles else { return UpdateResult(unsaved: edits.filter { read[$0.key]?.isEmpty == true }) }
+    throw waitingForRead(until: now + RecentWrite.lag)
+  }
+
+  private func result(of edits: [FieldEdit], from read: RecordFields, unsaved: [FieldEdit] = []) -> UpdateResult {
+    UpdateResult(
+      record: endpoint.hidingCredentials(in: read), unsaved: unsaved,
+      theirs: edits.filter { $0.value(in: read).map($0.value.resembles) == false })
+  }
+
+  /// Returns the error with which an accepted update waits for a read that shows it. It holds back no other record.
+  private func waitingForRead(until date: Date) -> BreedError {
+    attempt.correction = actionEdit { _, change in change.state = .accepted(lagsUntil: date) }
+    attempt.letsOthersPass = true
+    return .waiting("The server has accepted the change, and does not show it yet.", for: date.timeIntervalSince(now))
   }
 
   /// Marks an update as unsent once its earlier attempt can no longer take effect, so that later edits may be merged
@@ -259,7 +288,8 @@ extension RecordSender {
     let error = unsaved.isEmpty ? nil : notSaved(unsaved)
     return finish { [settlesAt] transaction, queued, storesValues in
       var queued = queued
-      queued.change.edits = queued.change.edits.map { edit in resent.first { $0.old == edit }?.new ?? edit }
+      queued.change.edits =
+        queued.change.edits.map { edit in resent.first { $0.old == edit }?.new ?? edit } + result.repairs
       // If the server has ignored a field and files are still to be uploaded, the update fails only after the upload,
       // so that the files are not held back.
       let sendsFilesFirst = error != nil && !sentFiles && !queued.change.uploads.isEmpty

@@ -43,7 +43,8 @@ struct RecordSender: Sendable {
       if error == LinkSecrets.unknown { attempt.letsOthersPass = true }
       // A change that keeps failing while the server works must not hold up the other records.
       if error.isServerError, attempt.action.progress.serverErrorCount >= 2 {
-        attempt.letsOthersPass = await answersReads()
+        // An error with no status is blamed on the server only after a read has been answered.
+        attempt.letsOthersPass = error.httpStatus == nil ? true : await answersReads()
       }
       throw error
     }
@@ -152,9 +153,13 @@ struct RecordSender: Sendable {
     return await blamingServer(for: error, saying: message)
   }
 
-  /// Returns a server error in place of a lost connection or a time-out, if the server answers a read of the list.
-  func blamingServer(for error: any Error, saying message: String) async -> any Error {
-    guard let cause = error as? BreedError, [.connectionLost, .timedOut].contains(cause.reason), await answersReads()
+  /// Returns a server error in place of a lost connection or a time-out, if the server answers a read. That is one of
+  /// the list, unless `answers` makes another.
+  func blamingServer(for error: any Error, saying message: String, if answers: (() async -> Bool)? = nil) async
+    -> any Error
+  {
+    guard let cause = error as? BreedError, [.connectionLost, .timedOut].contains(cause.reason),
+      await (answers ?? answersReads)()
     else { return error }
     return BreedError(code: .transport, reason: .serverError, message: message, isRetryable: true).caused(by: error)
   }

@@ -39,9 +39,9 @@ enum CreateRules {
   }
 
   private static let ownerKeys: Set<String> = ["user", "username", "owner", "author", "creator", "createdby"]
-  /// How many server errors a create may get, and still be sent again because its list lacks it. A server may fail after
+  /// How many POSTs a create may have if they get server errors, although its list lacks it. A server may fail after
   /// it has stored a record that its list does not show, such as one that awaits approval.
-  static let serverErrorLimit: Int = 3
+  static let postLimit: Int = 3
 
   /// Whether a new record is the one that a create has made.
   static func isMade(by create: RecordChange, _ record: RecordFields) -> Bool {
@@ -99,7 +99,9 @@ enum CreateRules {
     // A copy may have keys that were only sent, and a key that the read lacks shows no change.
     let before = before.map { copy in copy.filter { record.key(for: $0.key, of: copy) != nil } }
     if !hasOtherCause, isMade(by: create, record), !before.contains(where: { isMade(by: create, $0) }) {
-      return .match
+      // A record that had the texts before has only been edited, as when someone has unticked it.
+      let texts = create.plainValue.filter(\.value.isTypedText)
+      return before.contains { texts.keysStored(in: $0) != nil } ? .lookalike : .match
     }
     let wasAlike = !before.isEmpty && before.allSatisfy { isAlike($0, create) }
     return isAlike(record, create) && !wasAlike ? .lookalike : .unrelated
@@ -122,7 +124,8 @@ enum CreateRules {
     // Whoever has moved it may have edited it too.
     let texts = create.plainValue.filter { $1.isTypedText && rest.key(for: $0) != nil }
     let alikeCount = texts.count { key, text in rest.value(for: key).map { !$0.isEmpty && text.resembles($0) } == true }
-    return isMade(by: create, rest) || alikeCount * 2 > texts.count
+    let hasNothingElse = create.plainValue.allSatisfy { $1.isEmpty || filter.selects(by: $0) }
+    return hasNothingElse || isMade(by: create, rest) || alikeCount * 2 > texts.count
   }
 
   /// Whether a record is what a refused create was meant to make: it has every value that was sent, besides the query,
@@ -137,7 +140,7 @@ enum CreateRules {
   /// The fields that a create has sent, and that a record lacks, as a list's summary may.
   static func uncompared(of create: RecordChange, in record: RecordFields) -> RecordFields {
     let sent = create.plainValue
-    return create.list.id(of: sent) != nil ? [:] : sent.filter { !$1.isEmpty && record.key(for: $0, of: sent) == nil }
+    return hasUniqueID(create) ? [:] : sent.filter { !$1.isEmpty && record.value(for: $0, of: sent) == nil }
   }
 
   /// Whether a record that matches a create in its list is still that create's, with all that is known of it.
@@ -150,18 +153,27 @@ enum CreateRules {
   static func confirms(_ record: RecordFields, whole: RecordFields?, _ create: RecordChange, own: RecordFields?) -> Bool
   {
     let sent = create.plainValue
-    guard create.list.id(of: sent) == nil else { return true }
+    guard !hasUniqueID(create) else { return true }
     let isOthers = owners(of: record, besides: create).contains { key, owner in
       own?[key].map { !$0.isEmpty && $0.elementID ?? $0 != owner } == true
     }
     let rest = uncompared(of: create, in: record)
-    let values = rest.compactMap { key, value in whole?.value(for: key, of: sent).map { (value, $0) } }
+    let all = record.merging(whole ?? [:]) { listed, _ in listed }
     let isCertain = create.post?.hasSucceeded == true
-    guard !isOthers, values.allSatisfy({ $1.isEmpty ? isCertain : $0.resembles($1) }) else { return false }
-    return isCertain || values.count == rest.count
-      || sent.contains { key, value in
-        value.isTypedText && (record.key(for: key, of: sent) ?? whole?.key(for: key, of: sent)) != nil
-      }
+    // With an id that the app has chosen, the list's values have not been compared yet.
+    let agrees = (create.list.id(of: sent) == nil ? rest : sent).allSatisfy { key, value in
+      all.value(for: key, of: sent).map {
+        value.isStored(as: $0) || ($0.isEmpty ? isCertain : value.isEmpty || value.resembles($0))
+      } ?? true
+    }
+    guard !isOthers, agrees else { return false }
+    return isCertain || uncompared(of: create, in: all).isEmpty
+      || sent.contains { $1.isTypedText && all.value(for: $0, of: sent) != nil }
+  }
+
+  /// Whether the app has chosen an id that no other device would choose, unlike a day or a name.
+  private static func hasUniqueID(_ create: RecordChange) -> Bool {
+    create.list.id(of: create.plainValue)?.isRandomID == true
   }
 
   /// The fields in which the server has said whose a record is, with an object reduced to its id.

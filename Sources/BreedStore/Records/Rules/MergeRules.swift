@@ -78,7 +78,7 @@ enum MergeRules {
       change.edits = change.edits(over: server).map { $0.keepingUnknownKeys(of: server) }.rebased(on: server)
     // A server may store its refusal under the idempotency key and repeat it forever, so a retry gets a new key.
     case .unsent: change.idempotencyKey = UUID()
-    case .patched: return change
+    case .patched, .accepted: return change
     // A create that may have arrived is posted again only after it has failed as `unconfirmed`, since only that error
     // warns the person of a duplicate.
     case .posted(let post) where post.failedAt == nil: return change

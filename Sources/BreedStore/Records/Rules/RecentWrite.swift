@@ -60,9 +60,11 @@ struct RecentWrite: Sendable, Equatable {
   mutating func note(_ copies: [RecordFields], replacedBy new: RecordFields?, edited: Set<String> = []) {
     effect.edited = edited.isEmpty ? nil : edited.union(effect.edited ?? [])
     for copy in copies {
-      for key in edited.union(copy.keys) where new == nil || copy[key] ?? .null != new?[key] ?? .null {
+      for key in edited.union(copy.keys) {
+        let old = copy.value(at: [key])
+        guard new == nil || old ?? .null != new?[key] ?? .null else { continue }
         // A copy that has only what the app sent lacks a key that the server gives as `null`.
-        let digests = (copy[key] == nil ? [nil, .null] : [copy[key]]).map(Self.digest)
+        let digests = (old == nil ? [nil, .null] : [old]).map(Self.digest)
         effect.replaced[key] = (effect.replaced[key, default: []].filter { !digests.contains($0) } + digests).suffix(
           300)
       }
@@ -89,9 +91,9 @@ struct RecentWrite: Sendable, Equatable {
   /// There is none if the record shows each edit. Another key may then differ only because a write's reply gives it in
   /// another form than a read, as it may give links.
   func oldKeys(in record: RecordFields) -> [String] {
-    let old = effect.replaced.filter { $1.contains(Self.digest(of: record[$0])) }.map(\.key)
+    let old = effect.replaced.filter { $1.contains(Self.digest(of: record.value(at: [$0]))) }.map(\.key)
     let showsEdits = effect.edited?.allSatisfy {
-      record[$0] != nil && effect.replaced[$0]?.isEmpty == false && !old.contains($0)
+      record.value(at: [$0]) != nil && effect.replaced[$0]?.isEmpty == false && !old.contains($0)
     }
     return showsEdits == true ? [] : old
   }

@@ -53,6 +53,15 @@ enum ResendRules {
     }
   }
 
+  /// The edits that put back the dictionaries that an upload has emptied. Django REST Framework up to 3.16 reads a
+  /// dictionary that a form lacks as an empty one.
+  static func edits(afterUploadOver before: RecordFields, in record: RecordFields) -> [FieldEdit] {
+    let empty = JSON.object([:])
+    return before.filter { $1.object != nil && !$1.isEmpty && record[$0] == empty }.sorted { $0.key < $1.key }.map {
+      FieldEdit(path: [$0], value: $1, base: empty, original: empty)
+    }
+  }
+
   /// The edit to send in place of one of an update's, or nil if the record has taken that as it was meant.
   static func edit(replacing edit: FieldEdit, of update: RecordChange, in record: RecordFields) -> FieldEdit? {
     // A server that merges objects has kept an enum's old case, or a dictionary's only key, beside the new one.

@@ -105,10 +105,15 @@ enum UpdateRules {
   }
 
   /// The edits that a server may apply twice, and of which its record shows nothing. It may add the objects of a list
-  /// that it does not give back, as Rails does with nested attributes.
-  static func unrepeatable(_ edits: [FieldEdit], in record: RecordFields) -> [FieldEdit] {
-    edits.filter { edit in
-      record[edit.key] == nil && edit.value.list?.contains { $0.object != nil && $0.elementID == nil } == true
+  /// that it does not give back, as Rails does with nested attributes, or add a text as a comment.
+  static func unrepeatable(_ edits: [FieldEdit], in record: RecordFields, omittedKeys: Set<String>) -> [FieldEdit] {
+    let unseen = edits.filter { $0.value(in: record) == nil && !omittedKeys.contains($0.key) }
+    return edits.filter { edit in
+      let addsObjects = edit.value.list?.contains { $0.object != nil && $0.elementID == nil } == true
+      // Another edit that the record lacks shows that the request has not arrived.
+      return (record[edit.key] == nil && addsObjects)
+        || (unseen.count == edits.count && edit.base == nil && edit.value.isTypedText
+          && edit.value.text.flatMap(StoredFile.init(token:)) == nil)
     }
   }
 

@@ -80,6 +80,10 @@ extension RecordTransaction {
       failed.change = MergeRules.retried(failed.change)
       // The person has chosen to send it with the ids that it has.
       failed.change.parents = [:]
+      if failed.action.error?.reason == .conflict, let name = failed.change.list.segment, failed.change.serverID != nil
+      {
+        failed.change.serverID = try tables.identity(of: row)?.segment ?? name
+      }
       failed.action.startAgain()
       try resolveReferences(of: &failed)
       try save(failed)

@@ -215,7 +215,9 @@ extension RecordTransaction {
     // A recent or unconfirmed write may explain the difference: the copy may have the values that were sent, and the
     // read those from before the write.
     return try CopyRules.isAnotherRecord(record.fields, than: RecordFields(parsing: copy.json), readAt: copy.readAt)
-      && tables.write(kind: known.kind, segment: record.segment)?.isShown != false
+      && tables.write(kind: known.kind, segment: record.segment).map {
+        $0.isShown || !($0.effect.isCreate || $0.mayBeLagged(at: now))
+      } != false
       && !changes(of: known.row).contains(where: \.change.mayHaveArrived)
   }
 }

@@ -71,7 +71,8 @@ extension RecordTransaction {
     // A field that is sent again is still the base of the later edits.
     let saved = sent.map { FieldEdit(path: [$0], value: $1, base: nil, original: .null) }
     try updateLaterChanges(than: queued, saved: saved, serverID: segment, record: fields) {
-      !change.edits.overlap($0) && theirs.key(for: $0.key) == nil
+      let isSent = sent.value(at: [sent.key(for: $0.key) ?? $0.key] + $0.path.dropFirst()) ?? .null != .null
+      return !change.edits.overlap($0) && theirs.key(for: $0.key) == nil && (isSent || !mayHaveChanged)
     }
     try resolveReferences(to: change.row)
     for var other in try createsInDoubt() where other.change.post?.matches.isEmpty == false {

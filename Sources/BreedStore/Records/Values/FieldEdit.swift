@@ -43,8 +43,8 @@ struct FieldEdit: Sendable, Equatable, Codable {
     return new.changes(from: old).sorted { $0.key < $1.key }.flatMap { ownKey, value -> [FieldEdit] in
       var key = server.key(for: ownKey, of: own) ?? ownKey
       // In a dictionary, a removed key stays as `null`. Only a property's key can be another spelling of that one.
-      if isNested, server[key] == .null, ![ownKey, key].allSatisfy({ $0.first?.isLowercase == true }) { key = ownKey }
-      let (original, base) = (old[ownKey] ?? .null, server[key])
+      if isNested, server[key] == .null, !ownKey.isProperty(spelledAs: key) { key = ownKey }
+      let (original, base) = (old[ownKey] ?? .null, isNested ? server[key] : server.value(at: [key]))
       if let old = original.object, let new = value.object, let server = base?.object, !isReplaced(old, by: new) {
         return edits(from: old, to: new, over: server, isNested: true).map { inner in
           var edit = inner
@@ -136,7 +136,9 @@ extension [FieldEdit] {
 extension RecordFields {
   /// Nil if the record lacks the path's first key. A key that an inner object lacks is `null`.
   func value(at path: [String]) -> JSON? {
-    path.dropFirst().reduce(path.first.flatMap { self[$0] }) { value, key in value.map { $0.object?[key] ?? .null } }
+    path.dropFirst().reduce(path.first.flatMap { self[$0] ?? relatedID(for: $0) }) { value, key in
+      value.map { $0.object?[key] ?? .null }
+    }
   }
 
   /// A field that is cleared stays as `null`, which also clears it on a server that merges objects.

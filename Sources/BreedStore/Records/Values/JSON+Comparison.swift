@@ -64,19 +64,20 @@ extension JSON {
     return text.count < 12 || text.contains(where: \.isWhitespace) || !text.contains(where: \.isNumber)
   }
 
-  /// Whether a server may store this value in another form.
-  var mayBeNormalised: Bool {
-    switch self {
-    case .null, .flag: false
-    case .number(let digits): Int64(digits) == nil
-    case .text, .list, .object: true
-    }
+  /// Whether it is an id such as a UUID, which no two records ever get.
+  var isRandomID: Bool {
+    guard let text, text.count >= 15 else { return false }
+    return UUID(uuidString: text) != nil || (text.allSatisfy { $0.isLetter || $0.isNumber } && !isTypedText)
   }
 
   /// Whether a server may escape or round this value, which ``isStored(as:)`` would not recognise.
   var mayBeRewritten: Bool {
-    guard let text else { return mayBeNormalised }
-    return text.contains { "&<>\"'\n".contains($0) }
+    switch self {
+    case .null, .flag: false
+    case .number(let digits): Int64(digits) == nil
+    case .text(let text): text.contains { "&<>\"'\n".contains($0) }
+    case .list, .object: true
+    }
   }
 
   /// Whether `other` may be what a server has made of this value, as by escaping, rounding or cutting it.

@@ -15,6 +15,8 @@ struct RecordChange: Sendable, Equatable, Codable {
     case posted(post: Post)
     /// An update may have arrived, or may still take effect until this date.
     case patched(settlesAt: Date)
+    /// The server has accepted an update, and a read has still shown the old values. It may lag until this date.
+    case accepted(lagsUntil: Date)
     /// A delete may have arrived. `before` is the record as the store had it then.
     case deleted(before: RecordFields)
     /// Another device has changed a field of an update.
@@ -103,7 +105,7 @@ struct RecordChange: Sendable, Equatable, Codable {
 
   var mayHaveArrived: Bool {
     switch state {
-    case .posted, .patched, .deleted: true
+    case .posted, .patched, .accepted, .deleted: true
     case .unsent, .conflict: false
     }
   }

@@ -19,7 +19,13 @@ extension RecordFields {
   }
 
   func value(for key: String, of other: RecordFields = [:]) -> JSON? {
-    self.key(for: key, of: other).flatMap { self[$0] }
+    self.key(for: key, of: other).flatMap { self[$0] } ?? relatedID(for: key)
+  }
+
+  /// Many servers take a relation as `cat_id`, and give it as an object under `cat`. Returns the id of that object.
+  func relatedID(for key: String) -> JSON? {
+    guard let relation = key.relationName.flatMap({ self.key(for: $0) }).flatMap({ self[$0] }) else { return nil }
+    return relation == .null ? .null : relation.elementID
   }
 
   /// These fields, with each key as `sample` spells it.
@@ -27,9 +33,8 @@ extension RecordFields {
     let pairs = map { own, value -> (String, JSON) in
       guard let key = sample.key(for: own, of: self) else { return (own, value) }
       guard let inner = value.object, let innerSample = sample[key]?.object else { return (key, value) }
-      // An inner object may be a dictionary, in which another case is another key.
       let styled = innerSample.filter { other, _ in
-        inner[other] != nil || !inner.keys.contains { $0.caseInsensitiveCompare(other) == .orderedSame }
+        inner[other] != nil || inner.keys.contains { $0.isProperty(spelledAs: other) }
       }
       return (key, .object(inner.spelled(as: styled)))
     }
@@ -87,5 +92,19 @@ extension RecordFields {
       keys.append(key)
     }
     return keys
+  }
+}
+
+extension String {
+  /// `cat` for `cat_id` or `catId`.
+  var relationName: String? {
+    ["_id", "Id", "ID"].first { utf8.count > $0.utf8.count && hasSuffix($0) }.map { String(dropLast($0.count)) }
+  }
+
+  /// Whether this key of an inner object is a property's name, of which `other` is another style. The object may be a
+  /// dictionary, in which `A` and `A-` are two keys.
+  func isProperty(spelledAs other: String) -> Bool {
+    first?.isLowercase == true && [.snakeCase, .camelCase].contains(KeyStyle(of: self)) && isSpelling(of: other)
+      && [self, other].allSatisfy { $0.last?.isLetter == true || $0.last?.isNumber == true }
   }
 }

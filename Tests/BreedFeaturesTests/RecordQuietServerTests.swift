@@ -1,0 +1,81 @@
+import TestSupport
+import Testing
+
+@testable import BreedFeatures
+@testable import HTTPStubs
+
+/// A server that answers an update with no body, and that takes a relation as `status_id` and gives it as an object.
+@MainActor @Suite(.timeLimit(.minutes(2))) struct RecordQuietServerTests {
+  struct Issue: Codable {
+    var text: String
+    var statusID: Int?
+    var notes: String?
+  }
+
+  /// The id of the status of its one record. It ignores a write of 9.
+  private let status = Locked(1)
+  private let app: MemoApp
+
+  init() throws {
+    app = try MemoApp()
+    app.setNetwork { [status] request, _ in
+      let json = "{'id': 1, 'text': 'a', 'status': {'id': \(status.value)}}"
+      guard request.method != "GET" else { return .quoted(request.url.path == "/memos" ? "[\(json)]" : json) }
+      if let new = Int(request.text.filter(\.isNumber)), new != 9 { status.withLock { $0 = new } }
+      return request.text.contains("notes") || request.method == "POST" ? .lostReply : .status(204)
+    }
+  }
+
+  @available(iOS 17, macOS 14, *)
+  private func edit(_ change: (inout Issue) -> Void) async throws -> (BreedLibrary, BreedLibrary.Records<Issue>) {
+    let library = app.launch()
+    let issues = library.records(of: Issue.self, at: "memos")
+    await issues.refresh()
+    try issues.update(issues.rows.at(0).id, change)
+    return (library, issues)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aSavedRelationMakesNoReadSeemOld() async throws {
+    let (library, issues) = try await edit { $0.statusID = 2 }
+    await library.flush()
+    await issues.refresh()
+    #expect(status.value == 2 && library.changes.isEmpty && !issues.isStale)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aRelationHasConflicts() async throws {
+    let (library, issues) = try await edit { $0.statusID = 2 }
+    status.withLock { $0 = 3 }
+    app.wait(61)
+    await library.flush()
+    #expect(issues.reasons == [.conflict] && app.writes.isEmpty)
+  }
+
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func anEditThatNoReadShowsForAMinuteIsNotSaved(isLagging: Bool) async throws {
+    let (library, issues) = try await edit { $0.statusID = 9 }
+    await library.flush()
+    await library.flush()
+    #expect(library.status.pendingCount == 1)
+    if isLagging { status.withLock { $0 = 9 } }
+    await app.settle(library)
+    #expect(issues.reasons == [isLagging ? nil : .notSaved] && app.writes.count == 1)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aTextThatTheRecordNeverGivesIsNotSentTwice() async throws {
+    let (library, issues) = try await edit { $0.notes = "Looks good" }
+    await app.settle(library)
+    #expect(issues.reasons == [.unconfirmed] && app.writes.count == 1)
+  }
+
+  @Test(arguments: [(7, true), (8, false)])
+  @available(iOS 17, macOS 14, *) func aLostCreateIsComparedByItsRelation(id: Int, isDone: Bool) async throws {
+    let library = app.launch()
+    try library.records(of: Issue.self, at: "memos").create(Issue(text: "Call", statusID: 7))
+    app.setNetwork { [app] request, _ in
+      let list = app.writes.isEmpty ? "[]" : "[{'id': 1, 'text': 'Call', 'status': {'id': \(id)}}]"
+      return request.method == "POST" ? .lostReply : .quoted(list)
+    }
+    await app.settle(library)
+    #expect(library.changes.map(\.error?.reason) == (isDone ? [] : [.unconfirmed]))
+  }
+}
