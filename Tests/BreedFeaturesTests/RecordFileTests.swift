@@ -373,12 +373,13 @@ import Testing
     #expect(app.writes == ["PATCH /profile upload"])
   }
 
-  @Test @available(iOS 17, macOS 14, *) func aDictionaryThatAnUploadHasEmptiedIsPutBack() async throws {
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func aDictionaryThatAnUploadHasEmptiedIsPutBack(isLost: Bool) async throws {
     struct Cat: Codable { var meta: [String: String], photo: RecordFile? }
     let app = try MemoApp()
     app.setNetwork { [server = app.server] request, _ in
       if request.isUpload { server.update(id: 1, ["meta": [String: String]()]) }
-      return nil
+      return request.isUpload && isLost && app.writes.count == 2 ? .lostReply : nil
     }
     let library = app.launch()
     try library.records(of: Cat.self, at: "memos").create(Cat(meta: ["allergy": "fish"], photo: photo))

@@ -133,7 +133,7 @@ import Testing
     try library.records(of: Entry.self, at: "memos").create(Entry(id: id, text: "My long entry"))
     app.setNetwork { request, _ in
       request.method == "POST"
-        ? .lostReply : .quoted(app.writes.isEmpty ? "[]" : "[{'id': '\(id)', 'text': 'dentist'}]")
+        ? .lostReply : .quoted(app.writes.isEmpty ? "[]" : "[{'id': '\(id)', 'text': 'My long entry is not this'}]")
     }
     await app.settle(library)
     #expect(library.changes.map(\.error?.reason) == (id.count == 10 ? [.unconfirmed] : []))
@@ -169,20 +169,25 @@ import Testing
     #expect(memos.reasons == [.conflict] && app.memos.map(\.tag) == ["theirs"])
   }
 
-  @Test(arguments: [false, true])
-  @available(iOS 17, macOS 14, *) func aCreateThatHasMovedOutOfItsListIsNotRepeated(isNested: Bool) async throws {
+  @Test(arguments: ["moved", "times out", "signs in"])
+  @available(iOS 17, macOS 14, *) func theListWithoutItsFilterDecidesALostCreateAndNeverHoldsIt(list: String)
+    async throws
+  {
     let app = try MemoApp()
     let library = app.launch()
-    let memos =
-      isNested ? library.records(of: Memo.self, at: "cats/1/memos", itemPath: "memos") : library.memos(["text": "new"])
-    try memos.create(Memo(text: "new"))
+    try library.memos(["text": "new"]).create(Memo(text: "new"))
     app.setNetwork { [server = app.server] request, _ in
-      guard request.method == "POST" else { return request.url.path == "/cats/1/memos" ? .json("[]") : nil }
-      server.insert(Memo(text: isNested ? "new" : "approved"))
+      guard request.method == "POST" else {
+        guard request.url.path == "/memos" else { return .signInPage }
+        return request.query["text"] != nil
+          ? nil : ["times out": .error(.timedOut), "signs in": .status(302, headers: ["Location": "/"])][list]
+      }
+      guard app.writes.count == 1 else { return nil }
+      if list == "moved" { server.insert(Memo(text: "approved")) }
       return .lostReply
     }
     await app.settle(library)
-    #expect(app.writes.count == 1 && library.changes.map(\.error?.reason) == [.unconfirmed])
+    #expect(library.changes.map(\.error?.reason) == (list == "signs in" ? [] : [.unconfirmed]))
   }
 
   @Test(arguments: [false, true])
@@ -194,9 +199,13 @@ import Testing
     let library = app.launch()
     let current = library.record(of: Memo.self, at: "memos/current")
     await current.refresh()
-    try isDelete ? current.delete() : current.update { $0.tag = "Monday" }
+    let opened = try #require(current.row)
+    if isDelete { try current.delete() }
     id.withLock { $0 = 2 }
-    app.wait(3600)
+    if !isDelete {
+      await current.refresh()
+      try current.update(opened, to: Memo(text: "shift", tag: "Monday"))
+    }
     await library.flush()
     #expect(app.writes.isEmpty && current.row?.error?.reason == .conflict)
     try current.retry()

@@ -78,4 +78,15 @@ import Testing
     await app.settle(library)
     #expect(library.changes.map(\.error?.reason) == (isDone ? [] : [.unconfirmed]))
   }
+
+  @Test @available(iOS 17, macOS 14, *) func aRelationThatWasSentFollowsTheServersLaterOne() async throws {
+    let (library, issues) = try await edit { $0.statusID = 2 }
+    await library.flush()
+    status.withLock { $0 = 3 }
+    app.wait(61)
+    await library.record(of: Issue.self, at: "memos/1").refresh()
+    try issues.update(issues.rows.at(0).id) { $0.statusID = 2 }
+    await library.flush()
+    #expect(status.value == 2)
+  }
 }

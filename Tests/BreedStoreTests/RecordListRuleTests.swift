@@ -12,6 +12,7 @@ struct RecordListRuleTests {
     ("cat=eq.7", "'cat': 7", true), ("cat=is.null", "'cat': null", true), ("tag=a%20b", "'tag': 'a b'", true),
     ("tags=2", "'tags': [1, 2]", true), ("ordering=-a&page%5Bsize%5D=5&per_page=9", "'a': 1", true),
     ("size=large", "'size': 'small'", false), ("search=a", "'text': 'a'", false), ("cat=7", "'cat': 77", false),
+    ("cat=7", "'cat': '/api/cats/7/'", true), ("cat=7", "'cat': '1/7'", false),
   ])
   func aListAdmitsARecordWithTheValuesOfItsQuery(query: String, record: String, isAdmitted: Bool) throws {
     #expect(try ListFilter(query: query).admits(Sample.fields(record)) == isAdmitted)

@@ -55,6 +55,7 @@ extension RecordStore {
   {
     var delete = RecordChange(.delete, of: row.row, in: list, value: try RecordFields(parsing: row.json))
     (delete.hadOthers, delete.cookieNames) = (hasOthers, cookieNames.isEmpty ? nil : cookieNames)
+    delete.serverID = row.serverID
     try change { try $0.add(delete) }
   }
 
@@ -94,6 +95,7 @@ extension RecordStore {
       Mirror(reflecting: row.value).hasClass ? try coding.decode(Record.self, from: row.json, learns: false) : row.value
     let (old, encoded) = (try EncodedRecord(value, coding: coding), try encode(new, coding: coding))
     var update = RecordChange(.update, of: row.row, in: list, value: encoded.fields.spelled(as: shown))
+    update.serverID = row.serverID
     update.fileKeys = Set(old.fileKeys + encoded.fileKeys).map { shown.key(for: $0, of: encoded.fields) ?? $0 }.sorted()
     update.edits = FieldEdit.edits(from: old.fields, to: encoded.fields, over: shown).filter {
       !$0.onlyReordersSet(in: new)

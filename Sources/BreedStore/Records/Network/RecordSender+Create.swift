@@ -179,15 +179,15 @@ extension RecordSender {
   }
 
   /// Whether this create may have made a record that its list does not show: the server keeps failing on it, or the
-  /// list without its parent or its filter has a record like it.
+  /// list without its filter has a record like it.
   private func mayBeHidden(_ create: RecordChange) async throws -> Bool {
     if attempt.action.progress.firstServerError != nil, create.doubtCount ?? 0 >= CreateRules.postLimit { return true }
-    guard let whole = withoutParent ?? withoutFilter, let post = create.post else { return false }
+    guard let whole = withoutFilter, let post = create.post else { return false }
     let read: ListRead.Progress?
     do {
       read = try await whole.readList(change.list.isOnDemand ? .firstPage : .whole)
-    } catch let error as BreedError where error.isOfMissingFilter {
-      return false
+    } catch let error as BreedError where error.isOfMissingFilter || error.reason == .timedOut {
+      return !error.isOfMissingFilter
     }
     guard let rows = read?.rows else { return false }
     guard read?.pager.next == nil else { return true }

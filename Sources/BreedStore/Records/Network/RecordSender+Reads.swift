@@ -54,21 +54,19 @@ extension RecordSender {
     }
   }
 
-  /// Whether the change is to a record at a name such as `current`, which may have come to give another record.
-  func mayBeReplaced(_ stored: Stored) -> Bool {
-    namedID != nil
-      && (namedID != stored.serverID?.scalarText || !now.isWithin(RecordTimes.freshTime, after: stored.readAt))
-  }
-
-  /// Throws if the name that the change was made at gives a record with another id now.
+  /// Throws if the change was made at a name that now gives a record with another id.
   func requireSameRecord(_ found: FoundRecord) throws {
-    guard let namedID, let id = change.list.id(of: found.given ?? [:])?.scalarText, id != namedID else { return }
+    guard isAnother(found) else { return }
+    let doubt = change.mayHaveArrived ? " The change may have arrived." : ""
     throw BreedError(
-      .conflict, "Its path gives another record now than when the change was made. A retry changes that record.")
+      change.mayHaveArrived ? .unconfirmed : .conflict,
+      "Its path gives another record now than when the change was made.\(doubt) A retry changes that other record.")
   }
 
-  /// For a record at a name, the id that it had when the change was made.
-  private var namedID: String? { change.list.segment.flatMap { $0 == change.serverID ? nil : change.serverID } }
+  func isAnother(_ found: FoundRecord) -> Bool {
+    guard let own = change.namedID, let id = change.list.id(of: found.given ?? [:])?.scalarText else { return false }
+    return id != own
+  }
 
   func hasLaterChanges() async throws -> Bool {
     try await store.read { [row = change.row] in try $0.changes(of: row).count > 1 } == true
@@ -159,14 +157,6 @@ extension RecordSender {
     var list = endpoint.address
     guard list.segment == nil, list.link != list.postLink, !ListFilter(query: list.query).isEmpty else { return nil }
     list.link = list.postLink
-    return reading(list)
-  }
-
-  /// For a list below another record, a sender that reads the list of all records of its kind.
-  var withoutParent: RecordSender? {
-    var list = endpoint.address
-    guard list.segment == nil, list.path != list.itemsPath else { return nil }
-    list.link = list.itemsLink
     return reading(list)
   }
 

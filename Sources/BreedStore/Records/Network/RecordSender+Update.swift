@@ -43,7 +43,7 @@ extension RecordSender {
       }
       return finishUpdate(of: edits, to: stored, with: result(of: edits, from: record, unsaved: unsaved))
     }
-    var needsRead = mayBeReplaced(stored) || needsRead(of: stored, beforeUploading: sendsFiles ? files : [])
+    var needsRead = change.namedID != nil || needsRead(of: stored, beforeUploading: sendsFiles ? files : [])
     let triedPatch = !stored.kind.needsPut
     for _ in 0..<Self.tryLimit {
       let usesPut = change.list.conventions.updates == .put || stored.kind.needsPut
@@ -64,7 +64,8 @@ extension RecordSender {
         return finishUpdate(of: edits, to: stored, with: UpdateResult(record: server.map(endpoint.hidingCredentials)))
       }
       if change.mayHaveArrived,
-        case let doubtful = UpdateRules.unrepeatable(needed, in: server ?? [:], omittedKeys: stored.omittedKeys),
+        case let doubtful = UpdateRules.unrepeatable(
+          needed, in: server ?? [:], omittedKeys: change.list.segment == nil ? stored.omittedKeys : []),
         !doubtful.isEmpty
       {
         throw endingDoubt(
@@ -196,12 +197,15 @@ extension RecordSender {
     let request = try endpoint.update(stored.segment, body: body, usesPut: usesPut, etag: etag)
     let known = (before.isEmpty ? change.value : before).applying(edits)
     let newID = change.list.id(of: known)?.scalarText
+    let dictionaries =
+      body.files.isEmpty
+      ? nil : ResendRules.dictionaries(in: before).merging(change.dictionaries ?? [:]) { now, _ in now }
     let reply: WriteReply
     do {
       reply = try await write(
         request, known: known, ids: stored.ids.isEmpty ? [] : stored.ids + [newID ?? stored.segment]
       ) {
-        $1.state = .patched(settlesAt: $0.now + RecordTimes.longSettlingTime)
+        ($1.state, $1.dictionaries) = (.patched(settlesAt: $0.now + RecordTimes.longSettlingTime), dictionaries)
       }
     } catch {
       let date = max(now + RecordTimes.settlingTime(after: error), settlesAt ?? .distantPast)
@@ -211,7 +215,7 @@ extension RecordSender {
     guard let record = reply.record else {
       return try await check(edits, to: stored, over: before, hasFiles: !body.files.isEmpty)
     }
-    let repairs = body.files.isEmpty ? [] : ResendRules.edits(afterUploadOver: before, in: record)
+    let repairs = ResendRules.edits(restoring: dictionaries ?? [:], in: record)
     // An earlier upload that may have arrived can have given the file the link that it has now.
     let checked = edits.filter {
       body.files.isEmpty || !change.mayHaveArrived || $0.value(in: before) ?? .null == $0.original
@@ -236,8 +240,9 @@ extension RecordSender {
     -> UpdateResult
   {
     guard change.list.conventions.conflicts == .ask || hasFiles,
-      let read = try? await readAtOwnURL(stored.segment)?.fields
+      let found = try? await readAtOwnURL(stored.segment), !isAnother(found)
     else { return UpdateResult() }
+    let read = found.fields
     if UpdateRules.unsaved(edits, in: read, before: before).isEmpty {
       return result(of: hasFiles ? [] : edits, from: read)
     }
@@ -285,9 +290,10 @@ extension RecordSender {
     let unsaved = result.unsaved.filter { edit in !resent.contains { $0.old == edit } }
     let open = unsaved + resent.map(\.old)
     let saved = edits.filter { edit in !open.contains { edit.path.starts(with: $0.path) } }
-    let error = unsaved.isEmpty ? nil : notSaved(unsaved)
+    let error = unsaved.isEmpty ? nil : notSaved(unsaved + result.repairs)
     return finish { [settlesAt] transaction, queued, storesValues in
       var queued = queued
+      queued.change.dictionaries = nil
       queued.change.edits =
         queued.change.edits.map { edit in resent.first { $0.old == edit }?.new ?? edit } + result.repairs
       // If the server has ignored a field and files are still to be uploaded, the update fails only after the upload,

@@ -180,7 +180,7 @@ extension BreedError {
   var isFromAPI: Bool { body.map { (try? JSON(parsing: $0)) != nil } ?? true }
 
   /// Whether a server may have given this answer to a list only because its filter was left out.
-  var isOfMissingFilter: Bool { httpStatus == 401 || httpStatus == 500 }
+  var isOfMissingFilter: Bool { httpStatus.map { needsSignIn || $0 == 500 || ($0 < 300 && isServerError) } == true }
 
   /// Whether a request was redirected to a web page.
   var isSignInPage: Bool { needsSignIn && httpStatus ?? 400 < 300 }

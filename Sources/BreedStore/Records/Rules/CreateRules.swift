@@ -162,9 +162,7 @@ enum CreateRules {
     let isCertain = create.post?.hasSucceeded == true
     // With an id that the app has chosen, the list's values have not been compared yet.
     let agrees = (create.list.id(of: sent) == nil ? rest : sent).allSatisfy { key, value in
-      all.value(for: key, of: sent).map {
-        value.isStored(as: $0) || ($0.isEmpty ? isCertain : value.isEmpty || value.resembles($0))
-      } ?? true
+      all.value(for: key, of: sent).map { value.isStored(as: $0) || (isCertain && value.resembles($0)) } ?? true
     }
     guard !isOthers, agrees else { return false }
     return isCertain || uncompared(of: create, in: all).isEmpty

@@ -73,8 +73,7 @@ enum DeleteRules {
   static func mayMove(_ update: RecordChange, awayFrom id: String) -> Bool {
     func names(_ value: JSON) -> Bool {
       guard let text = (value.elementID ?? value).scalarText else { return value.list?.contains(where: names) == true }
-      // Some servers refer to a record by its URL.
-      return text == id || (text.contains("/") && text.split(separator: "/").last.map(String.init) == id)
+      return text == id || text.idInLink == id
     }
     return update.edits.contains { names($0.original) && !names($0.value) }
   }

@@ -29,7 +29,7 @@ extension RecordTransaction {
     let isDeleted = earlier.last.map { $0.change.kind == .delete && !earlier.contains(where: \.hasFailed) } ?? false
     guard !isDeleted, identity?.segment != nil || !earlier.isEmpty else { throw BreedError.unknownRow }
     var new = new
-    new.serverID = identity?.serverID?.scalarText ?? identity?.segment
+    new.serverID = new.namedID ?? identity?.serverID?.scalarText ?? identity?.segment
     // An edit is dropped if it only replaces a server id with the row id of the same record.
     let resolved = try new.replacingRowIDs(by: serverID).edits
     new.edits = zip(new.edits, resolved).filter { $1.value != $1.base && $1.value != $1.original }.map(\.0)
@@ -80,9 +80,8 @@ extension RecordTransaction {
       failed.change = MergeRules.retried(failed.change)
       // The person has chosen to send it with the ids that it has.
       failed.change.parents = [:]
-      if failed.action.error?.reason == .conflict, let name = failed.change.list.segment, failed.change.serverID != nil
-      {
-        failed.change.serverID = try tables.identity(of: row)?.segment ?? name
+      if failed.change.namedID != nil, [.conflict, .unconfirmed].contains(failed.action.error?.reason) {
+        failed.change.serverID = try tables.identity(of: row)?.segment
       }
       failed.action.startAgain()
       try resolveReferences(of: &failed)

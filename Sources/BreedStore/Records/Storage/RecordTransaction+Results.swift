@@ -203,7 +203,7 @@ extension RecordTransaction {
     var rebased: [FieldEdit] = []
     for var later in try changes(of: done.change.row) where later.action.position > done.action.position {
       let edits = later.change.edits
-      later.change.serverID = serverID
+      later.change.serverID = later.change.namedID ?? serverID
       // Only the first later edit of a field is rebased. Any further edit of that field still replaces the edit before
       // it.
       later.change.edits = edits.following(record) { isAffected($0) && !rebased.overlap($0) }

@@ -87,6 +87,8 @@ struct RecordChange: Sendable, Equatable, Codable {
   var firstValues: RecordFields?
   /// For a delete, the names of the account's cookies when it was made, if there were any.
   var cookieNames: [String]?
+  /// For an upload that may have arrived, the record's dictionaries before it.
+  var dictionaries: RecordFields?
   /// The arrays that it sets, as the app encoded them.
   var arrays: ArrayDigests?
   var state: State = .unsent
@@ -117,6 +119,10 @@ struct RecordChange: Sendable, Equatable, Codable {
     if kind == .create, hasLeftList { address.link = list.postLink }
     return address
   }
+
+  /// For a change at a name such as `current`, the id of the record that the person saw. The name may come to give
+  /// another.
+  var namedID: String? { list.segment.flatMap { $0 == serverID ? nil : serverID } }
 
   /// The row's whole value before an update.
   var valueBefore: RecordFields {

@@ -61,6 +61,10 @@ extension RecordFields {
         copy[key] = value
       }
     }
+    // An id that the app has sent follows the object that the server gives in its place.
+    for (key, old) in self where key.relationName != nil && learned.key(for: key) == nil {
+      if let id = learned.relatedID(for: key), !old.isStored(as: id) { copy[key] = id }
+    }
     return copy
   }
 
@@ -100,6 +104,9 @@ extension String {
   var relationName: String? {
     ["_id", "Id", "ID"].first { utf8.count > $0.utf8.count && hasSuffix($0) }.map { String(dropLast($0.count)) }
   }
+
+  /// The last segment of a URL or an absolute path, by which some servers refer to a record.
+  var idInLink: String? { hasPrefix("/") || contains("://") ? split(separator: "/").last.map(String.init) : nil }
 
   /// Whether this key of an inner object is a property's name, of which `other` is another style. The object may be a
   /// dictionary, in which `A` and `A-` are two keys.
