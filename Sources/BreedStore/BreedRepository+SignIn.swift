@@ -6,16 +6,21 @@ extension BreedRepository {
   /// Runs `send`. A request with a password whose reply sets a cookie is a sign-in. With no scope, it may be another
   /// person's.
   nonisolated func noticingSignIn(in request: Request, _ send: () async throws -> Reply) async throws -> Reply {
-    guard request.url.origin == backend.account.origin, request.original?.hasPassword == true else {
-      return try await send()
-    }
+    guard request.url.origin == backend.account.origin else { return try await send() }
     guard backend.account.scope.isEmpty else {
       let result: Result<Reply, any Error>
       do { result = .success(try await send()) } catch { result = .failure(error) }
-      let names = request.trace.value.setCookieNames
-      _ = await Task { try await offload { [accountData] _ in try accountData.noteLoginCookies(among: names) } }.result
+      if case let names = request.trace.value.setCookieNames, !names.isEmpty {
+        let hadPassword = request.original?.hasPassword == true
+        _ = await Task {
+          try await offload { [accountData] _ in
+            try accountData.noteLoginCookies(among: names, hadPassword: hadPassword)
+          }
+        }.result
+      }
       return try result.get()
     }
+    guard request.original?.hasPassword == true else { return try await send() }
     // The new cookie is stored before the sign-in is recorded. The counter keeps a waiting change from being sent with
     // that cookie in between.
     let store = accountData.recordStore

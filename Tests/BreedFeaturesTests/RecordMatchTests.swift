@@ -102,29 +102,6 @@ import Testing
     #expect(app.texts.isEmpty == isDown)
   }
 
-  @Test(arguments: ["sessionid", "balancer"])
-  @available(iOS 17, macOS 14, *) func aChangeWaitsOnceTheLoginsCookieHasGone(name: String) async throws {
-    let app = try MemoApp()
-    let library = app.launch()
-    func send(_ json: [String: String], setting cookie: String) async throws {
-      app.answerNextWrite(with: .status(204, headers: ["Set-Cookie": cookie]))
-      try await library.repository.send(.post, "account", json: json)
-    }
-    try await send(["password": "secret"], setting: "\(name)=ada-1234; Max-Age=9999")
-    try await library.readMemos().create(Memo(text: "mine"))
-    try await send([:], setting: "\(name)=; Max-Age=0")
-    let outbox = try library.outbox(of: Int.self, named: "reads") { _ in
-      _ = try await library.repository.fetch([Memo].self, at: "memos")
-    }
-    try outbox.add(1)
-    await app.settle(library)
-    #expect(library.status.pendingCount == (name == "sessionid" ? 2 : 0))
-    #expect(library.status.needsSignIn == (name == "sessionid"))
-    try await send(["password": "secret"], setting: "\(name)=ada-5678")
-    await library.flush()
-    #expect(app.texts == ["mine"] && library.status.pendingCount == 0)
-  }
-
   @Test(arguments: ["2026-01-01", "9B0C1F2E-7A34-4C5D-8E6F-0123456789AB"])
   @available(iOS 17, macOS 14, *) func aChosenIDDecidesAloneOnlyIfItIsRandom(id: String) async throws {
     struct Entry: Codable { var id: String, text: String }
@@ -229,5 +206,22 @@ import Testing
     app.setNetwork()
     await library.flush()
     #expect(app.texts == ["new"] && library.changes.isEmpty)
+  }
+
+  @Test(arguments: ["retried", "merged"])
+  @available(iOS 17, macOS 14, *) func anEditAtANameStaysWithItsRecord(then: String) async throws {
+    let (app, record) = (try MemoApp(), Locked("'id': 1, 'text': 'a'"))
+    app.setNetwork { _, _ in .quoted("{\(record.value)}") }
+    let library = app.launch()
+    let current = library.record(of: Memo.self, at: "memos/current")
+    await current.refresh()
+    try current.update { $0.text = "mine" }
+    record.withLock { $0 = "'id': 1, 'text': 'b'" }
+    if then == "retried" { await library.flush() }
+    record.withLock { $0 = "'id': 2, 'text': 'b'" }
+    await current.refresh()
+    try then == "retried" ? current.retry() : current.delete()
+    await library.flush()
+    #expect(app.writes.isEmpty && library.changes.first?.error?.reason == .conflict)
   }
 }

@@ -308,4 +308,15 @@ import Testing
     for _ in 0..<2 { await app.settle(library) }
     #expect(app.texts == ["b"] && library.status.pendingCount == 1)
   }
+
+  @Test @available(iOS 17, macOS 14, *) func aDeleteOfOneRecordWhoseListNeverAnswersIsPassed() async throws {
+    let app = try MemoApp(["a", "b"])
+    let (library, memos) = await app.open()
+    try library.record(of: Memo.self, at: "memos/1").delete()
+    try memos.rename("b", to: "c")
+    app.server.remove(id: 1)
+    app.setNetwork { request, _ in request.url.path == "/memos" ? .error(.timedOut) : nil }
+    await app.settle(library)
+    #expect(app.texts == ["c"])
+  }
 }

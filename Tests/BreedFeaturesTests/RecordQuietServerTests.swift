@@ -89,4 +89,24 @@ import Testing
     await library.flush()
     #expect(status.value == 2)
   }
+
+  @Test @available(iOS 17, macOS 14, *) func aDeleteIsNotSentBeforeAMoveAwayFromItsRecord() async throws {
+    let (library, _) = try await edit { $0.statusID = 2 }
+    app.setNetwork { request, _ in request.method == "GET" ? .quoted("[{'id': 1, 'text': 'Open'}]") : .status(422) }
+    let statuses = library.records(of: Memo.self, at: "statuses")
+    await statuses.refresh()
+    try statuses.delete(statuses.id("Open"))
+    await library.flush()
+    #expect(statuses.reasons == [.invalidRequest] && app.writes.count == 1)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aCreatesRelationThatComesBackEmptyIsSentAgain() async throws {
+    app.setNetwork { request, _ in
+      request.url.path == "/memos" && request.method == "GET" ? nil : .quoted("{'id': 1, 'text': 'a', 'status': null}")
+    }
+    let library = app.launch()
+    try library.records(of: Issue.self, at: "memos").create(Issue(text: "a", statusID: 7))
+    await library.flush()
+    #expect(library.changes.map(\.error?.reason) == [.notSaved])
+  }
 }

@@ -6,9 +6,8 @@ extension RequestPipeline {
     try requireOpen()
     let url = hop.url ?? request.url
     if !request.ignoresRateLimit { try rateLimits.check(url) }
-    if request.waitsForSignIn, !hop.credentialHeaderNames.contains(where: { NameSensitivity(of: $0) == .credential }) {
-      try requireLoginCookie(for: request)
-    }
+    let needsLogin = request.waitsForSignIn && !hop.credentialHeaderNames.contains(where: Self.namesPerson)
+    if needsLogin { try requireLogin(for: request) }
     let hop = try preparing(hop, to: url)
     if request.tracesCredentials, isIdentified(hop, to: url) { request.trace.withLock { $0.hadCredentials = true } }
     if let validators = request.validators, validators.belong(to: url) {
@@ -16,16 +15,25 @@ extension RequestPipeline {
       // A client that follows redirects itself may have sent the validators to another URL, whose 304 is meaningless.
       if !reply.isNotModified || validators.belong(to: reply.url) { return reply }
     }
-    return try await load(hop, for: request)
+    let reply = try await load(hop, for: request)
+    // The reply that removes the login's cookie is already a guest's.
+    if needsLogin, !hop.isWrite, reply.header("Set-Cookie") != nil { try requireLogin(for: request) }
+    return reply
   }
 
-  /// Throws if the account signs in by a cookie alone and that cookie has gone, since the server would take the request
-  /// for a guest's.
-  package func requireLoginCookie(for request: Request) throws(BreedError) {
+  /// Throws if the account has signed in before, and the request has no credential now. The server would take it for a
+  /// guest's.
+  package func requireLogin(for request: Request) throws(BreedError) {
     guard isBackend(request.url), request.credentials.authorizer == nil, request.credentials.keys.isEmpty,
-      cookieJar?.hasLostLogin == true, (client as? URLSessionAPIClient)?.credentialHeaders.isEmpty == true
+      let client = client as? URLSessionAPIClient, !client.hasDelegate,
+      cookieJar?.hasLostLogin(at: request.url) == true, !client.credentialHeaders.keys.contains(where: Self.namesPerson)
     else { return }
-    throw BreedError.unusableToken("The request was not sent, because the login's cookie has gone. Sign in again.")
+    throw BreedError.unusableToken("The request was not sent, because the login has ended. Sign in again.")
+  }
+
+  /// A token against forgery is a secret too, but a server takes a request with only that for a guest's.
+  private static func namesPerson(_ header: String) -> Bool {
+    NameSensitivity(of: header) == .credential && !header.lowercased().contains("srf")
   }
 
   private func preparing(_ hop: URLRequest, to url: URL) throws(BreedError) -> URLRequest {
@@ -78,7 +86,7 @@ extension RequestPipeline {
         let names = HTTPCookie.cookies(inHeader: header, from: reply.url ?? request.url).map(\.name)
         request.trace.withLock { $0.setCookieNames.formUnion(names) }
       }
-      storeCookies(of: reply, to: request)
+      storeCookies(of: reply, to: hop, for: request)
       return reply
     } catch {
       try Task.checkCancellation()
@@ -91,11 +99,15 @@ extension RequestPipeline {
   }
 
   /// A reply that was in flight during a sign-out must not bring the login back.
-  private func storeCookies(of reply: Reply, to request: Request) {
+  private func storeCookies(of reply: Reply, to hop: URLRequest, for request: Request) {
     guard let header = reply.header("Set-Cookie"), let url = reply.url else { return }
     if let cookieJar {
       guard request.original?.httpShouldHandleCookies != false, request.isCurrent(), isOpen else { return }
-      cookieJar.store(HTTPCookie.cookies(inHeader: header, from: url))
+      // A read that left before a cookie was set, as by a sign-in, must not replace it with a guest's.
+      let sent = hop.value(forHTTPHeaderField: "Cookie") ?? ""
+      let current = hop.isWrite ? nil : HTTPCookie.header(of: (try? cookieJar.cookies()) ?? [], for: url)
+      let newer = (current?.components(separatedBy: "; ") ?? []).filter { !sent.contains($0) }.map(\.keyAndValue.key)
+      cookieJar.store(HTTPCookie.cookies(inHeader: header, from: url).filter { !newer.contains($0.name) })
     } else if !isOpen, isBackend(url) {
       // The session has already stored the reply's cookies, so they have to be removed from it.
       let late = HTTPCookie.cookies(inHeader: header, from: url)

@@ -7,8 +7,8 @@ package protocol CookieJar: Sendable {
 
   func store(_ cookies: [HTTPCookie])
 
-  /// Whether a sign-in has set cookies for the login, and none of them is left.
-  var hasLostLogin: Bool { get }
+  /// Whether the account has signed in before, and has no cookie of a login for this URL.
+  func hasLostLogin(at url: URL) -> Bool
 }
 
 /// Sends every request of the core. From the outermost layer to the innermost, it applies the deadline, retries,

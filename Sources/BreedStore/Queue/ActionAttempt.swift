@@ -109,7 +109,7 @@ final class ActionAttempt: Sendable {
       let value = try await Self.$current.withValue(nil) {
         let backend = repository.backend
         try await backend.credentials.authorizer?.requireToken()
-        try repository.pipeline.requireLoginCookie(
+        try repository.pipeline.requireLogin(
           for: backend.request(for: backend.credentials.requestURL, retry: .off, since: repository.generation))
         return try await load(needsNetwork)
       }

@@ -65,6 +65,12 @@ struct AccountCookies: CookieJar {
   }
 
   func store(_ new: [HTTPCookie]) {
+    // A server may give a guest a cookie with the name of the login's, so a login that is lost stays so.
+    if let names = (try? data.cookieLogin)?.names, new.contains(where: { names.contains($0.name) }),
+      (try? cookies())?.contains(where: { names.contains($0.name) && $0.lifetime ?? 1 > 0 }) == false
+    {
+      try? data.save(loginCookies: [])
+    }
     let stored = try? lastingCookies()
     // A server may repeat a cookie in every reply, and a durable write is too slow for that.
     let changes = new.filter { cookie in
@@ -82,11 +88,12 @@ struct AccountCookies: CookieJar {
     }
   }
 
-  var hasLostLogin: Bool {
-    guard let names = try? data.store?.read({ try SettingTable($0).text(.loginCookies) }) ?? nil,
-      let cookies = try? cookies()
-    else { return false }
-    return !cookies.contains { $0.lifetime ?? 1 > 0 && names.split(separator: ";").contains($0.name[...]) }
+  func hasLostLogin(at url: URL) -> Bool {
+    guard let login = try? data.cookieLogin, login.names != nil || login.hasHadToken, let cookies = try? cookies()
+    else {
+      return false
+    }
+    return HTTPCookie.header(of: cookies.filter { login.names?.contains($0.name) ?? true }, for: url) == nil
   }
 
   @discardableResult
@@ -130,20 +137,6 @@ struct AccountCookies: CookieJar {
       }
       try database.run("DELETE FROM cookie WHERE expires_at <= ?", [.date(Date())])
     }
-  }
-}
-
-extension AccountData {
-  /// Remembers which of the cookies that a sign-in has set may be the login. A reply may set others too, such as a
-  /// token against forgery or a load balancer's.
-  func noteLoginCookies(among names: Set<String>) throws {
-    let parts = ["sess", "sid", "auth", "token", "jwt", "login", "logged", "remember", "identity"]
-    let own = names.filter { name in
-      parts.contains(where: name.lowercased().contains)
-        && !["srf", "forgery"].contains(where: name.lowercased().contains)
-    }
-    guard !own.isEmpty else { return }
-    try store?.write { try SettingTable($0).set(.loginCookies, to: .text(own.sorted().joined(separator: ";"))) }
   }
 }
 

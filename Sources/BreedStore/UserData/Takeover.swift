@@ -94,6 +94,9 @@ struct Takeover {
     } else if let user = try settings.text(.tokenSubject), try SettingTable(database).text(.tokenSubject) == nil {
       try SettingTable(database).set(.tokenSubject, to: .text(user))
     }
+    if let names = try settings.text(.loginCookies), try SettingTable(database).text(.loginCookies) == nil {
+      try SettingTable(database).set(.loginCookies, to: .text(names))
+    }
     if try settings.integer(.hasHadToken) == 1 { try SettingTable(database).set(.hasHadToken, to: .flag(true)) }
     try settings.forgetTakeovers(by: former.account)
     try database.execute("PRAGMA \(old).incremental_vacuum")

@@ -117,16 +117,9 @@ extension RecordSender {
     if !isFound(stored, evidence) {
       // A list on demand that was never read whole may be of any length, so only its first page is read.
       let extent: ListRead.Extent = list.isOnDemand && stored.post?.knownCount == nil ? .firstPage : .whole
-      let read: ListRead.Progress?
-      do {
-        read = try await readList(extent, provesEnd: true) { progress in
-          let (stored, evidence) = try await look(after: nil)
-          return isFound(stored, evidence) && !progress.hasEnded
-        }
-      } catch {
-        throw await blamingServer(
-          for: error, saying: "The server does not answer for this list, though it answers other reads.",
-          if: endpoint.answersAtBase)
+      let read = try await readList(extent, provesEnd: true) { progress in
+        let (stored, evidence) = try await look(after: nil)
+        return isFound(stored, evidence) && !progress.hasEnded
       }
       (stored, evidence) = try await look(after: read)
     }
@@ -186,7 +179,7 @@ extension RecordSender {
     let read: ListRead.Progress?
     do {
       read = try await whole.readList(change.list.isOnDemand ? .firstPage : .whole)
-    } catch let error as BreedError where error.isOfMissingFilter || error.reason == .timedOut {
+    } catch let error as BreedError where error.isOfMissingFilter || (error.isServerError && error.httpStatus == nil) {
       return !error.isOfMissingFilter
     }
     guard let rows = read?.rows else { return false }

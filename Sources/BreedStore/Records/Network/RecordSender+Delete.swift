@@ -88,6 +88,8 @@ extension RecordSender {
       return try await inList.endpoint.readOnce().count == 0 && !change.mayHaveArrived ? .unknown : .absent
     } catch let error as BreedError where error.isRefusedRead {
       return error.reason == .notFound ? .refused : .absent
+    } catch {
+      throw await blamingList(for: error)
     }
   }
 
@@ -95,7 +97,7 @@ extension RecordSender {
   /// hidden while it waits, so the delete fails if only the person can end that wait.
   private func requireNoUnsentMove(from id: String) async throws {
     let isStuck = try await store.read { [position = attempt.action.position] transaction -> Bool? in
-      let moves = try transaction.updates(replacing: id, before: position).filter {
+      let moves = try transaction.updates(naming: id, before: position).filter {
         DeleteRules.mayMove($0.change, awayFrom: id)
       }
       return moves.isEmpty ? nil : try moves.contains { try transaction.waitsForPerson($0.change.row) }

@@ -56,16 +56,18 @@ extension RecordSender {
 
   /// Throws if the change was made at a name that now gives a record with another id.
   func requireSameRecord(_ found: FoundRecord) throws {
-    guard isAnother(found) else { return }
+    guard let id = otherID(in: found) else { return }
+    attempt.correction = actionEdit { _, change in change.otherID = id }
     let doubt = change.mayHaveArrived ? " The change may have arrived." : ""
     throw BreedError(
       change.mayHaveArrived ? .unconfirmed : .conflict,
       "Its path gives another record now than when the change was made.\(doubt) A retry changes that other record.")
   }
 
-  func isAnother(_ found: FoundRecord) -> Bool {
-    guard let own = change.namedID, let id = change.list.id(of: found.given ?? [:])?.scalarText else { return false }
-    return id != own
+  /// For a change at a name, the record's id if that is not the one that the person saw.
+  func otherID(in found: FoundRecord) -> String? {
+    let id = change.list.id(of: found.given ?? [:])?.scalarText
+    return change.namedID == nil || id == change.namedID ? nil : id
   }
 
   func hasLaterChanges() async throws -> Bool {
@@ -87,8 +89,15 @@ extension RecordSender {
       return nil
     } catch {
       if extent == .whole { memory.withLock { $0.read = (attempt.action.id, read) } }
-      throw error
+      // The read before a POST never holds its create.
+      throw extent == .short ? error : await blamingList(for: error)
     }
+  }
+
+  /// Returns a server error in place of a list's lost connection or time-out, if the server answers at its base URL.
+  func blamingList(for error: any Error) async -> any Error {
+    let message = "The server does not answer for this list, though it answers other reads."
+    return await blamingServer(for: error, saying: message, if: endpoint.answersAtBase)
   }
 
   /// Reads the record at its own URL. Returns nil if that gives none.

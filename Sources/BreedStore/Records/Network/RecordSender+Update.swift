@@ -199,7 +199,7 @@ extension RecordSender {
     let newID = change.list.id(of: known)?.scalarText
     let dictionaries =
       body.files.isEmpty
-      ? nil : ResendRules.dictionaries(in: before).merging(change.dictionaries ?? [:]) { now, _ in now }
+      ? change.dictionaries : ResendRules.dictionaries(in: before).merging(change.dictionaries ?? [:]) { now, _ in now }
     let reply: WriteReply
     do {
       reply = try await write(
@@ -215,7 +215,7 @@ extension RecordSender {
     guard let record = reply.record else {
       return try await check(edits, to: stored, over: before, hasFiles: !body.files.isEmpty)
     }
-    let repairs = ResendRules.edits(restoring: dictionaries ?? [:], in: record)
+    let repairs = ResendRules.edits(restoring: dictionaries ?? [:], in: record).filter { !change.edits.overlap($0) }
     // An earlier upload that may have arrived can have given the file the link that it has now.
     let checked = edits.filter {
       body.files.isEmpty || !change.mayHaveArrived || $0.value(in: before) ?? .null == $0.original
@@ -240,7 +240,7 @@ extension RecordSender {
     -> UpdateResult
   {
     guard change.list.conventions.conflicts == .ask || hasFiles,
-      let found = try? await readAtOwnURL(stored.segment), !isAnother(found)
+      let found = try? await readAtOwnURL(stored.segment), otherID(in: found) == nil
     else { return UpdateResult() }
     let read = found.fields
     if UpdateRules.unsaved(edits, in: read, before: before).isEmpty {

@@ -75,6 +75,6 @@ enum DeleteRules {
       guard let text = (value.elementID ?? value).scalarText else { return value.list?.contains(where: names) == true }
       return text == id || text.idInLink == id
     }
-    return update.edits.contains { names($0.original) && !names($0.value) }
+    return update.edits.contains { (names($0.original) || names($0.base ?? .null)) && !names($0.value) }
   }
 }

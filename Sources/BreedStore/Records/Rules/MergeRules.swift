@@ -24,6 +24,7 @@ enum MergeRules {
 
   /// Neither change may be in flight.
   static func merge(_ first: RecordChange, _ second: RecordChange, in situation: Situation) -> Result {
+    if let one = first.namedID, let other = second.namedID, one != other { return .separate }
     let isStuck = situation.hasFirstFailed || situation.isFirstBlocked
     if first.kind == .update, second.kind == .delete, isStuck { return .second }
     guard !first.mayHaveArrived, !second.mayHaveArrived else { return .separate }

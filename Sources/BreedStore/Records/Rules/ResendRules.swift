@@ -12,7 +12,7 @@ enum ResendRules {
       + sent.sorted { $0.key < $1.key }.compactMap { own, value in
         let edit = FieldEdit(path: [record.key(for: own, of: sent) ?? own], value: value, base: nil, original: .null)
         guard !own.isSpelling(of: create.list.idKey), !value.isEmpty, !merged.overlap(edit) else { return nil }
-        guard let returned = record[edit.key], !value.isStored(as: returned),
+        guard let returned = edit.value(in: record), !value.isStored(as: returned),
           returned.isEmpty || edit.key != own || (wasForm && value.plainText == nil && returned.plainText != nil)
         else {
           return respelled(edit, in: record, isCamelCase: isCamelCase)
@@ -33,7 +33,9 @@ enum ResendRules {
       let key = record?.key(for: own, of: sent) ?? sent.key(for: own) ?? own
       var edit = FieldEdit(path: [key], value: value, base: first, original: first)
       // A server may add the objects of a list that it does not give back, as Rails does with nested attributes.
-      guard let returned = record?[key] else { return record != nil && value.list?.first?.object != nil ? nil : edit }
+      guard let returned = record?.value(at: [key]) else {
+        return record != nil && value.list?.first?.object != nil ? nil : edit
+      }
       // A server may add seconds to a time, and PocketBase stores `null` as 0 or `false`.
       let isExtended = value.text.map { returned.text?.hasPrefix($0) == true } == true
       let isRewritten =

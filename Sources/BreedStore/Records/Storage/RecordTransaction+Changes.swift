@@ -80,9 +80,7 @@ extension RecordTransaction {
       failed.change = MergeRules.retried(failed.change)
       // The person has chosen to send it with the ids that it has.
       failed.change.parents = [:]
-      if failed.change.namedID != nil, [.conflict, .unconfirmed].contains(failed.action.error?.reason) {
-        failed.change.serverID = try tables.identity(of: row)?.segment
-      }
+      failed.change.serverID = failed.change.otherID.take() ?? failed.change.serverID
       failed.action.startAgain()
       try resolveReferences(of: &failed)
       try save(failed)

@@ -34,11 +34,11 @@ struct RecordTransaction {
     try editor.table.actionsInDoubt().compactMap { try? QueuedChange($0) }
   }
 
-  /// The updates before this place in the queue that replace a value with this text or number in it.
-  func updates(replacing id: String, before position: Int) throws -> [QueuedChange] {
+  /// The updates before this place in the queue that have this text or number in an edit.
+  func updates(naming id: String, before position: Int) throws -> [QueuedChange] {
     let sql = """
       SELECT position FROM action WHERE position < ?1 AND queue = ?2 AND json_valid(body) AND EXISTS (
-        SELECT 1 FROM json_each(body, '$.edits') AS edit, json_tree(edit.value, '$.original') AS old
+        SELECT 1 FROM json_each(body, '$.edits') AS edit, json_tree(edit.value) AS old
         WHERE instr(old.atom, ?3))
       """
     let values: [SQLValue] = [.integer(position), .text(ActionQueue.recordsName), .text(id)]

@@ -87,6 +87,8 @@ struct RecordChange: Sendable, Equatable, Codable {
   var firstValues: RecordFields?
   /// For a delete, the names of the account's cookies when it was made, if there were any.
   var cookieNames: [String]?
+  /// For a change that has failed because its name gives another record, that record's id. A retry is sent to it.
+  var otherID: String?
   /// For an upload that may have arrived, the record's dictionaries before it.
   var dictionaries: RecordFields?
   /// The arrays that it sets, as the app encoded them.

@@ -62,7 +62,8 @@ extension RecordFields {
       }
     }
     // An id that the app has sent follows the object that the server gives in its place.
-    for (key, old) in self where key.relationName != nil && learned.key(for: key) == nil {
+    for (key, old) in self
+    where key.relationName != nil && learned.key(for: key) == nil && relatedID(for: key).map(old.isStored) == true {
       if let id = learned.relatedID(for: key), !old.isStored(as: id) { copy[key] = id }
     }
     return copy
