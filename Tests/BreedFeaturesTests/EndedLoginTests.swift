@@ -32,9 +32,10 @@ import Testing
 
   @Test(arguments: ["sessionid", "balancer"])
   @available(iOS 17, macOS 14, *) func changesAndActionsWaitOnceTheLoginsCookieHasGone(name: String) async throws {
-    let library = launch { world, _ in
+    let library = launch { world, options in
+      options.authorization = { _ in "" }
       let configuration = world.session.configuration
-      configuration.httpAdditionalHeaders = ["X-CSRFToken": "abcdef123456"]
+      configuration.httpAdditionalHeaders = ["X-CSRFToken": "abcdef123456", "apikey": "123456abcdef"]
       world.session = URLSession(configuration: configuration)
     }
     try await set("\(name)=ada-1234; Max-Age=9999", in: library, password: true)
@@ -89,8 +90,8 @@ import Testing
   @available(iOS 17, macOS 14, *) func aChangeWaitsInALaunchThatLacksItsLogin(launched: String) async throws {
     let first = launch { _, options in if launched != "moved" { options.authorization = { _ in "Bearer ada-1234" } } }
     if launched == "moved" { try await set("sessionid=ada-1234; Max-Age=9999", in: first, password: true) }
-    try first.memos().create(Memo(text: "mine"))
-    _ = await first.readMemos()
+    try await first.readMemos().create(Memo(text: "mine"))
+    if launched != "moved" { try await set("balancer=abcdef12; Max-Age=9999", in: first) }
     let library = launch { _, options in
       if launched == "moved" {
         (options.formerBaseURL, options.baseURL) = (options.baseURL, URL(string: "https://new.invalid/"))

@@ -254,4 +254,19 @@ import Testing
     await jobs.refresh()
     #expect(jobs.rows.map(\.value) == [Job(text: "b", status: "done")] && !jobs.isStale)
   }
+
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func aReadFromBeforeAWriteAndItsUndoDoesNotShowThem(isDelete: Bool) async throws {
+    let app = try MemoApp(["a"])
+    let (library, memos) = await app.open()
+    if isDelete { try memos.create(Memo(text: "b")) } else { try memos.rename("a", to: "b") }
+    await library.flush()
+    if isDelete { try memos.delete(memos.id("b")) } else { try memos.rename("b", to: "a") }
+    await library.flush()
+    await memos.refresh()
+    let between = isDelete ? "[{'id': 1, 'text': 'a'}, {'id': 2, 'text': 'b'}]" : "[{'id': 1, 'text': 'b'}]"
+    app.setNetwork { _, _ in .quoted(between) }
+    await memos.refresh()
+    #expect(memos.texts == ["a"])
+  }
 }

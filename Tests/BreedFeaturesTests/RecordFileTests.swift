@@ -386,4 +386,17 @@ import Testing
     await app.settle(library)
     #expect(try app.server.records(as: Cat.self).map(\.meta) == [["allergy": "fish"]] && library.changes.isEmpty)
   }
+
+  @Test @available(iOS 17, macOS 14, *) func aRefusedUploadDoesNotPutBackADictionaryLater() async throws {
+    let app = try MemoApp()
+    app.server.insert(["text": JSON.text("a"), "shared": .object(["bob": .text("write")])])
+    let (library, memos) = await app.open()
+    try memos.update(memos.id("a")) { $0.photo = photo }
+    app.answerNextWrite(with: .status(413))
+    await library.flush()
+    app.server.update(id: 1, ["shared": [String: String]()])
+    try memos.retry(memos.id("a"))
+    await app.settle(library)
+    #expect(library.changes.isEmpty && !app.writes.contains { $0.contains("bob") })
+  }
 }

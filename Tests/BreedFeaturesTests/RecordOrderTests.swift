@@ -319,4 +319,17 @@ import Testing
     await app.settle(library)
     #expect(app.texts == ["c"])
   }
+
+  @Test(arguments: [0, 61])
+  @available(iOS 17, macOS 14, *) func aKindOfRecordThatNeverAnswersIsPassed(age: Int) async throws {
+    let app = try MemoApp(["a"])
+    let (library, memos) = await app.open()
+    let others = app.stubs.collection(at: "/others", [Memo]())
+    try memos.rename("a", to: "b")
+    try library.records(of: Memo.self, at: "others").create(Memo(text: "other"))
+    app.wait(age)
+    app.setNetwork { request, _ in request.url.path.hasPrefix("/memos") ? .error(.timedOut) : nil }
+    for _ in 0..<2 { await app.settle(library) }
+    #expect(try others.records(as: Memo.self).count == 1 && library.status.pendingCount == 1)
+  }
 }

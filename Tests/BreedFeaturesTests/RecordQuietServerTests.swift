@@ -109,4 +109,28 @@ import Testing
     await library.flush()
     #expect(library.changes.map(\.error?.reason) == [.notSaved])
   }
+
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func aFileThatNoReadShowsWaitsAndCanBeRemoved(isShown: Bool) async throws {
+    let app = try MemoApp(["a"])
+    let (library, memos) = await app.open()
+    app.setNetwork { request, serve in
+      guard request.method == "PATCH" else {
+        return request.method == "POST" ? .status(405) : .quoted("{'id': 1, 'text': 'a', 'photo': null}")
+      }
+      _ = serve()
+      return .status(204)
+    }
+    let id = try memos.id("a")
+    try memos.update(id) { $0.photo = RecordFile(Data([1]), named: "a.jpg") }
+    await library.flush()
+    #expect(library.status.pendingCount == 1)
+    if isShown { app.setNetwork() }
+    await app.settle(library)
+    #expect(memos.reasons == [isShown ? nil : .notSaved])
+    app.setNetwork()
+    try memos.update(id) { $0.photo = nil }
+    await app.settle(library)
+    #expect(app.memos == [Memo(text: "a")] && library.changes.isEmpty)
+  }
 }

@@ -65,8 +65,12 @@ package final class Authorizer: Sendable {
     throw BreedError.unusableToken("The request was not sent, because the app has no token. Sign in again.")
   }
 
-  /// Asks the app for its header, and throws as ``requireToken(_:)`` does.
-  package func requireToken() async throws { try await requireToken(grant().header) }
+  /// Returns the app's header, or throws as ``requireToken(_:)`` does.
+  package func requireToken() async throws -> String {
+    let header = try await grant().header
+    try await requireToken(header)
+    return header
+  }
 
   /// Returns the header to use in place of a rejected one.
   ///

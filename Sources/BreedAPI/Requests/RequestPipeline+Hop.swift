@@ -6,8 +6,8 @@ extension RequestPipeline {
     try requireOpen()
     let url = hop.url ?? request.url
     if !request.ignoresRateLimit { try rateLimits.check(url) }
-    let needsLogin = request.waitsForSignIn && !hop.credentialHeaderNames.contains(where: Self.namesPerson)
-    if needsLogin { try requireLogin(for: request) }
+    let names = hop.credentialHeaderNames
+    if request.waitsForSignIn { try requireLogin(at: url, headerNames: names) }
     let hop = try preparing(hop, to: url)
     if request.tracesCredentials, isIdentified(hop, to: url) { request.trace.withLock { $0.hadCredentials = true } }
     if let validators = request.validators, validators.belong(to: url) {
@@ -17,23 +17,25 @@ extension RequestPipeline {
     }
     let reply = try await load(hop, for: request)
     // The reply that removes the login's cookie is already a guest's.
-    if needsLogin, !hop.isWrite, reply.header("Set-Cookie") != nil { try requireLogin(for: request) }
+    if request.waitsForSignIn, !hop.isWrite, reply.header("Set-Cookie") != nil {
+      try requireLogin(at: url, headerNames: names)
+    }
     return reply
   }
 
-  /// Throws if the account has signed in before, and the request has no credential now. The server would take it for a
-  /// guest's.
-  package func requireLogin(for request: Request) throws(BreedError) {
-    guard isBackend(request.url), request.credentials.authorizer == nil, request.credentials.keys.isEmpty,
-      let client = client as? URLSessionAPIClient, !client.hasDelegate,
-      cookieJar?.hasLostLogin(at: request.url) == true, !client.credentialHeaders.keys.contains(where: Self.namesPerson)
+  /// Throws if the account has signed in before, and a request with these headers has no login now. The server would
+  /// take it for a guest's. An app's own client may add any credential, so it is not checked.
+  package func requireLogin(at url: URL, headerNames: [String] = []) throws(BreedError) {
+    guard isBackend(url), let client = client as? URLSessionAPIClient, !headerNames.contains(where: Self.namesPerson),
+      cookieJar?.hasLostLogin(at: url) == true, !client.credentialHeaders.keys.contains(where: Self.namesPerson)
     else { return }
     throw BreedError.unusableToken("The request was not sent, because the login has ended. Sign in again.")
   }
 
-  /// A token against forgery is a secret too, but a server takes a request with only that for a guest's.
+  /// An API key may be the whole app's, and a token against forgery is a guest's too.
   private static func namesPerson(_ header: String) -> Bool {
-    NameSensitivity(of: header) == .credential && !header.lowercased().contains("srf")
+    let name = header.lowercased()
+    return ["auth", "token", "session", "cookie"].contains(where: name.contains) && !name.contains("srf")
   }
 
   private func preparing(_ hop: URLRequest, to url: URL) throws(BreedError) -> URLRequest {

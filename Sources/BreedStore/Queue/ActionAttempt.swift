@@ -48,6 +48,9 @@ final class ActionAttempt: Sendable {
 
   /// The writes of this attempt and of earlier ones that may have had their effect.
   var writes: [NotedWrite] { Array(Set(action.progress.writes + state.value.writes)) }
+  /// Whether a write of this attempt may have had its effect.
+  var hasWritten: Bool { !state.value.writes.isEmpty }
+
   var diagnosis: Diagnosis? { state.value.diagnosis }
 
   /// What to change in the action if the attempt throws, in the transaction that stores its outcome.
@@ -93,9 +96,10 @@ final class ActionAttempt: Sendable {
   /// `load` is told whether only the network will do, because the read may show whether a write has arrived. That may
   /// also be a write of an action that this one has replaced. `age` returns the reply's `Age` header.
   func read<Value>(
-    _ endpoint: Endpoint, with repository: BreedRepository, age: (Value) -> String?,
+    _ url: URL, with repository: BreedRepository, age: (Value) -> String?,
     _ load: (_ needsNetwork: Bool) async throws -> Value
   ) async throws -> Value {
+    let endpoint = repository.endpoint(at: url)
     let needsNetwork =
       action.progress.isRestored || action.key != nil
       || action.progress.writes.contains { Endpoint(scope: nil, path: $0.path).overlaps(endpoint) }
@@ -107,10 +111,9 @@ final class ActionAttempt: Sendable {
     do {
       // The authorization closure may send requests of its own, which are no part of the action.
       let value = try await Self.$current.withValue(nil) {
-        let backend = repository.backend
-        try await backend.credentials.authorizer?.requireToken()
-        try repository.pipeline.requireLogin(
-          for: backend.request(for: backend.credentials.requestURL, retry: .off, since: repository.generation))
+        if try await repository.backend.credentials.authorizer?.requireToken().isEmpty != false {
+          try repository.pipeline.requireLogin(at: url)
+        }
         return try await load(needsNetwork)
       }
       note(age: age(value))

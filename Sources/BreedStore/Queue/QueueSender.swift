@@ -20,14 +20,14 @@ package final class QueueSender: Sendable {
     var inFlight: (action: QueuedAction, task: Task<AttemptOutcome, Never>)?
     /// The last attempt's outcome until it is in the store, so that a full disk does not make the action run again.
     var unsaved: AttemptOutcome?
-    /// The actions that wait while later ones are sent, and since when.
-    var passed: [UUID: (error: BreedError, since: Date)] = [:]
+    /// The actions that wait while later ones are sent, and until when.
+    var passed: [UUID: (error: BreedError, until: Date)] = [:]
     var unreadable: Set<UUID> = []
 
     var skipped: Set<UUID> { unreadable.union(passed.keys) }
   }
 
-  /// How long an action that others have passed waits for its next attempt.
+  /// How long an action that others have passed waits for its next attempt, unless its error says less.
   private static let passedWait: TimeInterval = 60
 
   package let queue: ActionQueue
@@ -87,8 +87,8 @@ package final class QueueSender: Sendable {
   /// - Returns: Why actions are left, if a later round may send them.
   /// - Throws: A `BreedError` if the store cannot be written.
   package func sendAll(isFlush: Bool) async throws -> Stop? {
-    state.withLock { state in
-      state.passed = state.passed.filter { !isFlush && clock.isRecent($0.value.since, within: Self.passedWait) }
+    state.withLock { [now = clock.now] state in
+      state.passed = state.passed.filter { !isFlush && $0.value.until > now && $0.value.until <= now + Self.passedWait }
     }
     let hasWork = try await offload(to: disk) { [self] _ in
       let skipped = state.value.skipped
@@ -99,9 +99,9 @@ package final class QueueSender: Sendable {
     {
       return stop
     }
-    guard var (error, since) = state.value.passed.values.min(by: { $0.since < $1.since }) else { return nil }
-    since += Self.passedWait
-    error.retryAfter = .seconds(since.timeIntervalSince(clock.now))
+    guard let first = state.value.passed.values.min(by: { $0.until < $1.until }) else { return nil }
+    var error = first.error
+    error.retryAfter = .seconds(first.until.timeIntervalSince(clock.now))
     return Stop(error: error, actionID: nil)
   }
 
@@ -112,7 +112,10 @@ package final class QueueSender: Sendable {
       holder = outcome.holdsQueue ? outcome : nil
       state.withLock { state in
         state.unsaved = outcome
-        if holder == nil, let error = outcome.error { state.passed[next.id] = (error, clock.now) }
+        if holder == nil, let error = outcome.error {
+          let wait = min(error.retryAfter?.timeInterval ?? Self.passedWait, Self.passedWait)
+          state.passed[next.id] = (error, clock.now + max(wait, 1))
+        }
       }
     }
     return holder?.error.map { Stop(error: $0, actionID: holder?.action.id) }

@@ -93,7 +93,8 @@ struct AccountCookies: CookieJar {
     else {
       return false
     }
-    return HTTPCookie.header(of: cookies.filter { login.names?.contains($0.name) ?? true }, for: url) == nil
+    return HTTPCookie.header(
+      of: cookies.filter { login.names?.contains($0.name) ?? CookieLogin.mayHoldLogin($0.name) }, for: url) == nil
   }
 
   @discardableResult

@@ -48,7 +48,7 @@ final class TokenGuard: Sendable {
       guard state.value.last == nil else { return false }
       return (try? await offload { [data] _ in try data.hasHadToken }) == false
     }
-    if !state.value.isNoted, (try? await offload { [data] _ in try data.noteToken() }) == true {
+    if !state.value.isNoted, (try? await offload { [data] _ in try data.noteToken() }) != nil {
       state.withLock { $0.isNoted = true }
     }
     let subject = TokenClaims(in: header)?.subject.map { Digest.of("subject " + $0) }
@@ -92,12 +92,8 @@ extension AccountData {
     get throws { try store?.read { try SettingTable($0).integer(.hasHadToken) } == 1 }
   }
 
-  /// Returns false, and creates no file, while the account has none and no outbox has an action.
-  fileprivate func noteToken() throws -> Bool {
-    let isNoted = try store?.read { try SettingTable($0).integer(.hasHadToken) == 1 }
-    guard try isNoted != nil || counts() != (0, 0) else { return false }
-    if isNoted != true { try store?.write { try SettingTable($0).set(.hasHadToken, to: .flag(true)) } }
-    return true
+  fileprivate func noteToken() throws {
+    if try !hasHadToken { try store?.write { try SettingTable($0).set(.hasHadToken, to: .flag(true)) } }
   }
 
   /// Records which user the account's JWTs name. Returns false, and records nothing, if another user's changes are

@@ -179,7 +179,7 @@ extension RecordSender {
     let read: ListRead.Progress?
     do {
       read = try await whole.readList(change.list.isOnDemand ? .firstPage : .whole)
-    } catch let error as BreedError where error.isOfMissingFilter || (error.isServerError && error.httpStatus == nil) {
+    } catch let error as BreedError where error.isOfMissingFilter || error.reason == .timedOut {
       return !error.isOfMissingFilter
     }
     guard let rows = read?.rows else { return false }

@@ -88,8 +88,6 @@ extension RecordSender {
       return try await inList.endpoint.readOnce().count == 0 && !change.mayHaveArrived ? .unknown : .absent
     } catch let error as BreedError where error.isRefusedRead {
       return error.reason == .notFound ? .refused : .absent
-    } catch {
-      throw await blamingList(for: error)
     }
   }
 

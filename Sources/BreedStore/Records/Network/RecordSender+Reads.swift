@@ -89,15 +89,8 @@ extension RecordSender {
       return nil
     } catch {
       if extent == .whole { memory.withLock { $0.read = (attempt.action.id, read) } }
-      // The read before a POST never holds its create.
-      throw extent == .short ? error : await blamingList(for: error)
+      throw error
     }
-  }
-
-  /// Returns a server error in place of a list's lost connection or time-out, if the server answers at its base URL.
-  func blamingList(for error: any Error) async -> any Error {
-    let message = "The server does not answer for this list, though it answers other reads."
-    return await blamingServer(for: error, saying: message, if: endpoint.answersAtBase)
   }
 
   /// Reads the record at its own URL. Returns nil if that gives none.
@@ -109,13 +102,7 @@ extension RecordSender {
   func read(at address: RecordAddress, triesLeft: Int = 2) async throws -> FoundRecord? {
     let own = RecordEndpoint(address: address, repository: repository)
     let (revision, start) = (try await store.list(at: own.address).revision, now)
-    let page: RecordEndpoint.Page
-    do {
-      page = try await own.readPastCaches()
-    } catch {
-      throw await blamingServer(
-        for: error, saying: "The server does not answer for this record, though it answers other reads.")
-    }
+    let page = try await own.readPastCaches()
     let stamp = ReadStamp(number: revision, date: start - page.age)
     // Some servers give the same reply at every path, so the reply must have this record's id or one of its fields.
     guard let record = page.records.first,

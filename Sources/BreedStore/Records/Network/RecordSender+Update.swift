@@ -41,7 +41,9 @@ extension RecordSender {
       if !unsaved.isEmpty, now.isWithin(RecentWrite.lag, after: date - RecentWrite.lag) {
         throw waitingForRead(until: date)
       }
-      return finishUpdate(of: edits, to: stored, with: result(of: edits, from: record, unsaved: unsaved))
+      let result = result(of: sendsFiles ? [] : edits, from: record, unsaved: unsaved)
+      if sendsFiles, unsaved.isEmpty { await cachePhotos(try await loadFiles(), of: record) }
+      return finishUpdate(of: edits, to: stored, with: result, sentFiles: sendsFiles)
     }
     var needsRead = change.namedID != nil || needsRead(of: stored, beforeUploading: sendsFiles ? files : [])
     let triedPatch = !stored.kind.needsPut
@@ -89,6 +91,7 @@ extension RecordSender {
         }
         // Some servers answer with a success when an update has matched no record.
         if basis.isAbsent, result.record == nil { throw endingDoubt(with: deletedOnServer) }
+        if result.record == nil, !result.unsaved.isEmpty { throw waitingForRead(until: now + RecentWrite.lag) }
         if result.unsaved.isEmpty { await cachePhotos(body.files, of: result.record) }
         return finishUpdate(of: edits, to: stored, with: result, sentFiles: sendsFiles)
       } catch let error as BreedError where error.httpStatus == 405 && !usesPut && triedPatch && usesPatch {
@@ -243,12 +246,12 @@ extension RecordSender {
       let found = try? await readAtOwnURL(stored.segment), otherID(in: found) == nil
     else { return UpdateResult() }
     let read = found.fields
-    if UpdateRules.unsaved(edits, in: read, before: before).isEmpty {
+    let unsaved = UpdateRules.unsaved(edits, in: read, before: before)
+    if unsaved.isEmpty {
       return result(of: hasFiles ? [] : edits, from: read)
     }
     // A new file may have the old one's link, so only a missing one is unsaved.
-    guard !hasFiles else { return UpdateResult(unsaved: edits.filter { read[$0.key]?.isEmpty == true }) }
-    throw waitingForRead(until: now + RecentWrite.lag)
+    return UpdateResult(unsaved: hasFiles ? unsaved.filter { read[$0.key]?.isEmpty == true } : unsaved)
   }
 
   private func result(of edits: [FieldEdit], from read: RecordFields, unsaved: [FieldEdit] = []) -> UpdateResult {
@@ -261,7 +264,10 @@ extension RecordSender {
   private func waitingForRead(until date: Date) -> BreedError {
     attempt.correction = actionEdit { _, change in change.state = .accepted(lagsUntil: date) }
     attempt.letsOthersPass = true
-    return .waiting("The server has accepted the change, and does not show it yet.", for: date.timeIntervalSince(now))
+    // Each wait is as long as all the earlier ones together.
+    let left = date.timeIntervalSince(now)
+    return .waiting(
+      "The server has accepted the change, and does not show it yet.", for: min(left, max(RecentWrite.lag - left, 1)))
   }
 
   /// Marks an update as unsent once its earlier attempt can no longer take effect, so that later edits may be merged
@@ -294,6 +300,10 @@ extension RecordSender {
     return finish { [settlesAt] transaction, queued, storesValues in
       var queued = queued
       queued.change.dictionaries = nil
+      // The server may have the file after all, so a later edit that removes it is still sent.
+      for index in queued.change.edits.indices where sentFiles && unsaved.contains(queued.change.edits[index]) {
+        queued.change.edits[index].original = FieldEdit.unknownOriginal
+      }
       queued.change.edits =
         queued.change.edits.map { edit in resent.first { $0.old == edit }?.new ?? edit } + result.repairs
       // If the server has ignored a field and files are still to be uploaded, the update fails only after the upload,

@@ -36,8 +36,8 @@ struct RecordSender: Sendable {
       case .delete: return try await delete()
       }
     } catch var error as BreedError {
-      if error.httpStatus == 408 {
-        let message = "The server times out on this change, though it answers reads."
+      if !attempt.hasWritten {
+        let message = "The server does not answer for this record or its list, though it answers other reads."
         error = await blamingServer(for: error, saying: message) as? BreedError ?? error
       }
       if error == LinkSecrets.unknown { attempt.letsOthersPass = true }
@@ -107,6 +107,7 @@ struct RecordSender: Sendable {
       let isSettled = change.kind == .update && refusal.map { ![405, 412, 428].contains($0) } == true
       attempt.correction = actionEdit { [before = change] _, change in
         (change.state, change.doubtCount) = isSettled ? (.unsent, nil) : (before.state, before.doubtCount)
+        change.dictionaries = before.dictionaries
       }
       if let error = error as? BreedError, error.reason == .badRedirect, error.httpStatus != nil {
         try await requireNoSignInPage()
@@ -153,14 +154,11 @@ struct RecordSender: Sendable {
     return await blamingServer(for: error, saying: message)
   }
 
-  /// Returns a server error in place of a lost connection or a time-out, if the server answers a read. That is one of
-  /// the list, unless `answers` makes another.
-  func blamingServer(for error: any Error, saying message: String, if answers: (() async -> Bool)? = nil) async
-    -> any Error
-  {
-    guard let cause = error as? BreedError, [.connectionLost, .timedOut].contains(cause.reason),
-      await (answers ?? answersReads)()
-    else { return error }
+  /// Returns a server error in place of a lost connection or a time-out, if the server answers at its base URL or for
+  /// the list.
+  private func blamingServer(for error: any Error, saying message: String) async -> any Error {
+    guard let cause = error as? BreedError, [.connectionLost, .timedOut].contains(cause.reason) else { return error }
+    if await !endpoint.answersAtBase(), await !answersReads() { return error }
     return BreedError(code: .transport, reason: .serverError, message: message, isRetryable: true).caused(by: error)
   }
 

@@ -10,6 +10,8 @@ struct RecentWrite: Sendable, Equatable {
     var replaced: [String: [String]] = [:]
     /// The keys among those that an update has set. The server has changed the others.
     var edited: Set<String>?
+    /// Whether it has undone a write that no read had shown. A read from before both then looks like one after them.
+    var isUndo: Bool?
     /// The ids of the lists that the record has joined, in which a lagging read would lack it. After a delete, the ids
     /// of the lists that had the record.
     var joined: [Int] = []
@@ -70,6 +72,8 @@ struct RecentWrite: Sendable, Equatable {
       }
     }
     for (key, value) in new ?? [:] {
+      let count = effect.replaced[key]?.count
+      defer { if edited.contains(key), effect.replaced[key]?.count != count { effect.isUndo = true } }
       effect.replaced[key]?.removeAll { $0 == Self.digest(of: value) || (value == .null && $0 == Self.digest(of: nil)) }
     }
   }

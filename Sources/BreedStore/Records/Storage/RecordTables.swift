@@ -153,11 +153,13 @@ struct RecordTables {
       ])
   }
 
-  /// Notes that a whole read has lacked the records that were deleted from its list before it began.
+  /// Notes that a whole read has lacked the records that were deleted from its list before it began. If no read
+  /// has shown a record's create, this one may be from before that.
   func noteDeletesShown(by list: StoredList, since start: Int) throws {
     try database.run(
       """
       UPDATE write SET is_shown = 1 WHERE kind = ?1 AND is_shown = 0 AND number <= ?2 AND json_extract(effect, '$.isDelete')
+        AND NOT json_extract(effect, '$.isCreate')
         AND EXISTS (SELECT 1 FROM json_each(effect, '$.joined') WHERE value = ?3)
       """, [.integer(list.kind), .integer(start), .integer(list.id)])
   }

@@ -146,7 +146,10 @@ extension RecordTransaction {
     if hasWrites, var write = try tables.write(kind: kind, segment: record.segment) {
       let verdict = write.verdict(on: record.fields, readSince: stamp.number, now: now)
       guard verdict == .current else { return verdict }
-      if !exchange(&write.isShown, with: true) { try tables.save(write, kind: kind, segment: record.segment) }
+      let isCertain = write.effect.isUndo != true || !write.mayBeLagged(at: now)
+      if isCertain, !exchange(&write.isShown, with: true) {
+        try tables.save(write, kind: kind, segment: record.segment)
+      }
     }
     return known?.changed ?? 0 > stamp.number && known?.changed != revision ? .outdated : .current
   }
