@@ -8,6 +8,10 @@ extension BreedRepository {
   nonisolated func noticingSignIn(in request: Request, _ send: () async throws -> Reply) async throws -> Reply {
     guard request.url.origin == backend.account.origin else { return try await send() }
     guard backend.account.scope.isEmpty else {
+      // A request with a token may get a session's cookie that is a guest's.
+      guard request.original?.hasPassword == true || backend.credentials.authorizer == nil else {
+        return try await send()
+      }
       let result: Result<Reply, any Error>
       do { result = .success(try await send()) } catch { result = .failure(error) }
       if case let names = request.trace.value.setCookieNames, !names.isEmpty {

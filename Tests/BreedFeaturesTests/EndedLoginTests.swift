@@ -91,7 +91,7 @@ import Testing
     let first = launch { _, options in if launched != "moved" { options.authorization = { _ in "Bearer ada-1234" } } }
     if launched == "moved" { try await set("sessionid=ada-1234; Max-Age=9999", in: first, password: true) }
     try await first.readMemos().create(Memo(text: "mine"))
-    if launched != "moved" { try await set("balancer=abcdef12; Max-Age=9999", in: first) }
+    if launched != "moved" { try await set("session=guest-12; Max-Age=9999", in: first) }
     let library = launch { _, options in
       if launched == "moved" {
         (options.formerBaseURL, options.baseURL) = (options.baseURL, URL(string: "https://new.invalid/"))

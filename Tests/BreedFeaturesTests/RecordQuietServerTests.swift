@@ -128,8 +128,43 @@ import Testing
     if isShown { app.setNetwork() }
     await app.settle(library)
     #expect(memos.reasons == [isShown ? nil : .notSaved])
+    try memos.retry(id)
+    await app.settle(library)
+    #expect(memos.reasons == [isShown ? nil : .notSaved])
     app.setNetwork()
     try memos.update(id) { $0.photo = nil }
+    await app.settle(library)
+    #expect(app.memos == [Memo(text: "a")] && library.changes.isEmpty)
+  }
+
+  @Test(arguments: ["old.jpg", "", "tag"])
+  @available(iOS 17, macOS 14, *) func anIgnoredEditIsComparedWithTheServersOwnValue(old: String) async throws {
+    let fields = old == "tag" ? "'tag': 'old'" : "'photo': '\(old)'"
+    app.setNetwork { request, _ in
+      guard request.method == "GET" else { return .status(request.method == "POST" ? 405 : 204) }
+      return .quoted(request.url.path == "/memos" ? "[{'id': 1, 'text': 'a'}]" : "{'id': 1, 'text': 'a', \(fields)}")
+    }
+    let (library, memos) = await app.open()
+    try memos.update(memos.id("a")) {
+      if old == "tag" { $0.tag = "new" } else { $0.photo = RecordFile(Data([1]), named: "a.jpg") }
+    }
+    app.wait(61)
+    await app.settle(library)
+    #expect(memos.reasons == [.notSaved])
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func anUploadIsNotUndoneInPlaceIfItsSecondRequestFails() async throws {
+    let app = try MemoApp(["a"])
+    let (library, memos) = await app.open()
+    app.setNetwork { request, serve in
+      guard request.method == "PATCH" else { return app.writes.isEmpty ? nil : .error(.notConnectedToInternet) }
+      _ = serve()
+      return .status(204)
+    }
+    try memos.update(memos.id("a")) { $0.photo = RecordFile(Data([1]), named: "a.jpg") }
+    await library.flush()
+    try memos.update(memos.id("a")) { $0.photo = nil }
+    app.setNetwork()
     await app.settle(library)
     #expect(app.memos == [Memo(text: "a")] && library.changes.isEmpty)
   }

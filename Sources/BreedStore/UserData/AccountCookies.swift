@@ -94,7 +94,7 @@ struct AccountCookies: CookieJar {
       return false
     }
     return HTTPCookie.header(
-      of: cookies.filter { login.names?.contains($0.name) ?? CookieLogin.mayHoldLogin($0.name) }, for: url) == nil
+      of: cookies.filter { login.names?.contains($0.name) == true }, for: url) == nil
   }
 
   @discardableResult

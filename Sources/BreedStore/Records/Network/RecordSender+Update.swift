@@ -10,6 +10,8 @@ extension RecordSender {
     var unsaved: [FieldEdit] = []
     /// The edits whose fields another device has changed again since.
     var theirs: [FieldEdit] = []
+    /// The values of the unsaved edits, by their names, if only a read that may lag has shown them.
+    var lagging: RecordFields?
     /// The edits that put back what an upload has erased.
     var repairs: [FieldEdit] = []
   }
@@ -35,14 +37,14 @@ extension RecordSender {
     let files = change.edits.filter { change.uploads[$0.key] != nil }
     let sendsFiles = !files.isEmpty && (files == change.edits || change.sendsFilesFirst == true)
     let edits = sendsFiles ? files : change.edits.filter { !files.contains($0) }
-    if case .accepted(let date) = change.state {
+    if case .accepted(let old, let date) = change.state {
       let record = try await readBasis(of: edits, to: &stored, usesPut: false).record ?? [:]
-      let unsaved = UpdateRules.unsaved(edits, in: record, before: change.valueBefore)
+      let unsaved = edits.filter { old[$0.name] != nil && old[$0.name] == $0.value(in: record) ?? .null }
       if !unsaved.isEmpty, now.isWithin(RecentWrite.lag, after: date - RecentWrite.lag) {
-        throw waitingForRead(until: date)
+        throw waitingForRead(besides: old, until: date)
       }
-      let result = result(of: sendsFiles ? [] : edits, from: record, unsaved: unsaved)
       if sendsFiles, unsaved.isEmpty { await cachePhotos(try await loadFiles(), of: record) }
+      let result = result(of: sendsFiles ? [] : edits, from: record, unsaved: unsaved)
       return finishUpdate(of: edits, to: stored, with: result, sentFiles: sendsFiles)
     }
     var needsRead = change.namedID != nil || needsRead(of: stored, beforeUploading: sendsFiles ? files : [])
@@ -91,7 +93,7 @@ extension RecordSender {
         }
         // Some servers answer with a success when an update has matched no record.
         if basis.isAbsent, result.record == nil { throw endingDoubt(with: deletedOnServer) }
-        if result.record == nil, !result.unsaved.isEmpty { throw waitingForRead(until: now + RecentWrite.lag) }
+        if let old = result.lagging { throw waitingForRead(besides: old, until: now + RecentWrite.lag) }
         if result.unsaved.isEmpty { await cachePhotos(body.files, of: result.record) }
         return finishUpdate(of: edits, to: stored, with: result, sentFiles: sendsFiles)
       } catch let error as BreedError where error.httpStatus == 405 && !usesPut && triedPatch && usesPatch {
@@ -215,14 +217,15 @@ extension RecordSender {
       attempt.correction = attempt.correction ?? actionEdit { _, change in change.state = .patched(settlesAt: date) }
       throw error
     }
-    guard let record = reply.record else {
-      return try await check(edits, to: stored, over: before, hasFiles: !body.files.isEmpty)
-    }
-    let repairs = ResendRules.edits(restoring: dictionaries ?? [:], in: record).filter { !change.edits.overlap($0) }
     // An earlier upload that may have arrived can have given the file the link that it has now.
     let checked = edits.filter {
-      body.files.isEmpty || !change.mayHaveArrived || $0.value(in: before) ?? .null == $0.original
+      let link = $0.value(in: before) ?? .null
+      return body.files.isEmpty || !change.mayHaveArrived || link.isEmpty || link == $0.original
     }
+    guard let record = reply.record else {
+      return await check(checked, to: stored, over: before, hasFiles: !body.files.isEmpty)
+    }
+    let repairs = ResendRules.edits(restoring: dictionaries ?? [:], in: record).filter { !change.edits.overlap($0) }
     // Some servers answer with the record as it was before the write. A read may lag too, so an edit counts as saved if
     // either shows it.
     let doubtful = UpdateRules.unsaved(checked, in: record, before: before)
@@ -239,7 +242,7 @@ extension RecordSender {
 
   /// Reads the record after a reply that lacks it. That shows whether the server has saved the edits, and in which
   /// form, with which the next edit must be compared.
-  private func check(_ edits: [FieldEdit], to stored: Stored, over before: RecordFields, hasFiles: Bool) async throws
+  private func check(_ edits: [FieldEdit], to stored: Stored, over before: RecordFields, hasFiles: Bool) async
     -> UpdateResult
   {
     guard change.list.conventions.conflicts == .ask || hasFiles,
@@ -250,8 +253,8 @@ extension RecordSender {
     if unsaved.isEmpty {
       return result(of: hasFiles ? [] : edits, from: read)
     }
-    // A new file may have the old one's link, so only a missing one is unsaved.
-    return UpdateResult(unsaved: hasFiles ? unsaved.filter { read[$0.key]?.isEmpty == true } : unsaved)
+    let old = Dictionary(unsaved.map { ($0.name, $0.value(in: read) ?? .null) }) { $1 }
+    return UpdateResult(unsaved: unsaved, lagging: old)
   }
 
   private func result(of edits: [FieldEdit], from read: RecordFields, unsaved: [FieldEdit] = []) -> UpdateResult {
@@ -261,8 +264,8 @@ extension RecordSender {
   }
 
   /// Returns the error with which an accepted update waits for a read that shows it. It holds back no other record.
-  private func waitingForRead(until date: Date) -> BreedError {
-    attempt.correction = actionEdit { _, change in change.state = .accepted(lagsUntil: date) }
+  private func waitingForRead(besides old: RecordFields, until date: Date) -> BreedError {
+    attempt.correction = actionEdit { _, change in change.state = .accepted(old: old, lagsUntil: date) }
     attempt.letsOthersPass = true
     // Each wait is as long as all the earlier ones together.
     let left = date.timeIntervalSince(now)

@@ -81,12 +81,13 @@ struct RecordSender: Sendable {
   }
 
   /// Records that the write may arrive, sends it, and interprets its reply. If the write fails with no effect, the
-  /// change returns to its earlier state.
+  /// change returns to its earlier state, unless this attempt has sent another write that had an effect.
   func write(
     _ request: Request, known: RecordFields, ids: [String]?,
     noting doubt: @escaping @Sendable (RecordTransaction, inout RecordChange) throws -> Void
   ) async throws -> WriteReply {
     attempt.correction = nil
+    let followsWrite = attempt.hasWritten
     do {
       let note = actionEdit { [count = change.doubtCount ?? 0] transaction, change in
         change.doubtCount = count + 1
@@ -106,6 +107,7 @@ struct RecordSender: Sendable {
       let refusal = (error as? BreedError).flatMap { $0.isRefusal ? $0.httpStatus : nil }
       let isSettled = change.kind == .update && refusal.map { ![405, 412, 428].contains($0) } == true
       attempt.correction = actionEdit { [before = change] _, change in
+        guard !followsWrite else { return }
         (change.state, change.doubtCount) = isSettled ? (.unsent, nil) : (before.state, before.doubtCount)
         change.dictionaries = before.dictionaries
       }

@@ -96,7 +96,9 @@ extension RecordTransaction {
       // Another read has shown the write, so this one lags or another device has set the value back. The next write
       // may send that value, and only a later read can tell which it is.
       let wait = (write.date + RecentWrite.lag).timeIntervalSince(now)
-      if !old.isEmpty, write.isShown, stamp.number >= write.number, stamp.date >= write.date, wait > 0 {
+      if !old.isEmpty, write.isShown || write.effect.isUndo == true, stamp.number >= write.number,
+        stamp.date >= write.date, wait > 0
+      {
         throw BreedError.waiting("The server's replies disagree about the record.", for: wait)
       }
       for key in old { (fields[key], stored[key]) = (latest[key], latest[key]) }

@@ -15,8 +15,9 @@ struct RecordChange: Sendable, Equatable, Codable {
     case posted(post: Post)
     /// An update may have arrived, or may still take effect until this date.
     case patched(settlesAt: Date)
-    /// The server has accepted an update, and a read has still shown the old values. It may lag until this date.
-    case accepted(lagsUntil: Date)
+    /// The server has accepted an update, and a read has still shown these old values, by the names of their edits.
+    /// Reads may lag until this date.
+    case accepted(old: RecordFields, lagsUntil: Date)
     /// A delete may have arrived. `before` is the record as the store had it then.
     case deleted(before: RecordFields)
     /// Another device has changed a field of an update.
