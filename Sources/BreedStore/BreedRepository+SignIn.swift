@@ -7,23 +7,7 @@ extension BreedRepository {
   /// person's.
   nonisolated func noticingSignIn(in request: Request, _ send: () async throws -> Reply) async throws -> Reply {
     guard request.url.origin == backend.account.origin else { return try await send() }
-    guard backend.account.scope.isEmpty else {
-      // A request with a token may get a session's cookie that is a guest's.
-      guard request.original?.hasPassword == true || backend.credentials.authorizer == nil else {
-        return try await send()
-      }
-      let result: Result<Reply, any Error>
-      do { result = .success(try await send()) } catch { result = .failure(error) }
-      if case let names = request.trace.value.setCookieNames, !names.isEmpty {
-        let hadPassword = request.original?.hasPassword == true
-        _ = await Task {
-          try await offload { [accountData] _ in
-            try accountData.noteLoginCookies(among: names, hadPassword: hadPassword)
-          }
-        }.result
-      }
-      return try result.get()
-    }
+    guard backend.account.scope.isEmpty else { return try await notingLoginCookies(of: request, send) }
     guard request.original?.hasPassword == true else { return try await send() }
     // The new cookie is stored before the sign-in is recorded. The counter keeps a waiting change from being sent with
     // that cookie in between.
@@ -41,6 +25,22 @@ extension BreedRepository {
     }
     // If the sign-in could not be recorded, the error above skips this line on purpose, so the changes go on waiting.
     store.signInsInFlight.withLock { $0 -= 1 }
+    return try result.get()
+  }
+
+  /// The cookies are noted also if `send` fails, as it does when a sign-in redirects to a page that cannot be read.
+  private nonisolated func notingLoginCookies(of request: Request, _ send: () async throws -> Reply) async throws
+    -> Reply
+  {
+    let result: Result<Reply, any Error>
+    do { result = .success(try await send()) } catch { result = .failure(error) }
+    if case let names = request.trace.value.setCookieNames, !names.isEmpty {
+      let hadPassword = request.original?.hasPassword == true
+      // In a task of its own, because a screen for signing in closes when it has succeeded.
+      _ = await Task { [accountData] in
+        try await offload { _ in try accountData.noteLoginCookies(among: names, hadPassword: hadPassword) }
+      }.result
+    }
     return try result.get()
   }
 

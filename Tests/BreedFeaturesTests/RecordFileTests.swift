@@ -399,4 +399,18 @@ import Testing
     await app.settle(library)
     #expect(library.changes.isEmpty && !app.writes.contains { $0.contains("bob") })
   }
+
+  @Test @available(iOS 17, macOS 14, *) func anIgnoredUploadIsNotSavedAlsoAfterALostRequest() async throws {
+    let app = try MemoApp()
+    app.server.insert(["text": "a", "photo": "old.jpg"])
+    let (library, memos) = await app.open()
+    try memos.update(memos.id("a")) { $0.photo = photo }
+    app.server.update(id: 1, ["photo": "theirs.jpg"])
+    app.setNetwork { request, _ in
+      guard request.isUpload else { return nil }
+      return app.writes.count == 1 ? .lostReply : .quoted("{'id': 1, 'text': 'a', 'photo': 'theirs.jpg'}")
+    }
+    await app.settle(library)
+    #expect(memos.reasons == [.notSaved])
+  }
 }

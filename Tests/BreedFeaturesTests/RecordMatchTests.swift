@@ -110,7 +110,7 @@ import Testing
     try library.records(of: Entry.self, at: "memos").create(Entry(id: id, text: "My long entry"))
     app.setNetwork { request, _ in
       request.method == "POST"
-        ? .lostReply : .quoted(app.writes.isEmpty ? "[]" : "[{'id': '\(id)', 'text': 'Not My long entry'}]")
+        ? .lostReply : .quoted(app.writes.isEmpty ? "[]" : "[{'id': '\(id)', 'text': 'My long entry too'}]")
     }
     await app.settle(library)
     #expect(library.changes.map(\.error?.reason) == (id.count == 10 ? [.unconfirmed] : []))

@@ -168,4 +168,18 @@ import Testing
     await app.settle(library)
     #expect(app.memos == [Memo(text: "a")] && library.changes.isEmpty)
   }
+
+  @Test @available(iOS 17, macOS 14, *) func anEditAfterAnAcceptedOneConflictsWithAnotherDevicesSimilarText()
+    async throws
+  {
+    let app = try MemoApp(["Shopping"])
+    let (library, memos) = await app.open()
+    app.answerNextWrite(with: .status(202))
+    try memos.rename("Shopping", to: "Buy milk")
+    await library.flush()
+    app.server.update(id: 1, ["text": "Buy milk and eggs"])
+    try memos.rename("Buy milk", to: "Buy oat milk")
+    await app.settle(library)
+    #expect(memos.reasons == [.conflict] && app.texts == ["Buy milk and eggs"])
+  }
 }

@@ -32,9 +32,9 @@ extension AccountData {
   func noteLoginCookies(among set: Set<String>, hadPassword: Bool) throws {
     let new = set.filter(CookieLogin.mayHoldLogin)
     guard !new.isEmpty else { return }
-    let old = try cookieLogin
-    guard old?.names.map({ !new.isSubset(of: $0) }) ?? (hadPassword || old?.hasHadToken == true) else { return }
-    try save(loginCookies: new.union(old?.names ?? []))
+    let old = try cookieLogin?.names
+    guard old.map({ !new.isSubset(of: $0) }) ?? hadPassword else { return }
+    try save(loginCookies: new.union(old ?? []))
   }
 
   func save(loginCookies names: Set<String>) throws {

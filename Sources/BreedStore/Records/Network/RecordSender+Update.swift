@@ -1,21 +1,7 @@
 import WebGroundwork
 
-/// Sends an update. Its edits are compared with the server's record before the request, and with the reply afterwards.
+/// Decides what an update has to send, by comparing its edits with the server's record.
 extension RecordSender {
-  /// What the server has made of an update.
-  struct UpdateResult: Sendable {
-    /// The record afterwards, if the server has given it.
-    var record: RecordFields?
-    /// The edits that the server has ignored: their fields still have the old values.
-    var unsaved: [FieldEdit] = []
-    /// The edits whose fields another device has changed again since.
-    var theirs: [FieldEdit] = []
-    /// The values of the unsaved edits, by their names, if only a read that may lag has shown them.
-    var lagging: RecordFields?
-    /// The edits that put back what an upload has erased.
-    var repairs: [FieldEdit] = []
-  }
-
   /// The server's record, with which an update is compared and over which it is laid.
   private struct Basis {
     var record: RecordFields?
@@ -39,13 +25,7 @@ extension RecordSender {
     let edits = sendsFiles ? files : change.edits.filter { !files.contains($0) }
     if case .accepted(let old, let date) = change.state {
       let record = try await readBasis(of: edits, to: &stored, usesPut: false).record ?? [:]
-      let unsaved = edits.filter { old[$0.name] != nil && old[$0.name] == $0.value(in: record) ?? .null }
-      if !unsaved.isEmpty, now.isWithin(RecentWrite.lag, after: date - RecentWrite.lag) {
-        throw waitingForRead(besides: old, until: date)
-      }
-      if sendsFiles, unsaved.isEmpty { await cachePhotos(try await loadFiles(), of: record) }
-      let result = result(of: sendsFiles ? [] : edits, from: record, unsaved: unsaved)
-      return finishUpdate(of: edits, to: stored, with: result, sentFiles: sendsFiles)
+      return try await finishAccepted(edits, to: stored, in: record, besides: old, lagsUntil: date)
     }
     var needsRead = change.namedID != nil || needsRead(of: stored, beforeUploading: sendsFiles ? files : [])
     let triedPatch = !stored.kind.needsPut
@@ -194,85 +174,6 @@ extension RecordSender {
       omittedKeys: stored.omittedKeys)
   }
 
-  /// Sends an update once.
-  private func send(
-    _ edits: [FieldEdit], as body: RecordEndpoint.Body, to stored: Stored, over before: RecordFields, usesPut: Bool,
-    etag: String?
-  ) async throws -> UpdateResult {
-    let request = try endpoint.update(stored.segment, body: body, usesPut: usesPut, etag: etag)
-    let known = (before.isEmpty ? change.value : before).applying(edits)
-    let newID = change.list.id(of: known)?.scalarText
-    let dictionaries =
-      body.files.isEmpty
-      ? change.dictionaries : ResendRules.dictionaries(in: before).merging(change.dictionaries ?? [:]) { now, _ in now }
-    let reply: WriteReply
-    do {
-      reply = try await write(
-        request, known: known, ids: stored.ids.isEmpty ? [] : stored.ids + [newID ?? stored.segment]
-      ) {
-        ($1.state, $1.dictionaries) = (.patched(settlesAt: $0.now + RecordTimes.longSettlingTime), dictionaries)
-      }
-    } catch {
-      let date = max(now + RecordTimes.settlingTime(after: error), settlesAt ?? .distantPast)
-      attempt.correction = attempt.correction ?? actionEdit { _, change in change.state = .patched(settlesAt: date) }
-      throw error
-    }
-    // An earlier upload that may have arrived can have given the file the link that it has now.
-    let checked = edits.filter {
-      let link = $0.value(in: before) ?? .null
-      return body.files.isEmpty || !change.mayHaveArrived || link.isEmpty || link == $0.original
-    }
-    guard let record = reply.record else {
-      return await check(checked, to: stored, over: before, hasFiles: !body.files.isEmpty)
-    }
-    let repairs = ResendRules.edits(restoring: dictionaries ?? [:], in: record).filter { !change.edits.overlap($0) }
-    // Some servers answer with the record as it was before the write. A read may lag too, so an edit counts as saved if
-    // either shows it.
-    let doubtful = UpdateRules.unsaved(checked, in: record, before: before)
-    guard !doubtful.isEmpty, case .found(let found) = try await readRecord(stored.segment),
-      case let read = found.fields.merging(
-        found.given?.filter { key, _ in doubtful.contains { $0.key == key } } ?? [:], uniquingKeysWith: { $1 }),
-      case let unsaved = UpdateRules.unsaved(doubtful, in: record.merging(read) { $1 }, before: before),
-      unsaved != doubtful
-    else { return UpdateResult(record: record, unsaved: doubtful, repairs: repairs) }
-    var result = result(of: body.files.isEmpty ? edits : [], from: read, unsaved: unsaved)
-    result.repairs = repairs
-    return result
-  }
-
-  /// Reads the record after a reply that lacks it. That shows whether the server has saved the edits, and in which
-  /// form, with which the next edit must be compared.
-  private func check(_ edits: [FieldEdit], to stored: Stored, over before: RecordFields, hasFiles: Bool) async
-    -> UpdateResult
-  {
-    guard change.list.conventions.conflicts == .ask || hasFiles,
-      let found = try? await readAtOwnURL(stored.segment), otherID(in: found) == nil
-    else { return UpdateResult() }
-    let read = found.fields
-    let unsaved = UpdateRules.unsaved(edits, in: read, before: before)
-    if unsaved.isEmpty {
-      return result(of: hasFiles ? [] : edits, from: read)
-    }
-    let old = Dictionary(unsaved.map { ($0.name, $0.value(in: read) ?? .null) }) { $1 }
-    return UpdateResult(unsaved: unsaved, lagging: old)
-  }
-
-  private func result(of edits: [FieldEdit], from read: RecordFields, unsaved: [FieldEdit] = []) -> UpdateResult {
-    UpdateResult(
-      record: endpoint.hidingCredentials(in: read), unsaved: unsaved,
-      theirs: edits.filter { $0.value(in: read).map($0.value.resembles) == false })
-  }
-
-  /// Returns the error with which an accepted update waits for a read that shows it. It holds back no other record.
-  private func waitingForRead(besides old: RecordFields, until date: Date) -> BreedError {
-    attempt.correction = actionEdit { _, change in change.state = .accepted(old: old, lagsUntil: date) }
-    attempt.letsOthersPass = true
-    // Each wait is as long as all the earlier ones together.
-    let left = date.timeIntervalSince(now)
-    return .waiting(
-      "The server has accepted the change, and does not show it yet.", for: min(left, max(RecentWrite.lag - left, 1)))
-  }
-
   /// Marks an update as unsent once its earlier attempt can no longer take effect, so that later edits may be merged
   /// into it. Nothing shows whether `files` have arrived, so a later edit that removes one of them is still sent.
   private func markUnsent(settledAt date: Date, files: [FieldEdit]) -> Finish {
@@ -286,51 +187,6 @@ extension RecordSender {
       try transaction.save(queued)
     }
   }
-
-  private func finishUpdate(
-    of edits: [FieldEdit], to stored: Stored, with result: UpdateResult, sentFiles: Bool = false
-  )
-    -> Finish
-  {
-    let resent = edits.compactMap { edit -> (old: FieldEdit, new: FieldEdit)? in
-      guard !sentFiles, let record = result.record else { return nil }
-      return ResendRules.edit(replacing: edit, of: change, in: record).map { (edit, $0) }
-    }
-    let unsaved = result.unsaved.filter { edit in !resent.contains { $0.old == edit } }
-    let open = unsaved + resent.map(\.old)
-    let saved = edits.filter { edit in !open.contains { edit.path.starts(with: $0.path) } }
-    let error = unsaved.isEmpty ? nil : notSaved(unsaved + result.repairs)
-    return finish { [settlesAt] transaction, queued, storesValues in
-      var queued = queued
-      queued.change.dictionaries = nil
-      // The server may have the file after all, so a later edit that removes it is still sent.
-      for index in queued.change.edits.indices where sentFiles && unsaved.contains(queued.change.edits[index]) {
-        queued.change.edits[index].original = FieldEdit.unknownOriginal
-      }
-      queued.change.edits =
-        queued.change.edits.map { edit in resent.first { $0.old == edit }?.new ?? edit } + result.repairs
-      // If the server has ignored a field and files are still to be uploaded, the update fails only after the upload,
-      // so that the files are not held back.
-      let sendsFilesFirst = error != nil && !sentFiles && !queued.change.uploads.isEmpty
-      (queued.action.error, queued.change.sendsFilesFirst) = sendsFilesFirst ? (nil, true) : (error, nil)
-      try transaction.tables.saveMethods(of: stored.kind)
-      let identity = try transaction.tables.identity(of: queued.change.row)
-      // A read has changed the record meanwhile, and may be later than the reply. So only the edited fields are taken.
-      let isOvertaken = identity?.changed ?? 0 > stored.changed
-      let record = result.record?.filter { key, _ in
-        !isOvertaken || (edits.map(\.key) + [change.list.idKey]).contains(where: key.isSpelling)
-      }
-      if let settlesAt, var identity {
-        identity.settlesAt = settlesAt
-        try transaction.tables.save(identity)
-      }
-      try transaction.finishUpdate(
-        queued, saved: saved, reply: record, theirs: result.theirs, storesValues: storesValues)
-    }
-  }
-
-  /// Until when an earlier attempt at this update can still take effect.
-  private var settlesAt: Date? { if case .patched(let date) = change.state { date } else { nil } }
 
   private func hasCreateInDoubt() async throws -> Bool {
     try await store.read { [kind = change.list.kind] in
@@ -354,9 +210,5 @@ extension RecordSender {
     let server = endpoint.hidingCredentials(in: server)
     attempt.correction = actionEdit { _, change in change.state = .conflict(server: server) }
     return BreedError(.conflict, "Another device has changed \(edits.quotedNames) since this edit was made.")
-  }
-
-  private func notSaved(_ edits: [FieldEdit]) -> BreedError {
-    BreedError(.notSaved, "The server accepted the change, but did not save \(edits.quotedNames).")
   }
 }

@@ -106,10 +106,13 @@ struct RecordSender: Sendable {
       // doubt. This does not hold for a refusal of the method or of the `If-Match` header.
       let refusal = (error as? BreedError).flatMap { $0.isRefusal ? $0.httpStatus : nil }
       let isSettled = change.kind == .update && refusal.map { ![405, 412, 428].contains($0) } == true
-      attempt.correction = actionEdit { [before = change] _, change in
-        guard !followsWrite else { return }
+      attempt.correction = actionEdit { [before = change] transaction, change in
+        guard !followsWrite || change.kind != .update else {
+          change.state = .patched(settlesAt: transaction.now)
+          return
+        }
         (change.state, change.doubtCount) = isSettled ? (.unsent, nil) : (before.state, before.doubtCount)
-        change.dictionaries = before.dictionaries
+        change.beforeUpload = before.beforeUpload
       }
       if let error = error as? BreedError, error.reason == .badRedirect, error.httpStatus != nil {
         try await requireNoSignInPage()

@@ -161,11 +161,12 @@ enum CreateRules {
     let all = record.merging(whole ?? [:]) { listed, _ in listed }
     let isCertain = create.post?.hasSucceeded == true
     // With an id that the app has chosen, the list's values have not been compared yet. A text to which the server has
-    // added something still has all that the person typed.
+    // added a remark in brackets still counts.
     let hasID = create.list.id(of: sent) != nil
     let agrees = (hasID ? sent : rest).allSatisfy { key, value in
       guard let stored = all.value(for: key, of: sent) else { return true }
-      let isExtended = hasID && value.isTypedText && value.text.map { stored.text?.hasPrefix($0 + " ") == true } == true
+      let isExtended =
+        hasID && value.isTypedText && value.text.map { stored.text?.hasPrefix($0 + " (") == true } == true
       return value.isStored(as: stored) || isExtended || (isCertain && value.resembles(stored))
     }
     guard !isOthers, agrees else { return false }

@@ -55,15 +55,11 @@ enum ResendRules {
     }
   }
 
-  static func dictionaries(in record: RecordFields) -> RecordFields {
-    record.filter { $1.object != nil && !$1.isEmpty }
-  }
-
   /// The edits that put back the dictionaries that an upload has emptied. Django REST Framework up to 3.16 reads a
   /// dictionary that a form lacks as an empty one.
-  static func edits(restoring dictionaries: RecordFields, in record: RecordFields) -> [FieldEdit] {
+  static func edits(restoring before: RecordFields, in record: RecordFields) -> [FieldEdit] {
     let empty = JSON.object([:])
-    return dictionaries.filter { record[$0.key] == empty }.sorted { $0.key < $1.key }.map {
+    return before.filter { $1.object != nil && !$1.isEmpty && record[$0] == empty }.sorted { $0.key < $1.key }.map {
       FieldEdit(path: [$0], value: $1, base: empty, original: empty)
     }
   }

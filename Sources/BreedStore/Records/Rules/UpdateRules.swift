@@ -126,7 +126,8 @@ enum UpdateRules {
       guard let current = edit.value(in: record), !edit.value.isStored(as: current) else { return false }
       // PocketBase stores `null` as 0 or `false`.
       if edit.value == .null, current.plainText == "0" { return false }
-      return (edit.base ?? edit.value(in: before)).map { $0 == current } ?? current.isEmpty
+      return (edit.base ?? edit.value(in: before)).map { $0 == current || ($0.isEmpty && current.isEmpty) }
+        ?? current.isEmpty
     }
   }
 

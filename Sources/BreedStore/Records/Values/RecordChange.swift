@@ -90,8 +90,8 @@ struct RecordChange: Sendable, Equatable, Codable {
   var cookieNames: [String]?
   /// For a change that has failed because its name gives another record, that record's id. A retry is sent to it.
   var otherID: String?
-  /// For an upload that may have arrived, the record's dictionaries before it.
-  var dictionaries: RecordFields?
+  /// For an upload that may have arrived, the record's dictionaries and the links of its files before it.
+  var beforeUpload: RecordFields?
   /// The arrays that it sets, as the app encoded them.
   var arrays: ArrayDigests?
   var state: State = .unsent
