@@ -373,18 +373,29 @@ import Testing
     #expect(app.writes == ["PATCH /profile upload"])
   }
 
-  @Test(arguments: [false, true])
-  @available(iOS 17, macOS 14, *) func aDictionaryThatAnUploadHasEmptiedIsPutBack(isLost: Bool) async throws {
+  @Test(arguments: ["answered", "reply lost", "reply lost, then edited", "request lost"])
+  @available(iOS 17, macOS 14, *) func aDictionaryIsPutBackOnlyIfAnUploadHasEmptiedIt(upload: String) async throws {
     struct Cat: Codable { var meta: [String: String], photo: RecordFile? }
     let app = try MemoApp()
-    app.setNetwork { [server = app.server] request, _ in
-      if request.isUpload { server.update(id: 1, ["meta": [String: String]()]) }
-      return request.isUpload && isLost && app.writes.count == 2 ? .lostReply : nil
+    app.setNetwork { [server = app.server] request, serve in
+      guard request.isUpload else { return nil }
+      server.update(id: 1, ["meta": [String: String]()])
+      guard upload != "answered", app.writes.count == 2 else { return nil }
+      if upload != "request lost" { _ = serve() }
+      return .lostReply
     }
     let library = app.launch()
-    try library.records(of: Cat.self, at: "memos").create(Cat(meta: ["allergy": "fish"], photo: photo))
+    let cats = library.records(of: Cat.self, at: "memos")
+    let id = try cats.create(Cat(meta: ["allergy": "fish"], photo: photo))
+    await library.flush()
+    var meta = upload == "request lost" ? [:] : ["allergy": "fish"]
+    if upload.hasSuffix("edited") {
+      try cats.update(id) { $0.meta["vet"] = "Lee" }
+      meta["vet"] = "Lee"
+    }
+    app.wait(61)
     await app.settle(library)
-    #expect(try app.server.records(as: Cat.self).map(\.meta) == [["allergy": "fish"]] && library.changes.isEmpty)
+    #expect(try app.server.records(as: Cat.self).map(\.meta) == [meta] && library.status.pendingCount == 0)
   }
 
   @Test @available(iOS 17, macOS 14, *) func aRefusedUploadDoesNotPutBackADictionaryLater() async throws {
@@ -400,14 +411,18 @@ import Testing
     #expect(library.changes.isEmpty && !app.writes.contains { $0.contains("bob") })
   }
 
-  @Test @available(iOS 17, macOS 14, *) func anIgnoredUploadIsNotSavedAlsoAfterALostRequest() async throws {
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func anIgnoredUploadIsNotSavedAlsoAfterALostRequest(isReplacedFirst: Bool)
+    async throws
+  {
     let app = try MemoApp()
     app.server.insert(["text": "a", "photo": "old.jpg"])
     let (library, memos) = await app.open()
     try memos.update(memos.id("a")) { $0.photo = photo }
-    app.server.update(id: 1, ["photo": "theirs.jpg"])
-    app.setNetwork { request, _ in
+    if isReplacedFirst { app.server.update(id: 1, ["photo": "theirs.jpg"]) }
+    app.setNetwork { [server = app.server] request, _ in
       guard request.isUpload else { return nil }
+      server.update(id: 1, ["photo": "theirs.jpg"])
       return app.writes.count == 1 ? .lostReply : .quoted("{'id': 1, 'text': 'a', 'photo': 'theirs.jpg'}")
     }
     await app.settle(library)

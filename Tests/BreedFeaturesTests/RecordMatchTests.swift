@@ -224,4 +224,19 @@ import Testing
     await library.flush()
     #expect(app.writes.isEmpty && library.changes.first?.error?.reason == .conflict)
   }
+
+  @Test @available(iOS 17, macOS 14, *) func aRetriedUpdateDoesNotReachACreateThatHasGotItsID() async throws {
+    let app = try MemoApp(["old"])
+    let (library, memos) = await app.open()
+    let id = try memos.id("old")
+    try memos.rename("old", to: "edited")
+    try memos.create(Memo(text: "new"))
+    app.setNetwork { request, _ in
+      request.url.path == "/memos/1" ? .status(404) : request.method == "POST" ? .status(204) : .json("[]")
+    }
+    await library.flush()
+    try memos.retry(id)
+    await library.flush()
+    #expect(app.writes.count { $0.hasPrefix("PATCH") } == 1)
+  }
 }

@@ -63,8 +63,14 @@ import Testing
 
   @Test @available(iOS 17, macOS 14, *) func aTextThatTheRecordNeverGivesIsNotSentTwice() async throws {
     let (library, issues) = try await edit { $0.notes = "Looks good" }
+    await library.flush()
+    let id = try issues.rows.at(0).id
+    try issues.update(id) { $0.statusID = 2 }
     await app.settle(library)
     #expect(issues.reasons == [.unconfirmed] && app.writes.count == 1)
+    try issues.retry(id)
+    await library.flush()
+    #expect(app.writes.count == 2)
   }
 
   @Test(arguments: [(7, true), (8, false)])

@@ -28,6 +28,8 @@ extension RecordSender {
       return try await finishAccepted(edits, to: stored, in: record, besides: old, lagsUntil: date)
     }
     var needsRead = change.namedID != nil || needsRead(of: stored, beforeUploading: sendsFiles ? files : [])
+    // A create that is in doubt may have got this record's id.
+    if !needsRead { needsRead = try await hasCreateInDoubt() }
     let triedPatch = !stored.kind.needsPut
     for _ in 0..<Self.tryLimit {
       let usesPut = change.list.conventions.updates == .put || stored.kind.needsPut
@@ -47,22 +49,12 @@ extension RecordSender {
       guard !needed.isEmpty else {
         return finishUpdate(of: edits, to: stored, with: UpdateResult(record: server.map(endpoint.hidingCredentials)))
       }
-      if change.mayHaveArrived,
-        case let doubtful = UpdateRules.unrepeatable(
-          needed, in: server ?? [:], omittedKeys: change.list.segment == nil ? stored.omittedKeys : []),
-        !doubtful.isEmpty
-      {
-        throw endingDoubt(
-          with: BreedError(
-            .unconfirmed,
-            "The change to \(doubtful.quotedNames) may have arrived, but the record does not show that. Check it before a retry."
-          ))
-      }
+      if change.mayHaveArrived { try requireRepeatable(needed, over: server ?? [:], to: stored) }
       // A later edit may correct an update that keeps failing. It is merged only if a read shows that none has arrived.
       let isMissing = isCurrent && needsRead && needed == edits && edits.allSatisfy { server?[$0.key] != nil }
       let keepsFailing = attempt.action.progress.serverErrorCount > 0 || change.doubtCount ?? 0 > 1
       if let settlesAt, settlesAt <= now, sendsFiles || (isMissing && keepsFailing), try await hasLaterChanges() {
-        return markUnsent(settledAt: settlesAt, files: sendsFiles ? files : [])
+        return markUnsent(settledAt: settlesAt, files: sendsFiles ? files : [], record: server ?? [:])
       }
       var body = RecordEndpoint.Body(fields: endpoint.fields(for: needed, of: change, over: server, usesPut: usesPut))
       if sendsFiles { body.files = try await loadFiles() }
@@ -174,13 +166,31 @@ extension RecordSender {
       omittedKeys: stored.omittedKeys)
   }
 
+  /// Throws if the server may apply one of these edits twice. The update stays in doubt, so that no later edit is merged
+  /// into it and sends it again.
+  private func requireRepeatable(_ edits: [FieldEdit], over record: RecordFields, to stored: Stored) throws {
+    let omitted = change.list.segment == nil ? stored.omittedKeys : []
+    let doubtful = UpdateRules.unrepeatable(edits, in: record, omittedKeys: omitted)
+    guard !doubtful.isEmpty else { return }
+    if let wait = settlesAt?.timeIntervalSince(now), wait > 0, wait <= RecordTimes.longSettlingTime {
+      throw BreedError.waiting("The server may still be working on the change.", for: wait)
+    }
+    throw BreedError(
+      .unconfirmed,
+      "The change to \(doubtful.quotedNames) may have arrived, but the record does not show that. Check it before a retry."
+    )
+  }
+
   /// Marks an update as unsent once its earlier attempt can no longer take effect, so that later edits may be merged
   /// into it. Nothing shows whether `files` have arrived, so a later edit that removes one of them is still sent.
-  private func markUnsent(settledAt date: Date, files: [FieldEdit]) -> Finish {
-    finish { transaction, queued, _ in
+  private func markUnsent(settledAt date: Date, files: [FieldEdit], record: RecordFields) -> Finish {
+    let repairs =
+      files.isEmpty ? [] : ResendRules.edits(restoring: ResendRules.values(before: change, in: record), in: record)
+    return finish { transaction, queued, _ in
       var queued = queued
       guard queued.change.state == .patched(settlesAt: date) else { return }
-      queued.change.state = .unsent
+      (queued.change.state, queued.change.beforeUpload) = (.unsent, nil)
+      queued.change.edits += repairs
       for index in queued.change.edits.indices where files.contains(queued.change.edits[index]) {
         queued.change.edits[index].original = FieldEdit.unknownOriginal
       }

@@ -24,13 +24,7 @@ extension RecordSender {
     let request = try endpoint.update(stored.segment, body: body, usesPut: usesPut, etag: etag)
     let known = (before.isEmpty ? change.value : before).applying(edits)
     let newID = change.list.id(of: known)?.scalarText
-    let links = body.files.map { ($0.key, before[$0.key] ?? .null) }
-    let kept = before.filter { $1.object != nil && !$1.isEmpty }.merging(links) { $1 }
-    // An earlier upload that may have arrived can have changed these values since.
-    let earlier = change.beforeUpload?.filter { change.mayHaveArrived || $1.object != nil } ?? [:]
-    let beforeUpload =
-      body.files.isEmpty
-      ? change.beforeUpload : kept.merging(earlier) { now, earlier in now.object == nil ? earlier : now }
+    let beforeUpload = body.files.isEmpty ? nil : ResendRules.values(before: change, in: before)
     let reply: WriteReply
     do {
       reply = try await write(
@@ -43,11 +37,11 @@ extension RecordSender {
       attempt.correction = attempt.correction ?? actionEdit { _, change in change.state = .patched(settlesAt: date) }
       throw error
     }
-    let old = body.files.isEmpty ? before : before.merging(beforeUpload ?? [:]) { $1 }
+    let old = before.merging(beforeUpload ?? [:]) { $1 }
     guard let record = reply.record else {
       return await check(edits, to: stored, over: old, hasFiles: !body.files.isEmpty)
     }
-    let repairs = ResendRules.edits(restoring: beforeUpload ?? [:], in: record).filter { !change.edits.overlap($0) }
+    let repairs = ResendRules.edits(restoring: beforeUpload ?? [:], in: record)
     // Some servers answer with the record as it was before the write. A read may lag too, so an edit counts as saved if
     // either shows it.
     let doubtful = UpdateRules.unsaved(edits, in: record, before: old)

@@ -92,14 +92,14 @@ struct RecentWrite: Sendable, Equatable {
 
   /// The keys under which a record has a value from before the write.
   ///
-  /// There is none if the record shows each edit. Another key may then differ only because a write's reply gives it in
-  /// another form than a read, as it may give links.
+  /// If the record shows each edit, metadata and objects do not count. A write's reply may give those in another form
+  /// than a read, as it may give links.
   func oldKeys(in record: RecordFields) -> [String] {
     let old = effect.replaced.filter { $1.contains(Self.digest(of: record.value(at: [$0]))) }.map(\.key)
     let showsEdits = effect.edited?.allSatisfy {
       record.value(at: [$0]) != nil && effect.replaced[$0]?.isEmpty == false && !old.contains($0)
     }
-    return showsEdits == true ? [] : old
+    return showsEdits == true ? old.filter { !$0.hasPrefix("_") && record[$0]?.plainText != nil } : old
   }
 
   static func digest(of value: JSON?) -> String { value.map { String(Digest.of($0.data), radix: 36) } ?? "" }

@@ -55,6 +55,23 @@ enum ResendRules {
     }
   }
 
+  /// The dictionaries and the links that a record had before an upload. `record` is what the server has now.
+  ///
+  /// If an earlier attempt may have arrived and a link has changed since, that attempt may have emptied a dictionary. The
+  /// new link counts as its work only if it has the file's name, since another device may have sent a file too.
+  static func values(before upload: RecordChange, in record: RecordFields) -> RecordFields {
+    let earlier = upload.mayHaveArrived ? upload.beforeUpload ?? [:] : [:]
+    var values = record.filter { $1.object != nil && !$1.isEmpty }
+    for (key, file) in upload.uploads {
+      let link = record[key] ?? .null
+      values[key] = link
+      guard let old = earlier[key], old != link else { continue }
+      values.merge(earlier.filter { $1.object != nil && $0 != key }) { now, _ in now }
+      if link.text?.looseKey.contains(String(file.name.prefix { $0 != "." }).looseKey) == true { values[key] = old }
+    }
+    return values
+  }
+
   /// The edits that put back the dictionaries that an upload has emptied. Django REST Framework up to 3.16 reads a
   /// dictionary that a form lacks as an empty one.
   static func edits(restoring before: RecordFields, in record: RecordFields) -> [FieldEdit] {

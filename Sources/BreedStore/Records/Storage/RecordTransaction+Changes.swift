@@ -78,6 +78,7 @@ extension RecordTransaction {
   func retry(_ row: RowID) throws {
     for var failed in try changes(of: row) where failed.hasFailed {
       failed.change = MergeRules.retried(failed.change)
+      if failed.action.error?.reason == .unconfirmed { failed.change.state = .unsent }
       // The person has chosen to send it with the ids that it has.
       failed.change.parents = [:]
       failed.change.serverID = failed.change.otherID.take() ?? failed.change.serverID
