@@ -379,6 +379,7 @@ import Testing
     let app = try MemoApp()
     app.setNetwork { [server = app.server] request, serve in
       guard request.isUpload else { return nil }
+      guard request.method == "PATCH" else { return .status(405) }
       server.update(id: 1, ["meta": [String: String]()])
       guard upload != "answered", app.writes.count == 2 else { return nil }
       if upload != "request lost" { _ = serve() }
@@ -395,7 +396,8 @@ import Testing
     }
     app.wait(61)
     await app.settle(library)
-    #expect(try app.server.records(as: Cat.self).map(\.meta) == [meta] && library.status.pendingCount == 0)
+    #expect(
+      try app.server.records(as: Cat.self).map(\.meta) == [meta] && library.changes.isEmpty)
   }
 
   @Test @available(iOS 17, macOS 14, *) func aRefusedUploadDoesNotPutBackADictionaryLater() async throws {

@@ -62,7 +62,7 @@ import Testing
   }
 
   @Test @available(iOS 17, macOS 14, *) func aTextThatTheRecordNeverGivesIsNotSentTwice() async throws {
-    let (library, issues) = try await edit { $0.notes = "Looks good" }
+    let (library, issues) = try await edit { $0.notes = "https://example.invalid/12" }
     await library.flush()
     let id = try issues.rows.at(0).id
     try issues.update(id) { $0.statusID = 2 }
@@ -187,5 +187,23 @@ import Testing
     try memos.rename("Buy milk", to: "Buy oat milk")
     await app.settle(library)
     #expect(memos.reasons == [.conflict] && app.texts == ["Buy milk and eggs"])
+  }
+
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func aDoubtfulCommentHidesNoUndoAndIsHiddenByNoConflict(isUndone: Bool) async throws {
+    let (library, issues) = try await edit { ($0.statusID, $0.notes) = (2, "Done") }
+    await library.flush()
+    if !isUndone { status.withLock { $0 = 3 } }
+    await app.settle(library)
+    #expect(issues.reasons == [.unconfirmed])
+    let id = try issues.rows.at(0).id
+    if isUndone { try issues.update(id) { $0.statusID = 1 } }
+    app.setNetwork { [status] request, _ in
+      if let new = Int(request.text.filter(\.isNumber)) { status.withLock { $0 = new } }
+      return .quoted("{'id': 1, 'text': 'a', 'status': {'id': \(status.value)}}")
+    }
+    try issues.retry(id)
+    await app.settle(library)
+    #expect(status.value == (isUndone ? 1 : 3) && issues.reasons == [isUndone ? nil : .conflict])
   }
 }

@@ -37,6 +37,9 @@ extension RecordSender {
         needsRead || usesPut || stored.kind.needsETag
         ? try await readBasis(of: edits, to: &stored, usesPut: usesPut) : Basis(record: stored.copies.first)
       let (server, isCurrent) = (basis.record, basis.isCurrent)
+      if change.mayHaveArrived, change.mayRepeat != true {
+        try requireRepeatable(edits, over: server ?? [:], to: stored)
+      }
       var needed = edits
       if let server, !sendsFiles {
         switch UpdateRules.verdict(
@@ -49,7 +52,6 @@ extension RecordSender {
       guard !needed.isEmpty else {
         return finishUpdate(of: edits, to: stored, with: UpdateResult(record: server.map(endpoint.hidingCredentials)))
       }
-      if change.mayHaveArrived { try requireRepeatable(needed, over: server ?? [:], to: stored) }
       // A later edit may correct an update that keeps failing. It is merged only if a read shows that none has arrived.
       let isMissing = isCurrent && needsRead && needed == edits && edits.allSatisfy { server?[$0.key] != nil }
       let keepsFailing = attempt.action.progress.serverErrorCount > 0 || change.doubtCount ?? 0 > 1
@@ -189,7 +191,9 @@ extension RecordSender {
     return finish { transaction, queued, _ in
       var queued = queued
       guard queued.change.state == .patched(settlesAt: date) else { return }
-      (queued.change.state, queued.change.beforeUpload) = (.unsent, nil)
+      (queued.change.state, queued.change.beforeUpload) = (
+        .unsent, queued.change.beforeUpload?.filter { $1.object == nil }
+      )
       queued.change.edits += repairs
       for index in queued.change.edits.indices where files.contains(queued.change.edits[index]) {
         queued.change.edits[index].original = FieldEdit.unknownOriginal

@@ -30,7 +30,8 @@ extension RecordSender {
       reply = try await write(
         request, known: known, ids: stored.ids.isEmpty ? [] : stored.ids + [newID ?? stored.segment]
       ) {
-        ($1.state, $1.beforeUpload) = (.patched(settlesAt: $0.now + RecordTimes.longSettlingTime), beforeUpload)
+        $1.state = .patched(settlesAt: $0.now + RecordTimes.longSettlingTime)
+        ($1.beforeUpload, $1.mayRepeat) = (beforeUpload ?? $1.beforeUpload, nil)
       }
     } catch {
       let date = max(now + RecordTimes.settlingTime(after: error), settlesAt ?? .distantPast)
@@ -120,7 +121,7 @@ extension RecordSender {
     let error = unsaved.isEmpty ? nil : notSaved(unsaved + result.repairs)
     return finish { [settlesAt] transaction, queued, storesValues in
       var queued = queued
-      queued.change.beforeUpload = nil
+      if sentFiles { queued.change.beforeUpload = nil }
       // The server may have the file after all, so a later edit that removes it is still sent.
       for index in queued.change.edits.indices where sentFiles && unsaved.contains(queued.change.edits[index]) {
         queued.change.edits[index].original = FieldEdit.unknownOriginal

@@ -60,12 +60,14 @@ enum ResendRules {
   /// If an earlier attempt may have arrived and a link has changed since, that attempt may have emptied a dictionary. The
   /// new link counts as its work only if it has the file's name, since another device may have sent a file too.
   static func values(before upload: RecordChange, in record: RecordFields) -> RecordFields {
-    let earlier = upload.mayHaveArrived ? upload.beforeUpload ?? [:] : [:]
+    let earlier = upload.beforeUpload ?? [:]
     var values = record.filter { $1.object != nil && !$1.isEmpty }
     for (key, file) in upload.uploads {
       let link = record[key] ?? .null
+      // The link may also be under a key such as `photo_url`.
+      values.merge(record.filter { $0.key.looseKey.hasPrefix(key.looseKey) }) { $1 }
       values[key] = link
-      guard let old = earlier[key], old != link else { continue }
+      guard let old = earlier[key], UpdateRules.hasNewFile(record, at: key, since: earlier) else { continue }
       values.merge(earlier.filter { $1.object != nil && $0 != key }) { now, _ in now }
       if link.text?.looseKey.contains(String(file.name.prefix { $0 != "." }).looseKey) == true { values[key] = old }
     }

@@ -107,13 +107,15 @@ enum UpdateRules {
   /// The edits that a server may apply twice, and of which its record shows nothing. It may add the objects of a list
   /// that it does not give back, as Rails does with nested attributes, or add a text as a comment.
   static func unrepeatable(_ edits: [FieldEdit], in record: RecordFields, omittedKeys: Set<String>) -> [FieldEdit] {
-    let unseen = edits.filter { $0.value(in: record) == nil && !omittedKeys.contains($0.key) }
+    // An edit whose field still has its old value shows that the request has not arrived.
+    let isMissing = !unsaved(edits, in: record, before: [:]).isEmpty
     return edits.filter { edit in
-      let addsObjects = edit.value.list?.contains { $0.object != nil && $0.elementID == nil } == true
-      // Another edit that the record lacks shows that the request has not arrived.
-      return (record[edit.key] == nil && addsObjects)
-        || (unseen.count == edits.count && edit.base == nil && edit.value.isTypedText
-          && edit.value.text.flatMap(StoredFile.init(token:)) == nil)
+      guard edit.value(in: record) == nil else { return false }
+      guard let text = edit.value.text else {
+        return edit.value.list?.contains { $0.object != nil && $0.elementID == nil } == true
+      }
+      return !isMissing && !omittedKeys.contains(edit.key) && !edit.value.isEmpty && Int(text) == nil
+        && StoredFile(token: text) == nil
     }
   }
 

@@ -46,7 +46,9 @@ extension RecordTransaction {
     // The person has seen the failure. A create that may have arrived still waits for a retry or a discard.
     for var failed in try changes(of: new.row) where failed.hasFailed && failed.change.post == nil {
       failed.change = MergeRules.retried(failed.change)
-      if failed.change.mayHaveArrived, new.kind == .update { failed.action.startAgain() }
+      if failed.change.mayHaveArrived, new.kind == .update, failed.action.error?.reason != .unconfirmed {
+        failed.action.startAgain()
+      }
       try save(failed)
     }
     try mergeChanges(of: new.row)
@@ -78,7 +80,7 @@ extension RecordTransaction {
   func retry(_ row: RowID) throws {
     for var failed in try changes(of: row) where failed.hasFailed {
       failed.change = MergeRules.retried(failed.change)
-      if failed.action.error?.reason == .unconfirmed { failed.change.state = .unsent }
+      if failed.action.error?.reason == .unconfirmed { failed.change.mayRepeat = true }
       // The person has chosen to send it with the ids that it has.
       failed.change.parents = [:]
       failed.change.serverID = failed.change.otherID.take() ?? failed.change.serverID

@@ -90,6 +90,8 @@ struct RecordChange: Sendable, Equatable, Codable {
   var cookieNames: [String]?
   /// For a change that has failed because its name gives another record, that record's id. A retry is sent to it.
   var otherID: String?
+  /// For an update that was `unconfirmed`, true once the person has asked for it to be sent again.
+  var mayRepeat: Bool?
   /// For an upload that may have arrived, the record's dictionaries and the links of its files before it.
   var beforeUpload: RecordFields?
   /// The arrays that it sets, as the app encoded them.
