@@ -6,7 +6,7 @@ extension RequestPipeline {
     try requireOpen()
     let url = hop.url ?? request.url
     if !request.ignoresRateLimit { try rateLimits.check(url) }
-    let names = hop.credentialHeaderNames
+    let names = request.waitsForSignIn ? hop.credentialHeaderNames : []
     if request.waitsForSignIn { try requireLogin(at: url, headerNames: names) }
     let hop = try preparing(hop, to: url)
     if request.tracesCredentials, isIdentified(hop, to: url) { request.trace.withLock { $0.hadCredentials = true } }
@@ -84,11 +84,11 @@ extension RequestPipeline {
       }
       let reply = Reply(body: body, response: response)
       if reply.isSuccess || reply.isNotModified { rateLimits.resume(reply.url ?? request.url, sentAfter: pauseCount) }
-      if reply.status < 400, let header = reply.header("Set-Cookie") {
-        let names = HTTPCookie.cookies(inHeader: header, from: reply.url ?? request.url).map(\.name)
-        request.trace.withLock { $0.setCookieNames.formUnion(names) }
+      if let header = reply.header("Set-Cookie") {
+        let cookies = HTTPCookie.cookies(inHeader: header, from: reply.url ?? request.url)
+        if reply.status < 400 { request.trace.withLock { $0.setCookieNames.formUnion(cookies.map(\.name)) } }
+        if let url = reply.url { store(cookies, from: url, after: hop, for: request) }
       }
-      storeCookies(of: reply, to: hop, for: request)
       return reply
     } catch {
       try Task.checkCancellation()
@@ -101,20 +101,18 @@ extension RequestPipeline {
   }
 
   /// A reply that was in flight during a sign-out must not bring the login back.
-  private func storeCookies(of reply: Reply, to hop: URLRequest, for request: Request) {
-    guard let header = reply.header("Set-Cookie"), let url = reply.url else { return }
+  private func store(_ cookies: [HTTPCookie], from url: URL, after hop: URLRequest, for request: Request) {
     if let cookieJar {
       guard request.original?.httpShouldHandleCookies != false, request.isCurrent(), isOpen else { return }
       // A read that left before a cookie was set, as by a sign-in, must not replace it with a guest's.
       let sent = hop.value(forHTTPHeaderField: "Cookie") ?? ""
       let current = hop.isWrite ? nil : HTTPCookie.header(of: (try? cookieJar.cookies()) ?? [], for: url)
       let newer = (current?.components(separatedBy: "; ") ?? []).filter { !sent.contains($0) }.map(\.keyAndValue.key)
-      cookieJar.store(HTTPCookie.cookies(inHeader: header, from: url).filter { !newer.contains($0.name) })
+      cookieJar.store(cookies.filter { !newer.contains($0.name) })
     } else if !isOpen, isBackend(url) {
       // The session has already stored the reply's cookies, so they have to be removed from it.
-      let late = HTTPCookie.cookies(inHeader: header, from: url)
       (client as? URLSessionAPIClient)?.removeCookies { cookie in
-        cookie.isOfHost(of: url) && late.contains { $0.name == cookie.name && $0.value == cookie.value }
+        cookie.isOfHost(of: url) && cookies.contains { $0.name == cookie.name && $0.value == cookie.value }
       }
     }
   }

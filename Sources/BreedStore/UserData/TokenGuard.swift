@@ -89,7 +89,7 @@ final class TokenGuard: Sendable {
 
 extension AccountData {
   fileprivate var hasHadToken: Bool {
-    get throws { try store?.read { try SettingTable($0).integer(.hasHadToken) } == 1 }
+    get throws { try cookieLogin?.hasHadToken == true }
   }
 
   fileprivate func noteToken() throws {

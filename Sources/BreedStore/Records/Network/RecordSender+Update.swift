@@ -195,9 +195,7 @@ extension RecordSender {
         .unsent, queued.change.beforeUpload?.filter { $1.object == nil }
       )
       queued.change.edits += repairs
-      for index in queued.change.edits.indices where files.contains(queued.change.edits[index]) {
-        queued.change.edits[index].original = FieldEdit.unknownOriginal
-      }
+      queued.change.edits.forgetOriginals(of: files)
       try transaction.save(queued)
     }
   }

@@ -122,10 +122,7 @@ extension RecordSender {
     return finish { [settlesAt] transaction, queued, storesValues in
       var queued = queued
       if sentFiles { queued.change.beforeUpload = nil }
-      // The server may have the file after all, so a later edit that removes it is still sent.
-      for index in queued.change.edits.indices where sentFiles && unsaved.contains(queued.change.edits[index]) {
-        queued.change.edits[index].original = FieldEdit.unknownOriginal
-      }
+      if sentFiles { queued.change.edits.forgetOriginals(of: unsaved) }
       queued.change.edits =
         queued.change.edits.map { edit in resent.first { $0.old == edit }?.new ?? edit } + result.repairs
       // If the server has ignored a field and files are still to be uploaded, the update fails only after the upload,

@@ -103,6 +103,11 @@ extension [FieldEdit] {
     return edits.filter { ![$0.original.withoutNulls, $0.base?.withoutNulls].contains($0.value.withoutNulls) }
   }
 
+  /// Keeps these uploads from being cancelled by a later edit that removes their files, which the server may have.
+  mutating func forgetOriginals(of uploads: [FieldEdit]) {
+    for index in indices where uploads.contains(self[index]) { self[index].original = FieldEdit.unknownOriginal }
+  }
+
   /// These edits, as if they had been made over the server's `record`.
   func rebased(on record: RecordFields, where isAffected: (FieldEdit) -> Bool = { _ in true }) -> [FieldEdit] {
     map { edit in
