@@ -140,8 +140,13 @@ import Testing
       "{\"name\": \"Cat \($0)\", \"description\": \"\(String(repeating: "x", count: 2000))\"}"
     }
     harness.serve(.json(feed(records)).headers(["ETag": "1"]))
-    try await harness.repository().sync()
-    let bytes = try Data(contentsOf: harness.file)
+    // The file is made in another folder. A repository may outlive its sync for a moment, and the next one in its folder
+    // would share its connection, which has the undamaged pages in memory.
+    let source = try Harness()
+    source.serve(.json(feed(records)).headers(["ETag": "1"]))
+    try await source.repository().sync()
+    let bytes = try Data(contentsOf: source.file)
+    try bytes.write(to: harness.file)
     switch damage {
     case "header": try (Data(count: 16) + bytes.dropFirst(16)).write(to: harness.file)
     case "rows": try (bytes.dropLast(65_536) + Data(repeating: 0xFF, count: 65_536)).write(to: harness.file)
