@@ -10,6 +10,7 @@ import Testing
     var text: String
     var statusID: Int?
     var notes: String?
+    var itemsAttributes: [[String: String]]?
   }
 
   /// The id of the status of its one record. It ignores a write of 9.
@@ -40,6 +41,36 @@ import Testing
     await library.flush()
     await issues.refresh()
     #expect(status.value == 2 && library.changes.isEmpty && !issues.isStale)
+  }
+
+  @Test(arguments: [BreedRepository.Conventions.Updates.changedFields, .allFields])
+  @available(iOS 17, macOS 14, *) func eachNestedAttributeIsSentOnce(updates: BreedRepository.Conventions.Updates)
+    async throws
+  {
+    var conventions = BreedRepository.Conventions()
+    conventions.updates = updates
+    let library = app.launch(conventions)
+    let issues = library.records(of: Issue.self, at: "memos")
+    await issues.refresh()
+    var form = try issues.rows.at(0)
+    var draft = form.value
+    for name in ["Jam", "Tea", "Jam"] {
+      draft.itemsAttributes = (draft.itemsAttributes ?? []) + [["name": name]]
+      form = try issues.update(form, to: draft)
+      await library.flush()
+    }
+    #expect(try issues.rows.at(0).value.itemsAttributes == nil)
+    for name in ["Jam", "Oil"] {
+      try issues.update(form.id) { $0.itemsAttributes = ($0.itemsAttributes ?? []) + [["name": name]] }
+      await library.flush()
+    }
+    draft.text = "b"
+    try issues.update(form, to: draft)
+    await library.flush()
+    #expect(
+      app.writes.map { $0.matches(of: /Jam|Tea|Oil/).map(\.output).joined() } == [
+        "Jam", "Tea", "Jam", "Jam", "Oil", "",
+      ])
   }
 
   @Test @available(iOS 17, macOS 14, *) func aRelationHasConflicts() async throws {

@@ -26,16 +26,12 @@ extension RequestPipeline {
   /// Throws if the account has signed in before, and a request with these headers has no login now. The server would
   /// take it for a guest's. An app's own client may add any credential, so it is not checked.
   package func requireLogin(at url: URL, headerNames: [String] = []) throws(BreedError) {
-    guard isBackend(url), let client = client as? URLSessionAPIClient, !headerNames.contains(where: Self.namesPerson),
-      cookieJar?.hasLostLogin(at: url) == true, !client.credentialHeaders.keys.contains(where: Self.namesPerson)
+    guard isBackend(url), let client = client as? URLSessionAPIClient,
+      !headerNames.contains(where: NameSensitivity.mayHoldLogin),
+      cookieJar?.hasLostLogin(at: url) == true,
+      !client.credentialHeaders.keys.contains(where: NameSensitivity.mayHoldLogin)
     else { return }
     throw BreedError.unusableToken("The request was not sent, because the login has ended. Sign in again.")
-  }
-
-  /// An API key may be the whole app's, and a token against forgery is a guest's too.
-  private static func namesPerson(_ header: String) -> Bool {
-    let name = header.lowercased()
-    return ["auth", "token", "session", "cookie"].contains(where: name.contains) && !name.contains("srf")
   }
 
   private func preparing(_ hop: URLRequest, to url: URL) throws(BreedError) -> URLRequest {

@@ -199,30 +199,34 @@ final class ActionAttempt: Sendable {
   /// Returns the `unconfirmed` error for a write that may have arrived, but only if the server is answering. Otherwise
   /// this throws and the action waits, so that one outage does not fail every action in turn.
   private func unconfirmed(_ request: Request, with repository: BreedRepository) async throws -> BreedError {
-    func status(of url: URL) async throws -> Int {
-      do {
-        let probe = repository.backend.request(for: url, retry: .off, since: repository.generation)
-        return try await repository.pipeline.send(probe).status
-      } catch let error as BreedError where !error.isOfAuthorization {
-        if [.tooLarge, .badRedirect].contains(error.reason) { return 200 }
-        guard let status = error.httpStatus, status < 500 else { throw error }
-        return status
-      }
-    }
     do {
-      _ = try await status(of: request.url)
+      try await repository.requireAnswer(at: request.url)
     } catch let error as BreedError where error.httpStatus ?? 0 >= 500 {
       // The failure counts as an outage only if the base URL fails too. Otherwise one broken endpoint would block the
       // queue forever.
-      if (try? await status(of: repository.backend.credentials.requestURL)) == nil {
-        state.withLock { $0.diagnosis = .outage }
-      }
+      if await !repository.answersAtBase() { state.withLock { $0.diagnosis = .outage } }
       throw error
     }
     return BreedError(
       .unconfirmed,
       "A \(request.original?.httpMethod ?? "write") to \(request.url.serverName ?? "the server") may have arrived, so it was not sent again."
     )
+  }
+}
+
+extension BreedRepository {
+  /// Whether the base URL gets an answer that is no server error.
+  nonisolated func answersAtBase() async -> Bool {
+    (try? await requireAnswer(at: backend.credentials.requestURL)) != nil
+  }
+
+  /// Reads a URL once, and throws if that gets no answer or a server error.
+  fileprivate nonisolated func requireAnswer(at url: URL) async throws {
+    do {
+      _ = try await pipeline.send(backend.request(for: url, retry: .off, since: generation))
+    } catch let error as BreedError where !error.isOfAuthorization {
+      guard [.tooLarge, .badRedirect].contains(error.reason) || error.httpStatus ?? 500 < 500 else { throw error }
+    }
   }
 }
 

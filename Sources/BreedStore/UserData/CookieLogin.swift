@@ -1,17 +1,10 @@
+import WebGroundwork
+
 /// What an account remembers of its sign-ins, by which it knows that a request would be a guest's.
 struct CookieLogin {
   /// The cookies that hold its login. It is nil if no sign-in has set one, and empty once they have gone.
   let names: Set<String>?
   let hasHadToken: Bool
-
-  /// Whether a cookie is named like a login's. A sign-in may set others too, such as a token against forgery or a load
-  /// balancer's.
-  static func mayHoldLogin(_ name: String) -> Bool {
-    let name = name.lowercased()
-    return ["sess", "sid", "auth", "token", "jwt", "login", "logged", "remember", "identity"].contains(
-      where: name.contains)
-      && !["srf", "forgery"].contains(where: name.contains)
-  }
 }
 
 extension AccountData {
@@ -30,7 +23,7 @@ extension AccountData {
   /// Notes the cookies that a successful write has set. Without a password, as in the second step of a sign-in, they
   /// count only for an account that has signed in before.
   func noteLoginCookies(among set: Set<String>, hadPassword: Bool) throws {
-    let new = set.filter(CookieLogin.mayHoldLogin)
+    let new = set.filter(NameSensitivity.mayHoldLogin)
     guard !new.isEmpty else { return }
     let old = try cookieLogin?.names
     guard old.map({ !new.isSubset(of: $0) }) ?? hadPassword else { return }

@@ -60,6 +60,15 @@ package enum NameSensitivity: Sendable {
     }
   }
 
+  /// Whether a cookie or a header is named like a person's login. An API key may be the whole app's, and a guest too has
+  /// a token against forgery or a load balancer's cookie.
+  package static func mayHoldLogin(_ name: String) -> Bool {
+    let name = name.lowercased()
+    let parts = ["sess", "sid", "auth", "token", "jwt", "login", "logged", "remember", "identity"]
+    return name == "cookie"
+      || (parts.contains(where: name.contains) && !["srf", "forgery"].contains(where: name.contains))
+  }
+
   /// JSON is mostly data, in which `key`, `auth` or `cookie_recipe` mean other things. So only an unambiguous name is
   /// secret there.
   package init(ofJSONKey name: String) {

@@ -68,18 +68,6 @@ struct RecordEndpoint: Sendable {
     return (try? await page(at: unique, retries: false, bypassesCaches: true)) ?? first
   }
 
-  /// Whether the base URL gets an answer that is no server error.
-  func answersAtBase() async -> Bool {
-    do {
-      let backend = repository.backend
-      _ = try await repository.pipeline.send(
-        backend.request(for: backend.credentials.requestURL, retry: .off, since: repository.generation))
-      return true
-    } catch {
-      return (error as? BreedError)?.isRefusedRead == true
-    }
-  }
-
   /// Whether the server answers with anything but a 404 for the list's path, or for one between that and the base URL.
   func knowsAnyPath() async throws -> Bool {
     let (list, base) = (try url(address.postLink), repository.backend.credentials.requestURL)
@@ -204,7 +192,7 @@ struct RecordEndpoint: Sendable {
     -> RecordFields
   {
     let edited = Set(edits.map(\.key))
-    let own = change.value.spelled(as: server ?? [:])
+    let own = NestedAttributes.removing(from: change.value.spelled(as: server ?? [:]), of: server ?? [:])
     let whole = own.filter { server == nil || edited.contains($0.key) }.merging(server ?? [:]) { $1 }.applying(edits)
     let fields = conventions.updates == .allFields ? own.merging(whole) { $1 } : whole
     let sent = fields.filter { key, _ in

@@ -163,7 +163,7 @@ struct RecordSender: Sendable {
   /// the list.
   private func blamingServer(for error: any Error, saying message: String) async -> any Error {
     guard let cause = error as? BreedError, [.connectionLost, .timedOut].contains(cause.reason) else { return error }
-    if await !endpoint.answersAtBase(), await !answersReads() { return error }
+    if await !repository.answersAtBase(), await !answersReads() { return error }
     return BreedError(code: .transport, reason: .serverError, message: message, isRetryable: true).caused(by: error)
   }
 

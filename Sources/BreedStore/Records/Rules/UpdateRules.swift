@@ -23,7 +23,7 @@ enum UpdateRules {
   ) -> Verdict {
     let uploads = update.uploads
     let placed = update.edits(over: record).filter { uploads[$0.key] == nil }
-    let edits = placed.map { $0.keepingUnknownKeys(of: record) }
+    let edits = placed.compactMap { NestedAttributes.unsent(in: $0.keepingUnknownKeys(of: record), of: record) }
     guard update.list.conventions.conflicts == .ask else { return .send(edits) }
     let displaced = placed.filter { !update.edits.contains($0) }
     guard displaced.isEmpty else { return .conflict(displaced) }

@@ -38,6 +38,7 @@ extension RecordTransaction {
     let sent = change.plainValue.spelled(as: (reply ?? [:]).applying(dropped))
     var fields = sent.merging([change.list.idKey: id]) { $1 }.writingThrough(reply ?? [:])
     fields.merge(reply?.filter { $0.value == .null } ?? [:]) { old, _ in old }
+    if let reply { fields = NestedAttributes.removing(from: fields, of: reply) }
     if hasSentFiles { fields.merge(change.uploads.mapValues { .text($0.name) }) { old, _ in old } }
     var replaced: [RecordFields] = []
     if let other = try tables.identity(kind: kind, segment: segment) {
@@ -116,7 +117,9 @@ extension RecordTransaction {
         UpdateRules.mayBeUnloaded(value, inPlaceOf: old?[key]) && !change.edits.contains { $0.key == key }
       } ?? [:]
     let reply = reply?.filter { unloaded[$0.key] == nil }
-    let new = (old ?? change.value).applying(edits).writingThrough(reply ?? [:])
+    let new = NestedAttributes.removing(
+      from: (old ?? change.value).applying(edits).writingThrough(reply ?? [:]),
+      of: (old ?? [:]).merging(reply ?? [:]) { $1 })
 
     if change.list.segment == nil || identity.serverID?.scalarText == segment,
       reply.flatMap(change.list.id) != nil || edits.contains(where: { $0.key.isSpelling(of: change.list.idKey) }),
