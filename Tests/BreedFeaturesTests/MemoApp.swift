@@ -21,7 +21,7 @@ extension Stubs.Reply {
   }
 }
 
-/// A collection at `/memos` behind a network that a test controls, and an app whose data survives ``launch(_:ahead:)``.
+/// A collection at `/memos` behind a network that a test controls, and an app whose data survives ``launch(_:ahead:language:)``.
 final class MemoApp: Sendable {
   /// Answers in the server's place, unless it returns nil. Calling `serve` gives the request its effect.
   typealias Network = @Sendable (_ request: Stubs.Request, _ serve: () -> Stubs.Reply) -> Stubs.Reply?
@@ -96,11 +96,13 @@ final class MemoApp: Sendable {
 
   /// Nothing runs in the library, so only `flush()` sends. Its clock is `ahead` by so many seconds.
   @available(iOS 17, macOS 14, *) @MainActor
-  func launch(_ conventions: BreedRepository.Conventions = .init(), ahead: TimeInterval = 0) -> BreedLibrary {
+  func launch(_ conventions: BreedRepository.Conventions = .init(), ahead: TimeInterval = 0, language: String? = nil)
+    -> BreedLibrary
+  {
     var world = World.test(stubs: stubs, clock: clock, cache: .directory(folder.url))
     world.clock = WallClock(clock, start: world.clock.now + ahead)
     var options = BreedRepository.Options(retry: .off)
-    options.conventions = conventions
+    (options.conventions, options.language) = (conventions, language)
     return BreedLibrary(BreedRepository(world: world, feed: .standard.scoped(to: "ada"), options: options))
   }
 

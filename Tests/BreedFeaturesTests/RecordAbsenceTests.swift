@@ -289,4 +289,39 @@ import Testing
     await library.flush()
     #expect(library.changes.map(\.error?.httpStatus) == [400])
   }
+
+  @Test @available(iOS 17, macOS 14, *) func aLostDeleteIsRepeatedIfItsRecordMayHaveLeftAFullList() async throws {
+    let app = try MemoApp((1...5).map(String.init))
+    let (library, memos) = await app.open()
+    try memos.delete(memos.id("1"))
+    app.answerNextWrite(with: .lostReply)
+    await library.flush()
+    app.server.insert(Memo(text: "6"))
+    app.setNetwork { [server = app.server] request, _ in
+      guard request.method == "GET" else { return nil }
+      let newest = JSON.list(((try? server.records(as: JSON.self)) ?? []).suffix(5))
+      return request.url.path == "/memos" ? .data(newest.data) : .status(404)
+    }
+    await app.settle(library)
+    #expect(app.texts == ["2", "3", "4", "5", "6"] && library.changes.isEmpty)
+  }
+
+  @Test(arguments: ["offset", "from"])
+  @available(iOS 17, macOS 14, *) func aListWithATotalThatIgnoresPagesIsProbed(name: String) async throws {
+    let app = try MemoApp()
+    app.setNetwork { request, _ in
+      let ids = (1...7).dropFirst(request.query[name].flatMap { Int($0) } ?? 0).prefix(3)
+      return .quoted("{'count': 7, 'items': [\(ids.map { "{'id': \($0), 'text': 'a'}" }.joined(separator: ","))]}")
+    }
+    let memos = await app.open().1
+    let isKnown = name == "offset"
+    #expect(memos.rows.count == (isKnown ? 7 : 3) && memos.isComplete == isKnown && (memos.error == nil) == isKnown)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aChangeIsSentInTheLanguageInWhichItWasMade() async throws {
+    let app = try MemoApp(["Hello"])
+    try await app.launch(language: "fr").readMemos().rename("Hello", to: "Bonjour")
+    await app.launch(language: "en").flush()
+    #expect(app.stubs.requests.filter { $0.method == "PATCH" }.map { $0.header("Accept-Language") } == ["fr"])
+  }
 }

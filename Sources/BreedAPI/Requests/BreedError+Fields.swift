@@ -18,10 +18,10 @@ extension BreedError {
     let errors = ErrorReport(in: body, status: httpStatus).fieldErrors
     func messages(at key: String) -> [String] {
       errors.filter { error in
-        // ASP.NET starts a path with `$`, and Kinto with its wrapper.
+        // ASP.NET starts a path with `$`, Kinto with its wrapper, and Django Ninja with the name of an argument.
         let path = error.field.keyPath
         return path.starts(with: key.keyPath)
-          || (["$", "data"].contains(path.first) && path.dropFirst().starts(with: key.keyPath))
+          || (["$", "data", "payload"].contains(path.first) && path.dropFirst().starts(with: key.keyPath))
       }.map(\.message)
     }
     guard !key.keyPath.isEmpty else { return errors.filter { $0.field == key }.map(\.message) }

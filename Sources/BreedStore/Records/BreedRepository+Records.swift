@@ -13,7 +13,7 @@ extension BreedRepository {
       link: try link(for: path, query: query), postLink: try link(for: path, query: language),
       itemsLink: try link(for: itemPath ?? path, query: language),
       itemsAt: itemsAt, paging: paging?.rule, idKey: idKey, isOnDemand: isOnDemand,
-      conventions: conventions ?? options.conventions)
+      conventions: conventions ?? options.conventions, language: options.language)
   }
 
   /// The address of one record. It belongs to the list above it, under the last segment of its path.
@@ -46,7 +46,8 @@ extension BreedRepository {
     if !identifying.isEmpty { items = try link(for: Path(verbatim: String(items)), query: identifying)[...] }
     query = query.filter { identifying[$0.key] == nil }
     var address = RecordAddress(
-      link: "", postLink: String(items), itemsLink: String(items), segment: id, idKey: idKey, conventions: conventions)
+      link: "", postLink: String(items), itemsLink: String(items), segment: id, idKey: idKey, conventions: conventions,
+      language: options.language)
     address.link = try link(for: Path(verbatim: address.itemLink(id)), query: query)
     return address
   }

@@ -166,7 +166,9 @@ actor ListRead {
   /// number, so only a multiple of five is suspect. A list that has been longer before is not truncated at this length.
   private func needsProbe(_ progress: Progress, _ state: StoredList.State) -> Bool {
     let count = progress.segments.count
-    guard address.segment == nil, progress.rule == nil, progress.isSilent, count > 0 else { return false }
+    guard address.segment == nil, progress.rule == nil, count > 0 else { return false }
+    // The server has announced more, and has ignored the page's number.
+    guard progress.isSilent else { return progress.pager.shortfall != nil && progress.segments == progress.firstPage }
     let isDue = !store.clock.now.isWithin(RecordTimes.freshTime, after: state.probedAt)
     return provesEnd || (count.isMultiple(of: 5) && count >= state.longest && isDue)
   }

@@ -193,7 +193,16 @@ struct RecordEndpoint: Sendable {
   {
     let edited = Set(edits.map(\.key))
     let own = NestedAttributes.removing(from: change.value.spelled(as: server ?? [:]), of: server ?? [:])
-    let whole = own.filter { server == nil || edited.contains($0.key) }.merging(server ?? [:]) { $1 }.applying(edits)
+    var whole = own.filter { server == nil || edited.contains($0.key) }.merging(server ?? [:]) { $1 }
+    // A relation is sent under the key that the app writes, and not also with its old value under the server's.
+    for key in edited.union(own.keys) where server?[key] == nil {
+      guard let id = server?.relatedID(for: key) else { continue }
+      whole[key] = id
+      if edited.contains(key), let name = key.relationName.flatMap({ whole.key(for: $0) }), own[name] == nil {
+        whole[name] = nil
+      }
+    }
+    whole = whole.applying(edits)
     let fields = conventions.updates == .allFields ? own.merging(whole) { $1 } : whole
     let sent = fields.filter { key, _ in
       guard !edited.contains(key) else { return true }
@@ -207,6 +216,7 @@ struct RecordEndpoint: Sendable {
     var original = URLRequest(url: try url(link))
     original.httpMethod = body?.isForPHP == true ? "POST" : method
     for (name, value) in headers { original.setValue(value, forHTTPHeaderField: name) }
+    if let language = address.language { original.setValue(language, forHTTPHeaderField: "Accept-Language") }
     if conventions.isPostgREST { original.setValue("return=representation", forHTTPHeaderField: "Prefer") }
     if let body, !body.files.isEmpty {
       let multipart = MultipartBody(

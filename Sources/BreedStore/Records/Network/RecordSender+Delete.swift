@@ -21,7 +21,8 @@ extension RecordSender {
       try found.map(requireSameRecord)
       // The read may have shown that the record is gone, and that another has its id.
       if found != nil, !change.mayHaveArrived, try await self.stored() == nil { return done }
-      let step = DeleteRules.step(for: change, after: finding, mayBeUnlisted: stored.mayBeUnlisted)
+      let mayBeCut = try await change.mayHaveArrived ? store.list(at: change.list).state.mayBeCut : false
+      let step = DeleteRules.step(for: change, after: finding, mayBeUnlisted: stored.mayBeUnlisted, mayBeCut: mayBeCut)
       guard step != .done else { return done }
       guard step != .unconfirmed else {
         throw BreedError(

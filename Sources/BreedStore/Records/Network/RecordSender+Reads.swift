@@ -45,13 +45,25 @@ extension RecordSender {
   /// If a list gives a key for any record, it is no summary that lacks the field. The server has then left the key out
   /// of this record because it had no value.
   private static func omittedKeys(of change: RecordChange, in tables: RecordTables) throws -> Set<String> {
-    let unset = change.edits.filter { $0.base == nil && $0.original == .null && !change.fileKeys.contains($0.key) }
+    let unset = change.edits.filter { $0.fillsMissingKey && !change.fileKeys.contains($0.key) }
     let keys = Set(unset.compactMap(\.path.last))
     // If a sign-out has removed the list, a needless conflict does less harm than a missed one.
     guard !keys.isEmpty, change.list.segment == nil, let list = try tables.list(at: change.list) else { return keys }
     return try keys.filter {
       try [$0, $0.relationName].compactMap { $0 }.contains { try tables.hasGiven(key: $0, inList: list.id) }
     }
+  }
+
+  /// Returns the record with `null` for each of these keys that it lacks, and that the list gives for records that were
+  /// not made here. Such a key is not write-only, so the server leaves it out while it has no value.
+  func fillingOmitted(_ keys: [String], in record: RecordFields) async throws -> RecordFields {
+    let lacking = keys.filter { record.key(for: $0) == nil && record.key(for: $0.relationName ?? $0) == nil }
+    guard !lacking.isEmpty else { return record }
+    let omitted = try await store.read { [address = inList.change.list] transaction in
+      guard let list = try transaction.tables.list(at: address) else { return [String]() }
+      return try lacking.filter { try transaction.tables.hasGiven(key: $0, inList: list.id, skippingOwn: true) }
+    }
+    return record.merging((omitted ?? []).map { ($0, .null) }) { $1 }
   }
 
   /// Throws if the change was made at a name that now gives a record with another id.
@@ -151,7 +163,8 @@ extension RecordSender {
   /// A sender that reads the change's list without the app's query; nil if that selects no records.
   var withoutFilter: RecordSender? {
     var list = endpoint.address
-    guard list.segment == nil, list.link != list.postLink, !ListFilter(query: list.query).isEmpty else { return nil }
+    guard list.segment == nil, list.link != list.postLink, !ListFilter(query: list.query).isEmpty(for: change.value)
+    else { return nil }
     list.link = list.postLink
     return reading(list)
   }

@@ -151,7 +151,9 @@ extension RecordSender {
     guard !keys.isEmpty || hasUnseen else { return record }
     // The model of one record may have opened with a list's copy.
     switch try await inList.findInList() {
-    case .found(let listed): take(keys, from: listed.fields)
+    case .found(let listed):
+      take(keys, from: listed.fields)
+      record = try await fillingOmitted(keys, in: record)
     // The record has left the list, so someone has changed it. A needless conflict does less harm than a missed one.
     case .absent, .unknown: stored.omittedKeys.formUnion(hasUnseen ? edits.compactMap(\.path.last) : [])
     case .refused: break
@@ -192,7 +194,7 @@ extension RecordSender {
       var queued = queued
       guard queued.change.state == .patched(settlesAt: date) else { return }
       (queued.change.state, queued.change.beforeUpload) = (
-        .unsent, queued.change.beforeUpload?.filter { $1.object == nil }
+        .unsent, queued.change.beforeUpload?.filter { $1.object == nil && $1.list == nil }
       )
       queued.change.edits += repairs
       queued.change.edits.forgetOriginals(of: files)

@@ -39,9 +39,13 @@ extension RecordSender {
       throw error
     }
     let old = before.merging(beforeUpload ?? [:]) { $1 }
-    guard let record = reply.record else {
-      return await check(edits, to: stored, over: old, hasFiles: !body.files.isEmpty)
+    guard var record = reply.record else {
+      var result = await check(edits, to: stored, over: old, hasFiles: !body.files.isEmpty)
+      result.repairs = ResendRules.edits(restoring: beforeUpload ?? [:], in: result.record ?? [:])
+      return result
     }
+    record = try await fillingOmitted(
+      UpdateRules.keysExpected(in: record, after: edits, like: stored.copies.first), in: record)
     let repairs = ResendRules.edits(restoring: beforeUpload ?? [:], in: record)
     // Some servers answer with the record as it was before the write. A read may lag too, so an edit counts as saved if
     // either shows it.
@@ -65,7 +69,8 @@ extension RecordSender {
     guard change.list.conventions.conflicts == .ask || hasFiles,
       let found = try? await readAtOwnURL(stored.segment), otherID(in: found) == nil
     else { return UpdateResult() }
-    let read = found.fields
+    let expected = UpdateRules.keysExpected(in: found.fields, after: edits, like: stored.copies.first)
+    let read = (try? await fillingOmitted(expected, in: found.fields)) ?? found.fields
     let unsaved = UpdateRules.unsaved(edits, in: read, before: before)
     if unsaved.isEmpty {
       return result(of: hasFiles ? [] : edits, from: read)

@@ -134,7 +134,14 @@ enum CreateRules {
     let filter = ListFilter(query: create.list.query)
     let sent = create.plainValue.filter { !$0.value.isEmpty && !filter.selects(by: $0.key) }
     return !sent.isEmpty && create.plainValue.keysStored(in: record).map(Set(sent.keys).isSubset) == true
-      && owners(of: record, besides: create).allSatisfy { own?[$0]?.elementID ?? own?[$0] == $1 }
+      && record.allSatisfy { key, value in
+        // Any other text, number or object may say whose the record is.
+        let isNeutral =
+          value.isEmpty || value.text.flatMap(JSON.date) != nil || [.flag(true), .flag(false)].contains(value)
+          || key.isSpelling(of: create.list.idKey) || filter.selects(by: key)
+          || create.value.keys.contains { key.isSpelling(of: $0) || key.isSpelling(of: $0.relationName ?? $0) }
+        return isNeutral || own?[key]?.elementID ?? own?[key] == value.elementID ?? value
+      }
   }
 
   /// The fields that a create has sent, and that a record lacks, as a list's summary may.

@@ -16,11 +16,14 @@ enum DeleteRules {
     case unconfirmed
   }
 
-  /// Pass true for `mayBeUnlisted` if the record is so new that a read may still lack it.
-  static func step(for delete: RecordChange, after finding: RecordFinding, mayBeUnlisted: Bool) -> Step {
+  /// Pass true for `mayBeUnlisted` if the record is so new that a read may still lack it, and for `mayBeCut` if its
+  /// list may give only the newest records.
+  static func step(for delete: RecordChange, after finding: RecordFinding, mayBeUnlisted: Bool, mayBeCut: Bool = false)
+    -> Step
+  {
     switch finding {
     // A login by cookie may have ended, and a guest's reads may lack the record. Only a write is sure to show that.
-    case .absent where !mayBeUnlisted: return delete.cookieNames == nil ? .done : .sendThoughAbsent
+    case .absent where !mayBeUnlisted: return delete.cookieNames == nil && !mayBeCut ? .done : .sendThoughAbsent
     case .absent, .unknown, .refused: return .send
     case .found(let found):
       guard case .deleted(let before) = delete.state else { return .send }
@@ -52,7 +55,7 @@ enum DeleteRules {
   /// only a whole list does, and not after a 400.
   static func isDecidedByList(_ delete: RecordChange, status: Int) -> Bool {
     let filter = ListFilter(query: delete.list.query)
-    return delete.list.segment == nil && filter.isEmpty && filter.limit == nil && status != 400
+    return delete.list.segment == nil && filter.isEmpty(for: delete.value) && filter.limit == nil && status != 400
   }
 
   /// Decides a delete that got an unclear status, by a read.

@@ -27,7 +27,7 @@ struct ListFilter: Sendable {
   static func selectingItems(of query: String) -> String {
     query.split(separator: "&").filter { !isShaping($0) }.map(String.init).filter { item in
       let (name, value) = item.keyAndValue
-      return value != NameSensitivity.placeholder && !isArranging(name.removingPercentEncoding ?? name)
+      return value != NameSensitivity.placeholder && !isArranging((name.removingPercentEncoding ?? name, value))
     }.sorted().joined(separator: "&")
   }
 
@@ -38,7 +38,10 @@ struct ListFilter: Sendable {
   }
 
   /// Whether the list has every record of its path.
-  var isEmpty: Bool { items.allSatisfy { Self.isArranging($0.name) } }
+  var isEmpty: Bool { items.allSatisfy(Self.isArranging) }
+
+  /// The same, for a list whose records have these fields. One of them may be named `order` or `size`.
+  func isEmpty(for record: RecordFields) -> Bool { isEmpty && !record.keys.contains(where: selects) }
 
   /// How many records the query asks for, if it says.
   var limit: Int? {
@@ -50,7 +53,7 @@ struct ListFilter: Sendable {
   /// Whether the record has the values of all the items, besides those for paging and order.
   func admits(_ record: RecordFields) -> Bool {
     items.allSatisfy { item in
-      Self.field(named: item.name, in: record).map { Self.value($0, is: item.value) } ?? Self.isArranging(item.name)
+      Self.field(named: item.name, in: record).map { Self.value($0, is: item.value) } ?? Self.isArranging(item)
     }
   }
 
@@ -68,8 +71,9 @@ struct ListFilter: Sendable {
 
   func selects(by key: String) -> Bool { items.contains { Self.field(named: $0.name, in: [key: .null]) != nil } }
 
-  private static func isArranging(_ name: String) -> Bool {
-    arrangingNames.contains(String(name.prefix { $0 != "[" }).looseKey)
+  private static func isArranging(_ item: (name: String, value: String)) -> Bool {
+    let name = String(item.name.prefix { $0 != "[" }).looseKey
+    return arrangingNames.contains(name) && (name != "start" || item.value.utf8.count < 8 && Int(item.value) != nil)
   }
 
   /// Rails has `cat_id` where Django has `cat`, and a filter may use either.

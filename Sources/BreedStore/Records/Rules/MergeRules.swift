@@ -39,7 +39,8 @@ enum MergeRules {
       return .separate
     case (_, .update):
       // A conflict waits until the person has seen it.
-      guard first.state == .unsent, situation.areAdjacent || situation.hasFirstFailed,
+      guard first.state == .unsent,
+        (situation.areAdjacent && first.list.language == second.list.language) || situation.hasFirstFailed,
         first.kind == .update
           ? situation.hasFirstFailed || first.list.updateQuery == second.list.updateQuery : !situation.wouldMakeCycle
       else { return .separate }

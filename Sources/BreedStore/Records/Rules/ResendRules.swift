@@ -4,7 +4,8 @@ import WebGroundwork
 /// functions of their arguments alone.
 enum ResendRules {
   /// The edits that give a new record the fields that came back empty, or that it has not taken as they were spelled.
-  /// If it was sent as a form, they also give it each list or object that has come back as a text or a number.
+  /// If it was sent as a form, they also give it each list or object that has come back as a text or a number,
+  /// or with only texts in it.
   static func edits(after create: RecordChange, in record: RecordFields, wasForm: Bool = false) -> [FieldEdit] {
     let (sent, isCamelCase) = (create.plainValue, showsCamelCase(record, after: create))
     let merged = mergedEdits(of: create, lackingIn: record)
@@ -12,8 +13,11 @@ enum ResendRules {
       + sent.sorted { $0.key < $1.key }.compactMap { own, value in
         let edit = FieldEdit(path: [record.key(for: own, of: sent) ?? own], value: value, base: nil, original: .null)
         guard !own.isSpelling(of: create.list.idKey), !value.isEmpty, !merged.overlap(edit) else { return nil }
-        guard let returned = edit.value(in: record), !value.isStored(as: returned),
-          returned.isEmpty || edit.key != own || (wasForm && value.plainText == nil && returned.plainText != nil)
+        guard let returned = edit.value(in: record),
+          (wasForm && value.isFlattened(in: returned))
+            || (!value.isStored(as: returned)
+              && (returned.isEmpty || edit.key != own
+                || (wasForm && value.plainText == nil && returned.plainText != nil)))
         else {
           return respelled(edit, in: record, isCamelCase: isCamelCase)
         }
@@ -55,31 +59,35 @@ enum ResendRules {
     }
   }
 
-  /// The dictionaries and the links that a record had before an upload. `record` is what the server has now.
+  /// The objects, lists and links that a record had before an upload. `record` is what the server has now.
   ///
   /// If an earlier attempt may have arrived and a link has changed since, that attempt may have emptied a dictionary. The
   /// new link counts as its work only if it has the file's name, since another device may have sent a file too.
   static func values(before upload: RecordChange, in record: RecordFields) -> RecordFields {
     let earlier = upload.beforeUpload ?? [:]
-    var values = record.filter { $1.object != nil && !$1.isEmpty }
+    var values = record.filter { $1.plainText == nil && !$1.isEmpty }
     for (key, file) in upload.uploads {
       let link = record[key] ?? .null
       // The link may also be under a key such as `photo_url`.
       values.merge(record.filter { $0.key.looseKey.hasPrefix(key.looseKey) }) { $1 }
       values[key] = link
       guard let old = earlier[key], UpdateRules.hasNewFile(record, at: key, since: earlier) else { continue }
-      values.merge(earlier.filter { $1.object != nil && $0 != key }) { now, _ in now }
+      values.merge(earlier.filter { $1.plainText == nil && $0 != key }) { now, old in
+        old.isFlattened(in: now) ? old : now
+      }
       if link.text?.looseKey.contains(String(file.name.prefix { $0 != "." }).looseKey) == true { values[key] = old }
     }
     return values
   }
 
-  /// The edits that put back the dictionaries that an upload has emptied. Django REST Framework up to 3.16 reads a
-  /// dictionary that a form lacks as an empty one.
+  /// The edits that put back what the form of an upload has changed. Django REST Framework up to 3.16 reads a dictionary
+  /// that a form lacks as an empty one, and PHP and Rails read each value in one as a text.
   static func edits(restoring before: RecordFields, in record: RecordFields) -> [FieldEdit] {
-    let empty = JSON.object([:])
-    return before.filter { $1.object != nil && !$1.isEmpty && record[$0] == empty }.sorted { $0.key < $1.key }.map {
-      FieldEdit(path: [$0], value: $1, base: empty, original: empty)
+    before.sorted { $0.key < $1.key }.compactMap { key, old in
+      guard let now = record[key],
+        old.isFlattened(in: now) || (now == .object([:]) && old.object != nil && !old.isEmpty)
+      else { return nil }
+      return FieldEdit(path: [key], value: old, base: now, original: now)
     }
   }
 

@@ -34,15 +34,20 @@ enum UpdateRules {
     for (edit, base) in zip(edits, bases) {
       let current = edit.value(in: record)
       guard current != edit.value else { continue }
-      guard let current, let base, !base.isUnchanged(in: current), base.hasComparableForm(to: current) else {
+      guard let current, let base, !base.isUnchanged(in: current), base.hasComparableForm(to: current),
+        current != .null || edit.base != nil
+      else {
         needed.append(edit)
         continue
       }
-      if !edit.value.isStored(as: current) {
-        conflicts.append(edit)
-      } else if !update.mayHaveArrived {
-        // A value that differs only as servers normalise it counts as saved only if an attempt may have arrived.
+      // A value that differs only as servers normalise it counts as saved only if an attempt may have arrived. Only then
+      // can the server have added keys to it.
+      if update.mayHaveArrived {
+        if !edit.value.isSaved(as: current) { conflicts.append(edit) }
+      } else if edit.value.isUnchanged(in: current) {
         needed.append(edit)
+      } else {
+        conflicts.append(edit)
       }
     }
     return conflicts.isEmpty ? .send(isCurrent ? needed : edits) : .conflict(conflicts)
@@ -70,7 +75,7 @@ enum UpdateRules {
     // With nothing to compare, a read can still show that another device has filled in a field, or that the server has
     // given the id to another record.
     guard !compared.isEmpty else {
-      return !isFresh && (edits.contains { $0.original == .null } || copies.first.flatMap(CopyRules.creation) != nil)
+      return !isFresh && (edits.contains(where: \.fillsMissingKey) || copies.first.flatMap(CopyRules.creation) != nil)
     }
     return !isFresh
       || compared.contains { edit, base in
@@ -84,14 +89,17 @@ enum UpdateRules {
   static func hasUnseenValue(_ record: RecordFields, for update: RecordChange, omittedKeys: Set<String>) -> Bool {
     update.list.conventions.conflicts == .ask
       && update.edits.contains { edit in
-        edit.original == .null && base(of: edit, omittedKeys: omittedKeys) == nil && !update.fileKeys.contains(edit.key)
-          && edit.value(in: record).map { !$0.isEmpty && !edit.value.isStored(as: $0) } == true
+        edit.fillsMissingKey && base(of: edit, omittedKeys: omittedKeys) == nil && !update.fileKeys.contains(edit.key)
+          && edit.value(in: record).map {
+            !$0.isEmpty && !edit.value.isStored(as: $0) && !edit.original.isStored(as: $0)
+          } == true
       }
   }
 
-  /// The value that an edit has replaced, if that is known. An edit that fills in an omitted key has replaced `null`.
+  /// The value that an edit has replaced, if that is known. An edit that fills in an omitted key has replaced `null`,
+  /// or the default of the app's type.
   private static func base(of edit: FieldEdit, omittedKeys: Set<String>) -> JSON? {
-    edit.base ?? (edit.original == .null && omittedKeys.contains(edit.path.last ?? "") ? .null : nil)
+    edit.base ?? (edit.fillsMissingKey && omittedKeys.contains(edit.path.last ?? "") ? edit.original : nil)
   }
 
   /// Whether the person's later edits have given a value to each field in which an update has a conflict.
@@ -99,7 +107,7 @@ enum UpdateRules {
     let fields = update.edits.filter { !update.fileKeys.contains($0.key) }
     let conflicts = fields.filter { edit in
       let current = edit.value(in: server) ?? edit.base ?? .null
-      return !(edit.base ?? .null).isUnchanged(in: current) && !edit.value.isStored(as: current)
+      return !(edit.base ?? .null).isUnchanged(in: current) && !edit.value.isUnchanged(in: current)
     }
     return (conflicts.isEmpty ? fields : conflicts).allSatisfy(later.overlap)
   }
@@ -125,12 +133,18 @@ enum UpdateRules {
   /// taken from `before`.
   static func unsaved(_ edits: [FieldEdit], in record: RecordFields, before: RecordFields) -> [FieldEdit] {
     edits.filter { edit in
-      guard let current = edit.value(in: record), !edit.value.isStored(as: current) else { return false }
+      guard let current = edit.value(in: record), !edit.value.isSaved(as: current) else { return false }
       // PocketBase stores `null` as 0 or `false`.
       if edit.value == .null, current.plainText == "0" { return false }
       return (edit.base ?? edit.value(in: before)).map { $0 == current || ($0.isEmpty && current.isEmpty) }
         ?? current.isEmpty
     }
+  }
+
+  /// The keys that these edits have filled in, if `record` has all the keys of the list's `copy` and so is no summary.
+  static func keysExpected(in record: RecordFields, after edits: [FieldEdit], like copy: RecordFields?) -> [String] {
+    guard copy?.keys.allSatisfy({ record[$0] != nil }) == true else { return [] }
+    return edits.filter { $0.fillsMissingKey && !$0.value.isEmpty && $0.value.plainText != "0" }.map(\.key)
   }
 
   /// Whether a reply's value may be a relation that the server has not loaded for this reply.

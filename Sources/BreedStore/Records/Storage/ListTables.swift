@@ -37,6 +37,9 @@ package struct StoredList: Sendable {
     var longest: Int = 0
     /// Its length when it lacked a record that had been created.
     var cutLength: Int?
+
+    /// Whether the server may give no more records than this. Servers cut a list at a round number.
+    var mayBeCut: Bool { requestCount == 1 && count > 0 && count.isMultiple(of: 5) && count >= longest }
   }
 
   let id: Int
@@ -184,14 +187,16 @@ extension RecordTables {
     return try copies(where: condition, [.integer(id)]).first.map { try RecordFields(parsing: $0.json) }
   }
 
-  /// Whether the server has given this key for one of the list's latest records.
-  func hasGiven(key: String, inList id: Int) throws -> Bool {
+  /// Whether the server has given this key for one of the list's latest records. A record that was created here may
+  /// still have the keys that were sent.
+  func hasGiven(key: String, inList id: Int, skippingOwn: Bool = false) throws -> Bool {
     let sql = """
-      SELECT 1 FROM (SELECT json, given FROM copy WHERE list = ? AND json IS NOT NULL ORDER BY changed DESC LIMIT 500)
-      WHERE instr(coalesce(given, json), ?) LIMIT 1
+      SELECT 1 FROM (
+        SELECT row, json, given FROM copy WHERE list = ? AND json IS NOT NULL ORDER BY changed DESC LIMIT 500) AS latest
+      WHERE instr(coalesce(given, json), ?) AND NOT (? AND (SELECT is_own FROM record WHERE row = latest.row)) LIMIT 1
       """
     let pattern = String(decoding: JSON.text(key).data, as: UTF8.self) + ":"
-    return try !database.rows(sql, [.integer(id), .text(pattern)]) { _ in true }.isEmpty
+    return try !database.rows(sql, [.integer(id), .text(pattern), .flag(skippingOwn)]) { _ in true }.isEmpty
   }
 
   /// The rows of a list, each with the revision at which its copy last changed.

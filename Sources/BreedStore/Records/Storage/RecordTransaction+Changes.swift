@@ -185,7 +185,15 @@ extension RecordTransaction {
       throw BreedError.unknownReference.reworded { "The change was not stored. " + $0 }
     }
     // A delete sends none of its list's query, and is never refused.
-    if change.kind == .delete { (queued.action.error, queued.action.needs) = (nil, nil) }
+    if change.kind == .delete {
+      (queued.action.error, queued.action.needs) = (nil, nil)
+      // A list below an unsent record cannot be read, so the list of all such records shows whether it has arrived.
+      if queued.change.list.segment == nil, !queued.change.list.rowIDs.isEmpty,
+        case let all = queued.change.list.itemsLink
+      {
+        (queued.change.list.link, queued.change.list.postLink) = (all, all)
+      }
+    }
     let action = try queued.encoded()
     if change.kind != .delete {
       // The stored change includes values that are not sent. So its size is only an upper bound, and the sent fields

@@ -94,7 +94,8 @@ extension RecordTransaction {
     progress.isWhole =
       progress.problem == nil && progress.rule != .firstPageOnly && list.state.cutLength == nil
       && absences.neverShown == nil
-    (list.state.completedAt, list.state.completedNumber) = (now, progress.start.number)
+    if progress.hasShifted || progress.pager.shortfall == nil { list.state.completedAt = now }
+    list.state.completedNumber = progress.start.number
     list.state.requestCount = progress.requestCount
     list.state.isUnsettled = progress.hasShifted || progress.isLagging
     list.state.hasOtherTotal = false

@@ -30,6 +30,9 @@ struct FieldEdit: Sendable, Equatable, Codable {
     set { replaced = newValue.map { [$0] } ?? [] }
   }
 
+  /// Whether the person's copy of the record had no key for the field.
+  var fillsMissingKey: Bool { base == nil && original != Self.unknownOriginal }
+
   /// The top-level key of the path.
   var key: String { path.first ?? "" }
   var name: String { path.joined(separator: ".") }

@@ -48,6 +48,14 @@ extension JSON {
     }
   }
 
+  /// Whether `other` shows this edited value. An object that lacks one of its keys does not.
+  func isSaved(as other: JSON) -> Bool { isStored(as: other) && lacksNoKey(in: other) }
+
+  /// Whether `other` is this list or object as a form gives it, with texts for values and without the empty ones.
+  func isFlattened(in other: JSON) -> Bool {
+    plainText == nil && !isEmpty && self != other && flattened == other.flattened
+  }
+
   /// Whether a value that the server has given is still the same in `other`. Unlike an object that was sent, such an
   /// object must still have each of its keys.
   func isUnchanged(in other: JSON) -> Bool {
@@ -125,6 +133,21 @@ extension JSON {
 
   /// A flag, a number or a text as a form would send it.
   var plainText: String? { if case .flag(let flag) = self { flag ? "1" : "0" } else { scalarText } }
+
+  private func lacksNoKey(in other: JSON) -> Bool {
+    if let own = list, let others = other.list { return zip(own, others).allSatisfy { $0.lacksNoKey(in: $1) } }
+    guard let own = object, let fields = other.object else { return true }
+    // Some servers leave out a `false` or a 0.
+    return own.allSatisfy { key, value in
+      fields.value(for: key, of: own).map(value.lacksNoKey) ?? (value.isEmpty || value.plainText == "0")
+    }
+  }
+
+  private var flattened: JSON {
+    let members = object.map { JSON.object($0.mapValues(\.flattened).filter { $1 != .null }) }
+    let value = members ?? list.map { .list($0.map(\.flattened)) } ?? plainText.map(JSON.text) ?? .null
+    return value.isEmpty ? .null : value
+  }
 
   private func isExcerpt(of whole: JSON) -> Bool {
     guard isLikeExcerpt, let text, let whole = whole.text else { return false }

@@ -18,6 +18,8 @@ package struct RecordAddress: Sendable, Hashable {
   var idKey: String = "id"
   package var isOnDemand: Bool = false
   var conventions: BreedRepository.Conventions = BreedRepository.Conventions()
+  /// The `Accept-Language` of its writes, by which a server may choose the translation to change.
+  var language: String?
 
   /// The same for all addresses that give the same rows.
   var key: String {
@@ -118,7 +120,7 @@ package struct RecordAddress: Sendable, Hashable {
 extension RecordAddress: Codable {
   private struct Stored: Codable {
     let link: String
-    var postLink, itemsLink, segment, itemsAt, idKey, wrapper, updates, keys, conflicts: String?
+    var postLink, itemsLink, segment, itemsAt, idKey, wrapper, updates, keys, conflicts, language: String?
     var paging: BreedFeed.Format.Paging.Rule?
     var readOnlyKeys: [String]?
     var isOnDemand, forbiddenMeansSignIn, isPostgREST: Bool?
@@ -131,6 +133,7 @@ extension RecordAddress: Codable {
       link: stored.link, postLink: postLink, itemsLink: stored.itemsLink ?? postLink, segment: stored.segment,
       itemsAt: stored.itemsAt, paging: stored.paging, idKey: stored.idKey ?? "id", isOnDemand: stored.isOnDemand == true
     )
+    language = stored.language
     conventions.wrapper = stored.wrapper
     conventions.readOnlyKeys = Set(stored.readOnlyKeys ?? [])
     conventions.updates = stored.updates.flatMap { .init(rawValue: $0) } ?? .changedFields
@@ -146,7 +149,7 @@ extension RecordAddress: Codable {
       link: link, postLink: value(postLink, unless: link), itemsLink: value(itemsLink, unless: postLink),
       segment: segment, itemsAt: itemsAt, idKey: value(idKey, unless: "id"), wrapper: conventions.wrapper,
       updates: value(conventions.updates, unless: .changedFields)?.rawValue, keys: conventions.keys?.rawValue,
-      conflicts: value(conventions.conflicts, unless: .ask)?.rawValue, paging: paging,
+      conflicts: value(conventions.conflicts, unless: .ask)?.rawValue, language: language, paging: paging,
       readOnlyKeys: value(conventions.readOnlyKeys.sorted(), unless: []),
       isOnDemand: value(isOnDemand, unless: false),
       forbiddenMeansSignIn: value(conventions.forbiddenMeansSignIn, unless: false),

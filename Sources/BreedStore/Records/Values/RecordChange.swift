@@ -92,7 +92,7 @@ struct RecordChange: Sendable, Equatable, Codable {
   var otherID: String?
   /// For an update that was `unconfirmed`, true once the person has asked for it to be sent again.
   var mayRepeat: Bool?
-  /// For an upload that may have arrived, the record's dictionaries and the links of its files before it.
+  /// For an upload that may have arrived, the record's objects, lists and links to files before it.
   var beforeUpload: RecordFields?
   /// The arrays that it sets, as the app encoded them.
   var arrays: ArrayDigests?

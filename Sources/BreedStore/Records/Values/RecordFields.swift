@@ -22,10 +22,11 @@ extension RecordFields {
     self.key(for: key, of: other).flatMap { self[$0] } ?? relatedID(for: key)
   }
 
-  /// Many servers take a relation as `cat_id`, and give it as an object under `cat`. Returns the id of that object.
+  /// Many servers take a relation as `cat_id`, and give it under `cat`, as an object or an id. Returns that id.
   func relatedID(for key: String) -> JSON? {
     guard let relation = key.relationName.flatMap({ self.key(for: $0) }).flatMap({ self[$0] }) else { return nil }
-    return relation == .null ? .null : relation.elementID
+    let isID = relation == .null || relation.isRandomID || relation.scalarText.flatMap { Int64($0) } != nil
+    return isID ? relation : relation.elementID
   }
 
   /// These fields, with each key as `sample` spells it.
