@@ -61,6 +61,15 @@ import Testing
     #expect(try library.outbox(of: String.self, named: "votes") { _ in }.pending == ["waiting"])
   }
 
+  @Test @available(iOS 17, macOS 14, *) func anUpdateStartsFromWhatAnotherProcessHasStored() async throws {
+    let memos = BreedLibrary(repository()).memos()
+    try memos.create(Memo(text: "own"))
+    _ = try await probe("store", "other", count: 1).result()
+    let other = try BreedLibrary(repository()).memos().rows.at(1)
+    try memos.update(other.id) { $0.text += "!" }
+    #expect(memos.texts == ["own", other.value.text + "!"])
+  }
+
   @Test(arguments: [0, 1, 5, 15, 40, 80, 150, 300])
   @available(iOS 17, macOS 14, *) func aMigrationThatIsKilledLeavesTheOldFileOrTheWholeNewOne(milliseconds: Int)
     async throws

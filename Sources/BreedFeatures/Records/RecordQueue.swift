@@ -19,7 +19,7 @@ protocol RecordsModel: AnyObject {
 @MainActor
 final class RecordQueue: QueueModel {
   private typealias Show = @MainActor @Sendable (PendingChanges, Set<RowID>) -> Void
-  private typealias Reading = (snapshot: RecordStore.Snapshot, steps: [Show])
+  private typealias Reading = (snapshot: RecordStore.Snapshot, steps: [Show], changeCounter: UInt32?)
 
   let runner: QueueRunner
   let store: RecordStore
@@ -34,6 +34,8 @@ final class RecordQueue: QueueModel {
   /// Counts the updates that have been shown. A read during which the count changed may be out of date, and is
   /// repeated.
   private var updateCount: Int = 0
+  /// The file's counter before the last read.
+  private var changeCounter: UInt32?
   private var listed: [UUID: UnsentChange] = [:]
 
   init(_ repository: BreedRepository, activity: QueueActivity) {
@@ -60,9 +62,11 @@ final class RecordQueue: QueueModel {
     }
   }
 
-  /// Reads the store if this process has changed it since the last read, as another window may have.
+  /// Reads the store if it has changed since the last read, as another window or process may have done.
   func catchUp() throws {
-    if runner.contents.revision.map(store.queue.hasChanged) != false { try reloadNow() }
+    // A store in memory has no counter.
+    let hasChanged = runner.contents.revision.map(store.queue.hasChanged) != false
+    if hasChanged || store.queue.store.changeCounter != changeCounter { try reloadNow() }
   }
 
   func reloadNow() throws {
@@ -84,8 +88,9 @@ final class RecordQueue: QueueModel {
   private func reader() -> @Sendable () throws -> Reading {
     let subscriptions = models.all.compactMap(\.subscription)
     return { [store, sender = runner.sender, revision = runner.contents.revision] in
+      let changeCounter = store.queue.store.changeCounter
       let snapshot = try store.snapshot(since: revision, of: subscriptions.map(\.cursor), for: sender)
-      return (snapshot, zip(subscriptions, snapshot.lists).map { $0.decode($1) })
+      return (snapshot, zip(subscriptions, snapshot.lists).map { $0.decode($1) }, changeCounter)
     }
   }
 
@@ -95,8 +100,8 @@ final class RecordQueue: QueueModel {
       storeError = error as? BreedError
       for model in models.all { model.queueChanged() }
     }
-    let (snapshot, steps) = try result.get()
-    storeError = nil
+    let (snapshot, steps, counter) = try result.get()
+    (storeError, changeCounter) = (nil, counter)
     let (old, new) = runner.apply(snapshot.queue)
     for action in old { listed[action.id] = nil }
     let touched = pending.apply(old: old, new: new)
