@@ -321,7 +321,29 @@ import Testing
   @Test @available(iOS 17, macOS 14, *) func aChangeIsSentInTheLanguageInWhichItWasMade() async throws {
     let app = try MemoApp(["Hello"])
     try await app.launch(language: "fr").readMemos().rename("Hello", to: "Bonjour")
+    app.wait(61)
     await app.launch(language: "en").flush()
-    #expect(app.stubs.requests.filter { $0.method == "PATCH" }.map { $0.header("Accept-Language") } == ["fr"])
+    #expect(app.stubs.requests.map { $0.header("Accept-Language") } == ["fr", "fr", "fr"] && app.texts == ["Bonjour"])
+  }
+
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func aCachedListWithNoAgeProvesNoAbsence(hasExpiry: Bool) async throws {
+    let app = try MemoApp(["a"])
+    let (library, memos) = await app.open()
+    try memos.create(Memo(text: "b"))
+    app.setNetwork { request, serve in
+      guard request.method == "GET" else {
+        _ = serve()
+        return .lostReply
+      }
+      let list = Stubs.Reply.quoted("[{'id': 1, 'text': 'a'}]")
+      guard hasExpiry else { return request.query.isEmpty ? list : nil }
+      return list.headers([
+        "Cache-Control": "max-age=900", "Date": "Sat, 02 Jan 2027 10:14:00 GMT",
+        "Expires": "Sat, 02 Jan 2027 10:15:00 GMT",
+      ])
+    }
+    await app.settle(library)
+    #expect(app.texts == ["a", "b"] && memos.reasons == [nil, .unconfirmed])
   }
 }

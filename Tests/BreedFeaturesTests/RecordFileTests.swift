@@ -118,7 +118,9 @@ import Testing
     switch end {
     case "sent": await library.flush()
     case "discarded": try library.discard(library.changes.at(0))
-    case "deleted": try memos.delete(id)
+    case "deleted":
+      try memos.delete(id)
+      if !isCreate { await library.flush() }
     case "removed": try library.removeUserData()
     default: try memos.update(id) { $0.photo = end == "cleared" ? nil : RecordFile(png(1), named: "b.png") }
     }

@@ -139,6 +139,18 @@ import Testing
     #expect(library.changes.map(\.error?.httpStatus) == [400])
   }
 
+  @Test @available(iOS 17, macOS 14, *) func anEmbeddedObjectWithThePathsIDIsNotTheRecord() async throws {
+    app.setNetwork { _, _ in .quoted("{'id': 3, 'text': 'bio', 'user': {'id': 7}}") }
+    let profile = app.launch().record(of: Trip.self, at: "memos/7")
+    await profile.refresh()
+    #expect(profile.row?.value.text == "bio")
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func anEmptyListIsReadAsAnEmptyDictionary() async throws {
+    struct Settings: Codable { var tags: [String: String] }
+    #expect(await open(Settings.self, "'tags': []").1.rows.map(\.value.tags) == [[:]])
+  }
+
   @Test @available(iOS 17, macOS 14, *) func aFieldNamedOrderIsAFilter() async throws {
     struct Line: Codable { var text: String, order: Int }
     let library = app.launch()

@@ -8,7 +8,8 @@ import Testing
   /// A step is `+new`, `-old` or `old>new`.
   @Test(
     arguments: [
-      ("a>x x>y", ["PATCH /memos/1 {'text':'y'}"]), ("a>x x>a", []), ("a>x -x", ["DELETE /memos/1"]),
+      ("a>x x>y", ["PATCH /memos/1 {'text':'y'}"]), ("a>x x>a", []),
+      ("a>x -x", ["PATCH /memos/1 {'text':'x'}", "DELETE /memos/1"]),
       ("+x x>y", ["POST /memos {'text':'y'}"]), ("+x a>z x>y -y", ["PATCH /memos/1 {'text':'z'}"]),
       ("a>x -b x>b", ["PATCH /memos/1 {'text':'x'}", "DELETE /memos/2", "PATCH /memos/1 {'text':'b'}"]),
       ("+x -b x>b", ["POST /memos {'text':'x'}", "DELETE /memos/2", "PATCH /memos/3 {'text':'b'}"]),

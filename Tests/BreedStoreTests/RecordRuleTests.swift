@@ -295,7 +295,7 @@ struct RecordRuleTests {
     (.create, .update, "apart", "separate"), (.update, .update, "apart", "separate"),
     (.create, .update, "refused", "one"), (.update, .update, "refused", "one"),
     (.create, .delete, "adjacent", "nothing"), (.create, .delete, "apart", "nothing"),
-    (.create, .delete, "refused", "nothing"), (.update, .delete, "adjacent", "second"),
+    (.create, .delete, "refused", "nothing"), (.update, .delete, "adjacent", "separate"),
     (.update, .delete, "apart", "separate"), (.update, .delete, "refused", "second"),
     (.create, .update, "cycle", "separate"), (.create, .update, "arrived", "separate"),
     (.create, .delete, "arrived", "separate"), (.update, .update, "arrived", "separate"),

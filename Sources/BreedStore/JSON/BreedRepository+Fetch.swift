@@ -26,7 +26,7 @@ extension BreedRepository {
     guard let attempt = ActionAttempt.running else {
       return try await loader(of: type, at: url, maxAge: maxAge, decoder: decoder).fetch()
     }
-    return try await attempt.read(url, with: self, age: { $0.header("Age") }) { needsNetwork in
+    return try await attempt.read(url, with: self, age: { Freshness.age(by: $0.header) }) { needsNetwork in
       try await loader(
         of: type, at: url, maxAge: needsNetwork ? .zero : maxAge, decoder: decoder, retries: attempt.maySleep
       ).download()

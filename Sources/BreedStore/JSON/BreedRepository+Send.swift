@@ -121,7 +121,7 @@ extension BreedRepository {
     let endpoint = endpoint(at: request.url)
     guard original.isWrite else {
       guard let attempt else { return try await pipeline.send(request) }
-      return try await attempt.read(request.url, with: self, age: { $0.header("Age") }) { _ in
+      return try await attempt.read(request.url, with: self, age: { Freshness.age(by: $0.header) }) { _ in
         try await pipeline.send(request)
       }
     }

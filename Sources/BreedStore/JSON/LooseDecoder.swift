@@ -87,9 +87,21 @@ struct LooseDecoder: Decoder, SingleValueDecodingContainer {
       // Without this, a type that contains itself would double the work at each level.
       if pass.containerCount != containerCount { pass.convertsByType[ObjectIdentifier(type)] = true }
       return try Value(from: LooseDecoder(base: base, attempt: Attempt(at: type, in: pass, converts: true)))
+    } catch {
+      // PHP writes an empty dictionary as `[]`.
+      guard let empty = (type as? any DictionaryValue.Type)?.init() as? Value,
+        (try? base.unkeyedContainer().isAtEnd) == true
+      else { throw error }
+      return empty
     }
   }
 }
+
+private protocol DictionaryValue {
+  init()
+}
+
+extension Dictionary: DictionaryValue {}
 
 private protocol OptionalValue {
   static func read(from decoder: LooseDecoder) throws -> Self

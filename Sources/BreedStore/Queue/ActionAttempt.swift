@@ -94,9 +94,9 @@ final class ActionAttempt: Sendable {
   }
 
   /// `load` is told whether only the network will do, because the read may show whether a write has arrived. That may
-  /// also be a write of an action that this one has replaced. `age` returns the reply's `Age` header.
+  /// also be a write of an action that this one has replaced. `age` returns for how long a cache has held the reply.
   func read<Value>(
-    _ url: URL, with repository: BreedRepository, age: (Value) -> String?,
+    _ url: URL, with repository: BreedRepository, age: (Value) -> TimeInterval,
     _ load: (_ needsNetwork: Bool) async throws -> Value
   ) async throws -> Value {
     let endpoint = repository.endpoint(at: url)
@@ -104,8 +104,8 @@ final class ActionAttempt: Sendable {
       action.progress.isRestored || action.key != nil
       || action.progress.writes.contains { Endpoint(scope: nil, path: $0.path).overlaps(endpoint) }
     let start = repository.clock.now
-    func note(age: String?) {
-      let date = start - TimeInterval(ageHeader: age)
+    func note(age: TimeInterval) {
+      let date = start - age
       state.withLock { ($0.reads, $0.readAt) = ($0.reads + [endpoint], min($0.readAt ?? date, date)) }
     }
     do {
@@ -119,7 +119,7 @@ final class ActionAttempt: Sendable {
       note(age: age(value))
       return value
     } catch let error as BreedError where error.reason == .notFound && !error.isOfAuthorization {
-      note(age: nil)
+      note(age: 0)
       throw error
     }
   }

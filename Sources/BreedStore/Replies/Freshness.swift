@@ -47,6 +47,18 @@ extension Freshness {
     staleWhileRevalidate = mustRevalidate || directives["must-revalidate"] != nil ? 0 : window ?? 0
   }
 
+  /// For how many seconds a cache has held a reply with these headers. Some caches send no `Age`, and keep the `Expires`
+  /// that the server set `max-age` seconds after it made the reply.
+  static func age(by header: (String) -> String?) -> TimeInterval {
+    guard header("Age") == nil, let expiry = header("Expires").flatMap({ Date(httpDate: $0) }),
+      let date = header("Date").flatMap({ Date(httpDate: $0) }),
+      let lifetime = directives(in: header("Cache-Control") ?? "")["max-age"].map(seconds)
+    else { return TimeInterval(ageHeader: header("Age")) }
+    let age = lifetime - expiry.timeIntervalSince(date)
+    // The two dates are rounded to seconds.
+    return age > 1 && age <= lifetime ? age : 0
+  }
+
   /// Of a repeated directive, the first counts.
   fileprivate static func directives(in header: String) -> [String: String] {
     let pairs = header.lowercased().items.map { directive in

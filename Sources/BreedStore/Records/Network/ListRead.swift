@@ -144,7 +144,7 @@ actor ListRead {
     _ progress: Progress, since stamp: ReadStamp, ends: Bool,
     _ step: @escaping @Sendable (RecordTransaction, inout StoredList, inout Progress) throws -> Void
   ) async throws -> Progress {
-    let language = endpoint.repository.options.language
+    let language = address.language ?? endpoint.repository.options.language
     let (new, neverShown) = try await store.storePage { [address] transaction in
       try transaction.requireNoRemoval(since: progress.start)
       var (list, progress) = (try transaction.tables.requireList(at: address, now: transaction.now), progress)

@@ -45,6 +45,7 @@ struct RecordEndpoint: Sendable {
       for: url, retry: retries ? repository.options.retry : .off, since: repository.generation)
     request.credentials = request.credentials.alsoHiding(Credentials(in: try self.url(address.link), apiKey: nil))
     (request.forbiddenMeansSignIn, request.waitsForSignIn) = (conventions.forbiddenMeansSignIn, true)
+    request.headers["Accept-Language"] = address.language
     if bypassesCaches { request.headers["Cache-Control"] = "no-cache" }
     let reply = try await repository.pipeline.send(request)
     guard request.isCurrent() else { throw CancellationError() }
@@ -52,7 +53,7 @@ struct RecordEndpoint: Sendable {
     return try await offload { [request] _ in
       var page = try address.segment == nil ? list(in: reply, to: request) : record(in: reply, to: request)
       (page.url, page.etag) = (reply.url, reply.header("ETag"))
-      page.age = TimeInterval(ageHeader: reply.header("Age"))
+      page.age = Freshness.age(by: reply.header)
       return page
     }
   }
@@ -87,7 +88,7 @@ struct RecordEndpoint: Sendable {
   }
 
   /// Asks for a second page of a list that says nothing of its paging, in each usual way. `known` has the ids in its
-  /// first. Returns the paging that gives mostly new records, and whether the server has answered every probe.
+  /// first. Returns the paging that gives mostly new records, and whether every probe was answered with known records only.
   func probePaging(after known: Set<String>) async throws -> (BreedFeed.Format.Paging.Rule?, Bool) {
     let (url, count) = (try self.url(address.link), String(known.count))
     var probes: [(name: String, value: String)] = [("page", "2"), ("offset", count), ("skip", count)]
@@ -103,6 +104,8 @@ struct RecordEndpoint: Sendable {
         if records.count(where: { !known.contains($0.segment) }) * 2 > records.count {
           return (name == "page" ? .number(name) : .offset(name), true)
         }
+        // A cache may have answered for the list, and not for this URL.
+        if records.contains(where: { !known.contains($0.segment) }) { isAnswered = false }
         // A server that counts from 0 has its second page at 1.
         if records.isEmpty, name == "page", value == "2" { probes.append((name, "1")) }
       } catch let error as BreedError where !error.isUnrelatedToAction {
@@ -144,12 +147,14 @@ struct RecordEndpoint: Sendable {
     let segment = address.segment ?? ""
     // A record such as `me` has another id than the end of its URL, or none.
     let inner = objects.dropFirst().filter { address.id(of: $0) != nil }
+    let isWrapper = objects.first?.allSatisfy { $1.object != nil || WriteReply.isAcknowledgement(key: $0) } == true
     let top = objects.first.flatMap { top -> RecordFields? in
-      let isWrapper = top.allSatisfy { $1.object != nil || WriteReply.isAcknowledgement(key: $0) }
       guard address.id(of: top) == nil, isWrapper else { return top }
       return inner.count == 1 ? inner[0] : (conventions.wrapper.flatMap { top[$0] } ?? top["data"])?.object ?? top
     }
-    let found = objects.first { address.id(of: $0)?.scalarText == segment } ?? top
+    // An object beside a record's own id and values is another record, such as its owner.
+    let isRecord = !isWrapper && top.flatMap(address.id) != nil
+    let found = isRecord ? top : objects.first { address.id(of: $0)?.scalarText == segment } ?? top
     if found.flatMap(address.id) == nil, let error = repository.pipeline.reportedError(in: reply, to: request) {
       throw error
     }
@@ -216,7 +221,6 @@ struct RecordEndpoint: Sendable {
     var original = URLRequest(url: try url(link))
     original.httpMethod = body?.isForPHP == true ? "POST" : method
     for (name, value) in headers { original.setValue(value, forHTTPHeaderField: name) }
-    if let language = address.language { original.setValue(language, forHTTPHeaderField: "Accept-Language") }
     if conventions.isPostgREST { original.setValue("return=representation", forHTTPHeaderField: "Prefer") }
     if let body, !body.files.isEmpty {
       let multipart = MultipartBody(
@@ -229,6 +233,7 @@ struct RecordEndpoint: Sendable {
     }
     var request = try repository.request(for: original, retries: false)
     (request.forbiddenMeansSignIn, request.waitsForSignIn) = (conventions.forbiddenMeansSignIn, true)
+    request.headers["Accept-Language"] = address.language
     if body?.files.isEmpty == false {
       let limit = repository.options.timeout.bounded + .seconds((original.httpBody?.count ?? 0) / Self.slowestUpload)
       request.deadline = repository.clock.deadline(limit, for: "The reply to the upload")

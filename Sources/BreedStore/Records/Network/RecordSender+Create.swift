@@ -5,6 +5,16 @@ extension RecordSender {
   func create() async throws -> Finish {
     guard change.post == nil else { return try await decide() }
     let list = change.list
+    // The person may have copied a record before it was sent.
+    if let id = list.id(of: change.plainValue),
+      try await store.read({ try $0.isListed(id, like: list, onlyIfOwn: true) }) == true
+    {
+      return finish { transaction, queued, _ in
+        var queued = queued
+        queued.change.omitsID = true
+        try transaction.save(queued)
+      }
+    }
     var (state, sample) = try await storedList()
     if try await readListIfOld(state) { (state, sample) = try await storedList() }
     // The record may have been made before any reply showed how the backend spells its keys.
@@ -97,7 +107,9 @@ extension RecordSender {
     }
     await cachePhotos(body.files, of: record)
     return finish { [record] in
-      try $0.finishCreate($1, id: id, reply: record, hasSentFiles: !body.files.isEmpty, storesValues: $2)
+      try $0.finishCreate(
+        $1, id: id, reply: record, mayHaveExisted: reply.mayHaveExisted, hasSentFiles: !body.files.isEmpty,
+        storesValues: $2)
     }
   }
 

@@ -41,6 +41,8 @@ struct RecordSender: Sendable {
         error = await blamingServer(for: error, saying: message) as? BreedError ?? error
       }
       if error == LinkSecrets.unknown { attempt.letsOthersPass = true }
+      // A 403 that is taken for the end of a login may concern only this record.
+      if error.httpStatus == 403, error.needsSignIn { attempt.letsOthersPass = await answersReads() }
       // A change that keeps failing while the server works must not hold up the other records.
       if error.isServerError, attempt.action.progress.serverErrorCount >= 2 {
         // An error with no status is blamed on the server only after a read has been answered.
@@ -97,6 +99,10 @@ struct RecordSender: Sendable {
       // A PATCH of `notes/7` does not overlap `cats/3/notes`, which other models may show too.
       let list = repository.endpoint(at: (try? endpoint.url(change.list.link)) ?? request.url)
       if !list.overlaps(repository.endpoint(at: request.url)) { await repository.invalidateReplies(at: list) }
+      // The reply and the reads for this change leave another translation in the stored lists.
+      if change.list.language ?? repository.options.language != repository.options.language {
+        await store.invalidate(list)
+      }
       return try endpoint.read(reply, to: request, known: known, ids: ids)
     } catch {
       guard !request.mayHaveTakenEffect(despite: error) else {

@@ -67,8 +67,10 @@ enum CopyRules {
       && copy.contains { key, old in old.text.flatMap(JSON.date) == nil && record[key].map(old.isStored) == false }
   }
 
-  static func creation(of record: RecordFields) -> String? {
-    record.keys.filter { $0.utf8.count < 16 && creationKeys.contains($0.looseKey) }.min().flatMap { record[$0]?.text }
+  static func creation(of record: RecordFields) -> String? { creationKey(of: record).flatMap { record[$0]?.text } }
+
+  static func creationKey(of record: RecordFields) -> String? {
+    record.keys.filter { $0.utf8.count < 16 && creationKeys.contains($0.looseKey) }.min()
   }
 
   /// Nil unless both are times of one form, since a list and a write's reply may give one time in different zones.

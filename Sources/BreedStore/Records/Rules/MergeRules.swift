@@ -31,8 +31,9 @@ enum MergeRules {
     switch (first.kind, second.kind) {
     case (.create, .delete):
       return .nothing
+    // The delete may be refused or discarded, and the edit must then still count.
     case (.update, .delete):
-      return situation.areAdjacent ? .second : .separate
+      return .separate
     case (.delete, _):
       return .second
     case (_, .create):

@@ -25,6 +25,29 @@ enum ResendRules {
       }
   }
 
+  /// A server may answer a create with a record that it already had, and keep that record's values. Returns edits that
+  /// end as conflicts for those values, if the record is known, is older than the POST, has other words in a text, or has
+  /// an id such as a day that another device may have chosen too.
+  static func conflicts(of create: RecordChange, with record: RecordFields, isKnown: Bool) -> [FieldEdit] {
+    let sent = create.plainValue
+    let created = CopyRules.creation(of: record).flatMap(JSON.date) ?? .distantFuture
+    let isOld = created < (create.post?.date ?? .distantPast) - RecordTimes.clockError
+    let hasOtherWords = sent.contains { key, value in
+      value.text?.trimmed.contains(" ") == true
+        && record.value(for: key, of: sent).map { $0.isTypedText && !value.resembles($0) && value.hasSameForm(as: $0) }
+          == true
+    }
+    guard isKnown || isOld || hasOtherWords || create.list.id(of: sent)?.isRandomID == false else { return [] }
+    return sent.sorted { $0.key < $1.key }.compactMap { own, value in
+      guard !own.isSpelling(of: create.list.idKey), !value.isEmpty, let key = record.key(for: own, of: sent),
+        let theirs = record[key],
+        !theirs.isEmpty, value.hasSameForm(as: theirs), !value.isStored(as: theirs),
+        key != CopyRules.creationKey(of: record)
+      else { return nil }
+      return FieldEdit(path: [key], value: value, base: .null, original: .null)
+    }
+  }
+
   /// A server may ignore in a create what it takes in an update. Returns the edits that were merged into a create and
   /// that the record does not show.
   static func mergedEdits(of create: RecordChange, lackingIn record: RecordFields?) -> [FieldEdit] {

@@ -9,16 +9,19 @@ extension RecordTransaction {
     // The id is not sent if it is a placeholder such as 0, or belongs to a listed record, as in a copy of that record.
     // The server would refuse such an id, or overwrite the other record.
     if let id = change.value.value(for: list.idKey) {
-      let known = try tables.kind(at: list.kind).flatMap {
-        try tables.identity(kind: $0.id, segment: id.scalarText ?? "")
-      }
-      let isListed =
-        try known.map { try !tables.copies(of: $0.row).isEmpty && changes(of: $0.row).last?.change.kind != .delete }
-        ?? false
-      change.omitsID = id.isEmpty || id.scalarText == "0" || isListed
+      change.omitsID = try id.isEmpty || id.scalarText == "0" || isListed(id, like: list)
     }
     try append(change, files: record.files)
     return change.row
+  }
+
+  /// Whether a list of this kind has a record with this id that is not being deleted.
+  func isListed(_ id: JSON, like list: RecordAddress, onlyIfOwn: Bool = false) throws -> Bool {
+    guard let kind = try tables.kind(at: list.kind)?.id,
+      let known = try tables.identity(kind: kind, segment: id.scalarText ?? "")
+    else { return false }
+    return try (known.isOwn || !onlyIfOwn) && !tables.copies(of: known.row).isEmpty
+      && changes(of: known.row).last?.change.kind != .delete
   }
 
   /// Adds an update or a delete. After a failure, it corrects or replaces the change that has failed.

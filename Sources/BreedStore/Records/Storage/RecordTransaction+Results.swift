@@ -9,10 +9,12 @@ extension RecordTransaction {
   ///   - id: The server's id of its record.
   ///   - reply: The record, if the server has given it.
   ///   - mayHaveChanged: Whether a read has given that record after a lost reply, so that someone may have edited it.
+  ///   - mayHaveExisted: Whether the server may have answered with a record that it already had.
   ///   - hasSentFiles: Whether the files went with it.
   ///   - storesValues: False after a sign-out or a change of login. Only the id is then kept.
   func finishCreate(
-    _ queued: QueuedChange, id: JSON, reply: RecordFields?, mayHaveChanged: Bool = false, hasSentFiles: Bool,
+    _ queued: QueuedChange, id: JSON, reply: RecordFields?, mayHaveChanged: Bool = false, mayHaveExisted: Bool = false,
+    hasSentFiles: Bool,
     storesValues: Bool
   )
     throws
@@ -31,18 +33,27 @@ extension RecordTransaction {
           !value.isStored(as: $0) && change.firstValues?.value(for: key)?.isStored(as: $0) != true
         } == true
     }
+    let other = try tables.identity(kind: kind, segment: segment)
+    let otherCopy = try other.flatMap { try tables.copies(of: $0.row).first }.map { try RecordFields(parsing: $0.json) }
+    let isOther =
+      mayHaveExisted && otherCopy.map { DeleteRules.isUnchanged(reply ?? [:], since: $0) && reply != nil } == true
+    let conflicts = mayHaveExisted ? ResendRules.conflicts(of: change, with: reply ?? [:], isKnown: isOther) : []
     let dropped =
-      (reply.map { ResendRules.edits(after: change, in: $0, wasForm: hasSentFiles) }
+      conflicts
+      + (reply.map { ResendRules.edits(after: change, in: $0, wasForm: hasSentFiles) }
       ?? ResendRules.mergedEdits(of: change, lackingIn: nil))
-      .filter { theirs.key(for: $0.key) == nil }
+      .filter { theirs.key(for: $0.key) == nil && !conflicts.overlap($0) }
     let sent = change.plainValue.spelled(as: (reply ?? [:]).applying(dropped))
     var fields = sent.merging([change.list.idKey: id]) { $1 }.writingThrough(reply ?? [:])
     fields.merge(reply?.filter { $0.value == .null } ?? [:]) { old, _ in old }
     if let reply { fields = NestedAttributes.removing(from: fields, of: reply) }
     if hasSentFiles { fields.merge(change.uploads.mapValues { .text($0.name) }) { old, _ in old } }
     var replaced: [RecordFields] = []
-    if let other = try tables.identity(kind: kind, segment: segment) {
-      let isSame = !other.isOwn && other.row > change.post?.lastKnownRow ?? change.row
+    if let other {
+      // A waiting delete was meant for the old record, also if a new one has the same values.
+      let isSame =
+        try (isOther && changes(of: other.row).last?.change.kind != .delete)
+        || (!other.isOwn && other.row > change.post?.lastKnownRow ?? change.row)
       write.isShown = isSame || change.post?.matches.contains(other.row) == true
       replaced = try isSame ? [] : tables.copies(of: other.row).map { try RecordFields(parsing: $0.json) }
       try isSame ? absorb(other, into: identity) : retire(other)

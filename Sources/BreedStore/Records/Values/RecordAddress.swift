@@ -18,7 +18,7 @@ package struct RecordAddress: Sendable, Hashable {
   var idKey: String = "id"
   package var isOnDemand: Bool = false
   var conventions: BreedRepository.Conventions = BreedRepository.Conventions()
-  /// The `Accept-Language` of its writes, by which a server may choose the translation to change.
+  /// The `Accept-Language` of its requests, by which a server may choose the translation to give and to change.
   var language: String?
 
   /// The same for all addresses that give the same rows.
@@ -54,7 +54,7 @@ package struct RecordAddress: Sendable, Hashable {
   func record(_ segment: String) -> RecordAddress {
     var record = RecordAddress(
       link: link(ofRecord: segment), postLink: postLink, itemsLink: itemsLink, segment: segment)
-    (record.idKey, record.conventions) = (idKey, conventions)
+    (record.idKey, record.conventions, record.language) = (idKey, conventions, language)
     return record
   }
 
