@@ -40,7 +40,7 @@ import Testing
   @Test(arguments: [
     Stubs.Reply.error(.notConnectedToInternet), .error(.cannotConnectToHost), .error(.serverCertificateUntrusted),
     .status(401),
-    .status(408), .status(429), .status(503, headers: ["Retry-After": "5"]), .status(511),
+    .status(429), .status(503, headers: ["Retry-After": "5"]), .status(511),
   ])
   @available(iOS 17, macOS 14, *) func aPostThatWasTurnedAwayWaitsForAsLongAsItTakes(reply: Stubs.Reply) async throws {
     let (outage, outbox) = (stubs.on(.method("POST")).reply(reply), try outbox())

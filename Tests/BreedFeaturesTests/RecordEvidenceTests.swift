@@ -348,7 +348,7 @@ import Testing
     let (library, memos) = await app.open()
     let id = try memos.create(Memo(text: "a", tag: "typed"))
     if isNew { app.server.insert(Memo(text: "a")) }
-    app.answerNextWrite(with: .status(400))
+    app.answerNextWrite(with: .text("Must be unique.", status: 400))
     await library.flush()
     #expect(memos.row(id)?.error?.httpStatus == 400)
     try memos.delete(id)
@@ -416,7 +416,7 @@ import Testing
     let memos = await library.readMemos(["tag": "draft"])
     app.server.update(id: 1, ["tag": "published"])
     try memos.delete(memos.id("a"))
-    app.answerNextWrite(with: .status(400))
+    app.answerNextWrite(with: .text("Must be unique.", status: 400))
     await library.flush()
     #expect(library.changes.map(\.error?.httpStatus) == [400])
   }

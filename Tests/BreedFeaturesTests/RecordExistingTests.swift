@@ -21,15 +21,84 @@ import Testing
     #expect(entries.reasons == [.conflict] && row.value.text == "mine" && row.serverValue?.text == "theirs")
   }
 
-  @Test @available(iOS 17, macOS 14, *) func aCreateThatGetsAListedRecordKeepsThatRecordsEdit() async throws {
+  @Test(arguments: [200, 201]) @available(iOS 17, macOS 14, *) func aCreateThatGetsAListedRecordKeepsThatRecordsEdit(
+    status: Int
+  ) async throws {
     let app = try MemoApp(["Work"])
     let (library, memos) = await app.open()
     let old = try memos.id("Work")
     try memos.create(Memo(text: "Work"))
     try memos.update(old) { $0.tag = "red" }
-    app.answerNextWrite(with: .quoted("{'id': 1, 'text': 'Work'}"))
+    app.answerNextWrite(with: .quoted("{'id': 1, 'text': 'Work'}", status: status))
     await library.flush()
     #expect(app.memos == [Memo(text: "Work", tag: "red")] && memos.reasons == [nil])
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aCreateThatGetsA408IsLookedFor() async throws {
+    let app = try MemoApp()
+    let (library, memos) = await app.open()
+    try memos.create(Memo(text: "a"))
+    app.answerNextWrite(with: .status(408), hasEffect: true)
+    await app.settle(library)
+    #expect(app.texts == ["a"] && library.changes.isEmpty)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aCreateThatIsRefusedForItsStockDoesNotTakeAnEarlierOrder() async throws {
+    let app = try MemoApp(["Tea"])
+    let library = app.launch()
+    try library.memos().create(Memo(text: "Tea"))
+    app.answerNextWrite(with: .quoted("{'text': ['Out of stock.']}", status: 400))
+    await library.flush()
+    #expect(library.changes.map(\.error?.httpStatus) == [400])
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aChangeBelowARecordFollowsItsNewID() async throws {
+    let app = try MemoApp()
+    app.setNetwork { request, _ in
+      guard request.method == "GET" else { return .status(204) }
+      return .quoted(request.url.path == "/memos" ? "[{'id': 'old', 'text': 'a'}]" : "[{'id': 1, 'text': 'b'}]")
+    }
+    var conventions = BreedRepository.Conventions()
+    conventions.conflicts = .overwrite
+    let library = app.launch(conventions)
+    let entries = library.records(of: Entry.self, at: "memos")
+    await entries.refresh()
+    let tasks = library.records(of: Memo.self, at: "memos/\(try entries.rows.at(0).id)/tasks")
+    await tasks.refresh()
+    try entries.update(entries.rows.at(0).id) { $0.id = "new" }
+    try tasks.delete(tasks.id("b"))
+    await library.flush()
+    #expect(app.writes == ["PATCH /memos/old {'id':'new'}", "DELETE /memos/new/tasks/1"] && library.changes.isEmpty)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aLinkThatAPutHasClearedIsPutBack() async throws {
+    let app = try MemoApp()
+    app.server.insert(["text": "a", "photo": "/p.jpg"])
+    var conventions = BreedRepository.Conventions()
+    conventions.updates = .put
+    let (library, memos) = await app.open(conventions)
+    try memos.rename("a", to: "b")
+    app.setNetwork { [server = app.server] request, serve in
+      guard request.method == "PUT", !request.text.contains("photo") else { return nil }
+      server.update(id: 1, ["text": "b", "photo": nil])
+      return .quoted("{'id': 1, 'text': 'b', 'photo': null}")
+    }
+    await library.flush()
+    #expect(app.memos.map(\.photo?.name) == ["p.jpg"] && app.texts == ["b"] && library.changes.isEmpty)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func anotherDevicesChangeOfCaseStaysInAList() async throws {
+    struct Trip: Codable { var stops: [String] }
+    let app = try MemoApp()
+    app.server.insert(Trip(stops: ["paris"]))
+    let library = app.launch()
+    let trips = library.records(of: Trip.self, at: "memos")
+    await trips.refresh()
+    try trips.update(trips.rows.at(0).id) { $0.stops.append("Rome") }
+    app.server.update(id: 1, ["stops": ["Paris"]])
+    app.wait(61)
+    await library.flush()
+    #expect(try app.server.records(as: Trip.self).map(\.stops) == [["Paris", "Rome"]])
   }
 
   @Test @available(iOS 17, macOS 14, *) func aCopyOfAnUnsentRecordIsSentWithoutItsID() async throws {

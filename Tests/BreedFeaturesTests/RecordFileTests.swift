@@ -200,7 +200,7 @@ import Testing
   @Test
   @available(iOS 17, macOS 14, *) func aRefusedCreateDoesNotReplaceTheFileOfARecordWithItsName() async throws {
     let app = try MemoApp(["Tom"])
-    app.setNetwork { request, _ in request.method == "POST" ? .status(409) : nil }
+    app.setNetwork { request, _ in request.method == "POST" ? .text("Duplicate", status: 409) : nil }
     let library = app.launch()
     try library.memos().create(Memo(text: "Tom", photo: photo))
     await app.settle(library)

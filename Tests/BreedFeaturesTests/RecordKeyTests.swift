@@ -134,7 +134,7 @@ import Testing
     let (library, memos) = await app.open()
     try memos.create(Memo(text: "Room 1"))
     app.server.insert(["text": "Room 1", "booked_by": "bob"])
-    app.answerNextWrite(with: .status(400))
+    app.answerNextWrite(with: .text("Already booked", status: 400))
     await library.flush()
     #expect(library.changes.map(\.error?.httpStatus) == [400])
   }

@@ -20,7 +20,7 @@ import Testing
     await library.flush()
     try memos.create(Memo(text: "ten"))
     app.server.insert(["text": JSON.text("ten"), "user_id": .number("\(owner)")])
-    app.answerNextWrite(with: isRefused ? .status(400) : .lostReply)
+    app.answerNextWrite(with: isRefused ? .text("Must be unique.", status: 400) : .lostReply)
     await app.settle(library)
     #expect(library.changes.map(\.error?.reason) == (owner == 7 ? [] : [isRefused ? .unexpectedStatus : .unconfirmed]))
   }

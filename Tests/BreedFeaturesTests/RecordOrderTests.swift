@@ -284,7 +284,7 @@ import Testing
     try memos.rename("a", to: "bad")
     try memos.rename("b", to: "good")
     app.setNetwork { request, _ in request.text.contains("bad") ? .status(408) : nil }
-    await app.settle(library)
+    for _ in 0..<3 { await app.settle(library) }
     #expect(app.texts == ["a", "good"] && library.status.pendingCount == 1)
   }
 

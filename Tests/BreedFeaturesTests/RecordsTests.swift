@@ -140,7 +140,7 @@ import Testing
     let (library, notes) = await backend.open()
     let id = try notes.create(Note(text: "a"))
     if isNew { backend.insert("a") }
-    backend.answerNextWrite(with: .status(status), hasEffect: false)
+    backend.answerNextWrite(with: .text("Already exists.", status: status), hasEffect: false)
     await library.flush()
     #expect(notes.rows.last?.id == id && notes.rows.map { $0.error?.httpStatus } == (isNew ? [nil] : [nil, status]))
   }

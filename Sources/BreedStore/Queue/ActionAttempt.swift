@@ -241,12 +241,12 @@ extension NotedWrite {
 
 extension Request {
   /// Whether this failed write may still have changed the server's data. A proxy may answer 503 after the server has
-  /// done the work, so a 503 rules that out only if it has a `Retry-After`.
+  /// done the work, so a 503 rules that out only if it has a `Retry-After`. NestJS answers 408 while its handler goes on.
   func mayHaveTakenEffect(despite error: any Error) -> Bool {
     guard trace.value.mayHaveArrived else { return false }
     guard let error = error as? BreedError, !error.isOfAuthorization else { return !(error is BreedError) }
     guard let status = error.httpStatus else { return error.reason != .rateLimited }
     if status < 300 || status == 303 { return !error.isRefusal }
-    return status >= 500 && status != 511 && !(status == 503 && error.retryAfter != nil)
+    return status == 408 || (status >= 500 && status != 511 && !(status == 503 && error.retryAfter != nil))
   }
 }

@@ -35,7 +35,7 @@ extension RecordSender {
       // A 409 for a repeat may mean that the first request is still running. It then counts as a server error.
       if attempt.diagnosis == .stillRunning { return try await waitForEarlierPost(refusal) }
       // A create with a file is never matched to an existing record, since its upload would replace that record's file.
-      guard [400, 409].contains(refusal.httpStatus), change.uploads.isEmpty, let finish = try? await findDuplicate()
+      guard CreateRules.reportsDuplicate(refusal), change.uploads.isEmpty, let finish = try? await findDuplicate()
       else { throw refusal }
       return finish
     }
@@ -108,7 +108,7 @@ extension RecordSender {
     await cachePhotos(body.files, of: record)
     return finish { [record] in
       try $0.finishCreate(
-        $1, id: id, reply: record, mayHaveExisted: reply.mayHaveExisted, hasSentFiles: !body.files.isEmpty,
+        $1, id: id, reply: record, saysCreated: reply.saysCreated, hasSentFiles: !body.files.isEmpty,
         storesValues: $2)
     }
   }

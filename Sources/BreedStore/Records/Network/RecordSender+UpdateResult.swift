@@ -12,7 +12,7 @@ extension RecordSender {
     var theirs: [FieldEdit] = []
     /// The values of the unsaved edits, by their names, if only a read that may lag has shown them.
     var lagging: RecordFields?
-    /// The edits that put back what an upload has erased.
+    /// The edits that put back what the request has erased.
     var repairs: [FieldEdit] = []
   }
 
@@ -39,14 +39,20 @@ extension RecordSender {
       throw error
     }
     let old = before.merging(beforeUpload ?? [:]) { $1 }
+    let links =
+      usesPut
+      ? before.filter { key, _ in change.fileKeys.contains(key) && !change.edits.contains { $0.key == key } } : [:]
+    func repairs(in record: RecordFields) -> [FieldEdit] {
+      ResendRules.edits(restoring: beforeUpload ?? [:], in: record)
+        + ResendRules.edits(restoringLinks: links, in: record)
+    }
     guard var record = reply.record else {
       var result = await check(edits, to: stored, over: old, hasFiles: !body.files.isEmpty)
-      result.repairs = ResendRules.edits(restoring: beforeUpload ?? [:], in: result.record ?? [:])
+      result.repairs = repairs(in: result.record ?? [:])
       return result
     }
     record = try await fillingOmitted(
       UpdateRules.keysExpected(in: record, after: edits, like: stored.copies.first), in: record)
-    let repairs = ResendRules.edits(restoring: beforeUpload ?? [:], in: record)
     // Some servers answer with the record as it was before the write. A read may lag too, so an edit counts as saved if
     // either shows it.
     let doubtful = UpdateRules.unsaved(edits, in: record, before: old)
@@ -55,9 +61,9 @@ extension RecordSender {
         found.given?.filter { key, _ in doubtful.contains { $0.key == key } } ?? [:], uniquingKeysWith: { $1 }),
       case let unsaved = UpdateRules.unsaved(doubtful, in: record.merging(read) { $1 }, before: old),
       unsaved != doubtful
-    else { return UpdateResult(record: record, unsaved: doubtful, repairs: repairs) }
+    else { return UpdateResult(record: record, unsaved: doubtful, repairs: repairs(in: record)) }
     var result = result(of: body.files.isEmpty ? edits : [], from: read, unsaved: unsaved)
-    result.repairs = repairs
+    result.repairs = repairs(in: record)
     return result
   }
 

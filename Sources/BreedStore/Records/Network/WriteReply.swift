@@ -11,8 +11,8 @@ struct WriteReply: Sendable, Equatable {
   var record: RecordFields?
   /// For a create, the id of the new record.
   var id: JSON?
-  /// For a create, whether its status allows that the server has answered with a record that it already had.
-  let mayHaveExisted: Bool
+  /// For a create, whether its status says that the record is a new one.
+  let saysCreated: Bool
   /// Whether the reply itself is the record, so that a field such as `status` reports no error.
   private(set) var isBare: Bool = false
 
@@ -24,7 +24,7 @@ struct WriteReply: Sendable, Equatable {
   ///   - known: The record's fields as the write should have left them.
   ///   - ids: The ids that the record may have; nil for a create.
   init(_ json: JSON?, status: Int, location: String?, address: RecordAddress, known: RecordFields, ids: [String]?) {
-    mayHaveExisted = status == 200
+    saysCreated = status != 200
     let objects = Self.objects(in: json)
     // A 202 describes a job, which may have an id of its own.
     guard status != 202 else { return }

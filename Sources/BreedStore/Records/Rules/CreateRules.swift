@@ -128,6 +128,13 @@ enum CreateRules {
     return hasNothingElse || isMade(by: create, rest) || alikeCount * 2 > texts.count
   }
 
+  /// Whether a refusal says that the server already has such a record. A record may be refused for its stock or a quota
+  /// too, and an equal one in the list is then an earlier order.
+  static func reportsDuplicate(_ refusal: BreedError) -> Bool {
+    let text = String(decoding: refusal.body ?? Data(), as: UTF8.self).lowercased()
+    return [400, 409].contains(refusal.httpStatus) && ["unique", "duplicate", "already"].contains(where: text.contains)
+  }
+
   /// Whether a record is what a refused create was meant to make: it has every value that was sent, besides the query,
   /// and is the person's own. `own` is a record that this queue has created.
   static func isDuplicate(_ record: RecordFields, of create: RecordChange, own: RecordFields?) -> Bool {

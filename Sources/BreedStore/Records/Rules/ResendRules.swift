@@ -114,6 +114,15 @@ enum ResendRules {
     }
   }
 
+  /// The edits that put back the links of files. A PUT leaves them out, since most servers refuse a link in place of a
+  /// file, and a server that replaces the whole record then clears them.
+  static func edits(restoringLinks links: RecordFields, in record: RecordFields) -> [FieldEdit] {
+    links.sorted { $0.key < $1.key }.compactMap { key, link in
+      guard let now = record[key], now.isEmpty, !link.isEmpty else { return nil }
+      return FieldEdit(path: [key], value: link, base: now, original: now)
+    }
+  }
+
   /// The edit to send in place of one of an update's, or nil if the record has taken that as it was meant.
   static func edit(replacing edit: FieldEdit, of update: RecordChange, in record: RecordFields) -> FieldEdit? {
     // A server that merges objects has kept an enum's old case, or a dictionary's only key, beside the new one.

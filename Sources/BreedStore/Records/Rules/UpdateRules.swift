@@ -34,6 +34,11 @@ enum UpdateRules {
     for (edit, base) in zip(edits, bases) {
       let current = edit.value(in: record)
       guard current != edit.value else { continue }
+      // Another device's change of case or form counts as no conflict, so it is kept in the elements that were not edited.
+      if let current, current.list != nil, let base = edit.base, base != current, base.isUnchanged(in: current) {
+        needed += [edit].following(record) { _ in true }
+        continue
+      }
       guard let current, let base, !base.isUnchanged(in: current), base.hasComparableForm(to: current),
         current != .null || edit.base != nil
       else {

@@ -9,11 +9,11 @@ extension RecordTransaction {
   ///   - id: The server's id of its record.
   ///   - reply: The record, if the server has given it.
   ///   - mayHaveChanged: Whether a read has given that record after a lost reply, so that someone may have edited it.
-  ///   - mayHaveExisted: Whether the server may have answered with a record that it already had.
+  ///   - saysCreated: Whether the reply's status says that the record is a new one.
   ///   - hasSentFiles: Whether the files went with it.
   ///   - storesValues: False after a sign-out or a change of login. Only the id is then kept.
   func finishCreate(
-    _ queued: QueuedChange, id: JSON, reply: RecordFields?, mayHaveChanged: Bool = false, mayHaveExisted: Bool = false,
+    _ queued: QueuedChange, id: JSON, reply: RecordFields?, mayHaveChanged: Bool = false, saysCreated: Bool = true,
     hasSentFiles: Bool,
     storesValues: Bool
   )
@@ -35,9 +35,12 @@ extension RecordTransaction {
     }
     let other = try tables.identity(kind: kind, segment: segment)
     let otherCopy = try other.flatMap { try tables.copies(of: $0.row).first }.map { try RecordFields(parsing: $0.json) }
-    let isOther =
-      mayHaveExisted && otherCopy.map { DeleteRules.isUnchanged(reply ?? [:], since: $0) && reply != nil } == true
-    let conflicts = mayHaveExisted ? ResendRules.conflicts(of: change, with: reply ?? [:], isKnown: isOther) : []
+    // A server may answer with a record that it already had, and Django's `get_or_create` does so with a 201.
+    let isListed =
+      other?.row ?? change.row <= change.post?.lastKnownRow ?? change.row && change.post?.matches.isEmpty == true
+      && otherCopy.flatMap { copy in reply.map { DeleteRules.isUnchanged($0, since: copy) } } == true
+    let conflicts =
+      isListed || !saysCreated ? ResendRules.conflicts(of: change, with: reply ?? [:], isKnown: isListed) : []
     let dropped =
       conflicts
       + (reply.map { ResendRules.edits(after: change, in: $0, wasForm: hasSentFiles) }
@@ -52,7 +55,7 @@ extension RecordTransaction {
     if let other {
       // A waiting delete was meant for the old record, also if a new one has the same values.
       let isSame =
-        try (isOther && changes(of: other.row).last?.change.kind != .delete)
+        try (isListed && changes(of: other.row).last?.change.kind != .delete)
         || (!other.isOwn && other.row > change.post?.lastKnownRow ?? change.row)
       write.isShown = isSame || change.post?.matches.contains(other.row) == true
       replaced = try isSame ? [] : tables.copies(of: other.row).map { try RecordFields(parsing: $0.json) }
@@ -141,6 +144,7 @@ extension RecordTransaction {
       // A lagging read must not show the record under its old id as another one.
       try tables.save(
         RecentWrite(number: revision, date: now, effect: .init(isDelete: true)), kind: kind, segment: segment)
+      try moveRecords(below: change.list.itemsPath, from: segment, to: newSegment)
       (segment, identity.segment, identity.serverID) = (newSegment, newSegment, id)
     }
     identity.changed = revision
@@ -188,6 +192,15 @@ extension RecordTransaction {
       try tables.save(list)
     }
     if storesValues { try tables.save(write, kind: kind, segment: segment) }
+    // The record may be that of an `unconfirmed` create. A server would answer a retry under the same key with it.
+    for var create in try createsInDoubt()
+    where create.hasFailed && create.change.list.kind == queued.change.list.kind
+      && identity.row > create.change.post?.lastKnownRow ?? identity.row
+      && CreateRules.resembles(queued.change.value, create.change)
+    {
+      create.change.idempotencyKey = UUID()
+      try save(create)
+    }
     try retire(identity)
   }
 

@@ -108,6 +108,29 @@ struct RecordTransaction {
     try failed.sorted().forEach(mergeChanges)
   }
 
+  /// Call it when a record has got another id. The records below it and their waiting changes get its new URL, and their
+  /// lists are read again there.
+  func moveRecords(below path: String, from oldID: String, to newID: String) throws {
+    let (old, new) = ("\(path)/\(oldID.asSegment)/", "\(path)/\(newID.asSegment)/")
+    let database = tables.database
+    try database.run(
+      "UPDATE list SET opened_at = ? WHERE kind IN (SELECT id FROM kind WHERE instr(url, ?) = 1)",
+      [.date(.distantPast), .text(old)])
+    try tables.removeLists(openedBefore: .distantPast + 1)
+    try database.run(
+      "UPDATE OR IGNORE kind SET url = ?2 || substr(url, length(?1) + 1) WHERE instr(url, ?1) = 1",
+      [.text(old), .text(new)])
+    let sql =
+      "SELECT position FROM action WHERE queue = ? AND json_valid(body) AND instr(json_extract(body, '$.list.link'), ?) = 1"
+    let positions = try database.rows(sql, [.text(ActionQueue.recordsName), .text(old)]) { $0.integer(0) ?? 0 }
+    for var queued in try positions.compactMap(editor.table.action(at:)).filter({ !$0.isWithheld }).compactMap({
+      try? QueuedChange($0)
+    }) {
+      queued.change.list = queued.change.list.mappingLinks { $0.hasPrefix(old) ? new + $0.dropFirst(old.count) : $0 }
+      try save(queued)
+    }
+  }
+
   /// Removes those of these files that no change uploads any more.
   func removeFilesIfUnused(_ files: some Sequence<StoredFile>) throws {
     for file in files {
