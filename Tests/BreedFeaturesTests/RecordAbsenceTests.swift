@@ -346,4 +346,18 @@ import Testing
     await app.settle(library)
     #expect(app.texts == ["a", "b"] && memos.reasons == [nil, .unconfirmed])
   }
+
+  @Test @available(iOS 17, macOS 14, *) func aDeleteIsSentAgainIfTheBackendComesBackAfterItsListWasMissing()
+    async throws
+  {
+    let app = try MemoApp(["a", "other"])
+    let (library, memos) = await app.open()
+    try memos.delete(memos.id("a"))
+    let count = Locked(0)
+    app.setNetwork { _, _ in
+      count.withLock { exchange(&$0, with: $0 + 1) } < 2 ? .quoted("{'message': 'no route'}", status: 404) : nil
+    }
+    await app.settle(library)
+    #expect(app.texts == ["other"] && library.changes.isEmpty)
+  }
 }

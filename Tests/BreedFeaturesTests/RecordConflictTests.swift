@@ -523,4 +523,16 @@ import Testing
     await library.flush()
     #expect(app.memos == [Memo(text: "mine", tag: "theirs")])
   }
+
+  @Test @available(iOS 17, macOS 14, *) func anEditOfATextThatItsListHasCutWithNoSignIsAConflict() async throws {
+    let whole = String(repeating: "word ", count: 40)
+    let app = try MemoApp([whole])
+    app.setNetwork { request, _ in
+      request.url.path == "/memos" ? .quoted("[{'id': 1, 'text': '\(whole.prefix(49))'}]") : nil
+    }
+    let (library, memos) = await app.open()
+    try memos.update(memos.rows.at(0).id) { $0.text += "!" }
+    await library.flush()
+    #expect(app.texts == [whole] && memos.reasons == [.conflict])
+  }
 }

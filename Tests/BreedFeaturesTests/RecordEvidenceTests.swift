@@ -458,4 +458,52 @@ import Testing
     await library.flush()
     #expect(app.writes == ["PATCH /memos/a {'text':'B'}", "DELETE /memos/b"])
   }
+
+  @Test(arguments: ["password", "comment"], [false, true])
+  @available(iOS 17, macOS 14, *) func aKeyThatTheServerNeverGivesIsSentOnce(key: String, isQueued: Bool) async throws {
+    struct User: Codable { var text: String, password: String?, comment: String? }
+    let app = try MemoApp(["a", "b"])
+    var conventions = BreedRepository.Conventions()
+    conventions.updates = .allFields
+    let library = app.launch(conventions)
+    let users = library.records(of: User.self, at: "memos")
+    await users.refresh()
+    app.setNetwork { request, _ in
+      request.text.contains("once") ? .quoted("{'id': 1, 'text': 'a'}") : nil
+    }
+    let id = try users.rows.at(0).id
+    try users.update(id) { if key == "password" { $0.password = "once" } else { $0.comment = "once" } }
+    try users.update(users.rows.at(1).id) { $0.text = "between" }
+    if !isQueued { await library.flush() }
+    try users.update(id) { $0.text = "c" }
+    await library.flush()
+    #expect(app.writes.map { $0.contains("once") } == [true, false, false])
+    #expect(users.rows.allSatisfy { $0.value.password == nil && $0.value.comment == nil && $0.error == nil })
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aNewRecordsPasswordIsNotKept() async throws {
+    struct User: Codable { var text: String, password: String? }
+    let app = try MemoApp()
+    let library = app.launch()
+    let users = library.records(of: User.self, at: "memos")
+    try users.create(User(text: "a", password: "hunter2"))
+    app.answerNextWrite(with: .quoted("{'id': 1, 'text': 'a'}", status: 201))
+    await library.flush()
+    #expect(users.rows.map(\.value.password) == [nil] && library.changes.isEmpty)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aFlagAndANumberThatACreateHasIgnoredAreSentAgain() async throws {
+    struct Task: Codable, Equatable { var text: String, done: Bool, hours: Int }
+    let app = try MemoApp()
+    let library = app.launch()
+    let task = Task(text: "a", done: true, hours: 3)
+    try library.records(of: Task.self, at: "memos").create(task)
+    app.setNetwork { [server = app.server] request, _ in
+      guard request.method == "POST" else { return nil }
+      server.insert(Task(text: "a", done: false, hours: 0))
+      return .quoted("{'id': 1, 'text': 'a', 'done': false, 'hours': 0}", status: 201)
+    }
+    await library.flush()
+    #expect(try app.server.records(as: Task.self) == [task] && library.changes.isEmpty)
+  }
 }

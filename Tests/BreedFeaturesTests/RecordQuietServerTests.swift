@@ -237,4 +237,22 @@ import Testing
     await app.settle(library)
     #expect(status.value == (isUndone ? 1 : 3) && issues.reasons == [isUndone ? nil : .conflict])
   }
+
+  @Test(arguments: [[["name": "Tea"]], [], nil] as [[[String: String]]?])
+  @available(iOS 17, macOS 14, *) func aNestedObjectThatWasSentCannotBeChanged(new: [[String: String]]?) async throws {
+    let library = app.launch()
+    let issues = library.records(of: Issue.self, at: "memos")
+    await issues.refresh()
+    var draft = try issues.rows.at(0).value
+    draft.itemsAttributes = [["name": "Jam"]]
+    let form = try issues.update(issues.rows.at(0), to: draft)
+    await library.flush()
+    draft.itemsAttributes = new
+    try issues.update(form, to: draft)
+    await library.flush()
+    #expect(issues.reasons == [.unconfirmed] && app.writes.count == 1)
+    try issues.retry(form.id)
+    await library.flush()
+    #expect(library.changes.isEmpty && app.writes.count == 1 + (new?.count ?? 0))
+  }
 }

@@ -61,12 +61,17 @@ extension RecordSender {
     if let isDone = DeleteRules.isDone(change, status: status, record: record, wasJustRead: wasJustRead) {
       return isDone
     }
-    let finding = try await DeleteRules.isDecidedByList(change, status: status) ? findInList() : findUndeleted(segment)
+    func find() async throws -> RecordFinding {
+      try await DeleteRules.isDecidedByList(change, status: status) ? findInList() : findUndeleted(segment)
+    }
+    let finding = try await find()
     guard DeleteRules.isDone(change, status: status, isFromAPI: refusal.isFromAPI, after: finding) else { return false }
-    // A proxy answers 404 for every path while its backend restarts.
-    if case .refused = finding, try await !inList.endpoint.knowsAnyPath() {
+    // A proxy answers 404 for every path while its backend restarts, and the backend may have come back since the read.
+    guard case .refused = finding else { return true }
+    guard try await inList.endpoint.knowsAnyPath(), try await find().record == nil else {
       throw BreedError(
-        code: .httpStatus, reason: .serverError, message: "The server answers 404 for every path, so it may be down.",
+        code: .httpStatus, reason: .serverError,
+        message: "The server has answered 404 for every path, so it may be down.",
         httpStatus: status, isRetryable: true)
     }
     return true

@@ -37,9 +37,7 @@ extension RecordSender {
         needsRead || usesPut || stored.kind.needsETag
         ? try await readBasis(of: edits, to: &stored, usesPut: usesPut) : Basis(record: stored.copies.first)
       let (server, isCurrent) = (basis.record, basis.isCurrent)
-      if change.mayHaveArrived, change.mayRepeat != true {
-        try requireRepeatable(edits, over: server ?? [:], to: stored)
-      }
+      if change.mayRepeat != true { try requireRepeatable(edits, over: server ?? [:], to: stored) }
       var needed = edits
       if let server, !sendsFiles {
         switch UpdateRules.verdict(
@@ -170,9 +168,16 @@ extension RecordSender {
       omittedKeys: stored.omittedKeys)
   }
 
-  /// Throws if the server may apply one of these edits twice. The update stays in doubt, so that no later edit is merged
-  /// into it and sends it again.
+  /// Throws if the server may apply one of these edits twice. An update that may have arrived stays in doubt, so that no
+  /// later edit is merged into it and sends it again.
   private func requireRepeatable(_ edits: [FieldEdit], over record: RecordFields, to stored: Stored) throws {
+    if let edit = edits.first(where: { NestedAttributes.changesSentObject($0, of: record) }) {
+      throw BreedError(
+        .unconfirmed,
+        "An object in \([edit].quotedNames) was changed or removed after it had been sent. It has no id, so the server keeps it, and a retry adds the changed one."
+      )
+    }
+    guard change.mayHaveArrived else { return }
     let omitted = change.list.segment == nil ? stored.omittedKeys : []
     let doubtful = UpdateRules.unrepeatable(edits, in: record, omittedKeys: omitted)
     guard !doubtful.isEmpty else { return }

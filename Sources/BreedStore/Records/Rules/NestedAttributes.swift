@@ -16,8 +16,19 @@ enum NestedAttributes {
   /// Returns the edit without the objects that the row already had, which an earlier change has sent. It is nil if none
   /// is left.
   static func unsent(in edit: FieldEdit, of record: RecordFields) -> FieldEdit? {
-    guard isList(edit.value, at: edit.key, of: record), var sent = edit.original.list else { return edit }
-    let new = edit.value.list?.filter { sent.firstIndex(of: $0).map { sent.remove(at: $0) } == nil } ?? []
+    guard isList(edit.original, at: edit.key, of: record) else { return edit }
+    let new = objects(of: edit.value, lackingIn: edit.original)
     return new.isEmpty ? nil : FieldEdit(path: edit.path, value: .list(new), base: nil, original: .null)
+  }
+
+  /// Whether the edit changes or removes an object that an earlier change has added. With no id, no request can do that.
+  static func changesSentObject(_ edit: FieldEdit, of record: RecordFields) -> Bool {
+    isList(edit.original, at: edit.key, of: record)
+      && objects(of: edit.original, lackingIn: edit.value).contains { $0.elementID == nil }
+  }
+
+  private static func objects(of list: JSON, lackingIn other: JSON) -> [JSON] {
+    var others = other.list ?? []
+    return list.list?.filter { others.firstIndex(of: $0).map { others.remove(at: $0) } == nil } ?? []
   }
 }

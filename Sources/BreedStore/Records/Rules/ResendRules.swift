@@ -3,7 +3,7 @@ import WebGroundwork
 /// What must be sent again because the server's record shows that a write did not reach it as it was meant. These are
 /// functions of their arguments alone.
 enum ResendRules {
-  /// The edits that give a new record the fields that came back empty, or that it has not taken as they were spelled.
+  /// The edits that give a new record the fields that came back empty, `false` or 0, or that it has not taken as they were spelled.
   /// If it was sent as a form, they also give it each list or object that has come back as a text or a number,
   /// or with only texts in it.
   static func edits(after create: RecordChange, in record: RecordFields, wasForm: Bool = false) -> [FieldEdit] {
@@ -16,7 +16,8 @@ enum ResendRules {
         guard let returned = edit.value(in: record),
           (wasForm && value.isFlattened(in: returned))
             || (!value.isStored(as: returned)
-              && (returned.isEmpty || edit.key != own
+              && (returned.isEmpty || (returned.plainText == "0" && value.text == nil && value.plainText != nil)
+                || edit.key != own
                 || (wasForm && value.plainText == nil && returned.plainText != nil)))
         else {
           return respelled(edit, in: record, isCamelCase: isCamelCase)

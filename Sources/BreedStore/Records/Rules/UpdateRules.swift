@@ -9,6 +9,9 @@ enum UpdateRules {
     case conflict([FieldEdit])
   }
 
+  /// The length in bytes from which a text may be an excerpt that does not say so.
+  private static let shortestExcerpt: Int = 32
+
   // MARK: Before the request
 
   /// Compares an update with the server's record.
@@ -85,7 +88,8 @@ enum UpdateRules {
     return !isFresh
       || compared.contains { edit, base in
         // The stored copy is not the server's value if that was shortened, or had a credential that is now hidden.
-        base.isLikeExcerpt || base.data.range(of: Data(NameSensitivity.placeholder.utf8)) != nil
+        base.isLikeExcerpt || base.text?.utf8.count ?? 0 >= shortestExcerpt
+          || base.data.range(of: Data(NameSensitivity.placeholder.utf8)) != nil
           || copies.contains { edit.value(in: $0).map(base.isUnchanged) == false }
       }
   }
@@ -150,6 +154,17 @@ enum UpdateRules {
   static func keysExpected(in record: RecordFields, after edits: [FieldEdit], like copy: RecordFields?) -> [String] {
     guard copy?.keys.allSatisfy({ record[$0] != nil }) == true else { return [] }
     return edits.filter { $0.fillsMissingKey && !$0.value.isEmpty && $0.value.plainText != "0" }.map(\.key)
+  }
+
+  /// Of the keys that were sent, those that the server takes and never gives. They are not stored, since they may be
+  /// secret, and a later update could send them again. A reply that lacks a key of a copy is a summary, so only a
+  /// credential's name counts then.
+  static func writeOnlyKeys(among sent: [String], reply: RecordFields?, copies: [RecordFields]) -> [String] {
+    let isWhole = copies.first?.keys.allSatisfy { reply?[$0] != nil } == true
+    return sent.filter { key in
+      (copies + [reply ?? [:]]).allSatisfy { $0.value(for: key) == nil }
+        && (isWhole || NameSensitivity(ofJSONKey: key) == .credential)
+    }
   }
 
   /// Whether a reply's value may be a relation that the server has not loaded for this reply.

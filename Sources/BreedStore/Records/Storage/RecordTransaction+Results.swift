@@ -49,7 +49,10 @@ extension RecordTransaction {
     let sent = change.plainValue.spelled(as: (reply ?? [:]).applying(dropped))
     var fields = sent.merging([change.list.idKey: id]) { $1 }.writingThrough(reply ?? [:])
     fields.merge(reply?.filter { $0.value == .null } ?? [:]) { old, _ in old }
-    if let reply { fields = NestedAttributes.removing(from: fields, of: reply) }
+    if let reply {
+      fields = NestedAttributes.removing(from: fields, of: reply)
+      for key in UpdateRules.writeOnlyKeys(among: Array(sent.keys), reply: reply, copies: []) { fields[key] = nil }
+    }
     if hasSentFiles { fields.merge(change.uploads.mapValues { .text($0.name) }) { old, _ in old } }
     var replaced: [RecordFields] = []
     if let other {
@@ -131,9 +134,11 @@ extension RecordTransaction {
         UpdateRules.mayBeUnloaded(value, inPlaceOf: old?[key]) && !change.edits.contains { $0.key == key }
       } ?? [:]
     let reply = reply?.filter { unloaded[$0.key] == nil }
-    let new = NestedAttributes.removing(
+    var new = NestedAttributes.removing(
       from: (old ?? change.value).applying(edits).writingThrough(reply ?? [:]),
       of: (old ?? [:]).merging(reply ?? [:]) { $1 })
+    let sentKeys = edits.map(\.key).filter { !change.fileKeys.contains($0) }
+    for key in UpdateRules.writeOnlyKeys(among: sentKeys, reply: reply, copies: copies.map(\.fields)) { new[key] = nil }
 
     if change.list.segment == nil || identity.serverID?.scalarText == segment,
       reply.flatMap(change.list.id) != nil || edits.contains(where: { $0.key.isSpelling(of: change.list.idKey) }),
@@ -244,6 +249,7 @@ extension RecordTransaction {
       for var edit in saved where !rebased.overlap(edit) {
         edit.path[0] = later.change.value.key(for: edit.key) ?? edit.key
         later.change.value = later.change.value.applying([edit])
+        if record.value(for: edit.key) == nil, later.change.kind == .update { later.change.value[edit.path[0]] = nil }
       }
       try save(later)
     }
