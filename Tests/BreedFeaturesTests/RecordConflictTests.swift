@@ -535,4 +535,18 @@ import Testing
     await library.flush()
     #expect(app.texts == [whole] && memos.reasons == [.conflict])
   }
+
+  @Test(arguments: ["[]", "null", "['tea']"])
+  @available(iOS 17, macOS 14, *) func anEditOfAnArrayThatItsListGivesInPartIsAConflict(listed: String) async throws {
+    struct Order: Codable { var items: [String]? }
+    let app = try MemoApp()
+    app.server.insert(Order(items: ["tea", "milk"]))
+    app.setNetwork { request, _ in request.url.path == "/memos" ? .quoted("[{'id': 1, 'items': \(listed)}]") : nil }
+    let library = app.launch()
+    let orders = library.records(of: Order.self, at: "memos")
+    await orders.refresh()
+    try orders.update(orders.rows.at(0).id) { $0.items = ($0.items ?? []) + ["jam"] }
+    await library.flush()
+    #expect(app.writes.isEmpty && orders.reasons == [.conflict])
+  }
 }

@@ -486,7 +486,7 @@ import Testing
     let app = try MemoApp()
     let library = app.launch()
     let users = library.records(of: User.self, at: "memos")
-    try users.create(User(text: "a", password: "hunter2"))
+    try users.update(users.create(User(text: "a", password: "hunter"))) { $0.password = "hunter2" }
     app.answerNextWrite(with: .quoted("{'id': 1, 'text': 'a'}", status: 201))
     await library.flush()
     #expect(users.rows.map(\.value.password) == [nil] && library.changes.isEmpty)
@@ -505,5 +505,37 @@ import Testing
     }
     await library.flush()
     #expect(try app.server.records(as: Task.self) == [task] && library.changes.isEmpty)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func childrenThatACreatesReplyLacksAreNotSentAgain() async throws {
+    struct Order: Codable { var text: String, items: [[String: Int]]? }
+    let app = try MemoApp()
+    let library = app.launch()
+    try library.records(of: Order.self, at: "memos").create(Order(text: "a", items: [["id": 0, "count": 2]]))
+    app.setNetwork { [server = app.server] request, _ in
+      guard request.method == "POST" else { return nil }
+      server.insert(Order(text: "a", items: [["id": 7, "count": 2]]))
+      return .quoted("{'id': 1, 'text': 'a', 'items': null}", status: 201)
+    }
+    await library.flush()
+    #expect(app.writes.count == 1 && library.changes.isEmpty)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func anIDOfZeroInACreatesReplyIsNoID() async throws {
+    let app = try MemoApp()
+    let (library, memos) = await app.open()
+    try memos.create(Memo(text: "a"))
+    app.answerNextWrite(with: .quoted("{'id': 0, 'text': 'a'}", status: 201), hasEffect: true)
+    await library.flush()
+    await memos.refresh()
+    #expect(memos.rows.map(\.serverID) == ["1"] && library.changes.isEmpty)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aLinkToAnUnsentRecordGetsItsID() async throws {
+    let app = try MemoApp()
+    let (library, memos) = await app.open()
+    try memos.create(Memo(text: "b", tag: "/api/memos/\(try memos.create(Memo(text: "a")))/"))
+    await library.flush()
+    #expect(app.memos.map(\.tag) == [nil, "/api/memos/1/"])
   }
 }

@@ -130,4 +130,44 @@ import Testing
     await library.flush()
     #expect(app.texts == ["a", "b!"] && library.status.needsSignIn && library.status.pendingCount == 1)
   }
+
+  @Test(arguments: ["memos", "cats/2/memos"])
+  @available(iOS 17, macOS 14, *) func aCopyOfARecordThatHasLeftItsListIsSentWithoutItsID(path: String) async throws {
+    struct Chore: Codable { var id: Int, text: String }
+    let app = try MemoApp(["open"])
+    let library = app.launch()
+    let open = library.records(of: Chore.self, at: "memos", query: ["text": "open"])
+    await open.refresh()
+    let row = try open.rows.at(0)
+    try open.update(row.id) { $0.text = "done" }
+    await library.flush()
+    try library.records(of: Chore.self, at: .init(verbatim: path)).create(row.value)
+    await library.flush()
+    #expect(app.writes.last == "POST /\(path) {'text':'open'}")
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aDeleteFailsIfItsRecordHasGotAnotherSlug() async throws {
+    let app = try MemoApp()
+    let slug = Locked("old")
+    app.setNetwork { request, _ in
+      request.url.path == "/memos"
+        ? .quoted("[{'id': 1, 'slug': '\(slug.value)', 'text': 'a'}]") : .quoted("{'detail': 'No.'}", status: 404)
+    }
+    let library = app.launch()
+    let memos = library.records(of: Memo.self, at: "memos", idKey: "slug")
+    await memos.refresh()
+    try memos.delete(memos.id("a"))
+    slug.withLock { $0 = "new" }
+    await library.flush()
+    #expect(library.changes.map(\.error?.reason) == [.notFound])
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aRecordThatGetsA401HoldsBackNoOther() async throws {
+    let app = try MemoApp(["a", "b"])
+    let (library, memos) = await app.open()
+    for text in ["a", "b"] { try memos.rename(text, to: text + "!") }
+    app.setNetwork { request, _ in request.method == "PATCH" && request.url.path == "/memos/1" ? .status(401) : nil }
+    await library.flush()
+    #expect(app.texts == ["a", "b!"] && library.status.needsSignIn && library.status.pendingCount == 1)
+  }
 }

@@ -239,4 +239,28 @@ import Testing
     await library.flush()
     #expect(app.writes.count { $0.hasPrefix("PATCH") } == 1)
   }
+
+  @Test @available(iOS 17, macOS 14, *) func anotherPersonsRecordIsRecognisedByAnOwnOneInAnotherList() async throws {
+    let app = try MemoApp()
+    let library = app.launch()
+    try library.memos(["tag": "x"]).create(Memo(text: "Hello", tag: "x"))
+    app.answerNextWrite(with: .quoted("{'id': 9, 'text': 'Hello', 'tag': 'x', 'author': 2}", status: 201))
+    await library.flush()
+    let memos = await library.readMemos(["tag": "y"])
+    try memos.create(Memo(text: "Thanks", tag: "y"))
+    app.server.insert(["text": "Thanks", "tag": "y", "author": "3"])
+    app.answerNextWrite(with: .lostReply)
+    await app.settle(library)
+    #expect(library.changes.map(\.error?.reason) == [.unconfirmed])
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aRecordThatGivesItsFileUnderAnotherKeyNeedsATypedText() async throws {
+    let app = try MemoApp()
+    let (library, memos) = await app.open()
+    try memos.create(Memo(text: "", photo: RecordFile(Data("mine".utf8), named: "a.txt")))
+    app.server.insert(["text": "", "source_url": "/theirs.png"])
+    app.answerNextWrite(with: .lostReply)
+    await app.settle(library)
+    #expect(library.changes.map(\.error?.reason) == [.unconfirmed] && app.writes.count == 1)
+  }
 }

@@ -7,7 +7,7 @@ extension RecordSender {
     let list = change.list
     // The person may have copied a record before it was sent.
     if let id = list.id(of: change.plainValue),
-      try await store.read({ try $0.isListed(id, like: list, onlyIfOwn: true) }) == true
+      try await store.read({ [change] in try $0.isTaken(id, by: change, onlyIfOwn: true) }) == true
     {
       return finish { transaction, queued, _ in
         var queued = queued
@@ -171,7 +171,7 @@ extension RecordSender {
       guard let list = try tables.list(at: create.decidingList), let copy = try tables.copy(of: match, inList: list.id),
         let segment = try tables.identity(of: match)?.segment
       else { return nil }
-      return (try RecordFields(parsing: copy.json), segment, try tables.ownSample(ofList: list.id))
+      return (try RecordFields(parsing: copy.json), segment, try tables.ownSample(for: create.decidingList))
     }
     guard let (record, segment, own) = found ?? nil else { return false }
     var whole: RecordFields?
@@ -254,7 +254,7 @@ extension RecordSender {
     guard let rows = try await readList(.firstPage)?.rows else { return nil }
     let match = try await store.read { [change] transaction -> RowID? in
       guard let list = try transaction.tables.list(at: change.decidingList) else { return nil }
-      let own = try transaction.tables.ownSample(ofList: list.id)
+      let own = try transaction.tables.ownSample(for: change.decidingList)
       return try rows.first { row in
         guard row > change.row, try transaction.tables.identity(of: row)?.isOwn == false,
           let copy = try transaction.tables.copy(of: row, inList: list.id)

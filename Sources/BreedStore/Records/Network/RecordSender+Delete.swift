@@ -66,6 +66,7 @@ extension RecordSender {
     }
     let finding = try await find()
     guard DeleteRules.isDone(change, status: status, isFromAPI: refusal.isFromAPI, after: finding) else { return false }
+    if try await isRenamed(record) { return false }
     // A proxy answers 404 for every path while its backend restarts, and the backend may have come back since the read.
     guard case .refused = finding else { return true }
     guard try await inList.endpoint.knowsAnyPath(), try await find().record == nil else {
@@ -75,6 +76,18 @@ extension RecordSender {
         httpStatus: status, isRetryable: true)
     }
     return true
+  }
+
+  /// Whether the lists have the record under another id, as when a server makes a new slug from an edited title.
+  private func isRenamed(_ record: RecordFields) async throws -> Bool {
+    guard change.list.idKey != "id",
+      let key = ["id", "pk"].first(where: { record[$0] != nil }) ?? CopyRules.creationKey(of: record)
+    else { return false }
+    let lasting = record.filter { $0.key == key }
+    return try await store.read { [change] transaction in
+      guard let kind = try transaction.tables.kind(at: change.list.kind) else { return false }
+      return try transaction.tables.hasRecord(ofKind: kind.id, after: change.row, withAnyOf: lasting)
+    } == true
   }
 
   /// Whether a read could show that the server has given the record's id to a new one.

@@ -41,8 +41,11 @@ struct RecordSender: Sendable {
         error = await blamingServer(for: error, saying: message) as? BreedError ?? error
       }
       if error == LinkSecrets.unknown { attempt.letsOthersPass = true }
-      // A 403 that is taken for the end of a login may concern only this record.
-      if error.httpStatus == 403, error.needsSignIn { attempt.letsOthersPass = await answersReads() }
+      // A refusal that is taken for the end of a login may concern only this record. Some servers answer 401 for
+      // another person's record.
+      if error.needsSignIn, error.httpStatus == 403 || (error.httpStatus == 401 && change.kind != .create) {
+        attempt.letsOthersPass = await answersReads()
+      }
       // A change that keeps failing while the server works must not hold up the other records.
       if error.isServerError, attempt.action.progress.serverErrorCount >= 2 {
         // An error with no status is blamed on the server only after a read has been answered.

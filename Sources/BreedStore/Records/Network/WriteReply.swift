@@ -65,7 +65,10 @@ struct WriteReply: Sendable, Equatable {
     record = isBare ? top : !hasOwnValues && wrapped.count == 1 ? wrapped[0] : nil
     // Eve adds `_status`, which a property `status` would read if the record had no such field.
     record?["_status"] = nil
-    let topID = isParent ? nil : address.id(of: top)
+    // A server may answer a create with what it was sent, decoded into a type whose id is 0.
+    let isEcho = ids == nil && address.id(of: record ?? top)?.isPlaceholderID == true
+    if isEcho { record = nil }
+    let topID = isParent || isEcho ? nil : address.id(of: top)
     id =
       record.flatMap(address.id) ?? location.map { $0 == topID?.scalarText ? topID ?? Self.id($0) : Self.id($0) }
       ?? topID

@@ -62,9 +62,11 @@ enum CreateRules {
     guard telling.count > dropped.count else { return false }
     // Files cannot be compared, so someone else's record may differ from this one in nothing but its file. A record
     // with a file is therefore taken only if the POST had one, and a text that was typed agrees too.
-    guard create.uploads.keys.contains(where: { record.value(for: $0)?.isEmpty == false }) else { return true }
-    return create.post?.hasSucceeded == true
-      || (create.post?.hasFiles == true && telling.contains { sent[$0]?.isTypedText == true })
+    // A record that lacks the file's key may give its file under another, so it needs such a text as well.
+    let files = create.uploads.keys.map { record.value(for: $0) }
+    guard files.contains(where: { $0?.isEmpty != true }), create.post?.hasSucceeded != true else { return true }
+    return (create.post?.hasFiles == true || files.allSatisfy { $0?.isEmpty != false })
+      && telling.contains { sent[$0]?.isTypedText == true }
   }
 
   /// Whether a record may be the one that a create has made, with values that the server has rewritten.

@@ -61,8 +61,10 @@ enum ResendRules {
       let key = record?.key(for: own, of: sent) ?? sent.key(for: own) ?? own
       var edit = FieldEdit(path: [key], value: value, base: first, original: first)
       // A server may add the objects of a list that it does not give back, as Rails does with nested attributes.
+      // No read gives a password back.
       guard let returned = record?.value(at: [key]) else {
-        return record != nil && value.list?.first?.object != nil ? nil : edit
+        let isWriteOnly = value.list?.first?.object != nil || NameSensitivity(ofJSONKey: key) == .credential
+        return record != nil && isWriteOnly ? nil : edit
       }
       // A server may add seconds to a time, and PocketBase stores `null` as 0 or `false`.
       let isExtended = value.text.map { returned.text?.hasPrefix($0) == true } == true

@@ -74,8 +74,10 @@ enum UpdateRules {
     let uploads = update.uploads
     let edits = update.edits.filter { uploads[$0.key] == nil }
     // With `.allFields` the unchanged fields are sent too, and a list's copy may have old values in them, or none. The
-    // same holds for the other fields of an object, which is sent whole, also in an array.
-    let sendsObjects = edits.contains { $0.path.count > 1 || $0.base?.list?.first?.object != nil }
+    // same holds for an object or an array, which is sent whole, and which a list may give in part or as empty.
+    let sendsObjects = edits.contains { edit in
+      edit.path.count > 1 || [edit.value, edit.base].contains { $0?.list != nil || $0?.object != nil }
+    }
     if update.list.conventions.updates == .allFields || sendsObjects { return true }
     guard update.list.conventions.conflicts == .ask else { return false }
     let isFresh = isRecent && !update.mayHaveArrived

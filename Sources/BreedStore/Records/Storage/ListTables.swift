@@ -181,10 +181,16 @@ extension RecordTables {
     }
   }
 
-  /// The latest record of a list that this queue has created, which shows what the server calls the person.
-  func ownSample(ofList id: Int) throws -> RecordFields? {
-    let condition = "list = ? AND row IN (SELECT row FROM record WHERE is_own) ORDER BY row DESC LIMIT 1"
-    return try copies(where: condition, [.integer(id)]).first.map { try RecordFields(parsing: $0.json) }
+  /// The latest record that this queue has created, which shows what the server calls the person. If this list has none,
+  /// it is taken from another list of such records.
+  func ownSample(for address: RecordAddress) throws -> RecordFields? {
+    let condition = """
+      row IN (SELECT row FROM record WHERE is_own AND kind IN (\(Self.similarKinds)))
+      ORDER BY list IS (SELECT id FROM list WHERE key = ?2) DESC, row DESC LIMIT 1
+      """
+    return try copies(where: condition, [.end(ofKind: address.kind), .text(address.key)]).first.map {
+      try RecordFields(parsing: $0.json)
+    }
   }
 
   /// Whether the server has given this key for one of the list's latest records. A record that was created here may

@@ -27,6 +27,10 @@ struct RecordTables {
     var settlesAt: Date?
   }
 
+  /// Selects the kinds whose URLs end in `?1`, such as the notes below each cat.
+  static let similarKinds: String =
+    "SELECT id FROM kind WHERE substr(url, -length(?1)) = ?1"
+
   let database: Database
 
   init(_ database: Database) {
@@ -99,6 +103,20 @@ struct RecordTables {
 
   func identity(kind: Int, segment: String) throws -> Identity? {
     try identities(where: "kind = ? AND segment = ?", [.integer(kind), .text(segment)]).first
+  }
+
+  /// The records with this id, of this kind or of one whose URL has the same last segment.
+  func identities(likeKind url: String, segment: String) throws -> [Identity] {
+    try identities(where: "kind IN (\(Self.similarKinds)) AND segment = ?2", [.end(ofKind: url), .text(segment)])
+  }
+
+  /// Whether a record that came after this row has one of these fields, with the same value.
+  func hasRecord(ofKind kind: Int, after row: RowID, withAnyOf values: RecordFields) throws -> Bool {
+    let sql = """
+      SELECT 1 FROM copy JOIN record USING (row), json_each(?) AS old
+      WHERE kind = ? AND row > ? AND json_extract(CAST(copy.json AS TEXT), old.fullkey) = old.value LIMIT 1
+      """
+    return try !database.rows(sql, [.json(values), .integer(kind), .row(row)]) { _ in true }.isEmpty
   }
 
   func save(_ record: Identity) throws {
@@ -195,6 +213,9 @@ struct RecordTables {
 
 extension SQLValue {
   static func row(_ row: RowID) -> SQLValue { .long(row.number) }
+
+  /// The end of a kind's URL, from its last slash.
+  static func end(ofKind url: String) -> SQLValue { .text(String(url[(url.lastIndex(of: "/") ?? url.startIndex)...])) }
 }
 
 extension Row {

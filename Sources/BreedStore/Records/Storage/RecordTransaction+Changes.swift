@@ -6,22 +6,27 @@ extension RecordTransaction {
     var change = RecordChange(.create, of: try tables.newRow(), in: list, value: record.fields)
     change.fileKeys = record.fileKeys
     change.arrays = ArrayDigests(of: record.fields, at: record.fields.keys.map { [$0] })
-    // The id is not sent if it is a placeholder such as 0, or belongs to a listed record, as in a copy of that record.
+    // The id is not sent if it is a placeholder such as 0, or belongs to a known record, as in a copy of that record.
     // The server would refuse such an id, or overwrite the other record.
     if let id = change.value.value(for: list.idKey) {
-      change.omitsID = try id.isEmpty || id.scalarText == "0" || isListed(id, like: list)
+      change.omitsID = try id.isPlaceholderID || isTaken(id, by: change)
     }
     try append(change, files: record.files)
     return change.row
   }
 
-  /// Whether a list of this kind has a record with this id that is not being deleted.
-  func isListed(_ id: JSON, like list: RecordAddress, onlyIfOwn: Bool = false) throws -> Bool {
-    guard let kind = try tables.kind(at: list.kind)?.id,
-      let known = try tables.identity(kind: kind, segment: id.scalarText ?? "")
-    else { return false }
-    return try (known.isOwn || !onlyIfOwn) && !tables.copies(of: known.row).isEmpty
-      && changes(of: known.row).last?.change.kind != .delete
+  /// Whether a listed record of this kind has a create's id, and is not being deleted.
+  ///
+  /// A number or a random id also counts if its record has left the lists, or is below another parent. That needs a typed
+  /// text in the create, since a record with none may be a favourite whose id is that of a product.
+  func isTaken(_ id: JSON, by create: RecordChange, onlyIfOwn: Bool = false) throws -> Bool {
+    let (list, segment) = (create.list, id.scalarText ?? "")
+    let kind = try tables.kind(at: list.kind)?.id
+    let mayBeCopy = (id.isRandomID || Int64(segment) != nil) && create.value.values.contains(where: \.isTypedText)
+    return try tables.identities(likeKind: list.kind, segment: segment).contains { known in
+      try (known.isOwn || !onlyIfOwn) && (mayBeCopy || (known.kind == kind && !tables.copies(of: known.row).isEmpty))
+        && changes(of: known.row).last?.change.kind != .delete
+    }
   }
 
   /// Adds an update or a delete. After a failure, it corrects or replaces the change that has failed.

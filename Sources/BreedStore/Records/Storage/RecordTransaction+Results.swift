@@ -78,8 +78,12 @@ extension RecordTransaction {
     }
     change.edits = dropped + (hasSentFiles ? [] : uploads)
     (change.kind, change.state, change.serverID) = (.update, .unsent, segment)
-    // Nothing shows whether the server has taken a merged edit whose key it has not given, so the record is read first.
-    if dropped.contains(where: { $0.base != nil && reply?[$0.key] == nil }) {
+    // The server may have taken a merged edit whose key it has not given, and a list or an object that it gives as empty.
+    // So the record is read first.
+    if dropped.contains(where: { edit in
+      edit.base.map { reply?[edit.key] == nil || UpdateRules.mayBeUnloaded($0, inPlaceOf: edit.value) } == true
+        && !conflicts.contains(edit)
+    }) {
       change.state = .patched(settlesAt: .distantPast)
     }
     change.fileKeys = change.fileKeys.map { fields.key(for: $0) ?? $0 }

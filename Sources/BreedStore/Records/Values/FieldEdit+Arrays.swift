@@ -145,6 +145,6 @@ extension JSON {
 
   /// The id of an object, unless it is a placeholder.
   var elementID: JSON? {
-    object?.value(for: "id").flatMap { $0.isEmpty || $0.scalarText == "0" ? nil : $0 }
+    object?.value(for: "id").flatMap { $0.isPlaceholderID ? nil : $0 }
   }
 }

@@ -36,7 +36,7 @@ extension JSON {
     case (.list(let sent), .list(let returned)):
       return sent.count == returned.count && zip(sent, returned).allSatisfy { $0.isStored(as: $1) }
     case (.object(let sent), .object(let returned)):
-      return sent.keysStored(in: returned)?.isEmpty == false
+      return sent.filter { $0 != "id" || !$1.isPlaceholderID }.keysStored(in: returned)?.isEmpty == false
     case (.object, _), (_, .object), (.list, _), (_, .list):
       return false
     default:
@@ -77,6 +77,9 @@ extension JSON {
     guard let text, text.count >= 15 else { return false }
     return UUID(uuidString: text) != nil || (text.allSatisfy { $0.isLetter || $0.isNumber } && !isTypedText)
   }
+
+  /// Whether it is an id that only stands in for one, such as 0 or the UUID of zeros.
+  var isPlaceholderID: Bool { isEmpty || scalarText == "0" || text == "00000000-0000-0000-0000-000000000000" }
 
   /// Whether a server may escape or round this value, which ``isStored(as:)`` would not recognise.
   var mayBeRewritten: Bool {

@@ -56,6 +56,9 @@ extension String {
     }
   }
 
+  /// Whether it is a URL or an absolute path that ends in a row's id.
+  fileprivate var isLinkToRow: Bool { utf8.contains(UInt8(ascii: "~")) && idInLink.flatMap(RowID.init(name:)) != nil }
+
   /// The text escaped as one segment of a path, or as one value of a query.
   var asSegment: String { addingPercentEncoding(withAllowedCharacters: .unreserved) ?? "" }
 }
@@ -64,7 +67,7 @@ extension JSON {
   /// The ids of rows that are among its texts and keys.
   var rowIDs: [RowID] {
     switch self {
-    case .text(let text): RowID(name: text).map { [$0] } ?? []
+    case .text(let text): RowID(name: text).map { [$0] } ?? (text.isLinkToRow ? RowID.all(in: text) : [])
     case .list(let items): items.flatMap(\.rowIDs)
     case .object(let members): members.keys.compactMap(RowID.init(name:)) + members.values.flatMap(\.rowIDs)
     case .null, .flag, .number: []
@@ -75,7 +78,8 @@ extension JSON {
   func replacingRowIDs(by resolve: RowResolver) rethrows -> JSON {
     switch self {
     case .text(let text):
-      return try RowID(name: text).flatMap(resolve) ?? self
+      return try RowID(name: text).flatMap(resolve)
+        ?? (text.isLinkToRow ? .text(text.replacingRowIDs(by: resolve)) : self)
     case .list(let items):
       return .list(try items.map { try $0.replacingRowIDs(by: resolve) })
     case .object(let members):
