@@ -106,11 +106,9 @@ extension RecordSender {
       record = await readCreated(id)
     }
     await cachePhotos(body.files, of: record)
-    return finish { [record] in
-      try $0.finishCreate(
-        $1, id: id, reply: record, saysCreated: reply.saysCreated, hasSentFiles: !body.files.isEmpty,
-        storesValues: $2)
-    }
+    let evidence = CreateResult.Evidence(
+      id: id, record: record, hasSentFiles: !body.files.isEmpty, saysCreated: reply.saysCreated)
+    return finish { try $0.finishCreate($1, by: evidence, storesValues: $2) }
   }
 
   /// Reads the list to learn whether a POST that may have arrived has made a record.

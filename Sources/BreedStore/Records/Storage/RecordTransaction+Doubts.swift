@@ -67,10 +67,10 @@ extension RecordTransaction {
     // The record is another device's, so what the person has cleared in their own is not cleared in it.
     if isDuplicate { queued.change.firstValues = nil }
     if isDuplicate, case let row = queued.change.row { queued.change.post?.lastKnownRow = row }
-    try finishCreate(
-      queued, id: id, reply: record, mayHaveChanged: !isDuplicate && queued.change.post?.hasSucceeded != true,
-      hasSentFiles: !isDuplicate && queued.change.post?.hasFiles == true,
-      storesValues: storesValues)
+    let evidence = CreateResult.Evidence(
+      id: id, record: record, hasSentFiles: !isDuplicate && queued.change.post?.hasFiles == true,
+      mayHaveChanged: !isDuplicate && queued.change.post?.hasSucceeded != true)
+    try finishCreate(queued, by: evidence, storesValues: storesValues)
   }
 
   /// The creates of this kind of record for which reads still look.

@@ -6,54 +6,25 @@ extension RecordTransaction {
   /// of those and keeps its place in the queue.
   /// - Parameters:
   ///   - queued: The create, as it is stored now.
-  ///   - id: The server's id of its record.
-  ///   - reply: The record, if the server has given it.
-  ///   - mayHaveChanged: Whether a read has given that record after a lost reply, so that someone may have edited it.
-  ///   - saysCreated: Whether the reply's status says that the record is a new one.
-  ///   - hasSentFiles: Whether the files went with it.
+  ///   - evidence: What the server has said of its record.
   ///   - storesValues: False after a sign-out or a change of login. Only the id is then kept.
-  func finishCreate(
-    _ queued: QueuedChange, id: JSON, reply: RecordFields?, mayHaveChanged: Bool = false, saysCreated: Bool = true,
-    hasSentFiles: Bool,
-    storesValues: Bool
-  )
-    throws
-  {
+  func finishCreate(_ queued: QueuedChange, by evidence: CreateResult.Evidence, storesValues: Bool) throws {
     var (queued, change) = (queued, queued.change)
-    let (kind, segment) = (try noteWrite(to: change.list), id.scalarText ?? "")
+    let (kind, segment) = (try noteWrite(to: change.list), evidence.id.scalarText ?? "")
     var write = try continuedWrite(kind: kind, segment: segment)
     (write.effect.isDelete, write.effect.isCreate) = (false, true)
-    var identity = RecordTables.Identity(row: change.row, kind: kind, segment: segment, serverID: id, isOwn: true)
+    var identity = RecordTables.Identity(
+      row: change.row, kind: kind, segment: segment, serverID: evidence.id, isOwn: true)
     identity.changed = revision
 
-    // A field that has none of the values that the person has given it may have been edited by someone else.
-    let theirs = change.plainValue.filter { key, value in
-      mayHaveChanged
-        && reply?.value(for: key).map {
-          !value.isStored(as: $0) && change.firstValues?.value(for: key)?.isStored(as: $0) != true
-        } == true
-    }
     let other = try tables.identity(kind: kind, segment: segment)
     let otherCopy = try other.flatMap { try tables.copies(of: $0.row).first }.map { try RecordFields(parsing: $0.json) }
     // A server may answer with a record that it already had, and Django's `get_or_create` does so with a 201.
     let isListed =
       other?.row ?? change.row <= change.post?.lastKnownRow ?? change.row && change.post?.matches.isEmpty == true
-      && otherCopy.flatMap { copy in reply.map { DeleteRules.isUnchanged($0, since: copy) } } == true
-    let conflicts =
-      isListed || !saysCreated ? ResendRules.conflicts(of: change, with: reply ?? [:], isKnown: isListed) : []
-    let dropped =
-      conflicts
-      + (reply.map { ResendRules.edits(after: change, in: $0, wasForm: hasSentFiles) }
-      ?? ResendRules.mergedEdits(of: change, lackingIn: nil))
-      .filter { theirs.key(for: $0.key) == nil && !conflicts.overlap($0) }
-    let sent = change.plainValue.spelled(as: (reply ?? [:]).applying(dropped))
-    var fields = sent.merging([change.list.idKey: id]) { $1 }.writingThrough(reply ?? [:])
-    fields.merge(reply?.filter { $0.value == .null } ?? [:]) { old, _ in old }
-    if let reply {
-      fields = NestedAttributes.removing(from: fields, of: reply)
-      for key in UpdateRules.writeOnlyKeys(among: Array(sent.keys), reply: reply, copies: []) { fields[key] = nil }
-    }
-    if hasSentFiles { fields.merge(change.uploads.mapValues { .text($0.name) }) { old, _ in old } }
+      && otherCopy.flatMap { copy in evidence.record.map { DeleteRules.isUnchanged($0, since: copy) } } == true
+    let result = CreateResult(of: change, by: evidence, isListed: isListed)
+    let (sent, theirs, fields) = (result.sent, result.theirs, result.fields)
     var replaced: [RecordFields] = []
     if let other {
       // A waiting delete was meant for the old record, also if a new one has the same values.
@@ -73,19 +44,8 @@ extension RecordTransaction {
       try tables.save(write, kind: kind, segment: segment)
     }
 
-    let uploads = change.uploads.sorted { $0.key < $1.key }.map { key, file in
-      FieldEdit(path: [fields.key(for: key) ?? key], value: .text(file.token), base: nil, original: .null)
-    }
-    change.edits = dropped + (hasSentFiles ? [] : uploads)
-    (change.kind, change.state, change.serverID) = (.update, .unsent, segment)
-    // The server may have taken a merged edit whose key it has not given, and a list or an object that it gives as empty.
-    // So the record is read first.
-    if dropped.contains(where: { edit in
-      edit.base.map { reply?[edit.key] == nil || UpdateRules.mayBeUnloaded($0, inPlaceOf: edit.value) } == true
-        && !conflicts.contains(edit)
-    }) {
-      change.state = .patched(settlesAt: .distantPast)
-    }
+    (change.kind, change.edits, change.serverID) = (.update, result.edits, segment)
+    change.state = result.needsRead ? .patched(settlesAt: .distantPast) : .unsent
     change.fileKeys = change.fileKeys.map { fields.key(for: $0) ?? $0 }
     let files = queued.change.uploads.values
     (queued.change, queued.change.value) = (change, change.value.spelled(as: sent))
@@ -94,7 +54,7 @@ extension RecordTransaction {
     let saved = sent.map { FieldEdit(path: [$0], value: $1, base: nil, original: .null) }
     try updateLaterChanges(than: queued, saved: saved, serverID: segment, record: fields) {
       let isSent = sent.value(at: [sent.key(for: $0.key) ?? $0.key] + $0.path.dropFirst()) ?? .null != .null
-      return !change.edits.overlap($0) && theirs.key(for: $0.key) == nil && (isSent || !mayHaveChanged)
+      return !change.edits.overlap($0) && theirs.key(for: $0.key) == nil && (isSent || !evidence.mayHaveChanged)
     }
     try resolveReferences(to: change.row)
     for var other in try createsInDoubt() where other.change.post?.matches.isEmpty == false {

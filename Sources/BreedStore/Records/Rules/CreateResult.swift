@@ -1,0 +1,63 @@
+import WebGroundwork
+
+/// What the server has made of a create, and what is still to be sent. It is a function of its arguments alone.
+struct CreateResult {
+  /// What the server has said of the new record.
+  struct Evidence {
+    /// The server's id of the record.
+    let id: JSON
+    /// The record, if the server has given it.
+    let record: RecordFields?
+    /// Whether the files went with the create.
+    let hasSentFiles: Bool
+    /// Whether a read has given the record after a lost reply, so that someone may have edited it.
+    var mayHaveChanged: Bool = false
+    /// Whether the reply's status says that the record is a new one.
+    var saysCreated: Bool = true
+  }
+
+  /// The fields that were sent, as the server spells them.
+  let sent: RecordFields
+  /// Those of them that someone else may have edited since, as they have none of the values that the person gave them.
+  let theirs: RecordFields
+  /// The record to store.
+  let fields: RecordFields
+  /// The fields that the server has dropped, and the files that are still to be uploaded.
+  let edits: [FieldEdit]
+  /// Whether the server may have taken one of those edits after all, so that the record must be read before it is sent.
+  let needsRead: Bool
+
+  /// Pass true for `isListed` if the server has answered with a record that a list had before the POST.
+  init(of create: RecordChange, by evidence: Evidence, isListed: Bool) {
+    let record = evidence.record
+    let theirs = create.plainValue.filter { key, value in
+      guard evidence.mayHaveChanged, let stored = record?.value(for: key) else { return false }
+      return !value.isStored(as: stored) && create.firstValues?.value(for: key)?.isStored(as: stored) != true
+    }
+    let conflicts =
+      isListed || !evidence.saysCreated ? ResendRules.conflicts(of: create, with: record ?? [:], isKnown: isListed) : []
+    let missing =
+      record.map { ResendRules.edits(after: create, in: $0, wasForm: evidence.hasSentFiles) }
+      ?? ResendRules.mergedEdits(of: create, lackingIn: nil)
+    let dropped = missing.filter { theirs.key(for: $0.key) == nil && !conflicts.overlap($0) }
+    let sent = create.plainValue.spelled(as: (record ?? [:]).applying(conflicts + dropped))
+
+    var fields = sent.merging([create.list.idKey: evidence.id]) { $1 }
+    if let record {
+      fields = fields.writingThrough(record).merging(record.filter { $0.value == .null }) { old, _ in old }
+      fields = NestedAttributes.removing(from: fields, of: record)
+      for key in UpdateRules.writeOnlyKeys(among: Array(sent.keys), reply: record, copies: []) { fields[key] = nil }
+    }
+    if evidence.hasSentFiles { fields.merge(create.uploads.mapValues { .text($0.name) }) { old, _ in old } }
+    let uploads = create.uploads.sorted { $0.key < $1.key }.map { key, file in
+      FieldEdit(path: [fields.key(for: key) ?? key], value: .text(file.token), base: nil, original: .null)
+    }
+
+    (self.sent, self.theirs, self.fields) = (sent, theirs, fields)
+    edits = conflicts + dropped + (evidence.hasSentFiles ? [] : uploads)
+    // A reply may lack the key of a merged edit, and may give a list or an object as empty without having loaded it.
+    needsRead = dropped.contains { edit in
+      edit.base.map { record?[edit.key] == nil || UpdateRules.mayBeUnloaded($0, inPlaceOf: edit.value) } == true
+    }
+  }
+}
