@@ -178,7 +178,7 @@ import Testing
     stubs.on(.get(target)).reply(target == "/dashboard" ? .status(406) : .error(.networkConnectionLost))
     let outbox = try outbox()
     await flush(outbox)
-    #expect(writes == ["1", "2"] && outbox.failed.map(\.error.reason) == (target == "/login" ? [.unconfirmed] : []))
+    #expect(writes == ["1", "2"] && outbox.failed.map(\.error.reason) == (target == "/votes/7" ? [] : [.unconfirmed]))
   }
 
   @Test @available(iOS 17, macOS 14, *) func aSecondWriteWithAnotherKeyIsSentAfterTheFirstIsRepeated() async throws {

@@ -549,4 +549,42 @@ import Testing
     await library.flush()
     #expect(app.writes.isEmpty && orders.reasons == [.conflict])
   }
+
+  /// Edits the one record, whose field `rule` another device then changes.
+  @available(iOS 17, macOS 14, *) private func edit<Rule: Codable & Sendable>(
+    _ old: String, to new: Rule, whileServerHas theirs: String
+  ) async throws -> (MemoApp, [BreedError.Reason?]) {
+    let (app, rule) = (try MemoApp(), Locked(old))
+    app.setNetwork { request, _ in
+      let json = "{'id': 1, 'text': 'a'\(rule.value.isEmpty ? "" : ", 'rule': " + rule.value)}"
+      return .quoted(request.url.path == "/memos" ? "[\(json)]" : json)
+    }
+    let library = app.launch()
+    let chores = library.records(of: RuledChore<Rule>.self, at: "memos")
+    await chores.refresh()
+    try chores.update(chores.rows.at(0).id) { $0.rule = new }
+    rule.withLock { $0 = theirs }
+    app.wait(61)
+    await library.flush()
+    return (app, chores.reasons)
+  }
+
+  @Test(arguments: ["{'Weekly': {'day': 3}}", ""])
+  @available(iOS 17, macOS 14, *) func aFieldThatHasAnotherCaseOrHasGoneIsAConflict(theirs: String) async throws {
+    let (app, reasons) = try await edit("'Never'", to: "Daily", whileServerHas: theirs)
+    #expect(app.writes.isEmpty && reasons == [.conflict])
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aDictionaryThatWasAnEmptyListKeepsAnotherDevicesEntry() async throws {
+    let (app, _) = try await edit("[]", to: ["color": "red"], whileServerHas: "{'vet': 'Lee'}")
+    #expect(app.writes.first == "PATCH /memos/1 {'rule':{'color':'red','vet':'Lee'}}")
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aLinksNewSignatureIsNoConflict() async throws {
+    let link = "'https://files.invalid/a.jpg?X-Amz-Signature="
+    let (app, _) = try await edit("[\(link)1']", to: ["b"], whileServerHas: "[\(link)2']")
+    #expect(app.writes.first == "PATCH /memos/1 {'rule':['b']}")
+  }
 }
+
+private struct RuledChore<Rule: Codable & Sendable>: Codable { var rule: Rule? }

@@ -170,4 +170,55 @@ import Testing
     await library.flush()
     #expect(app.texts == ["a", "b!"] && library.status.needsSignIn && library.status.pendingCount == 1)
   }
+
+  @Test @available(iOS 17, macOS 14, *) func aDeleteThatIsRedirectedToTheHomePageHoldsBackNoOther() async throws {
+    let app = try MemoApp(["a"])
+    let (library, memos) = await app.open()
+    try memos.delete(memos.id("a"))
+    try memos.create(Memo(text: "later"))
+    app.setNetwork { request, _ in
+      request.method == "DELETE" ? .redirect(to: "/", status: 303) : request.url.path == "/" ? .signInPage : nil
+    }
+    await library.flush()
+    #expect(app.texts == ["a", "later"] && library.status.pendingCount == 1)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aWriteThatIsRedirectedToHTTPFails() async throws {
+    let app = try MemoApp(["a"])
+    let (library, memos) = await app.open()
+    try memos.rename("a", to: "b")
+    app.wait(61)
+    app.setNetwork { request, _ in
+      request.url.path == "/memos/1" ? .redirect(to: "http://test.breeds.invalid/memos/1", status: 307) : nil
+    }
+    await library.flush()
+    #expect(memos.reasons == [.badRedirect])
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aCreateThatGetsA302IsNotRepeatedAfterItsListFailed() async throws {
+    let app = try MemoApp()
+    let (library, memos) = await app.open()
+    try memos.create(Memo(text: "once"))
+    app.setNetwork { request, serve in
+      guard request.method == "POST" else { return .error(.notConnectedToInternet) }
+      _ = serve()
+      return .redirect(to: "/memos/1", status: 302)
+    }
+    await library.flush()
+    app.setNetwork()
+    await app.settle(library)
+    #expect(app.texts == ["once"] && library.changes.isEmpty)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func anAmountThatNoRecordGivesBackIsNotAddedTwice() async throws {
+    struct Item: Codable { var restock: Int? }
+    let app = try MemoApp(["a"])
+    let library = app.launch()
+    let items = library.records(of: Item.self, at: "memos")
+    await items.refresh()
+    try items.update(items.rows.at(0).id) { $0.restock = 5 }
+    app.answerNextWrite(with: .lostReply)
+    await app.settle(library)
+    #expect(app.writes.count == 1 && items.reasons == [.unconfirmed])
+  }
 }

@@ -178,4 +178,21 @@ import Testing
     #expect(app.writes.contains { $0.hasSuffix("{'tag':1}") })
     #expect(library.changes.isEmpty && app.writes.contains("POST /memos {'text':'good'}"))
   }
+
+  @Test(arguments: [
+    ("multipart/form-data; boundary=b", "--b\r\nContent-Disposition: form-data; name=\"memo\"\r\n\r\nID\r\n--b--"),
+    ("application/x-www-form-urlencoded", "memo=ID&other=ID"),
+  ])
+  @available(iOS 17, macOS 14, *) func aFormGetsTheServersID(type: String, body: String) async throws {
+    let app = try MemoApp()
+    let library = app.launch()
+    let id = try library.memos().create(Memo(text: "a"))
+    await library.flush()
+    app.setNetwork { _, _ in .status(204) }
+    var request = URLRequest(url: try #require(URL(string: "upload")))
+    (request.httpMethod, request.httpBody) = ("POST", Data(body.replacing("ID", with: id).utf8))
+    request.setValue(type, forHTTPHeaderField: "Content-Type")
+    try await library.repository.send(request)
+    #expect(app.stubs.requests.last?.text == body.replacing("ID", with: "1"))
+  }
 }

@@ -33,6 +33,7 @@ import Testing
 
   @Test(arguments: [
     ("Token of-ada", "Token of-bob", "Token new"), (jwt("'sub':'a'"), jwt("'sub':'b'"), jwt("'sub':'a','n':2")),
+    (jwt("'sub':'t','user_id':1"), jwt("'sub':'t','user_id':2"), jwt("'sub':'t','user_id':1,'n':2")),
   ])
   @available(iOS 17, macOS 14, *)
   func changesWaitWhileTheTokenIsTheNextPersons(ofAda: String, ofBob: String, renewed: String) async throws {

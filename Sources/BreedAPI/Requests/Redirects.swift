@@ -52,7 +52,8 @@ enum Redirects {
       throw BreedError(code: .httpStatus, reason: .badRedirect, message: message, httpStatus: reply.status)
     }
     guard redirect.target.isSecure || reply.url?.isSecure != true else {
-      throw BreedError(.insecureConnection, "\(reply.serverName) redirected from https to http, which is unsafe.")
+      let message = "\(reply.serverName) redirected from https to http, which is unsafe."
+      throw BreedError(code: .httpStatus, reason: .badRedirect, message: message, httpStatus: reply.status)
     }
     var next = request
     next.url = redirect.target

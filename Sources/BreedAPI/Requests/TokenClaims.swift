@@ -3,8 +3,9 @@ import WebGroundwork
 /// What the JWT in an `Authorization` header says of itself. Its signature is not checked, since that is the server's
 /// job.
 package struct TokenClaims {
-  /// The standard claim comes first. Django's Simple JWT has `user_id`, and PocketBase and Strapi have `id`.
-  private static let subjectKeys: [String] = ["sub", "user_id", "userId", "uid", "id", "_id", "nameid"]
+  /// Django's Simple JWT has `user_id`, and PocketBase and Strapi have `id`. A claim that can only name a user comes
+  /// before `sub`, in which some servers put the kind of the token.
+  private static let subjectKeys: [String] = ["user_id", "userId", "uid", "sub", "id", "_id", "nameid"]
 
   private let claims: [String: JSON]
 
@@ -28,6 +29,8 @@ package struct TokenClaims {
   /// that URL differs between a sign-in and a renewal.
   package var subject: String? {
     [claims, claims["user"]?.object, claims["data"]?.object].lazy.compactMap { $0 }
-      .flatMap { object in Self.subjectKeys.compactMap { object[$0]?.scalarText } }.first { !$0.isEmpty }
+      .flatMap { object in Self.subjectKeys.compactMap { object[$0]?.scalarText } }.first {
+        !["", "access"].contains($0)
+      }
   }
 }

@@ -144,7 +144,7 @@ extension BreedRepository {
     let wantsPage = original.value(forHTTPHeaderField: "Accept")?.contains("html") == true
     if let error = reply.webPageError, !wantsPage { throw error }
     // The target of a 303 could not be read. Unless it is the write's own path or near it, it may be a sign-in page.
-    if reply.status == 303, attempt != nil, reply.targetStatus ?? 401 == 401,
+    if reply.status == 303, attempt != nil, reply.targetStatus.map({ [401, 406].contains($0) || $0 >= 500 }) ?? true,
       reply.header("Location").flatMap({ URL(link: $0, relativeTo: reply.url) }).map(self.endpoint)?.overlaps(endpoint)
         == false
     {

@@ -81,15 +81,23 @@ extension BreedRepository {
     }
   }
 
-  /// Returns the request with the server's ids in place of those of rows, in its URL and in a body of JSON.
+  /// Returns the request with the server's ids in place of those of rows, in its URL and in a body of JSON or a form.
   nonisolated func replacingRowIDs(in original: URLRequest) throws -> URLRequest {
     var request = original
     request.url = try original.url.map(replacingRowIDs)
-    if let body = original.httpBody, body.range(of: Data("row~".utf8)) != nil,
-      (try? JSONScanner(of: body)) != nil, let json = try? JSON(parsing: body)
-    {
+    guard var body = original.httpBody, body.range(of: Data("row~".utf8)) != nil else { return request }
+    if (try? JSONScanner(of: body)) != nil, let json = try? JSON(parsing: body) {
       let replaced = try json.replacingRowIDs(by: records.requireServerID)
       if replaced != json { request.httpBody = replaced.data }
+    } else if let type = original.value(forHTTPHeaderField: "Content-Type"), type.contains("form") {
+      // Only a whole part is replaced, since a file may have an id in it.
+      let isMultipart = type.contains("multipart")
+      func field(_ text: String) -> Data { Data((isMultipart ? "\r\n\r\n\(text)\r\n--" : "=" + text.asSegment).utf8) }
+      for row in RowID.all(in: String(decoding: body, as: UTF8.self)) {
+        guard let range = body.range(of: field(row.name)) else { continue }
+        body.replaceSubrange(range, with: field(try records.requireServerID(of: row).scalarText ?? ""))
+      }
+      request.httpBody = body
     }
     return request
   }

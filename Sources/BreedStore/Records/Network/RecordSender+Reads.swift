@@ -7,6 +7,8 @@ extension RecordSender {
     let segment: String
     let serverID: JSON?
     let settlesAt: Date?
+    /// Whether this queue created it. Its copies may then have keys that were only sent.
+    let isOwn: Bool
     var kind: RecordTables.Kind
     /// The copy of the change's own list comes first.
     let copies: [RecordFields]
@@ -33,7 +35,7 @@ extension RecordSender {
       let ordered = try tables.copies(of: change.row, startingWith: change.list)
       let write = try tables.write(kind: kind.id, segment: segment)
       return Stored(
-        segment: segment, serverID: identity.serverID, settlesAt: identity.settlesAt, kind: kind,
+        segment: segment, serverID: identity.serverID, settlesAt: identity.settlesAt, isOwn: identity.isOwn, kind: kind,
         copies: try ordered.map { try RecordFields(parsing: $0.json) }, readAt: ordered.first?.readAt,
         changed: identity.changed,
         mayBeUnlisted: write?.effect.isCreate == true && write?.mayBeLagged(at: transaction.now) == true,

@@ -152,6 +152,10 @@ extension RecordSender {
     case .found(let listed):
       take(keys, from: listed.fields)
       record = try await fillingOmitted(keys, in: record)
+      // The server gave such a field for this record before, so it leaves it out because someone has cleared it.
+      for key in keys where !stored.isOwn && stored.copies.first?[key] != nil && record.value(for: key) == nil {
+        if edits.contains(where: { $0.key == key }) { record[key] = .null }
+      }
     // The record has left the list, so someone has changed it. A needless conflict does less harm than a missed one.
     case .absent, .unknown: stored.omittedKeys.formUnion(hasUnseen ? edits.compactMap(\.path.last) : [])
     case .refused: break

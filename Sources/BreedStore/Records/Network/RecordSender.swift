@@ -41,9 +41,9 @@ struct RecordSender: Sendable {
         error = await blamingServer(for: error, saying: message) as? BreedError ?? error
       }
       if error == LinkSecrets.unknown { attempt.letsOthersPass = true }
-      // A refusal that is taken for the end of a login may concern only this record. Some servers answer 401 for
-      // another person's record.
-      if error.needsSignIn, error.httpStatus == 403 || (error.httpStatus == 401 && change.kind != .create) {
+      // A refusal that is taken for the end of a login may concern only this record. Some servers answer a write to
+      // another person's record with a 401, or redirect it to their home page.
+      if error.needsSignIn, error.httpStatus == 403 || (error.httpStatus != nil && change.kind != .create) {
         attempt.letsOthersPass = await answersReads()
       }
       // A change that keeps failing while the server works must not hold up the other records.
@@ -124,7 +124,13 @@ struct RecordSender: Sendable {
         change.beforeUpload = before.beforeUpload
       }
       if let error = error as? BreedError, error.reason == .badRedirect, error.httpStatus != nil {
-        try await requireNoSignInPage()
+        do {
+          try await requireNoSignInPage()
+        } catch let failure as BreedError where !failure.needsSignIn {
+          // The change will be attempted again, and Rails also redirects after it has saved a record.
+          attempt.correction = nil
+          throw failure
+        }
       }
       throw error
     }

@@ -124,17 +124,17 @@ enum UpdateRules {
   }
 
   /// The edits that a server may apply twice, and of which its record shows nothing. It may add the objects of a list
-  /// that it does not give back, as Rails does with nested attributes, or add a text as a comment.
+  /// that it does not give back, as Rails does with nested attributes, or add a text as a comment and a number to a stock.
   static func unrepeatable(_ edits: [FieldEdit], in record: RecordFields, omittedKeys: Set<String>) -> [FieldEdit] {
     // An edit whose field still has its old value shows that the request has not arrived.
     let isMissing = !unsaved(edits, in: record, before: [:]).isEmpty
     return edits.filter { edit in
       guard edit.value(in: record) == nil else { return false }
-      guard let text = edit.value.text else {
+      guard let text = edit.value.scalarText else {
         return edit.value.list?.contains { $0.object != nil && $0.elementID == nil } == true
       }
-      return !isMissing && !omittedKeys.contains(edit.key) && !edit.value.isEmpty && Int(text) == nil
-        && StoredFile(token: text) == nil
+      return !isMissing && !omittedKeys.contains(edit.key) && !edit.value.isEmpty && text != "0"
+        && (Int(text) == nil || edit.key.relationName == nil) && StoredFile(token: text) == nil
     }
   }
 
@@ -190,6 +190,13 @@ extension JSON {
   /// Whether a difference between the two values can show a conflict. It cannot if the forms differ, as when a list
   /// gives an id and the record's URL gives an object. Two texts are always compared, even if one is an excerpt.
   fileprivate func hasComparableForm(to other: JSON) -> Bool {
-    hasSameForm(as: other) || (text != nil && other.text != nil)
+    hasSameForm(as: other) || (text != nil && other.text != nil) || isOtherCase(than: other)
+      || other.isOtherCase(than: self)
+  }
+
+  /// Whether this is an enum's case with a value, as in `{"Weekly": 3}`, and `other` is the name of a case with none.
+  private func isOtherCase(than other: JSON) -> Bool {
+    guard let members = object, members.count == 1, elementID == nil, other.isTypedText else { return false }
+    return members.values.allSatisfy { $0.text == nil || !other.resembles($0) }
   }
 }

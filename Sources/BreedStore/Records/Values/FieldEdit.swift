@@ -48,7 +48,10 @@ struct FieldEdit: Sendable, Equatable, Codable {
       // In a dictionary, a removed key stays as `null`. Only a property's key can be another spelling of that one.
       if isNested, server[key] == .null, !ownKey.isProperty(spelledAs: key) { key = ownKey }
       let (original, base) = (old[ownKey] ?? .null, isNested ? server[key] : server.value(at: [key]))
-      if let old = original.object, let new = value.object, let server = base?.object, !isReplaced(old, by: new) {
+      // PHP writes an empty dictionary as `[]`.
+      if let old = original.object, let new = value.object, let server = base == .list([]) ? [:] : base?.object,
+        !isReplaced(old, by: new)
+      {
         return edits(from: old, to: new, over: server, isNested: true).map { inner in
           var edit = inner
           edit.path.insert(key, at: 0)

@@ -62,7 +62,7 @@ extension JSON {
     if let old = list, let new = other.list {
       return old.count == new.count && zip(old, new).allSatisfy { $0.isUnchanged(in: $1) }
     }
-    guard let old = object, let new = other.object else { return isStored(as: other) }
+    guard let old = object, let new = other.object else { return unsigned.isStored(as: other.unsigned) }
     return Set(old.keys).union(new.keys).allSatisfy { (old[$0] ?? .null).isUnchanged(in: new[$0] ?? .null) }
   }
 
@@ -144,6 +144,12 @@ extension JSON {
     return own.allSatisfy { key, value in
       fields.value(for: key, of: own).map(value.lacksNoKey) ?? (value.isEmpty || value.plainText == "0")
     }
+  }
+
+  /// A signed link without its query, which is new in each reply.
+  private var unsigned: JSON {
+    guard let text, text.hasPrefix("http"), text.contains("Signature=") || text.contains("sig=") else { return self }
+    return .text(String(text.prefix { $0 != "?" }))
   }
 
   private var flattened: JSON {
