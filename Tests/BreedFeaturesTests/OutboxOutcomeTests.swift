@@ -78,6 +78,7 @@ import Testing
     let outbox = try outbox { try await repository.send(method, "votes/\($0)") }
     await flush(outbox, times: run.times, every: .seconds(run.seconds))
     #expect(outbox.failed.map(\.action) == (run.fails ? [1] : []) && outbox.pending == (run.fails ? [] : [1, 2]))
+    #expect(outbox.failed.allSatisfy { $0.error.reason == (method == .put ? .serverError : .unconfirmed) })
   }
 
   @Test @available(iOS 17, macOS 14, *) func anOutageOfAnyLengthCostsOneAction() async throws {
@@ -237,5 +238,18 @@ import Testing
     cache.remove()
     await flush(outbox)
     #expect(writes == ["1", "1", "2"])
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func anActionThatNoSuccessEndsFails() async throws {
+    let (outbox, count) = (try outbox(), Locked(0))
+    let sender = QueueSender(outbox.runner.sender.queue, clock: repository.clock, cache: repository.downloader.cache) {
+      _, _ in
+      count.withLock { $0 += 1 }
+      return { _, _ in }
+    } tidy: { _, _ in
+    }
+    _ = try await sender.sendAll(isFlush: true)
+    await flush(outbox)
+    #expect(count.value == 40 && outbox.failed.map(\.error.reason) == [.notSaved, .notSaved])
   }
 }

@@ -580,6 +580,16 @@ import Testing
     #expect(app.writes.first == "PATCH /memos/1 {'rule':{'color':'red','vet':'Lee'}}")
   }
 
+  @Test(arguments: [
+    ("''", "['theirs']"), ("'https://a.invalid/?sig=1 buy milk'", "'https://a.invalid/?sig=1 buy jam'"),
+  ])
+  @available(iOS 17, macOS 14, *) func aBlankTextOrOneAfterALinkStillHasConflicts(old: String, theirs: String)
+    async throws
+  {
+    let (app, reasons) = try await edit(old, to: "mine", whileServerHas: theirs)
+    #expect(app.writes.isEmpty && reasons == [.conflict])
+  }
+
   @Test @available(iOS 17, macOS 14, *) func aLinksNewSignatureIsNoConflict() async throws {
     let link = "'https://files.invalid/a.jpg?X-Amz-Signature="
     let (app, _) = try await edit("[\(link)1']", to: ["b"], whileServerHas: "[\(link)2']")

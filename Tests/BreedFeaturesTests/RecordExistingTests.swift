@@ -71,22 +71,6 @@ import Testing
     #expect(app.writes == ["PATCH /memos/old {'id':'new'}", "DELETE /memos/new/tasks/1"] && library.changes.isEmpty)
   }
 
-  @Test @available(iOS 17, macOS 14, *) func aLinkThatAPutHasClearedIsPutBack() async throws {
-    let app = try MemoApp()
-    app.server.insert(["text": "a", "photo": "/p.jpg"])
-    var conventions = BreedRepository.Conventions()
-    conventions.updates = .put
-    let (library, memos) = await app.open(conventions)
-    try memos.rename("a", to: "b")
-    app.setNetwork { [server = app.server] request, serve in
-      guard request.method == "PUT", !request.text.contains("photo") else { return nil }
-      server.update(id: 1, ["text": "b", "photo": nil])
-      return .quoted("{'id': 1, 'text': 'b', 'photo': null}")
-    }
-    await library.flush()
-    #expect(app.memos.map(\.photo?.name) == ["p.jpg"] && app.texts == ["b"] && library.changes.isEmpty)
-  }
-
   @Test @available(iOS 17, macOS 14, *) func anotherDevicesChangeOfCaseStaysInAList() async throws {
     struct Trip: Codable { var stops: [String] }
     let app = try MemoApp()
@@ -220,5 +204,44 @@ import Testing
     app.answerNextWrite(with: .lostReply)
     await app.settle(library)
     #expect(app.writes.count == 1 && items.reasons == [.unconfirmed])
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aCopyLeavesOutBothSpellingsOfItsID() async throws {
+    struct Doc: Codable {
+      var mongoID: String?
+      var id: String?
+      var text: String
+
+      enum CodingKeys: String, CodingKey {
+        case mongoID = "_id"
+        case id, text
+      }
+    }
+    let (app, id) = (try MemoApp(), "64b7f0c2a1d3e4f5a6b7c8d9")
+    app.setNetwork { request, _ in
+      request.method == "GET"
+        ? .quoted("[{'_id': '\(id)', 'id': '\(id)', 'text': 'a'}]")
+        : .quoted("{'_id': 'b', 'id': 'b', 'text': 'a'}", status: 201)
+    }
+    let library = app.launch()
+    let docs = library.records(of: Doc.self, at: "memos", idKey: "_id")
+    await docs.refresh()
+    try docs.create(docs.rows.at(0).value)
+    await library.flush()
+    #expect(app.writes == ["POST /memos {'text':'a'}"] && library.changes.isEmpty && docs.rows.count == 2)
+  }
+
+  @Test(arguments: [500, 503], [true, false])
+  @available(iOS 17, macOS 14, *) func aBrokenListHoldsBackNoOtherKind(status: Int, isOutage: Bool) async throws {
+    let app = try MemoApp()
+    let (library, memos) = await app.open()
+    try library.records(of: Memo.self, at: "broken").create(Memo(text: "first"))
+    try memos.create(Memo(text: "later"))
+    app.setNetwork { request, _ in
+      request.url.path == "/broken" || (isOutage && request.url.path == "/memos") ? .status(status) : nil
+    }
+    await app.settle(library)
+    #expect(app.texts == (isOutage ? [] : ["later"]) && app.writes.contains { $0.contains("later") } != isOutage)
+    #expect(library.status.pendingCount == (isOutage ? 2 : 1))
   }
 }

@@ -195,4 +195,14 @@ import Testing
     try await library.repository.send(request)
     #expect(app.stubs.requests.last?.text == body.replacing("ID", with: "1"))
   }
+
+  @Test(arguments: ["memos/ID", "memos/ID/photo", "https://a.invalid/show?memo=ID&full=1", "see memos/ID"])
+  @available(iOS 17, macOS 14, *) func aLinkOfAnyFormGetsTheServersID(link: String) async throws {
+    let app = try MemoApp()
+    let (library, memos) = await app.open()
+    let id = try memos.create(Memo(text: "a"))
+    try memos.create(Memo(text: "b", tag: link.replacing("ID", with: id)))
+    await library.flush()
+    #expect(app.memos.last?.tag == link.replacing("ID", with: link.contains(" ") ? id : "1"))
+  }
 }

@@ -38,7 +38,8 @@ import Testing
     app.takeRequests()
     await app.launch().flush()
     #expect(Array(app.takeRequests().prefix { $0 != row.write }) == (row.name == "overwrite" ? [] : ["GET /memos/1"]))
-    #expect(app.writes == [row.write])
+    // The stub replaces the record, so a second PUT puts its link back.
+    #expect(app.writes.first == row.write && app.writes.count == (row.name == "put" ? 2 : 1))
   }
 
   @Test(

@@ -53,6 +53,7 @@ import Testing
 
   @Test(arguments: [
     "'sub':'%'", "'user_id':%", "'userId':%", "'uid':'%'", "'_id':'%'", "'user':{'id':%}", "'sub':'','id':'%'",
+    "'http://schemas.xmlsoap.org/ws/2005/05/identity/claims/nameidentifier':'%'",
   ])
   @available(iOS 17, macOS 14, *)
   func aJWTOfAnotherUserIsRefusedBeforeThatUserHasMadeARequest(claim: String) async throws {
@@ -179,5 +180,18 @@ import Testing
     try outbox.add(1)
     await library.flush()
     #expect(backend.stubs.requests.count == count && library.status.needsSignIn && library.status.pendingCount == 2)
+  }
+
+  @Test(arguments: ["Bearer ", "Bearer", "Token nil", "Bearer null", " "])
+  @available(iOS 17, macOS 14, *) func aSchemeWithNoTokenIsNoToken(header: String) async throws {
+    let (ada, bob) = (launch("ada"), launch("bob"))
+    #expect(await sends("Token of-ada", ada))
+    try ada.notes.create(Note(text: "diary"))
+    current.withLock { $0 = header }
+    await ada.flush()
+    _ = try? await bob.repository.send(.get, "notes")
+    #expect(await sends("Token of-bob", bob))
+    await ada.flush()
+    #expect(backend.texts.isEmpty && ada.status.needsSignIn && ada.status.pendingCount == 1)
   }
 }

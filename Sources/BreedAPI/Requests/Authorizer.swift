@@ -112,7 +112,7 @@ package final class Authorizer: Sendable {
     let header: String
     do {
       header = try await Self.$enclosingCalls.withValue(outerCalls + [call]) {
-        try await provide(rejected)
+        try await provide(rejected).emptyIfWithoutToken
       }
     } catch {
       try Task.checkCancellation()
@@ -142,5 +142,13 @@ package final class Authorizer: Sendable {
       code: wrapped?.code ?? .transport, reason: .unauthorized,
       message: "The app could not authorize the request." + (wrapped.map { " \($0.message)" } ?? ""),
       httpStatus: isRenewal ? 401 : wrapped?.httpStatus)
+  }
+}
+
+extension String {
+  /// An app with no token often gives the scheme alone, as in `"Bearer \(token ?? "")"`, or with `nil` after it.
+  fileprivate var emptyIfWithoutToken: String {
+    let words = split(separator: " ").map { $0.lowercased() }.filter { $0 != "nil" && $0 != "null" }
+    return words.count <= 1 && words.allSatisfy(["bearer", "token", "basic", "jwt"].contains) ? "" : self
   }
 }

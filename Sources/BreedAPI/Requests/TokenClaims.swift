@@ -3,9 +3,12 @@ import WebGroundwork
 /// What the JWT in an `Authorization` header says of itself. Its signature is not checked, since that is the server's
 /// job.
 package struct TokenClaims {
-  /// Django's Simple JWT has `user_id`, and PocketBase and Strapi have `id`. A claim that can only name a user comes
-  /// before `sub`, in which some servers put the kind of the token.
-  private static let subjectKeys: [String] = ["user_id", "userId", "uid", "sub", "id", "_id", "nameid"]
+  /// Django's Simple JWT has `user_id`, and PocketBase and Strapi have `id`. The last two are ASP.NET's. A claim that
+  /// can only name a user comes before `sub`, in which some servers put the kind of the token.
+  private static let subjectKeys: [String] = [
+    "user_id", "userId", "uid", "sub", "id", "_id", "nameid",
+    "http://schemas.xmlsoap.org/ws/2005/05/identity/claims/nameidentifier",
+  ]
 
   private let claims: [String: JSON]
 

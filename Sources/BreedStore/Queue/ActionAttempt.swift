@@ -20,11 +20,13 @@ final class ActionAttempt: Sendable {
   }
 
   /// Why the attempt's failure is not what its status suggests.
-  enum Diagnosis: Sendable {
+  enum Diagnosis: Sendable, Equatable {
     /// A 409 for a repeat with the same key: the first request is still running.
     case stillRunning
     /// The whole backend answers with a 5xx, so the error says nothing about this action.
     case outage
+    /// A write may have arrived, and its path answers only with a 5xx since.
+    case unconfirmed(BreedError)
   }
 
   @TaskLocal private static var current: ActionAttempt?
@@ -199,18 +201,20 @@ final class ActionAttempt: Sendable {
   /// Returns the `unconfirmed` error for a write that may have arrived, but only if the server is answering. Otherwise
   /// this throws and the action waits, so that one outage does not fail every action in turn.
   private func unconfirmed(_ request: Request, with repository: BreedRepository) async throws -> BreedError {
+    let unconfirmed = BreedError(
+      .unconfirmed,
+      "A \(request.original?.httpMethod ?? "write") to \(request.url.serverName ?? "the server") may have arrived, so it was not sent again."
+    )
     do {
       try await repository.requireAnswer(at: request.url)
     } catch let error as BreedError where error.httpStatus ?? 0 >= 500 {
       // The failure counts as an outage only if the base URL fails too. Otherwise one broken endpoint would block the
       // queue forever.
-      if await !repository.answersAtBase() { state.withLock { $0.diagnosis = .outage } }
+      let diagnosis: Diagnosis = await repository.answersAtBase() ? .unconfirmed(unconfirmed) : .outage
+      state.withLock { $0.diagnosis = diagnosis }
       throw error
     }
-    return BreedError(
-      .unconfirmed,
-      "A \(request.original?.httpMethod ?? "write") to \(request.url.serverName ?? "the server") may have arrived, so it was not sent again."
-    )
+    return unconfirmed
   }
 }
 

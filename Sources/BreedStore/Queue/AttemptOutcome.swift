@@ -52,7 +52,9 @@ struct AttemptOutcome: Sendable {
       progress.firstServerError = first
       let limit = Self.serverErrorLimit
       let isHopeless = progress.serverErrorCount >= limit.count && now.timeIntervalSince(first ?? now) >= limit.time
-      kind = isHopeless ? .failed(error) : .waits(error)
+      // Only `unconfirmed` warns the person that a retry may make a duplicate.
+      let failure = if case .unconfirmed(let doubt) = attempt.diagnosis { doubt } else { error }
+      kind = isHopeless ? .failed(failure) : .waits(error)
     } else {
       kind = error.isRetryable || isServerError ? .waits(error) : .failed(error)
     }

@@ -29,6 +29,9 @@ package final class QueueSender: Sendable {
 
   /// How long an action that others have passed waits for its next attempt, unless its error says less.
   private static let passedWait: TimeInterval = 60
+  /// How many attempts in a row may succeed and leave their action in the queue. A change takes a few, as when its file
+  /// follows its fields.
+  private static let stepLimit: Int = 20
 
   package let queue: ActionQueue
   private let id = UUID()
@@ -107,8 +110,10 @@ package final class QueueSender: Sendable {
 
   private func sendUntilOneWaits(isFlush: Bool) async throws -> Stop? {
     var holder: AttemptOutcome?
+    var steps: (actionID: UUID?, count: Int) = (nil, 0)
     while let next = try await saveOutcome(claimingNext: !Task.isCancelled && holder == nil) {
-      let outcome = await attempt(next, maySleep: !isFlush)
+      steps = (next.id, next.id == steps.actionID ? steps.count + 1 : 1)
+      let outcome = await attempt(next, maySleep: !isFlush, isEndless: steps.count > Self.stepLimit)
       holder = outcome.holdsQueue ? outcome : nil
       state.withLock { state in
         state.unsaved = outcome
@@ -146,12 +151,13 @@ package final class QueueSender: Sendable {
     return next
   }
 
-  private func attempt(_ action: QueuedAction, maySleep: Bool) async -> AttemptOutcome {
+  private func attempt(_ action: QueuedAction, maySleep: Bool, isEndless: Bool) async -> AttemptOutcome {
     let attempt = ActionAttempt(at: action, in: queue, by: id, maySleep: maySleep)
     let task = Task {
       do {
         try await offload(to: disk) { [queue] _ in try queue.requireSignIn() }
         try Task.checkCancellation()
+        guard !isEndless else { throw BreedError(.notSaved, "The server keeps undoing a part of the change.") }
         return AttemptOutcome(of: action, finish: try await perform(action, attempt))
       } catch {
         return AttemptOutcome(of: action, thrown: error, in: attempt, now: clock.now)

@@ -209,9 +209,13 @@ struct RecordEndpoint: Sendable {
     }
     whole = whole.applying(edits)
     let fields = conventions.updates == .allFields ? own.merging(whole) { $1 } : whole
+    // Most servers refuse a link in place of a file. A PUT that sets one link depends on a server that does not.
+    let sendsLinks =
+      usesPut
+      && edits.contains { change.fileKeys.contains($0.key) && change.uploads[$0.key] == nil && !$0.value.isEmpty }
     let sent = fields.filter { key, _ in
       guard !edited.contains(key) else { return true }
-      guard !change.fileKeys.contains(where: key.isSpelling) else { return false }
+      guard !change.fileKeys.contains(where: key.isSpelling) else { return sendsLinks && server?[key] != nil }
       return usesPut || (conventions.updates == .allFields && own[key] != nil)
     }
     return Dictionary(sent.map { (change.wireKeys[$0] ?? $0, $1) }) { $1 }.removing(conventions.readOnlyKeys)

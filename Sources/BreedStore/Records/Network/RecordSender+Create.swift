@@ -6,7 +6,7 @@ extension RecordSender {
     guard change.post == nil else { return try await decide() }
     let list = change.list
     // The person may have copied a record before it was sent.
-    if let id = list.id(of: change.plainValue),
+    if !change.omitsID, let id = list.id(of: change.plainValue),
       try await store.read({ [change] in try $0.isTaken(id, by: change, onlyIfOwn: true) }) == true
     {
       return finish { transaction, queued, _ in

@@ -171,7 +171,7 @@ extension RecordSender {
     return reading(list)
   }
 
-  private func reading(_ list: RecordAddress) -> RecordSender {
+  func reading(_ list: RecordAddress) -> RecordSender {
     var change = change
     change.list = list
     let endpoint = RecordEndpoint(address: list, repository: repository)

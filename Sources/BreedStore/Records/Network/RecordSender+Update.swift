@@ -48,7 +48,9 @@ extension RecordSender {
         }
       }
       guard !needed.isEmpty else {
-        return finishUpdate(of: edits, to: stored, with: UpdateResult(record: server.map(endpoint.hidingCredentials)))
+        let repairs = ResendRules.edits(restoringLinks: change.omittedLinks, in: server ?? [:])
+        let result = UpdateResult(record: server.map(endpoint.hidingCredentials), repairs: repairs)
+        return finishUpdate(of: edits, to: stored, with: result)
       }
       // A later edit may correct an update that keeps failing. It is merged only if a read shows that none has arrived.
       let isMissing = isCurrent && needsRead && needed == edits && edits.allSatisfy { server?[$0.key] != nil }

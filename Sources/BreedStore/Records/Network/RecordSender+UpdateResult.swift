@@ -25,6 +25,7 @@ extension RecordSender {
     let known = (before.isEmpty ? change.value : before).applying(edits)
     let newID = change.list.id(of: known)?.scalarText
     let beforeUpload = body.files.isEmpty ? nil : ResendRules.values(before: change, in: before)
+    let links = usesPut ? ResendRules.links(omittedFrom: body.fields, by: change, over: before) : [:]
     let reply: WriteReply
     do {
       reply = try await write(
@@ -32,6 +33,7 @@ extension RecordSender {
       ) {
         $1.state = .patched(settlesAt: $0.now + RecordTimes.longSettlingTime)
         ($1.beforeUpload, $1.mayRepeat) = (beforeUpload ?? $1.beforeUpload, nil)
+        $1.omittedLinks = links.isEmpty ? nil : links
       }
     } catch {
       let date = max(now + RecordTimes.settlingTime(after: error), settlesAt ?? .distantPast)
@@ -39,19 +41,28 @@ extension RecordSender {
       throw error
     }
     let old = before.merging(beforeUpload ?? [:]) { $1 }
-    let links =
-      usesPut
-      ? before.filter { key, _ in change.fileKeys.contains(key) && !change.edits.contains { $0.key == key } } : [:]
-    func repairs(in record: RecordFields) -> [FieldEdit] {
-      ResendRules.edits(restoring: beforeUpload ?? [:], in: record)
-        + ResendRules.edits(restoringLinks: links, in: record)
+    var result =
+      if let record = reply.record {
+        try await check(edits, to: stored, over: old, in: record, hasFiles: !body.files.isEmpty)
+      } else {
+        await check(edits, to: stored, over: old, hasFiles: !body.files.isEmpty)
+      }
+    var after = reply.record ?? result.record ?? [:]
+    result.repairs = ResendRules.edits(restoring: beforeUpload ?? [:], in: after)
+    // A reply that lacks a link may be a summary, so only a read shows whether the link is gone.
+    if links.keys.contains(where: { after[$0] == nil }) {
+      guard let read = try await readRecord(stored.segment, needsWhole: true).record else { return result }
+      after = read.fields
     }
-    guard var record = reply.record else {
-      var result = await check(edits, to: stored, over: old, hasFiles: !body.files.isEmpty)
-      result.repairs = repairs(in: result.record ?? [:])
-      return result
-    }
-    record = try await fillingOmitted(
+    result.repairs += ResendRules.edits(restoringLinks: links, in: after)
+    return result
+  }
+
+  /// Compares the edits with the record that a reply has given.
+  private func check(
+    _ edits: [FieldEdit], to stored: Stored, over old: RecordFields, in record: RecordFields, hasFiles: Bool
+  ) async throws -> UpdateResult {
+    let record = try await fillingOmitted(
       UpdateRules.keysExpected(in: record, after: edits, like: stored.copies.first), in: record)
     // Some servers answer with the record as it was before the write. A read may lag too, so an edit counts as saved if
     // either shows it.
@@ -61,10 +72,8 @@ extension RecordSender {
         found.given?.filter { key, _ in doubtful.contains { $0.key == key } } ?? [:], uniquingKeysWith: { $1 }),
       case let unsaved = UpdateRules.unsaved(doubtful, in: record.merging(read) { $1 }, before: old),
       unsaved != doubtful
-    else { return UpdateResult(record: record, unsaved: doubtful, repairs: repairs(in: record)) }
-    var result = result(of: body.files.isEmpty ? edits : [], from: read, unsaved: unsaved)
-    result.repairs = repairs(in: record)
-    return result
+    else { return UpdateResult(record: record, unsaved: doubtful) }
+    return result(of: hasFiles ? [] : edits, from: read, unsaved: unsaved)
   }
 
   /// Reads the record after a reply that lacks it. That shows whether the server has saved the edits, and in which
@@ -113,7 +122,9 @@ extension RecordSender {
     if sentFiles, unsaved.isEmpty { await cachePhotos(try await loadFiles(), of: record) }
     // The write may be hours old, so a value that only resembles the person's may be another device's.
     let theirs = sentFiles ? [] : edits.filter { $0.value(in: record).map($0.value.isStored) == false }
-    let result = UpdateResult(record: endpoint.hidingCredentials(in: record), unsaved: unsaved, theirs: theirs)
+    let result = UpdateResult(
+      record: endpoint.hidingCredentials(in: record), unsaved: unsaved, theirs: theirs,
+      repairs: ResendRules.edits(restoringLinks: change.omittedLinks, in: record))
     return finishUpdate(of: edits, to: stored, with: result, sentFiles: sentFiles)
   }
 
@@ -132,6 +143,7 @@ extension RecordSender {
     let error = unsaved.isEmpty ? nil : notSaved(unsaved + result.repairs)
     return finish { [settlesAt] transaction, queued, storesValues in
       var queued = queued
+      queued.change.omittedLinks = nil
       if sentFiles { queued.change.beforeUpload = nil }
       if sentFiles { queued.change.edits.forgetOriginals(of: unsaved) }
       queued.change.edits =

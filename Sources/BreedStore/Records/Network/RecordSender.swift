@@ -49,7 +49,8 @@ struct RecordSender: Sendable {
       // A change that keeps failing while the server works must not hold up the other records.
       if error.isServerError, attempt.action.progress.serverErrorCount >= 2 {
         // An error with no status is blamed on the server only after a read has been answered.
-        attempt.letsOthersPass = error.httpStatus == nil ? true : await answersReads()
+        let isOfThisChange = error.httpStatus == nil ? true : await answersReads()
+        attempt.letsOthersPass = isOfThisChange ? true : await nextOfOtherKind()?.answersReads() == true
       }
       throw error
     }
@@ -121,7 +122,7 @@ struct RecordSender: Sendable {
           return
         }
         (change.state, change.doubtCount) = isSettled ? (.unsent, nil) : (before.state, before.doubtCount)
-        change.beforeUpload = before.beforeUpload
+        (change.beforeUpload, change.omittedLinks) = (before.beforeUpload, before.omittedLinks)
       }
       if let error = error as? BreedError, error.reason == .badRedirect, error.httpStatus != nil {
         do {
@@ -159,6 +160,15 @@ struct RecordSender: Sendable {
       guard let error = error as? BreedError else { return false }
       return error.isRefusedRead || (change.list.segment != nil && error.httpStatus ?? 500 < 300)
     }
+  }
+
+  /// A sender for the first later change to another kind of record. Its list shows whether only this change's endpoint
+  /// is broken. The base URL would not, since it often answers while the database is down.
+  private func nextOfOtherKind() async -> RecordSender? {
+    let next = try? await store.read { [kind = change.list.kind, position = attempt.action.position] in
+      try $0.firstWaitingChange(after: position) { $0.list.kind != kind && $0.list.rowIDs.isEmpty }
+    }
+    return (next ?? nil).map { reading($0.list) }
   }
 
   /// Returns a server error in place of `error` if the write repeatedly gets no answer while the server answers reads.

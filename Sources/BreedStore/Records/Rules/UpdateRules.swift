@@ -188,9 +188,10 @@ enum UpdateRules {
 
 extension JSON {
   /// Whether a difference between the two values can show a conflict. It cannot if the forms differ, as when a list
-  /// gives an id and the record's URL gives an object. Two texts are always compared, even if one is an excerpt.
+  /// gives an id and the record's URL gives an object. Two texts are always compared, even if one is an excerpt. Some
+  /// servers give a blank text for any field with no value.
   fileprivate func hasComparableForm(to other: JSON) -> Bool {
-    hasSameForm(as: other) || (text != nil && other.text != nil) || isOtherCase(than: other)
+    hasSameForm(as: other) || (text != nil && (other.text != nil || isEmpty)) || isOtherCase(than: other)
       || other.isOtherCase(than: self)
   }
 

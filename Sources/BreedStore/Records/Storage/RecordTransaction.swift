@@ -34,6 +34,17 @@ struct RecordTransaction {
     try editor.table.actionsInDoubt().compactMap { try? QueuedChange($0) }
   }
 
+  /// The first change after this place in the queue that has not failed, needs no other, and meets a condition.
+  func firstWaitingChange(after position: Int, where condition: (RecordChange) -> Bool) throws -> RecordChange? {
+    var position = position
+    while let action = try editor.table.action(after: position) {
+      position = action.position
+      guard action.error == nil, action.needs == nil, let change = try? QueuedChange(action).change else { continue }
+      if condition(change) { return change }
+    }
+    return nil
+  }
+
   /// The updates before this place in the queue that have this text or number in an edit.
   func updates(naming id: String, before position: Int) throws -> [QueuedChange] {
     let sql = """

@@ -148,7 +148,9 @@ extension JSON {
 
   /// A signed link without its query, which is new in each reply.
   private var unsigned: JSON {
-    guard let text, text.hasPrefix("http"), text.contains("Signature=") || text.contains("sig=") else { return self }
+    guard let text, text.hasPrefix("http"), text.contains("Signature=") || text.contains("sig="),
+      !text.contains(where: \.isWhitespace)
+    else { return self }
     return .text(String(text.prefix { $0 != "?" }))
   }
 

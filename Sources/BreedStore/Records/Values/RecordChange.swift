@@ -94,6 +94,8 @@ struct RecordChange: Sendable, Equatable, Codable {
   var mayRepeat: Bool?
   /// For an upload that may have arrived, the record's objects, lists and links to files before it.
   var beforeUpload: RecordFields?
+  /// For a PUT that may have arrived, the links to files that it left out, by their keys.
+  var omittedLinks: RecordFields?
   /// The arrays that it sets, as the app encoded them.
   var arrays: ArrayDigests?
   var state: State = .unsent
@@ -168,9 +170,10 @@ struct RecordChange: Sendable, Equatable, Codable {
 
   /// The fields that a create sends as JSON.
   var plainValue: RecordFields {
-    let idKey = omitsID ? value.key(for: list.idKey) : nil
-    let uploads = uploads
-    return value.filter { key, _ in key != idKey && uploads[key] == nil }.removing(list.conventions.readOnlyKeys)
+    // A type may have its id twice, as `_id` and as `id`.
+    let (id, uploads) = (omitsID ? value.value(for: list.idKey) : nil, uploads)
+    return value.filter { ($1 != id || !$0.isSpelling(of: list.idKey)) && uploads[$0] == nil }
+      .removing(list.conventions.readOnlyKeys)
   }
 
   /// The fields that it sets. An edit inside an object is under its dotted path.

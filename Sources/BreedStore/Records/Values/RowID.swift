@@ -56,8 +56,11 @@ extension String {
     }
   }
 
-  /// Whether it is a URL or an absolute path that ends in a row's id.
-  fileprivate var isLinkToRow: Bool { utf8.contains(UInt8(ascii: "~")) && idInLink.flatMap(RowID.init(name:)) != nil }
+  /// Whether it is a link with a row's id as a segment of its path, or as a value of its query.
+  fileprivate var isLinkToRow: Bool {
+    utf8.contains(UInt8(ascii: "~")) && contains(where: "/?".contains) && !contains(where: \.isWhitespace)
+      && split(whereSeparator: "/?=&#".contains).contains { RowID(name: String($0)) != nil }
+  }
 
   /// The text escaped as one segment of a path, or as one value of a query.
   var asSegment: String { addingPercentEncoding(withAllowedCharacters: .unreserved) ?? "" }

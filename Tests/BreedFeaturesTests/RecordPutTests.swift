@@ -1,0 +1,96 @@
+import TestSupport
+import Testing
+
+@testable import BreedFeatures
+@testable import HTTPStubs
+
+/// A PUT leaves out the links to files, and a server that replaces the whole record then clears them.
+@MainActor @Suite(.timeLimit(.minutes(2))) struct RecordPutTests {
+  struct Pet: Codable {
+    var name: String
+    var photo: RecordFile?
+    var passport: RecordFile?
+  }
+
+  static let tom: [String: JSON] = [
+    "id": .number("1"), "name": .text("Tom"), "photo": .text("/p.jpg"), "passport": .text("/p.pdf"),
+  ]
+
+  let app: MemoApp
+  let record = Locked(tom)
+
+  init() throws { app = try MemoApp() }
+
+  /// `put` gets the record and the body of a PUT, and returns its reply, or nil for the record.
+  @available(iOS 17, macOS 14, *)
+  private func open(
+    conflicts: BreedRepository.Conventions.Conflicts = .ask,
+    put: @escaping @Sendable (inout [String: JSON], [String: JSON]) -> Stubs.Reply?
+  ) async -> (BreedLibrary, BreedLibrary.Records<Pet>) {
+    app.setNetwork { [record] request, _ in
+      let body = (try? JSON(parsing: Data(request.text.utf8)))?.object
+      if let body, let reply = record.withLock({ put(&$0, body) }) { return reply }
+      return .data((request.url.path == "/memos" ? JSON.list([.object(record.value)]) : .object(record.value)).data)
+    }
+    var conventions = BreedRepository.Conventions()
+    (conventions.updates, conventions.conflicts) = (.put, conflicts)
+    let library = app.launch(conventions)
+    let pets = library.records(of: Pet.self, at: "memos")
+    await pets.refresh()
+    return (library, pets)
+  }
+
+  @Test(arguments: ["null", "omitted", "204", "lost"], [true, false])
+  @available(iOS 17, macOS 14, *) func linksThatAPutHasClearedArePutBack(reply: String, asks: Bool) async throws {
+    let (library, pets) = await open(conflicts: asks ? .ask : .overwrite) { record, body in
+      let isFirst = record["name"] != body["name"]
+      record = reply == "null" ? body.merging(["photo": .null, "passport": .null]) { own, _ in own } : body
+      return reply == "204" ? .status(204) : reply == "lost" && isFirst ? .lostReply : nil
+    }
+    try pets.update(pets.rows.at(0).id) { $0.name = "Max" }
+    await app.settle(library)
+    #expect(record.value == Self.tom.merging(["name": .text("Max")]) { $1 } && library.changes.isEmpty)
+    #expect(pets.rows.map(\.value.photo?.name) == ["p.jpg"])
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func removingOneFileKeepsTheOther() async throws {
+    let (library, pets) = await open { record, body in
+      record = body
+      return nil
+    }
+    try pets.update(pets.rows.at(0).id) { $0.photo = nil }
+    await library.flush()
+    #expect(record.value == Self.tom.merging(["photo": .null]) { $1 } && library.changes.isEmpty)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aPutThatSetsOneLinkSendsTheOther() async throws {
+    let (library, pets) = await open { record, body in
+      record = body
+      return nil
+    }
+    try pets.update(pets.rows.at(0).id) { $0.photo = $0.passport }
+    await library.flush()
+    #expect(record.value == Self.tom.merging(["photo": .text("/p.pdf")]) { $1 } && app.writes.count == 1)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aSummaryWithNoLinksPutsNothingBack() async throws {
+    let (library, pets) = await open { record, body in
+      record["name"] = body["name"]
+      return .data(JSON.object(body).data)
+    }
+    try pets.update(pets.rows.at(0).id) { $0.name = "Max" }
+    await library.flush()
+    #expect(app.writes == ["PUT /memos/1 {'id':1,'name':'Max'}"] && library.changes.isEmpty)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aFileThatAnotherDeviceRemovedAfterALostPutStaysRemoved() async throws {
+    let (library, pets) = await open { record, body in
+      guard record.removeValue(forKey: "photo") == nil else { return .lostReply }
+      record.merge(body) { $1 }
+      return nil
+    }
+    try pets.update(pets.rows.at(0).id) { $0.name = "Max" }
+    await app.settle(library)
+    #expect(record.value["name"] == .text("Max") && record.value["photo"] == nil && library.changes.isEmpty)
+  }
+}
