@@ -252,4 +252,20 @@ import Testing
     await flush(outbox)
     #expect(count.value == 40 && outbox.failed.map(\.error.reason) == [.notSaved, .notSaved])
   }
+
+  @Test @available(iOS 17, macOS 14, *) func aRetryAfterALaterRefusalDoesNotRepeatAPostUnasked() async throws {
+    let refusal = stubs.on(.method("PATCH")).reply(.status(409))
+    let outbox = try outbox { vote in
+      try await repository.send(.post, "votes", json: vote)
+      if vote == 1 { try await repository.send(.patch, "cats/7", json: 0) }
+    }
+    await flush(outbox)
+    refusal.remove()
+    try outbox.retryFailed()
+    await flush(outbox)
+    #expect(writes == ["1", "0", "2"] && outbox.failed.map(\.error.reason) == [.unconfirmed])
+    try outbox.retryFailed()
+    await flush(outbox)
+    #expect(writes == ["1", "0", "2", "1", "0"] && outbox.failed.isEmpty)
+  }
 }

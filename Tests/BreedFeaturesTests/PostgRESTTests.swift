@@ -187,4 +187,25 @@ private struct Table {
     await library.flush()
     #expect(table.value.texts() == ((row == nil ? 1 : 2)...10).map { "Note \($0)" })
   }
+
+  @Test(arguments: [true, false]) @available(iOS 17, macOS 14, *)
+  func aKeyOfTwoColumnsNeedsTheOtherOneInThePath(isInPath: Bool) async throws {
+    table.withLock {
+      $0.rows = ["a", "b"].flatMap { text in ["7", "8"].map { ["cat": .number($0), "text": .text(text)] } }
+    }
+    struct Line: Codable { var cat: Int }
+    let library = launch()
+    let lines = [7, 8].map {
+      library.records(
+        of: Line.self, at: isInPath ? "notes?cat=eq.\($0)" : "notes", query: isInPath ? [:] : ["cat": "eq.\($0)"],
+        idKey: "text")
+    }
+    for list in isInPath ? lines : [lines[0]] { await list.refresh() }
+    try lines[0].delete(lines[0].rows.at(0).id)
+    try lines[0].update(lines[0].rows.at(0).id) { $0.cat = 9 }
+    await library.flush()
+    #expect(table.value.texts(ofCat: "8") == ["a", "b"] && table.value.texts(ofCat: "9") == (isInPath ? ["b"] : []))
+    #expect(library.changes.map(\.error?.reason) == (isInPath ? [] : [.invalidRequest, .invalidRequest]))
+    #expect(!isInPath || lines[1].rows.map(\.value.cat) == [8, 8])
+  }
 }

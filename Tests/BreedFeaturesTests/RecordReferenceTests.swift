@@ -196,13 +196,24 @@ import Testing
     #expect(app.stubs.requests.last?.text == body.replacing("ID", with: "1"))
   }
 
-  @Test(arguments: ["memos/ID", "memos/ID/photo", "https://a.invalid/show?memo=ID&full=1", "see memos/ID"])
-  @available(iOS 17, macOS 14, *) func aLinkOfAnyFormGetsTheServersID(link: String) async throws {
+  @Test(arguments: [
+    "memos/ID", "memos/ID/photo", "https://a.invalid/show?memo=ID&full=1", "see [a](/memos/ID).", "memo:ID", "ID,9",
+  ])
+  @available(iOS 17, macOS 14, *) func aTextThatNamesARowGetsTheServersID(link: String) async throws {
     let app = try MemoApp()
     let (library, memos) = await app.open()
     let id = try memos.create(Memo(text: "a"))
     try memos.create(Memo(text: "b", tag: link.replacing("ID", with: id)))
     await library.flush()
-    #expect(app.memos.last?.tag == link.replacing("ID", with: link.contains(" ") ? id : "1"))
+    #expect(app.memos.last?.tag == link.replacing("ID", with: "1"))
+  }
+
+  @Test(arguments: ["tomorrow~goodnight12", "row~goodnighteveryone"])
+  @available(iOS 17, macOS 14, *) func aTextThatOnlyResemblesARowsIDStaysText(text: String) async throws {
+    let app = try MemoApp()
+    let (library, memos) = await app.open()
+    try memos.create(Memo(text: text))
+    await library.flush()
+    #expect(app.texts == [text])
   }
 }

@@ -54,6 +54,7 @@ import Testing
   @Test(arguments: [
     "'sub':'%'", "'user_id':%", "'userId':%", "'uid':'%'", "'_id':'%'", "'user':{'id':%}", "'sub':'','id':'%'",
     "'http://schemas.xmlsoap.org/ws/2005/05/identity/claims/nameidentifier':'%'",
+    "'sub':'shop','UserId':'%'", "'sub':'JWTServiceAccessToken','Id':'%'",
   ])
   @available(iOS 17, macOS 14, *)
   func aJWTOfAnotherUserIsRefusedBeforeThatUserHasMadeARequest(claim: String) async throws {

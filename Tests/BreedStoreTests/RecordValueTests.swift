@@ -108,10 +108,10 @@ struct RecordValueTests {
     #expect(change.edits.map(\.base) == [.null, nil])
   }
 
-  @Test func aRowsIDIsReplacedAsAWholeTextAndAnywhereInALink() throws {
+  @Test func aRowsIDIsReplacedInATextAndInALink() throws {
     let (name, resolve): (String, RowResolver) = (Sample.row.name, { $0 == Sample.row ? .number("7") : nil })
     let json = try Sample.json("{'a': ['\(name)'], 'b': 'see \(name)', '\(name)': '\(Sample.otherRow.name)'}")
-    let expected = try Sample.json("{'a': [7], 'b': 'see \(name)', '7': '\(Sample.otherRow.name)'}")
+    let expected = try Sample.json("{'a': [7], 'b': 'see 7', '7': '\(Sample.otherRow.name)'}")
     #expect(try json.replacingRowIDs(by: resolve) == expected)
     #expect(try "/cats/\(name)/notes?cat=eq.\(name)".replacingRowIDs(by: resolve) == "/cats/7/notes?cat=eq.7")
     #expect("/cats/\(name)".replacingRowIDs { _ in .text("a/b?") } == "/cats/a%2Fb%3F")

@@ -49,7 +49,8 @@ struct ErrorReport {
 
   private static func fieldErrors(in root: Object, isAboutContent: Bool) -> [FieldError] {
     let lists = [
-      root["errors"], root["detail"], root["details"], root["error"]?.object?["details"]?.object?["errors"],
+      root["errors"], root["detail"], root["details"], root["extra"],
+      root["error"]?.object?["details"]?.object?["errors"],
     ]
     let entries = lists.flatMap { $0?.list ?? [] }.compactMap(\.object)
       .filter { entry in messageKeys.contains { entry[$0]?.text != nil } }
@@ -108,7 +109,9 @@ struct ErrorReport {
       return steps.dropFirst(steps.first == "data" ? 2 : 0).joined(separator: ".")
     }
     // Kinto sends a field as `name`, beside a `location`. With no `location`, `name` is the name of the error.
-    let field = entry["field"] ?? entry["path"] ?? entry["param"] ?? (entry["location"] == nil ? nil : entry["name"])
+    let field =
+      entry["field"] ?? entry["path"] ?? entry["param"] ?? entry["key"]
+      ?? (entry["location"] == nil ? nil : entry["name"])
     return field?.text ?? field?.list?.compactMap(\.scalarText).joined(separator: ".")
   }
 

@@ -116,7 +116,7 @@ extension RequestPipeline {
 
 extension BreedError {
   /// Whether the client failed before it could send any of the request.
-  fileprivate var isBeforeSending: Bool {
+  var isBeforeSending: Bool {
     [.offline, .cellularDenied, .hostNotFound, .cannotConnect, .insecureConnection, .proxyFailed, .invalidRequest]
       .contains(reason)
   }

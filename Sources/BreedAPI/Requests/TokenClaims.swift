@@ -3,11 +3,10 @@ import WebGroundwork
 /// What the JWT in an `Authorization` header says of itself. Its signature is not checked, since that is the server's
 /// job.
 package struct TokenClaims {
-  /// Django's Simple JWT has `user_id`, and PocketBase and Strapi have `id`. The last two are ASP.NET's. A claim that
-  /// can only name a user comes before `sub`, in which some servers put the kind of the token.
+  /// Django's Simple JWT has `user_id`, and PocketBase and Strapi have `id`. The last two are ASP.NET's. A claim that can
+  /// only name a user comes before `sub`, in which some servers put the kind of the token. Any spelling counts.
   private static let subjectKeys: [String] = [
-    "user_id", "userId", "uid", "sub", "id", "_id", "nameid",
-    "http://schemas.xmlsoap.org/ws/2005/05/identity/claims/nameidentifier",
+    "user_id", "uid", "sub", "id", "nameid", "http://schemas.xmlsoap.org/ws/2005/05/identity/claims/nameidentifier",
   ]
 
   private let claims: [String: JSON]
@@ -32,8 +31,7 @@ package struct TokenClaims {
   /// that URL differs between a sign-in and a renewal.
   package var subject: String? {
     [claims, claims["user"]?.object, claims["data"]?.object].lazy.compactMap { $0 }
-      .flatMap { object in Self.subjectKeys.compactMap { object[$0]?.scalarText } }.first {
-        !["", "access"].contains($0)
-      }
+      .flatMap { object in Self.subjectKeys.compactMap { object[anySpellingOf: $0]?.scalarText } }
+      .first { !["", "access"].contains($0) && !$0.lowercased().hasSuffix("token") }
   }
 }

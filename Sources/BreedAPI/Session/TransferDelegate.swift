@@ -72,8 +72,12 @@ final class TransferDelegate: NSObject, URLSessionDataDelegate, Sendable {
   func urlSession(_ session: URLSession, task: URLSessionTask, didCompleteWithError error: (any Error)?) {
     guard let transfer = take(task) else { return }
     if error == nil, let response = task.response as? HTTPURLResponse { return transfer.end(with: response) }
-    let cause = error ?? URLError(.cannotParseResponse)
-    transfer.outcome.resolve(.failure(BreedError(transport: cause, url: task.originalRequest?.url)))
+    let url = task.originalRequest?.url
+    let failure = BreedError(transport: error ?? URLError(.cannotParseResponse), url: url)
+    // A device that goes offline during a write may report the same error as one that has sent nothing.
+    let hasLeft = task.originalRequest?.isWrite == true && (task.response != nil || task.countOfBytesSent > 0)
+    transfer.outcome.resolve(
+      .failure(hasLeft && failure.isBeforeSending ? .connectionLost(to: url?.serverName ?? "the server") : failure))
   }
 
   func urlSession(

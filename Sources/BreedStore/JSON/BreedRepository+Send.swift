@@ -156,6 +156,7 @@ extension BreedRepository {
     if refusesReportedError, let error = pipeline.reportedError(in: reply, to: request),
       (try? JSON(parsing: reply.body))?.object?.value(for: "id") == nil
     {
+      attempt?.forget(request, at: endpoint)
       throw error
     }
     return reply

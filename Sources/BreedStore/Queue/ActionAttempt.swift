@@ -198,6 +198,12 @@ final class ActionAttempt: Sendable {
     }
   }
 
+  /// Takes back the note of a write whose success has reported an error, so that a retry may send it again.
+  func forget(_ request: Request, at endpoint: Endpoint) {
+    let write = NotedWrite(request, at: endpoint)
+    state.withLock { if $0.writes.last == write { $0.writes.removeLast() } }
+  }
+
   /// Returns the `unconfirmed` error for a write that may have arrived, but only if the server is answering. Otherwise
   /// this throws and the action waits, so that one outage does not fail every action in turn.
   private func unconfirmed(_ request: Request, with repository: BreedRepository) async throws -> BreedError {

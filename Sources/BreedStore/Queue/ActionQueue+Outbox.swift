@@ -17,9 +17,10 @@ extension ActionQueue {
   package func retry(_ actions: [QueuedAction]) throws {
     try edit(requiresSignIn: true) { editor in
       for var action in try actions.compactMap(editor.current) where action.error != nil {
-        // A withheld action keeps its record of earlier writes, because the person has not been told that those may
-        // have arrived.
+        // An action keeps its record of earlier writes until the person has been told that those may have arrived.
+        let writes = action.error?.reason == .unconfirmed ? [] : action.progress.writes
         if action.isWithheld { (action.isWithheld, action.error) = (false, nil) } else { action.startAgain() }
+        action.progress.writes = writes
         try editor.save(action)
       }
     }

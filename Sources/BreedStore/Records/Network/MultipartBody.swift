@@ -25,11 +25,13 @@ struct MultipartBody {
   }
 
   private let style: Style
-  private let boundary: String = "breeds-" + UUID().uuidString
+  private let boundary: String
   private(set) var data: Data
 
-  /// With a wrapper, the parts are named as in `note[photo]`. `method` is sent as the part `_method`.
-  init(_ fields: RecordFields, files: [File], wrapper: String?, method: String?) {
+  /// With a wrapper, the parts are named as in `note[photo]`. `method` is sent as the part `_method`. The boundary is
+  /// made from `id`.
+  init(_ fields: RecordFields, files: [File], wrapper: String?, method: String?, id: UUID = UUID()) {
+    boundary = "breeds-" + id.uuidString
     style = wrapper != nil ? .rails : method != nil ? .php : .django
     data = Data(capacity: files.reduce(fields.data.count + 4096) { $0 + $1.bytes.count })
     func name(_ key: String) -> String { wrapper.map { "\($0)[\(key)]" } ?? key }

@@ -143,6 +143,12 @@ struct RecordEndpoint: Sendable {
     try JSONScanner(of: reply.json, subject: "reply")
     let json = try? JSON(parsing: reply.json)
     if conventions.isPostgREST, json == .list([]) { throw BreedError.noRow(at: request.url) }
+    if conventions.isPostgREST, let count = json?.list?.count, count > 1 {
+      throw BreedError(
+        .invalidRequest,
+        "\(count) rows have this \"\(address.idKey)\", and a write would change them all. Pass an idKey that is unique, or filter by the rest of the key in the path."
+      )
+    }
     let objects = WriteReply.objects(in: json)
     let segment = address.segment ?? ""
     // A record such as `me` has another id than the end of its URL, or none.
@@ -179,7 +185,11 @@ struct RecordEndpoint: Sendable {
   }
 
   func create(_ body: Body, key: UUID) throws -> Request {
-    try write("POST", to: address.postLink, body: body, headers: ["Idempotency-Key": "\"\(key)\""])
+    // A server refuses a key that it has seen with another body, so each form of a create has a key of its own.
+    var bytes = key.uuid
+    bytes.15 ^= body.files.isEmpty ? 0 : body.isForPHP ? 2 : 1
+    let key = UUID(uuid: bytes)
+    return try write("POST", to: address.postLink, body: body, headers: ["Idempotency-Key": "\"\(key)\""], id: key)
   }
 
   func update(_ segment: String, body: Body, usesPut: Bool, etag: String?) throws -> Request {
@@ -221,14 +231,17 @@ struct RecordEndpoint: Sendable {
     return Dictionary(sent.map { (change.wireKeys[$0] ?? $0, $1) }) { $1 }.removing(conventions.readOnlyKeys)
   }
 
-  private func write(_ method: String, to link: String, body: Body?, headers: [String: String?]) throws -> Request {
+  /// Writes with the same `id` and body have the same bytes.
+  private func write(_ method: String, to link: String, body: Body?, headers: [String: String?], id: UUID = UUID())
+    throws -> Request
+  {
     var original = URLRequest(url: try url(link))
     original.httpMethod = body?.isForPHP == true ? "POST" : method
     for (name, value) in headers { original.setValue(value, forHTTPHeaderField: name) }
     if conventions.isPostgREST { original.setValue("return=representation", forHTTPHeaderField: "Prefer") }
     if let body, !body.files.isEmpty {
       let multipart = MultipartBody(
-        body.fields, files: body.files, wrapper: conventions.wrapper, method: body.isForPHP ? method : nil)
+        body.fields, files: body.files, wrapper: conventions.wrapper, method: body.isForPHP ? method : nil, id: id)
       original.httpBody = multipart.data
       original.setValue(multipart.contentType, forHTTPHeaderField: "Content-Type")
     } else if let fields = body?.fields {

@@ -63,7 +63,7 @@ extension RecordSender {
   }
 
   private func post(_ body: RecordEndpoint.Body) async throws -> Finish {
-    let request = try endpoint.create(body, key: body.files.isEmpty ? change.idempotencyKey : UUID())
+    let request = try endpoint.create(body, key: change.idempotencyKey)
     let known = body.fields.merging(body.files.map { ($0.key, JSON.text($0.name)) }) { $1 }
     let reply: WriteReply
     do {
@@ -169,7 +169,17 @@ extension RecordSender {
       guard let list = try tables.list(at: create.decidingList), let copy = try tables.copy(of: match, inList: list.id),
         let segment = try tables.identity(of: match)?.segment
       else { return nil }
-      return (try RecordFields(parsing: copy.json), segment, try tables.ownSample(for: create.decidingList))
+      let record = try RecordFields(parsing: copy.json)
+      // A waiting delete would destroy another device's record with the same values. A value that was not sent shows
+      // that, unless the server fills in that field for every record.
+      if try transaction.changes(of: create.row).last?.change.kind == .delete,
+        try CreateRules.addedKeys(in: record, to: create).contains(where: {
+          try tables.hasGiven(key: $0, inList: list.id, asNull: true)
+        })
+      {
+        return nil
+      }
+      return (record, segment, try tables.ownSample(for: create.decidingList))
     }
     guard let (record, segment, own) = found ?? nil else { return false }
     var whole: RecordFields?

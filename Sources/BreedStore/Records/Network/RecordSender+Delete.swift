@@ -9,7 +9,9 @@ extension RecordSender {
     // Other records may refer to it by its `id`, although its URL has a slug.
     let ids = ["id", "pk"].compactMap { stored.copies.first?.value(for: $0)?.scalarText }
     for id in Set(ids + [stored.segment]) { try await requireNoUnsentMove(from: id) }
-    if mayHaveAnotherRecord(stored) || change.namedID != nil {
+    if mayHaveAnotherRecord(stored) || change.namedID != nil
+      || FindingRules.mayReachOthers(at: stored.segment, in: change.list, record: stored.copies.first)
+    {
       do {
         try await readAtOwnURL(stored.segment).map(requireSameRecord)
       } catch let error as BreedError where FindingRules.triesList(after: error, isInList: true, needsWhole: true) {}

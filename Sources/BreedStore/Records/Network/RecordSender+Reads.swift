@@ -118,6 +118,13 @@ extension RecordSender {
     let (revision, start) = (try await store.list(at: own.address).revision, now)
     let page = try await own.readPastCaches()
     let stamp = ReadStamp(number: revision, date: start - page.age)
+    if change.list.segment == nil, let record = page.records.first,
+      let key = FindingRules.otherKey(selecting: record, at: address.segment ?? "")
+    {
+      let key = key.excerpt()
+      throw BreedError(
+        .invalidRequest, "The record's URL gives another record, by its \"\(key)\". Pass idKey: \"\(key)\".")
+    }
     // Some servers give the same reply at every path, so the reply must have this record's id or one of its fields.
     guard let record = page.records.first,
       change.list.segment != nil || record.serverID?.scalarText == address.segment

@@ -167,6 +167,7 @@ extension RecordSender {
 
   /// Whether the record must be read before the update's fields are sent, or else these files of it.
   private func needsRead(of stored: Stored, beforeUploading files: [FieldEdit]) -> Bool {
+    if FindingRules.mayReachOthers(at: stored.segment, in: change.list, record: stored.copies.first) { return true }
     // Only a link that has changed shows that a file was saved, so the earlier link has to be current.
     if files.contains(where: { !stored.mayBeUnlisted || stored.copies.first?[$0.key] == nil }) { return true }
     return UpdateRules.needsRead(

@@ -67,6 +67,11 @@ enum CopyRules {
       && copy.contains { key, old in old.text.flatMap(JSON.date) == nil && record[key].map(old.isStored) == false }
   }
 
+  /// Whether two records with one id were created at the same time, to the second or finer.
+  static func haveSameCreation(_ record: RecordFields, _ other: RecordFields) -> Bool {
+    creation(of: record).map { $0.count >= 19 && $0 == creation(of: other) } == true
+  }
+
   static func creation(of record: RecordFields) -> String? { creationKey(of: record).flatMap { record[$0]?.text } }
 
   static func creationKey(of record: RecordFields) -> String? {

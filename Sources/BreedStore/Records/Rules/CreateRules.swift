@@ -159,6 +159,16 @@ enum CreateRules {
     return hasUniqueID(create) ? [:] : sent.filter { !$1.isEmpty && record.value(for: $0, of: sent) == nil }
   }
 
+  /// The keys under which a record has a value that a create has not sent. None counts if the record is certainly the
+  /// create's.
+  static func addedKeys(in record: RecordFields, to create: RecordChange) -> [String] {
+    guard !hasUniqueID(create), create.post?.hasSucceeded != true else { return [] }
+    return record.filter { key, value in
+      !value.isEmpty && value.plainText != nil && create.value.value(for: key)?.isEmpty != false
+        && create.value.key(for: key + "_id") == nil
+    }.map(\.key)
+  }
+
   /// Whether a record that matches a create in its list is still that create's, with all that is known of it.
   /// - Parameters:
   ///   - record: The record as its list gives it.

@@ -4,6 +4,8 @@ import WebGroundwork
 ///
 /// In each of them, `failure` is the error of the record's own URL, or nil if that gave something other than the record.
 enum FindingRules {
+  private static let urlKeys: [String] = ["number", "iid", "index"]
+
   /// Whether the list is read in place of the record's own URL. Otherwise the attempt ends with the failure.
   ///
   /// A site may answer any unknown path with a web page, or redirect it to one. So only a status of 500 or more, or no
@@ -33,6 +35,21 @@ enum FindingRules {
     case .refused where !failure.isRefusedRead: throw failure
     case .absent, .unknown, .refused: return listed
     }
+  }
+
+  /// Whether a write to the URL with this segment may reach other records, so that the URL has to be read first.
+  /// PostgREST changes each row that matches, and the URLs of Gitea and GitLab take a number that is not the id.
+  static func mayReachOthers(at segment: String, in list: RecordAddress, record: RecordFields?) -> Bool {
+    guard !list.conventions.isPostgREST else { return list.idKey != "id" }
+    return list.segment == nil && Int(segment) != nil
+      && urlKeys.contains { record?[$0]?.scalarText.map { Int($0) != nil && $0 != segment } == true }
+  }
+
+  /// The key by which a URL has selected this record, if that is not the key of its id.
+  static func otherKey(selecting record: ServerRecord, at segment: String) -> String? {
+    guard let id = record.serverID?.scalarText, id != segment, Int(segment) != nil else { return nil }
+    let keys = record.fields.filter { $1.scalarText == segment }.keys.sorted()
+    return keys.first(where: urlKeys.contains) ?? keys.first
   }
 
   private static func isMissingRecord(_ failure: BreedError) -> Bool {

@@ -5,7 +5,8 @@ struct ListFilter: Sendable {
   /// The query items that choose a page or an order, unless the record has a field of that name.
   private static let arrangingNames: Set<String> = [
     "page", "perpage", "pagesize", "size", "limit", "offset", "skip", "start", "take", "cursor", "sort", "sortby",
-    "order", "orderby", "ordering", "direction", "dir", "skiptotal", "format", "pagination",
+    "order", "orderby", "ordering", "direction", "dir", "skiptotal", "format", "pagination", "sortorder",
+    "sortdirection", "currentpage", "pagenumber",
   ]
 
   /// The query items that choose which fields a record has.
@@ -76,9 +77,10 @@ struct ListFilter: Sendable {
     return arrangingNames.contains(name) && (name != "start" || item.value.utf8.count < 8 && Int(item.value) != nil)
   }
 
-  /// Rails has `cat_id` where Django has `cat`, and a filter may use either.
+  /// Rails has `cat_id` where Django has `cat`, and a filter may use either. Litestar's is `catIdIn`.
   private static func field(named name: String, in record: RecordFields) -> JSON? {
     record.value(for: name) ?? record.value(for: name + "_id")
+      ?? (name.hasSuffix("IdIn") ? record.value(for: String(name.dropLast(2))) : nil)
   }
 
   /// PostgREST writes an operator before the value.

@@ -28,6 +28,8 @@ enum MergeRules {
     let isStuck = situation.hasFirstFailed || situation.isFirstBlocked
     if first.kind == .update, second.kind == .delete, isStuck { return .second }
     guard !first.mayHaveArrived, !second.mayHaveArrived else { return .separate }
+    // The list may have hidden the record of an earlier POST. Only a repeat with the same key can then find it.
+    guard first.kind != .create || first.earlierPost == nil || situation.hasFirstFailed else { return .separate }
     switch (first.kind, second.kind) {
     case (.create, .delete):
       return .nothing

@@ -194,14 +194,14 @@ extension RecordTables {
   }
 
   /// Whether the server has given this key for one of the list's latest records. A record that was created here may
-  /// still have the keys that were sent.
-  func hasGiven(key: String, inList id: Int, skippingOwn: Bool = false) throws -> Bool {
+  /// still have the keys that were sent. With `asNull`, only a `null` under that key counts.
+  func hasGiven(key: String, inList id: Int, skippingOwn: Bool = false, asNull: Bool = false) throws -> Bool {
     let sql = """
       SELECT 1 FROM (
         SELECT row, json, given FROM copy WHERE list = ? AND json IS NOT NULL ORDER BY changed DESC LIMIT 500) AS latest
       WHERE instr(coalesce(given, json), ?) AND NOT (? AND (SELECT is_own FROM record WHERE row = latest.row)) LIMIT 1
       """
-    let pattern = String(decoding: JSON.text(key).data, as: UTF8.self) + ":"
+    let pattern = String(decoding: JSON.text(key).data, as: UTF8.self) + (asNull ? ":null" : ":")
     return try !database.rows(sql, [.integer(id), .text(pattern), .flag(skippingOwn)]) { _ in true }.isEmpty
   }
 

@@ -209,9 +209,9 @@ extension RecordTransaction {
   private func isAnother(
     _ record: ServerRecord, than known: RecordTables.Identity, copies: [RecordCopy], stamp: ReadStamp
   ) throws -> Bool {
-    // A record such as `me` is the same under any id.
+    // A record such as `me` is the same under any id, and no server reuses a random id.
     guard known.changed <= stamp.number, record.serverID?.scalarText == record.segment,
-      !copies.contains(where: { $0.json == record.json })
+      !copies.contains(where: { $0.json == record.json }), record.serverID?.isRandomID != true
     else { return false }
     if let old = try tables.fingerprintIfAbsent(of: known.row) {
       return CopyRules.isAnotherRecord(record.fields, than: old)

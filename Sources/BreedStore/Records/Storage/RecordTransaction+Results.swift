@@ -27,9 +27,11 @@ extension RecordTransaction {
     let (sent, theirs, fields) = (result.sent, result.theirs, result.fields)
     var replaced: [RecordFields] = []
     if let other {
+      // The server may also have changed that record, as when a create adds to a line of a cart.
+      let isKept = isListed || CopyRules.haveSameCreation(otherCopy ?? [:], evidence.record ?? [:])
       // A waiting delete was meant for the old record, also if a new one has the same values.
       let isSame =
-        try (isListed && changes(of: other.row).last?.change.kind != .delete)
+        try (isKept && changes(of: other.row).last?.change.kind != .delete)
         || (!other.isOwn && other.row > change.post?.lastKnownRow ?? change.row)
       write.isShown = isSame || change.post?.matches.contains(other.row) == true
       replaced = try isSame ? [] : tables.copies(of: other.row).map { try RecordFields(parsing: $0.json) }

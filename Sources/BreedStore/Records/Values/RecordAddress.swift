@@ -30,8 +30,9 @@ package struct RecordAddress: Sendable, Hashable {
   /// The same for all addresses whose records have the same URLs.
   ///
   /// A query in the path is sent to each record's URL too, so `notes/7?workspace=a` is not `notes/7?workspace=b`.
+  /// PostgREST's query only filters, but it may give the other half of a key of two columns.
   var kind: String {
-    let own = conventions.isPostgREST ? "" : ListFilter.selectingItems(of: Self.query(of: itemsLink))
+    let own = conventions.isPostgREST && idKey == "id" ? "" : ListFilter.selectingItems(of: Self.query(of: itemsLink))
     return itemsPath + (own.isEmpty ? "" : "?" + own)
   }
 

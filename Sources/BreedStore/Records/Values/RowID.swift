@@ -56,10 +56,10 @@ extension String {
     }
   }
 
-  /// Whether it is a link with a row's id as a segment of its path, or as a value of its query.
-  fileprivate var isLinkToRow: Bool {
-    utf8.contains(UInt8(ascii: "~")) && contains(where: "/?".contains) && !contains(where: \.isWhitespace)
-      && split(whereSeparator: "/?=&#".contains).contains { RowID(name: String($0)) != nil }
+  /// Whether one of its words is a row's id, as in a link, in `cat:ID` or in a mention.
+  fileprivate var namesRow: Bool {
+    utf8.contains(UInt8(ascii: "~"))
+      && split { !$0.isASCII || !($0.isLetter || $0.isNumber || $0 == "~") }.contains { RowID(name: String($0)) != nil }
   }
 
   /// The text escaped as one segment of a path, or as one value of a query.
@@ -70,7 +70,7 @@ extension JSON {
   /// The ids of rows that are among its texts and keys.
   var rowIDs: [RowID] {
     switch self {
-    case .text(let text): RowID(name: text).map { [$0] } ?? (text.isLinkToRow ? RowID.all(in: text) : [])
+    case .text(let text): RowID(name: text).map { [$0] } ?? (text.namesRow ? RowID.all(in: text) : [])
     case .list(let items): items.flatMap(\.rowIDs)
     case .object(let members): members.keys.compactMap(RowID.init(name:)) + members.values.flatMap(\.rowIDs)
     case .null, .flag, .number: []
@@ -82,7 +82,7 @@ extension JSON {
     switch self {
     case .text(let text):
       return try RowID(name: text).flatMap(resolve)
-        ?? (text.isLinkToRow ? .text(text.replacingRowIDs(by: resolve)) : self)
+        ?? (text.namesRow ? .text(text.replacingRowIDs(by: resolve)) : self)
     case .list(let items):
       return .list(try items.map { try $0.replacingRowIDs(by: resolve) })
     case .object(let members):
