@@ -28,6 +28,7 @@ import Testing
     put: @escaping @Sendable (inout [String: JSON], [String: JSON]) -> Stubs.Reply?
   ) async -> (BreedLibrary, BreedLibrary.Records<Pet>) {
     app.setNetwork { [record] request, _ in
+      guard !request.isUpload else { return .status(413) }
       let body = (try? JSON(parsing: Data(request.text.utf8)))?.object
       if let body, let reply = record.withLock({ put(&$0, body) }) { return reply }
       return .data((request.url.path == "/memos" ? JSON.list([.object(record.value)]) : .object(record.value)).data)
@@ -92,5 +93,38 @@ import Testing
     try pets.update(pets.rows.at(0).id) { $0.name = "Max" }
     await app.settle(library)
     #expect(record.value["name"] == .text("Max") && record.value["photo"] == nil && library.changes.isEmpty)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aRefusedUploadLeavesTheOldFile() async throws {
+    let (library, pets) = await open { record, body in
+      record = body
+      return nil
+    }
+    try pets.update(pets.rows.at(0).id) { ($0.name, $0.photo) = ("Max", RecordFile(Data([1]), named: "new.jpg")) }
+    await library.flush()
+    try library.discard(library.changes.at(0))
+    #expect(record.value == Self.tom.merging(["name": .text("Max")]) { $1 })
+    #expect(pets.rows.map(\.value.photo?.name) == ["p.jpg"])
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func linksArePutBackBeforeAConflictIsShown() async throws {
+    let (library, pets) = await open { record, body in
+      record = body.merging(["name": .text("Theirs")]) { $1 }
+      return body["photo"] == nil ? .lostReply : nil
+    }
+    try pets.update(pets.rows.at(0).id) { $0.name = "Max" }
+    await app.settle(library)
+    #expect(pets.reasons == [.conflict] && record.value == Self.tom.merging(["name": .text("Theirs")]) { $1 })
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aServerThatTakesNoLinkBackIsAnErrorThatNamesTheFile() async throws {
+    let (library, pets) = await open { record, body in
+      guard body["photo"] == nil else { return .status(400) }
+      record = body
+      return nil
+    }
+    try pets.update(pets.rows.at(0).id) { $0.name = "Max" }
+    await app.settle(library)
+    #expect(pets.reasons == [.notSaved] && library.changes.first?.error?.message.contains("photo") == true)
   }
 }

@@ -222,7 +222,9 @@ struct RecordEndpoint: Sendable {
     // Most servers refuse a link in place of a file. A PUT that sets one link depends on a server that does not.
     let sendsLinks =
       usesPut
-      && edits.contains { change.fileKeys.contains($0.key) && change.uploads[$0.key] == nil && !$0.value.isEmpty }
+      && edits.contains {
+        change.fileKeys.contains($0.key) && !$0.value.isEmpty && $0.value.text.flatMap(StoredFile.init(token:)) == nil
+      }
     let sent = fields.filter { key, _ in
       guard !edited.contains(key) else { return true }
       guard !change.fileKeys.contains(where: key.isSpelling) else { return sendsLinks && server?[key] != nil }

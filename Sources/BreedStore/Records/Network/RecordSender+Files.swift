@@ -21,6 +21,27 @@ extension RecordSender {
     }
   }
 
+  /// Sends a PUT that puts back those of the links that the whole `record` lacks. Returns false if it lacks none.
+  func restore(_ links: RecordFields, to stored: Stored, over record: RecordFields, etag: String?) async throws -> Bool
+  {
+    let edits = ResendRules.edits(restoringLinks: links, in: record)
+    guard !edits.isEmpty else { return false }
+    let body = RecordEndpoint.Body(fields: endpoint.fields(for: edits, of: change, over: record, usesPut: true))
+    let request = try endpoint.update(
+      stored.segment, body: body, usesPut: true, etag: stored.kind.needsETag ? etag : nil)
+    let erased = BreedError(
+      .notSaved, "The server erased \(edits.quotedNames) when it saved the record, and does not take a link back.")
+    do {
+      let reply = try await write(request, known: record.applying(edits), ids: stored.ids) {
+        $1.state = .patched(settlesAt: $0.now + RecordTimes.longSettlingTime)
+      }
+      guard edits.allSatisfy({ reply.record?[$0.key]?.isEmpty != true }) else { throw erased }
+      return true
+    } catch let refusal as BreedError where refusal.isRefusal {
+      throw refusal.httpStatus == 412 ? keepsChanging : erased.caused(by: refusal)
+    }
+  }
+
   /// Sends an update. PHP reads a multipart body only in a POST, so an upload that shows no effect is repeated
   /// as a POST that names its method.
   ///

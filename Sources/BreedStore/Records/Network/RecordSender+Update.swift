@@ -27,7 +27,9 @@ extension RecordSender {
       let record = try await readBasis(of: edits, to: &stored, usesPut: false).record ?? [:]
       return try await finishAccepted(edits, to: stored, in: record, besides: old, lagsUntil: date)
     }
-    var needsRead = change.namedID != nil || needsRead(of: stored, beforeUploading: sendsFiles ? files : [])
+    var needsRead =
+      change.namedID != nil || change.omittedLinks != nil
+      || needsRead(of: stored, beforeUploading: sendsFiles ? files : [])
     // A create that is in doubt may have got this record's id.
     if !needsRead { needsRead = try await hasCreateInDoubt() }
     let triedPatch = !stored.kind.needsPut
@@ -48,9 +50,7 @@ extension RecordSender {
         }
       }
       guard !needed.isEmpty else {
-        let repairs = ResendRules.edits(restoringLinks: change.omittedLinks, in: server ?? [:])
-        let result = UpdateResult(record: server.map(endpoint.hidingCredentials), repairs: repairs)
-        return finishUpdate(of: edits, to: stored, with: result)
+        return finishUpdate(of: edits, to: stored, with: UpdateResult(record: server.map(endpoint.hidingCredentials)))
       }
       // A later edit may correct an update that keeps failing. It is merged only if a read shows that none has arrived.
       let isMissing = isCurrent && needsRead && needed == edits && edits.allSatisfy { server?[$0.key] != nil }
@@ -81,8 +81,19 @@ extension RecordSender {
 
   // MARK: The steps of an update
 
-  /// Reads the record before these edits are sent, and brings `stored` up to date with what that has shown.
+  /// Reads the record before these edits are sent. If an earlier PUT of them has cleared links, those are put back
+  /// first, since the update may yet fail and be discarded.
   private func readBasis(of edits: [FieldEdit], to stored: inout Stored, usesPut: Bool) async throws -> Basis {
+    let basis = try await read(before: edits, to: &stored, usesPut: usesPut || change.omittedLinks != nil)
+    guard let links = change.omittedLinks, let record = basis.record,
+      UpdateRules.unsaved(edits, in: record, before: [:]).count < edits.count,
+      try await restore(links, to: stored, over: record, etag: basis.etag)
+    else { return basis }
+    return try await read(before: edits, to: &stored, usesPut: true)
+  }
+
+  /// Reads the record, and brings `stored` up to date with what that has shown.
+  private func read(before edits: [FieldEdit], to stored: inout Stored, usesPut: Bool) async throws -> Basis {
     var basis = Basis(record: stored.copies.first, isCurrent: false)
     let replacesObjects = edits.contains { $0.path.count > 1 || $0.value.list != nil }
     var finding = try await readRecord(stored.segment, needsWhole: usesPut || stored.kind.needsETag || replacesObjects)
@@ -234,7 +245,9 @@ extension RecordSender {
 
   private func conflict(in edits: [FieldEdit], with server: RecordFields) -> BreedError {
     let server = endpoint.hidingCredentials(in: server)
-    attempt.correction = actionEdit { _, change in change.state = .conflict(server: server) }
+    attempt.correction = actionEdit { _, change in
+      (change.state, change.omittedLinks) = (.conflict(server: server), nil)
+    }
     return BreedError(.conflict, "Another device has changed \(edits.quotedNames) since this edit was made.")
   }
 }

@@ -25,7 +25,7 @@ extension RecordSender {
     let known = (before.isEmpty ? change.value : before).applying(edits)
     let newID = change.list.id(of: known)?.scalarText
     let beforeUpload = body.files.isEmpty ? nil : ResendRules.values(before: change, in: before)
-    let links = usesPut ? ResendRules.links(omittedFrom: body.fields, by: change, over: before) : [:]
+    let links = usesPut ? ResendRules.links(omittedFrom: body.fields, with: edits, of: change, over: before) : [:]
     let reply: WriteReply
     do {
       reply = try await write(
@@ -47,14 +47,16 @@ extension RecordSender {
       } else {
         await check(edits, to: stored, over: old, hasFiles: !body.files.isEmpty)
       }
-    var after = reply.record ?? result.record ?? [:]
+    let after = reply.record ?? result.record ?? [:]
     result.repairs = ResendRules.edits(restoring: beforeUpload ?? [:], in: after)
     // A reply that lacks a link may be a summary, so only a read shows whether the link is gone.
-    if links.keys.contains(where: { after[$0] == nil }) {
-      guard let read = try await readRecord(stored.segment, needsWhole: true).record else { return result }
-      after = read.fields
+    if !ResendRules.edits(restoringLinks: links, in: after).isEmpty,
+      let read = try await readRecord(stored.segment, needsWhole: true).record,
+      try await restore(links, to: stored, over: read.fields.merging(after) { $1 }, etag: read.etag)
+    {
+      result.record?.merge(links) { $1 }
+      _ = try? await readRecord(stored.segment)
     }
-    result.repairs += ResendRules.edits(restoringLinks: links, in: after)
     return result
   }
 
@@ -122,9 +124,7 @@ extension RecordSender {
     if sentFiles, unsaved.isEmpty { await cachePhotos(try await loadFiles(), of: record) }
     // The write may be hours old, so a value that only resembles the person's may be another device's.
     let theirs = sentFiles ? [] : edits.filter { $0.value(in: record).map($0.value.isStored) == false }
-    let result = UpdateResult(
-      record: endpoint.hidingCredentials(in: record), unsaved: unsaved, theirs: theirs,
-      repairs: ResendRules.edits(restoringLinks: change.omittedLinks, in: record))
+    let result = UpdateResult(record: endpoint.hidingCredentials(in: record), unsaved: unsaved, theirs: theirs)
     return finishUpdate(of: edits, to: stored, with: result, sentFiles: sentFiles)
   }
 

@@ -117,20 +117,22 @@ enum ResendRules {
     }
   }
 
-  /// The links to files that a PUT with these fields leaves out of `record`. If the record shows that an earlier attempt
-  /// has arrived, that may have cleared some already.
-  static func links(omittedFrom sent: RecordFields, by update: RecordChange, over record: RecordFields) -> RecordFields
+  /// The links to files that a PUT of these edits, with the fields `sent`, leaves out of `record`. They include the link
+  /// that a later upload is to replace, since that upload may be refused.
+  static func links(
+    omittedFrom sent: RecordFields, with edits: [FieldEdit], of update: RecordChange, over record: RecordFields
+  )
+    -> RecordFields
   {
-    let hasArrived = UpdateRules.unsaved(update.edits, in: record, before: [:]).count < update.edits.count
-    return record.filter { update.fileKeys.contains($0) && !$1.isEmpty }
-      .merging(hasArrived ? update.omittedLinks ?? [:] : [:]) { now, _ in now }
-      .filter { key, _ in sent.value(for: key)?.isEmpty != false && !update.edits.contains { $0.key == key } }
+    record.filter { key, link in
+      update.fileKeys.contains(key) && !link.isEmpty && sent.value(for: key) == nil && !edits.contains { $0.key == key }
+    }
   }
 
   /// The edits that put back the links that a PUT has left out, and that the whole `record` now lacks. A server that
   /// replaces the record clears them.
-  static func edits(restoringLinks links: RecordFields?, in record: RecordFields) -> [FieldEdit] {
-    (links ?? [:]).sorted { $0.key < $1.key }.compactMap { key, link in
+  static func edits(restoringLinks links: RecordFields, in record: RecordFields) -> [FieldEdit] {
+    links.sorted { $0.key < $1.key }.compactMap { key, link in
       guard record[key]?.isEmpty != false else { return nil }
       return FieldEdit(path: [key], value: link, base: record[key], original: record[key] ?? .null)
     }
