@@ -49,13 +49,17 @@ extension RecordSender {
       }
     let after = reply.record ?? result.record ?? [:]
     result.repairs = ResendRules.edits(restoring: beforeUpload ?? [:], in: after)
-    // A reply that lacks a link may be a summary, so only a read shows whether the link is gone.
-    if !ResendRules.edits(restoringLinks: links, in: after).isEmpty,
-      let read = try await readRecord(stored.segment, needsWhole: true).record,
-      try await restore(links, to: stored, over: read.fields.merging(after) { $1 }, etag: read.etag)
-    {
+    guard !ResendRules.edits(restoringLinks: links, in: after).isEmpty else { return result }
+    // A reply that lacks a key may be a summary, so only a read shows whether the link is gone.
+    let needsRead = stored.kind.needsETag || before.keys.contains { after[$0] == nil }
+    let whole = needsRead ? try await readRecord(stored.segment, needsWhole: true).record : FoundRecord(fields: before)
+    guard let whole else { return result }
+    // A credential is hidden in the reply, and must not be sent back so.
+    let hidden = endpoint.hidingCredentials(in: whole.fields)
+    let record = whole.fields.merging(after.filter { hidden[$0] != $1 }) { $1 }
+    if try await restore(links, to: stored, over: record, etag: whole.etag) {
       result.record?.merge(links) { $1 }
-      _ = try? await readRecord(stored.segment)
+      if needsRead { _ = try? await readRecord(stored.segment) }
     }
     return result
   }
