@@ -127,4 +127,18 @@ import Testing
     await app.settle(library)
     #expect(pets.reasons == [.notSaved] && library.changes.first?.error?.message.contains("photo") == true)
   }
+
+  @Test @available(iOS 17, macOS 14, *) func aClearedLinkIsShownAndCanBeRemovedBeforeItIsPutBack() async throws {
+    let (library, pets) = await open { record, body in
+      defer { record = body }
+      return record["name"] == body["name"] ? nil : .lostReply
+    }
+    try pets.update(pets.rows.at(0).id) { $0.name = "Max" }
+    await library.flush()
+    await pets.refresh()
+    #expect(record.value["photo"] == nil && pets.rows.map(\.value.photo?.name) == ["p.jpg"])
+    try pets.update(pets.rows.at(0).id) { $0.photo = nil }
+    await app.settle(library)
+    #expect(record.value == Self.tom.merging(["name": .text("Max"), "photo": .null]) { $1 } && library.changes.isEmpty)
+  }
 }

@@ -44,7 +44,9 @@ struct RowOverlay {
         isShown = (isHome && !change.hasLeftList) || (mayJoin && filter.admits(change.value)) || address.segment != nil
         if !queued.hasFailed { result.twins = change.post?.matches ?? [] }
       case .update:
-        let old = fields ?? change.valueBefore
+        var old = fields ?? change.valueBefore
+        // A link that the update's PUT has cleared is about to be put back.
+        if let links = change.omittedLinks, !queued.hasFailed { old.merge(links) { $0.isEmpty ? $1 : $0 } }
         let new = old.applying(change.edits(over: old))
         // What the person typed stays in its own list, even if the server no longer has the record.
         let stays = (isShown || (isHome && fields == nil)) && !filter.isLeft(from: old, to: new)
