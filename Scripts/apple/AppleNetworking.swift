@@ -137,6 +137,7 @@ public struct HTTPCookiePropertyKey: Hashable, Sendable {
   open var currentRequest: URLRequest? { nil }
   open var response: URLResponse? { nil }
   open var error: (any Error)? { nil }
+  open var countOfBytesSent: Int64 { 0 }
   open var countOfBytesReceived: Int64 { 0 }
   open var countOfBytesExpectedToReceive: Int64 { 0 }
   open var delegate: (any URLSessionTaskDelegate)?

@@ -208,4 +208,14 @@ private struct Table {
     #expect(library.changes.map(\.error?.reason) == (isInPath ? [] : [.invalidRequest, .invalidRequest]))
     #expect(!isInPath || lines[1].rows.map(\.value.cat) == [8, 8])
   }
+
+  @Test @available(iOS 17, macOS 14, *) func aJoinTablesWriteHasBothReferences() async throws {
+    stubs.on(.path("/lines")).reply(.json(#"[{"list_id": 1, "product_id": 3}]"#))
+    let library = launch()
+    let lines = library.records(of: JSON.self, at: "lines", query: ["list_id": "eq.1"], idKey: "product_id")
+    await lines.refresh()
+    try lines.delete(lines.rows.at(0).id)
+    await library.flush()
+    #expect(writes == ["DELETE list_id=eq.1&product_id=eq.3"])
+  }
 }

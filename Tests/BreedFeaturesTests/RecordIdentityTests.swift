@@ -119,4 +119,27 @@ import Testing
     await app.settle(library)
     #expect(app.texts == ["Brakes"] && library.changes.isEmpty)
   }
+
+  @Test(arguments: ["delete", "update", "refreshed"], [true, false])
+  @available(iOS 17, macOS 14, *) func aReusedIDIsNoticedAfterASignOut(change: String, isReused: Bool) async throws {
+    app.server.insert(["text": "a", "tag": "x", "created_at": "2001-01-01T00:00:00Z"])
+    let (first, memos) = await app.open()
+    try change == "update" ? memos.update(memos.id("a")) { $0.tag = "y" } : memos.delete(memos.id("a"))
+    try await first.repository.signOut()
+    app.server.update(id: 1, ["text": "new", "created_at": "\(isReused ? 2099 : 2001)-01-01T00:00:00Z"])
+    let library = app.launch()
+    if change == "refreshed" { _ = await library.readMemos() }
+    await app.settle(library)
+    #expect(app.writes.count == (isReused ? 0 : 1))
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aRequiredFileThatIsTooLargeSaysSo() async throws {
+    let (library, memos) = await app.open()
+    app.setNetwork { request, _ in
+      request.method == "GET" ? nil : request.isUpload ? .status(413) : .quoted("{'photo': ['Required.']}", status: 400)
+    }
+    try memos.create(Memo(text: "a", photo: RecordFile(Data([1]), named: "a.jpg")))
+    await library.flush()
+    #expect(memos.rows.map(\.error?.httpStatus) == [413])
+  }
 }

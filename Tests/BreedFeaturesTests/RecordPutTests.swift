@@ -14,6 +14,7 @@ import Testing
 
   static let tom: [String: JSON] = [
     "id": .number("1"), "name": .text("Tom"), "photo": .text("/p.jpg"), "passport": .text("/p.pdf"),
+    "tags": .list([.text("shy")]),
   ]
 
   let app: MemoApp
@@ -41,12 +42,18 @@ import Testing
     return (library, pets)
   }
 
-  @Test(arguments: ["null", "omitted", "204", "lost"], [true, false])
+  @Test(arguments: ["null", "omitted", "204", "old", "unloaded", "repair lost"], [true, false])
   @available(iOS 17, macOS 14, *) func linksThatAPutHasClearedArePutBack(reply: String, asks: Bool) async throws {
+    let failsOnce = Locked(true)
     let (library, pets) = await open(conflicts: asks ? .ask : .overwrite) { record, body in
-      let isFirst = record["name"] != body["name"]
-      record = reply == "null" ? body.merging(["photo": .null, "passport": .null]) { own, _ in own } : body
-      return reply == "204" ? .status(204) : reply == "lost" && isFirst ? .lostReply : nil
+      let old = record
+      if reply == "repair lost", old["photo"] == nil, failsOnce.withLock({ exchange(&$0, with: false) }) {
+        return .lostReply
+      }
+      record =
+        ["null", "old"].contains(reply) ? body.merging(["photo": .null, "passport": .null]) { own, _ in own } : body
+      let given = ["old": old, "unloaded": record.merging(["tags": .list([])]) { $1 }][reply]
+      return reply == "204" ? .status(204) : given.map { .data(JSON.object($0).data) }
     }
     try pets.update(pets.rows.at(0).id) { $0.name = "Max" }
     await app.settle(library)
@@ -81,18 +88,27 @@ import Testing
     }
     try pets.update(pets.rows.at(0).id) { $0.name = "Max" }
     await library.flush()
-    #expect(app.writes == ["PUT /memos/1 {'id':1,'name':'Max'}"] && library.changes.isEmpty)
+    #expect(app.writes == ["PUT /memos/1 {'id':1,'name':'Max','tags':['shy']}"] && library.changes.isEmpty)
   }
 
-  @Test @available(iOS 17, macOS 14, *) func aFileThatAnotherDeviceRemovedAfterALostPutStaysRemoved() async throws {
+  @Test(arguments: [true, false], ["Max", "Tom"])
+  @available(iOS 17, macOS 14, *) func thePersonDecidesOnALinkThatIsGoneAfterALostReply(retries: Bool, name: String)
+    async throws
+  {
+    let isFirst = Locked(true)
     let (library, pets) = await open { record, body in
-      guard record.removeValue(forKey: "photo") == nil else { return .lostReply }
-      record.merge(body) { $1 }
-      return nil
+      record = body
+      return isFirst.withLock { exchange(&$0, with: false) } ? .lostReply : nil
     }
     try pets.update(pets.rows.at(0).id) { $0.name = "Max" }
+    await library.flush()
+    record.withLock { $0["name"] = .text(name) }
     await app.settle(library)
-    #expect(record.value["name"] == .text("Max") && record.value["photo"] == nil && library.changes.isEmpty)
+    #expect(pets.reasons == [.unconfirmed] && app.writes.count == 1)
+    try retries ? library.retry(library.changes.at(0)) : library.discard(library.changes.at(0))
+    await app.settle(library)
+    #expect(record.value["photo"] == (retries ? .text("/p.jpg") : nil) && library.changes.isEmpty)
+    #expect(record.value["name"] == .text(retries ? "Max" : name))
   }
 
   @Test @available(iOS 17, macOS 14, *) func aRefusedUploadLeavesTheOldFile() async throws {
@@ -114,6 +130,8 @@ import Testing
     }
     try pets.update(pets.rows.at(0).id) { $0.name = "Max" }
     await app.settle(library)
+    try library.retry(library.changes.at(0))
+    await app.settle(library)
     #expect(pets.reasons == [.conflict] && record.value == Self.tom.merging(["name": .text("Theirs")]) { $1 })
   }
 
@@ -129,15 +147,18 @@ import Testing
   }
 
   @Test @available(iOS 17, macOS 14, *) func aClearedLinkIsShownAndCanBeRemovedBeforeItIsPutBack() async throws {
+    let isBusy = Locked(true)
     let (library, pets) = await open { record, body in
-      defer { record = body }
-      return record["name"] == body["name"] ? nil : .lostReply
+      if record["photo"] == nil, isBusy.value { return .status(503, headers: ["Retry-After": "1"]) }
+      record = body
+      return nil
     }
     try pets.update(pets.rows.at(0).id) { $0.name = "Max" }
     await library.flush()
     await pets.refresh()
     #expect(record.value["photo"] == nil && pets.rows.map(\.value.photo?.name) == ["p.jpg"])
     try pets.update(pets.rows.at(0).id) { $0.photo = nil }
+    isBusy.withLock { $0 = false }
     await app.settle(library)
     #expect(record.value == Self.tom.merging(["name": .text("Max"), "photo": .null]) { $1 } && library.changes.isEmpty)
   }

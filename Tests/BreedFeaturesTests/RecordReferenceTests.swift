@@ -181,7 +181,7 @@ import Testing
 
   @Test(arguments: [
     ("multipart/form-data; boundary=b", "--b\r\nContent-Disposition: form-data; name=\"memo\"\r\n\r\nID\r\n--b--"),
-    ("application/x-www-form-urlencoded", "memo=ID&other=ID"),
+    ("application/x-www-form-urlencoded", "memo=ID&other=memo%3AID&kept=a+b"),
   ])
   @available(iOS 17, macOS 14, *) func aFormGetsTheServersID(type: String, body: String) async throws {
     let app = try MemoApp()

@@ -54,7 +54,7 @@ import Testing
   @Test(arguments: [
     "'sub':'%'", "'user_id':%", "'userId':%", "'uid':'%'", "'_id':'%'", "'user':{'id':%}", "'sub':'','id':'%'",
     "'http://schemas.xmlsoap.org/ws/2005/05/identity/claims/nameidentifier':'%'",
-    "'sub':'shop','UserId':'%'", "'sub':'JWTServiceAccessToken','Id':'%'",
+    "'data':{'user':{'id':'%'}}", "'sub':'shop','UserId':'%'", "'sub':'JWTServiceAccessToken','Id':'%'",
   ])
   @available(iOS 17, macOS 14, *)
   func aJWTOfAnotherUserIsRefusedBeforeThatUserHasMadeARequest(claim: String) async throws {
@@ -183,7 +183,9 @@ import Testing
     #expect(backend.stubs.requests.count == count && library.status.needsSignIn && library.status.pendingCount == 2)
   }
 
-  @Test(arguments: ["Bearer ", "Bearer", "Token nil", "Bearer null", " "])
+  @Test(arguments: [
+    "Bearer ", "Bearer", "Token nil", "Bearer null", " ", jwt("'role':'anon'"), "Bearer sb_publishable_a",
+  ])
   @available(iOS 17, macOS 14, *) func aSchemeWithNoTokenIsNoToken(header: String) async throws {
     let (ada, bob) = (launch("ada"), launch("bob"))
     #expect(await sends("Token of-ada", ada))

@@ -124,9 +124,10 @@ import Testing
     stubs.on(.method("POST")).reply(.json(#"{"id": 9}"#))
     await library.flush()
     #expect(
-      stubs.requests.dropFirst(count).map { "\($0.method) \($0.url.path) \($0.text)" } == [
-        #"PATCH /notes/2 {"text":"edited"}"#, "GET /notes/2 ", "GET /notes ", #"POST /notes {"text":"new"}"#,
-      ])
+      stubs.requests.dropFirst(count).filter { $0.method != "GET" }.map { "\($0.method) \($0.url.path) \($0.text)" }
+        == [
+          #"PATCH /notes/2 {"text":"edited"}"#, #"POST /notes {"text":"new"}"#,
+        ])
     #expect(stubs.requests.first?.header("Cookie") == "id=ada")
   }
 

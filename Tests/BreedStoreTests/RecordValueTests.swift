@@ -115,6 +115,7 @@ struct RecordValueTests {
     #expect(try json.replacingRowIDs(by: resolve) == expected)
     #expect(try "/cats/\(name)/notes?cat=eq.\(name)".replacingRowIDs(by: resolve) == "/cats/7/notes?cat=eq.7")
     #expect("/cats/\(name)".replacingRowIDs { _ in .text("a/b?") } == "/cats/a%2Fb%3F")
+    #expect(JSON.text("tag:\(name) /tags/\(name)").replacingRowIDs { _ in .text("é") } == .text("tag:é /tags/%C3%A9"))
   }
 
   @Test(arguments: [

@@ -59,9 +59,9 @@ package final class Authorizer: Sendable {
     return Grant(header: try await ask(replacing: nil), finishedRenewals: finishedRenewals)
   }
 
-  /// Throws for an empty header if the account has had a token, since the server would take the request for a guest's.
+  /// Throws for a guest's header, such as an empty one, if the account has had a token.
   func requireToken(_ header: String) async throws(BreedError) {
-    guard header.isEmpty, await state.withLock({ $0.admit })?(header) == false else { return }
+    guard TokenClaims.isOfGuest(header), await state.withLock({ $0.admit })?(header) == false else { return }
     throw BreedError.unusableToken("The request was not sent, because the app has no token. Sign in again.")
   }
 
@@ -125,7 +125,8 @@ package final class Authorizer: Sendable {
     }
     state.withLock { $0.headers = ($0.headers.filter { $0 != header } + [header]).suffix(Self.headerLimit) }
     // One repository may renew the tokens of every account, and such a request has none of its own account's data.
-    guard outerCalls.isEmpty, !header.isEmpty, await state.withLock({ $0.admit })?(header) == false else {
+    guard outerCalls.isEmpty, !TokenClaims.isOfGuest(header), await state.withLock({ $0.admit })?(header) == false
+    else {
       return header
     }
     throw BreedError.unusableToken(

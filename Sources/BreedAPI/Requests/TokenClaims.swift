@@ -22,6 +22,11 @@ package struct TokenClaims {
     self.claims = claims
   }
 
+  /// Whether a server takes a request with this header for a guest's: it is empty, or has Supabase's public key.
+  package static func isOfGuest(_ header: String) -> Bool {
+    header.isEmpty || header.contains("sb_publishable_") || TokenClaims(in: header)?.claims["role"] == .text("anon")
+  }
+
   var expiry: Date? {
     guard case .number(let text) = claims["exp"], let seconds = TimeInterval(text), seconds > 0 else { return nil }
     return Date(timeIntervalSince1970: seconds)
@@ -30,7 +35,8 @@ package struct TokenClaims {
   /// The id of the token's user. The issuer is ignored, because some servers use the request's URL as the issuer, and
   /// that URL differs between a sign-in and a renewal.
   package var subject: String? {
-    [claims, claims["user"]?.object, claims["data"]?.object].lazy.compactMap { $0 }
+    let data = claims["data"]?.object
+    return [claims, claims["user"]?.object, data, data?["user"]?.object].lazy.compactMap { $0 }
       .flatMap { object in Self.subjectKeys.compactMap { object[anySpellingOf: $0]?.scalarText } }
       .first { !["", "access"].contains($0) && !$0.lowercased().hasSuffix("token") }
   }

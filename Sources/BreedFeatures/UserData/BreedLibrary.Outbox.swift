@@ -124,7 +124,8 @@ extension BreedLibrary {
       try runner.edit { try runner.sender.queue.add(new) }
     }
 
-    /// Makes one failed action pending again, in its original place. It is sent even if it may have arrived before.
+    /// Makes one failed action pending again, in its original place. If it has failed as `unconfirmed`, it is sent
+    /// even though it may have arrived before.
     /// - Throws: A `BreedError` if the store cannot be written. Nothing has changed then.
     public func retry(_ id: Failure.ID) throws {
       try retry { $0 == id }

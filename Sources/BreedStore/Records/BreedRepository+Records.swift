@@ -8,12 +8,15 @@ extension BreedRepository {
     ofListAt path: Path, query: [String: String], itemPath: Path?, itemsAt: String?, paging: BreedFeed.Format.Paging?,
     idKey: String, isOnDemand: Bool, conventions: Conventions?
   ) throws(BreedError) -> RecordAddress {
-    let language = Self.languageItems(in: query)
+    let (language, conventions) = (Self.languageItems(in: query), conventions ?? options.conventions)
+    // If the id is a reference, as in a join table, a filter by another reference is the rest of the table's key.
+    let isJoin = conventions.isPostgREST && idKey.relationName != nil
+    let keyItems = query.filter { isJoin && $0 != idKey && $0.relationName != nil && $1.hasPrefix("eq.") }
     return RecordAddress(
       link: try link(for: path, query: query), postLink: try link(for: path, query: language),
-      itemsLink: try link(for: itemPath ?? path, query: language),
+      itemsLink: try link(for: itemPath ?? path, query: language.merging(keyItems) { $1 }),
       itemsAt: itemsAt, paging: paging?.rule, idKey: idKey, isOnDemand: isOnDemand,
-      conventions: conventions ?? options.conventions, language: options.language)
+      conventions: conventions, language: options.language)
   }
 
   /// The address of one record. It belongs to the list above it, under the last segment of its path.
@@ -85,14 +88,23 @@ extension BreedRepository {
   nonisolated func replacingRowIDs(in original: URLRequest) throws -> URLRequest {
     var request = original
     request.url = try original.url.map(replacingRowIDs)
-    guard var body = original.httpBody, body.range(of: Data("row~".utf8)) != nil else { return request }
+    let type = original.value(forHTTPHeaderField: "Content-Type") ?? ""
+    guard var body = original.httpBody, ["row~", "row%7"].contains(where: { body.range(of: Data($0.utf8)) != nil })
+    else { return request }
     if (try? JSONScanner(of: body)) != nil, let json = try? JSON(parsing: body) {
       let replaced = try json.replacingRowIDs(by: records.requireServerID)
       if replaced != json { request.httpBody = replaced.data }
-    } else if let type = original.value(forHTTPHeaderField: "Content-Type"), type.contains("form") {
+    } else if type.contains("urlencoded") {
+      let items = try String(decoding: body, as: UTF8.self).components(separatedBy: "&").map { item in
+        let (name, escaped) = item.keyAndValue
+        let value = JSON.text(escaped.replacingOccurrences(of: "+", with: " ").removingPercentEncoding ?? "")
+        let replaced = try value.replacingRowIDs(by: records.requireServerID)
+        return replaced == value ? item : name + "=" + (replaced.scalarText ?? "").asSegment
+      }
+      request.httpBody = Data(items.joined(separator: "&").utf8)
+    } else if type.contains("multipart") {
       // Only a whole part is replaced, since a file may have an id in it.
-      let isMultipart = type.contains("multipart")
-      func field(_ text: String) -> Data { Data((isMultipart ? "\r\n\r\n\(text)\r\n--" : "=" + text.asSegment).utf8) }
+      func field(_ text: String) -> Data { Data("\r\n\r\n\(text)\r\n--".utf8) }
       for row in RowID.all(in: String(decoding: body, as: UTF8.self)) {
         guard let range = body.range(of: field(row.name)) else { continue }
         body.replaceSubrange(range, with: field(try records.requireServerID(of: row).scalarText ?? ""))

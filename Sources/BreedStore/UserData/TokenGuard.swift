@@ -41,10 +41,10 @@ final class TokenGuard: Sendable {
     self.places = places
   }
 
-  /// Whether the account may send this `Authorization` header. If so, the header counts as its own from now on. An
-  /// empty header is admitted only for an account that has never had a token.
+  /// Whether the account may send this `Authorization` header. If so, the header counts as its own from now on. A
+  /// guest's header is admitted only for an account that has never had a token.
   func admits(_ header: String) async -> Bool {
-    guard !header.isEmpty else {
+    guard !TokenClaims.isOfGuest(header) else {
       guard state.value.last == nil else { return false }
       return (try? await offload { [data] _ in try data.hasHadToken }) == false
     }

@@ -29,7 +29,8 @@ extension RecordSender {
         do {
           return try await postWithFiles(fields)
         } catch let second as BreedError where second.isRefusal && second.fieldErrors.isEmpty {
-          throw refusal
+          if attempt.diagnosis == .stillRunning { return try await waitForEarlierPost(second) }
+          throw second.httpStatus == 413 ? second : refusal
         }
       }
       // A 409 for a repeat may mean that the first request is still running. It then counts as a server error.

@@ -22,7 +22,8 @@ extension RecordSender {
   }
 
   /// Sends a PUT that puts back those of the links that the whole `record` lacks. Returns false if it lacks none.
-  func restore(_ links: RecordFields, to stored: Stored, over record: RecordFields, etag: String?) async throws -> Bool
+  @discardableResult func restore(_ links: RecordFields, to stored: Stored, over record: RecordFields, etag: String?)
+    async throws -> Bool
   {
     let edits = ResendRules.edits(restoringLinks: links, in: record)
     guard !edits.isEmpty else { return false }
@@ -34,8 +35,13 @@ extension RecordSender {
     do {
       let reply = try await write(request, known: record.applying(edits), ids: stored.ids) {
         $1.state = .patched(settlesAt: $0.now + RecordTimes.longSettlingTime)
+        $1.hasClearedLinks = true
       }
-      guard edits.allSatisfy({ reply.record?[$0.key]?.isEmpty != true }) else { throw erased }
+      // The read also brings the stored copies up to date. A reply may be the record from before the write.
+      let read = try? await readRecord(stored.segment).record?.fields
+      guard edits.allSatisfy({ reply.record?[$0.key]?.isEmpty != true || read?[$0.key]?.isEmpty == false }) else {
+        throw erased
+      }
       return true
     } catch let refusal as BreedError where refusal.isRefusal {
       throw refusal.httpStatus == 412 ? keepsChanging : erased.caused(by: refusal)

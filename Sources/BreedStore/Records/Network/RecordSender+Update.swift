@@ -86,9 +86,15 @@ extension RecordSender {
   private func readBasis(of edits: [FieldEdit], to stored: inout Stored, usesPut: Bool) async throws -> Basis {
     let basis = try await read(before: edits, to: &stored, usesPut: usesPut || change.omittedLinks != nil)
     guard let links = change.omittedLinks, let record = basis.record,
-      UpdateRules.unsaved(edits, in: record, before: [:]).count < edits.count,
-      try await restore(links, to: stored, over: record, etag: basis.etag)
+      case let lost = ResendRules.edits(restoringLinks: links, in: record), !lost.isEmpty
     else { return basis }
+    guard change.hasClearedLinks == true || change.mayRepeat == true else {
+      throw BreedError(
+        .unconfirmed,
+        "The change may have arrived and erased \(lost.quotedNames), or another device has removed that. A retry puts it back."
+      )
+    }
+    try await restore(links, to: stored, over: record, etag: basis.etag)
     return try await read(before: edits, to: &stored, usesPut: true)
   }
 

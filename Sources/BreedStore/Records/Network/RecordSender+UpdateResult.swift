@@ -33,7 +33,7 @@ extension RecordSender {
       ) {
         $1.state = .patched(settlesAt: $0.now + RecordTimes.longSettlingTime)
         ($1.beforeUpload, $1.mayRepeat) = (beforeUpload ?? $1.beforeUpload, nil)
-        $1.omittedLinks = links.isEmpty ? nil : links
+        ($1.omittedLinks, $1.hasClearedLinks) = (links.isEmpty ? nil : links, nil)
       }
     } catch {
       let date = max(now + RecordTimes.settlingTime(after: error), settlesAt ?? .distantPast)
@@ -49,17 +49,15 @@ extension RecordSender {
       }
     let after = reply.record ?? result.record ?? [:]
     result.repairs = ResendRules.edits(restoring: beforeUpload ?? [:], in: after)
-    guard !ResendRules.edits(restoringLinks: links, in: after).isEmpty else { return result }
-    // A reply that lacks a key may be a summary, so only a read shows whether the link is gone.
-    let needsRead = stored.kind.needsETag || before.keys.contains { after[$0] == nil }
-    let whole = needsRead ? try await readRecord(stored.segment, needsWhole: true).record : FoundRecord(fields: before)
-    guard let whole else { return result }
-    // A credential is hidden in the reply, and must not be sent back so.
-    let hidden = endpoint.hidingCredentials(in: whole.fields)
-    let record = whole.fields.merging(after.filter { hidden[$0] != $1 }) { $1 }
-    if try await restore(links, to: stored, over: record, etag: whole.etag) {
+    // A reply may be a summary, or the record from before the write. So only a read shows what to put back, and over what.
+    guard
+      [after, result.record ?? after].contains(where: { !ResendRules.edits(restoringLinks: links, in: $0).isEmpty }),
+      let read = try await readRecord(stored.segment, needsWhole: true).record
+    else { return result }
+    if try await restore(links, to: stored, over: read.fields, etag: read.etag) {
       result.record?.merge(links) { $1 }
-      if needsRead { _ = try? await readRecord(stored.segment) }
+    } else if reply.record != nil, UpdateRules.unsaved(edits, in: read.fields, before: old) != result.unsaved {
+      throw BreedError.waiting("The server has accepted the change, and does not show it yet.", for: 1)
     }
     return result
   }
@@ -147,7 +145,7 @@ extension RecordSender {
     let error = unsaved.isEmpty ? nil : notSaved(unsaved + result.repairs)
     return finish { [settlesAt] transaction, queued, storesValues in
       var queued = queued
-      queued.change.omittedLinks = nil
+      (queued.change.omittedLinks, queued.change.hasClearedLinks) = (nil, nil)
       if sentFiles { queued.change.beforeUpload = nil }
       if sentFiles { queued.change.edits.forgetOriginals(of: unsaved) }
       queued.change.edits =

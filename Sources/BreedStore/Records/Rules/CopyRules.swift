@@ -51,12 +51,15 @@ enum CopyRules {
     return texts.sorted() + (creation(of: record).map { [creationMark + $0] } ?? [])
   }
 
+  /// The part of a fingerprint that no edit of the record's texts changes.
+  static func creationOnly(_ fingerprint: [String]) -> [String] { fingerprint.filter { $0.hasPrefix(creationMark) } }
+
   /// Whether a record that has the id of one that had gone is a new one, as when a server reuses ids. A record that was
   /// only archived or hidden still has its time of creation, or else one of its texts.
   static func isAnotherRecord(_ record: RecordFields, than fingerprint: [String]) -> Bool {
     let old = fingerprint.last.flatMap { $0.hasPrefix(creationMark) ? String($0.dropFirst()) : nil }
     return isLater(creation(of: record), than: old)
-      ?? (!fingerprint.isEmpty && Set(self.fingerprint(of: record)).isDisjoint(with: fingerprint))
+      ?? (fingerprint != creationOnly(fingerprint) && Set(self.fingerprint(of: record)).isDisjoint(with: fingerprint))
   }
 
   /// Whether `record`, which has the id of `copy`, is a different record that was created later. They are one record

@@ -39,10 +39,13 @@ enum FindingRules {
 
   /// Whether a write to the URL with this segment may reach other records, so that the URL has to be read first.
   /// PostgREST changes each row that matches, and the URLs of Gitea and GitLab take a number that is not the id.
+  /// With no `record`, as after a sign-out, the store cannot rule that out, or that the server has reused the id.
   static func mayReachOthers(at segment: String, in list: RecordAddress, record: RecordFields?) -> Bool {
-    guard !list.conventions.isPostgREST else { return list.idKey != "id" }
-    return list.segment == nil && Int(segment) != nil
-      && urlKeys.contains { record?[$0]?.scalarText.map { Int($0) != nil && $0 != segment } == true }
+    if list.conventions.isPostgREST, list.idKey != "id" { return true }
+    guard Int(segment) != nil else { return false }
+    guard let record else { return true }
+    return list.segment == nil
+      && urlKeys.contains { record[$0]?.scalarText.map { Int($0) != nil && $0 != segment } == true }
   }
 
   /// The key by which a URL has selected this record, if that is not the key of its id.

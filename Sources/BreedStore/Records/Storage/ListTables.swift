@@ -255,6 +255,13 @@ extension RecordTables {
       [.json(fingerprint), .integer(revision), .date(now), .row(row), .integer(id)])
   }
 
+  /// Keeps the fingerprint of a record that no list has.
+  func save(fingerprint: [String], of row: RowID, now: Date) throws {
+    try database.run(
+      "INSERT OR REPLACE INTO copy (list, row, changed, read_at, given) VALUES (0, ?, 0, ?, ?)",
+      [.row(row), .date(now), .json(fingerprint)])
+  }
+
   /// The fingerprint of a record that has left a list with no filter, unless a read has shown it since.
   func fingerprintIfAbsent(of row: RowID) throws -> [String]? {
     let sql = """

@@ -96,6 +96,8 @@ struct RecordChange: Sendable, Equatable, Codable {
   var beforeUpload: RecordFields?
   /// For a PUT that may have arrived, the links to files that it left out, by their keys.
   var omittedLinks: RecordFields?
+  /// True once it is known that this PUT, and not another device, has cleared some of those links.
+  var hasClearedLinks: Bool?
   /// The arrays that it sets, as the app encoded them.
   var arrays: ArrayDigests?
   var state: State = .unsent

@@ -56,6 +56,15 @@ extension String {
     }
   }
 
+  /// This text, with the server's ids in place of those of rows. An id is escaped only where it is part of a link.
+  fileprivate func replacingWords(by resolve: RowResolver) rethrows -> String {
+    try RowID.all(in: self).reduce(self) { text, row in
+      guard let id = try resolve(row)?.scalarText else { return text }
+      let linked = ["/", "="].reduce(text) { $0.replacingOccurrences(of: $1 + row.name, with: $1 + id.asSegment) }
+      return linked.replacingOccurrences(of: row.name, with: id)
+    }
+  }
+
   /// Whether one of its words is a row's id, as in a link, in `cat:ID` or in a mention.
   fileprivate var namesRow: Bool {
     utf8.contains(UInt8(ascii: "~"))
@@ -82,7 +91,7 @@ extension JSON {
     switch self {
     case .text(let text):
       return try RowID(name: text).flatMap(resolve)
-        ?? (text.namesRow ? .text(text.replacingRowIDs(by: resolve)) : self)
+        ?? (text.namesRow ? .text(text.replacingWords(by: resolve)) : self)
     case .list(let items):
       return .list(try items.map { try $0.replacingRowIDs(by: resolve) })
     case .object(let members):
