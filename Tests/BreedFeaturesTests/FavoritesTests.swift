@@ -35,6 +35,15 @@ import Testing
     #expect(try Favorites(file: file).breeds == [])
   }
 
+  @Test @available(iOS 17, macOS 14, *) func anotherSceneShowsEachBurstOfChanges() async throws {
+    let (one, other) = (try Favorites(file: file), try Favorites(file: file))
+    for burst in 1...2 {
+      for number in 0..<5 { try one.toggle(Breed(name: "Cat \(burst)\(number)")) }
+      try await eventually { other.breeds.count == burst * 5 }
+    }
+    #expect(other.breeds == one.breeds)
+  }
+
   @Test @available(iOS 17, macOS 14, *) func aFavouriteFollowsARenameAndSurvivesClearingTheCache() async throws {
     let stubs = Stubs()
     stubs.on(.any).reply(

@@ -1,4 +1,5 @@
 import Observation
+import WebGroundwork
 
 /// A person's favourite breeds. They are the person's own data, so they are not in the cache.
 ///
@@ -24,6 +25,7 @@ public final class Favorites: UserStoreObserver {
   private let store: UserStore?
   /// Nil for favourites that are no account's.
   private let owner: AccountData?
+  private let needsReload = Locked(false)
   @ObservationIgnored private var list: FavoriteList = .empty
   /// The last catalogue that a library has shown.
   @ObservationIgnored private var catalog: BreedCatalog?
@@ -71,7 +73,12 @@ public final class Favorites: UserStoreObserver {
   }
 
   package nonisolated func userStoreChanged() {
-    Task { @MainActor in reload() }
+    // Changes that come before the read has begun share it.
+    guard !needsReload.withLock({ exchange(&$0, with: true) }) else { return }
+    Task { @MainActor in
+      needsReload.withLock { $0 = false }
+      reload()
+    }
   }
 
   func breeds(asIn catalog: BreedCatalog?) -> [Breed] { breeds.map { catalog?.breed(id: $0.id) ?? $0 } }
