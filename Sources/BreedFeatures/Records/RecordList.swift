@@ -196,7 +196,7 @@ final class RecordList<Record: Codable & Sendable>: RecordsModel {
     let row = try currentRow(id)
     var record = row.value
     try change(&record)
-    let address = try currentRows().address
+    let address = try content.get().address
     try queue.runner.edit { try queue.store.update(row, to: record, in: address, coding: coding) }
   }
 

@@ -122,6 +122,8 @@ actor ListRead {
         if dropsRest { _ = try transaction.removeMembers(of: list, besides: progress.rowSet, stamp: progress.start) }
         try transaction.noteRead(progress, of: &list, isOnDemand: address.isOnDemand)
       }
+      // A change by the person takes the store's lock several times, on the main actor. It ends before the next batch.
+      if !isLast { await MainActor.run {} }
     }
     (progress, dropsLaterPages) = (new, false)
   }
