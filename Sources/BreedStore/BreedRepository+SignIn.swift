@@ -74,7 +74,7 @@ extension URLRequest {
     let names: [String]
     if type.hasPrefix("multipart/") {
       names = text.components(separatedBy: "; name=\"").dropFirst().map { String($0.prefix { $0 != "\"" }) }
-    } else if (try? JSONScanner(of: body)) != nil, let json = try? JSON(parsing: body) {
+    } else if let json = JSON(withinLimits: body) {
       names = json.allKeys
     } else {
       names = text.split(separator: "&").compactMap { String($0).keyAndValue.key.removingPercentEncoding }

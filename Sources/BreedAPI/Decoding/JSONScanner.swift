@@ -1,3 +1,5 @@
+import WebGroundwork
+
 /// Scans a page's punctuation before it is parsed. It rejects input that would take the parser too much time or memory,
 /// and finds where each value of JSON Lines ends. It does not decode values or check that the JSON is valid.
 package struct JSONScanner {
@@ -69,5 +71,13 @@ package struct JSONScanner {
       if byte == UInt8(ascii: "\\") || byte >= 0x80 { isPlainASCII = false }
     }
     return length > keyLimit && !isPlainASCII
+  }
+}
+
+extension JSON {
+  /// Returns nil if the bytes are not JSON, or are past the limits of ``JSONScanner``.
+  package init?(withinLimits data: Data) {
+    guard (try? JSONScanner(of: data)) != nil, let json = try? JSON(parsing: data) else { return nil }
+    self = json
   }
 }

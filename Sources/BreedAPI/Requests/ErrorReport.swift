@@ -31,7 +31,7 @@ struct ErrorReport {
   private(set) var summary: String?
 
   init(in body: Data?, status: Int?) {
-    guard let body, (try? JSONScanner(of: body)) != nil, let root = try? JSON(parsing: body) else { return }
+    guard let body, let root = JSON(withinLimits: body) else { return }
     // With another status, such as a 405, an object of lists is about something other than the fields.
     let isAboutContent = status.map { (200..<300).contains($0) || [400, 409, 422].contains($0) } ?? true
     if let object = root.object { fieldErrors = Self.fieldErrors(in: object, isAboutContent: isAboutContent) }
@@ -122,8 +122,4 @@ struct ErrorReport {
     }
     return value.text.flatMap { $0.trimmed.isEmpty ? nil : $0 }
   }
-}
-
-extension JSON {
-  fileprivate var text: String? { if case .text(let text) = self { text } else { nil } }
 }

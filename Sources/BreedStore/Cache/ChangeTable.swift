@@ -63,7 +63,7 @@ struct ChangeTable {
   }
 
   func isPending(_ write: PendingWrite) throws -> Bool {
-    try !database.rows("SELECT 1 FROM pending_write WHERE id = ?", [.text(write.id)]) { _ in true }.isEmpty
+    try database.hasRow("SELECT 1 FROM pending_write WHERE id = ?", [.text(write.id)])
   }
 
   func add(_ write: PendingWrite) throws {

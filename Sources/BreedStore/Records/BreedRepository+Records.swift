@@ -91,7 +91,7 @@ extension BreedRepository {
     let type = original.value(forHTTPHeaderField: "Content-Type") ?? ""
     guard var body = original.httpBody, ["row~", "row%7"].contains(where: { body.range(of: Data($0.utf8)) != nil })
     else { return request }
-    if (try? JSONScanner(of: body)) != nil, let json = try? JSON(parsing: body) {
+    if let json = JSON(withinLimits: body) {
       let replaced = try json.replacingRowIDs(by: records.requireServerID)
       if replaced != json { request.httpBody = replaced.data }
     } else if type.contains("urlencoded") {

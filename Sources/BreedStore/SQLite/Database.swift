@@ -88,6 +88,10 @@ final class Database {
     try Statement(sql, in: self).rows(values, read: read)
   }
 
+  func hasRow(_ sql: String, _ values: [SQLValue]) throws -> Bool {
+    try !rows(sql, values) { _ in true }.isEmpty
+  }
+
   /// The one number that `sql` selects; zero for NULL.
   func integer(_ sql: String) throws -> Int {
     try rows(sql) { $0.integer(0) ?? 0 }.first ?? 0

@@ -181,7 +181,7 @@ package final class AccountData: Sendable {
   private func claimOldActions(in store: UserStore) throws {
     guard account.scope.isEmpty, !keyDigest.isEmpty else { return }
     let (condition, id) = ("WHERE login IS NULL AND account = ?1", SQLValue.text(accountID))
-    let isDue = try store.read { try !$0.rows("SELECT 1 FROM action \(condition) LIMIT 1", [id]) { _ in true }.isEmpty }
+    let isDue = try store.read { try $0.hasRow("SELECT 1 FROM action \(condition) LIMIT 1", [id]) }
     guard isDue == true else { return }
     try store.write { database in
       try database.run("UPDATE action SET login = ?2 \(condition)", [id, .text(keyDigest)])

@@ -76,7 +76,7 @@ extension RecordTransaction {
   var holdsRecords: Bool {
     get throws {
       guard let login = editor.table.login, login.mayChange else { return true }
-      return try SettingTable(tables.database).text(.recordsLogin) ?? login.name == login.name
+      return try tables.settings.text(.recordsLogin) ?? login.name == login.name
     }
   }
 
@@ -84,7 +84,7 @@ extension RecordTransaction {
   var needsToClaimRecords: Bool {
     get throws {
       guard let login = editor.table.login, login.mayChange else { return false }
-      return try SettingTable(tables.database).text(.recordsLogin) != login.name
+      return try tables.settings.text(.recordsLogin) != login.name
     }
   }
 
@@ -92,6 +92,6 @@ extension RecordTransaction {
   func claimRecordsForLogin() throws {
     guard try needsToClaimRecords else { return }
     if try !holdsRecords { try removeServerRecords() }
-    try SettingTable(tables.database).set(.recordsLogin, to: .text(editor.table.login?.name))
+    try tables.settings.set(.recordsLogin, to: .text(editor.table.login?.name))
   }
 }

@@ -19,6 +19,12 @@ struct SettingTable {
     static let adopter: Name = Name(text: "adopter")
     /// Whether an account at a backend has been given a copy of the favourites.
     static let gaveFavorites: Name = Name(text: "gave_favorites")
+    /// The highest id that has been given to a row.
+    static let lastRow: Name = Name(text: "last_row")
+    /// The revision at which the server's records were last removed as a whole.
+    static let lastRemoval: Name = Name(text: "last_removal")
+    /// When old lists were last removed, in seconds since 2001.
+    static let lastSweep: Name = Name(text: "last_sweep")
 
     let text: String
 
@@ -41,6 +47,8 @@ struct SettingTable {
   }
 
   func integer(_ name: Name) throws -> Int? { try value(name) { $0.integer(0) } }
+
+  func long(_ name: Name) throws -> Int64? { try value(name) { $0.long(0) } }
 
   func text(_ name: Name) throws -> String? { try value(name) { $0.text(0) } }
 

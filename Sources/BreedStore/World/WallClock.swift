@@ -35,7 +35,14 @@ public struct WallClock: Sendable {
 
   /// Whether less than `lifetime` has passed since `date`. A date in the future is unreliable, so it is not recent.
   package func isRecent(_ date: Date, within lifetime: TimeInterval) -> Bool {
-    let age = now.timeIntervalSince(date)
-    return age >= 0 && age < lifetime
+    now.isWithin(lifetime, after: date)
+  }
+}
+
+extension Date {
+  /// A date in the future is unreliable, since the clock has been set back, so nothing is within any time after it.
+  func isWithin(_ interval: TimeInterval, after date: Date?) -> Bool {
+    guard let age = date.map(timeIntervalSince) else { return false }
+    return age >= 0 && age < interval
   }
 }

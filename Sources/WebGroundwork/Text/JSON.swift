@@ -81,6 +81,10 @@ package enum JSON: Sendable, Hashable, Codable {
     if case .object(let members) = self { members } else { nil }
   }
 
+  package var text: String? {
+    if case .text(let text) = self { text } else { nil }
+  }
+
   package var list: [JSON]? {
     if case .list(let items) = self { items } else { nil }
   }

@@ -158,7 +158,7 @@ struct RecordSender: Sendable {
       return true
     } catch {
       guard let error = error as? BreedError else { return false }
-      return error.isRefusedRead || (change.list.segment != nil && error.httpStatus ?? 500 < 300)
+      return error.isRefusedRead || error.httpStatus ?? 500 < 300
     }
   }
 

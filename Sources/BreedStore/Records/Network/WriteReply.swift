@@ -95,7 +95,7 @@ extension RecordEndpoint {
     guard reply.status != 303 else {
       throw BreedError.connectionLost(to: request.url.serverName ?? "the server")
     }
-    let json = (try? JSONScanner(of: reply.body, subject: "reply")).flatMap { _ in try? JSON(parsing: reply.body) }
+    let json = JSON(withinLimits: reply.body)
     if address.conventions.isPostgREST, json == .list([]), ids != nil { throw BreedError.noRow(at: request.url) }
     // After a 303, a list of one item is the list of records, and that item may be any of them.
     let body = json?.list != nil && !reply.redirects.isEmpty ? nil : json

@@ -104,10 +104,3 @@ struct RecentWrite: Sendable, Equatable {
 
   static func digest(of value: JSON?) -> String { value.map { String(Digest.of($0.data), radix: 36) } ?? "" }
 }
-
-extension Date {
-  /// A date in the future is unreliable, since the clock has been set back, so nothing is within any time after it.
-  func isWithin(_ interval: TimeInterval, after date: Date?) -> Bool {
-    date.map { (0..<interval).contains(timeIntervalSince($0)) } ?? false
-  }
-}

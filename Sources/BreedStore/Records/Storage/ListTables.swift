@@ -202,7 +202,7 @@ extension RecordTables {
       WHERE instr(coalesce(given, json), ?) AND NOT (? AND (SELECT is_own FROM record WHERE row = latest.row)) LIMIT 1
       """
     let pattern = String(decoding: JSON.text(key).data, as: UTF8.self) + (asNull ? ":null" : ":")
-    return try !database.rows(sql, [.integer(id), .text(pattern), .flag(skippingOwn)]) { _ in true }.isEmpty
+    return try database.hasRow(sql, [.integer(id), .text(pattern), .flag(skippingOwn)])
   }
 
   /// The rows of a list, each with the revision at which its copy last changed.
@@ -274,7 +274,7 @@ extension RecordTables {
   /// Whether the record has left a list after this revision.
   func hasLeftList(_ row: RowID, since revision: Int) throws -> Bool {
     let sql = "SELECT 1 FROM copy WHERE row = ? AND json IS NULL AND changed > ? LIMIT 1"
-    return try !database.rows(sql, [.row(row), .integer(revision)]) { _ in true }.isEmpty
+    return try database.hasRow(sql, [.row(row), .integer(revision)])
   }
 
   /// Removes the lists that were last opened before `date`, and what has left a list before then.

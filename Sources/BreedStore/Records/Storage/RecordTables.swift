@@ -39,13 +39,7 @@ struct RecordTables {
 
   // MARK: Settings
 
-  func number(_ name: String) throws -> Int64? {
-    try database.rows("SELECT value FROM setting WHERE name = ?", [.text(name)]) { $0.long(0) }.first
-  }
-
-  func set(_ name: String, to value: SQLValue) throws {
-    try database.run("INSERT OR REPLACE INTO setting VALUES (?, ?)", [.text(name), value])
-  }
+  var settings: SettingTable { SettingTable(database) }
 
   func keySpellings() throws -> [String: String] {
     Dictionary(try database.rows("SELECT * FROM key_spelling") { ($0.text(0) ?? "", $0.text(1) ?? "") }) { $1 }
@@ -91,11 +85,11 @@ struct RecordTables {
   }
 
   /// The highest id that has been given to a row.
-  func lastRow() throws -> RowID { try number("last_row").map(RowID.init) ?? .randomStart() }
+  func lastRow() throws -> RowID { try settings.long(.lastRow).map(RowID.init) ?? .randomStart() }
 
   func newRow() throws -> RowID {
     let row = RowID(try lastRow().number + 1)
-    try set("last_row", to: .row(row))
+    try settings.set(.lastRow, to: .row(row))
     return row
   }
 
@@ -116,7 +110,7 @@ struct RecordTables {
       SELECT 1 FROM copy JOIN record USING (row), json_each(?) AS old
       WHERE kind = ? AND row > ? AND json_extract(CAST(copy.json AS TEXT), old.fullkey) = old.value LIMIT 1
       """
-    return try !database.rows(sql, [.json(values), .integer(kind), .row(row)]) { _ in true }.isEmpty
+    return try database.hasRow(sql, [.json(values), .integer(kind), .row(row)])
   }
 
   func save(_ record: Identity) throws {
@@ -185,7 +179,7 @@ struct RecordTables {
   /// Whether a read of this kind may still lag behind a write.
   func hasUnshownWrite(kind: Int, now: Date) throws -> Bool {
     let sql = "SELECT 1 FROM write WHERE kind = ? AND is_shown = 0 AND ended_at > ? AND ended_at <= ? LIMIT 1"
-    return try !database.rows(sql, [.integer(kind), .date(now - RecentWrite.lag), .date(now)]) { _ in true }.isEmpty
+    return try database.hasRow(sql, [.integer(kind), .date(now - RecentWrite.lag), .date(now)])
   }
 
   // MARK: Files
@@ -195,7 +189,7 @@ struct RecordTables {
   }
 
   func has(_ file: StoredFile) throws -> Bool {
-    try !database.rows("SELECT 1 FROM file WHERE id = ?", [.text(file.id)]) { _ in true }.isEmpty
+    try database.hasRow("SELECT 1 FROM file WHERE id = ?", [.text(file.id)])
   }
 
   func save(_ file: StoredFile, bytes: Data) throws {

@@ -154,10 +154,11 @@ extension RecordTransaction {
     guard let identity = try tables.identity(of: queued.change.row), let segment = identity.segment else { return }
     let kind = try noteWrite(to: queued.change.list)
     var write = try continuedWrite(kind: kind, segment: segment)
-    let copies = try tables.copies(of: identity.row).flatMap { [$0.json, $0.given ?? $0.json] }
-    write.note(try copies.map(RecordFields.init(parsing:)), replacedBy: nil)
+    let copies = try tables.copies(of: identity.row)
+    let forms = copies.flatMap { [$0.json, $0.given ?? $0.json] }
+    write.note(try forms.map(RecordFields.init(parsing:)), replacedBy: nil)
     (write.effect.isDelete, write.effect.own, write.effect.arrays) = (true, nil, nil)
-    write.effect.joined = try tables.copies(of: identity.row).map(\.list)
+    write.effect.joined = copies.map(\.list)
     if var list = try tables.list(at: queued.change.list), list.state.count > 0 {
       list.state.count -= 1
       try tables.save(list)

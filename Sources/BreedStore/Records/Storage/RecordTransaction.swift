@@ -21,7 +21,7 @@ struct RecordTransaction {
   var revision: Int { editor.revision }
 
   /// The revision at which the server's records were last removed as a whole.
-  var lastRemoval: Int { get throws { Int(try tables.number("last_removal") ?? 0) } }
+  var lastRemoval: Int { get throws { try tables.settings.integer(.lastRemoval) ?? 0 } }
 
   // MARK: The queue
 
@@ -53,8 +53,13 @@ struct RecordTransaction {
         WHERE instr(old.atom, ?3))
       """
     let values: [SQLValue] = [.integer(position), .text(ActionQueue.recordsName), .text(id)]
-    return try tables.database.rows(sql, values) { $0.integer(0) ?? 0 }.compactMap(editor.table.action(at:))
-      .filter { !$0.isWithheld }.compactMap { try? QueuedChange($0) }
+    return try changes(selectedBy: sql, values).filter { !$0.action.isWithheld }
+  }
+
+  /// The changes of any login at the positions that `sql` selects.
+  private func changes(selectedBy sql: String, _ values: [SQLValue]) throws -> [QueuedChange] {
+    try tables.database.rows(sql, values) { $0.integer(0) ?? 0 }.compactMap(editor.table.action(at:))
+      .compactMap { try? QueuedChange($0) }
   }
 
   /// Whether a change of this row has failed, or one of a record that it waits for.
@@ -133,10 +138,8 @@ struct RecordTransaction {
       [.text(old), .text(new)])
     let sql =
       "SELECT position FROM action WHERE queue = ? AND json_valid(body) AND instr(json_extract(body, '$.list.link'), ?) = 1"
-    let positions = try database.rows(sql, [.text(ActionQueue.recordsName), .text(old)]) { $0.integer(0) ?? 0 }
-    for var queued in try positions.compactMap(editor.table.action(at:)).filter({ !$0.isWithheld }).compactMap({
-      try? QueuedChange($0)
-    }) {
+    for var queued in try changes(selectedBy: sql, [.text(ActionQueue.recordsName), .text(old)])
+    where !queued.action.isWithheld {
       queued.change.list = queued.change.list.mappingLinks { $0.hasPrefix(old) ? new + $0.dropFirst(old.count) : $0 }
       try save(queued)
     }
@@ -146,10 +149,7 @@ struct RecordTransaction {
   func removeFilesIfUnused(_ files: some Sequence<StoredFile>) throws {
     for file in files {
       let sql = "SELECT position FROM action WHERE queue = ? AND instr(body, ?)"
-      let positions = try tables.database.rows(sql, [.text(ActionQueue.recordsName), .text(file.id)]) {
-        $0.integer(0) ?? 0
-      }
-      let users = try positions.compactMap(editor.table.action(at:)).compactMap { try? QueuedChange($0) }
+      let users = try changes(selectedBy: sql, [.text(ActionQueue.recordsName), .text(file.id)])
       if !users.contains(where: { $0.change.uploads.values.contains(file) }) { try tables.remove(file) }
     }
   }
@@ -170,19 +170,19 @@ struct RecordTransaction {
     for (row, fingerprint) in fingerprints where !fingerprint.isEmpty {
       try tables.save(fingerprint: fingerprint, of: row, now: now)
     }
-    try tables.set("last_removal", to: .integer(revision))
+    try tables.settings.set(.lastRemoval, to: .integer(revision))
   }
 
   /// Whether ``removeOldRecords()`` is due, which it is once a day.
   var hasOldRecords: Bool {
     get throws {
-      let last = try tables.number("last_sweep").map { Date(timeIntervalSinceReferenceDate: Double($0)) }
+      let last = try tables.settings.long(.lastSweep).map { Date(timeIntervalSinceReferenceDate: Double($0)) }
       return !now.isWithin(86_400, after: last)
     }
   }
 
   func removeOldRecords() throws {
-    try tables.set("last_sweep", to: .long(Int64(now.timeIntervalSinceReferenceDate)))
+    try tables.settings.set(.lastSweep, to: .long(Int64(now.timeIntervalSinceReferenceDate)))
     // A write that no read has shown is kept for longer, since a create that never appears shows that the server may be
     // truncating its list.
     try tables.database.run(

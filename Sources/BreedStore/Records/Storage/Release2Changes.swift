@@ -91,7 +91,7 @@ struct Release2Changes {
   private func post(of change: Change, hasFailed: Bool) throws -> RecordChange.Post {
     for id in (change.knownIDs ?? []) + change.twinIDs { _ = try row(of: id, in: change.address) }
     // Only their ids are known, so none of them may be taken for a record that has changed since the POST.
-    try tables.set("last_removal", to: .integer(1))
+    try tables.settings.set(.lastRemoval, to: .integer(1))
     var post = RecordChange.Post(
       number: 0, date: .distantFuture, lastKnownRow: try tables.newRow(), knownCount: change.knownIDs?.count)
     (post.hasSucceeded, post.failedAt) = (change.hasSucceeded, hasFailed ? .distantPast : nil)

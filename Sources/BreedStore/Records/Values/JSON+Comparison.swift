@@ -2,8 +2,6 @@ import WebGroundwork
 
 /// Compares a value with what a server has made of it, or with another form of it.
 extension JSON {
-  var text: String? { if case .text(let text) = self { text } else { nil } }
-
   /// Whether the value is `null`, a blank text, or an empty list or object. A server may store any of these in place of
   /// another.
   var isEmpty: Bool {
