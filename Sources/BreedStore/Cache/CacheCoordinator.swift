@@ -81,13 +81,15 @@ final class CacheCoordinator: @unchecked Sendable {
   }
 
   /// Runs `operation`. If the file is corrupt, it replaces the file and runs the operation once more.
-  func attempt<Value: Sendable>(_ operation: @escaping @Sendable (CacheDatabase, Cancellation) throws -> Value)
-    async throws
-    -> Outcome<Value>
-  {
-    pendingCount.withLock { $0 += 1 }
+  ///
+  /// A brief operation, such as the read of one reply, takes less time than a change of thread and back. So it runs on
+  /// the current thread if the queue is idle. That is never the main thread, and holds at most one thread of the pool.
+  @concurrent func attempt<Value: Sendable>(
+    isBrief: Bool = false, _ operation: @escaping @Sendable (CacheDatabase, Cancellation) throws -> Value
+  ) async throws -> Outcome<Value> {
+    let isIdle = pendingCount.withLock { exchange(&$0, with: $0 + 1) } == 0
     defer { pendingCount.withLock { $0 -= 1 } }
-    return try await offload(to: queue) { [self] cancellation in
+    let work: @Sendable (Cancellation) -> Outcome<Value> = { [self] cancellation in
       var repair: String?
       let result = Result {
         do {
@@ -102,6 +104,7 @@ final class CacheCoordinator: @unchecked Sendable {
       }
       return Outcome(result: result.mapError(file.explain), repair: repair)
     }
+    return isBrief && isIdle ? queue.sync { work(Cancellation()) } : try await offload(to: queue, work)
   }
 
   /// Numbers an operation's result, because results may reach a repository out of order.

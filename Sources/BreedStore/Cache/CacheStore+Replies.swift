@@ -3,7 +3,7 @@ import WebGroundwork
 extension CacheStore {
   /// Returns the stored reply, fresh or stale, and counts the read as a use. JSON with no owner becomes the reader's.
   func reply(of resource: Resource, until deadline: LockDeadline? = nil) async throws -> StoredReply? {
-    try await perform(until: deadline) { file, _ in
+    try await perform(until: deadline, isBrief: true) { file, _ in
       let hasUnnotedWrite = file.directory?.hasUnnotedWrite == true
       let reply: StoredReply? = try file.read { database in
         guard var reply = try ReplyTable(database).reply(of: resource) else { return nil }

@@ -52,11 +52,12 @@ struct CacheStore: Sendable {
 
   /// Runs `operation`, and retries it while another process holds a lock. The default deadline is `lockTimeout` from now.
   func perform<Value: Sendable>(
-    until deadline: LockDeadline? = nil, _ operation: @escaping @Sendable (CacheDatabase, Cancellation) throws -> Value
+    until deadline: LockDeadline? = nil, isBrief: Bool = false,
+    _ operation: @escaping @Sendable (CacheDatabase, Cancellation) throws -> Value
   ) async throws -> Value {
     let deadline = deadline ?? .now + lockTimeout
     while true {
-      let outcome = try await coordinator.attempt(operation)
+      let outcome = try await coordinator.attempt(isBrief: isBrief, operation)
       if let repair = outcome.repair { onRepair(repair) }
       do {
         return try outcome.result.get()
