@@ -70,10 +70,10 @@ private struct Table {
     stubs.on(.any).reply { [table] request in table.withLock { $0.reply(to: request) } }
   }
 
-  @available(iOS 17, macOS 14, *) private func launch() -> BreedLibrary {
+  @available(iOS 17, macOS 14, *) private func launch(clock: ManualClock = ManualClock()) -> BreedLibrary {
     var options = BreedRepository.Options()
     options.conventions = .postgREST
-    return BreedLibrary(BreedRepository(world: .test(stubs: stubs), feed: .off, options: options))
+    return BreedLibrary(BreedRepository(world: .test(stubs: stubs, clock: clock), feed: .off, options: options))
   }
 
   @available(iOS 17, macOS 14, *)
@@ -217,5 +217,29 @@ private struct Table {
     try lines.delete(lines.rows.at(0).id)
     await library.flush()
     #expect(writes == ["DELETE list_id=eq.1&product_id=eq.3"])
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aKeyThatIsNamedForItsTableIsTheWholeKey() async throws {
+    stubs.on(.path("/tasks")).reply(.json(#"[{"project_id": 1, "task_id": 3}]"#))
+    let library = launch()
+    let tasks = library.records(of: JSON.self, at: "tasks", query: ["project_id": "eq.1"], idKey: "task_id")
+    await tasks.refresh()
+    #expect(library.record(of: JSON.self, at: "tasks/3", idKey: "task_id").row?.id == tasks.rows.first?.id)
+    try tasks.delete(tasks.rows.at(0).id)
+    await library.flush()
+    #expect(writes == ["DELETE task_id=eq.3"])
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aJoinTableIsNeverReadWithoutItsOtherReference() async throws {
+    stubs.on(.path("/lines")).reply { $0.method == "POST" ? .status(502) : .json("[]") }
+    let clock = ManualClock()
+    let library = launch(clock: clock)
+    let lines = library.records(of: JSON.self, at: "lines", query: ["list_id": "eq.1"], idKey: "product_id")
+    try lines.create(.object(["list_id": .number("1"), "product_id": .number("8")]))
+    for _ in 0..<3 {
+      await library.flush()
+      clock.advance(by: .seconds(61))
+    }
+    #expect(writes.count > 1 && stubs.requests.allSatisfy { $0.query["list_id"] == "eq.1" })
   }
 }

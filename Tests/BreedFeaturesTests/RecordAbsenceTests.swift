@@ -318,6 +318,25 @@ import Testing
     #expect(memos.rows.count == (isKnown ? 7 : 3) && memos.isComplete == isKnown && (memos.error == nil) == isKnown)
   }
 
+  @Test(arguments: [4, 5])
+  @available(iOS 17, macOS 14, *) func refusedProbesDoNotShowThatARoundListHasEnded(count: Int) async throws {
+    let (app, isFirst) = (try MemoApp((1...count).map(String.init)), Locked(true))
+    app.setNetwork { [server = app.server] request, serve in
+      guard request.method == "GET" else {
+        guard isFirst.withLock({ exchange(&$0, with: false) }) else { return nil }
+        if count == 5 { _ = serve() }
+        return .lostReply
+      }
+      let all = (try? server.records(as: JSON.self)) ?? []
+      return request.query.isEmpty ? .data(JSON.list(Array(all.prefix(5))).data) : .status(400)
+    }
+    let (library, memos) = await app.open()
+    try memos.create(Memo(text: "new"))
+    await app.settle(library)
+    #expect(app.texts.count { $0 == "new" } == 1)
+    #expect(library.changes.map(\.error?.reason) == (count == 5 ? [.unconfirmed] : []))
+  }
+
   @Test @available(iOS 17, macOS 14, *) func aChangeIsSentInTheLanguageInWhichItWasMade() async throws {
     let app = try MemoApp(["Hello"])
     try await app.launch(language: "fr").readMemos().rename("Hello", to: "Bonjour")

@@ -133,6 +133,37 @@ import Testing
     #expect(app.writes.count == (isReused ? 0 : 1))
   }
 
+  @Test(arguments: [true, false]) @available(iOS 17, macOS 14, *)
+  func aReusedIDIsNoticedOutsideTheListsFilter(deletes: Bool) async throws {
+    app.server.insert(["text": "a", "tag": "x", "created_at": "2001-01-01T00:00:00Z"])
+    let library = app.launch()
+    let memos = await library.readMemos(["tag": "x"])
+    try deletes ? memos.delete(memos.id("a")) : memos.rename("a", to: "b")
+    app.server.update(id: 1, ["tag": "y", "created_at": "2099-01-01T00:00:00Z"])
+    await memos.refresh()
+    await app.settle(library)
+    #expect(app.writes.isEmpty && library.changes.map(\.error?.reason) == (deletes ? [] : [.notFound]))
+  }
+
+  @Test(arguments: [true, false]) @available(iOS 17, macOS 14, *)
+  func aTimeOfCreationThatWasCorrectedIsNoReusedID(signsOut: Bool) async throws {
+    app.server.insert(["text": "a", "created_at": "1990-03-01T00:00:00Z"])
+    var (library, memos) = await app.open()
+    try memos.delete(memos.id("a"))
+    if signsOut {
+      try await library.repository.signOut()
+      library = app.launch()
+    } else {
+      app.setNetwork { _, _ in .json("[]") }
+      await memos.refresh()
+      app.setNetwork()
+    }
+    app.server.update(id: 1, ["created_at": "1990-04-01T00:00:00Z"])
+    memos = await library.readMemos()
+    await app.settle(library)
+    #expect(app.writes == ["DELETE /memos/1"])
+  }
+
   @Test @available(iOS 17, macOS 14, *) func aRequiredFileThatIsTooLargeSaysSo() async throws {
     let (library, memos) = await app.open()
     app.setNetwork { request, _ in

@@ -63,6 +63,21 @@ import Testing
     #expect(memos.texts == app.texts && !memos.isStale)
   }
 
+  @Test(arguments: [1, 2])
+  @available(iOS 17, macOS 14, *) func pagesThatKeepOverlappingAreAnError(overlapCount: Int) async throws {
+    let (app, overlaps) = (try MemoApp(), Locked(0))
+    app.setNetwork { request, _ in
+      let page = request.query["page"].flatMap { Int($0) } ?? 1
+      let overlaps = page == 2 && overlaps.withLock { exchange(&$0, with: $0 + 1) } < overlapCount
+      let items = (page == 1 ? [1, 2] : page == 2 ? [overlaps ? 2 : 3, 4] : []).map { "{'id': \($0), 'text': 'a'}" }
+      return .quoted("{'rows': [\(items.joined(separator: ","))]}")
+    }
+    let memos = app.launch().records(of: Memo.self, at: "memos", paging: .byNumber("page"))
+    await memos.refresh()
+    #expect(memos.rows.count == 5 - overlapCount)
+    #expect((memos.error?.message.contains("unique key") == true) == (overlapCount == 2))
+  }
+
   @Test(arguments: [(nil, 299, 1), (nil, 300, 3), (60, 59, 0), (60, 60, 3), (3600, 600, 0)] as [(Int?, Int, Int)])
   @available(iOS 17, macOS 14, *) func aScreenReadsTheLaterPagesOnlyOnceTheyAreOld(
     maxAge: Int?, age: Int, readCount: Int

@@ -61,6 +61,65 @@ import Testing
     #expect(pets.rows.map(\.value.photo?.name) == ["p.jpg"])
   }
 
+  @Test @available(iOS 17, macOS 14, *) func aReplyFromBeforeTheWriteDoesNotHideAClearedLink() async throws {
+    let (library, pets) = await open { record, body in .data(JSON.object(exchange(&record, with: body)).data) }
+    try pets.update(pets.rows.at(0).id) { $0.name = "TOM" }
+    await app.settle(library)
+    #expect(record.value == Self.tom.merging(["name": .text("TOM")]) { $1 } && library.changes.isEmpty)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aLinkThatTheReplyShowsAsClearedIsPutBackAfterAFailedRead() async throws {
+    let (library, pets) = await open { _, _ in nil }
+    let failsRead = Locked(true)
+    app.setNetwork { [record] request, _ in
+      if let body = (try? JSON(parsing: Data(request.text.utf8)))?.object {
+        record.withLock { $0 = body.merging(["photo": .null, "passport": .null]) { own, _ in own } }
+      } else if record.value["photo"] == .null, failsRead.withLock({ exchange(&$0, with: false) }) {
+        return .status(502)
+      }
+      return .data(JSON.object(record.value).data)
+    }
+    try pets.update(pets.rows.at(0).id) { $0.name = "Max" }
+    await app.settle(library)
+    #expect(record.value == Self.tom.merging(["name": .text("Max")]) { $1 } && library.changes.isEmpty)
+  }
+
+  /// It reads `tags` and `kind`, and writes `tag_ids` and `kind_name`.
+  struct Post: Codable {
+    var name: String
+    var tagIds: [Int]
+    var kindName: String
+    var pin = ""
+
+    init(from decoder: any Decoder) throws {
+      let fields = try JSON(from: decoder).object ?? [:]
+      name = fields["name"]?.text ?? ""
+      kindName = (fields["kind_name"] ?? fields["kind"])?.text ?? ""
+      let ids = fields["tag_ids"]?.list ?? fields["tags"]?.list?.compactMap { $0.object?["id"] }
+      tagIds = ids?.compactMap { $0.scalarText.flatMap { Int($0) } } ?? []
+    }
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aPutHasTheFieldsThatTheServerGivesUnderOtherKeys() async throws {
+    func post(tags: [Int]) -> [String: JSON] {
+      let tags = JSON.list(tags.map { .object(["id": .number("\($0)")]) })
+      return ["id": .number("1"), "name": .text("a"), "kind": .text("news"), "tags": tags]
+    }
+    record.withLock { $0 = post(tags: [3]) }
+    let (library, _) = await open { record, body in
+      record["name"] = body["name"]
+      return nil
+    }
+    let posts = library.records(of: Post.self, at: "memos")
+    try posts.update(posts.rows.at(0).id) { $0.name = "b" }
+    record.withLock { $0 = post(tags: [3, 4]) }
+    await library.flush()
+    #expect(
+      app.writes == [
+        "PUT /memos/1 {'id':1,'kind':'news','kind_name':'news','name':'b','tag_ids':[3,4],'tags':[{'id':3},{'id':4}]}"
+      ])
+  }
+
   @Test @available(iOS 17, macOS 14, *) func removingOneFileKeepsTheOther() async throws {
     let (library, pets) = await open { record, body in
       record = body

@@ -312,4 +312,21 @@ import Testing
     await library.flush()
     #expect(try app.server.records(as: Tally.self).last?.counts == ["A-": 2, "-1": 9])
   }
+
+  @Test(arguments: ["'1.5'", "1.5"], ["2.25", "2.123456789012345678"])
+  @available(iOS 17, macOS 14, *) func aLongNumberIsSentAsTheServerGivesItsField(given: String, new: String)
+    async throws
+  {
+    struct Fund: Codable { var sum: Decimal }
+    let app = try MemoApp()
+    app.setNetwork { request, _ in request.method == "GET" ? .quoted("[{'id': 1, 'sum': \(given)}]") : .status(400) }
+    let library = app.launch()
+    let (funds, sum) = (library.records(of: Fund.self, at: "memos"), try #require(Decimal(string: new)))
+    await funds.refresh()
+    try funds.update(funds.rows.at(0).id) { $0.sum = sum }
+    try funds.create(Fund(sum: sum))
+    await library.flush()
+    let sent = given != "1.5" && new != "2.25" ? "'\(new)'" : new
+    #expect(app.writes == ["PATCH /memos/1 {'sum':\(sent)}", "POST /memos {'sum':\(sent)}"])
+  }
 }

@@ -33,7 +33,7 @@ import Testing
 
   @Test(arguments: [
     #"{"detail": "No."}"#, #"{"status": 404, "error": "No."}"#, #"["No."]"#, #"{"errors": ["No."]}"#,
-    #"{"code": "23505", "details": "Key (id) exists.", "hint": null, "message": "No."}"#,
+    #"{"code": "23505", "details": "Key (id) exists.", "hint": null, "message": "No."}"#, #"{"db_error": "No."}"#,
     #"{"type": "about:blank", "title": "Invalid", "detail": "No."}"#, #"{"errors": {"detail": "No."}}"#,
     #"{"message": "No.", "data": {}}"#, #"{"message": "No.", "data": {"title": "Tom", "tags": ["a"]}}"#,
     #"{"message": ["No."], "error": "Bad Request", "statusCode": 400}"#, #"{"error": {"message": "No."}}"#,

@@ -6,7 +6,8 @@ extension BreedError {
   /// The error for a status other than success.
   init(refusal reply: Reply, hiding scrubber: SecretScrubber, now: Date) {
     let body = Self.body(of: reply, hiding: scrubber)
-    let text = reply.mediaType == "text/plain" ? body.map { String(decoding: $0, as: UTF8.self).trimmed } : nil
+    let text =
+      reply.mediaType ?? "text/plain" == "text/plain" ? body.map { String(decoding: $0, as: UTF8.self).trimmed } : nil
     let quote = Self.quote(ErrorReport(in: body, status: reply.status).summary ?? text) ?? ""
     let name = HTTPURLResponse.localizedString(forStatusCode: reply.status)
     let advice = reply.wantedMediaType.map { " It wants the media type \($0.excerpt())." } ?? ""

@@ -117,7 +117,9 @@ struct ErrorReport {
 
   private static func message(in value: JSON) -> String? {
     // A lazy search would evaluate its match twice at each level.
-    for part in value.list ?? value.object.map({ object in messageKeys.compactMap { object[$0] } }) ?? [] {
+    let members = value.object ?? [:]
+    let keys = messageKeys + members.keys.filter { $0.hasSuffix("_error") && !messageKeys.contains($0) }.sorted()
+    for part in value.list ?? keys.compactMap({ members[$0] }) {
       if let message = message(in: part) { return message }
     }
     return value.text.flatMap { $0.trimmed.isEmpty ? nil : $0 }

@@ -8,13 +8,15 @@ extension BreedRepository {
     ofListAt path: Path, query: [String: String], itemPath: Path?, itemsAt: String?, paging: BreedFeed.Format.Paging?,
     idKey: String, isOnDemand: Bool, conventions: Conventions?
   ) throws(BreedError) -> RecordAddress {
-    let (language, conventions) = (Self.languageItems(in: query), conventions ?? options.conventions)
-    // If the id is a reference, as in a join table, a filter by another reference is the rest of the table's key.
-    let isJoin = conventions.isPostgREST && idKey.relationName != nil
-    let keyItems = query.filter { isJoin && $0 != idKey && $0.relationName != nil && $1.hasPrefix("eq.") }
+    let (conventions, listLink) = (conventions ?? options.conventions, try link(for: path, query: query))
+    // If the id refers to another table, as in a join table, a filter by a second reference is the rest of the key.
+    let table = URL(string: listLink)?.lastPathComponent ?? ""
+    let isJoin = conventions.isPostgREST && idKey.relationName.map { !table.singulars.contains($0.looseKey) } == true
+    let identifying = query.filter { isJoin && $0 != idKey && $0.relationName != nil && $1.hasPrefix("eq.") }
+      .merging(Self.languageItems(in: query)) { $1 }
     return RecordAddress(
-      link: try link(for: path, query: query), postLink: try link(for: path, query: language),
-      itemsLink: try link(for: itemPath ?? path, query: language.merging(keyItems) { $1 }),
+      link: listLink, postLink: try link(for: path, query: identifying),
+      itemsLink: try link(for: itemPath ?? path, query: identifying),
       itemsAt: itemsAt, paging: paging?.rule, idKey: idKey, isOnDemand: isOnDemand,
       conventions: conventions, language: options.language)
   }
@@ -88,7 +90,8 @@ extension BreedRepository {
   nonisolated func replacingRowIDs(in original: URLRequest) throws -> URLRequest {
     var request = original
     request.url = try original.url.map(replacingRowIDs)
-    let type = original.value(forHTTPHeaderField: "Content-Type") ?? ""
+    // URLSession sends a body with no type as a form.
+    let type = original.value(forHTTPHeaderField: "Content-Type") ?? "urlencoded"
     guard var body = original.httpBody, ["row~", "row%7"].contains(where: { body.range(of: Data($0.utf8)) != nil })
     else { return request }
     if let json = JSON(withinLimits: body) {

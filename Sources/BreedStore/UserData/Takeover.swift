@@ -131,12 +131,10 @@ struct Takeover {
       try tables.save(
         .init(row: record.row, kind: kind, segment: segment, serverID: record.serverID, isOwn: record.isOwn))
     }
-    try database.execute(
-      """
-      INSERT OR REPLACE INTO main.setting SELECT name, max(value) FROM (
-        SELECT * FROM main.setting UNION ALL SELECT * FROM \(schema).setting
-      ) WHERE name IN ('last_row', 'last_sweep') GROUP BY name
-      """)
+    for name in [SettingTable.Name.lastRow, .lastSweep] {
+      let values = try [tables.settings, SettingTable(database, schema: schema)].compactMap { try $0.long(name) }
+      if let highest = values.max() { try tables.settings.set(name, to: .long(highest)) }
+    }
     try moveActions(in: database, from: schema, ownLogins: ownLogins(in: database, schema: schema)) { queued in
       queued.change.list = queued.change.list.mappingLinks { former.move?.link($0) ?? $0 }
       queued.change.row = twins[queued.change.row] ?? queued.change.row
@@ -150,9 +148,10 @@ struct Takeover {
     // A read that is in flight for the former account must not bring its lists back. And the ids have come without
     // their values, so a create that may have arrived must not take an old record for one that has changed.
     for schema in [schema, "main"] {
-      try database.run(
-        "INSERT OR REPLACE INTO \(schema).setting SELECT 'last_removal', revision FROM \(schema).queue WHERE name = ?",
-        [.text(ActionQueue.recordsName)])
+      let sql = "SELECT revision FROM \(schema).queue WHERE name = ?"
+      for revision in try database.rows(sql, [.text(ActionQueue.recordsName)], read: { $0.value(0) }) {
+        try SettingTable(database, schema: schema).set(.lastRemoval, to: revision)
+      }
     }
   }
 

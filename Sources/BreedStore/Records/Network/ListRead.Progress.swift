@@ -20,6 +20,8 @@ extension ListRead {
     /// it.
     var expectedNext: String?
     var hasShifted: Bool = false
+    /// Whether a page has repeated a record although the total has stayed the same, as when the list's order has ties.
+    var hasOverlapped: Bool = false
     var isLagging: Bool = false
     /// When the oldest of the pages that an HTTP cache served was made; nil if no page came from a cache.
     var cachedAt: Date?
@@ -48,6 +50,7 @@ extension ListRead {
       let isRepeatedWhole = !pageDigests.insert(ids.hashValue).inserted || firstPage.isSuperset(of: ids)
       let stated = page.hints?.total?.value
       if (hasRepeat && !isRepeatedWhole) || (total ?? stated != stated ?? total && page.count > 0) { hasShifted = true }
+      if hasRepeat, !isRepeatedWhole, total == stated { hasOverlapped = true }
       total = page.count > 0 ? stated ?? total : total ?? stated
       if page.records.count < page.count {
         problem = "A record was left out, as it has no \"\(idKey)\". Name its id with `idKey:`."

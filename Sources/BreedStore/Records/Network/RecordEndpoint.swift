@@ -88,11 +88,11 @@ struct RecordEndpoint: Sendable {
   }
 
   /// Asks for a second page of a list that says nothing of its paging, in each usual way. `known` has the ids in its
-  /// first. Returns the paging that gives mostly new records, and whether every probe was answered with known records only.
+  /// first. Returns the paging that gives mostly new records, and whether the probes show that there are no more.
   func probePaging(after known: Set<String>) async throws -> (BreedFeed.Format.Paging.Rule?, Bool) {
     let (url, count) = (try self.url(address.link), String(known.count))
     var probes: [(name: String, value: String)] = [("page", "2"), ("offset", count), ("skip", count)]
-    var isAnswered = true
+    var (isAnswered, refusesAll) = (true, true)
     // The app has chosen a page of its own.
     guard probes.allSatisfy({ url.queryValue($0.name) == nil }) else { return (nil, false) }
     while !probes.isEmpty {
@@ -101,6 +101,7 @@ struct RecordEndpoint: Sendable {
         let records = try await page(
           at: url.settingQuery(name, to: value), retries: false, bypassesCaches: true
         ).records
+        refusesAll = false
         if records.count(where: { !known.contains($0.segment) }) * 2 > records.count {
           return (name == "page" ? .number(name) : .offset(name), true)
         }
@@ -110,9 +111,11 @@ struct RecordEndpoint: Sendable {
         if records.isEmpty, name == "page", value == "2" { probes.append((name, "1")) }
       } catch let error as BreedError where !error.isUnrelatedToAction {
         if error.isServerError { isAnswered = false }
+        if ![400, 422].contains(error.httpStatus) { refusesAll = false }
       }
     }
-    return (nil, isAnswered)
+    // A server that refuses each of these names may page by another, and have cut the list at a round number.
+    return (nil, isAnswered && !(refusesAll && known.count.isMultiple(of: 5)))
   }
 
   /// The fields as they may be stored. A server may repeat the person's token in a record.
@@ -208,10 +211,12 @@ struct RecordEndpoint: Sendable {
   {
     let edited = Set(edits.map(\.key))
     let own = NestedAttributes.removing(from: change.value.spelled(as: server ?? [:]), of: server ?? [:])
-    var whole = own.filter { server == nil || edited.contains($0.key) }.merging(server ?? [:]) { $1 }
+    let writeOnly = usesPut ? change.unshownKeys ?? [] : []
+    var whole = own.filter { server == nil || edited.contains($0.key) || writeOnly.contains($0.key) }
+      .merging(server ?? [:]) { $1 }
     // A relation is sent under the key that the app writes, and not also with its old value under the server's.
     for key in edited.union(own.keys) where server?[key] == nil {
-      guard let id = server?.relatedID(for: key) else { continue }
+      guard let id = server?.relatedIDs(for: key) else { continue }
       whole[key] = id
       if edited.contains(key), let name = key.relationName.flatMap({ whole.key(for: $0) }), own[name] == nil {
         whole[name] = nil
@@ -230,7 +235,8 @@ struct RecordEndpoint: Sendable {
       guard !change.fileKeys.contains(where: key.isSpelling) else { return sendsLinks && server?[key] != nil }
       return usesPut || (conventions.updates == .allFields && own[key] != nil)
     }
-    return Dictionary(sent.map { (change.wireKeys[$0] ?? $0, $1) }) { $1 }.removing(conventions.readOnlyKeys)
+    return Dictionary(sent.quotingLongNumbers(asIn: server ?? [:]).map { (change.wireKeys[$0] ?? $0, $1) }) { $1 }
+      .removing(conventions.readOnlyKeys)
   }
 
   /// Writes with the same `id` and body have the same bytes.

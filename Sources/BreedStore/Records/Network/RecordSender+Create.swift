@@ -18,8 +18,8 @@ extension RecordSender {
     var (state, sample) = try await storedList()
     if try await readListIfOld(state) { (state, sample) = try await storedList() }
     // The record may have been made before any reply showed how the backend spells its keys.
-    let fields = change.plainValue.spelled(as: list.conventions.keys == nil ? sample : [:]).removing(
-      list.conventions.readOnlyKeys)
+    let fields = change.plainValue.spelled(as: list.conventions.keys == nil ? sample : [:])
+      .quotingLongNumbers(asIn: sample).removing(list.conventions.readOnlyKeys)
     do {
       return try await post(RecordEndpoint.Body(fields: fields))
     } catch let refusal as BreedError where refusal.isRefusal && attempt.correction != nil {

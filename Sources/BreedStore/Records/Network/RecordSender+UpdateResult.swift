@@ -49,14 +49,17 @@ extension RecordSender {
       }
     let after = reply.record ?? result.record ?? [:]
     result.repairs = ResendRules.edits(restoring: beforeUpload ?? [:], in: after)
+    guard !links.isEmpty else { return result }
+    if links.keys.contains(where: { after[$0]?.isEmpty == true }) {
+      try await attempt.update(actionEdit { $1.hasClearedLinks = true })
+    }
     // A reply may be a summary, or the record from before the write. So only a read shows what to put back, and over what.
-    guard
-      [after, result.record ?? after].contains(where: { !ResendRules.edits(restoringLinks: links, in: $0).isEmpty }),
-      let read = try await readRecord(stored.segment, needsWhole: true).record
-    else { return result }
+    guard let read = try await readRecord(stored.segment, needsWhole: true).record else { return result }
     if try await restore(links, to: stored, over: read.fields, etag: read.etag) {
       result.record?.merge(links) { $1 }
-    } else if reply.record != nil, UpdateRules.unsaved(edits, in: read.fields, before: old) != result.unsaved {
+    } else if reply.record != nil, !ResendRules.edits(restoringLinks: links, in: after).isEmpty,
+      UpdateRules.unsaved(edits, in: read.fields, before: old) != result.unsaved
+    {
       throw BreedError.waiting("The server has accepted the change, and does not show it yet.", for: 1)
     }
     return result

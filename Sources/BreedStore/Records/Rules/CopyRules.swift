@@ -51,22 +51,18 @@ enum CopyRules {
     return texts.sorted() + (creation(of: record).map { [creationMark + $0] } ?? [])
   }
 
-  /// The part of a fingerprint that no edit of the record's texts changes.
-  static func creationOnly(_ fingerprint: [String]) -> [String] { fingerprint.filter { $0.hasPrefix(creationMark) } }
-
-  /// Whether a record that has the id of one that had gone is a new one, as when a server reuses ids. A record that was
-  /// only archived or hidden still has its time of creation, or else one of its texts.
-  static func isAnotherRecord(_ record: RecordFields, than fingerprint: [String]) -> Bool {
+  /// Whether a record that has the id of one that had gone by `date` is a new one, as when a server reuses ids. A record
+  /// that was only archived or hidden still has its time of creation, or else one of its texts.
+  static func isAnotherRecord(_ record: RecordFields, than fingerprint: [String], goneBy date: Date) -> Bool {
     let old = fingerprint.last.flatMap { $0.hasPrefix(creationMark) ? String($0.dropFirst()) : nil }
-    return isLater(creation(of: record), than: old)
-      ?? (fingerprint != creationOnly(fingerprint) && Set(self.fingerprint(of: record)).isDisjoint(with: fingerprint))
+    return old.flatMap { RecordCreation(time: $0, readAt: date).precedes(record) }
+      ?? (!fingerprint.isEmpty && Set(self.fingerprint(of: record)).isDisjoint(with: fingerprint))
   }
 
   /// Whether `record`, which has the id of `copy`, is a different record that was created later. They are one record
-  /// whose dates were edited if only dates differ, or if its time of creation is before `copy` was read.
+  /// whose dates were edited if only dates differ.
   static func isAnotherRecord(_ record: RecordFields, than copy: RecordFields, readAt: Date) -> Bool {
-    isLater(creation(of: record), than: creation(of: copy)) == true
-      && creation(of: record).flatMap(JSON.date) ?? .distantFuture > readAt - RecordTimes.clockError
+    RecordCreation(of: copy, readAt: readAt)?.precedes(record) == true
       && copy.contains { key, old in old.text.flatMap(JSON.date) == nil && record[key].map(old.isStored) == false }
   }
 
@@ -80,15 +76,32 @@ enum CopyRules {
   static func creationKey(of record: RecordFields) -> String? {
     record.keys.filter { $0.utf8.count < 16 && creationKeys.contains($0.looseKey) }.min()
   }
+}
 
+/// A record's time of creation as the server gave it, and when a read last showed that.
+struct RecordCreation: Sendable, Equatable, Codable {
+  let time: String
+  /// On the world's clock.
+  let readAt: Date
+
+  /// Whether `record`, which has the same id, was created later and so is another one. A later time that lies before
+  /// the read is a date that someone has edited.
+  ///
   /// Nil unless both are times of one form, since a list and a write's reply may give one time in different zones.
-  private static func isLater(_ new: String?, than old: String?) -> Bool? {
-    guard let old, let new else { return nil }
-    guard old != new else { return false }
-    let zones = [old, new].map { $0.dropFirst(19).drop { $0 == "." || $0.isNumber } }
-    guard zones[0] == zones[1], old.count >= 19, new.count >= 19, let old = JSON.date(in: old),
-      let new = JSON.date(in: new)
+  func precedes(_ record: RecordFields) -> Bool? {
+    guard let other = CopyRules.creation(of: record) else { return nil }
+    guard other != time else { return false }
+    let zones = [time, other].map { $0.dropFirst(19).drop { $0 == "." || $0.isNumber } }
+    guard zones[0] == zones[1], time.count >= 19, other.count >= 19, let old = JSON.date(in: time),
+      let new = JSON.date(in: other)
     else { return nil }
-    return new.timeIntervalSince(old) >= 1
+    return new.timeIntervalSince(old) >= 1 && new > readAt - RecordTimes.clockError
+  }
+}
+
+extension RecordCreation {
+  init?(of record: RecordFields, readAt: Date) {
+    guard let time = CopyRules.creation(of: record) else { return nil }
+    self.init(time: time, readAt: readAt)
   }
 }

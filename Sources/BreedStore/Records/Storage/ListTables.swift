@@ -117,9 +117,7 @@ extension RecordTables {
     guard let segment = record.segment?.asSegment, let path = kinds.first?.prefix(while: { $0 != "?" }) else {
       return []
     }
-    let plural = String(path.split(separator: "/").last ?? "").looseKey
-    let singulars = [("s", ""), ("es", ""), ("ies", "y"), ("", "")].filter { plural.hasSuffix($0.0) }
-    let names = singulars.map { plural.dropLast($0.count) + $1 }.flatMap { [String($0), $0 + "id"] }
+    let names = String(path.split(separator: "/").last ?? "").singulars.flatMap { [$0, $0 + "id"] }
     let sql = """
       SELECT id, kind, opened_at, instr(path, ?1) = 1, filter FROM list WHERE instr(path, ?1) = 1 OR instr(filter, ?2)
       """
@@ -255,20 +253,13 @@ extension RecordTables {
       [.json(fingerprint), .integer(revision), .date(now), .row(row), .integer(id)])
   }
 
-  /// Keeps the fingerprint of a record that no list has.
-  func save(fingerprint: [String], of row: RowID, now: Date) throws {
-    try database.run(
-      "INSERT OR REPLACE INTO copy (list, row, changed, read_at, given) VALUES (0, ?, 0, ?, ?)",
-      [.row(row), .date(now), .json(fingerprint)])
-  }
-
-  /// The fingerprint of a record that has left a list with no filter, unless a read has shown it since.
-  func fingerprintIfAbsent(of row: RowID) throws -> [String]? {
+  /// The fingerprint of a record that has left a list with no filter, and when, unless a read has shown it since.
+  func fingerprintIfAbsent(of row: RowID) throws -> (digests: [String], leftAt: Date)? {
     let sql = """
-      SELECT given FROM copy AS gone WHERE row = ?1 AND json IS NULL AND given IS NOT NULL
+      SELECT given, read_at FROM copy AS gone WHERE row = ?1 AND json IS NULL AND given IS NOT NULL
         AND NOT EXISTS (SELECT 1 FROM copy WHERE row = ?1 AND json IS NOT NULL AND read_at > gone.read_at)
       """
-    return try database.rows(sql, [.row(row)]) { try $0.list(0) }.first
+    return try database.rows(sql, [.row(row)]) { (try $0.list(0), $0.date(1)) }.first
   }
 
   /// Whether the record has left a list after this revision.

@@ -38,6 +38,11 @@ extension RecordTransaction {
     guard !isDeleted, identity?.segment != nil || !earlier.isEmpty else { throw BreedError.unknownRow }
     var new = new
     new.serverID = new.namedID ?? identity?.serverID?.scalarText ?? identity?.segment
+    new.creation =
+      try earlier.last?.change.creation
+      ?? tables.copies(of: new.row).first.flatMap {
+        RecordCreation(of: try RecordFields(parsing: $0.json), readAt: $0.readAt)
+      }
     // An edit is dropped if it only replaces a server id with the row id of the same record.
     let resolved = try new.replacingRowIDs(by: serverID).edits
     new.edits = zip(new.edits, resolved).filter { $1.value != $1.base && $1.value != $1.original }.map(\.0)

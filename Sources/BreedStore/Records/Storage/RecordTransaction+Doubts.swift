@@ -118,7 +118,7 @@ extension RecordTransaction {
     if before == nil, !hasOtherCause {
       // The record has left the lists. Its fingerprint shows whether it has changed, and so does a list that was known
       // to lack it when the POST was sent.
-      let fingerprint = try tables.fingerprintIfAbsent(of: identity.row).map(Set.init)
+      let fingerprint = try tables.fingerprintIfAbsent(of: identity.row).map { Set($0.digests) }
       hasOtherCause =
         try fingerprint?.isSubset(of: CopyRules.fingerprint(of: record.fields))
         ?? (lastRemoval > post.number || post.knownCount == nil || tables.hasLeftList(identity.row, since: post.number))

@@ -81,6 +81,11 @@ extension RecordTransaction {
     // The pages of a list that shifted during the read do not add up to its total, so a shortfall is then not reported
     // as a paging problem.
     progress.problem = progress.problem ?? (progress.hasShifted ? nil : progress.pager.shortfall?.message)
+    // A read ends with an overlap only if the read before it has shifted too.
+    if progress.hasOverlapped, progress.problem == nil {
+      progress.problem =
+        "The list's pages keep overlapping, so records may be missing. End its order with a unique key."
+    }
     var absences = Absences()
     if !progress.hasShifted {
       absences = try removeMembers(

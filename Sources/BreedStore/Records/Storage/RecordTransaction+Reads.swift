@@ -214,9 +214,14 @@ extension RecordTransaction {
       !copies.contains(where: { $0.json == record.json }), record.serverID?.isRandomID != true
     else { return false }
     if let old = try tables.fingerprintIfAbsent(of: known.row) {
-      return CopyRules.isAnotherRecord(record.fields, than: old)
+      return CopyRules.isAnotherRecord(record.fields, than: old.digests, goneBy: old.leftAt)
     }
-    guard let copy = copies.first else { return false }
+    // A sign-out or a filter may have taken every copy of a record whose changes still wait.
+    guard let copy = copies.first else {
+      return try editor.acting(as: nil) { try changes(of: known.row) }.first.map {
+        $0.change.creation?.precedes(record.fields) == true && !$0.change.mayHaveArrived
+      } == true
+    }
     // A recent or unconfirmed write may explain the difference: the copy may have the values that were sent, and the
     // read those from before the write.
     return try CopyRules.isAnotherRecord(record.fields, than: RecordFields(parsing: copy.json), readAt: copy.readAt)

@@ -48,6 +48,7 @@ extension RecordTransaction {
 
     (change.kind, change.edits, change.serverID) = (.update, result.edits, segment)
     change.state = result.needsRead ? .patched(settlesAt: .distantPast) : .unsent
+    change.creation = RecordCreation(of: fields, readAt: now)
     change.fileKeys = change.fileKeys.map { fields.key(for: $0) ?? $0 }
     let files = queued.change.uploads.values
     (queued.change, queued.change.value) = (change, change.value.spelled(as: sent))
@@ -216,8 +217,11 @@ extension RecordTransaction {
       for var edit in saved where !rebased.overlap(edit) {
         edit.path[0] = later.change.value.key(for: edit.key) ?? edit.key
         later.change.value = later.change.value.applying([edit])
-        if record.value(for: edit.key) == nil, later.change.kind == .update { later.change.value[edit.path[0]] = nil }
+        if record.value(for: edit.key) ?? record.relatedIDs(for: edit.key) == nil, later.change.kind == .update {
+          later.change.value[edit.path[0]] = nil
+        }
       }
+      later.change.creation = RecordCreation(of: record, readAt: now) ?? later.change.creation
       try save(later)
     }
   }

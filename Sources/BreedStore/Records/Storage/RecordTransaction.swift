@@ -156,20 +156,10 @@ struct RecordTransaction {
 
   // MARK: Removal
 
-  /// Removes every list and the values of every record. The changes stay, with the times at which their records were
-  /// created, since those show whether the server has reused an id.
+  /// Removes every list and the values of every record. The changes stay.
   func removeServerRecords() throws {
-    let changed = Set(try editor.table.all().compactMap { $0.key.flatMap(RowID.init(name:)) })
-    let fingerprints = try changed.map { row in
-      let copy = try tables.copies(of: row).first.map { try RecordFields(parsing: $0.json) }
-      let all = try copy.map(CopyRules.fingerprint) ?? tables.fingerprintIfAbsent(of: row) ?? []
-      return (row, CopyRules.creationOnly(all))
-    }
     try tables.database.execute("DELETE FROM write; DELETE FROM old_result")
     try removeLists(openedBefore: .distantFuture)
-    for (row, fingerprint) in fingerprints where !fingerprint.isEmpty {
-      try tables.save(fingerprint: fingerprint, of: row, now: now)
-    }
     try tables.settings.set(.lastRemoval, to: .integer(revision))
   }
 

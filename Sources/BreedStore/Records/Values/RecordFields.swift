@@ -24,9 +24,29 @@ extension RecordFields {
 
   /// Many servers take a relation as `cat_id`, and give it under `cat`, as an object or an id. Returns that id.
   func relatedID(for key: String) -> JSON? {
-    guard let relation = key.relationName.flatMap({ self.key(for: $0) }).flatMap({ self[$0] }) else { return nil }
-    let isID = relation == .null || relation.isRandomID || relation.scalarText.flatMap { Int64($0) } != nil
-    return isID ? relation : relation.elementID
+    key.relationName.flatMap { self.key(for: $0) }.flatMap { self[$0]?.asRelatedID }
+  }
+
+  /// The same for one relation or for a list of them, which a server takes as `tag_ids` and gives under `tags`.
+  func relatedIDs(for key: String) -> JSON? {
+    guard key.hasSuffix("s"), let name = String(key.dropLast()).relationName?.looseKey else {
+      return relatedID(for: key)
+    }
+    guard let items = keys.sorted().first(where: { $0.singulars.contains(name) }).flatMap({ self[$0]?.list }) else {
+      return nil
+    }
+    let ids = items.compactMap(\.asRelatedID)
+    return ids.count == items.count ? .list(ids) : nil
+  }
+
+  /// These fields, with a text in place of each number that a `Double` may round, if `sample` has a text there too.
+  /// Python and JavaScript read a JSON number as a `Double`, which is why their servers give decimals as texts.
+  func quotingLongNumbers(asIn sample: RecordFields) -> RecordFields {
+    var fields = self
+    for case (let key, .number(let digits)) in self where digits.count(where: \.isNumber) > 15 {
+      if sample.value(for: key)?.text.flatMap(Double.init) != nil { fields[key] = .text(digits) }
+    }
+    return fields
   }
 
   /// These fields, with each key as `sample` spells it.
@@ -101,10 +121,25 @@ extension RecordFields {
   }
 }
 
+extension JSON {
+  /// The id in a relation that is given as an id or as an object.
+  fileprivate var asRelatedID: JSON? {
+    self == .null || isRandomID || scalarText.flatMap { Int64($0) } != nil ? self : elementID
+  }
+}
+
 extension String {
   /// `cat` for `cat_id` or `catId`.
   var relationName: String? {
     ["_id", "Id", "ID"].first { utf8.count > $0.utf8.count && hasSuffix($0) }.map { String(dropLast($0.count)) }
+  }
+
+  /// The loose keys that this name of a list may be the plural of, as `cat` for `cats`. They include its own.
+  var singulars: [String] {
+    let plural = looseKey
+    return [("s", ""), ("es", ""), ("ies", "y"), ("", "")].filter { plural.hasSuffix($0.0) }.map {
+      String(plural.dropLast($0.count)) + $1
+    }
   }
 
   /// The last segment of a URL or an absolute path, by which some servers refer to a record.
