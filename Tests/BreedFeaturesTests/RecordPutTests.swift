@@ -84,6 +84,37 @@ import Testing
     #expect(record.value == Self.tom.merging(["name": .text("Max")]) { $1 } && library.changes.isEmpty)
   }
 
+  @Test @available(iOS 17, macOS 14, *) func aPutWithNoReplyIsNotRepeatedWhileItMayStillClearALink() async throws {
+    let late = Locked<[String: JSON]?>(nil)
+    let (library, pets) = await open { record, body in
+      guard late.withLock({ exchange(&$0, with: $0 ?? body) }) != nil else { return .status(504) }
+      record = body
+      return nil
+    }
+    try pets.update(pets.rows.at(0).id) { $0.name = "Max" }
+    for _ in 0..<2 {
+      await library.flush()
+      app.wait(15)
+    }
+    try record.withLock { $0 = try #require(late.value) }
+    await app.settle(library)
+    #expect(pets.reasons == [.unconfirmed] && app.writes.count == 1)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aLinkIsPutBackAtOnceSoonAfterItWasSet() async throws {
+    record.withLock { $0["photo"] = .null }
+    let (library, pets) = await open { record, body in
+      record = body.merging(["photo": .null, "passport": .null]) { own, _ in own }
+      return nil
+    }
+    try pets.update(pets.rows.at(0).id) { $0.photo = $0.passport }
+    await library.flush()
+    try pets.update(pets.rows.at(0).id) { $0.name = "Max" }
+    await library.flush()
+    #expect(record.value == Self.tom.merging(["name": .text("Max"), "photo": .text("/p.pdf")]) { $1 })
+    #expect(library.changes.isEmpty)
+  }
+
   /// It reads `tags` and `kind`, and writes `tag_ids` and `kind_name`.
   struct Post: Codable {
     var name: String

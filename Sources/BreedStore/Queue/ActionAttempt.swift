@@ -9,6 +9,8 @@ final class ActionAttempt: Sendable {
   private struct State {
     /// This attempt's writes that may have had their effect.
     var writes: [NotedWrite] = []
+    /// Those of an outbox's writes that had no clear outcome, and when each failed.
+    var unsettled: [(write: UnsettledWrite, date: Date)] = []
     /// What it has read from the network.
     var reads: [Endpoint] = []
     /// When the oldest of those replies was made, at the earliest.
@@ -136,12 +138,15 @@ final class ActionAttempt: Sendable {
     } catch  where request.mayHaveTakenEffect(despite: error) {
       let now = repository.clock.now
       let write = UnsettledWrite(of: action, to: endpoint, settlesAt: now + RecordTimes.settlingTime(after: error))
-      // In a task of its own, since this one may have been cancelled.
-      _ = await Task { [queue] in
-        try await offload { _ in try queue.edit(requiresSignIn: false) { try $0.add(write, at: now) } }
-      }.result
+      state.withLock { $0.unsettled.append((write, now)) }
       throw error
     }
+  }
+
+  /// Call it in each transaction that replaces or clears the action's write in flight, which stands for these until
+  /// then.
+  func storeUnsettledWrites(in editor: ActionQueue.Editor) throws {
+    for (write, date) in state.value.unsettled { try editor.add(write, at: date) }
   }
 
   private func write(_ request: Request, to endpoint: Endpoint, with repository: BreedRepository) async throws -> Reply
@@ -165,7 +170,8 @@ final class ActionAttempt: Sendable {
     }
     let (reliesOnRead, now) = (!earlier.isEmpty && !hasSameKey, repository.clock.now)
     let checkedAt = reliesOnRead ? state.value.readAt ?? now : now
-    let waitUntilSettled: Change = { editor, action in
+    let waitUntilSettled: Change = { [self] editor, action in
+      try storeUnsettledWrites(in: editor)
       try editor.requireSettled(by: checkedAt, now: now) { $0.holdsBack(write, of: action, reliesOnRead: reliesOnRead) }
       action.progress.inFlight = UnsettledWrite(of: action, to: endpoint, settlesAt: now + RecordTimes.longSettlingTime)
     }

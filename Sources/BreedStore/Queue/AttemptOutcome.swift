@@ -15,21 +15,21 @@ struct AttemptOutcome: Sendable {
   /// An action fails once it has had this many server errors over at least this many seconds.
   private static let serverErrorLimit: (count: Int, time: TimeInterval) = (10, 3600)
 
-  let action: QueuedAction
+  private let attempt: ActionAttempt
   private let kind: Kind
   private var progress: QueuedAction.Progress
   private var correction: ActionAttempt.Change?
 
-  init(of action: QueuedAction, finish: @escaping Finish) {
-    self.action = action
+  init(of attempt: ActionAttempt, finish: @escaping Finish) {
+    self.attempt = attempt
     kind = .done(finish)
-    progress = action.progress
+    progress = attempt.action.progress
   }
 
   /// `now` is on the world's clock.
-  init(of action: QueuedAction, thrown: any Error, in attempt: ActionAttempt, now: Date) {
-    self.action = action
-    progress = action.progress
+  init(of attempt: ActionAttempt, thrown: any Error, now: Date) {
+    self.attempt = attempt
+    progress = attempt.action.progress
     (progress.writes, progress.inFlight) = (attempt.writes, nil)
     progress.letsOthersPass = attempt.letsOthersPass
     correction = attempt.correction
@@ -60,6 +60,8 @@ struct AttemptOutcome: Sendable {
     }
   }
 
+  var action: QueuedAction { attempt.action }
+
   /// Whether the action is to be attempted again later.
   var waits: Bool {
     if case .waits = kind { true } else { false }
@@ -75,6 +77,7 @@ struct AttemptOutcome: Sendable {
 
   /// A success counts even if the sender has lost its claim. Any other outcome is then the new sender's to decide.
   func apply(to editor: ActionQueue.Editor, isClaimed: Bool) throws {
+    try attempt.storeUnsettledWrites(in: editor)
     guard var stored = try editor.current(action) else { return }
     if case .done(let finish) = kind { return try finish(editor, stored) }
     guard isClaimed else { return }

@@ -158,9 +158,9 @@ package final class QueueSender: Sendable {
         try await offload(to: disk) { [queue] _ in try queue.requireSignIn() }
         try Task.checkCancellation()
         guard !isEndless else { throw BreedError(.notSaved, "The server keeps undoing a part of the change.") }
-        return AttemptOutcome(of: action, finish: try await perform(action, attempt))
+        return AttemptOutcome(of: attempt, finish: try await perform(action, attempt))
       } catch {
-        return AttemptOutcome(of: action, thrown: error, in: attempt, now: clock.now)
+        return AttemptOutcome(of: attempt, thrown: error, now: clock.now)
       }
     }
     let renewal = Task {

@@ -58,7 +58,7 @@ extension ActionQueue.Editor {
 
   func add(_ write: UnsettledWrite, at now: Date) throws {
     // A later write outlasts those that have settled.
-    let kept = try unsettledWrites(at: now).filter { $0.settlesAt > now }
+    let kept = try unsettledWrites(at: now).filter { $0.settlesAt > now && $0 != write }
     try SettingTable(table.database).set(
       .unsettledWrites(of: table.accountID, in: table.queue), to: .json(kept + [write]))
   }

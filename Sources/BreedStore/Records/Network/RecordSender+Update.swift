@@ -14,11 +14,9 @@ extension RecordSender {
 
   func update() async throws -> Finish {
     guard var stored = try await stored() else { throw deletedOnServer }
-    if let wait = stored.settlesAt?.timeIntervalSince(now), !change.mayHaveArrived,
-      wait > 0, wait <= RecordTimes.longSettlingTime
-    {
-      throw BreedError.waiting("The server may still be working on an earlier change to the record.", for: wait)
-    }
+    if !change.mayHaveArrived { try requireSettled(by: stored.settlesAt) }
+    // A PUT that arrives late could clear the links again after they have been put back.
+    if change.omittedLinks != nil, change.hasClearedLinks != true { try requireSettled(by: settlesAt) }
     // Files follow the other fields, since a form cannot express all that JSON can.
     let files = change.edits.filter { change.uploads[$0.key] != nil }
     let sendsFiles = !files.isEmpty && (files == change.edits || change.sendsFilesFirst == true)
@@ -80,6 +78,12 @@ extension RecordSender {
   }
 
   // MARK: The steps of an update
+
+  /// Makes the update wait until `date`, unless that is so far ahead that the clock must have been set back.
+  private func requireSettled(by date: Date?) throws {
+    guard let wait = date?.timeIntervalSince(now), wait > 0, wait <= RecordTimes.longSettlingTime else { return }
+    throw BreedError.waiting("The server may still be working on an earlier write to the record.", for: wait)
+  }
 
   /// Reads the record before these edits are sent. If an earlier PUT of them has cleared links, those are put back
   /// first, since the update may yet fail and be discarded.
@@ -205,9 +209,7 @@ extension RecordSender {
     let omitted = change.list.segment == nil ? stored.omittedKeys : []
     let doubtful = UpdateRules.unrepeatable(edits, in: record, omittedKeys: omitted)
     guard !doubtful.isEmpty else { return }
-    if let wait = settlesAt?.timeIntervalSince(now), wait > 0, wait <= RecordTimes.longSettlingTime {
-      throw BreedError.waiting("The server may still be working on the change.", for: wait)
-    }
+    try requireSettled(by: settlesAt)
     throw BreedError(
       .unconfirmed,
       "The change to \(doubtful.quotedNames) may have arrived, but the record does not show that. Check it before a retry."

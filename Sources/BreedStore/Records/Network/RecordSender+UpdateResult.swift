@@ -50,8 +50,15 @@ extension RecordSender {
     let after = reply.record ?? result.record ?? [:]
     result.repairs = ResendRules.edits(restoring: beforeUpload ?? [:], in: after)
     guard !links.isEmpty else { return result }
-    if links.keys.contains(where: { after[$0]?.isEmpty == true }) {
-      try await attempt.update(actionEdit { $1.hasClearedLinks = true })
+    if case let cleared = links.keys.filter({ after[$0]?.isEmpty == true }), !cleared.isEmpty {
+      try await attempt.update(
+        actionEdit { transaction, change in
+          change.hasClearedLinks = true
+          // The link may have been empty before a recent upload too. A read that shows it so does not lag now.
+          guard var write = try transaction.tables.write(kind: stored.kind.id, segment: stored.segment) else { return }
+          for key in cleared { write.effect.replaced[key] = nil }
+          try transaction.tables.save(write, kind: stored.kind.id, segment: stored.segment)
+        })
     }
     // A reply may be a summary, or the record from before the write. So only a read shows what to put back, and over what.
     guard let read = try await readRecord(stored.segment, needsWhole: true).record else { return result }
