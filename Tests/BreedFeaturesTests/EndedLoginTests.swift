@@ -30,7 +30,7 @@ import Testing
     try await library.repository.send(method, "account", json: password ? ["password": "secret"] : nil)
   }
 
-  @Test(arguments: ["sessionid", "balancer"])
+  @Test(arguments: ["sessionid", ".AspNetCore.Cookies", "balancer"])
   @available(iOS 17, macOS 14, *) func changesAndActionsWaitOnceTheLoginsCookieHasGone(name: String) async throws {
     let library = launch { world, options in
       options.authorization = { _ in "" }
@@ -47,8 +47,8 @@ import Testing
     }
     try outbox.add(1)
     await app.settle(library)
-    #expect(library.status.pendingCount == (name == "sessionid" ? 2 : 0))
-    #expect(library.status.needsSignIn == (name == "sessionid"))
+    #expect(library.status.pendingCount == (name == "balancer" ? 0 : 2))
+    #expect(library.status.needsSignIn == (name != "balancer"))
     try await set("\(name)=ada-5678", in: library, password: true)
     await library.flush()
     #expect(app.texts == ["mine"] && library.status.pendingCount == 0)

@@ -219,15 +219,31 @@ private struct Table {
     #expect(writes == ["DELETE list_id=eq.1&product_id=eq.3"])
   }
 
-  @Test @available(iOS 17, macOS 14, *) func aKeyThatIsNamedForItsTableIsTheWholeKey() async throws {
+  @Test @available(iOS 17, macOS 14, *) func anItemPathSaysThatTheKeyIsUniqueAlone() async throws {
     stubs.on(.path("/tasks")).reply(.json(#"[{"project_id": 1, "task_id": 3}]"#))
     let library = launch()
-    let tasks = library.records(of: JSON.self, at: "tasks", query: ["project_id": "eq.1"], idKey: "task_id")
+    let tasks = library.records(
+      of: JSON.self, at: "tasks", query: ["project_id": "eq.1"], itemPath: "tasks", idKey: "task_id")
     await tasks.refresh()
     #expect(library.record(of: JSON.self, at: "tasks/3", idKey: "task_id").row?.id == tasks.rows.first?.id)
     try tasks.delete(tasks.rows.at(0).id)
     await library.flush()
     #expect(writes == ["DELETE task_id=eq.3"])
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aDeleteOfARowThatHasLeftItsFilterFails() async throws {
+    let team = Locked("1")
+    stubs.on(.path("/members")).reply { request in
+      let isMatch = request.query["team_id"].map { $0 == "eq.\(team.value)" } ?? true
+      return .json(isMatch ? #"[{"team_id": \#(team.value), "member_id": 5}]"# : "[]")
+    }
+    let library = launch()
+    let members = library.records(of: JSON.self, at: "members", query: ["team_id": "eq.1"], idKey: "member_id")
+    await members.refresh()
+    try members.delete(members.rows.at(0).id)
+    team.withLock { $0 = "2" }
+    await library.flush()
+    #expect(writes == ["DELETE team_id=eq.1&member_id=eq.5"] && library.changes.map(\.error?.reason) == [.notFound])
   }
 
   @Test @available(iOS 17, macOS 14, *) func aJoinTableIsNeverReadWithoutItsOtherReference() async throws {

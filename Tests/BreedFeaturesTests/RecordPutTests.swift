@@ -151,6 +151,36 @@ import Testing
       ])
   }
 
+  @Test(arguments: ["'old'", "{'name': 'old'}"])
+  @available(iOS 17, macOS 14, *) func aRelationThatWasJustEditedStaysInTheNextPut(form: String) async throws {
+    let kind = { @Sendable (name: String) in
+      (try? JSON(parsing: Data(form.replacing("old", with: name).replacing("'", with: "\"").utf8))) ?? .null
+    }
+    record.withLock { $0 = ["id": .number("1"), "name": .text("a"), "kind": kind("old")] }
+    let (library, _) = await open { record, body in
+      (record["name"], record["kind"]) = (body["name"], body["kind_name"]?.text.map(kind) ?? .null)
+      return nil
+    }
+    let posts = library.records(of: Post.self, at: "memos")
+    let id = try posts.rows.at(0).id
+    try posts.update(id) { $0.kindName = "new" }
+    try library.records(of: Post.self, at: "others").create(posts.rows.at(0).value)
+    try posts.update(id) { $0.name = "b" }
+    try library.discard(library.changes.at(1))
+    await app.settle(library)
+    #expect(record.value["name"] == .text("b") && record.value["kind"] == kind("new") && app.writes.count == 2)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func anEditOfIDsConflictsWithAnotherDevicesEditOfTheirList() async throws {
+    record.withLock { $0["tags"] = .list([.object(["id": .number("3")])]) }
+    let (library, _) = await open { _, _ in nil }
+    let posts = library.records(of: Post.self, at: "memos")
+    try posts.update(posts.rows.at(0).id) { $0.tagIds.append(5) }
+    record.withLock { $0["tags"] = .list(["3", "4"].map { .object(["id": .number($0)]) }) }
+    await library.flush()
+    #expect(posts.reasons == [.conflict] && app.writes.isEmpty)
+  }
+
   @Test @available(iOS 17, macOS 14, *) func removingOneFileKeepsTheOther() async throws {
     let (library, pets) = await open { record, body in
       record = body

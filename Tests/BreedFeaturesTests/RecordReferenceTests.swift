@@ -181,9 +181,9 @@ import Testing
 
   @Test(arguments: [
     ("multipart/form-data; boundary=b", "--b\r\nContent-Disposition: form-data; name=\"memo\"\r\n\r\nID\r\n--b--"),
-    ("application/x-www-form-urlencoded", "memo=ID&other=memo%3AID&kept=a+b"),
+    ("application/x-www-form-urlencoded", "memo=ID&other=memo%3AID&kept=a+b"), (nil, "memo=ID"),
   ])
-  @available(iOS 17, macOS 14, *) func aFormGetsTheServersID(type: String, body: String) async throws {
+  @available(iOS 17, macOS 14, *) func aFormGetsTheServersID(type: String?, body: String) async throws {
     let app = try MemoApp()
     let library = app.launch()
     let id = try library.memos().create(Memo(text: "a"))
@@ -194,6 +194,15 @@ import Testing
     request.setValue(type, forHTTPHeaderField: "Content-Type")
     try await library.repository.send(request)
     #expect(app.stubs.requests.last?.text == body.replacing("ID", with: "1"))
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func bytesWithNoTypeAreSentAsTheyAre() async throws {
+    let app = try MemoApp()
+    app.setNetwork { _, _ in .status(204) }
+    var request = URLRequest(url: try #require(URL(string: "upload")))
+    (request.httpMethod, request.httpBody) = ("PUT", Data([0xFF, 0xD8] + "a=row~".utf8 + [0x80]))
+    try await app.launch().repository.send(request)
+    #expect(app.stubs.requests.last?.body == request.httpBody)
   }
 
   @Test(arguments: [

@@ -181,6 +181,27 @@ import Testing
     #expect(backend.texts == ["edited", "typed"] && backend.writes.count == 3 && restored.changes.isEmpty)
   }
 
+  @Test @available(iOS 17, macOS 14, *) func aRetryOfARestoredFailureMakesNoDuplicate() async throws {
+    let phone = backend.launch(ada)
+    let drafts = try phone.drafts()
+    try await phone.readNotes().create(Note(text: "typed"))
+    backend.answerNextWrite(with: .status(402), hasEffect: false)
+    await phone.flush()
+    try drafts.add("draft")
+    backend.answerNextWrite(with: .status(402), hasEffect: false)
+    await phone.flush()
+    let backup = try backUp()
+    for library in [phone, backend.launch(ada, data: backup.url)] {
+      let outbox = try library === phone ? drafts : library.drafts()
+      #expect(library.status.failedCount == 2)
+      try library.retry(library.changes.at(0))
+      try outbox.retryFailed()
+      await backend.settle(library)
+      #expect(library.changes.isEmpty && outbox.failed.map(\.error.reason) == (library === phone ? [] : [.unconfirmed]))
+    }
+    #expect(backend.texts.sorted() == ["a", "b", "draft", "typed"])
+  }
+
   @Test @available(iOS 17, macOS 14, *) func aRestoredFileSignsNobodyInAndRepeatsNoActionBlindly() async throws {
     backend.answerNextWrite(with: .status(204, headers: ["Set-Cookie": "id=ada; Max-Age=9999"]), hasEffect: false)
     let phone = backend.launch(ada)

@@ -46,6 +46,10 @@ import Testing
     #expect(error.fieldErrors == [:] && error.message.hasSuffix(#": "No."."#), "\(error)")
   }
 
+  @Test func aTextWithNoTypeIsQuoted() async throws {
+    #expect(try await refusal("No.", status: 400, over: "socket").message.hasSuffix(#": "No."."#))
+  }
+
   @Test func aFieldMayBeNestedOrBeNamedLikeAnEnvelope() async throws {
     let error = try await refusal(
       #"{"message": ["a"], "data": ["b"], "care": {"food": ["c"]}, "visits": [{}, {"day": ["d", "e"]}]}"#)

@@ -18,9 +18,9 @@ extension ActionQueue {
     try edit(requiresSignIn: true) { editor in
       for var action in try actions.compactMap(editor.current) where action.error != nil {
         // An action keeps its record of earlier writes until the person has been told that those may have arrived.
-        let writes = action.error?.reason == .unconfirmed ? [] : action.progress.writes
+        let earlier = action.error?.reason == .unconfirmed ? QueuedAction.Progress() : action.progress
         if action.isWithheld { (action.isWithheld, action.error) = (false, nil) } else { action.startAgain() }
-        action.progress.writes = writes
+        (action.progress.writes, action.progress.isRestored) = (earlier.writes, earlier.isRestored)
         try editor.save(action)
       }
     }

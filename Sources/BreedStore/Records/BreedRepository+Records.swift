@@ -8,14 +8,14 @@ extension BreedRepository {
     ofListAt path: Path, query: [String: String], itemPath: Path?, itemsAt: String?, paging: BreedFeed.Format.Paging?,
     idKey: String, isOnDemand: Bool, conventions: Conventions?
   ) throws(BreedError) -> RecordAddress {
-    let (conventions, listLink) = (conventions ?? options.conventions, try link(for: path, query: query))
-    // If the id refers to another table, as in a join table, a filter by a second reference is the rest of the key.
-    let table = URL(string: listLink)?.lastPathComponent ?? ""
-    let isJoin = conventions.isPostgREST && idKey.relationName.map { !table.singulars.contains($0.looseKey) } == true
+    let conventions = conventions ?? options.conventions
+    // If the id is named like a reference, a filter by another one may be the rest of a join table's key. A write
+    // without that filter could reach another row, so it is kept unless the app says where each record is.
+    let isJoin = conventions.isPostgREST && idKey.relationName != nil && itemPath == nil
     let identifying = query.filter { isJoin && $0 != idKey && $0.relationName != nil && $1.hasPrefix("eq.") }
       .merging(Self.languageItems(in: query)) { $1 }
     return RecordAddress(
-      link: listLink, postLink: try link(for: path, query: identifying),
+      link: try link(for: path, query: query), postLink: try link(for: path, query: identifying),
       itemsLink: try link(for: itemPath ?? path, query: identifying),
       itemsAt: itemsAt, paging: paging?.rule, idKey: idKey, isOnDemand: isOnDemand,
       conventions: conventions, language: options.language)
@@ -97,14 +97,14 @@ extension BreedRepository {
     if let json = JSON(withinLimits: body) {
       let replaced = try json.replacingRowIDs(by: records.requireServerID)
       if replaced != json { request.httpBody = replaced.data }
-    } else if type.contains("urlencoded") {
-      let items = try String(decoding: body, as: UTF8.self).components(separatedBy: "&").map { item in
+    } else if type.contains("urlencoded"), let form = String(data: body, encoding: .utf8) {
+      let items = try form.components(separatedBy: "&").map { item in
         let (name, escaped) = item.keyAndValue
         let value = JSON.text(escaped.replacingOccurrences(of: "+", with: " ").removingPercentEncoding ?? "")
         let replaced = try value.replacingRowIDs(by: records.requireServerID)
         return replaced == value ? item : name + "=" + (replaced.scalarText ?? "").asSegment
       }
-      request.httpBody = Data(items.joined(separator: "&").utf8)
+      if case let replaced = items.joined(separator: "&"), replaced != form { request.httpBody = Data(replaced.utf8) }
     } else if type.contains("multipart") {
       // Only a whole part is replaced, since a file may have an id in it.
       func field(_ text: String) -> Data { Data("\r\n\r\n\(text)\r\n--".utf8) }

@@ -97,9 +97,6 @@ extension RecordStore {
     var update = RecordChange(.update, of: row.row, in: list, value: encoded.fields.spelled(as: shown))
     update.serverID = row.serverID
     update.fileKeys = Set(old.fileKeys + encoded.fileKeys).map { shown.key(for: $0, of: encoded.fields) ?? $0 }.sorted()
-    // An empty value, 0 or `false` is most likely the type's default, which says nothing of the server's record.
-    let unshown = update.value.filter { shown[$0] == nil && !$1.isEmpty && $1.plainText != "0" }.keys
-    update.unshownKeys = unshown.isEmpty ? nil : unshown.sorted()
     update.edits = FieldEdit.edits(from: old.fields, to: encoded.fields, over: shown).filter {
       !$0.onlyReordersSet(in: new)
     }

@@ -27,7 +27,8 @@ struct BackupMarker {
     }
   }
 
-  /// Removes the cookies of a restored file, and records that its waiting actions may have arrived.
+  /// Removes the cookies of a restored file, and records that its actions may have arrived. The person may have
+  /// retried a failed one after the backup was made.
   func recoverIfRestored(_ database: Database) throws {
     try database.transaction(writes: true) {
       // Another process may have done this meanwhile.
@@ -37,10 +38,13 @@ struct BackupMarker {
       for (account, queue) in try database.rows("SELECT account, name FROM queue", read: { ($0.text(0), $0.text(1)) }) {
         let editor = try ActionQueue.Editor(ActionTable(database, accountID: account ?? "", queue: queue ?? ""))
         var deleteCounts: [Int: Int] = [:]
-        for var action in try editor.table.all() where action.error == nil {
+        for var action in try editor.table.all() {
           if queue != ActionQueue.recordsName {
             action.progress.isRestored = true
-          } else if var queued = try? QueuedChange(action), queued.change.state == .unsent {
+          } else if var queued = try? QueuedChange(action), queued.change.state == .unsent,
+            // It refers to a record that will never exist, so only another reference can have let it be sent.
+            action.error == nil || queued.change.references.isEmpty
+          {
             queued.change.state = try doubt(about: queued.change, after: deleteCounts, in: editor)
             let copies = queued.change.kind == .delete ? try RecordTables(database).copies(of: queued.change.row) : []
             for copy in copies { deleteCounts[copy.list, default: 0] += 1 }

@@ -64,7 +64,7 @@ package enum NameSensitivity: Sendable {
   /// a token against forgery or a load balancer's cookie.
   package static func mayHoldLogin(_ name: String) -> Bool {
     let name = name.lowercased()
-    let parts = ["sess", "sid", "auth", "token", "jwt", "login", "logged", "remember", "identity"]
+    let parts = ["sess", "sid", "auth", "token", "jwt", "login", "logged", "remember", "identity", ".cookies"]
     return name == "cookie"
       || (parts.contains(where: name.contains) && !["srf", "forgery"].contains(where: name.contains))
   }

@@ -211,13 +211,11 @@ struct RecordEndpoint: Sendable {
   {
     let edited = Set(edits.map(\.key))
     let own = NestedAttributes.removing(from: change.value.spelled(as: server ?? [:]), of: server ?? [:])
-    let writeOnly = usesPut ? change.unshownKeys ?? [] : []
-    var whole = own.filter { server == nil || edited.contains($0.key) || writeOnly.contains($0.key) }
-      .merging(server ?? [:]) { $1 }
+    var whole = own.filter { server == nil || edited.contains($0.key) }.merging(server ?? [:]) { $1 }
     // A relation is sent under the key that the app writes, and not also with its old value under the server's.
     for key in edited.union(own.keys) where server?[key] == nil {
-      guard let id = server?.relatedIDs(for: key) else { continue }
-      whole[key] = id
+      guard let related = server?.relatedValue(for: key, own: own[key] ?? .null) else { continue }
+      whole[key] = related
       if edited.contains(key), let name = key.relationName.flatMap({ whole.key(for: $0) }), own[name] == nil {
         whole[name] = nil
       }

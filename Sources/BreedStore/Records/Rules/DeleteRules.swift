@@ -48,7 +48,8 @@ enum DeleteRules {
     guard !delete.mayHaveArrived else { return wasJustRead && status != 400 ? true : nil }
     // A filter in the record's own URL hides a record that another device has moved out of it, from reads too.
     let filter = ListFilter(query: delete.list.record(delete.list.segment ?? "").query)
-    return !delete.list.conventions.isPostgREST && record.keys.contains(where: filter.selects) ? false : nil
+    let ownKey = delete.list.conventions.isPostgREST ? delete.list.idKey : nil
+    return record.keys.contains { $0 != ownKey && filter.selects(by: $0) } ? false : nil
   }
 
   /// Whether the list decides alone after an unclear status. A filtered list may lack a record that still exists, so

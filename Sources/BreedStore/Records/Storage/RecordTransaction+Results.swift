@@ -217,9 +217,8 @@ extension RecordTransaction {
       for var edit in saved where !rebased.overlap(edit) {
         edit.path[0] = later.change.value.key(for: edit.key) ?? edit.key
         later.change.value = later.change.value.applying([edit])
-        if record.value(for: edit.key) ?? record.relatedIDs(for: edit.key) == nil, later.change.kind == .update {
-          later.change.value[edit.path[0]] = nil
-        }
+        let given = record.value(for: edit.key) ?? record.relatedValue(for: edit.key, own: edit.value)
+        if given == nil, later.change.kind == .update { later.change.value[edit.path[0]] = nil }
       }
       later.change.creation = RecordCreation(of: record, readAt: now) ?? later.change.creation
       try save(later)

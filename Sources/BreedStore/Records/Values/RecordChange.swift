@@ -68,9 +68,6 @@ struct RecordChange: Sendable, Equatable, Codable {
   var fileKeys: [String] = []
   /// The keys that are sent in another spelling than the server's own, as the app has asked.
   var wireKeys: [String: String] = [:]
-  /// For an update, the keys that the app's type writes and its row lacked. A PUT sends them, since the server may give
-  /// those fields under other keys. Any other key that the server lacks has been cleared since.
-  var unshownKeys: [String]?
   /// When its record was created, which shows whether the server has since given its id to a new one.
   var creation: RecordCreation?
   /// The ids that have taken the place of rows in its fields, by the names of those rows.

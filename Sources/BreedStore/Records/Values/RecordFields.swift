@@ -22,21 +22,28 @@ extension RecordFields {
     self.key(for: key, of: other).flatMap { self[$0] } ?? relatedID(for: key)
   }
 
-  /// Many servers take a relation as `cat_id`, and give it under `cat`, as an object or an id. Returns that id.
+  /// Many servers take a relation as `cat_id`, and give it under `cat`, as an object or an id. Returns that id, or for
+  /// `tag_ids` the list of those under `tags`.
   func relatedID(for key: String) -> JSON? {
-    key.relationName.flatMap { self.key(for: $0) }.flatMap { self[$0]?.asRelatedID }
-  }
-
-  /// The same for one relation or for a list of them, which a server takes as `tag_ids` and gives under `tags`.
-  func relatedIDs(for key: String) -> JSON? {
-    guard key.hasSuffix("s"), let name = String(key.dropLast()).relationName?.looseKey else {
-      return relatedID(for: key)
+    guard key.hasSuffix("s") else {
+      return key.relationName.flatMap { self.key(for: $0) }.flatMap { self[$0]?.asRelatedID }
     }
-    guard let items = keys.sorted().first(where: { $0.singulars.contains(name) }).flatMap({ self[$0]?.list }) else {
-      return nil
-    }
+    guard let name = String(key.dropLast()).relationName?.looseKey,
+      let items = keys.filter({ $0.singulars.contains(name) }).max().flatMap({ self[$0]?.list })
+    else { return nil }
     let ids = items.compactMap(\.asRelatedID)
     return ids.count == items.count ? .list(ids) : nil
+  }
+
+  /// The present value of a relation that the app writes under a longer key than the server gives it, such as
+  /// `category_name`. That is the `name` in `category`, or the app's `own` value if `category` has just that.
+  func relatedValue(for key: String, own: JSON) -> JSON? {
+    let name = key.looseKey
+    return relatedID(for: key)
+      ?? keys.sorted().lazy.filter { name.hasPrefix($0.looseKey) }.compactMap { start in
+        let rest = String(name.dropFirst(start.looseKey.count))
+        return self[start]?.object?.value(for: rest) ?? (self[start] == own && !own.isEmpty ? own : nil)
+      }.first
   }
 
   /// These fields, with a text in place of each number that a `Double` may round, if `sample` has a text there too.
@@ -83,8 +90,7 @@ extension RecordFields {
       }
     }
     // An id that the app has sent follows the object that the server gives in its place.
-    for (key, old) in self
-    where key.relationName != nil && learned.key(for: key) == nil && relatedID(for: key).map(old.isStored) == true {
+    for (key, old) in self where relatedID(for: key).map(old.isStored) == true && learned.key(for: key) == nil {
       if let id = learned.relatedID(for: key), !old.isStored(as: id) { copy[key] = id }
     }
     return copy
