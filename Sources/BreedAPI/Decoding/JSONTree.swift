@@ -6,11 +6,11 @@ enum JSONTree {
   private static let depthLimit: Int = 64
   private static let context: CodingUserInfoKey? = CodingUserInfoKey(rawValue: "context")
 
-  /// Returns nil if the bytes are not JSON.
+  /// Returns nil if the bytes are not JSON. A list keeps its length, but its items past `itemLimit` are not read.
   /// - Throws: `CancellationError`.
-  static func parse(_ json: Data, unless cancellation: Cancellation) throws -> Breed.Detail? {
+  static func parse(_ json: Data, itemLimit: Int = .max, unless cancellation: Cancellation) throws -> Breed.Detail? {
     let decoder = JSONDecoder()
-    if let context { decoder.userInfo[context] = Parse(cancellation: cancellation) }
+    if let context { decoder.userInfo[context] = Parse(itemLimit: itemLimit, cancellation: cancellation) }
     let tree = try? decoder.decode(Value.self, from: json)
     try cancellation.check()
     return tree?.detail
@@ -33,10 +33,12 @@ enum JSONTree {
 
   /// The state of one parse, which runs on one thread.
   private final class Parse: @unchecked Sendable {
+    let itemLimit: Int
     let cancellation: Cancellation
     private var lastValues: [String: Breed.Detail] = [:]
 
-    init(cancellation: Cancellation) {
+    init(itemLimit: Int, cancellation: Cancellation) {
+      self.itemLimit = itemLimit
       self.cancellation = cancellation
     }
 
@@ -73,7 +75,11 @@ enum JSONTree {
       if count > FeedDecoder.breedLimit, path.allSatisfy({ $0.intValue == nil }) {
         return Breed.Detail(Array(repeating: .unreadable, count: FeedDecoder.breedLimit + 1))
       }
-      guard let object else { return Breed.Detail(try [Value](from: decoder).map(\.detail)) }
+      guard let object else {
+        var list = try decoder.unkeyedContainer()
+        return Breed.Detail(
+          try (0..<count).map { try $0 < parse.itemLimit ? list.decode(Value.self).detail : .unreadable })
+      }
       var members: [String: Breed.Detail] = Dictionary(minimumCapacity: count)
       for key in keys { members[key.stringValue] = try parse.member(key, of: object) }
       return Breed.Detail(members)

@@ -4,6 +4,8 @@ import WebGroundwork
 package struct ListLayout: Sendable {
   /// The most records that a list may have. A larger `total` that stands alone is more likely a price.
   private static let totalLimit: Int = 10_000
+  /// How many items of each list are looked at. A list of links or errors is no longer, and the items are decoded later.
+  private static let itemLimit: Int = 20
 
   /// The keys that lead to the items; nil if the page has no list, and so no items.
   package let path: [String]?
@@ -18,7 +20,7 @@ package struct ListLayout: Sendable {
       (path, envelope, count) = ([], nil, nil)
       return
     }
-    guard let tree = try? JSONTree.parse(json, unless: Cancellation()) else {
+    guard let tree = try? JSONTree.parse(json, itemLimit: Self.itemLimit, unless: Cancellation()) else {
       throw BreedError(.malformedFeed, "The reply \(JSONFault(in: json)?.description ?? "is not valid JSON").")
     }
     let root = JSONNode(value: tree)

@@ -149,7 +149,7 @@ extension RecordTables {
   }
 
   func save(order: [RowID], ofList id: Int, at revision: Int) throws {
-    let bytes = order.map(\.number.littleEndian).withUnsafeBytes { Data($0) }
+    let bytes = order.map { $0.number.littleEndian }.withUnsafeBytes { Data($0) }
     try database.run(
       "INSERT OR REPLACE INTO list_order VALUES (?, ?, coalesce(?, x''))",
       [.integer(id), .integer(revision), .blob(bytes)])
