@@ -120,65 +120,62 @@ import Testing
     var name: String
     var tagIds: [Int]
     var kindName: String
-    var pin = ""
 
     init(from decoder: any Decoder) throws {
       let fields = try JSON(from: decoder).object ?? [:]
       name = fields["name"]?.text ?? ""
-      kindName = (fields["kind_name"] ?? fields["kind"])?.text ?? ""
-      let ids = fields["tag_ids"]?.list ?? fields["tags"]?.list?.compactMap { $0.object?["id"] }
+      kindName = (fields["kind_name"] ?? fields["kind"]?.object?["name"])?.text ?? ""
+      let ids = fields["tag_ids"]?.list ?? fields["tags"]?.list?.compactMap { $0.object?["tag_id"] }
       tagIds = ids?.compactMap { $0.scalarText.flatMap { Int($0) } } ?? []
     }
   }
 
-  @Test @available(iOS 17, macOS 14, *) func aPutHasTheFieldsThatTheServerGivesUnderOtherKeys() async throws {
-    func post(tags: [Int]) -> [String: JSON] {
-      let tags = JSON.list(tags.map { .object(["id": .number("\($0)")]) })
-      return ["id": .number("1"), "name": .text("a"), "kind": .text("news"), "tags": tags]
+  @Test(arguments: [true, false])
+  @available(iOS 17, macOS 14, *) func aPutHasTheRelationsThatTheServerGivesUnderOtherKeys(editsThemFirst: Bool)
+    async throws
+  {
+    let relations: @Sendable (String?, [JSON]) -> [String: JSON] = { kind, ids in
+      let lines = ids.map { JSON.object(["id": .number("1" + ($0.scalarText ?? "")), "tag_id": $0]) }
+      return ["kind": .object(["name": kind.map(JSON.text) ?? .null]), "tags": .list(lines)]
     }
-    record.withLock { $0 = post(tags: [3]) }
+    record.withLock { $0 = relations("old", [.number("3")]).merging(["id": .number("1"), "name": .text("a")]) { $1 } }
     let (library, _) = await open { record, body in
+      record.merge(relations(body["kind_name"]?.text, body["tag_ids"]?.list ?? [])) { $1 }
       record["name"] = body["name"]
       return nil
     }
     let posts = library.records(of: Post.self, at: "memos")
-    try posts.update(posts.rows.at(0).id) { $0.name = "b" }
-    record.withLock { $0 = post(tags: [3, 4]) }
-    await library.flush()
-    #expect(
-      app.writes == [
-        "PUT /memos/1 {'id':1,'kind':'news','kind_name':'news','name':'b','tag_ids':[3,4],'tags':[{'id':3},{'id':4}]}"
-      ])
-  }
-
-  @Test(arguments: ["'old'", "{'name': 'old'}"])
-  @available(iOS 17, macOS 14, *) func aRelationThatWasJustEditedStaysInTheNextPut(form: String) async throws {
-    let kind = { @Sendable (name: String) in
-      (try? JSON(parsing: Data(form.replacing("old", with: name).replacing("'", with: "\"").utf8))) ?? .null
-    }
-    record.withLock { $0 = ["id": .number("1"), "name": .text("a"), "kind": kind("old")] }
-    let (library, _) = await open { record, body in
-      (record["name"], record["kind"]) = (body["name"], body["kind_name"]?.text.map(kind) ?? .null)
-      return nil
-    }
-    let posts = library.records(of: Post.self, at: "memos")
     let id = try posts.rows.at(0).id
-    try posts.update(id) { $0.kindName = "new" }
-    try library.records(of: Post.self, at: "others").create(posts.rows.at(0).value)
+    if editsThemFirst { try posts.update(id) { ($0.kindName, $0.tagIds) = ("new", [3, 4]) } }
+    // A change in between keeps the two edits from being merged.
+    try posts.create(posts.rows.at(0).value)
     try posts.update(id) { $0.name = "b" }
-    try library.discard(library.changes.at(1))
+    try library.discard(try #require(library.changes.first { $0.kind == .create }))
     await app.settle(library)
-    #expect(record.value["name"] == .text("b") && record.value["kind"] == kind("new") && app.writes.count == 2)
+    let expected = editsThemFirst ? relations("new", [.number("3"), .number("4")]) : relations("old", [.number("3")])
+    #expect(record.value == expected.merging(["id": .number("1"), "name": .text("b")]) { $1 })
+    #expect(app.writes.count == (editsThemFirst ? 2 : 1) && library.changes.isEmpty)
   }
 
-  @Test @available(iOS 17, macOS 14, *) func anEditOfIDsConflictsWithAnotherDevicesEditOfTheirList() async throws {
-    record.withLock { $0["tags"] = .list([.object(["id": .number("3")])]) }
-    let (library, _) = await open { _, _ in nil }
-    let posts = library.records(of: Post.self, at: "memos")
-    try posts.update(posts.rows.at(0).id) { $0.tagIds.append(5) }
-    record.withLock { $0["tags"] = .list(["3", "4"].map { .object(["id": .number($0)]) }) }
-    await library.flush()
-    #expect(posts.reasons == [.conflict] && app.writes.isEmpty)
+  @Test @available(iOS 17, macOS 14, *) func aLinkIsPutBackAtTheRecordsNewSlug() async throws {
+    record.withLock { $0["slug"] = .text("Tom") }
+    app.setNetwork { [record] request, _ in
+      guard request.url.path != "/memos" else { return .data(JSON.list([.object(record.value)]).data) }
+      guard request.url.lastPathComponent == record.value["slug"]?.text else { return .quoted("{}", status: 404) }
+      if let body = (try? JSON(parsing: Data(request.text.utf8)))?.object {
+        record.withLock { $0 = body.merging(["slug": body["name"] ?? .null, "photo": body["photo"] ?? .null]) { $1 } }
+      }
+      return .data(JSON.object(record.value).data)
+    }
+    var conventions = BreedRepository.Conventions()
+    conventions.updates = .put
+    let library = app.launch(conventions)
+    let pets = library.records(of: Pet.self, at: "memos", idKey: "slug")
+    await pets.refresh()
+    try pets.update(pets.rows.at(0).id) { $0.name = "Max" }
+    await app.settle(library)
+    #expect(record.value == Self.tom.merging(["name": .text("Max"), "slug": .text("Max")]) { $1 })
+    #expect(library.changes.isEmpty && pets.rows.map(\.serverID) == ["Max"])
   }
 
   @Test @available(iOS 17, macOS 14, *) func removingOneFileKeepsTheOther() async throws {

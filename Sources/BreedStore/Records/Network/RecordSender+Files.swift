@@ -30,8 +30,7 @@ extension RecordSender {
     let body = RecordEndpoint.Body(fields: endpoint.fields(for: edits, of: change, over: record, usesPut: true))
     let request = try endpoint.update(
       stored.segment, body: body, usesPut: true, etag: stored.kind.needsETag ? etag : nil)
-    let erased = BreedError(
-      .notSaved, "The server erased \(edits.quotedNames) when it saved the record, and does not take a link back.")
+    let erased = erased(edits)
     do {
       let reply = try await write(request, known: record.applying(edits), ids: stored.ids) {
         $1.state = .patched(settlesAt: $0.now + RecordTimes.longSettlingTime)
@@ -46,6 +45,23 @@ extension RecordSender {
     } catch let refusal as BreedError where refusal.isRefusal {
       throw refusal.httpStatus == 412 ? keepsChanging : erased.caused(by: refusal)
     }
+  }
+
+  /// Notes that the reply to this update's PUT has shown these links as cleared, so that a later attempt puts them back.
+  func noteCleared(_ links: [FieldEdit], of stored: Stored) async throws {
+    try await attempt.update(
+      actionEdit { transaction, change in
+        change.hasClearedLinks = true
+        // A link may have been empty before a recent upload too. A read that shows it so does not lag now.
+        guard var write = try transaction.tables.write(kind: stored.kind.id, segment: stored.segment) else { return }
+        for link in links { write.effect.replaced[link.key] = nil }
+        try transaction.tables.save(write, kind: stored.kind.id, segment: stored.segment)
+      })
+  }
+
+  func erased(_ links: [FieldEdit]) -> BreedError {
+    BreedError(
+      .notSaved, "The server erased \(links.quotedNames) when it saved the record, and does not take a link back.")
   }
 
   /// Sends an update. PHP reads a multipart body only in a POST, so an upload that shows no effect is repeated

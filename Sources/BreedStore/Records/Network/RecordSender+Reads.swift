@@ -4,7 +4,7 @@ import WebGroundwork
 extension RecordSender {
   /// What the store has of the record.
   struct Stored: Sendable {
-    let segment: String
+    var segment: String
     let serverID: JSON?
     let settlesAt: Date?
     /// Whether this queue created it. Its copies may then have keys that were only sent.

@@ -49,22 +49,24 @@ extension RecordSender {
       }
     let after = reply.record ?? result.record ?? [:]
     result.repairs = ResendRules.edits(restoring: beforeUpload ?? [:], in: after)
-    guard !links.isEmpty else { return result }
-    if case let cleared = links.keys.filter({ after[$0]?.isEmpty == true }), !cleared.isEmpty {
-      try await attempt.update(
-        actionEdit { transaction, change in
-          change.hasClearedLinks = true
-          // The link may have been empty before a recent upload too. A read that shows it so does not lag now.
-          guard var write = try transaction.tables.write(kind: stored.kind.id, segment: stored.segment) else { return }
-          for key in cleared { write.effect.replaced[key] = nil }
-          try transaction.tables.save(write, kind: stored.kind.id, segment: stored.segment)
-        })
+    // A reply that has the links may be the record from before the write, unless one of its values is new.
+    let lost = [after, result.record ?? after].flatMap { ResendRules.edits(restoringLinks: links, in: $0) }
+    let isNew = after.contains { key, value in before[key].map { $0 != value } == true }
+    guard !links.isEmpty, !lost.isEmpty || !isNew else { return result }
+    let cleared = ResendRules.edits(restoringLinks: links, in: after).filter { after[$0.key]?.isEmpty == true }
+    if !cleared.isEmpty { try await noteCleared(cleared, of: stored) }
+    // A reply may be a summary, so only a read shows what to put back, and over what. The write may have changed a slug.
+    var moved = stored
+    if stored.serverID?.scalarText == stored.segment {
+      moved.segment = change.list.id(of: after)?.scalarText ?? stored.segment
     }
-    // A reply may be a summary, or the record from before the write. So only a read shows what to put back, and over what.
-    guard let read = try await readRecord(stored.segment, needsWhole: true).record else { return result }
-    if try await restore(links, to: stored, over: read.fields, etag: read.etag) {
+    guard let read = try await readRecord(moved.segment, needsWhole: true).record else {
+      guard cleared.isEmpty else { throw erased(cleared) }
+      return result
+    }
+    if try await restore(links, to: moved, over: read.fields, etag: read.etag) {
       result.record?.merge(links) { $1 }
-    } else if reply.record != nil, !ResendRules.edits(restoringLinks: links, in: after).isEmpty,
+    } else if reply.record != nil, !lost.isEmpty,
       UpdateRules.unsaved(edits, in: read.fields, before: old) != result.unsaved
     {
       throw BreedError.waiting("The server has accepted the change, and does not show it yet.", for: 1)

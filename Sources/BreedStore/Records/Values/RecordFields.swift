@@ -22,27 +22,23 @@ extension RecordFields {
     self.key(for: key, of: other).flatMap { self[$0] } ?? relatedID(for: key)
   }
 
-  /// Many servers take a relation as `cat_id`, and give it under `cat`, as an object or an id. Returns that id, or for
-  /// `tag_ids` the list of those under `tags`.
+  /// Many servers take a relation as `cat_id`, and give it under `cat`, as an object or an id. Returns that id.
   func relatedID(for key: String) -> JSON? {
-    guard key.hasSuffix("s") else {
-      return key.relationName.flatMap { self.key(for: $0) }.flatMap { self[$0]?.asRelatedID }
-    }
-    guard let name = String(key.dropLast()).relationName?.looseKey,
-      let items = keys.filter({ $0.singulars.contains(name) }).max().flatMap({ self[$0]?.list })
-    else { return nil }
-    let ids = items.compactMap(\.asRelatedID)
-    return ids.count == items.count ? .list(ids) : nil
+    guard let relation = key.relationName.flatMap({ self.key(for: $0) }).flatMap({ self[$0] }) else { return nil }
+    let isID = relation == .null || relation.isRandomID || relation.scalarText.flatMap { Int64($0) } != nil
+    return isID ? relation : relation.elementID
   }
 
-  /// The present value of a relation that the app writes under a longer key than the server gives it, such as
-  /// `category_name`. That is the `name` in `category`, or the app's `own` value if `category` has just that.
+  /// What to send under a key that the app writes for one of this record's relations, such as the `name` in `category`
+  /// for `category_name`. For `member_ids` it is the app's `own` list, since the ids in `members` may be a join table's.
   func relatedValue(for key: String, own: JSON) -> JSON? {
+    if own.list?.isEmpty == false, let name = String(key.dropLast()).relationName?.looseKey {
+      return contains { $1.list != nil && $0.singulars.contains(name) } ? own : nil
+    }
     let name = key.looseKey
     return relatedID(for: key)
-      ?? keys.sorted().lazy.filter { name.hasPrefix($0.looseKey) }.compactMap { start in
-        let rest = String(name.dropFirst(start.looseKey.count))
-        return self[start]?.object?.value(for: rest) ?? (self[start] == own && !own.isEmpty ? own : nil)
+      ?? keys.sorted().filter { name.hasPrefix($0.looseKey) }.compactMap {
+        self[$0]?.object?.value(for: String(name.dropFirst($0.looseKey.count)))
       }.first
   }
 
@@ -90,7 +86,8 @@ extension RecordFields {
       }
     }
     // An id that the app has sent follows the object that the server gives in its place.
-    for (key, old) in self where relatedID(for: key).map(old.isStored) == true && learned.key(for: key) == nil {
+    for (key, old) in self
+    where key.relationName != nil && learned.key(for: key) == nil && relatedID(for: key).map(old.isStored) == true {
       if let id = learned.relatedID(for: key), !old.isStored(as: id) { copy[key] = id }
     }
     return copy
@@ -124,13 +121,6 @@ extension RecordFields {
       keys.append(key)
     }
     return keys
-  }
-}
-
-extension JSON {
-  /// The id in a relation that is given as an id or as an object.
-  fileprivate var asRelatedID: JSON? {
-    self == .null || isRandomID || scalarText.flatMap { Int64($0) } != nil ? self : elementID
   }
 }
 
