@@ -231,11 +231,11 @@ private struct Table {
     #expect(writes == ["DELETE task_id=eq.3"])
   }
 
-  @Test @available(iOS 17, macOS 14, *) func aDeleteOfARowThatHasLeftItsFilterFails() async throws {
+  @Test @available(iOS 17, macOS 14, *) func aJoinTablesRowThatHasGoneIsDeletedAndCanBeAddedAgain() async throws {
     let team = Locked("1")
-    stubs.on(.path("/members")).reply { request in
+    stubs.on(.path("/members")).reply { [stubs] request in
       let isMatch = request.query["team_id"].map { $0 == "eq.\(team.value)" } ?? true
-      return .json(isMatch ? #"[{"team_id": \#(team.value), "member_id": 5}]"# : "[]")
+      return .json(isMatch ? #"[{"team_id": \#(team.value), "member_id": 5, "seen": \#(stubs.requests.count)}]"# : "[]")
     }
     let library = launch()
     let members = library.records(of: JSON.self, at: "members", query: ["team_id": "eq.1"], idKey: "member_id")
@@ -243,7 +243,14 @@ private struct Table {
     try members.delete(members.rows.at(0).id)
     team.withLock { $0 = "2" }
     await library.flush()
-    #expect(writes == ["DELETE team_id=eq.1&member_id=eq.5"] && library.changes.map(\.error?.reason) == [.notFound])
+    #expect(writes == ["DELETE team_id=eq.1&member_id=eq.5"] && library.changes.isEmpty)
+    team.withLock { $0 = "1" }
+    await members.refresh()
+    team.withLock { $0 = "2" }
+    await members.refresh()
+    try members.create(.object(["team_id": .number("1"), "member_id": .number("5"), "role": .text("guest")]))
+    await library.flush()
+    #expect(stubs.requests.first { $0.method == "POST" }?.text == #"{"member_id":5,"role":"guest","team_id":1}"#)
   }
 
   @Test @available(iOS 17, macOS 14, *) func aJoinTableIsNeverReadWithoutItsOtherReference() async throws {

@@ -164,6 +164,23 @@ import Testing
     #expect(app.writes == ["DELETE /memos/1"])
   }
 
+  @Test @available(iOS 17, macOS 14, *) func aReusedSlugIsNoticedAfterASignOut() async throws {
+    let year = Locked(2001)
+    app.setNetwork { request, _ in
+      let memo = "{'slug': 'shop', 'text': 'a', 'created_at': '\(year.value)-01-01T00:00:00Z'}"
+      return .quoted(request.url.path == "/memos" ? "[\(memo)]" : memo)
+    }
+    let first = app.launch()
+    let memos = first.records(of: Memo.self, at: "memos", idKey: "slug")
+    await memos.refresh()
+    try memos.delete(memos.id("a"))
+    try await first.repository.signOut()
+    year.withLock { $0 = 2099 }
+    let library = app.launch()
+    await app.settle(library)
+    #expect(app.writes.isEmpty && library.changes.isEmpty)
+  }
+
   @Test @available(iOS 17, macOS 14, *) func aRequiredFileThatIsTooLargeSaysSo() async throws {
     let (library, memos) = await app.open()
     app.setNetwork { request, _ in

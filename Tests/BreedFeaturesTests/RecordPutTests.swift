@@ -157,6 +157,40 @@ import Testing
     #expect(app.writes.count == (editsThemFirst ? 2 : 1) && library.changes.isEmpty)
   }
 
+  @Test(arguments: [true, false])
+  @available(iOS 17, macOS 14, *) func anOpenFormKeepsASentEditOfAListOfIDs(editsIDs: Bool) async throws {
+    let tags: @Sendable ([JSON]) -> JSON = { .list($0.map { .object(["tag_id": $0]) }) }
+    record.withLock { $0["tags"] = tags([.number("3")]) }
+    let (library, _) = await open { record, body in
+      (record["name"], record["tags"]) = (body["name"], tags(body["tag_ids"]?.list ?? []))
+      return nil
+    }
+    let posts = library.records(of: Post.self, at: "memos")
+    let row = try posts.rows.at(0)
+    try posts.update(row.id) { $0.tagIds.append(5) }
+    await library.flush()
+    var draft = row.value
+    if editsIDs { draft.tagIds.append(7) } else { draft.name = "Max" }
+    #expect(((try? posts.update(row, to: draft)) == nil) == editsIDs)
+    await library.flush()
+    #expect(record.value["tags"] == tags([.number("3"), .number("5")]) && app.writes.count == (editsIDs ? 1 : 2))
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aTextIsRemovedFromAListThatTheServerHasRewrittenAndSorted() async throws {
+    struct Book: Codable { var tags: [String] }
+    let (library, _) = await open { record, body in
+      let slugs = body["tags"]?.list?.compactMap { $0.text?.lowercased().replacing(" ", with: "-") } ?? []
+      record["tags"] = .list(slugs.sorted().map(JSON.text))
+      return nil
+    }
+    let books = library.records(of: Book.self, at: "memos")
+    let row = try books.update(books.rows.at(0), to: Book(tags: ["Sci Fi", "Must Read"]))
+    await library.flush()
+    try books.update(row, to: Book(tags: ["Must Read"]))
+    await library.flush()
+    #expect(record.value["tags"] == .list([.text("must-read")]))
+  }
+
   @Test @available(iOS 17, macOS 14, *) func aLinkIsPutBackAtTheRecordsNewSlug() async throws {
     record.withLock { $0["slug"] = .text("Tom") }
     app.setNetwork { [record] request, _ in

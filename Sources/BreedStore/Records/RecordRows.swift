@@ -101,9 +101,11 @@ package final class RecordRows<Record: Decodable & Sendable> {
   package func row(serverID: String) -> RecordRow<Record>? {
     let index =
       rowsByServerID
-      ?? Dictionary(rows.compactMap { row in row.serverID.map { ($0, row.row) } }) { copies[$1] == nil ? $0 : $1 }
+      ?? Dictionary(rows.compactMap { row in row.serverID.map { ($0.lowercasingUUIDs, row.row) } }) {
+        copies[$1] == nil ? $0 : $1
+      }
     rowsByServerID = index
-    return index[serverID].flatMap(shown)
+    return index[serverID.lowercasingUUIDs].flatMap(shown)
   }
 
   /// Takes in what has changed, and returns whether the rows or ``error`` look different.

@@ -31,7 +31,15 @@ extension RecordStore {
     guard !save.edits.isEmpty || !earlier.isEmpty else { return row }
     try change { transaction in
       var update = update
-      let own = try transaction.ownValues(of: row.row, in: list)
+      var own = try transaction.ownValues(of: row.row, in: list)
+      if update.value.contains(where: { $1.list != nil && own.record[$0] == nil }),
+        let current = try? EncodedRecord(
+          coding.decode(Record.self, from: own.record.data, learns: false), coding: coding)
+      {
+        own.derived = current.fields.filter { $1.list != nil && own.record.key(for: $0) == nil }
+        // A PUT sends these too, and the draft has them as they were when the form opened.
+        update.value.merge(own.derived.filter { key, _ in !save.edits.contains { $0.key == key } }) { $1 }
+      }
       update.edits = try FormRules.edits(of: save, after: earlier, over: own)
       if !update.edits.isEmpty {
         try transaction.add(update, files: files, showsConflict: row.error?.reason == .conflict)

@@ -163,7 +163,7 @@ struct RecordEndpoint: Sendable {
     }
     // An object beside a record's own id and values is another record, such as its owner.
     let isRecord = !isWrapper && top.flatMap(address.id) != nil
-    let found = isRecord ? top : objects.first { address.id(of: $0)?.scalarText == segment } ?? top
+    let found = isRecord ? top : objects.first { segment.isSameID(as: address.id(of: $0)?.scalarText) } ?? top
     if found.flatMap(address.id) == nil, let error = repository.pipeline.reportedError(in: reply, to: request) {
       throw error
     }
@@ -171,9 +171,9 @@ struct RecordEndpoint: Sendable {
       throw BreedError(.malformedFeed, "What \(request.url.serverName ?? "the server") sent is not one record.")
     }
     let stored = hidingCredentials(in: fields).data
-    return Page(records: [
-      ServerRecord(segment: segment, serverID: address.id(of: fields), fields: fields, json: stored)
-    ])
+    let id = address.id(of: fields)
+    let own = id?.text.flatMap { $0.isSameID(as: segment) ? $0 : nil } ?? segment
+    return Page(records: [ServerRecord(segment: own, serverID: id, fields: fields, json: stored)])
   }
 
   // MARK: Writes

@@ -52,7 +52,7 @@ struct WriteReply: Sendable, Equatable {
     let hasRecordInList =
       ids == nil && top.values.flatMap { $0.list ?? [] }.contains { equalCount($0.object ?? [:]) > equalCount(top) }
     let isInPath = address.path.split(separator: "/").dropFirst(2).contains {
-      address.id(of: top)?.scalarText == String($0)
+      String($0).isSameID(as: address.id(of: top)?.scalarText)
     }
     let isParent = hasRecordInList || (ids == nil && isInPath && !sharesValue(top))
     isBare = !isParent && isRecord(top)

@@ -46,6 +46,7 @@ enum DeleteRules {
   static func isDone(_ delete: RecordChange, status: Int, record: RecordFields, wasJustRead: Bool) -> Bool? {
     // An earlier attempt may have deleted the record. The read that has just found it then came from a lagging replica.
     guard !delete.mayHaveArrived else { return wasJustRead && status != 400 ? true : nil }
+    guard !delete.list.hasKeyFilter else { return nil }
     // A filter in the record's own URL hides a record that another device has moved out of it, from reads too.
     let filter = ListFilter(query: delete.list.record(delete.list.segment ?? "").query)
     let ownKey = delete.list.conventions.isPostgREST ? delete.list.idKey : nil
@@ -77,7 +78,7 @@ enum DeleteRules {
   static func mayMove(_ update: RecordChange, awayFrom id: String) -> Bool {
     func names(_ value: JSON) -> Bool {
       guard let text = (value.elementID ?? value).scalarText else { return value.list?.contains(where: names) == true }
-      return text == id || text.idInLink == id
+      return id.isSameID(as: text) || id.isSameID(as: text.idInLink)
     }
     return update.edits.contains { (names($0.original) || names($0.base ?? .null)) && !names($0.value) }
   }

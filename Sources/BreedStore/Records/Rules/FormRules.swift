@@ -45,6 +45,8 @@ extension ArrayDigests {
 /// A record as the person sees it, and which of its values their own changes have set.
 struct OwnValues: Sendable {
   var record: RecordFields = [:]
+  /// The lists that the app's type writes for that record under keys that it lacks, as `tag_ids` for its `tags`.
+  var derived: RecordFields = [:]
   /// The paths of the fields that unsent changes set. A create has the empty path.
   var unsent: [[String]] = []
   /// What the writes that are done have left in the record.
@@ -98,7 +100,9 @@ enum FormRules {
   /// Whether an array has an element that was added or changed since the form opened, and that the draft does not have.
   /// If the form opened with the person's last change, any difference is the server's own work on that change.
   private static func dropsElement(_ edit: FieldEdit, of own: OwnValues) -> Bool {
-    guard let current = edit.value(in: own.record)?.list, own.arrays?.has(originalOf: edit) != true else {
+    guard let current = (edit.value(in: own.record) ?? edit.value(in: own.derived))?.list,
+      own.arrays?.has(originalOf: edit) != true
+    else {
       return false
     }
     let known = [edit.base, edit.original, edit.value].flatMap { $0?.list ?? [] }

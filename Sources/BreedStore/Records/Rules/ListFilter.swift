@@ -89,7 +89,7 @@ struct ListFilter: Sendable {
     let bare = ["eq.", "is."].contains(where: wanted.hasPrefix) ? String(wanted.dropFirst(3)) : wanted
     switch field {
     case .null: return bare == "null" || bare.isEmpty
-    case .text(let text): return text == wanted || text == bare || text.idInLink == bare
+    case .text(let text): return text == wanted || bare.isSameID(as: text) || bare.isSameID(as: text.idInLink)
     case .list(let items): return items.contains { value($0, is: wanted) }
     default: return field.isStored(as: .text(bare))
     }

@@ -85,7 +85,8 @@ enum UpdateRules {
     // With nothing to compare, a read can still show that another device has filled in a field, or that the server has
     // given the id to another record.
     guard !compared.isEmpty else {
-      return !isFresh && (edits.contains(where: \.fillsMissingKey) || copies.first.flatMap(CopyRules.creation) != nil)
+      let creation = update.creation?.time ?? copies.first.flatMap(CopyRules.creation)
+      return !isFresh && (edits.contains(where: \.fillsMissingKey) || creation != nil)
     }
     return !isFresh
       || compared.contains { edit, base in

@@ -81,7 +81,8 @@ extension RecordTables {
     try database.run(
       "INSERT INTO list VALUES (NULL, ?, ?, ?, ?, ?, -1, ?, ?)",
       [
-        .text(address.key), .integer(kind), .text(address.segment == nil ? address.path : nil), .text(address.query),
+        .text(address.key), .integer(kind), .text(address.segment == nil ? address.path : nil),
+        .text(address.query.lowercasingUUIDs),
         .text(endpoint), .date(now), .json(StoredList.State()),
       ])
     return StoredList(id: database.lastRowID, kind: kind, openedAt: now)
@@ -114,7 +115,8 @@ extension RecordTables {
   /// The lists that belong to a record, as `cats/7/notes` and `notes?cat_id=7` do to `cats/7`.
   func lists(below record: Identity) throws -> [StoredList] {
     let kinds = try database.rows("SELECT url FROM kind WHERE id = ?", [.integer(record.kind)]) { $0.text(0) ?? "" }
-    guard let segment = record.segment?.asSegment, let path = kinds.first?.prefix(while: { $0 != "?" }) else {
+    guard let segment = record.segment?.asSegment.lowercasingUUIDs, let path = kinds.first?.prefix(while: { $0 != "?" })
+    else {
       return []
     }
     let names = String(path.split(separator: "/").last ?? "").singulars.flatMap { [$0, $0 + "id"] }

@@ -96,12 +96,12 @@ struct RecordTables {
   func identity(of row: RowID) throws -> Identity? { try identities(where: "row = ?", [.row(row)]).first }
 
   func identity(kind: Int, segment: String) throws -> Identity? {
-    try identities(where: "kind = ? AND segment = ?", [.integer(kind), .text(segment)]).first
+    try identities(where: "kind = ? AND segment = ?", [.integer(kind), .segment(segment)]).first
   }
 
   /// The records with this id, of this kind or of one whose URL has the same last segment.
   func identities(likeKind url: String, segment: String) throws -> [Identity] {
-    try identities(where: "kind IN (\(Self.similarKinds)) AND segment = ?2", [.end(ofKind: url), .text(segment)])
+    try identities(where: "kind IN (\(Self.similarKinds)) AND segment = ?2", [.end(ofKind: url), .segment(segment)])
   }
 
   /// Whether a record that came after this row has one of these fields, with the same value.
@@ -118,7 +118,7 @@ struct RecordTables {
     try database.run(
       "INSERT OR REPLACE INTO record VALUES (?, ?, ?, ?, ?, ?, ?)",
       [
-        .row(record.row), .integer(record.kind), .text(record.segment), id, .flag(record.isOwn),
+        .row(record.row), .integer(record.kind), .segment(record.segment), id, .flag(record.isOwn),
         .integer(record.changed),
         record.settlesAt.map(SQLValue.date) ?? .text(nil),
       ])
@@ -140,9 +140,12 @@ struct RecordTables {
 
   private func identities(where condition: String, _ values: [SQLValue]) throws -> [Identity] {
     try database.rows("SELECT * FROM record WHERE " + condition, values) { row in
-      Identity(
-        row: row.row(0), kind: row.integer(1) ?? 0, segment: row.text(2), serverID: row.serverID(3), isOwn: row.flag(4),
-        changed: row.integer(5) ?? 0, settlesAt: row.isNull(6) ? nil : row.date(6))
+      let (segment, serverID) = (row.text(2), row.serverID(3))
+      // A request has a UUID in the server's own case.
+      return Identity(
+        row: row.row(0), kind: row.integer(1) ?? 0,
+        segment: serverID?.text?.isSameID(as: segment) == true ? serverID?.text : segment, serverID: serverID,
+        isOwn: row.flag(4), changed: row.integer(5) ?? 0, settlesAt: row.isNull(6) ? nil : row.date(6))
     }
   }
 
@@ -150,7 +153,7 @@ struct RecordTables {
 
   func write(kind: Int, segment: String) throws -> RecentWrite? {
     let sql = "SELECT number, ended_at, is_shown, effect FROM write WHERE kind = ? AND segment = ?"
-    return try database.rows(sql, [.integer(kind), .text(segment)]) { row in
+    return try database.rows(sql, [.integer(kind), .segment(segment)]) { row in
       RecentWrite(
         number: row.integer(0) ?? 0, date: row.date(1), isShown: row.flag(2), effect: try row.json(3) ?? .init())
     }.first
@@ -160,7 +163,7 @@ struct RecordTables {
     try database.run(
       "INSERT OR REPLACE INTO write VALUES (?, ?, ?, ?, ?, ?)",
       [
-        .integer(kind), .text(segment), .integer(write.number), .date(write.date), .flag(write.isShown),
+        .integer(kind), .segment(segment), .integer(write.number), .date(write.date), .flag(write.isShown),
         .json(write.effect),
       ])
   }
@@ -207,6 +210,8 @@ struct RecordTables {
 
 extension SQLValue {
   static func row(_ row: RowID) -> SQLValue { .long(row.number) }
+
+  static func segment(_ segment: String?) -> SQLValue { .text(segment?.lowercasingUUIDs) }
 
   /// The end of a kind's URL, from its last slash.
   static func end(ofKind url: String) -> SQLValue { .text(String(url[(url.lastIndex(of: "/") ?? url.startIndex)...])) }

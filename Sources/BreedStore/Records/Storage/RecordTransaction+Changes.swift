@@ -18,11 +18,14 @@ extension RecordTransaction {
   /// Whether a listed record of this kind has a create's id, and is not being deleted.
   ///
   /// A number or a random id also counts if its record has left the lists, or is below another parent. That needs a typed
-  /// text in the create, since a record with none may be a favourite whose id is that of a product.
+  /// text in the create, since a record with none may be a favourite whose id is that of a product. So is a row of
+  /// a join table.
   func isTaken(_ id: JSON, by create: RecordChange, onlyIfOwn: Bool = false) throws -> Bool {
     let (list, segment) = (create.list, id.scalarText ?? "")
     let kind = try tables.kind(at: list.kind)?.id
-    let mayBeCopy = (id.isRandomID || Int64(segment) != nil) && create.value.values.contains(where: \.isTypedText)
+    let mayBeCopy =
+      (id.isRandomID || Int64(segment) != nil) && create.value.values.contains(where: \.isTypedText)
+      && !list.hasKeyFilter
     return try tables.identities(likeKind: list.kind, segment: segment).contains { known in
       try (known.isOwn || !onlyIfOwn) && (mayBeCopy || (known.kind == kind && !tables.copies(of: known.row).isEmpty))
         && changes(of: known.row).last?.change.kind != .delete

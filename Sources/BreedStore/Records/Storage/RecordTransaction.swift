@@ -50,7 +50,7 @@ struct RecordTransaction {
     let sql = """
       SELECT position FROM action WHERE position < ?1 AND queue = ?2 AND json_valid(body) AND EXISTS (
         SELECT 1 FROM json_each(body, '$.edits') AS edit, json_tree(edit.value) AS old
-        WHERE instr(old.atom, ?3))
+        WHERE instr(lower(old.atom), lower(?3)))
       """
     let values: [SQLValue] = [.integer(position), .text(ActionQueue.recordsName), .text(id)]
     return try changes(selectedBy: sql, values).filter { !$0.action.isWithheld }

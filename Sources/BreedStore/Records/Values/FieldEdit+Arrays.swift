@@ -126,6 +126,11 @@ extension FieldEdit {
     where matches[index] == nil {
       matches[index] = left.firstIndex { own[index].isStored(as: stored[$0]) }.map { left.remove(at: $0) }
     }
+    // A server may make a slug of each text, and sort the slugs.
+    for index in own.indices where matches[index] == nil {
+      guard let letters = own[index].text?.letters, !letters.isEmpty else { continue }
+      matches[index] = left.firstIndex { stored[$0].text?.letters == letters }.map { left.remove(at: $0) }
+    }
     let isInOrder = own.count == stored.count && zip(matches, 0...).allSatisfy { $0 ?? $1 == $1 }
     for index in own.indices where matches[index] == nil {
       let fields = own[index].object ?? [:]

@@ -96,9 +96,7 @@ extension JSON {
       return abs(own - other) < 1
     }
     guard let own = text, let other = other.text else { return text == nil }
-    let words = [own, other].map { $0.lowercased().filter { $0.isLetter || $0.isNumber } }.sorted {
-      $0.count < $1.count
-    }
+    let words = [own.letters, other.letters].sorted { $0.count < $1.count }
     var rest = words[1].makeIterator()
     return words[0].allSatisfy { letter in IteratorSequence(AnyIterator { rest.next() }).contains(letter) }
   }
@@ -179,4 +177,9 @@ extension JSON {
     guard text.utf8.count < 40, text.utf8.dropFirst(4).first == UInt8(ascii: "-") else { return Date(httpDate: text) }
     return Date(iso8601: text.utf8.count == 10 ? text + "T00:00:00Z" : text) ?? Date(iso8601: text + "Z")
   }
+}
+
+extension String {
+  /// Its letters and digits, in lower case.
+  var letters: String { lowercased().filter { $0.isLetter || $0.isNumber } }
 }

@@ -33,8 +33,11 @@ package struct RecordAddress: Sendable, Hashable {
   /// PostgREST's query only filters, but it may give the other half of a key of two columns.
   var kind: String {
     let own = conventions.isPostgREST && idKey == "id" ? "" : ListFilter.selectingItems(of: Self.query(of: itemsLink))
-    return itemsPath + (own.isEmpty ? "" : "?" + own)
+    return itemsPath + (own.isEmpty ? "" : "?" + own.lowercasingUUIDs)
   }
+
+  /// Whether it is a table of PostgREST whose key is the id together with a filter.
+  var hasKeyFilter: Bool { conventions.isPostgREST && kind != itemsPath }
 
   var itemsPath: String { Self.path(of: itemsLink) }
 
@@ -70,7 +73,7 @@ package struct RecordAddress: Sendable, Hashable {
   /// Where a record is written, and read for a write. The address of one record keeps its query, less the items that
   /// choose fields, since a PUT of some of the fields would erase the others.
   func link(ofRecord segment: String) -> String {
-    let own = self.segment == segment ? link : itemLink(segment)
+    let own = segment.isSameID(as: self.segment) ? link : itemLink(segment)
     let query = Self.query(of: own).split(separator: "&").filter { !ListFilter.isShaping($0) }.joined(separator: "&")
     return own.prefix { $0 != "?" } + (query.isEmpty ? "" : "?" + query)
   }
@@ -113,7 +116,7 @@ package struct RecordAddress: Sendable, Hashable {
 
   private static func path(of link: String) -> String {
     let path = link.prefix { $0 != "?" }
-    return String(path.hasSuffix("/") ? path.dropLast() : path)
+    return String(path.hasSuffix("/") ? path.dropLast() : path).lowercasingUUIDs
   }
 }
 

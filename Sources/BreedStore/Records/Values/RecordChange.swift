@@ -133,7 +133,7 @@ struct RecordChange: Sendable, Equatable, Codable {
 
   /// For a change at a name such as `current`, the id of the record that the person saw. The name may come to give
   /// another.
-  var namedID: String? { list.segment.flatMap { $0 == serverID ? nil : serverID } }
+  var namedID: String? { list.segment.flatMap { $0.isSameID(as: serverID) ? nil : serverID } }
 
   /// The row's whole value before an update.
   var valueBefore: RecordFields {

@@ -35,7 +35,7 @@ public struct RecordReference: Sendable, Hashable, Codable, CustomStringConverti
 
   /// Returns whether both name the same record.
   public static func == (lhs: RecordReference, rhs: RecordReference) -> Bool {
-    lhs.id == rhs.id || lhs.description == rhs.description
+    lhs.id == rhs.id || lhs.description.isSameID(as: rhs.description)
   }
 
   /// Hashes nothing, because a reference to an unsent record becomes equal to one with an id that is not known yet. To
