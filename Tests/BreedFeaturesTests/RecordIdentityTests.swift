@@ -181,6 +181,32 @@ import Testing
     #expect(app.writes.isEmpty && library.changes.isEmpty)
   }
 
+  @Test(arguments: [true, false])
+  @available(iOS 17, macOS 14, *) func aResultBesideAnIDIsTheRecordOnlyWithItsColumns(hasColumns: Bool) async throws {
+    let other = hasColumns ? "'show_columns': ['text']" : "'text': 'outer'"
+    app.setNetwork { _, _ in .quoted("{'id': 1, 'result': {'text': 'inner'}, \(other)}") }
+    let memo = app.launch().record(of: Memo.self, at: "memos/1")
+    await memo.refresh()
+    #expect(memo.row?.value.text == (hasColumns ? "inner" : "outer") && memo.row?.serverID == "1")
+  }
+
+  @Test(arguments: [7, 8])
+  @available(iOS 17, macOS 14, *) func aLostCreateIsFoundWithItsRelationAsAnObject(trip: Int) async throws {
+    struct Cost: Codable { var text: String, trip: JSON }
+    let isPosted = Locked(false)
+    app.setNetwork { request, _ in
+      guard request.method == "GET" else {
+        isPosted.withLock { $0 = true }
+        return .lostReply
+      }
+      return .quoted(isPosted.value ? "[{'id': 1, 'text': 'Taxi', 'trip': {'id': \(trip), 'name': 'Rome'}}]" : "[]")
+    }
+    let library = app.launch()
+    try library.records(of: Cost.self, at: "memos").create(Cost(text: "Taxi", trip: .number("7")))
+    await app.settle(library)
+    #expect(app.writes.count == 1 && library.changes.map(\.error?.reason) == (trip == 7 ? [] : [.unconfirmed]))
+  }
+
   @Test @available(iOS 17, macOS 14, *) func aRequiredFileThatIsTooLargeSaysSo() async throws {
     let (library, memos) = await app.open()
     app.setNetwork { request, _ in

@@ -152,7 +152,11 @@ struct RecordEndpoint: Sendable {
         "\(count) rows have this \"\(address.idKey)\", and a write would change them all. Pass an idKey that is unique, or filter by the rest of the key in the path."
       )
     }
-    let objects = WriteReply.objects(in: json)
+    var objects = WriteReply.objects(in: json)
+    // Flask-AppBuilder gives a record under `result`, beside its id and the names of its columns.
+    if let top = objects.first, top["show_columns"]?.list != nil, let fields = top["result"]?.object {
+      objects = [fields.merging(top.filter { $0.key == "id" }) { own, _ in own }]
+    }
     let segment = address.segment ?? ""
     // A record such as `me` has another id than the end of its URL, or none.
     let inner = objects.dropFirst().filter { address.id(of: $0) != nil }

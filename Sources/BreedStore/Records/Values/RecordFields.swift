@@ -117,7 +117,8 @@ extension RecordFields {
     var keys: [String] = []
     for (key, sent) in self {
       guard let returned = record.value(for: key, of: self) else { continue }
-      guard sent.isStored(as: returned) else { return nil }
+      // A server may take a relation as an id, and give it as an object under the same key.
+      guard sent.isStored(as: sent.scalarText == nil ? returned : returned.elementID ?? returned) else { return nil }
       keys.append(key)
     }
     return keys
