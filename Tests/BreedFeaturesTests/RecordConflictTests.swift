@@ -595,6 +595,31 @@ import Testing
     let (app, _) = try await edit("[\(link)1']", to: ["b"], whileServerHas: "[\(link)2']")
     #expect(app.writes.first == "PATCH /memos/1 {'rule':['b']}")
   }
+
+  @Test @available(iOS 17, macOS 14, *) func anObjectThatIsFilledInConflictsWithAFullerOne() async throws {
+    struct Trip: Codable { var address: [String: String]? }
+    let app = try MemoApp(["a"])
+    let library = app.launch()
+    let trips = library.records(of: Trip.self, at: "memos")
+    await trips.refresh()
+    try trips.update(trips.rows.at(0).id) { $0.address = ["city": "Paris"] }
+    app.server.update(id: 1, ["address": ["city": "Paris", "street": "Rue Cler"]])
+    await app.settle(library)
+    #expect(trips.reasons == [.conflict] && app.writes.isEmpty)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func anElementIsNotTakenForOneThatLacksAnOptionalField() async throws {
+    struct Line: Codable { var product: String, note: String? }
+    struct Order: Codable { var lines: [Line] }
+    let app = try MemoApp()
+    app.server.insert(["lines": [["product": "Latte", "by": "a"], ["product": "Latte", "note": "Oat", "by": "b"]]])
+    let library = app.launch()
+    let orders = library.records(of: Order.self, at: "memos")
+    await orders.refresh()
+    try orders.update(orders.rows.at(0).id) { $0.lines.removeFirst() }
+    await library.flush()
+    #expect(app.writes == ["PATCH /memos/1 {'lines':[{'by':'b','note':'Oat','product':'Latte'}]}"])
+  }
 }
 
 private struct RuledChore<Rule: Codable & Sendable>: Codable { var rule: Rule? }

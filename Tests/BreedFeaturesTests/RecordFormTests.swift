@@ -5,6 +5,23 @@ import Testing
 
 /// A form sends what differs from the row with which it opened.
 @MainActor @Suite(.timeLimit(.minutes(2))) struct RecordFormTests {
+  @Test(arguments: [([0, 0, 0], [0, 0, 8], false), ([1, 0], [0, 1], false), ([0, 0, 0], [0, 0, 0, 8], true)])
+  @available(iOS 17, macOS 14, *) func aDraftMustKeepAChangeToAListWhoseValuesRepeat(
+    elsewhere: [Int], draft: [Int], isSaved: Bool
+  ) async throws {
+    struct Plan: Codable { var counts: [Int] }
+    let app = try MemoApp()
+    app.server.insert(Plan(counts: [0, 0]))
+    let library = app.launch()
+    let plans = library.records(of: Plan.self, at: "memos")
+    await plans.refresh()
+    let row = try plans.rows.at(0)
+    try plans.update(row.id) { $0.counts = elsewhere }
+    #expect(((try? plans.update(row, to: Plan(counts: draft))) != nil) == isSaved)
+    await library.flush()
+    #expect(try app.server.records(as: Plan.self).map(\.counts) == [isSaved ? draft : elsewhere])
+  }
+
   @Test
   @available(iOS 17, macOS 14, *) func aFormSendsOnlyWhatDiffersAndConflictsWithWhatCameWhileItWasOpen() async throws {
     let app = try MemoApp(["a", "b"])

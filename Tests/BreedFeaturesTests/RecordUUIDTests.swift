@@ -72,4 +72,36 @@ import Testing
     await library.flush()
     #expect(lists.map(\.rows.count) == [0, 0])
   }
+
+  @Test @available(iOS 17, macOS 14, *) func aCreateThatEchoesItsIDIsTheRecordThatIsReadLater() async throws {
+    app.setNetwork { request, _ in
+      guard request.method != "POST" else { return .json(request.text, status: 201) }
+      let doc = "{'id': '\(Self.ids[0])', 'folder': '\(Self.ids[1])', 'text': 'January'}"
+      return .quoted(request.url.path == "/memos" ? "[]" : doc)
+    }
+    let library = app.launch()
+    let docs = library.records(of: Doc.self, at: "memos")
+    let ids = try Self.ids.map { try #require(UUID(uuidString: $0)) }
+    let row = try docs.create(Doc(id: ids[0], folder: ids[1], text: "January"))
+    await library.flush()
+    try docs.update(row) { $0.text = "Ignored" }
+    await app.settle(library)
+    #expect(docs.reasons == [.notSaved] && docs.rows.map(\.id) == [row])
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aWaitingChildFollowsANewSlugBelowAUUID() async throws {
+    struct Page: Codable { var slug: String }
+    app.setNetwork { request, _ in
+      guard request.method == "GET" else { return .quoted("{'id': 1, 'slug': 'new', 'text': 'a'}") }
+      return .quoted(request.url.path.hasSuffix("pages") ? "[{'slug': 'old'}]" : "[]")
+    }
+    let (library, folder) = (app.launch(), Self.ids[1].uppercased())
+    let pages = library.records(of: Page.self, at: "folders/\(folder)/pages", idKey: "slug")
+    await pages.refresh()
+    let id = try pages.rows.at(0).id
+    try pages.update(id) { $0.slug = "new" }
+    try library.records(of: Memo.self, at: "folders/\(folder)/pages/\(id)/notes").create(Memo(text: "a"))
+    await library.flush()
+    #expect(app.writes.last == "POST /folders/\(folder)/pages/new/notes {'text':'a'}")
+  }
 }

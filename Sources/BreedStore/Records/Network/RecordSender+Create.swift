@@ -172,7 +172,7 @@ extension RecordSender {
   private func readCreated(_ id: JSON) async -> RecordFields? {
     let own = RecordEndpoint(address: change.list.record(id.scalarText ?? ""), repository: repository)
     let record = try? await own.readOnce().fields
-    guard let record, change.list.id(of: record)?.scalarText == id.scalarText,
+    guard let record, id.scalarText?.isSameID(as: change.list.id(of: record)?.scalarText) == true,
       change.plainValue.allSatisfy({ key, sent in
         record.value(for: key).map { $0.isEmpty || sent.resembles($0) } ?? true
       })

@@ -81,7 +81,7 @@ extension RecordSender {
   /// For a change at a name, the record's id if that is not the one that the person saw.
   func otherID(in found: FoundRecord) -> String? {
     let id = change.list.id(of: found.given ?? [:])?.scalarText
-    return change.namedID == nil || id == change.namedID ? nil : id
+    return change.namedID?.isSameID(as: id) != false ? nil : id
   }
 
   func hasLaterChanges() async throws -> Bool {
@@ -127,7 +127,7 @@ extension RecordSender {
     }
     // Some servers give the same reply at every path, so the reply must have this record's id or one of its fields.
     guard let record = page.records.first,
-      change.list.segment != nil || record.serverID?.scalarText == address.segment
+      change.list.segment != nil || record.segment.isSameID(as: record.serverID?.scalarText)
         || (record.serverID == nil && change.value.keys.contains { record.fields.key(for: $0) != nil })
     else { return nil }
     let fields = try await store.storePage { [row = change.row] in

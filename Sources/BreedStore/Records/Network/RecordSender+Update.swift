@@ -133,7 +133,7 @@ extension RecordSender {
   /// The record at the id that this update gives it, if the update may have arrived and that record has its values.
   private func readRenamed(from segment: String) async throws -> FoundRecord? {
     guard change.mayHaveArrived, change.edits.contains(where: { $0.key.isSpelling(of: change.list.idKey) }),
-      let new = change.list.id(of: change.value)?.scalarText, new != segment
+      let new = change.list.id(of: change.value)?.scalarText, !new.isSameID(as: segment)
     else { return nil }
     do {
       let values = change.value.filter { $1.text.flatMap(JSON.date) == nil && change.fileKeys.contains($0) == false }

@@ -35,7 +35,7 @@ struct WriteReply: Sendable, Equatable {
     func sharesValue(_ object: RecordFields) -> Bool { equalCount(object) > 0 }
     func isRecord(_ object: RecordFields) -> Bool {
       let id = address.id(of: object)?.scalarText
-      guard ids?.isEmpty == true || id.map({ ids?.contains($0) ?? true }) == true else {
+      guard ids?.isEmpty == true || id.map({ ids?.contains(where: $0.isSameID) ?? true }) == true else {
         // A server may make a new slug from an edited title.
         return id != nil && !address.idKey.isSpelling(of: "id") && equalCount(object) * 2 > values.count { !$1.isEmpty }
           && object["id"] == values["id"]

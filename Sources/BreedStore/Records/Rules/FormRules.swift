@@ -105,6 +105,11 @@ enum FormRules {
     else {
       return false
     }
+    // If values repeat, as in a flag for each day, only their places tell the elements apart.
+    if [current, edit.original.list ?? []].contains(where: { Set($0).count < $0.count }) {
+      let start = JSON.list(Array((edit.value.list ?? []).prefix(current.count)))
+      return ![edit.base ?? .null, edit.original, start].contains { $0.isStored(as: .list(current)) }
+    }
     let known = [edit.base, edit.original, edit.value].flatMap { $0?.list ?? [] }
     return Set(current).subtracting(known).contains { element in !known.contains { $0.isStored(as: element) } }
   }

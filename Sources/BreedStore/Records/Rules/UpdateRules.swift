@@ -103,7 +103,7 @@ enum UpdateRules {
       && update.edits.contains { edit in
         edit.fillsMissingKey && base(of: edit, omittedKeys: omittedKeys) == nil && !update.fileKeys.contains(edit.key)
           && edit.value(in: record).map {
-            !$0.isEmpty && !edit.value.isStored(as: $0) && !edit.original.isStored(as: $0)
+            !$0.isEmpty && !edit.value.isUnchanged(in: $0) && !edit.original.isUnchanged(in: $0)
           } == true
       }
   }

@@ -79,7 +79,9 @@ extension RecordTransaction {
   /// behind a recent write is returned with the stored value. Returns nil if another read has changed the record
   /// meanwhile, since either read may be the later one.
   func learn(_ record: ServerRecord, of row: RowID, stamp: ReadStamp) throws -> RecordFields? {
-    guard var identity = try tables.identity(of: row), identity.segment == record.segment else { return record.fields }
+    guard var identity = try tables.identity(of: row), record.segment.isSameID(as: identity.segment) else {
+      return record.fields
+    }
     guard identity.changed <= stamp.number else { return nil }
     var (fields, stored) = (record.fields, try RecordFields(parsing: record.json))
     let copies = try tables.copies(of: row)

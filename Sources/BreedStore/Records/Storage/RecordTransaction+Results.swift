@@ -110,7 +110,7 @@ extension RecordTransaction {
     if change.list.segment == nil || identity.serverID?.scalarText == segment,
       reply.flatMap(change.list.id) != nil || edits.contains(where: { $0.key.isSpelling(of: change.list.idKey) }),
       let id = change.list.id(of: new),
-      let newSegment = id.scalarText, newSegment != segment
+      let newSegment = id.scalarText, !newSegment.isSameID(as: segment)
     {
       if let other = try tables.identity(kind: kind, segment: newSegment) { try retire(other) }
       // A lagging read must not show the record under its old id as another one.

@@ -127,7 +127,7 @@ struct RecordTransaction {
   /// Call it when a record has got another id. The records below it and their waiting changes get its new URL, and their
   /// lists are read again there.
   func moveRecords(below path: String, from oldID: String, to newID: String) throws {
-    let (old, new) = ("\(path)/\(oldID.asSegment)/", "\(path)/\(newID.asSegment)/")
+    let (old, new) = ("\(path)/\(oldID.asSegment)/".lowercasingUUIDs, "\(path)/\(newID.asSegment)/")
     let database = tables.database
     try database.run(
       "UPDATE list SET opened_at = ? WHERE kind IN (SELECT id FROM kind WHERE instr(url, ?) = 1)",
@@ -135,12 +135,17 @@ struct RecordTransaction {
     try tables.removeLists(openedBefore: .distantPast + 1)
     try database.run(
       "UPDATE OR IGNORE kind SET url = ?2 || substr(url, length(?1) + 1) WHERE instr(url, ?1) = 1",
-      [.text(old), .text(new)])
-    let sql =
-      "SELECT position FROM action WHERE queue = ? AND json_valid(body) AND instr(json_extract(body, '$.list.link'), ?) = 1"
+      [.text(old), .text(new.lowercasingUUIDs)])
+    let sql = """
+      SELECT position FROM action
+      WHERE queue = ? AND json_valid(body) AND instr(lower(json_extract(body, '$.list.link')), lower(?)) = 1
+      """
     for var queued in try changes(selectedBy: sql, [.text(ActionQueue.recordsName), .text(old)])
     where !queued.action.isWithheld {
-      queued.change.list = queued.change.list.mappingLinks { $0.hasPrefix(old) ? new + $0.dropFirst(old.count) : $0 }
+      queued.change.list = queued.change.list.mappingLinks { link in
+        guard link.lowercasingUUIDs.hasPrefix(old) else { return link }
+        return String(link.prefix(path.count)) + new.dropFirst(path.count) + link.dropFirst(old.count)
+      }
       try save(queued)
     }
   }

@@ -121,15 +121,17 @@ extension FieldEdit {
     var equal = Dictionary(grouping: stored.indices.reversed()) { stored[$0].elementID ?? stored[$0] }
     var matches = own.map { equal[$0.elementID ?? $0]?.popLast() }
     var left = equal.values.joined().sorted()
+    // The closest fit counts first. The last is for a server that makes a slug of each text, and sorts the slugs.
+    let fits: [(_ own: JSON, _ stored: JSON) -> Bool] = [
+      { $0.isSaved(as: $1) }, { $0.isStored(as: $1) },
+      { $0.text?.letters.isEmpty == false && $0.text?.letters == $1.text?.letters },
+    ]
     // An element with fewer keys may also fit the stored form of one with more, so it chooses later.
-    for index in own.indices.sorted(by: { own[$0].object?.count ?? 0 > own[$1].object?.count ?? 0 })
-    where matches[index] == nil {
-      matches[index] = left.firstIndex { own[index].isStored(as: stored[$0]) }.map { left.remove(at: $0) }
-    }
-    // A server may make a slug of each text, and sort the slugs.
-    for index in own.indices where matches[index] == nil {
-      guard let letters = own[index].text?.letters, !letters.isEmpty else { continue }
-      matches[index] = left.firstIndex { stored[$0].text?.letters == letters }.map { left.remove(at: $0) }
+    let order = own.indices.sorted { own[$0].object?.count ?? 0 > own[$1].object?.count ?? 0 }
+    for fit in fits {
+      for index in order where matches[index] == nil {
+        matches[index] = left.firstIndex { fit(own[index], stored[$0]) }.map { left.remove(at: $0) }
+      }
     }
     let isInOrder = own.count == stored.count && zip(matches, 0...).allSatisfy { $0 ?? $1 == $1 }
     for index in own.indices where matches[index] == nil {
