@@ -100,4 +100,45 @@ import Testing
     await library.flush()
     #expect(app.texts.isEmpty && library.status.needsSignIn && library.status.pendingCount == 1)
   }
+
+  @Test @available(iOS 17, macOS 14, *) func anActionWhoseReadGetsASignInPageWaits() async throws {
+    let library = launch()
+    app.setNetwork { request, _ in
+      request.url.path == "/login" ? .signInPage : .status(302, headers: ["Location": "/login"])
+    }
+    let outbox = try library.outbox(of: Int.self, named: "reads") { _ in
+      _ = try await library.repository.fetch([Memo].self, at: "memos")
+    }
+    try outbox.add(1)
+    await library.flush()
+    #expect(outbox.pending == [1] && library.status.needsSignIn)
+  }
+
+  @Test(arguments: ["bob", "ada", nil])
+  @available(iOS 17, macOS 14, *) func anActionIsNotSentThroughAnotherScopesRepository(scope: String?) async throws {
+    let library = app.launch()
+    let feed = scope.map(BreedFeed.standard.scoped) ?? .standard
+    let current = BreedRepository(world: .test(stubs: app.stubs), feed: feed)
+    let outbox = try library.outbox(of: Memo.self, named: "memos") { try await current.send(.post, "memos", json: $0) }
+    try outbox.add(Memo(text: "Ada's"))
+    await library.flush()
+    #expect(app.texts.isEmpty == (scope == "bob") && library.status.needsSignIn == (scope == "bob"))
+    #expect(outbox.pending.count == (scope == "bob" ? 1 : 0))
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func anActionKeepsTheBackendsKeysThroughASignOut() async throws {
+    struct Todo: Codable { var dueOn: String }
+    app.setNetwork { _, _ in .quoted("[{'dueOn': 'Monday'}]") }
+    func todos(in library: BreedLibrary) throws -> BreedLibrary.Outbox<Todo> {
+      try library.outbox(of: Todo.self, named: "todos") { try await library.repository.send(.post, "todos", json: $0) }
+    }
+    let first = app.launch()
+    _ = try await first.repository.value([Todo].self, at: "todos")
+    try todos(in: first).add(Todo(dueOn: "Friday"))
+    try await first.repository.signOut()
+    let library = app.launch()
+    let outbox = try todos(in: library)
+    await library.flush()
+    #expect(app.writes == ["POST /todos {'dueOn':'Friday'}"] && outbox.pending.isEmpty)
+  }
 }

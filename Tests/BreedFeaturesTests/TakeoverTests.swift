@@ -130,7 +130,8 @@ import Testing
     await backend.settle(libraries[1])
     #expect(try backend.texts == ["edited", "typed"] && pets.records(as: Cat.self).map(\.photo?.name) == ["tom.png"])
     try libraries[3].notes.create(Note(text: "of a later guest"))
-    #expect(!adopt(as: "ada").notes.texts.contains("of a later guest"))
+    #expect(["ada", "eve"].allSatisfy { !adopt(as: $0).notes.texts.contains("of a later guest") })
+    #expect(libraries[3].status.pendingCount == 1)
   }
 
   @Test @available(iOS 17, macOS 14, *) func whatAnotherKeyMadeIsAdoptedAsWithheld() throws {

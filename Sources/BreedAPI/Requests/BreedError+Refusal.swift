@@ -43,7 +43,7 @@ extension BreedError {
   }
 
   /// The error for a request that was not sent, because the app has given no token that the account may use.
-  static func unusableToken(_ message: String) -> BreedError {
+  package static func unusableToken(_ message: String) -> BreedError {
     var error = BreedError(.unauthorized, message)
     error.isOfAuthorization = true
     return error

@@ -27,9 +27,14 @@ extension BreedRepository {
       return try await loader(of: type, at: url, maxAge: maxAge, decoder: decoder).fetch()
     }
     return try await attempt.read(url, with: self, age: { Freshness.age(by: $0.header) }) { needsNetwork in
-      try await loader(
-        of: type, at: url, maxAge: needsNetwork ? .zero : maxAge, decoder: decoder, retries: attempt.maySleep
-      ).download()
+      var loader = loader(
+        of: type, at: url, maxAge: needsNetwork ? .zero : maxAge, decoder: decoder, retries: attempt.maySleep)
+      // The action waits after a web page, as it does when a write gets one.
+      loader.decode = { [decode = loader.decode] json, reply in
+        if let error = reply?.webPageError { throw error }
+        return try decode(json, reply)
+      }
+      return try await loader.download()
     }
   }
 

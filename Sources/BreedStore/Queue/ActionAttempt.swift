@@ -103,6 +103,7 @@ final class ActionAttempt: Sendable {
     _ url: URL, with repository: BreedRepository, age: (Value) -> TimeInterval,
     _ load: (_ needsNetwork: Bool) async throws -> Value
   ) async throws -> Value {
+    try requireOwnAccount(repository)
     let endpoint = repository.endpoint(at: url)
     let needsNetwork =
       action.progress.isRestored || action.key != nil
@@ -130,6 +131,7 @@ final class ActionAttempt: Sendable {
 
   /// Sends an outbox's write.
   func write(_ request: Request, with repository: BreedRepository) async throws -> Reply {
+    try requireOwnAccount(repository)
     var request = request
     request.waitsForSignIn = true
     let endpoint = repository.endpoint(at: request.url)
@@ -202,6 +204,13 @@ final class ActionAttempt: Sendable {
       }
       throw error
     }
+  }
+
+  /// A closure that uses the app's current repository has the next person's once they have signed in.
+  private func requireOwnAccount(_ repository: BreedRepository) throws(BreedError) {
+    let (own, used) = (queue.owner.account, repository.backend.account)
+    guard own.origin == used.origin, own.scope != used.scope, !own.scope.isEmpty, !used.scope.isEmpty else { return }
+    throw .unusableToken("The request was not sent, because the action has used another account's repository.")
   }
 
   /// Takes back the note of a write whose success has reported an error, so that a retry may send it again.

@@ -10,7 +10,7 @@ package struct ReplyLoader<Value: Sendable>: Sendable {
   var resource: Resource
   let downloader: ReplyDownloader
   /// Makes the value of a body, or throws if the body is not what was wanted. The reply is nil for a stored body.
-  let decode: @Sendable (Data, Reply?) throws -> Value
+  var decode: @Sendable (Data, Reply?) throws -> Value
   /// Builds the request, and has the downloader send it.
   let transfer: @Sendable (Resource, @escaping ReplyDownloader.Check) async throws -> ReplyDownloader.Download
   /// Called with each value that is loaded, and with nil when it is gone.

@@ -239,7 +239,8 @@ package final class AccountData: Sendable {
         try database.run(
           "INSERT INTO sign_out VALUES (?, 1) ON CONFLICT DO UPDATE SET count = count + 1", [.text(accountID)])
         guard store === recordStore else { return }
-        try database.execute("DELETE FROM cookie; DELETE FROM key_spelling")
+        // The spellings of keys stay, since an outbox's unsent action is encoded only when it is sent.
+        try database.execute("DELETE FROM cookie")
         try SettingTable(database).set(.isSignedIn, to: .flag(false))
         try SettingTable(database).remove(.tokenSubject)
         try removeServerRecords(in: database)

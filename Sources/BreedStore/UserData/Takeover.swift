@@ -34,10 +34,15 @@ struct Takeover {
     guard !former.givesOnlyFavorites else { return }
     let isDue = try store.read { try !isDone(in: $0) && !ActionTable.counts(of: former.account, in: $0).isEmpty }
     let adopter = try formerStore?.read { try SettingTable($0).text(.adopter) } ?? nil
-    guard isDue == true, former.account.scope == account.scope || adopter ?? scopeDigest == scopeDigest else { return }
+    guard isDue == true, mayAdopt(after: adopter) else { return }
     let logins = try formerStore?.read { try ownLogins(in: $0, schema: "main") } ?? ownLogins(in: nil, schema: "main")
     try store.write { try once(in: $0) { try moveActions(in: $0, from: "main", ownLogins: logins) { _ in } } }
     store.announceChange()
+  }
+
+  /// Only one scope adopts what had none, since a later guest may be the first one's person again.
+  private func mayAdopt(after adopter: String?) -> Bool {
+    former.account.scope == account.scope || adopter ?? scopeDigest == scopeDigest
   }
 
   private func isDone(in database: Database) throws -> Bool {
@@ -77,6 +82,7 @@ struct Takeover {
   /// another host or another account.
   private func moveEverything(in database: Database) throws {
     let (old, settings) = (Self.attached, SettingTable(database, schema: Self.attached))
+    guard try mayAdopt(after: settings.text(.adopter)) else { return }
     try addFavorites(in: database)
     try moveChanges(in: database, from: old)
     try database.execute(
