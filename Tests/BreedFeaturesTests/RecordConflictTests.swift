@@ -620,6 +620,34 @@ import Testing
     await library.flush()
     #expect(app.writes == ["PATCH /memos/1 {'lines':[{'by':'b','note':'Oat','product':'Latte'}]}"])
   }
+
+  @Test(arguments: [0, 1, 2])
+  @available(iOS 17, macOS 14, *) func equalElementsKeepTheirOwnUnknownKeys(edited: Int) async throws {
+    struct Round: Codable { var reps: Int, kg: Int }
+    struct Workout: Codable { var rounds: [Round] }
+    let rounds = (0..<3).map { ["reps": 10, "kg": 50, "coach": $0] }
+    let app = try MemoApp()
+    app.server.insert(["rounds": rounds])
+    let library = app.launch()
+    let workouts = library.records(of: Workout.self, at: "memos")
+    await workouts.refresh()
+    try workouts.update(workouts.rows.at(0).id) { $0.rounds[edited].reps = 8 }
+    await library.flush()
+    var expected = rounds
+    expected[edited]["reps"] = 8
+    let sent = try JSONDecoder().decode(
+      [String: [[String: Int]]].self, from: #require(app.stubs.requests.last { $0.method == "PATCH" }).body)
+    #expect(sent == ["rounds": expected])
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aChangeOfCaseIsKeptAfterAReplyWithTheOldRecord() async throws {
+    let app = try MemoApp(["bob"])
+    let (library, memos) = await app.open()
+    app.answerNextWrite(with: .quoted("{'id': 1, 'text': 'bob'}"), hasEffect: true)
+    try memos.rename("bob", to: "Bob")
+    await library.flush()
+    #expect(memos.texts == ["Bob"])
+  }
 }
 
 private struct RuledChore<Rule: Codable & Sendable>: Codable { var rule: Rule? }

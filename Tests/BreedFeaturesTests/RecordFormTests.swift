@@ -328,4 +328,49 @@ import Testing
     await library.flush()
     #expect(app.writes == ["PATCH /memos/1 {'place':{'city':'Rome'}}"])
   }
+
+  @Test(
+    arguments: [
+      ([1], [1, 2], [1, 2], true), ([1, 1], [1, 1, 8], [1, 1, 8, 6], true), ([1, 1], [1, 8], [1, 8, 1], true),
+      ([1, 2], [1, 3], [1, 3, 4], true), ([1, 2], [1], [1, 2, 3], false),
+    ], [true, false])
+  @available(iOS 17, macOS 14, *) func aDraftReplacesAListThatWasChangedElsewhereIfItHasThatChange(
+    lists: (opened: [Int], elsewhere: [Int], draft: [Int], isSaved: Bool), isSent: Bool
+  ) async throws {
+    struct Plan: Codable { var counts: [Int] }
+    let app = try MemoApp()
+    app.server.insert(Plan(counts: lists.opened))
+    let library = app.launch()
+    let plans = library.records(of: Plan.self, at: "memos")
+    await plans.refresh()
+    let row = try plans.rows.at(0)
+    try plans.update(row.id) { $0.counts = lists.elsewhere }
+    if isSent { await library.flush() }
+    #expect(((try? plans.update(row, to: Plan(counts: lists.draft))) != nil) == lists.isSaved)
+    await library.flush()
+    #expect(try app.server.records(as: Plan.self).map(\.counts) == [lists.isSaved ? lists.draft : lists.elsewhere])
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aFormRemovesTheRightReferenceFromAListThatTheServerSorts() async throws {
+    struct Post: Codable { var tags: [RecordReference] }
+    let (app, tags) = (try MemoApp(["Ann", "Bob"]), Locked<[Int]>([]))
+    app.setNetwork { request, _ in
+      guard request.url.path.hasPrefix("/posts") else { return nil }
+      if let sent = try? JSONDecoder().decode([String: [Int]].self, from: Data(request.text.utf8))["tags"] {
+        tags.withLock { $0 = sent.sorted() }
+      }
+      let post = "{'id': 1, 'tags': \(tags.value)}"
+      return .quoted(request.url.path == "/posts" ? "[\(post)]" : post)
+    }
+    let (library, people) = await app.open()
+    let (ann, bob) = try (RecordReference(people.id("Ann")), RecordReference(people.id("Bob")))
+    let posts = library.records(of: Post.self, at: "posts")
+    await posts.refresh()
+    var row = try posts.rows.at(0)
+    for draft in [[bob], [bob, ann], [ann]] {
+      row = try posts.update(row, to: Post(tags: draft))
+      await library.flush()
+    }
+    #expect(tags.value == [1] && library.changes.isEmpty)
+  }
 }

@@ -225,4 +225,17 @@ import Testing
     await library.flush()
     #expect(app.texts == [text])
   }
+
+  @Test @available(iOS 17, macOS 14, *) func aDictionarysNewKeyGetsTheServersID() async throws {
+    struct Bill: Codable { var shares: [String: Int] }
+    let app = try MemoApp(["Ann"])
+    let stored = app.stubs.collection(at: "/bills", [Bill(shares: ["9": 1])])
+    let (library, people) = await app.open()
+    let bills = library.records(of: Bill.self, at: "bills")
+    await bills.refresh()
+    let (ann, bob) = try (people.id("Ann"), people.create(Memo(text: "Bob")))
+    try bills.update(bills.rows.at(0).id) { ($0.shares[ann], $0.shares[bob]) = (10, 20) }
+    await library.flush()
+    #expect(try stored.records(as: Bill.self).map(\.shares) == [["9": 1, "1": 10, "2": 20]])
+  }
 }

@@ -32,15 +32,20 @@ extension RecordStore {
     try change { transaction in
       var update = update
       var own = try transaction.ownValues(of: row.row, in: list)
-      if update.value.contains(where: { $1.list != nil && own.record[$0] == nil }),
-        let current = try? EncodedRecord(
-          coding.decode(Record.self, from: own.record.data, learns: false), coding: coding)
+      if (Array(update.value.values) + save.edits.map(\.value)).contains(where: { $0.list != nil }),
+        let current = try? coding.decode(Record.self, from: own.record.data, learns: false)
       {
-        own.derived = current.fields.filter { $1.list != nil && own.record.key(for: $0) == nil }
-        // A PUT sends these too, and the draft has them as they were when the form opened.
-        update.value.merge(own.derived.filter { key, _ in !save.edits.contains { $0.key == key } }) { $1 }
+        own.encoded = try EncodedRecord(current, coding: coding).fields.spelled(as: own.record)
+        // A PUT also sends a list such as `tag_ids`, which the draft has as it was when the form opened.
+        for (key, list) in own.encoded where list.list != nil && own.record[key] == nil {
+          if !save.edits.contains(where: { $0.key == key }) { update.value[key] = list }
+        }
       }
-      update.edits = try FormRules.edits(of: save, after: earlier, over: own)
+      let resolve = transaction.serverID
+      update.edits = try FormRules.edits(
+        of: save.resolvingLists(by: resolve),
+        draft: JSON.object(update.value).replacingRowIDs(by: resolve).object ?? [:],
+        after: earlier.map { try $0.resolvingLists(by: resolve) }, over: own)
       if !update.edits.isEmpty {
         try transaction.add(update, files: files, showsConflict: row.error?.reason == .conflict)
       }

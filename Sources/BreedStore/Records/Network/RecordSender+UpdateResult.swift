@@ -83,6 +83,13 @@ extension RecordSender {
     // Some servers answer with the record as it was before the write. A read may lag too, so an edit counts as saved if
     // either shows it.
     let doubtful = UpdateRules.unsaved(edits, in: record, before: old)
+    // An old value may also pass for the new one as a server normalises it, as after a change of case.
+    if doubtful.isEmpty,
+      edits.contains(where: { $0.base != $0.value && $0.base?.text != nil && $0.base == $0.value(in: record) }),
+      let found = try? await readAtOwnURL(stored.segment), otherID(in: found) == nil
+    {
+      return result(of: hasFiles ? [] : edits, from: found.fields)
+    }
     guard !doubtful.isEmpty, case .found(let found) = try await readRecord(stored.segment),
       case let read = found.fields.merging(
         found.given?.filter { key, _ in doubtful.contains { $0.key == key } } ?? [:], uniquingKeysWith: { $1 }),

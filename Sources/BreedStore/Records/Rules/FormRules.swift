@@ -5,7 +5,14 @@ struct FormSave: Sendable, Equatable {
   let row: RowID
   /// The JSON of that row.
   let opened: Data
-  let edits: [FieldEdit]
+  var edits: [FieldEdit]
+
+  /// The stored record has the server's ids where a list in the form may still have those of rows.
+  func resolvingLists(by resolve: RowResolver) rethrows -> FormSave {
+    var save = self
+    save.edits = try edits.map { $0.value.list == nil ? $0 : try $0.replacingRowIDs(by: resolve) }
+    return save
+  }
 
   func hasSameRow(as other: FormSave) -> Bool { row == other.row && opened == other.opened }
 
@@ -45,8 +52,8 @@ extension ArrayDigests {
 /// A record as the person sees it, and which of its values their own changes have set.
 struct OwnValues: Sendable {
   var record: RecordFields = [:]
-  /// The lists that the app's type writes for that record under keys that it lacks, as `tag_ids` for its `tags`.
-  var derived: RecordFields = [:]
+  /// That record as the app encodes it, if it has a list. This may have `tag_ids` where the record has `tags`.
+  var encoded: RecordFields = [:]
   /// The paths of the fields that unsent changes set. A create has the empty path.
   var unsent: [[String]] = []
   /// What the writes that are done have left in the record.
@@ -68,12 +75,14 @@ enum FormRules {
   /// that value, so that it is no conflict.
   /// - Parameters:
   ///   - save: What the form saves now.
+  ///   - draft: Its draft as the app encodes it.
   ///   - earlier: The earlier saves from the same row.
   ///   - own: The record as it is now.
   /// - Returns: The edits of `save`, each with the value that it replaces.
   /// - Throws: A `BreedError` if the draft lacks an earlier save's change, or an element of an array. Either the
   ///   person has undone that change in this form, or the form never had it. A wrong guess would lose what was typed.
-  static func edits(of save: FormSave, after earlier: [FormSave], over own: OwnValues) throws(BreedError) -> [FieldEdit]
+  static func edits(of save: FormSave, draft: RecordFields, after earlier: [FormSave], over own: OwnValues)
+    throws(BreedError) -> [FieldEdit]
   {
     let saved = earlier.filter { save.edits.isEmpty || save.replaces($0) }.flatMap(\.edits).filter(own.has)
     let lacking =
@@ -89,18 +98,27 @@ enum FormRules {
           + "Open the form again. A form that stays open goes on with the row that each save returns.")
     }
     let edits = save.edits.map { edit in
+      var edit = edit
       // An array is compared with the one that was saved, so that its elements keep the ids that the server has given
       // them.
-      guard edit.base != nil, let last = saved.last(where: { $0.path == edit.path }) else { return edit }
-      return FieldEdit(path: edit.path, value: edit.value, base: last.value, original: last.value)
+      if edit.base != nil, let last = saved.last(where: { $0.path == edit.path }) {
+        edit = FieldEdit(path: edit.path, value: edit.value, base: last.value, original: last.value)
+      }
+      guard own.has(edit), own.arrays?.has(originalOf: edit) != true, let old = edit.base?.list,
+        let current = edit.value(in: own.record)?.list, !FieldEdit.hasSameElements(current, as: old),
+        let new = edit.value(in: draft)?.list, let shown = edit.value(in: own.encoded)?.list
+      else { return edit }
+      // The person has changed the array elsewhere, and the draft has that change too. So it replaces the present array.
+      let value = JSON.list(FieldEdit.elements(new, replacing: shown, over: current))
+      return FieldEdit(path: edit.path, value: value, base: .list(current), original: .list(shown))
     }
     return edits.following(own.record, where: own.has)
   }
 
-  /// Whether an array has an element that was added or changed since the form opened, and that the draft does not have.
+  /// Whether an element of an array was added, changed or removed since the form opened, and the draft lacks that.
   /// If the form opened with the person's last change, any difference is the server's own work on that change.
   private static func dropsElement(_ edit: FieldEdit, of own: OwnValues) -> Bool {
-    guard let current = (edit.value(in: own.record) ?? edit.value(in: own.derived))?.list,
+    guard let current = (edit.value(in: own.record) ?? edit.value(in: own.encoded))?.list,
       own.arrays?.has(originalOf: edit) != true
     else {
       return false
@@ -111,6 +129,8 @@ enum FormRules {
       return ![edit.base ?? .null, edit.original, start].contains { $0.isStored(as: .list(current)) }
     }
     let known = [edit.base, edit.original, edit.value].flatMap { $0?.list ?? [] }
+    let removed = Set((edit.base ?? edit.original).list ?? []).intersection(edit.value.list ?? []).subtracting(current)
     return Set(current).subtracting(known).contains { element in !known.contains { $0.isStored(as: element) } }
+      || removed.contains { element in !current.contains(where: element.isStored) }
   }
 }

@@ -147,7 +147,7 @@ extension RecordTransaction {
       // correct it.
       var rest = second
       rest.change.edits = try second.change.edits.filter {
-        try first.change.kind == .create && leads(from: $0.value.rowIDs, to: row)
+        try first.change.kind == .create && leads(from: $0.rowIDs, to: row)
       }
       let isSplit = first.hasFailed && rest.change.edits.count < second.change.edits.count
       if isSplit { second.change.edits.removeAll(where: rest.change.edits.contains) }

@@ -37,6 +37,17 @@ struct FieldEdit: Sendable, Equatable, Codable {
   var key: String { path.first ?? "" }
   var name: String { path.joined(separator: ".") }
 
+  /// The rows that it names in its value, or as the key of a dictionary.
+  var rowIDs: [RowID] { path.compactMap(RowID.init(name:)) + value.rowIDs }
+
+  /// This edit with the server's ids in place of those of rows. Its `original` stays as the app encoded it.
+  func replacingRowIDs(by resolve: RowResolver) rethrows -> FieldEdit {
+    var edit = self
+    edit.path = try path.map { try RowID(name: $0).flatMap(resolve)?.scalarText ?? $0 }
+    (edit.value, edit.base) = try (value.replacingRowIDs(by: resolve), base?.replacingRowIDs(by: resolve))
+    return edit
+  }
+
   /// The edits that turn `old` into `new`, both as the app encodes them. `server` is the JSON that `old` was decoded
   /// from.
   static func edits(from old: RecordFields, to new: RecordFields, over server: RecordFields, isNested: Bool = false)
@@ -133,7 +144,7 @@ extension [FieldEdit] {
       guard let new = edit.value.list, let sent = old.base?.list, let stored = edit.base?.list
       else { return edit }
       var edit = edit
-      edit.value = .list(FieldEdit.elements(new, replacing: sent, over: stored))
+      edit.value = .list(FieldEdit.elements(new, replacing: sent, over: stored, wasSent: true))
       return edit
     }
   }

@@ -192,7 +192,8 @@ struct RecordChange: Sendable, Equatable, Codable {
 
   /// The rows whose ids it would send, with those of its links first.
   var references: [RowID] {
-    RowID.all(in: list.postLink + " " + list.itemsLink).filter { $0 != row } + JSON.object(sentFields).rowIDs.sorted()
+    let named = kind == .create ? JSON.object(value).rowIDs : edits.flatMap(\.rowIDs)
+    return RowID.all(in: list.postLink + " " + list.itemsLink).filter { $0 != row } + named.sorted()
   }
 
   /// The rows that must have their ids before it is sent, which include those in its list's query.
@@ -202,10 +203,7 @@ struct RecordChange: Sendable, Equatable, Codable {
     var change = self
     change.list = try list.replacingRowIDs(by: resolve)
     change.value = try JSON.object(value).replacingRowIDs(by: resolve).object ?? value
-    for index in edits.indices {
-      change.edits[index].value = try edits[index].value.replacingRowIDs(by: resolve)
-      change.edits[index].base = try edits[index].base?.replacingRowIDs(by: resolve)
-    }
+    change.edits = try edits.map { try $0.replacingRowIDs(by: resolve) }
     return change
   }
 }
