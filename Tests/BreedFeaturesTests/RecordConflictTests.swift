@@ -648,6 +648,18 @@ import Testing
     await library.flush()
     #expect(memos.texts == ["Bob"])
   }
+
+  @Test @available(iOS 17, macOS 14, *) func aReadThatLagsDoesNotReplaceAReplyWithANormalisedText() async throws {
+    let app = try MemoApp(["bob"])
+    let (library, memos) = await app.open()
+    app.setNetwork { request, _ in
+      .quoted(
+        request.method == "GET" ? "{'id': 1, 'text': 'bob', 'tag': null}" : "{'id': 1, 'text': 'bob', 'tag': 'new'}")
+    }
+    try memos.update(memos.id("bob")) { ($0.text, $0.tag) = ("Bob", "new") }
+    await library.flush()
+    #expect(memos.rows.map(\.value) == [Memo(text: "bob", tag: "new")] && library.changes.isEmpty)
+  }
 }
 
 private struct RuledChore<Rule: Codable & Sendable>: Codable { var rule: Rule? }

@@ -332,7 +332,7 @@ import Testing
   @Test(
     arguments: [
       ([1], [1, 2], [1, 2], true), ([1, 1], [1, 1, 8], [1, 1, 8, 6], true), ([1, 1], [1, 8], [1, 8, 1], true),
-      ([1, 2], [1, 3], [1, 3, 4], true), ([1, 2], [1], [1, 2, 3], false),
+      ([1, 2], [1, 3], [1, 3, 4], true), ([1, 2], [1], [1, 2, 3], false), ([1, 2], [2, 1], [1, 2, 3], false),
     ], [true, false])
   @available(iOS 17, macOS 14, *) func aDraftReplacesAListThatWasChangedElsewhereIfItHasThatChange(
     lists: (opened: [Int], elsewhere: [Int], draft: [Int], isSaved: Bool), isSent: Bool
@@ -372,5 +372,38 @@ import Testing
       await library.flush()
     }
     #expect(tags.value == [1] && library.changes.isEmpty)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aDraftThatLacksAFieldOfAChangedElementIsRefused() async throws {
+    struct Step: Codable { var text: String, note: String? = nil }
+    struct Plan: Codable { var steps: [Step] }
+    let app = try MemoApp()
+    app.server.insert(Plan(steps: [Step(text: "a"), Step(text: "b")]))
+    let plans = app.launch().records(of: Plan.self, at: "memos")
+    await plans.refresh()
+    let row = try plans.rows.at(0)
+    try plans.update(row.id) { $0.steps = [Step(text: "a", note: "typed")] }
+    #expect(throws: BreedError.self) { try plans.update(row, to: Plan(steps: [Step(text: "a")])) }
+    #expect(plans.rows.flatMap(\.value.steps).map(\.note) == ["typed"])
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func anElementThatTheServerHasEscapedKeepsItsPlace() async throws {
+    struct Plan: Codable { var steps: [String] }
+    let app = try MemoApp()
+    app.server.insert(Plan(steps: []))
+    let library = app.launch()
+    let plans = library.records(of: Plan.self, at: "memos")
+    await plans.refresh()
+    let row = try plans.update(plans.rows.at(0), to: Plan(steps: ["Chop", "A & B", "Bake"]))
+    app.setNetwork { [server = app.server] request, _ in
+      server.update(id: 1, ["steps": ["Chop", "A &amp; B", "Bake"]])
+      return request.method == "GET"
+        ? .quoted("{'id': 1, 'steps': []}") : .quoted("{'id': 1, 'steps': ['Chop', 'A &amp; B', 'Bake']}")
+    }
+    await library.flush()
+    app.setNetwork()
+    try plans.update(row, to: Plan(steps: ["A & B", "Bake"]))
+    await library.flush()
+    #expect(try app.server.records(as: Plan.self).map(\.steps) == [["A &amp; B", "Bake"]])
   }
 }

@@ -237,5 +237,10 @@ import Testing
     try bills.update(bills.rows.at(0).id) { ($0.shares[ann], $0.shares[bob]) = (10, 20) }
     await library.flush()
     #expect(try stored.records(as: Bill.self).map(\.shares) == [["9": 1, "1": 10, "2": 20]])
+    try bills.update(bills.rows.at(0).id) { $0.shares = [ann: 10, bob: 15] }
+    await library.flush()
+    try bills.update(bills.rows.at(0).id) { $0.shares[ann] = 25 }
+    await library.flush()
+    #expect(bills.rows.map(\.value.shares) == [["1": 25, "2": 15]] && library.changes.isEmpty)
   }
 }

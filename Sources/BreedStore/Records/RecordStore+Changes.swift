@@ -43,15 +43,15 @@ extension RecordStore {
       }
       let resolve = transaction.serverID
       update.edits = try FormRules.edits(
-        of: save.resolvingLists(by: resolve),
+        of: save.resolvingRows(by: resolve),
         draft: JSON.object(update.value).replacingRowIDs(by: resolve).object ?? [:],
-        after: earlier.map { try $0.resolvingLists(by: resolve) }, over: own)
+        after: earlier.map { try $0.resolvingRows(by: resolve) }, over: own)
       if !update.edits.isEmpty {
         try transaction.add(update, files: files, showsConflict: row.error?.reason == .conflict)
       }
     }
     guard !save.edits.isEmpty else { return row }
-    let json = try RecordFields(parsing: row.json).applying(save.edits).data
+    let json = try resolvingKeys(in: RecordFields(parsing: row.json)).applying(save.edits).data
     // The saves from a row that had these same values have been undone, so the next save is not compared with them.
     formSaves.withLock { saves in
       saves.removeAll { save.replaces($0) || ($0.row == row.row && $0.opened == json) }
@@ -102,15 +102,16 @@ extension RecordStore {
   private func makeUpdate<Record: Codable>(
     of row: RecordRow<Record>, to new: Record, in list: RecordAddress, coding: JSONCoding
   ) throws -> (RecordChange, files: [String: Data]) {
-    let shown = try RecordFields(parsing: row.json)
+    let shown = try resolvingKeys(in: RecordFields(parsing: row.json))
     // An edit inside an instance of a class has changed the row's own value too.
     let value =
       Mirror(reflecting: row.value).hasClass ? try coding.decode(Record.self, from: row.json, learns: false) : row.value
     let (old, encoded) = (try EncodedRecord(value, coding: coding), try encode(new, coding: coding))
-    var update = RecordChange(.update, of: row.row, in: list, value: encoded.fields.spelled(as: shown))
+    let (before, after) = try (resolvingKeys(in: old.fields), resolvingKeys(in: encoded.fields))
+    var update = RecordChange(.update, of: row.row, in: list, value: after.spelled(as: shown))
     update.serverID = row.serverID
     update.fileKeys = Set(old.fileKeys + encoded.fileKeys).map { shown.key(for: $0, of: encoded.fields) ?? $0 }.sorted()
-    update.edits = FieldEdit.edits(from: old.fields, to: encoded.fields, over: shown).filter {
+    update.edits = FieldEdit.edits(from: before, to: after, over: shown).filter {
       !$0.onlyReordersSet(in: new)
     }
     try requireDecodedArrays(of: row.isPending ? update.edits : [], in: encoded, as: Record.self, coding: coding)
@@ -122,6 +123,13 @@ extension RecordStore {
       if let key = shown.key(for: own, of: encoded.fields), key != own { update.wireKeys[key] = own }
     }
     return (update, encoded.files)
+  }
+
+  /// A dictionary may name one record by its row's id in one value and by the server's id in another.
+  private func resolvingKeys(in fields: RecordFields) throws -> RecordFields {
+    try fields.mapValues { value in
+      try value.replacingRowIDs(inTexts: false) { row in try readNow { try $0.serverID(of: row) } ?? nil }
+    }
   }
 
   /// A type may write a list under another key than it reads it, as `tag_ids` and `tags`. Its row then does not show an

@@ -83,12 +83,12 @@ extension RecordSender {
     // Some servers answer with the record as it was before the write. A read may lag too, so an edit counts as saved if
     // either shows it.
     let doubtful = UpdateRules.unsaved(edits, in: record, before: old)
-    // An old value may also pass for the new one as a server normalises it, as after a change of case.
-    if doubtful.isEmpty,
-      edits.contains(where: { $0.base != $0.value && $0.base?.text != nil && $0.base == $0.value(in: record) }),
-      let found = try? await readAtOwnURL(stored.segment), otherID(in: found) == nil
-    {
-      return result(of: hasFiles ? [] : edits, from: found.fields)
+    // An old text may also pass for the new one as a server normalises it, as after a change of case.
+    let unclear = edits.filter {
+      $0.base?.text != nil && $0.base?.text?.trimmed != $0.value.text?.trimmed && $0.base == $0.value(in: record)
+    }
+    if doubtful.isEmpty, !hasFiles, !unclear.isEmpty, let read = try? await readAtOwnURL(stored.segment)?.fields {
+      return UpdateResult(record: record.applying(unclear.filter { $0.value(in: read) == $0.value }))
     }
     guard !doubtful.isEmpty, case .found(let found) = try await readRecord(stored.segment),
       case let read = found.fields.merging(

@@ -7,10 +7,14 @@ struct FormSave: Sendable, Equatable {
   let opened: Data
   var edits: [FieldEdit]
 
-  /// The stored record has the server's ids where a list in the form may still have those of rows.
-  func resolvingLists(by resolve: RowResolver) rethrows -> FormSave {
+  /// The stored record has the server's ids where a list or a key in the form may still have those of rows.
+  func resolvingRows(by resolve: RowResolver) rethrows -> FormSave {
     var save = self
-    save.edits = try edits.map { $0.value.list == nil ? $0 : try $0.replacingRowIDs(by: resolve) }
+    save.edits = try edits.map { edit in
+      var resolved = try edit.replacingRowIDs(by: resolve)
+      if edit.value.list == nil { (resolved.value, resolved.base) = (edit.value, edit.base) }
+      return resolved
+    }
     return save
   }
 
@@ -85,18 +89,12 @@ enum FormRules {
     throws(BreedError) -> [FieldEdit]
   {
     let saved = earlier.filter { save.edits.isEmpty || save.replaces($0) }.flatMap(\.edits).filter(own.has)
-    let lacking =
+    var lacking =
       saved.filter { edit in
         !save.edits.contains { edit.path.starts(with: $0.path) }
           && ![edit.base, edit.original].contains(edit.value(in: own.record) ?? .null)
       }
       + save.edits.filter { own.has($0) && dropsElement($0, of: own) }
-    guard lacking.isEmpty else {
-      throw BreedError(
-        .conflict,
-        "The draft was not saved, as it lacks a change to \(lacking.quotedNames) that was made since its form opened. "
-          + "Open the form again. A form that stays open goes on with the row that each save returns.")
-    }
     let edits = save.edits.map { edit in
       var edit = edit
       // An array is compared with the one that was saved, so that its elements keep the ids that the server has given
@@ -108,14 +106,22 @@ enum FormRules {
         let current = edit.value(in: own.record)?.list, !FieldEdit.hasSameElements(current, as: old),
         let new = edit.value(in: draft)?.list, let shown = edit.value(in: own.encoded)?.list
       else { return edit }
-      // The person has changed the array elsewhere, and the draft has that change too. So it replaces the present array.
+      // The person has changed the array elsewhere. The draft replaces the present array, so it must have that change.
+      let known = Set(old + new + (edit.original.list ?? []))
+      if !shown.allSatisfy(known.contains), !lacking.overlap(edit) { lacking.append(edit) }
       let value = JSON.list(FieldEdit.elements(new, replacing: shown, over: current))
       return FieldEdit(path: edit.path, value: value, base: .list(current), original: .list(shown))
+    }
+    guard lacking.isEmpty else {
+      throw BreedError(
+        .conflict,
+        "The draft was not saved, as it lacks a change to \(lacking.quotedNames) that was made since its form opened. "
+          + "Open the form again. A form that stays open goes on with the row that each save returns.")
     }
     return edits.following(own.record, where: own.has)
   }
 
-  /// Whether an element of an array was added, changed or removed since the form opened, and the draft lacks that.
+  /// Whether an element of an array was added, changed, moved or removed since the form opened, and the draft lacks that.
   /// If the form opened with the person's last change, any difference is the server's own work on that change.
   private static func dropsElement(_ edit: FieldEdit, of own: OwnValues) -> Bool {
     guard let current = (edit.value(in: own.record) ?? edit.value(in: own.encoded))?.list,
@@ -129,8 +135,12 @@ enum FormRules {
       return ![edit.base ?? .null, edit.original, start].contains { $0.isStored(as: .list(current)) }
     }
     let known = [edit.base, edit.original, edit.value].flatMap { $0?.list ?? [] }
-    let removed = Set((edit.base ?? edit.original).list ?? []).intersection(edit.value.list ?? []).subtracting(current)
+    let (opened, draft) = ((edit.base ?? edit.original).list ?? [], edit.value.list ?? [])
+    let kept = Set(opened).intersection(draft)
+    let common = kept.intersection(current)
+    let orders = [opened, draft, current].map { $0.filter(common.contains) }
     return Set(current).subtracting(known).contains { element in !known.contains { $0.isStored(as: element) } }
-      || removed.contains { element in !current.contains(where: element.isStored) }
+      || kept.subtracting(current).contains { element in !current.contains(where: element.isStored) }
+      || (orders[0] == orders[1] && orders[0] != orders[2])
   }
 }

@@ -211,6 +211,7 @@ struct RecordTables {
 extension SQLValue {
   static func row(_ row: RowID) -> SQLValue { .long(row.number) }
 
+  /// A record is found by the end of its URL, with a UUID in either case.
   static func segment(_ segment: String?) -> SQLValue { .text(segment?.lowercasingUUIDs) }
 
   /// The end of a kind's URL, from its last slash.

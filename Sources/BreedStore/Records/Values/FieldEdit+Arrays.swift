@@ -5,10 +5,9 @@ extension FieldEdit {
   /// Returns the array to send in place of `stored`. The app has decoded that as `old`, and has changed it to `new`.
   ///
   /// Each new element is laid over the server's element that it came from, which keeps the keys that the app does not
-  /// know. An element that the app's type has skipped stays too. Pass true for `wasSent` if `stored` is instead what
-  /// the server has made of `old`.
-  static func elements(_ new: [JSON], replacing old: [JSON], over stored: [JSON], wasSent: Bool = false) -> [JSON] {
-    let (origins, matches) = (origins(of: new, in: old), pair(old, with: stored, wasSent: wasSent))
+  /// know. An element that the app's type has skipped stays too.
+  static func elements(_ new: [JSON], replacing old: [JSON], over stored: [JSON]) -> [JSON] {
+    let (origins, matches) = (origins(of: new, in: old), pair(old, with: stored))
     let paired = Set(matches.compactMap { $0.map { stored[$0] } })
     let skipped = stored.indices.filter { !paired.contains(stored[$0]) }
     // An old element that has no match is what the app has made of a skipped one, such as an enum's fallback case. So
@@ -32,7 +31,7 @@ extension FieldEdit {
 
   /// Whether `stored` has each of the elements that were `sent`, and no other.
   static func hasSameElements(_ stored: [JSON], as sent: [JSON]) -> Bool {
-    stored.count == sent.count && !pair(sent, with: stored, wasSent: true).contains(nil)
+    stored.count == sent.count && !pair(sent, with: stored, guessesValues: false).contains(nil)
   }
 
   /// Returns a later value of this edit's array. An element that this edit has removed, and that is back, is the
@@ -128,7 +127,7 @@ extension FieldEdit {
 
   /// For each of the app's elements, the index of the server's. Their order may differ, since the app may use a `Set`
   /// or sort them, and so may the server.
-  private static func pair(_ own: [JSON], with stored: [JSON], wasSent: Bool = false) -> [Int?] {
+  private static func pair(_ own: [JSON], with stored: [JSON], guessesValues: Bool = true) -> [Int?] {
     var equal = Dictionary(grouping: stored.indices.reversed()) { stored[$0].elementID ?? stored[$0] }
     var matches = own.map { equal[$0.elementID ?? $0]?.popLast() }
     var left = equal.values.joined().sorted()
@@ -145,8 +144,8 @@ extension FieldEdit {
       }
     }
     let isInOrder = own.count == stored.count && zip(matches, 0...).allSatisfy { $0 ?? $1 == $1 }
-    // A plain value that fits none may be what the app has decoded in its place. A server may have moved it anywhere.
-    for index in own.indices where matches[index] == nil && (own[index].object != nil || !wasSent) {
+    // A plain value that fits none may have been rewritten, by the server or by the app's decoding.
+    for index in own.indices where matches[index] == nil && (own[index].object != nil || guessesValues) {
       let fields = own[index].object ?? [:]
       let scores = left.map { other in fields.count { stored[other].object?.value(for: $0).map($1.isStored) == true } }
       let best = scores.max() ?? 0

@@ -144,7 +144,7 @@ extension [FieldEdit] {
       guard let new = edit.value.list, let sent = old.base?.list, let stored = edit.base?.list
       else { return edit }
       var edit = edit
-      edit.value = .list(FieldEdit.elements(new, replacing: sent, over: stored, wasSent: true))
+      edit.value = .list(FieldEdit.elements(new, replacing: sent, over: stored))
       return edit
     }
   }

@@ -87,19 +87,21 @@ extension JSON {
   }
 
   /// This value, with the server's ids in place of the texts and keys that are ids of rows.
-  func replacingRowIDs(by resolve: RowResolver) rethrows -> JSON {
+  func replacingRowIDs(inTexts: Bool = true, by resolve: RowResolver) rethrows -> JSON {
     switch self {
-    case .text(let text):
+    case .text(let text) where inTexts:
       return try RowID(name: text).flatMap(resolve)
         ?? (text.namesRow ? .text(text.replacingWords(by: resolve)) : self)
     case .list(let items):
-      return .list(try items.map { try $0.replacingRowIDs(by: resolve) })
+      return .list(try items.map { try $0.replacingRowIDs(inTexts: inTexts, by: resolve) })
     case .object(let members):
-      let pairs = try members.map { key, value in
-        (try RowID(name: key).flatMap(resolve)?.scalarText ?? key, try value.replacingRowIDs(by: resolve))
+      var members = try members.mapValues { try $0.replacingRowIDs(inTexts: inTexts, by: resolve) }
+      // A dictionary that was decoded has the server's id, so a value under the row's id is the later one.
+      for key in members.keys {
+        if let id = try RowID(name: key).flatMap(resolve)?.scalarText { members[id] = members.removeValue(forKey: key) }
       }
-      return .object(Dictionary(pairs) { $1 })
-    case .null, .flag, .number:
+      return .object(members)
+    case .null, .flag, .number, .text:
       return self
     }
   }
