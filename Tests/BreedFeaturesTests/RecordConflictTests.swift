@@ -640,13 +640,15 @@ import Testing
     #expect(sent == ["rounds": expected])
   }
 
-  @Test @available(iOS 17, macOS 14, *) func aChangeOfCaseIsKeptAfterAReplyWithTheOldRecord() async throws {
+  @Test(arguments: [Memo(text: "Bob"), Memo(text: "bob\n"), Memo(text: "bob", tag: "new")])
+  @available(iOS 17, macOS 14, *) func anEditThatTheOldRecordResemblesIsKeptAfterAReplyWithThat(new: Memo) async throws
+  {
     let app = try MemoApp(["bob"])
     let (library, memos) = await app.open()
     app.answerNextWrite(with: .quoted("{'id': 1, 'text': 'bob'}"), hasEffect: true)
-    try memos.rename("bob", to: "Bob")
+    try memos.update(memos.id("bob")) { $0 = new }
     await library.flush()
-    #expect(memos.texts == ["Bob"])
+    #expect(memos.rows.map(\.value) == [new])
   }
 
   @Test @available(iOS 17, macOS 14, *) func aReadThatLagsDoesNotReplaceAReplyWithANormalisedText() async throws {

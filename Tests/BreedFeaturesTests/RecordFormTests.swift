@@ -333,6 +333,7 @@ import Testing
     arguments: [
       ([1], [1, 2], [1, 2], true), ([1, 1], [1, 1, 8], [1, 1, 8, 6], true), ([1, 1], [1, 8], [1, 8, 1], true),
       ([1, 2], [1, 3], [1, 3, 4], true), ([1, 2], [1], [1, 2, 3], false), ([1, 2], [2, 1], [1, 2, 3], false),
+      ([1, 2, 3], [2, 1, 3], [1, 3, 2], false),
     ], [true, false])
   @available(iOS 17, macOS 14, *) func aDraftReplacesAListThatWasChangedElsewhereIfItHasThatChange(
     lists: (opened: [Int], elsewhere: [Int], draft: [Int], isSaved: Bool), isSent: Bool
@@ -404,6 +405,35 @@ import Testing
     app.setNetwork()
     try plans.update(row, to: Plan(steps: ["A & B", "Bake"]))
     await library.flush()
-    #expect(try app.server.records(as: Plan.self).map(\.steps) == [["A &amp; B", "Bake"]])
+    #expect(try app.server.records(as: Plan.self).map(\.steps) == [["A & B", "Bake"]])
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aNewFormRemovesAReferenceThatWasRemovedAndAddedBefore() async throws {
+    struct Post: Codable { var tags: [RecordReference] }
+    let app = try MemoApp(["Ann"])
+    let stored = app.stubs.collection(at: "/posts", [["tags": [1]]])
+    let (library, people) = await app.open()
+    let posts = library.records(of: Post.self, at: "posts")
+    await posts.refresh()
+    for tags in try [[], [RecordReference(people.id("Ann"))], []] {
+      try posts.update(posts.rows.at(0), to: Post(tags: tags))
+      await library.flush()
+    }
+    #expect(try stored.records(as: Post.self).map(\.tags) == [[]] && library.changes.isEmpty)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aDraftThatEditsARemovedElementIsRefused() async throws {
+    struct Step: Codable { var id: Int, text: String }
+    struct Plan: Codable { var steps: [Step] }
+    let app = try MemoApp()
+    app.server.insert(Plan(steps: [Step(id: 1, text: "a"), Step(id: 2, text: "b")]))
+    let plans = app.launch().records(of: Plan.self, at: "memos")
+    await plans.refresh()
+    let row = try plans.rows.at(0)
+    try plans.update(row.id) { $0.steps.removeLast() }
+    var draft = row.value
+    draft.steps[1].text = "edited"
+    #expect(throws: BreedError.self) { try plans.update(row, to: draft) }
+    #expect(plans.rows.flatMap(\.value.steps).map(\.id) == [1])
   }
 }

@@ -83,12 +83,13 @@ extension RecordSender {
     // Some servers answer with the record as it was before the write. A read may lag too, so an edit counts as saved if
     // either shows it.
     let doubtful = UpdateRules.unsaved(edits, in: record, before: old)
-    // An old text may also pass for the new one as a server normalises it, as after a change of case.
-    let unclear = edits.filter {
-      $0.base?.text != nil && $0.base?.text?.trimmed != $0.value.text?.trimmed && $0.base == $0.value(in: record)
-    }
-    if doubtful.isEmpty, !hasFiles, !unclear.isEmpty, let read = try? await readAtOwnURL(stored.segment)?.fields {
-      return UpdateResult(record: record.applying(unclear.filter { $0.value(in: read) == $0.value }))
+    // The old record may also pass for the new one, if the edits only change a text's case or add a key. A read that
+    // lags must not replace the reply, so only the fields in which it shows an edit are taken from it.
+    let mayBeOld =
+      record.allSatisfy { old[$0] ?? $1 == $1 } && edits.contains { $0.value(in: record) ?? .null != $0.value }
+    if doubtful.isEmpty, !hasFiles, mayBeOld, let read = try? await readAtOwnURL(stored.segment)?.fields {
+      let shown = edits.filter { $0.value(in: read).map($0.value.isStored) == true }.map(\.key)
+      return UpdateResult(record: record.merging(read.filter { shown.contains($0.key) }) { $1 })
     }
     guard !doubtful.isEmpty, case .found(let found) = try await readRecord(stored.segment),
       case let read = found.fields.merging(

@@ -88,12 +88,12 @@ enum FormRules {
   static func edits(of save: FormSave, draft: RecordFields, after earlier: [FormSave], over own: OwnValues)
     throws(BreedError) -> [FieldEdit]
   {
-    let saved = earlier.filter { save.edits.isEmpty || save.replaces($0) }.flatMap(\.edits).filter(own.has)
+    // A save that has been undone does not count, since a form that opens now has the same row.
+    let saved = earlier.filter { save.edits.isEmpty || save.replaces($0) }.flatMap(\.edits).filter {
+      own.has($0) && ![$0.base, $0.original].contains($0.value(in: own.record) ?? .null)
+    }
     var lacking =
-      saved.filter { edit in
-        !save.edits.contains { edit.path.starts(with: $0.path) }
-          && ![edit.base, edit.original].contains(edit.value(in: own.record) ?? .null)
-      }
+      saved.filter { edit in !save.edits.contains { edit.path.starts(with: $0.path) } }
       + save.edits.filter { own.has($0) && dropsElement($0, of: own) }
     let edits = save.edits.map { edit in
       var edit = edit
@@ -103,7 +103,8 @@ enum FormRules {
         edit = FieldEdit(path: edit.path, value: edit.value, base: last.value, original: last.value)
       }
       guard own.has(edit), own.arrays?.has(originalOf: edit) != true, let old = edit.base?.list,
-        let current = edit.value(in: own.record)?.list, !FieldEdit.hasSameElements(current, as: old),
+        let current = edit.value(in: own.record)?.list,
+        current.count != old.count || !FieldEdit.unrecognized(old, in: current).isEmpty,
         let new = edit.value(in: draft)?.list, let shown = edit.value(in: own.encoded)?.list
       else { return edit }
       // The person has changed the array elsewhere. The draft replaces the present array, so it must have that change.
@@ -135,12 +136,14 @@ enum FormRules {
       return ![edit.base ?? .null, edit.original, start].contains { $0.isStored(as: .list(current)) }
     }
     let known = [edit.base, edit.original, edit.value].flatMap { $0?.list ?? [] }
-    let (opened, draft) = ((edit.base ?? edit.original).list ?? [], edit.value.list ?? [])
-    let kept = Set(opened).intersection(draft)
-    let common = kept.intersection(current)
-    let orders = [opened, draft, current].map { $0.filter(common.contains) }
+    let lists = [(edit.base ?? edit.original).list ?? [], edit.value.list ?? [], current].map { list in
+      list.map { $0.elementID ?? $0 }
+    }
+    let kept = Set(lists[0]).intersection(lists[1])
+    let common = kept.intersection(lists[2])
+    let orders = lists.map { $0.filter(common.contains) }
     return Set(current).subtracting(known).contains { element in !known.contains { $0.isStored(as: element) } }
-      || kept.subtracting(current).contains { element in !current.contains(where: element.isStored) }
-      || (orders[0] == orders[1] && orders[0] != orders[2])
+      || kept.subtracting(common).contains { element in !current.contains(where: element.isStored) }
+      || !orders.prefix(2).contains(orders[2])
   }
 }

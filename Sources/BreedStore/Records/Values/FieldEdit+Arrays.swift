@@ -29,9 +29,9 @@ extension FieldEdit {
     return elements
   }
 
-  /// Whether `stored` has each of the elements that were `sent`, and no other.
-  static func hasSameElements(_ stored: [JSON], as sent: [JSON]) -> Bool {
-    stored.count == sent.count && !pair(sent, with: stored, guessesValues: false).contains(nil)
+  /// The elements that were `sent`, and that cannot be recognised among those that the server has `stored`.
+  static func unrecognized(_ sent: [JSON], in stored: [JSON]) -> [JSON] {
+    zip(sent, pair(sent, with: stored, guessesValues: false)).filter { $1 == nil }.map(\.0)
   }
 
   /// Returns a later value of this edit's array. An element that this edit has removed, and that is back, is the
@@ -144,7 +144,7 @@ extension FieldEdit {
       }
     }
     let isInOrder = own.count == stored.count && zip(matches, 0...).allSatisfy { $0 ?? $1 == $1 }
-    // A plain value that fits none may have been rewritten, by the server or by the app's decoding.
+    // A plain value that fits none may be what the app has decoded in its place, such as an enum's fallback case.
     for index in own.indices where matches[index] == nil && (own[index].object != nil || guessesValues) {
       let fields = own[index].object ?? [:]
       let scores = left.map { other in fields.count { stored[other].object?.value(for: $0).map($1.isStored) == true } }

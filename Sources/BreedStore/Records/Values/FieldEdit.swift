@@ -141,7 +141,9 @@ extension [FieldEdit] {
   /// added to its elements, such as their ids.
   func following(_ record: RecordFields, where isAffected: (FieldEdit) -> Bool) -> [FieldEdit] {
     zip(self, rebased(on: record, where: isAffected)).map { old, edit in
-      guard let new = edit.value.list, let sent = old.base?.list, let stored = edit.base?.list
+      guard let new = edit.value.list, let sent = old.base?.list, let stored = edit.base?.list,
+        // The server may have rewritten a plain value and moved it too, so the array is then sent as the person has it.
+        FieldEdit.unrecognized(sent, in: stored).allSatisfy({ $0.object != nil })
       else { return edit }
       var edit = edit
       edit.value = .list(FieldEdit.elements(new, replacing: sent, over: stored))
