@@ -36,6 +36,17 @@ import Testing
     #expect(try await !isStale(path, feed: .standard.scoped(to: "bob")))
   }
 
+  @Test(arguments: [false, true]) func aWriteInvalidatesItsUUIDInTheOtherCaseAndNoOtherUUID(readsUpper: Bool)
+    async throws
+  {
+    let (upper, other) = ("E621E1F8-C36C-495A-93FC-0C247A3E6E5F", "0621E1F8-C36C-495A-93FC-0C247A3E6E5F")
+    let (read, written) = readsUpper ? (upper, upper.lowercased()) : (upper.lowercased(), upper)
+    for id in [read, other] { _ = try await harness.repository().value(Int.self, at: "cats/\(id)/notes") }
+    try await harness.repository().send(.delete, "cats/\(written)")
+    #expect(try await isStale("cats/\(read)/notes"))
+    #expect(try await !isStale("cats/\(other)/notes"))
+  }
+
   @Test(arguments: [
     ("POST", Stubs.Reply.status(400), true), ("PUT", .error(.networkConnectionLost), true),
     ("PATCH", .error(.timedOut), true), ("POST", .redirect(to: "https://down.invalid/", status: 303), true),

@@ -76,12 +76,20 @@ extension BreedRepository {
   /// returned offline, as stale.
   public nonisolated func invalidate(_ path: Path) async {
     guard let url = try? url(for: path) else { return }
-    await records.invalidate(endpoint(at: url))
-    await invalidateReplies(at: endpoint(at: url))
+    await records.invalidate(url)
+    await invalidateReplies(at: url)
   }
 
-  nonisolated func invalidateReplies(at endpoint: Endpoint) async {
-    await cacheStore.endWrite(cacheStore.beginWrite(to: endpoint), mayHaveArrived: true)
+  nonisolated func invalidateReplies(at url: URL) async {
+    for write in await beginWrites(to: url) { await cacheStore.endWrite(write, mayHaveArrived: true) }
+  }
+
+  private nonisolated func beginWrites(to url: URL) async -> [PendingWrite] {
+    var writes: [PendingWrite] = []
+    for endpoint in Endpoint.changed(byWriteTo: url, scope: backend.account.scope) {
+      writes.append(await cacheStore.beginWrite(to: endpoint))
+    }
+    return writes
   }
 
   private nonisolated func request(
@@ -127,7 +135,7 @@ extension BreedRepository {
     }
     // The lists are invalidated before the write, in case the app is killed during it. They are invalidated again
     // afterwards, because a read may have begun in between.
-    await records.invalidate(endpoint)
+    await records.invalidate(request.url)
     let result: Result<Reply, any Error>
     var settlesAt: Date?
     do {
@@ -139,7 +147,7 @@ extension BreedRepository {
       result = .failure(error)
       if request.mayHaveTakenEffect(despite: error) { settlesAt = cacheStore.settlingDate }
     }
-    if request.trace.value.mayHaveArrived { await records.invalidate(endpoint, settlingAt: settlesAt) }
+    if request.trace.value.mayHaveArrived { await records.invalidate(request.url, settlingAt: settlesAt) }
     let reply = try result.get()
     let wantsPage = original.value(forHTTPHeaderField: "Accept")?.contains("html") == true
     if let error = reply.webPageError, !wantsPage { throw error }
@@ -165,12 +173,13 @@ extension BreedRepository {
   /// Sends a write, and invalidates each path that it may have reached.
   nonisolated func write(_ request: Request) async throws -> Reply {
     // Nil once the request has ended, which at its deadline may be in the middle of a redirect.
-    let writes = Locked<[PendingWrite]?>([await cacheStore.beginWrite(to: endpoint(at: request.url))])
+    let writes = Locked<[PendingWrite]?>(await beginWrites(to: request.url))
     var request = request
     request.deadline = request.deadline.restarted()
     request.willRedirectWrite = { [self] url in
-      let write = await cacheStore.beginWrite(to: endpoint(at: url))
-      if writes.withLock({ $0?.append(write) }) == nil { await cacheStore.endWrite(write, mayHaveArrived: false) }
+      for write in await beginWrites(to: url) where writes.withLock({ $0?.append(write) }) == nil {
+        await cacheStore.endWrite(write, mayHaveArrived: false)
+      }
     }
     let result: Result<Reply, any Error>
     var settlesAt: Date?

@@ -133,14 +133,15 @@ package final class RecordStore: Sendable {
   }
 
   /// Makes the lists at, above and below a path read all of their pages again, and once more after `settlingDate`.
-  func invalidate(_ endpoint: Endpoint, settlingAt settlingDate: Date? = nil) async {
+  func invalidate(_ url: URL, settlingAt settlingDate: Date? = nil) async {
+    let endpoints = Endpoint.changed(byWriteTo: url, scope: queue.owner.account.scope)
     // A repository that has no list must not take over a former account's data just by sending a request.
     let lists = try? await offload { [queue] _ in
-      try queue.store.read { try RecordTables($0).lists(overlapping: endpoint) }
+      try queue.store.read { try endpoints.flatMap(RecordTables($0).lists(overlapping:)) }
     }
     guard lists?.isEmpty == false else { return }
     _ = try? await storePage { transaction in
-      for list in try transaction.tables.lists(overlapping: endpoint) {
+      for list in try endpoints.flatMap(transaction.tables.lists(overlapping:)) {
         try transaction.tables.invalidate(list: list, at: transaction.revision, settlingAt: settlingDate)
       }
     }

@@ -15,8 +15,21 @@ package struct Endpoint: Sendable, Hashable {
 }
 
 extension Endpoint {
-  init(url: URL, scope: String?) {
-    let segments = url.path(percentEncoded: true).split(separator: "/").map { $0.removingPercentEncoding ?? String($0) }
-    self.init(scope: scope, path: url.origin + "/" + segments.map { String(Digest.of($0), radix: 16) + "/" }.joined())
+  init(url: URL, scope: String?, spelling: (_ segment: String) -> String = { $0 }) {
+    let digests = url.path(percentEncoded: true).split(separator: "/").map {
+      String(Digest.of(spelling($0.removingPercentEncoding ?? String($0))), radix: 16) + "/"
+    }
+    self.init(scope: scope, path: url.origin + "/" + digests.joined())
+  }
+
+  /// The endpoints that a write to this URL changes. Swift writes a UUID in upper case and most servers in lower case, so
+  /// an app may read at one spelling and write at the other. The digests are stored, and cannot ignore case.
+  static func changed(byWriteTo url: URL, scope: String) -> Set<Endpoint> {
+    let own = Endpoint(url: url, scope: scope)
+    guard url.pathComponents.contains(where: { UUID(uuidString: $0) != nil }) else { return [own] }
+    return [
+      own, Endpoint(url: url, scope: scope, spelling: \.lowercasingUUIDs),
+      Endpoint(url: url, scope: scope) { UUID(uuidString: $0)?.uuidString ?? $0 },
+    ]
   }
 }

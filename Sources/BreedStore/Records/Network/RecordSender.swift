@@ -101,8 +101,10 @@ struct RecordSender: Sendable {
       }
       let reply = try await attempt.send(request, with: repository, noting: note)
       // A PATCH of `notes/7` does not overlap `cats/3/notes`, which other models may show too.
-      let list = repository.endpoint(at: (try? endpoint.url(change.list.link)) ?? request.url)
-      if !list.overlaps(repository.endpoint(at: request.url)) { await repository.invalidateReplies(at: list) }
+      let list = (try? endpoint.url(change.list.link)) ?? request.url
+      if !repository.endpoint(at: list).overlaps(repository.endpoint(at: request.url)) {
+        await repository.invalidateReplies(at: list)
+      }
       // The reply and the reads for this change leave another translation in the stored lists.
       if change.list.language ?? repository.options.language != repository.options.language {
         await store.invalidate(list)
