@@ -1,7 +1,7 @@
 import WebGroundwork
 
-/// Builds the requests for one list of records, or for one record. Only this type knows a backend's URLs, methods and
-/// bodies. This type and ``WriteReply`` interpret the replies.
+/// Reads one list of records, or one record. Only this type knows a backend's URLs, methods and bodies. An extension
+/// builds the writes, and ``WriteReply`` interprets their replies.
 struct RecordEndpoint: Sendable {
   /// One reply to a read.
   struct Page: Sendable {
@@ -19,13 +19,10 @@ struct RecordEndpoint: Sendable {
     var fields: RecordFields? { records.first?.fields }
   }
 
-  /// The slowest upload that still meets its deadline, in bytes a second.
-  private static let slowestUpload: Int = 20_000
-
   let address: RecordAddress
   let repository: BreedRepository
 
-  private var conventions: BreedRepository.Conventions { address.conventions }
+  var conventions: BreedRepository.Conventions { address.conventions }
 
   func url(_ link: String) throws(BreedError) -> URL {
     guard RowID.all(in: link).isEmpty else { throw .unknownReference }
@@ -34,8 +31,6 @@ struct RecordEndpoint: Sendable {
     }
     return url
   }
-
-  // MARK: Reads
 
   /// Reads one page, or one record. Pass true for `bypassesCaches` if a cached reply could mislead, as soon after a
   /// write.
@@ -152,22 +147,7 @@ struct RecordEndpoint: Sendable {
         "\(count) rows have this \"\(address.idKey)\", and a write would change them all. Pass an idKey that is unique, or filter by the rest of the key in the path."
       )
     }
-    var objects = WriteReply.objects(in: json)
-    // Flask-AppBuilder gives a record under `result`, beside its id and the names of its columns.
-    if let top = objects.first, top["show_columns"]?.list != nil, let fields = top["result"]?.object {
-      objects = [fields.merging(top.filter { $0.key == "id" }) { own, _ in own }]
-    }
-    let segment = address.segment ?? ""
-    // A record such as `me` has another id than the end of its URL, or none.
-    let inner = objects.dropFirst().filter { address.id(of: $0) != nil }
-    let isWrapper = objects.first?.allSatisfy { $1.object != nil || WriteReply.isAcknowledgement(key: $0) } == true
-    let top = objects.first.flatMap { top -> RecordFields? in
-      guard address.id(of: top) == nil, isWrapper else { return top }
-      return inner.count == 1 ? inner[0] : (conventions.wrapper.flatMap { top[$0] } ?? top["data"])?.object ?? top
-    }
-    // An object beside a record's own id and values is another record, such as its owner.
-    let isRecord = !isWrapper && top.flatMap(address.id) != nil
-    let found = isRecord ? top : objects.first { segment.isSameID(as: address.id(of: $0)?.scalarText) } ?? top
+    let (segment, found) = (address.segment ?? "", recordObject(in: json))
     if found.flatMap(address.id) == nil, let error = repository.pipeline.reportedError(in: reply, to: request) {
       throw error
     }
@@ -180,92 +160,24 @@ struct RecordEndpoint: Sendable {
     return Page(records: [ServerRecord(segment: own, serverID: id, fields: fields, json: stored)])
   }
 
-  // MARK: Writes
-
-  struct Body: Sendable {
-    var fields: RecordFields
-    /// If there are any files, the body is sent as multipart.
-    var files: [MultipartBody.File] = []
-    /// Whether to send it as PHP needs it: as a POST that names its method, and with brackets in the names of a list's
-    /// parts.
-    var isForPHP: Bool = false
-  }
-
-  func create(_ body: Body, key: UUID) throws -> Request {
-    // A server refuses a key that it has seen with another body, so each form of a create has a key of its own.
-    var bytes = key.uuid
-    bytes.15 ^= body.files.isEmpty ? 0 : body.isForPHP ? 2 : 1
-    let key = UUID(uuid: bytes)
-    return try write("POST", to: address.postLink, body: body, headers: ["Idempotency-Key": "\"\(key)\""], id: key)
-  }
-
-  func update(_ segment: String, body: Body, usesPut: Bool, etag: String?) throws -> Request {
-    let method = usesPut || conventions.updates == .putChangedFields ? "PUT" : "PATCH"
-    return try write(method, to: address.link(ofRecord: segment), body: body, headers: ["If-Match": etag])
-  }
-
-  func delete(_ segment: String, etag: String?) throws -> Request {
-    try write("DELETE", to: address.link(ofRecord: segment), body: nil, headers: ["If-Match": etag])
-  }
-
-  /// The fields that an update sends. Its edits are laid over the server's own JSON, which keeps what the app does not
-  /// know.
-  func fields(for edits: [FieldEdit], of change: RecordChange, over server: RecordFields?, usesPut: Bool)
-    -> RecordFields
-  {
-    let edited = Set(edits.map(\.key))
-    let own = NestedAttributes.removing(from: change.value.spelled(as: server ?? [:]), of: server ?? [:])
-    var whole = own.filter { server == nil || edited.contains($0.key) }.merging(server ?? [:]) { $1 }
-    // A relation is sent under the key that the app writes, and not also with its old value under the server's.
-    for key in edited.union(own.keys) where server?[key] == nil {
-      guard let related = server?.relatedValue(for: key, own: own[key] ?? .null) else { continue }
-      whole[key] = related
-      if edited.contains(key), let name = key.relationName.flatMap({ whole.key(for: $0) }), own[name] == nil {
-        whole[name] = nil
-      }
+  /// The object that is the record, in the reply to a read of its own URL.
+  private func recordObject(in json: JSON?) -> RecordFields? {
+    let objects = WriteReply.objects(in: json)
+    guard let top = objects.first else { return nil }
+    // Flask-AppBuilder gives a record under `result`, beside its id and the names of its columns.
+    if top["show_columns"]?.list != nil, let fields = top["result"]?.object {
+      return fields.merging(top.filter { $0.key == "id" }) { own, _ in own }
     }
-    whole = whole.applying(edits)
-    let fields = conventions.updates == .allFields ? own.merging(whole) { $1 } : whole
-    // Most servers refuse a link in place of a file. A PUT that sets one link depends on a server that does not.
-    let sendsLinks =
-      usesPut
-      && edits.contains {
-        change.fileKeys.contains($0.key) && !$0.value.isEmpty && $0.value.text.flatMap(StoredFile.init(token:)) == nil
-      }
-    let sent = fields.filter { key, _ in
-      guard !edited.contains(key) else { return true }
-      guard !change.fileKeys.contains(where: key.isSpelling) else { return sendsLinks && server?[key] != nil }
-      return usesPut || (conventions.updates == .allFields && own[key] != nil)
+    let isWrapper = top.allSatisfy { $1.object != nil || WriteReply.isAcknowledgement(key: $0) }
+    // An object beside a record's own id and values is another record, such as its owner.
+    if !isWrapper, address.id(of: top) != nil { return top }
+    if let own = objects.first(where: { address.segment?.isSameID(as: address.id(of: $0)?.scalarText) == true }) {
+      return own
     }
-    return Dictionary(sent.quotingLongNumbers(asIn: server ?? [:]).map { (change.wireKeys[$0] ?? $0, $1) }) { $1 }
-      .removing(conventions.readOnlyKeys)
-  }
-
-  /// Writes with the same `id` and body have the same bytes.
-  private func write(_ method: String, to link: String, body: Body?, headers: [String: String?], id: UUID = UUID())
-    throws -> Request
-  {
-    var original = URLRequest(url: try url(link))
-    original.httpMethod = body?.isForPHP == true ? "POST" : method
-    for (name, value) in headers { original.setValue(value, forHTTPHeaderField: name) }
-    if conventions.isPostgREST { original.setValue("return=representation", forHTTPHeaderField: "Prefer") }
-    if let body, !body.files.isEmpty {
-      let multipart = MultipartBody(
-        body.fields, files: body.files, wrapper: conventions.wrapper, method: body.isForPHP ? method : nil, id: id)
-      original.httpBody = multipart.data
-      original.setValue(multipart.contentType, forHTTPHeaderField: "Content-Type")
-    } else if let fields = body?.fields {
-      original.httpBody = (conventions.wrapper.map { [$0: JSON.object(fields)] } ?? fields).data
-      original.setValue("application/json", forHTTPHeaderField: "Content-Type")
-    }
-    var request = try repository.request(for: original, retries: false)
-    (request.forbiddenMeansSignIn, request.waitsForSignIn) = (conventions.forbiddenMeansSignIn, true)
-    request.headers["Accept-Language"] = address.language
-    if body?.files.isEmpty == false {
-      let limit = repository.options.timeout.bounded + .seconds((original.httpBody?.count ?? 0) / Self.slowestUpload)
-      request.deadline = repository.clock.deadline(limit, for: "The reply to the upload")
-    }
-    return request
+    guard isWrapper, address.id(of: top) == nil else { return top }
+    // A record such as `me` has another id than the end of its URL, or none.
+    let inner = objects.dropFirst().filter { address.id(of: $0) != nil }
+    return inner.count == 1 ? inner[0] : (conventions.wrapper.flatMap { top[$0] } ?? top["data"])?.object ?? top
   }
 }
 

@@ -97,7 +97,7 @@ extension RecordSender {
     !change.mayHaveArrived && !stored.kind.needsETag && change.list.conventions.conflicts == .ask
       && !JSON.text(stored.segment).isRandomID
       && !now.isWithin(RecordTimes.freshTime, after: stored.readAt)
-      && change.creation?.time ?? stored.copies.first.flatMap(CopyRules.creation) != nil
+      && change.hasCreationTime(orIn: stored.copies.first)
   }
 
   /// Reads the record. For a change through one record's model, a 404 counts only if the list above it agrees.

@@ -21,6 +21,34 @@ extension RecordSender {
     }
   }
 
+  /// Puts back those of the links that a PUT has left out and the server has cleared.
+  /// - Returns: The record as it was read, if that has the links which the reply lacks. That read may lag behind the PUT.
+  func restoreCleared(
+    _ links: RecordFields, in result: inout UpdateResult, reply: RecordFields?, to stored: Stored, before: RecordFields
+  ) async throws -> RecordFields? {
+    let after = reply ?? result.record ?? [:]
+    let lacking = ResendRules.edits(restoringLinks: links, in: after)
+    let isLost = !lacking.isEmpty || !ResendRules.edits(restoringLinks: links, in: result.record ?? after).isEmpty
+    // A reply that has the links may be the record from before the write, unless one of its values is new.
+    guard isLost || after.hasNoChange(since: before) else { return nil }
+    let cleared = lacking.filter { after[$0.key] != nil }
+    if !cleared.isEmpty { try await noteCleared(cleared, of: stored) }
+    // A reply may be a summary, so only a read shows what to put back, and over what. The write may have changed a slug.
+    var moved = stored
+    if stored.serverID?.scalarText == stored.segment {
+      moved.segment = change.list.id(of: after)?.scalarText ?? stored.segment
+    }
+    guard let read = try await readRecord(moved.segment, needsWhole: true).record else {
+      guard cleared.isEmpty else { throw erased(cleared) }
+      return nil
+    }
+    guard try await restore(links, to: moved, over: read.fields, etag: read.etag) else {
+      return reply != nil && isLost ? read.fields : nil
+    }
+    result.record?.merge(links) { $1 }
+    return nil
+  }
+
   /// Sends a PUT that puts back those of the links that the whole `record` lacks. Returns false if it lacks none.
   @discardableResult func restore(_ links: RecordFields, to stored: Stored, over record: RecordFields, etag: String?)
     async throws -> Bool
@@ -48,7 +76,7 @@ extension RecordSender {
   }
 
   /// Notes that the reply to this update's PUT has shown these links as cleared, so that a later attempt puts them back.
-  func noteCleared(_ links: [FieldEdit], of stored: Stored) async throws {
+  private func noteCleared(_ links: [FieldEdit], of stored: Stored) async throws {
     try await attempt.update(
       actionEdit { transaction, change in
         change.hasClearedLinks = true
@@ -59,7 +87,7 @@ extension RecordSender {
       })
   }
 
-  func erased(_ links: [FieldEdit]) -> BreedError {
+  private func erased(_ links: [FieldEdit]) -> BreedError {
     BreedError(
       .notSaved, "The server erased \(links.quotedNames) when it saved the record, and does not take a link back.")
   }

@@ -49,26 +49,9 @@ extension RecordSender {
       }
     let after = reply.record ?? result.record ?? [:]
     result.repairs = ResendRules.edits(restoring: beforeUpload ?? [:], in: after)
-    // A reply that has the links may be the record from before the write, unless one of its values is new.
-    let lost = [after, result.record ?? after].flatMap { ResendRules.edits(restoringLinks: links, in: $0) }
-    let isNew = after.contains { key, value in before[key].map { $0 != value } == true }
-    guard !links.isEmpty, !lost.isEmpty || !isNew else { return result }
-    let cleared = ResendRules.edits(restoringLinks: links, in: after).filter { after[$0.key]?.isEmpty == true }
-    if !cleared.isEmpty { try await noteCleared(cleared, of: stored) }
-    // A reply may be a summary, so only a read shows what to put back, and over what. The write may have changed a slug.
-    var moved = stored
-    if stored.serverID?.scalarText == stored.segment {
-      moved.segment = change.list.id(of: after)?.scalarText ?? stored.segment
-    }
-    guard let read = try await readRecord(moved.segment, needsWhole: true).record else {
-      guard cleared.isEmpty else { throw erased(cleared) }
-      return result
-    }
-    if try await restore(links, to: moved, over: read.fields, etag: read.etag) {
-      result.record?.merge(links) { $1 }
-    } else if reply.record != nil, !lost.isEmpty,
-      UpdateRules.unsaved(edits, in: read.fields, before: old) != result.unsaved
-    {
+    guard !links.isEmpty else { return result }
+    let read = try await restoreCleared(links, in: &result, reply: reply.record, to: stored, before: before)
+    if let read, UpdateRules.unsaved(edits, in: read, before: old) != result.unsaved {
       throw BreedError.waiting("The server has accepted the change, and does not show it yet.", for: 1)
     }
     return result
@@ -86,7 +69,7 @@ extension RecordSender {
     // The old record may also pass for the new one, if the edits only change a text's case or add a key. A read that
     // lags must not replace the reply, so only the fields in which it shows an edit are taken from it.
     let mayBeOld =
-      record.allSatisfy { old[$0] ?? $1 == $1 } && edits.contains { $0.value(in: record) ?? .null != $0.value }
+      record.hasNoChange(since: old) && edits.contains { $0.value(in: record) ?? .null != $0.value }
     if doubtful.isEmpty, !hasFiles, mayBeOld, let read = try? await readAtOwnURL(stored.segment)?.fields {
       let shown = edits.filter { $0.value(in: read).map($0.value.isStored) == true }.map(\.key)
       return UpdateResult(record: record.merging(read.filter { shown.contains($0.key) }) { $1 })

@@ -85,8 +85,7 @@ enum UpdateRules {
     // With nothing to compare, a read can still show that another device has filled in a field, or that the server has
     // given the id to another record.
     guard !compared.isEmpty else {
-      let creation = update.creation?.time ?? copies.first.flatMap(CopyRules.creation)
-      return !isFresh && (edits.contains(where: \.fillsMissingKey) || creation != nil)
+      return !isFresh && (edits.contains(where: \.fillsMissingKey) || update.hasCreationTime(orIn: copies.first))
     }
     return !isFresh
       || compared.contains { edit, base in

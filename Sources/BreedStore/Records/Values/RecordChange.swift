@@ -135,6 +135,9 @@ struct RecordChange: Sendable, Equatable, Codable {
   /// another.
   var namedID: String? { list.segment.flatMap { $0.isSameID(as: serverID) ? nil : serverID } }
 
+  /// Whether its record has a time of creation, by which a read could show that the server has reused the id.
+  func hasCreationTime(orIn copy: RecordFields?) -> Bool { creation?.time ?? copy.flatMap(CopyRules.creation) != nil }
+
   /// The row's whole value before an update.
   var valueBefore: RecordFields {
     value.applying(edits.map { FieldEdit(path: $0.path, value: $0.base ?? $0.original, base: nil, original: .null) })

@@ -112,6 +112,9 @@ extension RecordFields {
     old.mapValues { _ in .null }.merging(self) { $1 }.filter { $0.value != old[$0.key] ?? .null }
   }
 
+  /// Whether each of these fields that `old` has too is as it was there.
+  func hasNoChange(since old: RecordFields) -> Bool { allSatisfy { old[$0] ?? $1 == $1 } }
+
   /// Of these fields that were sent, the keys that `record` has too; nil if it has another value for one of them.
   func keysStored(in record: RecordFields) -> [String]? {
     var keys: [String] = []
