@@ -119,6 +119,13 @@ import Testing
     #expect(counts.contains(app.stubs.requests.count { $0.method == "GET" }))
   }
 
+  @Test(arguments: ["ordering", "$sort[text]", "$limit"])
+  @available(iOS 17, macOS 14, *) func aNewRowJoinsAListWhoseQueryOnlyArrangesIt(name: String) throws {
+    let library = try MemoApp().launch()
+    try library.memos().create(Memo(text: "new"))
+    #expect(library.memos([name: "1"]).texts == ["new"])
+  }
+
   @Test
   @available(iOS 17, macOS 14, *) func fiftyEditsUnderALongOpenListReadOnlyItsFirstPage() async throws {
     let app = try MemoApp(count: 20, pageSize: 2)

@@ -51,6 +51,7 @@ struct ErrorReport {
     let lists = [
       root["errors"], root["detail"], root["details"], root["extra"],
       root["error"]?.object?["details"]?.object?["errors"],
+      root["data"]?.list?.first?.object?["instancePath"] == nil ? nil : root["data"],
     ]
     let entries = lists.flatMap { $0?.list ?? [] }.compactMap(\.object)
       .filter { entry in messageKeys.contains { entry[$0]?.text != nil } }
@@ -107,6 +108,11 @@ struct ErrorReport {
       let steps = pointer.split(separator: "/").drop { $0 == "#" }
       // JSON:API has the fields under `data/attributes` and `data/relationships`.
       return steps.dropFirst(steps.first == "data" ? 2 : 0).joined(separator: ".")
+    }
+    if let pointer = entry["instancePath"]?.text {
+      // Ajv reports a missing field at the object that lacks it.
+      let missing = entry["params"]?.object?["missingProperty"]?.text ?? ""
+      return (pointer + "/" + missing).split(separator: "/").joined(separator: ".")
     }
     // Kinto sends a field as `name`, beside a `location`. With no `location`, `name` is the name of the error.
     let field =

@@ -42,9 +42,10 @@ extension RecordStore {
         }
       }
       let resolve = transaction.serverID
+      let resolved = try update.replacingRowIDs(by: resolve)
       update.edits = try FormRules.edits(
-        of: save.resolvingRows(by: resolve),
-        draft: JSON.object(update.value).replacingRowIDs(by: resolve).object ?? [:],
+        of: save.resolvingRows(by: resolve), draft: resolved.value,
+        displaced: resolved.displacedEdits(over: own.record),
         after: earlier.map { try $0.resolvingRows(by: resolve) }, over: own)
       if !update.edits.isEmpty {
         try transaction.add(update, files: files, showsConflict: row.error?.reason == .conflict)

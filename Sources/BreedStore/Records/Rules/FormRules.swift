@@ -80,12 +80,15 @@ enum FormRules {
   /// - Parameters:
   ///   - save: What the form saves now.
   ///   - draft: Its draft as the app encodes it.
+  ///   - displaced: Its edits inside an object that the record no longer has.
   ///   - earlier: The earlier saves from the same row.
   ///   - own: The record as it is now.
   /// - Returns: The edits of `save`, each with the value that it replaces.
   /// - Throws: A `BreedError` if the draft lacks an earlier save's change, or an element of an array. Either the
   ///   person has undone that change in this form, or the form never had it. A wrong guess would lose what was typed.
-  static func edits(of save: FormSave, draft: RecordFields, after earlier: [FormSave], over own: OwnValues)
+  static func edits(
+    of save: FormSave, draft: RecordFields, displaced: [FieldEdit], after earlier: [FormSave], over own: OwnValues
+  )
     throws(BreedError) -> [FieldEdit]
   {
     // A save that has been undone does not count, since a form that opens now has the same row.
@@ -94,7 +97,8 @@ enum FormRules {
     }
     var lacking =
       saved.filter { edit in !save.edits.contains { edit.path.starts(with: $0.path) } }
-      + save.edits.filter { own.has($0) && dropsElement($0, of: own) }
+      + displaced.filter(own.has)
+      + save.edits.filter { own.has($0) && (dropsElement($0, of: own) || dropsKey($0, of: own, after: saved)) }
     let edits = save.edits.map { edit in
       var edit = edit
       // An array is compared with the one that was saved, so that its elements keep the ids that the server has given
@@ -119,7 +123,16 @@ enum FormRules {
         "The draft was not saved, as it lacks a change to \(lacking.quotedNames) that was made since its form opened. "
           + "Open the form again. A form that stays open goes on with the row that each save returns.")
     }
-    return edits.following(own.record, where: own.has)
+    // A value that the record has by now is no edit, and must not cancel a later one that sets the field back.
+    return edits.following(own.record) { own.has($0) || $0.value(in: own.record) == $0.value }
+  }
+
+  /// Whether the draft sets an object where its form opened with none, and lacks a key that has been set there since.
+  private static func dropsKey(_ edit: FieldEdit, of own: OwnValues, after saved: [FieldEdit]) -> Bool {
+    guard edit.original == .null, let new = edit.value.object,
+      let current = (saved.last { $0.path == edit.path }?.value ?? edit.value(in: own.record))?.object
+    else { return false }
+    return !FieldEdit.areOtherCases(current, new) && current.contains { $1 != .null && new.key(for: $0) == nil }
   }
 
   /// Whether an element of an array was added, changed, moved or removed since the form opened, and the draft lacks that.
@@ -132,8 +145,9 @@ enum FormRules {
     }
     // If values repeat, as in a flag for each day, only their places tell the elements apart.
     if [current, edit.original.list ?? []].contains(where: { Set($0).count < $0.count }) {
-      let start = JSON.list(Array((edit.value.list ?? []).prefix(current.count)))
-      return ![edit.base ?? .null, edit.original, start].contains { $0.isStored(as: .list(current)) }
+      let (old, new) = (edit.original.list ?? [], edit.value.list ?? [])
+      let start = current.count < old.count && new.starts(with: old) ? old : Array(new.prefix(current.count))
+      return ![edit.base ?? .null, edit.original, .list(start)].contains { $0.isStored(as: .list(current)) }
     }
     let known = [edit.base, edit.original, edit.value].flatMap { $0?.list ?? [] }
     let lists = [(edit.base ?? edit.original).list ?? [], edit.value.list ?? [], current].map { list in

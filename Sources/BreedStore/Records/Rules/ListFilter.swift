@@ -6,7 +6,7 @@ struct ListFilter: Sendable {
   private static let arrangingNames: Set<String> = [
     "page", "perpage", "pagesize", "size", "limit", "offset", "skip", "start", "take", "cursor", "sort", "sortby",
     "order", "orderby", "ordering", "direction", "dir", "skiptotal", "format", "pagination", "sortorder",
-    "sortdirection", "currentpage", "pagenumber",
+    "sortdirection", "currentpage", "pagenumber", "sortdir",
   ]
 
   /// The query items that choose which fields a record has.
@@ -34,8 +34,7 @@ struct ListFilter: Sendable {
 
   /// Whether an item of a query chooses which fields a record has.
   static func isShaping(_ item: Substring) -> Bool {
-    let name = String(item).keyAndValue.0.removingPercentEncoding ?? ""
-    return shapingNames.contains(String(name.prefix { $0 != "[" }).looseKey)
+    shapingNames.contains(plainName(String(item).keyAndValue.0.removingPercentEncoding ?? ""))
   }
 
   /// Whether the list has every record of its path.
@@ -46,7 +45,7 @@ struct ListFilter: Sendable {
 
   /// How many records the query asks for, if it says.
   var limit: Int? {
-    items.first { ["limit", "take", "size", "pagesize", "perpage"].contains($0.name.looseKey) }.flatMap {
+    items.first { ["limit", "take", "size", "pagesize", "perpage"].contains(Self.plainName($0.name)) }.flatMap {
       Int($0.value)
     }
   }
@@ -73,8 +72,13 @@ struct ListFilter: Sendable {
   func selects(by key: String) -> Bool { items.contains { Self.field(named: $0.name, in: [key: .null]) != nil } }
 
   private static func isArranging(_ item: (name: String, value: String)) -> Bool {
-    let name = String(item.name.prefix { $0 != "[" }).looseKey
+    let name = plainName(item.name)
     return arrangingNames.contains(name) && (name != "start" || item.value.utf8.count < 8 && Int(item.value) != nil)
+  }
+
+  /// `sort` for Feathers's `$sort[name]`.
+  private static func plainName(_ name: String) -> String {
+    String(name.trimmingPrefix("$").prefix { $0 != "[" }).looseKey
   }
 
   /// Rails has `cat_id` where Django has `cat`, and a filter may use either. Litestar's is `catIdIn`.

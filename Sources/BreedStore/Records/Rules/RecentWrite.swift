@@ -27,6 +27,14 @@ struct RecentWrite: Sendable, Equatable {
       own = (own ?? [:]).merging(digests) { $1 }
     }
 
+    /// The objects around these edits that earlier writes have set, and that only these edits have changed since `old`.
+    func ownParents(of edits: [FieldEdit], from old: RecordFields, to new: RecordFields) -> [[String]] {
+      let expected = old.applying(edits)
+      return edits.flatMap { edit in edit.path.indices.dropFirst().map { Array(edit.path[..<$0]) } }.filter { path in
+        hasSet(path, in: old) && expected.value(at: path)?.isStored(as: new.value(at: path) ?? .null) == true
+      }
+    }
+
     /// Whether the record still has the value that a write has set at this path.
     func hasSet(_ path: [String], in record: RecordFields) -> Bool {
       own?[path.joined(separator: ".")] == digest(of: record.value(at: path) ?? .null)

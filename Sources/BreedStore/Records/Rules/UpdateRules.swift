@@ -28,7 +28,7 @@ enum UpdateRules {
     let placed = update.edits(over: record).filter { uploads[$0.key] == nil }
     let edits = placed.compactMap { NestedAttributes.unsent(in: $0.keepingUnknownKeys(of: record), of: record) }
     guard update.list.conventions.conflicts == .ask else { return .send(edits) }
-    let displaced = placed.filter { !update.edits.contains($0) }
+    let displaced = update.displacedEdits(over: record)
     guard displaced.isEmpty else { return .conflict(displaced) }
     let bases = edits.map { base(of: $0, omittedKeys: omittedKeys) }
     // With nothing to compare, the record may not have been read.

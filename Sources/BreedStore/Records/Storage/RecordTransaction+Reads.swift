@@ -67,10 +67,9 @@ extension RecordTransaction {
       }
       identity.serverID = record.serverID ?? identity.serverID
       try tables.save(identity)
-      let changed = own?.json == record.json ? own?.changed : nil
       try tables.save(
         RecordCopy(
-          list: list.id, row: identity.row, changed: changed ?? revision, readAt: stamp.date, json: record.json))
+          list: list.id, row: identity.row, changed: revision, readAt: stamp.date, json: record.json))
     }
     return intake
   }

@@ -127,7 +127,8 @@ extension RecordTransaction {
     guard storesValues else { return }
 
     var write = try continuedWrite(kind: kind, segment: segment)
-    write.effect.noteSet(edits.filter { !theirs.overlap($0) }.map(\.path), in: new)
+    let parents = write.effect.ownParents(of: edits, from: old?.reverting(edits) ?? [:], to: new)
+    write.effect.noteSet(edits.filter { !theirs.overlap($0) }.map(\.path) + parents, in: new)
     write.effect.arrays = .merging(write.effect.arrays, change.arrays)
     let news = new.filter { key, _ in edits.contains { $0.key == key } }.merging(reply ?? [:]) { own, _ in own }
     for (copy, fields) in copies {

@@ -42,28 +42,47 @@ extension FieldEdit {
     }
     // An element that this edit has only changed is still in the array.
     let kept = Set(Self.origins(of: current, in: stored).compactMap { $0 })
-    let removed = zip(old, Self.pair(old, with: stored)).compactMap { element, match in
-      match.flatMap { element.object != nil && !kept.contains($0) ? (element, [stored[$0]]) : nil }
+    let removed = zip(old, Self.pair(old, with: stored)).compactMap { element, match -> (JSON, [(JSON, JSON)])? in
+      guard let match, element.object != nil, !kept.contains(match) else { return nil }
+      return (element.elementID ?? element, [(element, stored[match])])
     }
     var restorable = Dictionary(removed) { $1 + $0 }
-    return .list(items.map { restorable[$0]?.popLast() ?? $0 })
+    return .list(
+      items.flatMap { item in
+        restorable[item.elementID ?? item]?.popLast().map { Self.elements([item], replacing: [$0], over: [$1]) } ?? [
+          item
+        ]
+      })
   }
 
-  /// Returns this edit with the keys that the elements of its array have in `record`, and that neither the app nor its
-  /// copy of the record knew. A list may give fewer keys than the record's own URL.
+  /// Returns this edit with what the elements of its array have in `record`, under keys that the app does not write. A
+  /// list may give fewer keys than the record's own URL, and another device may have added or changed an element.
   func keepingUnknownKeys(of record: RecordFields) -> FieldEdit {
-    guard let new = value.list, let old = base?.list, let stored = value(in: record)?.list else { return self }
-    let known = Set((new + old).flatMap { $0.object ?? [:] }.map(\.key.looseKey))
-    let unknown = stored.map { $0.object?.filter { !known.contains($0.key.looseKey) } ?? [:] }
-    guard unknown.contains(where: { !$0.isEmpty }) else { return self }
+    guard let new = value.list, let old = base?.list, let stored = value(in: record)?.list, old != stored else {
+      return self
+    }
+    func keys(in elements: [JSON]) -> Set<String> { Set(elements.flatMap { $0.object ?? [:] }.map(\.key.looseKey)) }
+    let (seen, written) = (keys(in: new + old), keys(in: original.list ?? []))
+    let byID = Dictionary(stored.compactMap { element in element.elementID.map { ($0, element) } }) { first, _ in first
+    }
     let matches = Self.pair(old, with: stored)
-    func completed(_ element: JSON, from origin: Int?) -> JSON {
-      guard let fields = element.object, let origin, let match = matches[origin] else { return element }
-      return .object(fields.merging(unknown[match]) { own, _ in own })
+    func completed(_ element: JSON, from origin: Int?, takesChanges: Bool) -> JSON {
+      let same = element.elementID.flatMap { byID[$0] }
+      guard let fields = element.object,
+        let server = (same ?? origin.flatMap { matches[$0] }.map { stored[$0] })?.object
+      else { return element }
+      let before = origin.flatMap { old[$0].object } ?? [:]
+      let unknown = server.filter { key, _ in
+        !seen.contains(key.looseKey)
+          || (takesChanges && same != nil && !written.contains(key.looseKey)
+            && fields.key(for: key).flatMap { fields[$0] } == before[key])
+      }
+      return .object(fields.merging(unknown) { $1 })
     }
     var edit = self
-    edit.value = .list(zip(new, Self.origins(of: new, in: old)).map(completed))
-    edit.base = .list(zip(old, old.indices).map(completed))
+    edit.value = .list(zip(new, Self.origins(of: new, in: old)).map { completed($0, from: $1, takesChanges: true) })
+    // The base keeps its values, so that another device's change of them is still a conflict.
+    edit.base = .list(zip(old, old.indices).map { completed($0, from: $1, takesChanges: false) })
     return edit
   }
 

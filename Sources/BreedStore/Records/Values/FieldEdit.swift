@@ -105,7 +105,6 @@ extension [FieldEdit] {
     var edits = self
     for var edit in later {
       if let index = edits.firstIndex(where: { edit.path.starts(with: $0.path) }) {
-        if edit.path == edits[index].path { edit.value = edits[index].restoringElements(in: edit.value) }
         edits[index].value.set(edit.value, at: edit.path.dropFirst(edits[index].path.count))
         continue
       }

@@ -107,7 +107,9 @@ extension JSON {
     case (.null, _), (_, .null), (.object, .object):
       return true
     case (.list(let own), .list(let others)):
-      guard let first = own.first, let otherFirst = others.first else { return true }
+      guard let first = own.first(where: { $0 != .null }), let otherFirst = others.first(where: { $0 != .null }) else {
+        return true
+      }
       return (first.object == nil) == (otherFirst.object == nil)
     case (.text, .text):
       return !isExcerpt(of: other) && !other.isExcerpt(of: self)

@@ -175,6 +175,9 @@ struct RecordChange: Sendable, Equatable, Codable {
     return result
   }
 
+  /// Those of ``edits(over:)`` that set a whole object in place of one of its fields.
+  func displacedEdits(over record: RecordFields) -> [FieldEdit] { edits(over: record).filter { !edits.contains($0) } }
+
   /// The fields that a create sends as JSON.
   var plainValue: RecordFields {
     // A type may have its id twice, as `_id` and as `id`.

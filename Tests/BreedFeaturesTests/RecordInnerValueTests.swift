@@ -1,0 +1,149 @@
+import TestSupport
+import Testing
+
+@testable import BreedFeatures
+
+/// The objects and lists inside a record, when two screens or two devices change them.
+@MainActor @Suite(.timeLimit(.minutes(2))) struct RecordInnerValueTests {
+  struct Step: Codable, Equatable { var id: Int, text: String }
+  struct Person: Codable, Equatable { var id: Int, name: String, phone: String }
+  struct Place: Codable, Equatable { var street: String, city: String }
+  enum Rhythm: Codable, Equatable {
+    case weekly(day: Int)
+    case monthly(date: Int)
+  }
+  struct Plan: Codable, Equatable {
+    var isDone = false
+    var steps: [Step] = []
+    var meals: [Step?] = [nil, nil]
+    var counts = [10, 10, 8]
+    var marks: [String: Int]?
+    var place: Place? = Place(street: "Main", city: "Rome")
+    var rhythm = Rhythm.weekly(day: 1)
+    var host = Person(id: 1, name: "Ann", phone: "111")
+  }
+  /// A step as the server has it.
+  struct NotedStep: Codable, Equatable { var id: Int, text: String, note: String? }
+  struct NotedPlan: Codable { var steps: [NotedStep] }
+
+  let app: MemoApp
+  let milk = NotedStep(id: 1, text: "milk", note: "cold")
+  let eggs = NotedStep(id: 2, text: "eggs", note: "large")
+  var stored: Plan? { try? app.server.records(as: Plan.self).first }
+  var storedSteps: [NotedStep]? { try? app.server.records(as: NotedPlan.self).first?.steps }
+
+  init() throws {
+    app = try MemoApp()
+    app.server.insert(Plan())
+  }
+
+  @available(iOS 17, macOS 14, *) func open(steps: [NotedStep] = []) async throws
+    -> (BreedLibrary, BreedLibrary.Records<Plan>, BreedLibrary.Records<Plan>.Row)
+  {
+    app.server.update(id: 1, ["steps": steps])
+    let library = app.launch()
+    let plans = library.records(of: Plan.self, at: "memos")
+    await plans.refresh()
+    return (library, plans, try plans.rows.at(0))
+  }
+
+  @Test(arguments: ["cleared", "case", "other", "dictionary", "removed"], [false, true])
+  @available(iOS 17, macOS 14, *) func aDraftThatLacksAChangeMadeElsewhereIsRefused(change: String, isSent: Bool)
+    async throws
+  {
+    let (library, plans, row) = try await open()
+    var (elsewhere, draft) = (row.value, row.value)
+    switch change {
+    case "cleared": (elsewhere.place, draft.place) = (nil, Place(street: "Main", city: "Oslo"))
+    case "case": (elsewhere.rhythm, draft.rhythm) = (.monthly(date: 15), .weekly(day: 3))
+    case "other": (elsewhere.host, draft.host.phone) = (Person(id: 2, name: "Bob", phone: "222"), "333")
+    case "dictionary": (elsewhere.marks, draft.marks) = (["ann": 1], ["bob": 2])
+    default: (elsewhere.counts, draft.counts) = ([10, 10], [10, 10, 8, 6])
+    }
+    try plans.update(row.id) { $0 = elsewhere }
+    if isSent { await library.flush() }
+    #expect(#expect(throws: BreedError.self) { try plans.update(row, to: draft) }?.reason == .conflict)
+    await library.flush()
+    #expect(stored == elsewhere && library.changes.isEmpty)
+  }
+
+  @Test(arguments: ["retry", "both", "theirs"])
+  @available(iOS 17, macOS 14, *) func theAnswerToAConflictKeepsTheServersOwnKeys(answer: String) async throws {
+    let (library, plans, row) = try await open(steps: [milk])
+    try plans.update(row.id) { $0.steps[0].text = "cream" }
+    let warm = NotedStep(id: 1, text: "milk", note: "warm")
+    app.server.update(id: 1, ["steps": [warm, eggs]])
+    await library.flush()
+    let theirs = try #require(plans.row(row.id)?.serverValue).steps
+    switch answer {
+    case "retry": try plans.retry(row.id)
+    case "both": try plans.update(row.id) { $0.steps.append(theirs[1]) }
+    default: try plans.update(row.id) { $0.steps = theirs }
+    }
+    await library.flush()
+    let cream = NotedStep(id: 1, text: "cream", note: "warm")
+    #expect(storedSteps == ["retry": [cream], "both": [cream, eggs], "theirs": [warm, eggs]][answer])
+    #expect(library.changes.isEmpty)
+  }
+
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func anEditedElementThatIsRemovedAndBroughtBackKeepsItsKeys(isMerged: Bool)
+    async throws
+  {
+    let (library, plans, row) = try await open(steps: [milk, eggs])
+    try plans.update(row.id) { $0.steps[0].text = "cream" }
+    try plans.update(row.id) { $0.steps.removeFirst() }
+    if !isMerged { try plans.create(Plan()) }
+    try plans.update(row.id) { $0.steps.insert(Step(id: 1, text: "cream"), at: 0) }
+    await library.flush()
+    #expect(storedSteps == [NotedStep(id: 1, text: "cream", note: "cold"), eggs] && library.changes.isEmpty)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aListThatStartsWithNullHasConflicts() async throws {
+    let (library, plans, row) = try await open()
+    try plans.update(row.id) { $0.meals[1] = Step(id: 1, text: "soup") }
+    app.server.update(id: 1, ["meals": [Step(id: 2, text: "rice"), nil]])
+    await library.flush()
+    #expect(plans.reasons == [.conflict] && app.writes.isEmpty)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aSaveOfWhatTheRecordHasByNowDoesNotCancelALaterEdit() async throws {
+    let (library, plans, row) = try await open()
+    app.server.update(id: 1, ["isDone": true])
+    await plans.refresh()
+    try plans.update(row, to: Plan(isDone: true))
+    try plans.update(row.id) { $0.isDone = false }
+    await library.flush()
+    #expect(stored?.isDone == false)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aFormClearsAnObjectThatItHasSetAndEdited() async throws {
+    app.server.update(id: 1, ["place": nil as Place?])
+    var (library, plans, row) = try await open()
+    app.setNetwork { [server = app.server] request, serve in
+      guard request.method == "PATCH", !request.text.contains("null") else { return nil }
+      _ = serve()
+      let city = try? server.records(as: Plan.self).first?.place?.city
+      server.update(id: 1, ["place": ["street": "Main", "city": city, "country": "IT"]])
+      return .status(204)
+    }
+    for city in ["Rom", "Rome", nil] {
+      row = try plans.update(row, to: Plan(place: city.map { Place(street: "Main", city: $0) }))
+      await library.flush()
+    }
+    #expect(stored == Plan(place: nil) && library.changes.isEmpty)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aReadReportsARecordThatAWriteHasLeftUndecodable() async throws {
+    let (library, plans, row) = try await open()
+    app.setNetwork { [server = app.server] request, serve in
+      guard request.method == "PATCH" else { return nil }
+      server.update(id: 1, ["place": ["city": "Oslo"]])
+      return serve()
+    }
+    try plans.update(row.id) { $0.isDone = true }
+    await library.flush()
+    await plans.refresh()
+    #expect(plans.rows.isEmpty && plans.error?.reason == .malformedFeed)
+  }
+}
