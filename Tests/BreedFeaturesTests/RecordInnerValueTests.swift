@@ -47,7 +47,7 @@ import Testing
     return (library, plans, try plans.rows.at(0))
   }
 
-  @Test(arguments: ["cleared", "case", "other", "dictionary", "removed"], [false, true])
+  @Test(arguments: ["cleared", "case", "other", "dictionary", "entry", "removed"], [false, true])
   @available(iOS 17, macOS 14, *) func aDraftThatLacksAChangeMadeElsewhereIsRefused(change: String, isSent: Bool)
     async throws
   {
@@ -58,7 +58,8 @@ import Testing
     case "case": (elsewhere.rhythm, draft.rhythm) = (.monthly(date: 15), .weekly(day: 3))
     case "other": (elsewhere.host, draft.host.phone) = (Person(id: 2, name: "Bob", phone: "222"), "333")
     case "dictionary": (elsewhere.marks, draft.marks) = (["ann": 1], ["bob": 2])
-    default: (elsewhere.counts, draft.counts) = ([10, 10], [10, 10, 8, 6])
+    case "entry": (elsewhere.marks, draft.marks) = (["ann": 1, "bob": 0], ["ann": 0, "bob": 2])
+    default: (elsewhere.counts, draft.counts) = ([10, 10], [10, 10, 10, 8])
     }
     try plans.update(row.id) { $0 = elsewhere }
     if isSent { await library.flush() }
@@ -97,6 +98,47 @@ import Testing
     try plans.update(row.id) { $0.steps.insert(Step(id: 1, text: "cream"), at: 0) }
     await library.flush()
     #expect(storedSteps == [NotedStep(id: 1, text: "cream", note: "cold"), eggs] && library.changes.isEmpty)
+  }
+
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func aFormKeepsTheServersKeysInAListThatItHasSentBefore(hasConflict: Bool)
+    async throws
+  {
+    var (library, plans, row) = try await open(steps: [milk, eggs])
+    let (cream, egg) = (Step(id: 1, text: "cream"), Step(id: 2, text: "eggs"))
+    row = try plans.update(row, to: Plan(steps: [cream, egg]))
+    await library.flush()
+    let small = NotedStep(id: 2, text: "eggs", note: hasConflict ? "small" : "large")
+    app.server.update(id: 1, ["steps": [NotedStep(id: 1, text: "cream", note: "cold"), small]])
+    row = try plans.update(row, to: Plan(steps: hasConflict ? [egg] : [cream]))
+    if !hasConflict { try plans.update(row, to: Plan(steps: [egg])) }
+    await library.flush()
+    try plans.retry(row.id)
+    await library.flush()
+    #expect(storedSteps == [small] && library.changes.isEmpty)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aConflictInAnotherFieldDoesNotBringBackOldElements() async throws {
+    let (library, plans, row) = try await open(steps: [milk, eggs])
+    try plans.update(row.id) { $0.counts = [1] }
+    app.server.update(id: 1, ["counts": [2]])
+    await library.flush()
+    let small = NotedStep(id: 2, text: "eggs", note: "small")
+    app.server.update(id: 1, ["steps": [milk, small]])
+    await plans.refresh()
+    try plans.update(row.id) { $0.steps.removeFirst() }
+    try plans.retry(row.id)
+    await library.flush()
+    #expect(storedSteps == [small] && library.changes.isEmpty)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aFormThatAddsWhatAnotherDeviceHasAddedSendsNothing() async throws {
+    let (library, plans, row) = try await open()
+    app.server.update(id: 1, ["steps": [Step(id: 1, text: "milk")]])
+    await plans.refresh()
+    try plans.update(row, to: Plan(steps: [Step(id: 1, text: "milk")]))
+    await library.flush()
+    #expect(app.writes.isEmpty && plans.rows.map(\.value.steps.count) == [1])
   }
 
   @Test @available(iOS 17, macOS 14, *) func aListThatStartsWithNullHasConflicts() async throws {

@@ -17,7 +17,7 @@ extension RecordStore {
   ) throws {
     let (update, files) = try makeUpdate(of: row, to: new, in: list, coding: coding)
     guard !update.edits.isEmpty else { return }
-    try change { try $0.add(update, files: files, showsConflict: row.error?.reason == .conflict) }
+    try change { try add(update, files: files, madeIn: row, coding: coding, to: $0) }
   }
 
   /// Stores what differs between a form's draft and the row with which it opened, and returns the row for its next
@@ -33,9 +33,9 @@ extension RecordStore {
       var update = update
       var own = try transaction.ownValues(of: row.row, in: list)
       if (Array(update.value.values) + save.edits.map(\.value)).contains(where: { $0.list != nil }),
-        let current = try? coding.decode(Record.self, from: own.record.data, learns: false)
+        let encoded = encoded(own.record, as: Record.self, coding: coding)
       {
-        own.encoded = try EncodedRecord(current, coding: coding).fields.spelled(as: own.record)
+        own.encoded = encoded
         // A PUT also sends a list such as `tag_ids`, which the draft has as it was when the form opened.
         for (key, list) in own.encoded where list.list != nil && own.record[key] == nil {
           if !save.edits.contains(where: { $0.key == key }) { update.value[key] = list }
@@ -47,9 +47,7 @@ extension RecordStore {
         of: save.resolvingRows(by: resolve), draft: resolved.value,
         displaced: resolved.displacedEdits(over: own.record),
         after: earlier.map { try $0.resolvingRows(by: resolve) }, over: own)
-      if !update.edits.isEmpty {
-        try transaction.add(update, files: files, showsConflict: row.error?.reason == .conflict)
-      }
+      if !update.edits.isEmpty { try add(update, files: files, madeIn: row, coding: coding, to: transaction) }
     }
     guard !save.edits.isEmpty else { return row }
     let json = try resolvingKeys(in: RecordFields(parsing: row.json)).applying(save.edits).data
@@ -97,6 +95,33 @@ extension RecordStore {
       guard let action = try transaction.editor.current(unsent.action) else { return }
       try transaction.editor.acting(as: action.login ?? "") { try transaction.discard(action) }
     }
+  }
+
+  /// Stores an update. If an array of the row is in a change that has a conflict, the person may have taken elements
+  /// from the server's side, so the new array is laid over that.
+  private func add<Record: Codable>(
+    _ update: RecordChange, files: [String: Data], madeIn row: RecordRow<Record>, coding: JSONCoding,
+    to transaction: RecordTransaction
+  ) throws {
+    var update = update
+    if update.edits.contains(where: { $0.value.list != nil }),
+      let first = try transaction.changes(of: row.row).first?.change,
+      case .conflict(let server) = first.state, let theirs = encoded(server, as: Record.self, coding: coding)
+    {
+      for (index, edit) in update.edits.enumerated() where first.edits.overlap(edit) {
+        let lists = [update.value, theirs, server].compactMap { edit.value(in: $0)?.list }
+        guard lists.count == 3 else { continue }
+        update.edits[index].value = .list(FieldEdit.elements(lists[0], replacing: lists[1], over: lists[2]))
+      }
+    }
+    try transaction.add(update, files: files, showsConflict: row.error?.reason == .conflict)
+  }
+
+  /// A record as the app encodes it, with the record's spelling of keys; nil if the app cannot decode it.
+  private func encoded<Record: Codable>(_ record: RecordFields, as type: Record.Type, coding: JSONCoding)
+    -> RecordFields?
+  {
+    try? EncodedRecord(coding.decode(type, from: record.data, learns: false), coding: coding).fields.spelled(as: record)
   }
 
   /// Returns the update that turns a row's value into `new`, and the bytes of its new files.

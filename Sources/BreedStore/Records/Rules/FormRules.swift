@@ -98,7 +98,7 @@ enum FormRules {
     var lacking =
       saved.filter { edit in !save.edits.contains { edit.path.starts(with: $0.path) } }
       + displaced.filter(own.has)
-      + save.edits.filter { own.has($0) && (dropsElement($0, of: own) || dropsKey($0, of: own, after: saved)) }
+      + save.edits.filter { own.has($0) && (dropsElement($0, of: own) || replacesObject($0, of: own)) }
     let edits = save.edits.map { edit in
       var edit = edit
       // An array is compared with the one that was saved, so that its elements keep the ids that the server has given
@@ -124,15 +124,15 @@ enum FormRules {
           + "Open the form again. A form that stays open goes on with the row that each save returns.")
     }
     // A value that the record has by now is no edit, and must not cancel a later one that sets the field back.
-    return edits.following(own.record) { own.has($0) || $0.value(in: own.record) == $0.value }
+    return edits.filter { own.has($0) || $0.value(in: own.record) != $0.value }.following(own.record, where: own.has)
   }
 
-  /// Whether the draft sets an object where its form opened with none, and lacks a key that has been set there since.
-  private static func dropsKey(_ edit: FieldEdit, of own: OwnValues, after saved: [FieldEdit]) -> Bool {
-    guard edit.original == .null, let new = edit.value.object,
-      let current = (saved.last { $0.path == edit.path }?.value ?? edit.value(in: own.record))?.object
-    else { return false }
-    return !FieldEdit.areOtherCases(current, new) && current.contains { $1 != .null && new.key(for: $0) == nil }
+  /// Whether the draft sets an object where its form opened with none, and the record has another one by now.
+  private static func replacesObject(_ edit: FieldEdit, of own: OwnValues) -> Bool {
+    guard edit.original == .null, edit.value.object != nil, let current = edit.value(in: own.record) else {
+      return false
+    }
+    return current.object != nil && !edit.value.isUnchanged(in: current)
   }
 
   /// Whether an element of an array was added, changed, moved or removed since the form opened, and the draft lacks that.
@@ -145,8 +145,8 @@ enum FormRules {
     }
     // If values repeat, as in a flag for each day, only their places tell the elements apart.
     if [current, edit.original.list ?? []].contains(where: { Set($0).count < $0.count }) {
-      let (old, new) = (edit.original.list ?? [], edit.value.list ?? [])
-      let start = current.count < old.count && new.starts(with: old) ? old : Array(new.prefix(current.count))
+      let new = edit.value.list ?? []
+      let start = current.count < edit.original.list?.count ?? 0 ? new : Array(new.prefix(current.count))
       return ![edit.base ?? .null, edit.original, .list(start)].contains { $0.isStored(as: .list(current)) }
     }
     let known = [edit.base, edit.original, edit.value].flatMap { $0?.list ?? [] }

@@ -51,15 +51,11 @@ extension RecordTransaction {
     new.edits = zip(new.edits, resolved).filter { $1.value != $1.base && $1.value != $1.original }.map(\.0)
     guard new.kind == .delete || !new.edits.isEmpty else { return }
     new.arrays = ArrayDigests(of: new.value, at: new.edits.map(\.path))
-    // The person may bring back an element that an unsent change has removed, or take one from the server's side of a
-    // conflict.
+    // The person may bring back an element that an unsent change has removed.
     for index in new.edits.indices {
       for old in earlier.flatMap(\.change.edits).reversed() where old.path == new.edits[index].path {
         new.edits[index].value = old.restoringElements(in: new.edits[index].value)
       }
-    }
-    if case .conflict(let server) = earlier.first?.change.state {
-      new.edits = new.edits.map { $0.keepingUnknownKeys(of: server) }
     }
     for old in earlier where old.change.kind == .delete { try editor.remove(old.action) }
     try append(new, files: files)

@@ -37,7 +37,7 @@ extension FieldEdit {
   /// Returns a later value of this edit's array. An element that this edit has removed, and that is back, is the
   /// server's own again.
   func restoringElements(in later: JSON) -> JSON {
-    guard let items = later.list, let old = original.list, let stored = base?.list, let current = value.list else {
+    guard let items = later.list, let old = ownElements, let stored = base?.list, let current = value.list else {
       return later
     }
     // An element that this edit has only changed is still in the array.
@@ -62,7 +62,7 @@ extension FieldEdit {
       return self
     }
     func keys(in elements: [JSON]) -> Set<String> { Set(elements.flatMap { $0.object ?? [:] }.map(\.key.looseKey)) }
-    let (seen, written) = (keys(in: new + old), keys(in: original.list ?? []))
+    let (seen, written) = (keys(in: new + old), keys(in: ownElements ?? []))
     let byID = Dictionary(stored.compactMap { element in element.elementID.map { ($0, element) } }) { first, _ in first
     }
     let matches = Self.pair(old, with: stored)

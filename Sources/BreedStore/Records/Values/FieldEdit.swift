@@ -15,6 +15,8 @@ struct FieldEdit: Sendable, Equatable, Codable {
   private var replaced: [JSON]
   /// The earlier value as the app encodes it, by which an edit that is undone is recognised.
   var original: JSON
+  /// For an array, its `original` from before the server's JSON took the place of that.
+  fileprivate var firstOriginal: JSON?
   /// The server's id of the object that has the field, if that is not the record itself.
   var parentID: JSON?
 
@@ -29,6 +31,9 @@ struct FieldEdit: Sendable, Equatable, Codable {
     get { replaced.first }
     set { replaced = newValue.map { [$0] } ?? [] }
   }
+
+  /// The elements that its array had, with only the keys that the app writes.
+  var ownElements: [JSON]? { (firstOriginal ?? original).list }
 
   /// Whether the person's copy of the record had no key for the field.
   var fillsMissingKey: Bool { base == nil && original != Self.unknownOriginal }
@@ -131,6 +136,7 @@ extension [FieldEdit] {
       var edit = edit
       edit.path[0] = record.key(for: edit.key) ?? edit.key
       guard let base = edit.value(in: record) else { return edit }
+      if let own = edit.ownElements, own.contains(where: { $0.object != nil }) { edit.firstOriginal = .list(own) }
       (edit.base, edit.original) = (edit.base == nil ? nil : base, base)
       return edit
     }
