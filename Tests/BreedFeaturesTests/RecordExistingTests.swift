@@ -34,6 +34,50 @@ import Testing
     #expect(app.memos == [Memo(text: "Work", tag: "red")] && memos.reasons == [nil])
   }
 
+  @Test(arguments: [200, 400])
+  @available(iOS 17, macOS 14, *) func aNewRowThatIsDeletedInFlightLeavesTheRecordThatWasThere(status: Int) async throws
+  {
+    let (app, gate) = (try MemoApp(status == 200 ? ["Work"] : []), Stubs.Gate())
+    let (library, memos) = await app.open()
+    let id = try memos.create(Memo(text: "Work"))
+    if status == 400 { app.server.insert(Memo(text: "Work")) }
+    let body = status == 200 ? "{'id': 1, 'text': 'Work'}" : "{'text': ['It already exists.']}"
+    app.answerNextWrite(with: .quoted(body, status: status).held(by: gate))
+    let flush = Task { await library.flush() }
+    try await eventually { app.writes.count == 1 }
+    try memos.delete(id)
+    gate.open()
+    await flush.value
+    await app.settle(library)
+    #expect(app.texts == ["Work"] && memos.texts == ["Work"] && library.changes.isEmpty)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aFileThatAMultipartCreateHasDroppedIsUploadedAgain() async throws {
+    let app = try MemoApp()
+    let (library, memos) = await app.open()
+    try memos.create(Memo(text: "a", photo: RecordFile(png(), named: "a.png")))
+    app.setNetwork { [server = app.server] request, _ in
+      guard request.method == "POST" else { return nil }
+      guard request.isUpload else { return .quoted("{'photo': ['Required.']}", status: 422) }
+      server.insert(Memo(text: "a"))
+      return .quoted("{'id': 1, 'text': 'a', 'photo': null}", status: 201)
+    }
+    await app.settle(library)
+    #expect(app.memos.map(\.photo?.name) == ["a.png"] && library.changes.isEmpty)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aListThatStartsAtALaterPageCannotShowThatACreateIsMissing() async throws {
+    let app = try MemoApp()
+    let library = app.launch()
+    app.setNetwork { request, _ in
+      request.method == "GET" ? .quoted("{'results': [{'id': 1, 'text': 'old'}], 'next': null}") : .lostReply
+    }
+    let memos = await library.readMemos(["page": "2"])
+    try memos.create(Memo(text: "a"))
+    await app.settle(library)
+    #expect(app.writes.count == 1 && memos.reasons == [nil, .unconfirmed])
+  }
+
   @Test @available(iOS 17, macOS 14, *) func aCreateThatGetsA408IsLookedFor() async throws {
     let app = try MemoApp()
     let (library, memos) = await app.open()

@@ -119,7 +119,36 @@ import Testing
     #expect(counts.contains(app.stubs.requests.count { $0.method == "GET" }))
   }
 
-  @Test(arguments: ["ordering", "$sort[text]", "$limit"])
+  @Test(arguments: [20, 27]) @available(iOS 17, macOS 14, *)
+  func aListWhosePagesAreShorterThanItsFirstReplyIsReadWhole(count: Int) async throws {
+    let app = try MemoApp()
+    app.setNetwork { request, _ in
+      let page = request.query["page"].flatMap { Int($0) }
+      let ids = page.map { (1...count).dropFirst($0 * 5 - 5).prefix(5) } ?? (1...count).prefix(20)
+      let items = ids.map { "{'id': \($0), 'text': 'a'}" }.joined(separator: ",")
+      return .quoted("{'data': [\(items)]" + (page.map { ", 'total_count': \(count), 'page': \($0)}" } ?? "}"))
+    }
+    let library = app.launch()
+    let memos = await library.readMemos()
+    #expect(memos.rows.count == count && memos.error == nil && !memos.isStale)
+    let byOffset = library.records(of: Memo.self, at: "memos", paging: .byOffset("offset"))
+    await byOffset.refresh()
+    #expect(byOffset.error?.message.contains("ignores") == true)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aLastPageThatGoesDuringAReadLosesNoRow() async throws {
+    let app = try MemoApp(count: 7, pageSize: 3)
+    let memos = await app.open().1
+    app.setNetwork { [server = app.server] request, _ in
+      guard request.query["page"] == "3" else { return nil }
+      server.remove(id: 1)
+      return .status(404)
+    }
+    await memos.refresh()
+    #expect(memos.texts == (2...7).map(String.init) && memos.error == nil)
+  }
+
+  @Test(arguments: ["ordering", "$sort[text]", "$limit", "itemsPerPage"])
   @available(iOS 17, macOS 14, *) func aNewRowJoinsAListWhoseQueryOnlyArrangesIt(name: String) throws {
     let library = try MemoApp().launch()
     try library.memos().create(Memo(text: "new"))

@@ -143,6 +143,34 @@ import Testing
   }
 
   @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func aReferenceInAListOrAPathFailsOnceItsRecordIsDeleted(isInPath: Bool) async throws
+  {
+    struct Label: Codable { var of: [RecordReference] }
+    let (library, memos) = await app.open()
+    let (old, refused) = (try memos.create(Memo(text: "parent")), try memos.create(Memo(text: "refused")))
+    let labels = library.records(of: Label.self, at: isInPath ? "memos/\(old)/labels" : "labels")
+    try labels.create(Label(of: ([refused] + (isInPath ? [] : [old])).map(RecordReference.init)))
+    app.setNetwork { request, _ in request.text.contains("refused") ? .status(422) : nil }
+    await library.flush()
+    app.setNetwork()
+    try memos.delete(old)
+    await library.flush()
+    try memos.retry(refused)
+    await library.flush()
+    #expect(library.changes.map(\.error?.reason) == [.invalidRequest] && !app.writes.contains { $0.contains("labels") })
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aDeleteWaitsForAFailedMoveFromAWordThatNamesItsRecord() async throws {
+    app.server.insert(Memo(text: "moved", tag: "memo:1"))
+    let (library, memos) = await app.open()
+    try memos.update(memos.id("moved")) { $0.tag = "memo:2" }
+    try memos.delete(memos.id("old"))
+    app.answerNextWrite(with: .status(422))
+    await library.flush()
+    #expect(app.texts == ["old", "moved"] && memos.reasons == [.invalidRequest, .unexpectedStatus])
+  }
+
+  @Test(arguments: [false, true])
   @available(iOS 17, macOS 14, *) func aChangeWaitsForARecordWhoseReplyWasLost(hasEffect: Bool) async throws {
     let (library, memos) = await app.open()
     let id = try memos.create(Memo(text: "new", photo: RecordFile(png(), named: "a.png")))

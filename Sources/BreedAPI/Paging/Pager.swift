@@ -26,7 +26,7 @@ package struct Pager: Sendable {
   private let rule: BreedFeed.Format.Paging.Rule?
   private let guessing: Guessing
   /// Whether the URL starts at a later page, which leaves some out on purpose.
-  private(set) var startsLater: Bool
+  package private(set) var startsLater: Bool
   /// The origins that a page may have: the list's, and the one to which it redirects.
   private var origins: Set<String>
   private var visited: Set<URL> = []
@@ -34,12 +34,15 @@ package struct Pager: Sendable {
   /// The offset that was asked for last, if the pages are asked for in that way.
   private var offset: Int?
   /// Whether the server has answered an offset that was guessed with items that had already come.
-  private var ignoresOffset: Bool = false
+  package private(set) var ignoresOffset: Bool = false
   /// Whether ``next`` is the first URL to have a query item that the server may not know.
   private var isFirstGuess: Bool = false
   private var fullPageCount: Int = 0
   /// How many pages in a row have had nothing new.
   private var idlePageCount: Int = 0
+  /// How many of the first reply's items smaller pages may still repeat. A server that pages only when asked gives those
+  /// again before it gives a new one.
+  private var repeatableCount: Int = 0
   /// The largest total that any page has stated.
   private var total: PagingHints.Count?
   private var pageCount: PagingHints.Count?
@@ -102,7 +105,9 @@ package struct Pager: Sendable {
     visited.formUnion([url, base ?? url])
     itemCount += newCount
     fullPageCount += newCount > 0 ? 1 : 0
-    idlePageCount = newCount > 0 ? 0 : idlePageCount + 1
+    repeatableCount = isFirst ? count : repeatableCount - count
+    let isCatchingUp = count > 0 && count < itemCount && repeatableCount >= 0
+    idlePageCount = newCount > 0 || isCatchingUp ? 0 : idlePageCount + 1
     total = [total, hints.total].compactMap { $0 }.max { $0.value < $1.value }
     pageCount = [pageCount, hints.pageCount].compactMap { $0 }.max { $0.value < $1.value }
     // A page past the end may be empty or repeat the last one, and still link to a next.

@@ -66,6 +66,10 @@ extension ListRead {
       } catch {
         problem = error.message
       }
+      if case .offset(let name) = rule, pager.ignoresOffset, isSilent, segments == firstPage, pageSize.isMultiple(of: 5)
+      {
+        problem = "The server ignores \"\(name)\", so the list may be cut. It may need a page size in `query:`."
+      }
       return new
     }
   }

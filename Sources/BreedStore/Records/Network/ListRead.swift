@@ -87,7 +87,7 @@ actor ListRead {
     } catch let error as BreedError where new.requestCount > 0 {
       guard Pager.isMissingPage(error) else { throw new.pager.explaining(error) }
       new.pager.end()
-      progress = new
+      progress = restarts(afterEmptyPage: new) ? nil : new
       return
     }
     stamp.date -= page.age
@@ -99,7 +99,7 @@ actor ListRead {
       new.hasShifted = true
     }
     // A record that has moved to an earlier page is missing, so the list is read once more.
-    if new.hasShifted, !exchange(&hasRestarted, with: true) {
+    if (new.hasShifted && !exchange(&hasRestarted, with: true)) || (page.count == 0 && restarts(afterEmptyPage: new)) {
       progress = nil
       return
     }
@@ -126,6 +126,12 @@ actor ListRead {
       if !isLast { await MainActor.run {} }
     }
     (progress, dropsLaterPages) = (new, false)
+  }
+
+  /// A page that was announced may be empty or missing because a record has been deleted since. The list is then read
+  /// once more.
+  private func restarts(afterEmptyPage progress: Progress) -> Bool {
+    progress.pager.shortfall != nil && !progress.segments.isEmpty && !exchange(&hasRestarted, with: true)
   }
 
   /// Whether the person's own change has taken a record out of the pages that were read. The later records have then

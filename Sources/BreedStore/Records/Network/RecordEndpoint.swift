@@ -93,11 +93,12 @@ struct RecordEndpoint: Sendable {
     while !probes.isEmpty {
       let (name, value) = probes.removeFirst()
       do {
-        let records = try await page(
-          at: url.settingQuery(name, to: value), retries: false, bypassesCaches: true
-        ).records
+        let page = try await page(at: url.settingQuery(name, to: value), retries: false, bypassesCaches: true)
+        let records = page.records
         refusesAll = false
-        if records.count(where: { !known.contains($0.segment) }) * 2 > records.count {
+        // A server's pages may be shorter than the reply that it gives with no paging.
+        let statesMore = records.count < known.count && page.hints?.total?.value ?? 0 > known.count
+        if statesMore || records.count(where: { !known.contains($0.segment) }) * 2 > records.count {
           return (name == "page" ? .number(name) : .offset(name), true)
         }
         // A cache may have answered for the list, and not for this URL.

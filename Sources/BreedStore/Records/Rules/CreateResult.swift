@@ -14,6 +14,8 @@ struct CreateResult {
     var mayHaveChanged: Bool = false
     /// Whether the reply's status says that the record is a new one.
     var saysCreated: Bool = true
+    /// Whether the server has refused every POST, because it had the record already.
+    var wasThere: Bool = false
   }
 
   /// The fields that were sent, as the server spells them.
@@ -54,7 +56,8 @@ struct CreateResult {
     }
 
     (self.sent, self.theirs, self.fields) = (sent, theirs, fields)
-    edits = conflicts + dropped + (evidence.hasSentFiles ? [] : uploads)
+    // A server may store the record, and then fail to store its file.
+    edits = conflicts + dropped + uploads.filter { !evidence.hasSentFiles || record?[$0.key]?.isEmpty == true }
     // A reply may lack the key of a merged edit, and may give a list or an object as empty without having loaded it.
     needsRead = dropped.contains { edit in
       edit.base.map { record?[edit.key] == nil || UpdateRules.mayBeUnloaded($0, inPlaceOf: edit.value) } == true

@@ -76,10 +76,6 @@ enum DeleteRules {
   /// Whether an update may move its record away from the one with this id. A delete of that one must not be sent before
   /// it, since a server may delete the records that refer to a deleted one.
   static func mayMove(_ update: RecordChange, awayFrom id: String) -> Bool {
-    func names(_ value: JSON) -> Bool {
-      guard let text = (value.elementID ?? value).scalarText else { return value.list?.contains(where: names) == true }
-      return id.isSameID(as: text) || id.isSameID(as: text.idInLink)
-    }
-    return update.edits.contains { (names($0.original) || names($0.base ?? .null)) && !names($0.value) }
+    update.edits.contains { ($0.original.names(id) || $0.base?.names(id) == true) && !$0.value.names(id) }
   }
 }

@@ -2,12 +2,16 @@ import WebGroundwork
 
 /// What a list's query says about the records in it.
 struct ListFilter: Sendable {
-  /// The query items that choose a page or an order, unless the record has a field of that name.
-  private static let arrangingNames: Set<String> = [
-    "page", "perpage", "pagesize", "size", "limit", "offset", "skip", "start", "take", "cursor", "sort", "sortby",
-    "order", "orderby", "ordering", "direction", "dir", "skiptotal", "format", "pagination", "sortorder",
-    "sortdirection", "currentpage", "pagenumber", "sortdir",
+  /// The query items that choose how many records a page has.
+  private static let sizeNames: Set<String> = [
+    "limit", "take", "size", "pagesize", "pagelimit", "perpage", "itemsperpage", "resultsperpage", "maxresults",
   ]
+
+  /// The query items that choose a page or an order, unless the record has a field of that name.
+  private static let arrangingNames: Set<String> = sizeNames.union([
+    "page", "offset", "skip", "start", "cursor", "sort", "sortby", "order", "orderby", "ordering", "direction", "dir",
+    "skiptotal", "format", "pagination", "sortorder", "sortdirection", "currentpage", "pagenumber", "sortdir",
+  ])
 
   /// The query items that choose which fields a record has.
   private static let shapingNames: Set<String> = [
@@ -45,7 +49,7 @@ struct ListFilter: Sendable {
 
   /// How many records the query asks for, if it says.
   var limit: Int? {
-    items.first { ["limit", "take", "size", "pagesize", "perpage"].contains(Self.plainName($0.name)) }.flatMap {
+    items.first { Self.sizeNames.contains(Self.plainName($0.name)) }.flatMap {
       Int($0.value)
     }
   }

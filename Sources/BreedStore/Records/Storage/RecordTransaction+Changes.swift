@@ -125,6 +125,11 @@ extension RecordTransaction {
     guard action.error != nil || !mayArrive || isSetAside else {
       throw BreedError(.invalidRequest, "The change may have arrived, so it cannot be discarded until it has failed.")
     }
+    try remove(from: action)
+  }
+
+  /// Removes a change, and the later ones of its record.
+  func remove(from action: QueuedAction) throws {
     let discarded =
       try action.key.map(editor.table.actions(withKey:))?.filter { $0.position >= action.position } ?? [action]
     try discarded.forEach(editor.remove)

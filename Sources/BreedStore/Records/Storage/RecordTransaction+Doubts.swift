@@ -69,7 +69,8 @@ extension RecordTransaction {
     if isDuplicate, case let row = queued.change.row { queued.change.post?.lastKnownRow = row }
     let evidence = CreateResult.Evidence(
       id: id, record: record, hasSentFiles: !isDuplicate && queued.change.post?.hasFiles == true,
-      mayHaveChanged: !isDuplicate && queued.change.post?.hasSucceeded != true)
+      mayHaveChanged: !isDuplicate && queued.change.post?.hasSucceeded != true,
+      wasThere: isDuplicate && queued.change.earlierPost == nil && queued.change.mayRepeat != true)
     try finishCreate(queued, by: evidence, storesValues: storesValues)
   }
 

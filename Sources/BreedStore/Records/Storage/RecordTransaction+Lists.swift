@@ -98,7 +98,7 @@ extension RecordTransaction {
     progress.hasEnded = true
     progress.isWhole =
       progress.problem == nil && progress.rule != .firstPageOnly && list.state.cutLength == nil
-      && absences.neverShown == nil
+      && absences.neverShown == nil && !progress.pager.startsLater
     if progress.hasShifted || progress.pager.shortfall == nil { list.state.completedAt = now }
     list.state.completedNumber = progress.start.number
     list.state.requestCount = progress.requestCount

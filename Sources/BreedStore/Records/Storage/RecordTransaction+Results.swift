@@ -20,8 +20,10 @@ extension RecordTransaction {
     let other = try tables.identity(kind: kind, segment: segment)
     let otherCopy = try other.flatMap { try tables.copies(of: $0.row).first }.map { try RecordFields(parsing: $0.json) }
     // A server may answer with a record that it already had, and Django's `get_or_create` does so with a 201.
-    let isListed =
+    let isOld =
       other?.row ?? change.row <= change.post?.lastKnownRow ?? change.row && change.post?.matches.isEmpty == true
+    let isListed =
+      isOld
       && otherCopy.flatMap { copy in evidence.record.map { DeleteRules.isUnchanged($0, since: copy) } } == true
     let result = CreateResult(of: change, by: evidence, isListed: isListed)
     let (sent, theirs, fields) = (result.sent, result.theirs, result.fields)
@@ -29,6 +31,12 @@ extension RecordTransaction {
     if let other {
       // The server may also have changed that record, as when a create adds to a line of a cart.
       let isKept = isListed || CopyRules.haveSameCreation(otherCopy ?? [:], evidence.record ?? [:])
+      // The person has deleted the new row, and not the record that the server had before it.
+      if evidence.wasThere || (isKept && isOld && change.earlierPost == nil),
+        try changes(of: change.row).last?.change.kind == .delete
+      {
+        return try remove(from: queued.action)
+      }
       // A waiting delete was meant for the old record, also if a new one has the same values.
       let isSame =
         try (isKept && changes(of: other.row).last?.change.kind != .delete)

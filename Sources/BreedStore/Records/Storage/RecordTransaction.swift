@@ -105,8 +105,14 @@ struct RecordTransaction {
 
   /// Whether each record that the change refers to still has the id that took the place of its row's.
   func hasCurrentReferences(_ change: RecordChange) throws -> Bool {
-    try change.parents.allSatisfy { name, id in
-      try !change.sentFields.values.contains(id) || RowID(name: name).flatMap(serverID) == id
+    // A later edit may have replaced the reference.
+    func has(_ value: JSON, _ id: String) -> Bool {
+      value.names(id) || (value.list ?? value.object.map { Array($0.values) } ?? []).contains { has($0, id) }
+    }
+    return try change.parents.allSatisfy { name, id in
+      guard try RowID(name: name).flatMap(serverID) != id, let text = id.scalarText else { return true }
+      let link = change.kind == .create ? change.list.postLink : change.list.itemsLink
+      return !has(.object(change.sentFields), text) && !link.split(separator: "/").contains { $0 == text.asSegment }
     }
   }
 

@@ -34,3 +34,13 @@ extension String {
   /// The last segment of a URL or an absolute path, by which some servers refer to a record.
   var idInLink: String? { hasPrefix("/") || contains("://") ? split(separator: "/").last.map(String.init) : nil }
 }
+
+extension JSON {
+  /// Whether it refers to this id: as a value, as the end of a link or of a word such as `cat:7`, as an object's id, or in
+  /// a list.
+  func names(_ id: String) -> Bool {
+    guard let text = (elementID ?? self).scalarText else { return list?.contains { $0.names(id) } == true }
+    let end = text.contains(where: \.isWhitespace) ? nil : text.split { ":/=".contains($0) }.last
+    return id.isSameID(as: text) || id.isSameID(as: end.map(String.init))
+  }
+}
