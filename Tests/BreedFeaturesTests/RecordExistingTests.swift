@@ -52,6 +52,20 @@ import Testing
     #expect(app.texts == ["Work"] && memos.texts == ["Work"] && library.changes.isEmpty)
   }
 
+  @Test @available(iOS 17, macOS 14, *) func aNewRowThatIsDeletedAfterALostReplyLeavesTheRecordThatWasThere()
+    async throws
+  {
+    let app = try MemoApp(["Work"])
+    let (library, memos) = await app.open()
+    let id = try memos.create(Memo(text: "Work"))
+    app.answerNextWrite(with: .lostReply)
+    await library.flush()
+    try memos.delete(id)
+    app.answerNextWrite(with: .quoted("{'id': 1, 'text': 'Work'}"))
+    await app.settle(library)
+    #expect(app.texts == ["Work"] && app.writes.count == 2 && library.changes.isEmpty)
+  }
+
   @Test @available(iOS 17, macOS 14, *) func aFileThatAMultipartCreateHasDroppedIsUploadedAgain() async throws {
     let app = try MemoApp()
     let (library, memos) = await app.open()
@@ -66,13 +80,18 @@ import Testing
     #expect(app.memos.map(\.photo?.name) == ["a.png"] && library.changes.isEmpty)
   }
 
-  @Test @available(iOS 17, macOS 14, *) func aListThatStartsAtALaterPageCannotShowThatACreateIsMissing() async throws {
+  @Test(arguments: [["page": "2"], ["page[size]": "1"]])
+  @available(iOS 17, macOS 14, *) func aPartOfAListCannotShowThatACreateIsMissing(query: [String: String]) async throws
+  {
     let app = try MemoApp()
     let library = app.launch()
     app.setNetwork { request, _ in
-      request.method == "GET" ? .quoted("{'results': [{'id': 1, 'text': 'old'}], 'next': null}") : .lostReply
+      request.method == "GET"
+        ? .quoted(
+          query["page"] == nil ? "[{'id': 1, 'text': 'old'}]" : "{'results': [{'id': 1, 'text': 'old'}], 'next': null}")
+        : .lostReply
     }
-    let memos = await library.readMemos(["page": "2"])
+    let memos = await library.readMemos(query)
     try memos.create(Memo(text: "a"))
     await app.settle(library)
     #expect(app.writes.count == 1 && memos.reasons == [nil, .unconfirmed])

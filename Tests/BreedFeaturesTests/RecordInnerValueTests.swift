@@ -88,6 +88,19 @@ import Testing
   }
 
   @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func anAnswerKeepsTheKeysOfAnElementThatOnlyOneSideHas(isTheirs: Bool) async throws {
+    let (library, plans, row) = try await open(steps: [milk, eggs])
+    let (mine, theirs) = (Step(id: 2, text: "mine"), NotedStep(id: 2, text: "theirs", note: nil))
+    try plans.update(row.id) { $0.steps = isTheirs ? [] : [mine] }
+    app.server.update(id: 1, ["steps": isTheirs ? [theirs] : [milk]])
+    await library.flush()
+    let steps = try #require(plans.row(row.id)?.serverValue).steps
+    try plans.update(row.id) { $0.steps += steps }
+    await library.flush()
+    #expect(storedSteps == (isTheirs ? [theirs] : [NotedStep(id: 2, text: "mine", note: "large"), milk]))
+  }
+
+  @Test(arguments: [false, true])
   @available(iOS 17, macOS 14, *) func anEditedElementThatIsRemovedAndBroughtBackKeepsItsKeys(isMerged: Bool)
     async throws
   {

@@ -119,12 +119,12 @@ import Testing
     #expect(counts.contains(app.stubs.requests.count { $0.method == "GET" }))
   }
 
-  @Test(arguments: [20, 27]) @available(iOS 17, macOS 14, *)
-  func aListWhosePagesAreShorterThanItsFirstReplyIsReadWhole(count: Int) async throws {
+  @Test(arguments: [20, 27], [5, 6]) @available(iOS 17, macOS 14, *)
+  func aListWhosePagesAreShorterThanItsFirstReplyIsReadWhole(count: Int, size: Int) async throws {
     let app = try MemoApp()
     app.setNetwork { request, _ in
       let page = request.query["page"].flatMap { Int($0) }
-      let ids = page.map { (1...count).dropFirst($0 * 5 - 5).prefix(5) } ?? (1...count).prefix(20)
+      let ids = page.map { (1...count).dropFirst($0 * size - size).prefix(size) } ?? (1...count).prefix(20)
       let items = ids.map { "{'id': \($0), 'text': 'a'}" }.joined(separator: ",")
       return .quoted("{'data': [\(items)]" + (page.map { ", 'total_count': \(count), 'page': \($0)}" } ?? "}"))
     }

@@ -97,24 +97,13 @@ extension RecordStore {
     }
   }
 
-  /// Stores an update. If an array of the row is in a change that has a conflict, the person may have taken elements
-  /// from the server's side, so the new array is laid over that.
   private func add<Record: Codable>(
     _ update: RecordChange, files: [String: Data], madeIn row: RecordRow<Record>, coding: JSONCoding,
     to transaction: RecordTransaction
   ) throws {
-    var update = update
-    if update.edits.contains(where: { $0.value.list != nil }),
-      let first = try transaction.changes(of: row.row).first?.change,
-      case .conflict(let server) = first.state, let theirs = encoded(server, as: Record.self, coding: coding)
-    {
-      for (index, edit) in update.edits.enumerated() where first.edits.overlap(edit) {
-        let lists = [update.value, theirs, server].compactMap { edit.value(in: $0)?.list }
-        guard lists.count == 3 else { continue }
-        update.edits[index].value = .list(FieldEdit.elements(lists[0], replacing: lists[1], over: lists[2]))
-      }
+    try transaction.add(update, files: files, showsConflict: row.error?.reason == .conflict) {
+      encoded($0, as: Record.self, coding: coding)
     }
-    try transaction.add(update, files: files, showsConflict: row.error?.reason == .conflict)
   }
 
   /// A record as the app encodes it, with the record's spelling of keys; nil if the app cannot decode it.

@@ -14,6 +14,8 @@ extension ListRead {
     var pageDigests: Set<Int> = []
     var requestCount: Int = 0
     var total: Int?
+    /// Whether the first reply had no paging information.
+    var wasFirstSilent: Bool = false
     /// True while no page has had any paging information.
     var isSilent: Bool = true
     /// The id of the record that followed the last page's last record in the previous read. The next page should have
@@ -41,12 +43,13 @@ extension ListRead {
     /// Takes in a page, and returns its records that no earlier page had.
     mutating func add(_ page: RecordEndpoint.Page, idKey: String) throws -> [ServerRecord] {
       let ids = page.records.map(\.segment)
-      let hasRepeat = ids.contains(where: segments.contains)
+      // A server that pages only when asked gives its first reply again, in pages of another size.
+      let isPagedAnew = wasFirstSilent && page.hints?.isSilent == false
+      let hasRepeat = ids.contains { segments.contains($0) && !(isPagedAnew && firstPage.contains($0)) }
       let new = page.records.filter { segments.insert($0.segment).inserted }
-      if requestCount == 0 { firstPage = segments }
+      if requestCount == 0 { (firstPage, wasFirstSilent) = (segments, page.hints?.isSilent == true) }
       requestCount += 1
-      // Two kinds of repeat do not mean that the list has shifted. A server that counts from 1 repeats its first page
-      // as page 1, and a server that pages only when asked repeats a part of its first reply.
+      // A server that counts from 1 repeats its first page as page 1, which does not mean that the list has shifted.
       let isRepeatedWhole = !pageDigests.insert(ids.hashValue).inserted || firstPage.isSuperset(of: ids)
       let stated = page.hints?.total?.value
       if (hasRepeat && !isRepeatedWhole) || (total ?? stated != stated ?? total && page.count > 0) { hasShifted = true }

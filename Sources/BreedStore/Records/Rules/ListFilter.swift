@@ -49,7 +49,10 @@ struct ListFilter: Sendable {
 
   /// How many records the query asks for, if it says.
   var limit: Int? {
-    items.first { Self.sizeNames.contains(Self.plainName($0.name)) }.flatMap {
+    items.first {
+      Self.sizeNames.contains(Self.plainName($0.name))
+        || (Self.isArranging($0) && Self.sizeNames.contains(Self.innerName($0.name)))
+    }.flatMap {
       Int($0.value)
     }
   }
@@ -83,6 +86,11 @@ struct ListFilter: Sendable {
   /// `sort` for Feathers's `$sort[name]`.
   private static func plainName(_ name: String) -> String {
     String(name.trimmingPrefix("$").prefix { $0 != "[" }).looseKey
+  }
+
+  /// `size` for `page[size]`.
+  private static func innerName(_ name: String) -> String {
+    String(name.split { "[]".contains($0) }.last ?? "").looseKey
   }
 
   /// Rails has `cat_id` where Django has `cat`, and a filter may use either. Litestar's is `catIdIn`.

@@ -74,6 +74,24 @@ enum MergeRules {
     }
   }
 
+  /// Returns an edit of an array, with the server's keys in the elements that its row lacked. The person may bring back an
+  /// element that an unsent change has removed, or take one from the server's side of a conflict.
+  static func completing(
+    _ edit: FieldEdit, of update: RecordChange, after earlier: [RecordChange], encode: (RecordFields) -> RecordFields?
+  ) -> FieldEdit {
+    var edit = edit
+    for old in earlier.flatMap(\.edits).reversed() where old.path == edit.path {
+      edit.value = old.restoringElements(in: edit.value)
+    }
+    // A retry compares only the fields of the change in conflict with this record, which may be old by now.
+    if edit.value.list != nil, let first = earlier.first, case .conflict(let server) = first.state,
+      first.edits.overlap(edit), let theirs = encode(server)
+    {
+      edit.value = edit.takingElements(of: server, encodedAs: theirs, for: update.value)
+    }
+    return edit
+  }
+
   /// The change after the person has asked for it to be sent as it is.
   static func retried(_ change: RecordChange) -> RecordChange {
     var change = change

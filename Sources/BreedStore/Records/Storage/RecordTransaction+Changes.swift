@@ -34,7 +34,11 @@ extension RecordTransaction {
 
   /// Adds an update or a delete. After a failure, it corrects or replaces the change that has failed.
   /// An update ends a conflict only if `showsConflict` says that it was made in a row that had that error.
-  func add(_ new: RecordChange, files: [String: Data] = [:], showsConflict: Bool = true) throws {
+  /// `encode` gives a record as the app's type has it.
+  func add(
+    _ new: RecordChange, files: [String: Data] = [:], showsConflict: Bool = true,
+    encode: (RecordFields) -> RecordFields? = { _ in nil }
+  ) throws {
     let earlier = try changes(of: new.row)
     let identity = try tables.identity(of: new.row)
     let isDeleted = earlier.last.map { $0.change.kind == .delete && !earlier.contains(where: \.hasFailed) } ?? false
@@ -51,12 +55,7 @@ extension RecordTransaction {
     new.edits = zip(new.edits, resolved).filter { $1.value != $1.base && $1.value != $1.original }.map(\.0)
     guard new.kind == .delete || !new.edits.isEmpty else { return }
     new.arrays = ArrayDigests(of: new.value, at: new.edits.map(\.path))
-    // The person may bring back an element that an unsent change has removed.
-    for index in new.edits.indices {
-      for old in earlier.flatMap(\.change.edits).reversed() where old.path == new.edits[index].path {
-        new.edits[index].value = old.restoringElements(in: new.edits[index].value)
-      }
-    }
+    new.edits = new.edits.map { MergeRules.completing($0, of: new, after: earlier.map(\.change), encode: encode) }
     for old in earlier where old.change.kind == .delete { try editor.remove(old.action) }
     try append(new, files: files)
     guard earlier.contains(where: \.hasFailed) else { return try mergeChanges(of: new.row) }

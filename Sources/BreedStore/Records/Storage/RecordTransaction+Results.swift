@@ -32,7 +32,8 @@ extension RecordTransaction {
       // The server may also have changed that record, as when a create adds to a line of a cart.
       let isKept = isListed || CopyRules.haveSameCreation(otherCopy ?? [:], evidence.record ?? [:])
       // The person has deleted the new row, and not the record that the server had before it.
-      if evidence.wasThere || (isKept && isOld && change.earlierPost == nil),
+      let wasKnown = isOld && other.row <= change.earlierPost?.lastKnownRow ?? other.row
+      if evidence.wasThere || (wasKnown && (isKept || !evidence.saysCreated)),
         try changes(of: change.row).last?.change.kind == .delete
       {
         return try remove(from: queued.action)

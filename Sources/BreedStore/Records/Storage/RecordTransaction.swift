@@ -107,12 +107,13 @@ struct RecordTransaction {
   func hasCurrentReferences(_ change: RecordChange) throws -> Bool {
     // A later edit may have replaced the reference.
     func has(_ value: JSON, _ id: String) -> Bool {
-      value.names(id) || (value.list ?? value.object.map { Array($0.values) } ?? []).contains { has($0, id) }
+      value.names(id) || (value.list ?? value.object?.flatMap { [.text($0), $1] } ?? []).contains { has($0, id) }
     }
     return try change.parents.allSatisfy { name, id in
       guard try RowID(name: name).flatMap(serverID) != id, let text = id.scalarText else { return true }
       let link = change.kind == .create ? change.list.postLink : change.list.itemsLink
-      return !has(.object(change.sentFields), text) && !link.split(separator: "/").contains { $0 == text.asSegment }
+      return !has(.object(change.sentFields), text) && !change.edits.contains { $0.path.contains(text) }
+        && !link.split(separator: "/").contains { $0 == text.asSegment }
     }
   }
 

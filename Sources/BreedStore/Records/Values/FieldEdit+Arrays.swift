@@ -42,17 +42,32 @@ extension FieldEdit {
     }
     // An element that this edit has only changed is still in the array.
     let kept = Set(Self.origins(of: current, in: stored).compactMap { $0 })
-    let removed = zip(old, Self.pair(old, with: stored)).compactMap { element, match -> (JSON, [(JSON, JSON)])? in
-      guard let match, element.object != nil, !kept.contains(match) else { return nil }
-      return (element.elementID ?? element, [(element, stored[match])])
+    let removed = zip(old, Self.pair(old, with: stored)).compactMap { element, match in
+      match.flatMap { kept.contains($0) ? nil : (element, stored[$0]) }
     }
-    var restorable = Dictionary(removed) { $1 + $0 }
-    return .list(
-      items.flatMap { item in
-        restorable[item.elementID ?? item]?.popLast().map { Self.elements([item], replacing: [$0], over: [$1]) } ?? [
-          item
-        ]
-      })
+    return .list(zip(Self.laying(items, over: removed), items).map { $0 ?? $1 })
+  }
+
+  /// Returns this edit's value, with each element that the `server` has too laid over the server's. `draft` and `theirs`
+  /// are the person's record and the server's as the app encodes them.
+  func takingElements(of server: RecordFields, encodedAs theirs: RecordFields, for draft: RecordFields) -> JSON {
+    guard let items = value.list, let own = value(in: draft)?.list, own.count == items.count,
+      let seen = value(in: theirs)?.list, let stored = value(in: server)?.list
+    else { return value }
+    let sources = zip(seen, Self.pair(seen, with: stored)).compactMap { element, match in
+      match.map { (element, stored[$0]) }
+    }
+    return .list(zip(Self.laying(own, over: sources), items).map { $0 ?? $1 })
+  }
+
+  /// Lays each item over the stored object whose `own` form has its id or is equal to it. An item with none gives nil.
+  private static func laying(_ items: [JSON], over sources: [(own: JSON, stored: JSON)]) -> [JSON?] {
+    var unused = Dictionary(grouping: sources.reversed().filter { $0.own.object != nil }) { $0.own.elementID ?? $0.own }
+    return items.map { item in
+      unused[item.elementID ?? item]?.popLast().flatMap {
+        elements([item], replacing: [$0.own], over: [$0.stored]).first
+      }
+    }
   }
 
   /// Returns this edit with what the elements of its array have in `record`, under keys that the app does not write. A
