@@ -51,6 +51,48 @@ import Testing
     #expect(writes.suffix(3) == ["1", "1", "2"] && outbox.failed.isEmpty && outbox.error == nil)
   }
 
+  @Test @available(iOS 17, macOS 14, *) func aWriteThatIsRedirectedToASignInPageWaits() async throws {
+    stubs.on(.path("/login")).reply(.signInPage)
+    let (ended, outbox) = (stubs.on(.path("/votes")).reply(.redirect(to: "/login", status: 302)), try outbox())
+    await flush(outbox)
+    #expect(outbox.pending == [1, 2] && outbox.error?.needsSignIn == true)
+    ended.remove()
+    await flush(outbox)
+    #expect(outbox.pending.isEmpty && outbox.failed.isEmpty)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func a404EndsOnlyADeleteThatMayHaveArrived() async throws {
+    let isFirst = Locked(true)
+    stubs.on(.method("DELETE")).reply { _ in isFirst.withLock { exchange(&$0, with: false) } ? .lostReply : .status(404)
+    }
+    let outbox = try outbox { try await repository.send(.delete, "votes/\($0)") }
+    await flush(outbox)
+    #expect(outbox.pending.isEmpty && outbox.failed.map(\.action) == [2])
+  }
+
+  @Test(arguments: [false, true]) @available(iOS 17, macOS 14, *) func anActionNeverActsOnAGuestsReply(isCached: Bool)
+    async throws
+  {
+    let token = Locked("ada")
+    var options = BreedRepository.Options(baseURL: URL(string: "https://a.invalid/"))
+    options.authorization = { rejected in
+      if rejected != nil { token.withLock { $0 = "" } }
+      return "Bearer " + token.value
+    }
+    let repository = BreedRepository(
+      world: .test(stubs: stubs, clock: clock), feed: .off.scoped(to: "ada"), options: options)
+    _ = try await repository.value([Int].self, at: "votes")
+    stubs.on(.header("Authorization", "Bearer ada")).reply(isCached ? .json("[7]") : .status(401))
+    let seen = Locked<[[Int]]>([])
+    let outbox = try BreedLibrary(repository).outbox(of: Int.self, named: "votes") { _ in
+      let votes = try await repository.value([Int].self, at: "votes", maxAge: isCached ? .seconds(3600) : nil)
+      seen.withLock { $0.append(votes) }
+    }
+    try outbox.add(1)
+    await flush(outbox)
+    #expect(seen.value == (isCached ? [[7]] : []) && outbox.pending == (isCached ? [] : [1]))
+  }
+
   @Test(arguments: [
     (Stubs.Reply.status(403), BreedError.Reason.unauthorized), (.status(409), .unexpectedStatus),
     (.redirect(to: "/a/", status: 301), .badRedirect), (.error(.networkConnectionLost), .unconfirmed),

@@ -134,6 +134,17 @@ import Testing
     #expect(libraries[3].status.pendingCount == 1)
   }
 
+  @Test @available(iOS 17, macOS 14, *) func anAdoptionThatFindsNothingLeavesALaterGuestsDataAlone() throws {
+    let file = backend.folder["outbox"]
+    #expect(try adopt(as: "ada").drafts(in: file).pending.isEmpty)
+    let guest = backend.launch(.standard)
+    try guest.notes.create(Note(text: "typed"))
+    try guest.drafts(in: file).add("draft")
+    for library in [adopt(as: "bob"), adopt(as: "ada")] {
+      #expect(try library.notes.texts.isEmpty && library.drafts(in: file).pending.isEmpty)
+    }
+  }
+
   @Test @available(iOS 17, macOS 14, *) func whatAnotherKeyMadeIsAdoptedAsWithheld() throws {
     for key in ["key-of-ada", "key-of-bob"] {
       try backend.launch(.standard.withAPIKey(key)).notes.create(Note(text: key))

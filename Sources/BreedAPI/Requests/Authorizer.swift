@@ -65,13 +65,6 @@ package final class Authorizer: Sendable {
     throw BreedError.unusableToken("The request was not sent, because the app has no token. Sign in again.")
   }
 
-  /// Returns the app's header, or throws as ``requireToken(_:)`` does.
-  package func requireToken() async throws -> String {
-    let header = try await grant().header
-    try await requireToken(header)
-    return header
-  }
-
   /// Returns the header to use in place of a rejected one.
   ///
   /// A renewal continues when its callers are cancelled or time out, because the server may already have replaced the

@@ -97,3 +97,13 @@ extension TimeInterval {
 extension String {
   var fitsInHeader: Bool { utf8.allSatisfy { (0x20...0x7E).contains($0) } }
 }
+
+extension Reply {
+  /// A 204 that stands for a success whose own reply was lost.
+  package init?(noContentAt url: URL) {
+    guard let response = HTTPURLResponse(url: url, statusCode: 204, httpVersion: nil, headerFields: nil) else {
+      return nil
+    }
+    self.init(body: Data(), response: response)
+  }
+}

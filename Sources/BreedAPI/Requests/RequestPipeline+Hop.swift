@@ -25,7 +25,7 @@ extension RequestPipeline {
 
   /// Throws if the account has signed in before, and a request with these headers has no login now. The server would
   /// take it for a guest's. An app's own client may add any credential, so it is not checked.
-  package func requireLogin(at url: URL, headerNames: [String] = []) throws(BreedError) {
+  private func requireLogin(at url: URL, headerNames: [String]) throws(BreedError) {
     guard isBackend(url), let client = client as? URLSessionAPIClient,
       !headerNames.contains(where: NameSensitivity.mayHoldLogin),
       cookieJar?.hasLostLogin(at: url) == true,

@@ -4,7 +4,7 @@ extension BreedRepository {
   /// The request has the feed's retries, deadline and rate limit, and its credentials if it goes to the backend.
   /// Concurrent calls share one request. Only a reply that decodes is stored. If the network or the server fails, the
   /// stored value is returned as stale. A refusal is thrown, and removes the stored value unless it is a 401.
-  /// Inside an outbox's action, any failure is thrown.
+  /// Inside an outbox's action, the server is always asked, and any failure is thrown.
   ///
   /// ```swift
   /// let page = try await repository.fetch([CatImage].self, at: "images/search", query: query, maxAge: day)
@@ -26,9 +26,9 @@ extension BreedRepository {
     guard let attempt = ActionAttempt.running else {
       return try await loader(of: type, at: url, maxAge: maxAge, decoder: decoder).fetch()
     }
-    return try await attempt.read(url, with: self, age: { Freshness.age(by: $0.header) }) { needsNetwork in
+    return try await attempt.read(url, with: self, age: { Freshness.age(by: $0.header) }) {
       var loader = loader(
-        of: type, at: url, maxAge: needsNetwork ? .zero : maxAge, decoder: decoder, retries: attempt.maySleep)
+        of: type, at: url, maxAge: .zero, decoder: decoder, retries: attempt.maySleep, waitsForSignIn: true)
       // The action waits after a web page, as it does when a write gets one.
       loader.decode = { [decode = loader.decode] json, reply in
         if let error = reply?.webPageError { throw error }
@@ -55,12 +55,13 @@ extension BreedRepository {
   package nonisolated func endpoint(at url: URL) -> Endpoint { Endpoint(url: url, scope: backend.account.scope) }
 
   package nonisolated func loader<Value: Decodable & Sendable>(
-    of type: Value.Type, at url: URL, maxAge: Duration?, decoder: JSONDecoder?, retries: Bool = true
+    of type: Value.Type, at url: URL, maxAge: Duration?, decoder: JSONDecoder?, retries: Bool = true,
+    waitsForSignIn: Bool = false
   ) -> ReplyLoader<Value> {
     let coding = coding(with: decoder)
     return ReplyLoader(
       jsonAt: url, maxAge: maxAge, retry: retries ? options.retry : .off, variant: decoder == nil ? "" : "custom",
-      backend: backend, downloader: downloader
+      waitsForSignIn: waitsForSignIn, backend: backend, downloader: downloader
     ) { json, reply in try coding.decode(type, from: json, at: url, in: reply) }
   }
 

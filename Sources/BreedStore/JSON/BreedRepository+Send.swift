@@ -129,8 +129,10 @@ extension BreedRepository {
     let endpoint = endpoint(at: request.url)
     guard original.isWrite else {
       guard let attempt else { return try await pipeline.send(request) }
-      return try await attempt.read(request.url, with: self, age: { Freshness.age(by: $0.header) }) { _ in
-        try await pipeline.send(request)
+      return try await attempt.read(request.url, with: self, age: { Freshness.age(by: $0.header) }) {
+        var request = request
+        request.waitsForSignIn = true
+        return try await pipeline.send(request)
       }
     }
     // The lists are invalidated before the write, in case the app is killed during it. They are invalidated again

@@ -97,17 +97,14 @@ final class ActionAttempt: Sendable {
     }
   }
 
-  /// `load` is told whether only the network will do, because the read may show whether a write has arrived. That may
-  /// also be a write of an action that this one has replaced. `age` returns for how long a cache has held the reply.
+  /// Notes a read, which may show whether a write has arrived. `load` must ask the network, and wait for a sign-in: a
+  /// stored reply may be a guest's. `age` returns for how long an HTTP cache has held the reply.
   func read<Value>(
     _ url: URL, with repository: BreedRepository, age: (Value) -> TimeInterval,
-    _ load: (_ needsNetwork: Bool) async throws -> Value
+    _ load: () async throws -> Value
   ) async throws -> Value {
     try requireOwnAccount(repository)
     let endpoint = repository.endpoint(at: url)
-    let needsNetwork =
-      action.progress.isRestored || action.key != nil
-      || action.progress.writes.contains { Endpoint(scope: nil, path: $0.path).overlaps(endpoint) }
     let start = repository.clock.now
     func note(age: TimeInterval) {
       let date = start - age
@@ -115,12 +112,7 @@ final class ActionAttempt: Sendable {
     }
     do {
       // The authorization closure may send requests of its own, which are no part of the action.
-      let value = try await Self.$current.withValue(nil) {
-        if try await repository.backend.credentials.authorizer?.requireToken().isEmpty != false {
-          try repository.pipeline.requireLogin(at: url)
-        }
-        return try await load(needsNetwork)
-      }
+      let value = try await Self.$current.withValue(nil) { try await load() }
       note(age: age(value))
       return value
     } catch let error as BreedError where error.reason == .notFound && !error.isOfAuthorization {
@@ -142,6 +134,20 @@ final class ActionAttempt: Sendable {
       let write = UnsettledWrite(of: action, to: endpoint, settlesAt: now + RecordTimes.settlingTime(after: error))
       state.withLock { $0.unsettled.append((write, now)) }
       throw error
+    } catch let error as BreedError where error.reason == .badRedirect && error.httpStatus != nil {
+      // A 301 or a 302 may lead to the page for signing in. A read of the same path then ends there too.
+      let read = repository.backend.request(for: request.url, retry: .off, since: repository.generation)
+      let page = try? await Self.$current.withValue(nil) { try await repository.pipeline.send(read).webPageError }
+      throw page.flatMap { $0.needsSignIn ? $0 : nil } ?? error
+    } catch let error as BreedError
+      where [404, 410].contains(error.httpStatus) && request.original?.httpMethod == "DELETE"
+    {
+      // An earlier attempt whose reply was lost has deleted it.
+      let isRepeat = try await offload { [queue, action, now = repository.clock.now] _ in
+        try queue.read { try $0.unsettledWrites(at: now).contains { $0.isOf(action, to: endpoint) } }
+      }
+      guard isRepeat == true, let reply = Reply(noContentAt: request.url) else { throw error }
+      return reply
     }
   }
 

@@ -18,6 +18,8 @@ struct UnsettledWrite: Sendable, Codable, Equatable {
     self.settlesAt = settlesAt
   }
 
+  func isOf(_ action: QueuedAction, to endpoint: Endpoint) -> Bool { actionID == action.id && path == endpoint.path }
+
   /// Whether this action has replaced the write's. Its closure may read what that has written, so it waits as a whole.
   func isReplaced(by action: QueuedAction) -> Bool {
     actionID != action.id && key != nil && key == Self.key(of: action)
@@ -44,7 +46,7 @@ extension ActionQueue.Editor {
 
   /// The last write counts for a day, since a cache may answer with a reply from before it. A date further ahead than
   /// the longest wait shows that the clock has been set back.
-  private func unsettledWrites(at now: Date) throws -> [UnsettledWrite] {
+  func unsettledWrites(at now: Date) throws -> [UnsettledWrite] {
     let json = try SettingTable(table.database).text(.unsettledWrites(of: table.accountID, in: table.queue))
     let all = json.flatMap { try? JSONDecoder().decode([UnsettledWrite].self, from: Data($0.utf8)) } ?? []
     return all.filter { (-86_400...RecordTimes.longSettlingTime).contains($0.settlesAt.timeIntervalSince(now)) }

@@ -14,6 +14,9 @@ struct Takeover {
   /// since an account can move from one path to another more than once.
   private var note: String { former.account == account ? former.move?.digest ?? "" : "" }
 
+  /// Whether a scope takes over what had none.
+  private var isAdoption: Bool { former.account.scope != account.scope }
+
   private var scopeDigest: String { String(Digest.of(account.scope), radix: 16) }
 
   // MARK: The account's own file
@@ -24,6 +27,8 @@ struct Takeover {
     if source === store {
       try store.write { try once(in: $0) { try moveChanges(in: $0, from: "main") } }
     } else {
+      // The former account's file notes who has adopted it, so it is needed even if no guest has stored anything.
+      if isAdoption { try source.write { _ in } }
       try store.write(attaching: source, as: Self.attached) { try once(in: $0, moveEverything) }
     }
     for changed in [source, store] { changed.announceChange() }
@@ -32,9 +37,11 @@ struct Takeover {
   /// Moves the actions in an outbox's own file. `formerStore` tells under which logins this person made them.
   func run(inOutboxFile store: UserStore, formerStore: UserStore?) throws {
     guard !former.givesOnlyFavorites else { return }
-    let isDue = try store.read { try !isDone(in: $0) && !ActionTable.counts(of: former.account, in: $0).isEmpty }
+    let isDue =
+      try store.read { try !isDone(in: $0) && (isAdoption || !ActionTable.counts(of: former.account, in: $0).isEmpty) }
+      ?? isAdoption
     let adopter = try formerStore?.read { try SettingTable($0).text(.adopter) } ?? nil
-    guard isDue == true, mayAdopt(after: adopter) else { return }
+    guard isDue, mayAdopt(after: adopter) else { return }
     let logins = try formerStore?.read { try ownLogins(in: $0, schema: "main") } ?? ownLogins(in: nil, schema: "main")
     try store.write { try once(in: $0) { try moveActions(in: $0, from: "main", ownLogins: logins) { _ in } } }
     store.announceChange()
@@ -42,7 +49,7 @@ struct Takeover {
 
   /// Only one scope adopts what had none, since a later guest may be the first one's person again.
   private func mayAdopt(after adopter: String?) -> Bool {
-    former.account.scope == account.scope || adopter ?? scopeDigest == scopeDigest
+    !isAdoption || adopter ?? scopeDigest == scopeDigest
   }
 
   private func isDone(in database: Database) throws -> Bool {
@@ -95,7 +102,7 @@ struct Takeover {
     if account.scope.isEmpty, let count = try settings.integer(.signIns) {
       try SettingTable(database).set(.signIns, to: .integer(max(count, SettingTable(database).integer(.signIns) ?? 0)))
     }
-    if former.account.scope != account.scope {
+    if isAdoption {
       if try settings.text(.adopter) == nil { try settings.set(.adopter, to: .text(scopeDigest)) }
     } else if let user = try settings.text(.tokenSubject), try SettingTable(database).text(.tokenSubject) == nil {
       try SettingTable(database).set(.tokenSubject, to: .text(user))
@@ -193,7 +200,7 @@ struct Takeover {
     for name in try database.rows("SELECT name FROM main.queue WHERE account = ?", [ids[1]], read: { $0.text(0) }) {
       let editor = try ActionQueue.Editor(ActionTable(database, accountID: account.id, queue: name ?? ""))
       for var action in try editor.table.all() where !isMove || action.position > last {
-        if former.account.scope != account.scope {
+        if isAdoption {
           action.login = action.login.map(ownLogins.contains) == false ? "unscoped" : Login.scoped.name
         }
         action.progress.writes = action.progress.writes.map {

@@ -102,7 +102,10 @@ extension RecordSender {
     } catch let error as BreedError where error.isRefusedRead {
       return nil
     } catch {
-      if extent == .whole { memory.withLock { $0.read = (attempt.action.id, read) } }
+      // A read from before the records were removed is cancelled each time.
+      if extent == .whole, Task.isCancelled || !(error is CancellationError) {
+        memory.withLock { $0.read = (attempt.action.id, read) }
+      }
       throw error
     }
   }
