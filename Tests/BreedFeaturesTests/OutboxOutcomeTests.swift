@@ -51,23 +51,17 @@ import Testing
     #expect(writes.suffix(3) == ["1", "1", "2"] && outbox.failed.isEmpty && outbox.error == nil)
   }
 
-  @Test @available(iOS 17, macOS 14, *) func aWriteThatIsRedirectedToASignInPageWaits() async throws {
-    stubs.on(.path("/login")).reply(.signInPage)
-    let (ended, outbox) = (stubs.on(.path("/votes")).reply(.redirect(to: "/login", status: 302)), try outbox())
-    await flush(outbox)
-    #expect(outbox.pending == [1, 2] && outbox.error?.needsSignIn == true)
-    ended.remove()
-    await flush(outbox)
-    #expect(outbox.pending.isEmpty && outbox.failed.isEmpty)
-  }
-
-  @Test @available(iOS 17, macOS 14, *) func a404EndsOnlyADeleteThatMayHaveArrived() async throws {
+  @Test(arguments: [false, true]) @available(iOS 17, macOS 14, *) func a404EndsOnlyADeleteThatMayHaveArrived(
+    isOfProxy: Bool
+  ) async throws {
     let isFirst = Locked(true)
-    stubs.on(.method("DELETE")).reply { _ in isFirst.withLock { exchange(&$0, with: false) } ? .lostReply : .status(404)
+    stubs.on(.method("DELETE")).reply { _ in
+      isFirst.withLock { exchange(&$0, with: false) }
+        ? .lostReply : isOfProxy ? .text("not found", status: 404) : .status(404)
     }
     let outbox = try outbox { try await repository.send(.delete, "votes/\($0)") }
     await flush(outbox)
-    #expect(outbox.pending.isEmpty && outbox.failed.map(\.action) == [2])
+    #expect(outbox.pending.isEmpty && outbox.failed.map(\.action) == (isOfProxy ? [1, 2] : [2]))
   }
 
   @Test(arguments: [false, true]) @available(iOS 17, macOS 14, *) func anActionNeverActsOnAGuestsReply(isCached: Bool)

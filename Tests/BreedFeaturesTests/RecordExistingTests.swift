@@ -66,6 +66,20 @@ import Testing
     #expect(app.texts == ["Work"] && app.writes.count == 2 && library.changes.isEmpty)
   }
 
+  @Test @available(iOS 17, macOS 14, *) func aDeletedCreateThatGetsAReusedIDWithA200IsDeleted() async throws {
+    let (app, gate) = (try MemoApp(["old"]), Stubs.Gate())
+    let (library, memos) = await app.open()
+    let id = try memos.create(Memo(text: "new"))
+    app.server.update(id: 1, ["text": "new"])
+    app.answerNextWrite(with: .quoted("{'id': 1, 'text': 'new'}").held(by: gate))
+    let flush = Task { await library.flush() }
+    try await eventually { app.writes.count == 1 }
+    try memos.delete(id)
+    gate.open()
+    await flush.value
+    #expect(app.texts.isEmpty && library.changes.isEmpty)
+  }
+
   @Test @available(iOS 17, macOS 14, *) func aFileThatAMultipartCreateHasDroppedIsUploadedAgain() async throws {
     let app = try MemoApp()
     let (library, memos) = await app.open()

@@ -100,6 +100,28 @@ import Testing
     #expect(storedSteps == (isTheirs ? [theirs] : [NotedStep(id: 2, text: "mine", note: "large"), milk]))
   }
 
+  @Test @available(iOS 17, macOS 14, *) func anAnswerKeepsTheKeysOfElementsWithNoID() async throws {
+    struct Item: Codable, Equatable { var text: String, isDone = false }
+    struct Noted: Codable, Equatable { var text: String, isDone = false, note: String? }
+    struct List<Element: Codable & Sendable>: Codable { var items: [Element] }
+    let (milk, eggs) = (Noted(text: "milk", note: "cold"), Noted(text: "eggs", note: "large"))
+    app.server.update(id: 1, ["items": [milk]])
+    let library = app.launch()
+    let lists = library.records(of: List<Item>.self, at: "memos")
+    await lists.refresh()
+    let id = try lists.rows.at(0).id
+    try lists.update(id) { $0.items[0].text = "oat milk" }
+    app.server.update(id: 1, ["items": [eggs, milk]])
+    await library.flush()
+    try lists.update(id) { $0.items += [Item(text: "tea"), Item(text: "eggs", isDone: true)] }
+    await library.flush()
+    let expected = [
+      Noted(text: "oat milk", note: "cold"), Noted(text: "tea", note: nil),
+      Noted(text: "eggs", isDone: true, note: "large"),
+    ]
+    #expect(try app.server.records(as: List<Noted>.self).map(\.items) == [expected])
+  }
+
   @Test(arguments: [false, true])
   @available(iOS 17, macOS 14, *) func anEditedElementThatIsRemovedAndBroughtBackKeepsItsKeys(isMerged: Bool)
     async throws

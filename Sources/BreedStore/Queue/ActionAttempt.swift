@@ -134,11 +134,6 @@ final class ActionAttempt: Sendable {
       let write = UnsettledWrite(of: action, to: endpoint, settlesAt: now + RecordTimes.settlingTime(after: error))
       state.withLock { $0.unsettled.append((write, now)) }
       throw error
-    } catch let error as BreedError where error.reason == .badRedirect && error.httpStatus != nil {
-      // A 301 or a 302 may lead to the page for signing in. A read of the same path then ends there too.
-      let read = repository.backend.request(for: request.url, retry: .off, since: repository.generation)
-      let page = try? await Self.$current.withValue(nil) { try await repository.pipeline.send(read).webPageError }
-      throw page.flatMap { $0.needsSignIn ? $0 : nil } ?? error
     } catch let error as BreedError
       where [404, 410].contains(error.httpStatus) && request.original?.httpMethod == "DELETE"
     {
@@ -146,7 +141,7 @@ final class ActionAttempt: Sendable {
       let isRepeat = try await offload { [queue, action, now = repository.clock.now] _ in
         try queue.read { try $0.unsettledWrites(at: now).contains { $0.isOf(action, to: endpoint) } }
       }
-      guard isRepeat == true, let reply = Reply(noContentAt: request.url) else { throw error }
+      guard isRepeat == true, error.isFromAPI, let reply = Reply(noContentAt: request.url) else { throw error }
       return reply
     }
   }

@@ -40,10 +40,14 @@ struct Takeover {
     let isDue =
       try store.read { try !isDone(in: $0) && (isAdoption || !ActionTable.counts(of: former.account, in: $0).isEmpty) }
       ?? isAdoption
-    let adopter = try formerStore?.read { try SettingTable($0).text(.adopter) } ?? nil
+    let adopter = try [formerStore, store].compactMap { try $0?.read { try SettingTable($0).text(.adopter) } ?? nil }
+      .first
     guard isDue, mayAdopt(after: adopter) else { return }
     let logins = try formerStore?.read { try ownLogins(in: $0, schema: "main") } ?? ownLogins(in: nil, schema: "main")
-    try store.write { try once(in: $0) { try moveActions(in: $0, from: "main", ownLogins: logins) { _ in } } }
+    try store.write { database in
+      try once(in: database) { try moveActions(in: $0, from: "main", ownLogins: logins) { _ in } }
+      if isAdoption { try SettingTable(database).set(.adopter, to: .text(scopeDigest)) }
+    }
     store.announceChange()
   }
 

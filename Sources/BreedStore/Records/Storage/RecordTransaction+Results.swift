@@ -33,7 +33,10 @@ extension RecordTransaction {
       let isKept = isListed || CopyRules.haveSameCreation(otherCopy ?? [:], evidence.record ?? [:])
       // The person has deleted the new row, and not the record that the server had before it.
       let wasKnown = isOld && other.row <= change.earlierPost?.lastKnownRow ?? other.row
-      if evidence.wasThere || (wasKnown && (isKept || !evidence.saysCreated)),
+      if evidence.wasThere
+        || (wasKnown
+          && (isKept
+            || (!evidence.saysCreated && CreateRules.hasFound(otherCopy ?? [:], as: evidence.record ?? [:], change)))),
         try changes(of: change.row).last?.change.kind == .delete
       {
         return try remove(from: queued.action)

@@ -6,8 +6,11 @@ extension FieldEdit {
   ///
   /// Each new element is laid over the server's element that it came from, which keeps the keys that the app does not
   /// know. An element that the app's type has skipped stays too.
-  static func elements(_ new: [JSON], replacing old: [JSON], over stored: [JSON]) -> [JSON] {
-    let (origins, matches) = (origins(of: new, in: old), pair(old, with: stored))
+  ///
+  /// If `new` may also have elements from another array, pass it as it is laid over that one for `others`. An element's
+  /// place then says nothing of where it came from.
+  static func elements(_ new: [JSON], replacing old: [JSON], over stored: [JSON], others: [JSON]? = nil) -> [JSON] {
+    let (origins, matches) = (origins(of: new, in: old, usesPlaces: others == nil), pair(old, with: stored))
     let paired = Set(matches.compactMap { $0.map { stored[$0] } })
     let skipped = stored.indices.filter { !paired.contains(stored[$0]) }
     // An old element that has no match is what the app has made of a skipped one, such as an enum's fallback case. So
@@ -15,8 +18,8 @@ extension FieldEdit {
     let unmatched = Set(old.indices.filter { matches[$0] == nil })
     let kept = Set(zip(new, origins).compactMap { element, origin in origin.flatMap { old[$0] == element ? $0 : nil } })
     let keepsSkipped = !skipped.isEmpty && unmatched.isSubset(of: kept)
-    var elements = zip(new, origins).compactMap { element, origin -> JSON? in
-      guard let origin else { return element }
+    var elements = new.enumerated().compactMap { index, element -> JSON? in
+      guard let origin = origins[index] else { return others?[index] ?? element }
       guard let server = matches[origin].map({ stored[$0] }) else { return keepsSkipped ? nil : element }
       guard let new = element.object, let old = old[origin].object, let fields = server.object else {
         // An app that has made an id of the server's object sends ids.
@@ -43,31 +46,26 @@ extension FieldEdit {
     // An element that this edit has only changed is still in the array.
     let kept = Set(Self.origins(of: current, in: stored).compactMap { $0 })
     let removed = zip(old, Self.pair(old, with: stored)).compactMap { element, match in
-      match.flatMap { kept.contains($0) ? nil : (element, stored[$0]) }
+      match.flatMap { element.object == nil || kept.contains($0) ? nil : (own: element, stored: stored[$0]) }
     }
-    return .list(zip(Self.laying(items, over: removed), items).map { $0 ?? $1 })
+    var unused = Dictionary(grouping: removed.reversed()) { $0.own.elementID ?? $0.own }
+    return .list(
+      items.flatMap { item in
+        unused[item.elementID ?? item]?.popLast().map { Self.elements([item], replacing: [$0.own], over: [$0.stored]) }
+          ?? [item]
+      })
   }
 
   /// Returns this edit's value, with each element that the `server` has too laid over the server's. `draft` and `theirs`
   /// are the person's record and the server's as the app encodes them.
   func takingElements(of server: RecordFields, encodedAs theirs: RecordFields, for draft: RecordFields) -> JSON {
-    guard let items = value.list, let own = value(in: draft)?.list, own.count == items.count,
-      let seen = value(in: theirs)?.list, let stored = value(in: server)?.list
+    guard let items = value.list, let own = value(in: draft)?.list, let seen = value(in: theirs)?.list,
+      let stored = value(in: server)?.list
     else { return value }
-    let sources = zip(seen, Self.pair(seen, with: stored)).compactMap { element, match in
-      match.map { (element, stored[$0]) }
+    let laid = zip(own, Self.pair(own, with: items, guessesValues: false)).map { element, match in
+      match.map { items[$0] } ?? element
     }
-    return .list(zip(Self.laying(own, over: sources), items).map { $0 ?? $1 })
-  }
-
-  /// Lays each item over the stored object whose `own` form has its id or is equal to it. An item with none gives nil.
-  private static func laying(_ items: [JSON], over sources: [(own: JSON, stored: JSON)]) -> [JSON?] {
-    var unused = Dictionary(grouping: sources.reversed().filter { $0.own.object != nil }) { $0.own.elementID ?? $0.own }
-    return items.map { item in
-      unused[item.elementID ?? item]?.popLast().flatMap {
-        elements([item], replacing: [$0.own], over: [$0.stored]).first
-      }
-    }
+    return .list(Self.elements(own, replacing: seen, over: stored, others: laid))
   }
 
   /// Returns this edit with what the elements of its array have in `record`, under keys that the app does not write. A
@@ -116,7 +114,7 @@ extension FieldEdit {
   }
 
   /// For each new element, the index of the old one that it is, or was edited from.
-  private static func origins(of new: [JSON], in old: [JSON]) -> [Int?] {
+  private static func origins(of new: [JSON], in old: [JSON], usesPlaces: Bool = true) -> [Int?] {
     // Of equal elements, each is the one in its own place, counted from the start or else from the end.
     let (start, shift) = (zip(new, old).prefix { $0 == $1 }.count, old.count - new.count)
     var origins = new.indices.map { index -> Int? in
@@ -149,7 +147,7 @@ extension FieldEdit {
           }
           let isRetyped =
             fields.count == 1 && new.count == old.count && fields.allSatisfy { before[$0].map($1.resembles) == true }
-          if id != nil || sharesValue || isRetyped {
+          if id != nil || (usesPlaces && (sharesValue || isRetyped)) {
             origins[index] = left.remove(origin)
           }
         }
