@@ -188,4 +188,17 @@ import Testing
     await library.flush()
     #expect(library.changes.map(\.error?.reason) == (isGuest ? [.notFound] : []))
   }
+
+  @Test @available(iOS 17, macOS 14, *) func aNamedRecordIsChosenByAnItemThatWouldOrderAList() async throws {
+    let app = try MemoApp()
+    app.setNetwork { request, _ in
+      .quoted(request.method == "GET" ? "{'text': '\(request.query["order"] ?? "")'}" : request.text)
+    }
+    let library = app.launch()
+    let records = ["1", "2"].map { library.record(of: Memo.self, at: "shipping", query: ["order": $0]) }
+    for record in records { await record.refresh() }
+    for record in records { try record.update { $0.text += "!" } }
+    await library.flush()
+    #expect(app.writes == ["1", "2"].map { "PATCH /shipping?order=\($0) {'text':'\($0)!'}" })
+  }
 }

@@ -176,6 +176,46 @@ import Testing
     #expect(app.writes.isEmpty && plans.rows.map(\.value.steps.count) == [1])
   }
 
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func aNewElementsKeyGetsTheBackendsCapitals(hasSibling: Bool) async throws {
+    struct Line: Codable { var count = 1, productID: Int? }
+    struct Cart: Codable { var lines: [Line] }
+    app.server.update(id: 1, ["lines": hasSibling ? [["count": 1, "productId": 4]] : []])
+    app.setNetwork { [server = app.server] request, _ in
+      guard request.text.contains("productID") else { return nil }
+      server.update(id: 1, ["lines": [["count": 1, "productId": nil]]])
+      return .status(204)
+    }
+    var conventions = BreedRepository.Conventions()
+    conventions.keys = .camelCase
+    let library = app.launch(conventions)
+    let carts = library.records(of: Cart.self, at: "memos")
+    await carts.refresh()
+    try carts.update(carts.rows.at(0).id) { $0.lines.append(Line(productID: 9)) }
+    await library.flush()
+    #expect(app.writes.count == (hasSibling ? 1 : 2) && app.writes.last?.contains("'productId':9") == true)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aListShowsTheUnsentEditsThatFitItsForm() async throws {
+    struct Detail: Codable { var host: Int, isDone: Bool }
+    let (library, plans, row) = try await open()
+    app.setNetwork { _, _ in .quoted("{'id': 1, 'host': 1, 'is_done': false}") }
+    let detail = library.record(of: Detail.self, at: "memos/1")
+    await detail.refresh()
+    try detail.update { $0 = Detail(host: 2, isDone: true) }
+    #expect(plans.row(row.id)?.value == Plan(isDone: true) && plans.row(row.id)?.isPending == true)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aFormIsNotSavedThroughAListOfOtherRecords() async throws {
+    let (library, plans, row) = try await open()
+    let unsent = try #require(plans.row(plans.create(Plan())))
+    for row in [row, unsent] {
+      #expect(throws: BreedError.unknownRow) {
+        try library.records(of: Plan.self, at: "archive").update(row, to: Plan(isDone: true))
+      }
+    }
+  }
+
   @Test @available(iOS 17, macOS 14, *) func aListThatStartsWithNullHasConflicts() async throws {
     let (library, plans, row) = try await open()
     try plans.update(row.id) { $0.meals[1] = Step(id: 1, text: "soup") }

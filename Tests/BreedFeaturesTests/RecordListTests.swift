@@ -136,6 +136,19 @@ import Testing
     #expect(byOffset.error?.message.contains("ignores") == true)
   }
 
+  @Test @available(iOS 17, macOS 14, *) func aFullListIsProbedAgainAsSoonAsItHasOtherRecords() async throws {
+    let app = try MemoApp((1...5).map(String.init))
+    app.setNetwork { [server = app.server] request, _ in
+      let all = ((try? server.records(as: JSON.self)) ?? []).reversed()
+      let page = request.query["page"].flatMap { Int($0) } ?? 1
+      return .data(JSON.list(Array(all.dropFirst(page * 5 - 5).prefix(5))).data)
+    }
+    let memos = await app.open().1
+    app.server.insert(Memo(text: "6"))
+    await memos.refresh()
+    #expect(memos.texts == (1...6).reversed().map(String.init))
+  }
+
   @Test @available(iOS 17, macOS 14, *) func aLastPageThatGoesDuringAReadLosesNoRow() async throws {
     let app = try MemoApp(count: 7, pageSize: 3)
     let memos = await app.open().1

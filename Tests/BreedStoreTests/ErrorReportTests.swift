@@ -18,6 +18,7 @@ import Testing
     #"{"detail": "Validation failed", "extra": [{"key": "due_on", "message": "Too late."}]}"#,
     #"{"message": "failed", "data": [{"instancePath": "/due_on", "params": {}, "message": "Too late."}]}"#,
     #"{"data": [{"instancePath": "", "params": {"missingProperty": "due_on"}, "message": "Too late."}]}"#,
+    #"{"error": {"due_on": ["Too late."]}}"#,
     #"{"errors": {"json": {"due_on": ["Too late."]}}}"#,
     #"{"message": "Failed.", "status": 400, "data": {"due_on": {"code": "max", "message": "Too late."}}}"#,
     #"{"_status": "ERR", "_issues": {"due_on": "Too late."}, "_error": {"code": 422, "message": "Failed."}}"#,

@@ -22,7 +22,7 @@ struct ErrorReport {
   /// The keys under which an object has its message, best first.
   private static let messageKeys: [String] = [
     "message", "msg", "defaultMessage", "detail", "description", "error_description", "reason", "error", "errors",
-    "_error", "details", "title",
+    "_error", "details", "title", "messages",
   ]
 
   /// The errors in the order in which the server listed them, or sorted by key if the server sent an object.
@@ -67,6 +67,7 @@ struct ErrorReport {
     }
     // PocketBase has its field errors under `data`. Other servers use that key for anything, so the form is strict.
     if let fields = root["data"], root["message"]?.text != nil { return errors(in: fields, as: .codedObject) }
+    if let fields = root["error"], root.count == 1 { return errors(in: fields, as: .listedText) }
     // Django and Rails send the fields alone, each with a list.
     let isBare =
       root["errors"] == nil && root["error"] == nil && root.values.allSatisfy { $0.list != nil || $0.object != nil }

@@ -87,6 +87,13 @@ package final class KeySpellings: Sendable {
     return state.withLock { $0.table.key(for: name, orElse: fallback) }
   }
 
+  /// The key for a name in this style. No style says whether `imageID` is `imageId`, so the backend's own key counts if it
+  /// is in that style.
+  func key(for name: String, in style: KeyStyle) -> String {
+    let learned = key(for: name, orElse: style)
+    return KeyStyle(of: learned) == style ? learned : style.key(for: name)
+  }
+
   /// Takes in the keys that a decoding has found, by the name of their property.
   func learn(_ spellings: [String: String]) {
     guard !spellings.isEmpty else { return }

@@ -189,7 +189,8 @@ package final class RecordRows<Record: Decodable & Sendable> {
       changed[row] = nil
       return
     }
-    let result = overlay.lay(changes, over: copy.flatMap { try? RecordFields(parsing: $0.json) })
+    let stored = copy.flatMap { try? RecordFields(parsing: $0.json) }
+    let result = overlay.lay(changes, over: stored)
     if !result.twins.isEmpty { twins[row] = result.twins }
     guard let fields = result.fields else {
       changed[row] = copy == nil ? nil : .some(nil)
@@ -201,8 +202,10 @@ package final class RecordRows<Record: Decodable & Sendable> {
         row, json: fields.data, serverID: serverID, subject: "A change that is stored", coding: coding, learns: false)
     }
     do throws(BreedError) {
-      // An edit may not fit the form that this list has. The row then shows what the app gave.
-      var shown = try decode(fields).flatMapError { _ in decode(changes[changes.count - 1].change.value) }.get()
+      // An edit may not fit the form that this list has. The row then shows what the app gave, or else the other edits.
+      var shown = try decode(fields).flatMapError { _ in decode(changes[changes.count - 1].change.value) }
+        .flatMapError { error in stored.map { decode(fields.takingForms(like: $0, from: $0)) } ?? .failure(error) }
+        .get()
       shown.isPending = true
       shown.error = changes.lazy.compactMap(\.action.error).first
       if case .conflict(let server) = first.change.state { shown.serverValue = try? decode(server).get().value }

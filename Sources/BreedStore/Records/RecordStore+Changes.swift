@@ -30,6 +30,7 @@ extension RecordStore {
     let earlier = formSaves.value.filter(save.hasSameRow)
     guard !save.edits.isEmpty || !earlier.isEmpty else { return row }
     try change { transaction in
+      try transaction.require(row.row, isOfKindAt: list)
       var update = update
       var own = try transaction.ownValues(of: row.row, in: list)
       if (Array(update.value.values) + save.edits.map(\.value)).contains(where: { $0.list != nil }),

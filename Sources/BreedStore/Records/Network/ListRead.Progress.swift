@@ -34,6 +34,8 @@ extension ListRead {
     var isWhole: Bool = false
 
     var pageSize: Int { firstPage.count }
+    /// The same for all reads that give the same records, in any order.
+    var idDigest: String { String(segments.reduce(0) { $0 ^ Digest.of($1) }, radix: 36) }
 
     /// Whether the app's own limit may have cut a list that has no way to ask for more.
     func fillsLimit(of address: RecordAddress) -> Bool {

@@ -177,8 +177,10 @@ actor ListRead {
     guard address.segment == nil, progress.rule == nil, count > 0 else { return false }
     // The server has announced more, and has ignored the page's number.
     guard progress.isSilent else { return progress.pager.shortfall != nil && progress.segments == progress.firstPage }
-    let isDue = !store.clock.now.isWithin(RecordTimes.freshTime, after: state.probedAt)
-    return provesEnd || (count.isMultiple(of: 5) && count >= state.longest && isDue)
+    guard !provesEnd, count.isMultiple(of: 5), count >= state.longest else { return provesEnd }
+    // A new record may have pushed an old one to a second page.
+    return !store.clock.now.isWithin(RecordTimes.freshTime, after: state.probedAt)
+      || state.probedIDs != progress.idDigest
   }
 
   /// Ends the read, unless a probe finds that the list has more pages. In that case the read starts again with the
@@ -187,7 +189,7 @@ actor ListRead {
     let isProbed = needsProbe(old, stored.state)
     let (rule, isAnswered) = isProbed ? try await endpoint.probePaging(after: old.segments) : (nil, true)
     var new = try await save(old, since: old.start, ends: rule == nil) { transaction, list, _ in
-      if isProbed { list.state.probedAt = transaction.now }
+      if isProbed { (list.state.probedAt, list.state.probedIDs) = (transaction.now, old.idDigest) }
       if let rule { (list.state.probedPaging, list.state.probedPagingNumber) = (rule, transaction.revision) }
     }
     new.isWhole = new.isWhole && isAnswered && !old.fillsLimit(of: address)

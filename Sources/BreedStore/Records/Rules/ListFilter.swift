@@ -28,11 +28,12 @@ struct ListFilter: Sendable {
     }
   }
 
-  /// The query with its items sorted, and without those for paging, order and fields.
-  static func selectingItems(of query: String) -> String {
+  /// The query with its items sorted, and without those for paging, order and fields. One record has no paging or order.
+  static func selectingItems(of query: String, isOfRecord: Bool = false) -> String {
     query.split(separator: "&").filter { !isShaping($0) }.map(String.init).filter { item in
       let (name, value) = item.keyAndValue
-      return value != NameSensitivity.placeholder && !isArranging((name.removingPercentEncoding ?? name, value))
+      let isArranging = isOfRecord ? name == "format" : isArranging((name.removingPercentEncoding ?? name, value))
+      return value != NameSensitivity.placeholder && !isArranging
     }.sorted().joined(separator: "&")
   }
 

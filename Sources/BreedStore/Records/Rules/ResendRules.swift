@@ -168,7 +168,7 @@ enum ResendRules {
     return FieldEdit(path: path + [name], value: value, base: parent[name], original: parent[name] ?? .null)
   }
 
-  /// Returns what the server has, with each value whose key in snake_case it has dropped.
+  /// Returns what the server has, with each value that it has dropped because it spells the key in another way.
   private static func restoring(_ sent: JSON, in returned: JSON, isCamelCase: Bool) -> JSON {
     if let items = sent.list, let stored = returned.list, items.count == stored.count {
       // The server may have sorted the elements, so each must agree in the keys that it has taken.
@@ -182,8 +182,8 @@ enum ResendRules {
     for (own, value) in fields {
       if let inner = stored[own] {
         stored[own] = restoring(value, in: inner, isCamelCase: isCamelCase)
-      } else if KeyStyle(of: own) == .snakeCase, !value.isEmpty,
-        let key = stored.key(for: own, of: fields) ?? (isCamelCase ? own.camelCased : nil),
+      } else if [.snakeCase, .camelCase].contains(KeyStyle(of: own)), !value.isEmpty,
+        let key = stored.key(for: own, of: fields) ?? (isCamelCase && own.contains("_") ? own.camelCased : nil),
         stored[key].map(value.isStored) != true
       {
         stored[key] = value

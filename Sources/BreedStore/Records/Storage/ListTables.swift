@@ -33,6 +33,8 @@ package struct StoredList: Sendable {
     var probedPaging: BreedFeed.Format.Paging.Rule?
     var probedPagingNumber: Int = -1
     var probedAt: Date?
+    /// A digest of the ids that it had when it was last probed.
+    var probedIDs: String?
     /// The most records that it has had.
     var longest: Int = 0
     /// Its length when it lacked a record that had been created.

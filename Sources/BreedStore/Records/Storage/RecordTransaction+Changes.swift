@@ -80,6 +80,15 @@ extension RecordTransaction {
     try save(first)
   }
 
+  /// Throws if a form's row is from a list of other records, in which its server's id would name another one.
+  func require(_ row: RowID, isOfKindAt list: RecordAddress) throws {
+    let kind = try list.replacingRowIDs(by: serverID).kind
+    let isOfKind =
+      try tables.identity(of: row).map { try $0.kind == tables.kind(at: kind)?.id }
+      ?? changes(of: row).contains { $0.change.list.kind == kind }
+    guard isOfKind else { throw BreedError.unknownRow }
+  }
+
   /// The record as a list shows it, and which of its values the person has set.
   func ownValues(of row: RowID, in list: RecordAddress) throws -> OwnValues {
     var own = OwnValues()

@@ -17,6 +17,8 @@ package struct RecordAddress: Sendable, Hashable {
   var paging: BreedFeed.Format.Paging.Rule?
   var idKey: String = "id"
   package var isOnDemand: Bool = false
+  /// Whether it is a record with a name, which its query chooses. An item such as `order` or `page` then does so too.
+  var isChosenByQuery: Bool = false
   var conventions: BreedRepository.Conventions = BreedRepository.Conventions()
   /// The `Accept-Language` of its requests, by which a server may choose the translation to give and to change.
   var language: String?
@@ -32,7 +34,9 @@ package struct RecordAddress: Sendable, Hashable {
   /// A query in the path is sent to each record's URL too, so `notes/7?workspace=a` is not `notes/7?workspace=b`.
   /// PostgREST's query only filters, but it may give the other half of a key of two columns.
   var kind: String {
-    let own = conventions.isPostgREST && idKey == "id" ? "" : ListFilter.selectingItems(of: Self.query(of: itemsLink))
+    let own =
+      conventions.isPostgREST && idKey == "id"
+      ? "" : ListFilter.selectingItems(of: Self.query(of: itemsLink), isOfRecord: isChosenByQuery)
     return itemsPath + (own.isEmpty ? "" : "?" + own.lowercasingUUIDs)
   }
 
@@ -59,6 +63,7 @@ package struct RecordAddress: Sendable, Hashable {
     var record = RecordAddress(
       link: link(ofRecord: segment), postLink: postLink, itemsLink: itemsLink, segment: segment)
     (record.idKey, record.conventions, record.language) = (idKey, conventions, language)
+    record.isChosenByQuery = isChosenByQuery
     return record
   }
 
@@ -127,7 +132,7 @@ extension RecordAddress: Codable {
     var postLink, itemsLink, segment, itemsAt, idKey, wrapper, updates, keys, conflicts, language: String?
     var paging: BreedFeed.Format.Paging.Rule?
     var readOnlyKeys: [String]?
-    var isOnDemand, forbiddenMeansSignIn, isPostgREST: Bool?
+    var isOnDemand, forbiddenMeansSignIn, isPostgREST, isChosenByQuery: Bool?
   }
 
   package init(from decoder: any Decoder) throws {
@@ -137,7 +142,7 @@ extension RecordAddress: Codable {
       link: stored.link, postLink: postLink, itemsLink: stored.itemsLink ?? postLink, segment: stored.segment,
       itemsAt: stored.itemsAt, paging: stored.paging, idKey: stored.idKey ?? "id", isOnDemand: stored.isOnDemand == true
     )
-    language = stored.language
+    (language, isChosenByQuery) = (stored.language, stored.isChosenByQuery == true)
     conventions.wrapper = stored.wrapper
     conventions.readOnlyKeys = Set(stored.readOnlyKeys ?? [])
     conventions.updates = stored.updates.flatMap { .init(rawValue: $0) } ?? .changedFields
@@ -157,7 +162,7 @@ extension RecordAddress: Codable {
       readOnlyKeys: value(conventions.readOnlyKeys.sorted(), unless: []),
       isOnDemand: value(isOnDemand, unless: false),
       forbiddenMeansSignIn: value(conventions.forbiddenMeansSignIn, unless: false),
-      isPostgREST: value(conventions.isPostgREST, unless: false)
+      isPostgREST: value(conventions.isPostgREST, unless: false), isChosenByQuery: value(isChosenByQuery, unless: false)
     ).encode(to: encoder)
   }
 }
