@@ -196,14 +196,46 @@ import Testing
     #expect(app.writes.count == (hasSibling ? 1 : 2) && app.writes.last?.contains("'productId':9") == true)
   }
 
+  @Test @available(iOS 17, macOS 14, *) func elementsThatComeBackSortedAndRespelledAreNotSentAgain() async throws {
+    struct Line: Codable { var productID: Int }
+    struct Cart: Codable { var name = "cart", lines: [Line] }
+    var conventions = BreedRepository.Conventions()
+    conventions.keys = .camelCase
+    let library = app.launch(conventions)
+    app.setNetwork { request, _ in
+      .quoted(
+        request.method == "GET" ? "[]" : "{'id': 1, 'name': 'cart', 'lines': [{'productId': 3}, {'productId': 9}]}")
+    }
+    try library.records(of: Cart.self, at: "carts").create(Cart(lines: [Line(productID: 9), Line(productID: 3)]))
+    await library.flush()
+    #expect(app.writes.count == 1 && library.changes.isEmpty)
+  }
+
+  @Test(arguments: [nil, BreedRepository.Conventions.Keys.snakeCase, .camelCase])
+  @available(iOS 17, macOS 14, *) func aKeyWithOtherWordsIsNotRespelled(keys: BreedRepository.Conventions.Keys?)
+    async throws
+  {
+    struct Comment: Codable { var userName: String }
+    struct Invite: Codable { var username: String }
+    var conventions = BreedRepository.Conventions()
+    conventions.keys = keys
+    let repository = app.launch(conventions).repository
+    app.setNetwork { _, _ in .quoted(keys == .camelCase ? "{'userName': 'a'}" : "{'user_name': 'a'}") }
+    _ = try await repository.value(Comment.self, at: "comment")
+    try await repository.send(.post, "invites", json: Invite(username: "bo"))
+    #expect(app.writes == ["POST /invites {'username':'bo'}"])
+  }
+
   @Test @available(iOS 17, macOS 14, *) func aListShowsTheUnsentEditsThatFitItsForm() async throws {
-    struct Detail: Codable { var host: Int, isDone: Bool }
-    let (library, plans, row) = try await open()
-    app.setNetwork { _, _ in .quoted("{'id': 1, 'host': 1, 'is_done': false}") }
+    struct Detail: Codable { var host: Int, steps: [Int], isDone: Bool }
+    let (library, plans, row) = try await open(steps: [milk])
+    app.setNetwork { _, _ in .quoted("{'id': 1, 'host': 1, 'steps': [1], 'is_done': false}") }
     let detail = library.record(of: Detail.self, at: "memos/1")
     await detail.refresh()
-    try detail.update { $0 = Detail(host: 2, isDone: true) }
-    #expect(plans.row(row.id)?.value == Plan(isDone: true) && plans.row(row.id)?.isPending == true)
+    try detail.update { $0 = Detail(host: 2, steps: [1, 2], isDone: true) }
+    #expect(
+      plans.row(row.id)?.value == Plan(isDone: true, steps: row.value.steps) && plans.row(row.id)?.isPending == true)
+    #expect(throws: BreedError.self) { try plans.update(row.id) { $0.steps.append(Step(id: 3, text: "tea")) } }
   }
 
   @Test @available(iOS 17, macOS 14, *) func aFormIsNotSavedThroughAListOfOtherRecords() async throws {

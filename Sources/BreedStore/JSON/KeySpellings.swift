@@ -11,7 +11,8 @@ package final class KeySpellings: Sendable {
   private struct Table {
     /// By the name of the property.
     private(set) var keys: [String: String] = [:]
-    private var keysByLooseName: [String: String] = [:]
+    /// By the words of that name, in which `imageID` is `imageId`, and `userName` is not `username`.
+    private var keysByWords: [String: String] = [:]
     /// For names that end in a number, the key without its number, by the name without its number.
     private var numberedKeys: [String: String] = [:]
     private var styleCounts: [KeyStyle: Int] = [:]
@@ -23,7 +24,7 @@ package final class KeySpellings: Sendable {
     }
 
     func key(for name: String, orElse fallback: KeyStyle) -> String {
-      if let key = keys[name] ?? keysByLooseName[name.looseKey] { return key }
+      if let key = keys[name] ?? keysByWords[name.snakeCased] { return key }
       // No style says whether `addressLine2` is `address_line2` or `address_line_2`, but `addressLine1` does.
       let stem = name.withoutLastNumber
       if stem != name, let key = numberedKeys[stem] { return key + name.dropFirst(stem.count) }
@@ -52,7 +53,7 @@ package final class KeySpellings: Sendable {
       if let new = KeyStyle(of: key) { styleCounts[new, default: 0] += 1 }
       // A type that names its key `_id` or `Title` says nothing about another type's `id` or `title`.
       guard name.first?.isLowercase == true else { return true }
-      keysByLooseName[name.looseKey] = key
+      keysByWords[name.snakeCased] = key
       if name.withoutLastNumber != name { numberedKeys[name.withoutLastNumber] = key.withoutLastNumber }
       return true
     }
@@ -87,11 +88,10 @@ package final class KeySpellings: Sendable {
     return state.withLock { $0.table.key(for: name, orElse: fallback) }
   }
 
-  /// The key for a name in this style. No style says whether `imageID` is `imageId`, so the backend's own key counts if it
-  /// is in that style.
-  func key(for name: String, in style: KeyStyle) -> String {
-    let learned = key(for: name, orElse: style)
-    return KeyStyle(of: learned) == style ? learned : style.key(for: name)
+  /// The name with the backend's own capitals, as `imageId` for `imageID`.
+  func camelCaseKey(for name: String) -> String {
+    let learned = key(for: name, orElse: .camelCase)
+    return KeyStyle(of: learned) == .camelCase && learned.snakeCased == name.snakeCased ? learned : name
   }
 
   /// Takes in the keys that a decoding has found, by the name of their property.

@@ -46,7 +46,7 @@ extension BreedRepository {
     // A record with a name or a date in place of an id, such as `settings?cat=1`, is another record under another
     // query.
     let isNamed = !id.contains(where: \.isNumber) || [id, id + "-01"].contains { JSON.date(in: $0) != nil }
-    let isChosenByQuery = isNamed && RowID(name: id) == nil && !conventions.isPostgREST && !query.isEmpty
+    let isChosenByQuery = isNamed && RowID(name: id) == nil && !conventions.isPostgREST
     let identifying = isChosenByQuery ? query : Self.languageItems(in: query)
     if !identifying.isEmpty { items = try link(for: Path(verbatim: String(items)), query: identifying)[...] }
     query = query.filter { identifying[$0.key] == nil }

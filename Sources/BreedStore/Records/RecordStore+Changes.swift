@@ -17,7 +17,10 @@ extension RecordStore {
   ) throws {
     let (update, files) = try makeUpdate(of: row, to: new, in: list, coding: coding)
     guard !update.edits.isEmpty else { return }
-    try change { try add(update, files: files, madeIn: row, coding: coding, to: $0) }
+    try change { transaction in
+      try transaction.requireShownArrays(in: update)
+      try add(update, files: files, madeIn: row, coding: coding, to: transaction)
+    }
   }
 
   /// Stores what differs between a form's draft and the row with which it opened, and returns the row for its next

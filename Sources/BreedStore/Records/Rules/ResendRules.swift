@@ -175,6 +175,7 @@ enum ResendRules {
       let pairs = zip(items, stored)
       let isInOrder = pairs.allSatisfy { item, other in
         (item.object ?? [:]).allSatisfy { other.object?[$0].map($1.resembles) ?? true }
+          && (item.isStored(as: other) || !stored.contains(where: item.isStored))
       }
       return isInOrder ? .list(pairs.map { restoring($0, in: $1, isCamelCase: isCamelCase) }) : returned
     }

@@ -89,6 +89,19 @@ extension RecordTransaction {
     guard isOfKind else { throw BreedError.unknownRow }
   }
 
+  /// Throws if an update would undo an unsent edit of an array that its row could not show, as when one list has ids where
+  /// another has objects.
+  func requireShownArrays(in update: RecordChange) throws {
+    let hidden = try update.edits.filter { edit in
+      guard let base = edit.base, base.list != nil else { return false }
+      let last = try changes(of: update.row).flatMap(\.change.edits).last { $0.path == edit.path }
+      return last.map { !base.hasSameForm(as: $0.value) } == true
+    }
+    guard !hidden.isEmpty else { return }
+    throw BreedError(
+      .conflict, "This list cannot show an unsent change to \(hidden.quotedNames), which the edit would undo.")
+  }
+
   /// The record as a list shows it, and which of its values the person has set.
   func ownValues(of row: RowID, in list: RecordAddress) throws -> OwnValues {
     var own = OwnValues()

@@ -62,9 +62,10 @@ extension FieldEdit {
     guard let items = value.list, let own = value(in: draft)?.list, let seen = value(in: theirs)?.list,
       let stored = value(in: server)?.list
     else { return value }
-    let laid = zip(own, Self.pair(own, with: items, guessesValues: false)).map { element, match in
-      match.map { items[$0] } ?? element
-    }
+    // The value may also have elements that the app's type has skipped.
+    let laid =
+      own.count == items.count
+      ? items : zip(own, Self.pair(own, with: items)).map { own, match in match.map { items[$0] } ?? own }
     return .list(Self.elements(own, replacing: seen, over: stored, others: laid))
   }
 
