@@ -247,4 +247,20 @@ import Testing
     await app.memos.refresh()
     #expect(app.memos.row(id)?.value.color == "red" && app.library.changes.isEmpty)
   }
+
+  @Test(arguments: [500, 422])
+  @available(iOS 17, macOS 14, *) func anUndoIsSentAfterAnUpdateThatArrivedUnseen(status: Int) async throws {
+    var conventions = BreedRepository.Conventions()
+    (conventions.conflicts, conventions.updates) = (.overwrite, status == 500 ? .allFields : .changedFields)
+    let app = try MemoApp(["a"])
+    let (library, memos) = await app.open(conventions)
+    try memos.rename("a", to: "b")
+    app.answerNextWrite(with: .status(500), hasEffect: true)
+    await library.flush()
+    try memos.rename("b", to: "a")
+    app.wait(61)
+    if status == 422 { app.answerNextWrite(with: .status(422)) }
+    await app.settle(library)
+    #expect(app.texts == ["a"] && library.changes.isEmpty)
+  }
 }

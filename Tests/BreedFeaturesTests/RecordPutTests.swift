@@ -313,4 +313,34 @@ import Testing
     await app.settle(library)
     #expect(record.value == Self.tom.merging(["name": .text("Max"), "photo": .null]) { $1 } && library.changes.isEmpty)
   }
+
+  @Test @available(iOS 17, macOS 14, *) func aProxysPageForTheRecordDoesNotMakeAPutOfItsSummary() async throws {
+    var conventions = BreedRepository.Conventions()
+    conventions.updates = .put
+    let (app, isDown) = (try MemoApp(["a"]), Locked(true))
+    app.server.update(id: 1, ["tag": "kept"])
+    app.setNetwork { request, _ in
+      guard request.url.path != "/memos" else { return .quoted("[{'id': 1, 'text': 'a'}]") }
+      return isDown.withLock { exchange(&$0, with: false) } ? .text("no backend", status: 404) : nil
+    }
+    let (library, memos) = await app.open(conventions)
+    try memos.rename("a", to: "b")
+    await library.flush()
+    #expect(app.writes == ["PUT /memos/1 {'id':1,'tag':'kept','text':'b'}"])
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aDeleteWaitsUntilAPutInDoubtCannotArrive() async throws {
+    var conventions = BreedRepository.Conventions()
+    conventions.updates = .put
+    let app = try MemoApp(["a"])
+    let (library, memos) = await app.open(conventions)
+    try memos.rename("a", to: "b")
+    app.answerNextWrite(with: .status(504))
+    await library.flush()
+    try memos.delete(memos.id("b"))
+    await library.flush()
+    #expect(app.texts == ["b"])
+    await app.settle(library)
+    #expect(app.texts.isEmpty)
+  }
 }

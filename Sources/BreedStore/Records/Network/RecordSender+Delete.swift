@@ -6,6 +6,10 @@ extension RecordSender {
   func delete() async throws -> Finish {
     let done = finish { try $0.finishDelete($1, storesValues: $2) }
     guard var stored = try await stored() else { return done }
+    // A PUT that arrives late could create the record again.
+    if stored.kind.needsPut || [.put, .putChangedFields].contains(change.list.conventions.updates) {
+      try requireSettled(by: stored.settlesAt)
+    }
     // Other records may refer to it by its `id`, although its URL has a slug.
     let ids = ["id", "pk"].compactMap { stored.copies.first?.value(for: $0)?.scalarText }
     for id in Set(ids + [stored.segment]) { try await requireNoUnsentMove(from: id) }

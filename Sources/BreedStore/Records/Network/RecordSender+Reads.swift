@@ -161,6 +161,12 @@ extension RecordSender {
     if case .absent = listed, FindingRules.mayHaveNoURL(after: failure), let whole = withoutFilter {
       do { listed = try await whole.findInList() } catch let error as BreedError where error.isOfMissingFilter {}
     }
+    // A proxy may have answered while the backend restarted, and the list's summary would then erase fields.
+    if needsWhole, failure?.isFromAPI == false || failure?.isServerError == true,
+      let found = try? await readAtOwnURL(segment)
+    {
+      return .found(found)
+    }
     return try FindingRules.finding(listed, after: failure, query: change.list.query)
   }
 

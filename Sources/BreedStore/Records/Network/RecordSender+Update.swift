@@ -6,6 +6,8 @@ extension RecordSender {
   private struct Basis {
     var record: RecordFields?
     var etag: String?
+    /// The fields that came with the `etag`, before any were taken for lag.
+    var tagged: RecordFields = [:]
     /// False if the record may be an old copy.
     var isCurrent: Bool = true
     /// Whether the reads have lacked the record.
@@ -51,12 +53,16 @@ extension RecordSender {
         return finishUpdate(of: edits, to: stored, with: UpdateResult(record: server.map(endpoint.hidingCredentials)))
       }
       // A later edit may correct an update that keeps failing. It is merged only if a read shows that none has arrived.
-      let isMissing = isCurrent && needsRead && needed == edits && edits.allSatisfy { server?[$0.key] != nil }
+      let isMissing =
+        isCurrent && needsRead && needed == edits
+        && edits.allSatisfy { server?[$0.key] != nil && $0.value(in: server ?? [:]).map($0.value.isSaved) == false }
       let keepsFailing = attempt.action.progress.serverErrorCount > 0 || change.doubtCount ?? 0 > 1
       if let settlesAt, settlesAt <= now, sendsFiles || (isMissing && keepsFailing), try await hasLaterChanges() {
         return markUnsent(settledAt: settlesAt, files: sendsFiles ? files : [], record: server ?? [:])
       }
-      var body = RecordEndpoint.Body(fields: endpoint.fields(for: needed, of: change, over: server, usesPut: usesPut))
+      // The server refuses the ETag of a read that lags, so an old value in it is another device's.
+      let whole = server?.writingThrough(basis.tagged)
+      var body = RecordEndpoint.Body(fields: endpoint.fields(for: needed, of: change, over: whole, usesPut: usesPut))
       if sendsFiles { body.files = try await loadFiles() }
       do {
         let before = server ?? [:]
@@ -80,7 +86,7 @@ extension RecordSender {
   // MARK: The steps of an update
 
   /// Makes the update wait until `date`, unless that is so far ahead that the clock must have been set back.
-  private func requireSettled(by date: Date?) throws {
+  func requireSettled(by date: Date?) throws {
     guard let wait = date?.timeIntervalSince(now), wait > 0, wait <= RecordTimes.longSettlingTime else { return }
     throw BreedError.waiting("The server may still be working on an earlier write to the record.", for: wait)
   }
@@ -116,6 +122,7 @@ extension RecordSender {
       try requireSameRecord(found)
       basis.record = found.isAtOwnURL ? try await completing(found.fields, for: edits, to: &stored) : found.fields
       (basis.etag, basis.isCurrent) = (stored.kind.needsETag ? found.etag : nil, found.age == 0)
+      if basis.etag != nil { basis.tagged = found.given?.filter { key, _ in !edits.contains { $0.key == key } } ?? [:] }
     // A PATCH is sent even though the reads lack the record. But a PUT could create it again. And if a create is in
     // doubt, the server may have reused this id for that new record, which the update must not reach.
     case .absent where !stored.mayBeUnlisted:
@@ -177,7 +184,7 @@ extension RecordSender {
       record = try await fillingOmitted(keys, in: record)
       // The server gave such a field for this record before, so it leaves it out because someone has cleared it.
       for key in keys where !stored.isOwn && stored.copies.first?[key] != nil && record.value(for: key) == nil {
-        if edits.contains(where: { $0.key == key }) { record[key] = .null }
+        record[key] = .null
       }
     // The record has left the list, so someone has changed it. A needless conflict does less harm than a missed one.
     case .absent, .unknown: stored.omittedKeys.formUnion(hasUnseen ? edits.compactMap(\.path.last) : [])

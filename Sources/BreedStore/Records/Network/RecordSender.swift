@@ -124,6 +124,12 @@ struct RecordSender: Sendable {
           return
         }
         (change.state, change.doubtCount) = isSettled ? (.unsent, nil) : (before.state, before.doubtCount)
+        // With no read before the repeat, the refusal may be the first attempt's doing. An edit that undoes it is then sent.
+        if isSettled, before.mayHaveArrived, change.list.conventions.conflicts == .overwrite {
+          change.edits = change.edits.map {
+            FieldEdit(path: $0.path, value: $0.value, base: nil, original: FieldEdit.unknownOriginal)
+          }
+        }
         (change.beforeUpload, change.omittedLinks) = (before.beforeUpload, before.omittedLinks)
       }
       if let error = error as? BreedError, error.reason == .badRedirect, error.httpStatus != nil {
