@@ -68,10 +68,11 @@ import Testing
 
   @Test @available(iOS 17, macOS 14, *) func aDeletedCreateThatGetsAReusedIDWithA200IsDeleted() async throws {
     let (app, gate) = (try MemoApp(["old"]), Stubs.Gate())
+    app.server.update(id: 1, ["created_at": "2020-01-01T00:00:00Z"])
     let (library, memos) = await app.open()
     let id = try memos.create(Memo(text: "new"))
     app.server.update(id: 1, ["text": "new"])
-    app.answerNextWrite(with: .quoted("{'id': 1, 'text': 'new'}").held(by: gate))
+    app.answerNextWrite(with: .quoted("{'id': 1, 'text': 'new', 'created_at': '2020-01-02T00:00:00Z'}").held(by: gate))
     let flush = Task { await library.flush() }
     try await eventually { app.writes.count == 1 }
     try memos.delete(id)

@@ -215,15 +215,17 @@ import Testing
   @available(iOS 17, macOS 14, *) func aKeyWithOtherWordsIsNotRespelled(keys: BreedRepository.Conventions.Keys?)
     async throws
   {
-    struct Comment: Codable { var userName: String }
-    struct Invite: Codable { var username: String }
+    struct Comment: Codable { var userName: String, line1: String }
+    struct Invite: Codable { var username: String, line1: String }
     var conventions = BreedRepository.Conventions()
     conventions.keys = keys
     let repository = app.launch(conventions).repository
-    app.setNetwork { _, _ in .quoted(keys == .camelCase ? "{'userName': 'a'}" : "{'user_name': 'a'}") }
+    app.setNetwork { _, _ in
+      .quoted(keys == .camelCase ? "{'userName': 'a', 'line1': ''}" : "{'user_name': 'a', 'line_1': ''}")
+    }
     _ = try await repository.value(Comment.self, at: "comment")
-    try await repository.send(.post, "invites", json: Invite(username: "bo"))
-    #expect(app.writes == ["POST /invites {'username':'bo'}"])
+    try await repository.send(.post, "invites", json: Invite(username: "bo", line1: ""))
+    #expect(app.writes == ["POST /invites {'\(keys == .camelCase ? "line1" : "line_1")':'','username':'bo'}"])
   }
 
   @Test @available(iOS 17, macOS 14, *) func aListShowsTheUnsentEditsThatFitItsForm() async throws {

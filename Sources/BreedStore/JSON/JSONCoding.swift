@@ -104,8 +104,8 @@ package struct JSONCoding: Sendable {
     guard name.isLowerCamelCase, !type(of: key).isOfDictionary, !(isNested && type(of: key).isOpen) else { return name }
     let spelled =
       switch conventions.keys {
-      case .snakeCase: name.snakeCased
-      case .camelCase: spellings.camelCaseKey(for: name)
+      case .snakeCase: spellings.key(for: name, in: .snakeCase)
+      case .camelCase: spellings.key(for: name, in: .camelCase)
       case nil: spellings.key(for: name, orElse: encoder == nil ? .snakeCase : .camelCase)
       }
     // Two properties under one key would lose a value.

@@ -88,10 +88,12 @@ package final class KeySpellings: Sendable {
     return state.withLock { $0.table.key(for: name, orElse: fallback) }
   }
 
-  /// The name with the backend's own capitals, as `imageId` for `imageID`.
-  func camelCaseKey(for name: String) -> String {
-    let learned = key(for: name, orElse: .camelCase)
-    return KeyStyle(of: learned) == .camelCase && learned.snakeCased == name.snakeCased ? learned : name
+  /// The key for a name in this style. No style says whether `imageID` is `imageId`, or `line1` is `line_1`, so the
+  /// backend's own key counts if it is in that style and has the same words.
+  func key(for name: String, in style: KeyStyle) -> String {
+    func words(_ key: String) -> [Substring] { key.snakeCased.split { $0 == "_" || $0.isNumber } }
+    let (styled, learned) = (style.key(for: name), key(for: name, orElse: style))
+    return learned != styled && KeyStyle(of: learned) == style && words(learned) == words(name) ? learned : styled
   }
 
   /// Takes in the keys that a decoding has found, by the name of their property.

@@ -162,10 +162,11 @@ extension RecordSender {
       do { listed = try await whole.findInList() } catch let error as BreedError where error.isOfMissingFilter {}
     }
     // A proxy may have answered while the backend restarted, and the list's summary would then erase fields.
-    if needsWhole, failure?.isFromAPI == false || failure?.isServerError == true,
-      let found = try? await readAtOwnURL(segment)
-    {
-      return .found(found)
+    if needsWhole, failure?.isFromAPI == false || failure?.isServerError == true {
+      do {
+        if let found = try await readAtOwnURL(segment) { return .found(found) }
+      } catch let error as BreedError where FindingRules.triesList(after: error, isInList: isInList, needsWhole: true) {
+      }
     }
     return try FindingRules.finding(listed, after: failure, query: change.list.query)
   }

@@ -53,9 +53,7 @@ extension RecordSender {
         return finishUpdate(of: edits, to: stored, with: UpdateResult(record: server.map(endpoint.hidingCredentials)))
       }
       // A later edit may correct an update that keeps failing. It is merged only if a read shows that none has arrived.
-      let isMissing =
-        isCurrent && needsRead && needed == edits
-        && edits.allSatisfy { server?[$0.key] != nil && $0.value(in: server ?? [:]).map($0.value.isSaved) == false }
+      let isMissing = isCurrent && needsRead && needed == edits && UpdateRules.lacksEach(of: edits, server ?? [:])
       let keepsFailing = attempt.action.progress.serverErrorCount > 0 || change.doubtCount ?? 0 > 1
       if let settlesAt, settlesAt <= now, sendsFiles || (isMissing && keepsFailing), try await hasLaterChanges() {
         return markUnsent(settledAt: settlesAt, files: sendsFiles ? files : [], record: server ?? [:])
@@ -184,7 +182,7 @@ extension RecordSender {
       record = try await fillingOmitted(keys, in: record)
       // The server gave such a field for this record before, so it leaves it out because someone has cleared it.
       for key in keys where !stored.isOwn && stored.copies.first?[key] != nil && record.value(for: key) == nil {
-        record[key] = .null
+        if edits.contains(where: { $0.key == key }) { record[key] = .null }
       }
     // The record has left the list, so someone has changed it. A needless conflict does less harm than a missed one.
     case .absent, .unknown: stored.omittedKeys.formUnion(hasUnseen ? edits.compactMap(\.path.last) : [])

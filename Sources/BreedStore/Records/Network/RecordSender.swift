@@ -126,9 +126,7 @@ struct RecordSender: Sendable {
         (change.state, change.doubtCount) = isSettled ? (.unsent, nil) : (before.state, before.doubtCount)
         // With no read before the repeat, the refusal may be the first attempt's doing. An edit that undoes it is then sent.
         if isSettled, before.mayHaveArrived, change.list.conventions.conflicts == .overwrite {
-          change.edits = change.edits.map {
-            FieldEdit(path: $0.path, value: $0.value, base: nil, original: FieldEdit.unknownOriginal)
-          }
+          for index in change.edits.indices { change.edits[index].mayBeSaved = true }
         }
         (change.beforeUpload, change.omittedLinks) = (before.beforeUpload, before.omittedLinks)
       }

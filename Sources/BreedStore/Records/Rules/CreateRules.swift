@@ -153,14 +153,6 @@ enum CreateRules {
       }
   }
 
-  /// Whether the `record` in a create's reply is the `old` one that had its id, and not a new one that has reused that id.
-  static func hasFound(_ old: RecordFields, as record: RecordFields, _ create: RecordChange) -> Bool {
-    let sent = create.plainValue
-    return CopyRules.creation(of: old) == CopyRules.creation(of: record)
-      && sent.filter(\.value.isTypedText).keysStored(in: old.filter { $1 != record[$0] }) != nil
-      && sent.contains { !$1.isEmpty && old.value(for: $0).map($1.isStored) == true }
-  }
-
   /// The fields that a create has sent, and that a record lacks, as a list's summary may.
   static func uncompared(of create: RecordChange, in record: RecordFields) -> RecordFields {
     let sent = create.plainValue

@@ -123,6 +123,13 @@ enum UpdateRules {
     return (conflicts.isEmpty ? fields : conflicts).allSatisfy(later.overlap)
   }
 
+  /// Whether the record has a key for each of these edits, and shows none of them.
+  static func lacksEach(of edits: [FieldEdit], _ record: RecordFields) -> Bool {
+    edits.allSatisfy { edit in
+      record[edit.key] != nil && edit.value(in: record).map { $0 == edit.base || !edit.value.isSaved(as: $0) } == true
+    }
+  }
+
   /// The edits that a server may apply twice, and of which its record shows nothing. It may add the objects of a list
   /// that it does not give back, as Rails does with nested attributes, or add a text as a comment and a number to a stock.
   static func unrepeatable(_ edits: [FieldEdit], in record: RecordFields, omittedKeys: Set<String>) -> [FieldEdit] {

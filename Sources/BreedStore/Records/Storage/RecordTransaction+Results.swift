@@ -31,12 +31,12 @@ extension RecordTransaction {
     if let other {
       // The server may also have changed that record, as when a create adds to a line of a cart.
       let isKept = isListed || CopyRules.haveSameCreation(otherCopy ?? [:], evidence.record ?? [:])
-      // The person has deleted the new row, and not the record that the server had before it.
+      // The person has deleted the new row, and not the record that the server had before it. After a 200, only a time
+      // of creation can show that the record is a new one with a reused id.
       let wasKnown = isOld && other.row <= change.earlierPost?.lastKnownRow ?? other.row
-      if evidence.wasThere
-        || (wasKnown
-          && (isKept
-            || (!evidence.saysCreated && CreateRules.hasFound(otherCopy ?? [:], as: evidence.record ?? [:], change)))),
+      let mayBeOld =
+        !evidence.saysCreated && otherCopy.flatMap(CopyRules.creation) == evidence.record.flatMap(CopyRules.creation)
+      if evidence.wasThere || (wasKnown && (isKept || mayBeOld)),
         try changes(of: change.row).last?.change.kind == .delete
       {
         return try remove(from: queued.action)

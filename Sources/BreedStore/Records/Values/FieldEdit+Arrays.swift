@@ -62,10 +62,10 @@ extension FieldEdit {
     guard let items = value.list, let own = value(in: draft)?.list, let seen = value(in: theirs)?.list,
       let stored = value(in: server)?.list
     else { return value }
-    // The value may also have elements that the app's type has skipped.
-    let laid =
-      own.count == items.count
-      ? items : zip(own, Self.pair(own, with: items)).map { own, match in match.map { items[$0] } ?? own }
+    // An element with no match is what the app has made of one of the others, such as an enum's fallback case.
+    let matches = Self.pair(own, with: items)
+    var others = own.count == items.count ? Set(items.indices).subtracting(matches.compactMap { $0 }).sorted(by: >) : []
+    let laid = zip(own, matches).map { element, match in (match ?? others.popLast()).map { items[$0] } ?? element }
     return .list(Self.elements(own, replacing: seen, over: stored, others: laid))
   }
 

@@ -19,6 +19,8 @@ struct FieldEdit: Sendable, Equatable, Codable {
   fileprivate var firstOriginal: JSON?
   /// The server's id of the object that has the field, if that is not the record itself.
   var parentID: JSON?
+  /// True if the server may have it although it was refused, so that a later edit which undoes it must be sent.
+  var mayBeSaved: Bool?
 
   init(path: [String], value: JSON, base: JSON?, original: JSON) {
     self.path = path
@@ -121,7 +123,9 @@ extension [FieldEdit] {
       edits.removeAll { $0.path.starts(with: edit.path) }
       edits.append(edit)
     }
-    return edits.filter { ![$0.original.withoutNulls, $0.base?.withoutNulls].contains($0.value.withoutNulls) }
+    return edits.filter {
+      $0.mayBeSaved == true || ![$0.original.withoutNulls, $0.base?.withoutNulls].contains($0.value.withoutNulls)
+    }
   }
 
   /// Keeps these uploads from being cancelled by a later edit that removes their files, which the server may have.
