@@ -263,4 +263,17 @@ import Testing
     await app.settle(library)
     #expect(app.texts == ["a"] && library.changes.isEmpty)
   }
+
+  @Test @available(iOS 17, macOS 14, *) func aLaterEditCorrectsAnOverwritingUpdateThatKeepsFailing() async throws {
+    var conventions = BreedRepository.Conventions()
+    conventions.conflicts = .overwrite
+    let app = try MemoApp(["a"])
+    let (library, memos) = await app.open(conventions)
+    app.setNetwork { request, _ in request.text.contains("bad") ? .status(500) : nil }
+    try memos.rename("a", to: "bad")
+    await app.settle(library)
+    try memos.rename("bad", to: "good")
+    await app.settle(library)
+    #expect(app.texts == ["good"] && library.changes.isEmpty)
+  }
 }
