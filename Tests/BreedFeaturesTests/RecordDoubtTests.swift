@@ -276,4 +276,24 @@ import Testing
     await app.settle(library)
     #expect(app.texts == ["good"] && library.changes.isEmpty)
   }
+
+  @Test @available(iOS 17, macOS 14, *) func anUndoAfterARefusedRepeatIsNotDroppedInSilence() async throws {
+    let app = try MemoApp(["a"])
+    let (library, memos) = await app.open()
+    try memos.update(memos.id("a")) { $0.tag = "closed" }
+    app.answerNextWrite(with: .lostReply, hasEffect: true)
+    await library.flush()
+    app.setNetwork { request, _ in
+      request.method == "GET" ? .quoted("{'id': 1, 'text': 'a', 'tag': null}") : .status(409)
+    }
+    await library.flush()
+    #expect(memos.reasons == [.unexpectedStatus])
+    app.setNetwork()
+    try memos.update(memos.id("a")) { $0.tag = nil }
+    await app.settle(library)
+    #expect(memos.reasons == [.conflict])
+    try memos.retry(memos.id("a"))
+    await library.flush()
+    #expect(app.memos.map(\.tag) == [nil] && library.changes.isEmpty)
+  }
 }

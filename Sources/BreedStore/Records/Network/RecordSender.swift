@@ -124,10 +124,8 @@ struct RecordSender: Sendable {
           return
         }
         (change.state, change.doubtCount) = isSettled ? (.unsent, nil) : (before.state, before.doubtCount)
-        // With no read before the repeat, the refusal may be the first attempt's doing. An edit that undoes it is then sent.
-        if isSettled, before.mayHaveArrived, change.list.conventions.conflicts == .overwrite {
-          for index in change.edits.indices { change.edits[index].mayBeSaved = true }
-        }
+        // The refusal may be the first attempt's doing, as when a task is done already.
+        if isSettled, before.mayHaveArrived { change.edits.markAsPossiblySaved(before.edits) }
         (change.beforeUpload, change.omittedLinks) = (before.beforeUpload, before.omittedLinks)
       }
       if let error = error as? BreedError, error.reason == .badRedirect, error.httpStatus != nil {

@@ -34,8 +34,8 @@ extension RecordTransaction {
       // The person has deleted the new row, and not the record that the server had before it. After a 200, only a time
       // of creation can show that the record is a new one with a reused id.
       let wasKnown = isOld && other.row <= change.earlierPost?.lastKnownRow ?? other.row
-      let mayBeOld =
-        !evidence.saysCreated && otherCopy.flatMap(CopyRules.creation) == evidence.record.flatMap(CopyRules.creation)
+      let times = Set([otherCopy, evidence.record].compactMap { $0.flatMap(CopyRules.creation) })
+      let mayBeOld = !evidence.saysCreated && times.count < 2
       if evidence.wasThere || (wasKnown && (isKept || mayBeOld)),
         try changes(of: change.row).last?.change.kind == .delete
       {
