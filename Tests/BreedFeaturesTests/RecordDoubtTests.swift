@@ -248,10 +248,9 @@ import Testing
     #expect(app.memos.row(id)?.value.color == "red" && app.library.changes.isEmpty)
   }
 
-  @Test(arguments: [500, 422])
-  @available(iOS 17, macOS 14, *) func anUndoIsSentAfterAnUpdateThatArrivedUnseen(status: Int) async throws {
+  @Test @available(iOS 17, macOS 14, *) func anUndoIsSentAfterAnUpdateThatArrivedUnseen() async throws {
     var conventions = BreedRepository.Conventions()
-    (conventions.conflicts, conventions.updates) = (.overwrite, status == 500 ? .allFields : .changedFields)
+    (conventions.conflicts, conventions.updates) = (.overwrite, .allFields)
     let app = try MemoApp(["a"])
     let (library, memos) = await app.open(conventions)
     try memos.rename("a", to: "b")
@@ -259,41 +258,25 @@ import Testing
     await library.flush()
     try memos.rename("b", to: "a")
     app.wait(61)
-    if status == 422 { app.answerNextWrite(with: .status(422)) }
     await app.settle(library)
     #expect(app.texts == ["a"] && library.changes.isEmpty)
   }
 
-  @Test @available(iOS 17, macOS 14, *) func aLaterEditCorrectsAnOverwritingUpdateThatKeepsFailing() async throws {
-    var conventions = BreedRepository.Conventions()
-    conventions.conflicts = .overwrite
-    let app = try MemoApp(["a"])
-    let (library, memos) = await app.open(conventions)
-    app.setNetwork { request, _ in request.text.contains("bad") ? .status(500) : nil }
-    try memos.rename("a", to: "bad")
-    await app.settle(library)
-    try memos.rename("bad", to: "good")
-    await app.settle(library)
-    #expect(app.texts == ["good"] && library.changes.isEmpty)
-  }
-
-  @Test @available(iOS 17, macOS 14, *) func anUndoAfterARefusedRepeatIsNotDroppedInSilence() async throws {
+  @Test @available(iOS 17, macOS 14, *) func anUndoOfAnUpdateThatNeverArrivedKeepsWhatTheListLeavesOut() async throws {
     let app = try MemoApp(["a"])
     let (library, memos) = await app.open()
-    try memos.update(memos.id("a")) { $0.tag = "closed" }
-    app.answerNextWrite(with: .lostReply, hasEffect: true)
-    await library.flush()
-    app.setNetwork { request, _ in
-      request.method == "GET" ? .quoted("{'id': 1, 'text': 'a', 'tag': null}") : .status(409)
+    app.server.update(id: 1, ["tag": "not in the list"])
+    try memos.update(memos.id("a")) { $0.tag = "bad" }
+    for status in [502, 422] {
+      app.setNetwork { request, _ in
+        request.method != "GET"
+          ? .status(status) : request.url.path == "/memos" ? .quoted("[{'id': 1, 'text': 'a'}]") : nil
+      }
+      await library.flush()
     }
-    await library.flush()
-    #expect(memos.reasons == [.unexpectedStatus])
     app.setNetwork()
     try memos.update(memos.id("a")) { $0.tag = nil }
     await app.settle(library)
-    #expect(memos.reasons == [.conflict])
-    try memos.retry(memos.id("a"))
-    await library.flush()
-    #expect(app.memos.map(\.tag) == [nil] && library.changes.isEmpty)
+    #expect(app.memos.map(\.tag) == ["not in the list"] && library.changes.isEmpty)
   }
 }

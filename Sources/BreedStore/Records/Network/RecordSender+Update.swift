@@ -56,7 +56,7 @@ extension RecordSender {
       let isMissing = isCurrent && needsRead && needed == edits && UpdateRules.lacksEach(of: edits, server ?? [:])
       let keepsFailing = attempt.action.progress.serverErrorCount > 0 || change.doubtCount ?? 0 > 1
       if let settlesAt, settlesAt <= now, sendsFiles || (isMissing && keepsFailing), try await hasLaterChanges() {
-        return markUnsent(edits, settledAt: settlesAt, areFiles: sendsFiles, record: server ?? [:])
+        return markUnsent(settledAt: settlesAt, files: sendsFiles ? files : [], record: server ?? [:])
       }
       // The server refuses the ETag of a read that lags, so an old value in it is another device's.
       let whole = server?.writingThrough(basis.tagged)
@@ -222,10 +222,10 @@ extension RecordSender {
   }
 
   /// Marks an update as unsent once its earlier attempt can no longer take effect, so that later edits may be merged
-  /// into it. A read cannot prove that `edits` have not arrived, so a later edit that undoes one of them is still sent.
-  private func markUnsent(_ edits: [FieldEdit], settledAt date: Date, areFiles: Bool, record: RecordFields) -> Finish {
+  /// into it. Nothing shows whether `files` have arrived, so a later edit that removes one of them is still sent.
+  private func markUnsent(settledAt date: Date, files: [FieldEdit], record: RecordFields) -> Finish {
     let repairs =
-      areFiles ? ResendRules.edits(restoring: ResendRules.values(before: change, in: record), in: record) : []
+      files.isEmpty ? [] : ResendRules.edits(restoring: ResendRules.values(before: change, in: record), in: record)
     return finish { transaction, queued, _ in
       var queued = queued
       guard queued.change.state == .patched(settlesAt: date) else { return }
@@ -233,7 +233,7 @@ extension RecordSender {
         .unsent, queued.change.beforeUpload?.filter { $1.object == nil && $1.list == nil }
       )
       queued.change.edits += repairs
-      queued.change.edits.markAsPossiblySaved(edits)
+      queued.change.edits.forgetOriginals(of: files)
       try transaction.save(queued)
     }
   }

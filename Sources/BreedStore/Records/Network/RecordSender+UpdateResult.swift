@@ -150,7 +150,7 @@ extension RecordSender {
       var queued = queued
       (queued.change.omittedLinks, queued.change.hasClearedLinks) = (nil, nil)
       if sentFiles { queued.change.beforeUpload = nil }
-      if sentFiles { queued.change.edits.markAsPossiblySaved(unsaved) }
+      if sentFiles { queued.change.edits.forgetOriginals(of: unsaved) }
       queued.change.edits =
         queued.change.edits.map { edit in resent.first { $0.old == edit }?.new ?? edit } + result.repairs
       // If the server has ignored a field and files are still to be uploaded, the update fails only after the upload,

@@ -115,7 +115,8 @@ struct RecordSender: Sendable {
         throw await serverErrorIfNeverAnswered(request, for: error)
       }
       // A server that refuses an update would have refused an earlier attempt too, so that attempt is no longer in
-      // doubt. This does not hold for a refusal of the method or of the `If-Match` header.
+      // doubt. This does not hold for a refusal of the method or of the `If-Match` header. Nor does it if that attempt has
+      // caused the refusal, but sending every undo instead would erase what the app's own copy of a value lacks.
       let refusal = (error as? BreedError).flatMap { $0.isRefusal ? $0.httpStatus : nil }
       let isSettled = change.kind == .update && refusal.map { ![405, 412, 428].contains($0) } == true
       attempt.correction = actionEdit { [before = change] transaction, change in
@@ -124,8 +125,6 @@ struct RecordSender: Sendable {
           return
         }
         (change.state, change.doubtCount) = isSettled ? (.unsent, nil) : (before.state, before.doubtCount)
-        // The refusal may be the first attempt's doing, as when a task is done already.
-        if isSettled, before.mayHaveArrived { change.edits.markAsPossiblySaved(before.edits) }
         (change.beforeUpload, change.omittedLinks) = (before.beforeUpload, before.omittedLinks)
       }
       if let error = error as? BreedError, error.reason == .badRedirect, error.httpStatus != nil {

@@ -79,9 +79,8 @@ enum UpdateRules {
       edit.path.count > 1 || [edit.value, edit.base].contains { $0?.list != nil || $0?.object != nil }
     }
     if update.list.conventions.updates == .allFields || sendsObjects { return true }
-    // Only a read shows that an update which keeps failing has not arrived, so that a later edit may correct it.
-    guard update.list.conventions.conflicts == .ask else { return update.doubtCount ?? 0 > 1 }
-    let isFresh = isRecent && !update.mayHaveArrived && edits.allSatisfy { $0.mayBeSaved == nil }
+    guard update.list.conventions.conflicts == .ask else { return false }
+    let isFresh = isRecent && !update.mayHaveArrived
     let compared = edits.compactMap { edit in base(of: edit, omittedKeys: omittedKeys).map { (edit, $0) } }
     // With nothing to compare, a read can still show that another device has filled in a field, or that the server has
     // given the id to another record.

@@ -2,7 +2,7 @@ import WebGroundwork
 
 /// A new value for one field of a record. Each field inside an object has an edit of its own.
 struct FieldEdit: Sendable, Equatable, Codable {
-  /// An `original` that no field has, for an edit that release 2.0 stored without the value that it replaced.
+  /// An `original` that no field has, for an edit that must be sent even if a later one sets the field back.
   static let unknownOriginal: JSON = .list([.list([.null])])
 
   /// The keys that lead to the field.
@@ -19,8 +19,6 @@ struct FieldEdit: Sendable, Equatable, Codable {
   fileprivate var firstOriginal: JSON?
   /// The server's id of the object that has the field, if that is not the record itself.
   var parentID: JSON?
-  /// True if the server may have it although nothing has shown that, so that a later edit which undoes it must be sent.
-  var mayBeSaved: Bool?
 
   init(path: [String], value: JSON, base: JSON?, original: JSON) {
     self.path = path
@@ -119,19 +117,18 @@ extension [FieldEdit] {
         let path = inner.path.dropFirst(edit.path.count)
         edit.base?.set(inner.base ?? .null, at: path)
         edit.original.set(inner.original, at: path)
-        edit.mayBeSaved = edit.mayBeSaved ?? inner.mayBeSaved
       }
       edits.removeAll { $0.path.starts(with: edit.path) }
       edits.append(edit)
     }
     return edits.filter {
-      $0.mayBeSaved == true || ![$0.original.withoutNulls, $0.base?.withoutNulls].contains($0.value.withoutNulls)
+      ![$0.original.withoutNulls, $0.base?.withoutNulls].contains($0.value.withoutNulls)
     }
   }
 
-  /// Keeps these edits from being cancelled by a later one that undoes them.
-  mutating func markAsPossiblySaved(_ sent: [FieldEdit]) {
-    for index in indices where sent.contains(self[index]) { self[index].mayBeSaved = true }
+  /// Keeps these uploads from being cancelled by a later edit that removes their files, which the server may have.
+  mutating func forgetOriginals(of uploads: [FieldEdit]) {
+    for index in indices where uploads.contains(self[index]) { self[index].original = FieldEdit.unknownOriginal }
   }
 
   /// These edits, as if they had been made over the server's `record`.
