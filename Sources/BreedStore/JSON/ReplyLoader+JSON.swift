@@ -5,8 +5,7 @@ extension ReplyLoader {
   /// - Parameter variant: Tells apart the loads of one URL whose `decode` differs.
   init(
     jsonAt url: URL, maxAge: Duration?, retry: RetryPolicy, variant: String, waitsForSignIn: Bool = false,
-    backend: Backend,
-    downloader: ReplyDownloader, decode: @escaping @Sendable (Data, Reply?) throws -> Value
+    backend: Backend, downloader: ReplyDownloader, decode: @escaping @Sendable (Data, Reply?) throws -> Value
   ) {
     let resource = Resource(
       key: "json \(url.storageKey) \(backend.account.scope)", owner: backend.owner, policy: .json,

@@ -77,11 +77,10 @@ extension FieldEdit {
     }
     func keys(in elements: [JSON]) -> Set<String> { Set(elements.flatMap { $0.object ?? [:] }.map(\.key.looseKey)) }
     let (seen, written) = (keys(in: new + old), keys(in: ownElements ?? []))
-    let byID = Dictionary(stored.compactMap { element in element.elementID.map { ($0, element) } }) { first, _ in first
-    }
+    let byID = Dictionary(grouping: stored, by: \.elementID)
     let matches = Self.pair(old, with: stored)
     func completed(_ element: JSON, from origin: Int?, takesChanges: Bool) -> JSON {
-      let same = element.elementID.flatMap { byID[$0] }
+      let same = element.elementID.flatMap { byID[$0]?.first }
       guard let fields = element.object,
         let server = (same ?? origin.flatMap { matches[$0] }.map { stored[$0] })?.object
       else { return element }

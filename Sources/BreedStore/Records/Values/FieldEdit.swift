@@ -121,9 +121,7 @@ extension [FieldEdit] {
       edits.removeAll { $0.path.starts(with: edit.path) }
       edits.append(edit)
     }
-    return edits.filter {
-      ![$0.original.withoutNulls, $0.base?.withoutNulls].contains($0.value.withoutNulls)
-    }
+    return edits.filter { ![$0.original.withoutNulls, $0.base?.withoutNulls].contains($0.value.withoutNulls) }
   }
 
   /// Keeps these uploads from being cancelled by a later edit that removes their files, which the server may have.
