@@ -90,6 +90,19 @@ import WebGroundwork
     #expect(try await sent(Votes(), after: "{}") == #"{"MainTitle":"a","by_image":{"aXYv":1}}"#)
   }
 
+  @Test func anEnumsCaseWithAnAcronymIsReadAsItWasWritten() async throws {
+    enum Link: Codable, Equatable {
+      case webURL(text: String)
+      case imageIDs(count: Int)
+      case rawHTMLPage
+    }
+    let links = [Link.webURL(text: "a"), .imageIDs(count: 2), .rawHTMLPage]
+    let json = try #require(try await sent(links, after: "{}"))
+    #expect(json == #"[{"web_url":{"text":"a"}},{"image_ids":{"count":2}},{"raw_html_page":{}}]"#)
+    stubs.on(.any).reply(.json(json))
+    #expect(try await BreedRepository(world: .test(stubs: stubs)).value([Link].self, at: "links") == links)
+  }
+
   @Test func twoPropertiesNeverShareAKey() async throws {
     struct Pair: Codable { var isDone: Bool?, isdone: Bool? }
     let body = try await sent(Pair(isDone: true, isdone: false), after: #"{"isdone": true}"#)

@@ -23,7 +23,7 @@ struct LooseObject<Key: CodingKey>: KeyedDecodingContainerProtocol {
       Key.isOfDictionary
       ? !(attempt.type is any DictionaryWithNulls.Type)
       : set.count == 1 && (try? base.nestedContainer(keyedBy: AnyKey.self, forKey: AnyKey(set[0]))) != nil
-    return (dropsNull ? set : finder.keys).compactMap { Key(stringValue: $0) ?? Key(stringValue: $0.camelCased) }
+    return (dropsNull ? set : finder.keys).compactMap(Key.key(spelled:))
   }
 
   func contains(_ key: Key) -> Bool { find(key) != nil }

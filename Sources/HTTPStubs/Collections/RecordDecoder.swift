@@ -47,7 +47,7 @@ private struct Members<Key: CodingKey>: KeyedDecodingContainerProtocol {
   let members: [String: JSON]
   let codingPath: [any CodingKey]
 
-  var allKeys: [Key] { members.keys.compactMap { Key(stringValue: $0) ?? Key(stringValue: $0.camelCased) } }
+  var allKeys: [Key] { members.keys.compactMap(Key.key(spelled:)) }
 
   func contains(_ key: Key) -> Bool { members.spelling(of: key.stringValue) != nil }
 

@@ -27,6 +27,19 @@ extension CodingKey {
 
   /// Whether this type has a fixed set of keys, and `key` is one of them.
   package static func declares(_ key: String) -> Bool { Self(stringValue: key) != nil && !isOpen }
+
+  /// The key with this name, or the one that is written so in snake_case. No key type lists its names, so each word is
+  /// also tried as an acronym, as in `webURL` and `imageIDs`.
+  package static func key(spelled text: String) -> Self? {
+    if let key = Self(stringValue: text) ?? Self(stringValue: text.camelCased) { return key }
+    let words = text.split(separator: "_")
+    guard let first = words.first, words.count <= 6 else { return nil }
+    let names = words.dropFirst().reduce([String(first)]) { starts, word in
+      let forms = [word.capitalized, word.uppercased(), word.dropLast().uppercased() + word.suffix(1)]
+      return starts.flatMap { start in forms.map { start + $0 } }
+    }
+    return names.lazy.compactMap(Self.init(stringValue:)).first
+  }
 }
 
 extension String {
