@@ -63,7 +63,7 @@ extension RecordSender {
       let record = try RecordFields(parsing: copy.json)
       // A waiting delete would destroy another device's record with the same values. A value that was not sent shows
       // that, unless the server fills in that field for every record.
-      if try transaction.changes(of: create.row).last?.change.kind == .delete,
+      if try transaction.isDeleted(create.row),
         try CreateRules.addedKeys(in: record, to: create).contains(where: {
           try tables.hasGiven(key: $0, inList: list.id, asNull: true)
         })

@@ -18,6 +18,18 @@ struct CreateResult {
     var wasThere: Bool = false
   }
 
+  /// A record that the store already has under the id that the create has got.
+  struct StoredRecord {
+    let identity: RecordTables.Identity
+    let copies: [RecordFields]
+    /// Whether the person has deleted it, and that delete is still unsent.
+    let isDeleted: Bool
+  }
+
+  /// Whether the stored record is the create's own. Otherwise it is gone, and the server has reused its id.
+  let isStoredRecord: Bool
+  /// Whether the server may have had the record before the create.
+  let mayHaveExisted: Bool
   /// The fields that were sent, as the server spells them.
   let sent: RecordFields
   /// Those of them that someone else may have edited since, as they have none of the values that the person gave them.
@@ -29,9 +41,21 @@ struct CreateResult {
   /// Whether the server may have taken one of those edits after all, so that the record must be read before it is sent.
   let needsRead: Bool
 
-  /// Pass true for `isListed` if the server has answered with a record that a list had before the POST.
-  init(of create: RecordChange, by evidence: Evidence, isListed: Bool) {
-    let record = evidence.record
+  init(of create: RecordChange, by evidence: Evidence, other: StoredRecord?) {
+    let (record, copy) = (evidence.record, other?.copies.first)
+    let (row, lastKnownRow) = (other?.identity.row ?? create.row, create.post?.lastKnownRow ?? create.row)
+    // A server may answer with a record that it already had, and Django's `get_or_create` does so with a 201.
+    let isOld = row <= lastKnownRow && create.post?.matches.isEmpty == true
+    let isListed = isOld && copy.flatMap { copy in record.map { DeleteRules.isUnchanged($0, since: copy) } } == true
+    // The server may also have changed that record, as when a create adds to a line of a cart.
+    let isKept = isListed || CopyRules.haveSameCreation(copy ?? [:], record ?? [:])
+    // After a 200, only a time of creation can show that the record is a new one with a reused id.
+    let mayBeOld = !evidence.saysCreated && Set([copy, record].compactMap { $0.flatMap(CopyRules.creation) }).count < 2
+    let wasKnown = isOld && row <= create.earlierPost?.lastKnownRow ?? row
+    mayHaveExisted = evidence.wasThere || (wasKnown && (isKept || mayBeOld))
+    // A waiting delete was meant for the old record, also if a new one has the same values.
+    isStoredRecord = other.map { (isKept && !$0.isDeleted) || (!$0.identity.isOwn && row > lastKnownRow) } ?? false
+
     let theirs = create.plainValue.filter { key, value in
       guard evidence.mayHaveChanged, let stored = record?.value(for: key) else { return false }
       return !value.isStored(as: stored) && create.firstValues?.value(for: key)?.isStored(as: stored) != true

@@ -28,7 +28,7 @@ extension RecordTransaction {
       && !list.hasKeyFilter
     return try tables.identities(likeKind: list.kind, segment: segment).contains { known in
       try (known.isOwn || !onlyIfOwn) && (mayBeCopy || (known.kind == kind && !tables.copies(of: known.row).isEmpty))
-        && changes(of: known.row).last?.change.kind != .delete
+        && !isDeleted(known.row)
     }
   }
 

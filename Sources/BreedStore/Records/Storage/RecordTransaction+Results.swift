@@ -17,41 +17,22 @@ extension RecordTransaction {
       row: change.row, kind: kind, segment: segment, serverID: evidence.id, isOwn: true)
     identity.changed = revision
 
-    let other = try tables.identity(kind: kind, segment: segment)
-    let otherCopy = try other.flatMap { try tables.copies(of: $0.row).first }.map { try RecordFields(parsing: $0.json) }
-    // A server may answer with a record that it already had, and Django's `get_or_create` does so with a 201.
-    let isOld =
-      other?.row ?? change.row <= change.post?.lastKnownRow ?? change.row && change.post?.matches.isEmpty == true
-    let isListed =
-      isOld
-      && otherCopy.flatMap { copy in evidence.record.map { DeleteRules.isUnchanged($0, since: copy) } } == true
-    let result = CreateResult(of: change, by: evidence, isListed: isListed)
+    let other = try tables.identity(kind: kind, segment: segment).map { identity in
+      CreateResult.StoredRecord(
+        identity: identity, copies: try tables.copies(of: identity.row).map { try RecordFields(parsing: $0.json) },
+        isDeleted: try isDeleted(identity.row))
+    }
+    let result = CreateResult(of: change, by: evidence, other: other)
     let (sent, theirs, fields) = (result.sent, result.theirs, result.fields)
-    var replaced: [RecordFields] = []
     if let other {
-      // The server may also have changed that record, as when a create adds to a line of a cart.
-      let isKept = isListed || CopyRules.haveSameCreation(otherCopy ?? [:], evidence.record ?? [:])
-      // The person has deleted the new row, and not the record that the server had before it. After a 200, only a time
-      // of creation can show that the record is a new one with a reused id.
-      let wasKnown = isOld && other.row <= change.earlierPost?.lastKnownRow ?? other.row
-      let times = Set([otherCopy, evidence.record].compactMap { $0.flatMap(CopyRules.creation) })
-      let mayBeOld = !evidence.saysCreated && times.count < 2
-      if evidence.wasThere || (wasKnown && (isKept || mayBeOld)),
-        try changes(of: change.row).last?.change.kind == .delete
-      {
-        return try remove(from: queued.action)
-      }
-      // A waiting delete was meant for the old record, also if a new one has the same values.
-      let isSame =
-        try (isKept && changes(of: other.row).last?.change.kind != .delete)
-        || (!other.isOwn && other.row > change.post?.lastKnownRow ?? change.row)
-      write.isShown = isSame || change.post?.matches.contains(other.row) == true
-      replaced = try isSame ? [] : tables.copies(of: other.row).map { try RecordFields(parsing: $0.json) }
-      try isSame ? absorb(other, into: identity) : retire(other)
+      // The person has deleted the new row, and not the record that the server had before it.
+      if result.mayHaveExisted, try isDeleted(change.row) { return try remove(from: queued.action) }
+      write.isShown = result.isStoredRecord || change.post?.matches.contains(other.identity.row) == true
+      try result.isStoredRecord ? absorb(other.identity, into: identity) : retire(other.identity)
     }
     try tables.save(identity)
     if storesValues {
-      write.note(replaced, replacedBy: fields)
+      write.note(result.isStoredRecord ? [] : other?.copies ?? [], replacedBy: fields)
       (write.effect.own, write.effect.arrays) = (nil, change.arrays)
       write.effect.noteSet(sent.keys.filter { theirs.key(for: $0) == nil }.map { [$0] }, in: fields)
       write.effect.joined = try join(change, as: fields, from: nil, kind: kind)

@@ -79,6 +79,9 @@ struct RecordTransaction {
   /// Nil while the record is unsent, and if it is gone.
   func serverID(of row: RowID) throws -> JSON? { try tables.identity(of: row)?.serverID }
 
+  /// Whether the row's last unsent change is a delete.
+  func isDeleted(_ row: RowID) throws -> Bool { try changes(of: row).last?.change.kind == .delete }
+
   /// Whether the row's record is still to be created.
   func isUnsent(_ row: RowID) throws -> Bool {
     let changes = try changes(of: row)
