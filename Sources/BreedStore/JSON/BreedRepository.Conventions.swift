@@ -15,6 +15,8 @@ extension BreedRepository {
       case put
       /// A PUT with the fields that changed, as Strapi takes.
       case putChangedFields
+
+      var method: String { self == .put || self == .putChangedFields ? "PUT" : "PATCH" }
     }
 
     /// How the name of a property is written as a key.

@@ -22,9 +22,15 @@ extension RecordEndpoint {
     return try write("POST", to: address.postLink, body: body, headers: ["Idempotency-Key": "\"\(key)\""], id: key)
   }
 
-  func update(_ segment: String, body: Body, usesPut: Bool, etag: String?) throws -> Request {
-    let method = usesPut || conventions.updates == .putChangedFields ? "PUT" : "PATCH"
-    return try write(method, to: address.link(ofRecord: segment), body: body, headers: ["If-Match": etag])
+  /// How a record of this kind is updated. What a 405 has shown counts before the app's conventions.
+  func updates(of kind: RecordTables.Kind) -> BreedRepository.Conventions.Updates {
+    kind.needsPut ? .put : conventions.updates
+  }
+
+  func update(_ segment: String, body: Body, as updates: BreedRepository.Conventions.Updates, etag: String?) throws
+    -> Request
+  {
+    try write(updates.method, to: address.link(ofRecord: segment), body: body, headers: ["If-Match": etag])
   }
 
   func delete(_ segment: String, etag: String?) throws -> Request {

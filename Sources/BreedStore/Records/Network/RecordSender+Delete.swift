@@ -7,7 +7,7 @@ extension RecordSender {
     let done = finish { try $0.finishDelete($1, storesValues: $2) }
     guard var stored = try await stored() else { return done }
     // A PUT that arrives late could create the record again.
-    if stored.kind.needsPut || [.put, .putChangedFields].contains(change.list.conventions.updates) {
+    if endpoint.updates(of: stored.kind).method == "PUT" {
       try requireSettled(by: stored.settlesAt)
     }
     // Other records may refer to it by its `id`, although its URL has a slug.

@@ -57,7 +57,7 @@ extension RecordSender {
     guard !edits.isEmpty else { return false }
     let body = RecordEndpoint.Body(fields: endpoint.fields(for: edits, of: change, over: record, usesPut: true))
     let request = try endpoint.update(
-      stored.segment, body: body, usesPut: true, etag: stored.kind.needsETag ? etag : nil)
+      stored.segment, body: body, as: .put, etag: stored.kind.needsETag ? etag : nil)
     let erased = erased(edits)
     do {
       let reply = try await write(request, known: record.applying(edits), ids: stored.ids) {

@@ -32,9 +32,9 @@ extension RecordSender {
       || needsRead(of: stored, beforeUploading: sendsFiles ? files : [])
     // A create that is in doubt may have got this record's id.
     if !needsRead { needsRead = try await hasCreateInDoubt() }
-    let triedPatch = !stored.kind.needsPut
     for _ in 0..<Self.tryLimit {
-      let usesPut = change.list.conventions.updates == .put || stored.kind.needsPut
+      let updates = endpoint.updates(of: stored.kind)
+      let usesPut = updates == .put
       let basis =
         needsRead || usesPut || stored.kind.needsETag
         ? try await readBasis(of: edits, to: &stored, usesPut: usesPut) : Basis(record: stored.copies.first)
@@ -65,14 +65,14 @@ extension RecordSender {
       do {
         let before = server ?? [:]
         let result = try await upload(body, to: stored, over: before) { [stored, needed] body in
-          try await send(needed, as: body, to: stored, over: before, usesPut: usesPut, etag: basis.etag)
+          try await send(needed, as: body, to: stored, over: before, etag: basis.etag)
         }
         // Some servers answer with a success when an update has matched no record.
         if basis.isAbsent, result.record == nil { throw endingDoubt(with: deletedOnServer) }
         if let old = result.lagging { throw waitingForRead(besides: old, until: now + RecentWrite.lag) }
         if result.unsaved.isEmpty { await cachePhotos(body.files, of: result.record) }
         return finishUpdate(of: edits, to: stored, with: result, sentFiles: sendsFiles)
-      } catch let error as BreedError where error.httpStatus == 405 && !usesPut && triedPatch && usesPatch {
+      } catch let error as BreedError where error.httpStatus == 405 && updates.method == "PATCH" {
         stored.kind.needsPut = true
       } catch let error as BreedError where asksForETag(error, sent: basis.etag, kind: stored.kind) {
         (stored.kind.needsETag, needsRead) = (true, true)
@@ -124,7 +124,9 @@ extension RecordSender {
     // A PATCH is sent even though the reads lack the record. But a PUT could create it again. And if a create is in
     // doubt, the server may have reused this id for that new record, which the update must not reach.
     case .absent where !stored.mayBeUnlisted:
-      guard !usesPut, usesPatch, try await !hasCreateInDoubt() else { throw deletedOnServer }
+      guard !usesPut, endpoint.updates(of: stored.kind).method == "PATCH", try await !hasCreateInDoubt() else {
+        throw deletedOnServer
+      }
       basis.isAbsent = true
     case .absent, .unknown, .refused: break
     }
@@ -254,13 +256,11 @@ extension RecordSender {
     return error
   }
 
-  private var usesPatch: Bool { change.list.conventions.updates != .putChangedFields }
-
   private func conflict(in edits: [FieldEdit], with server: RecordFields) -> BreedError {
     let server = endpoint.hidingCredentials(in: server)
     attempt.correction = actionEdit { _, change in
       (change.state, change.omittedLinks) = (.conflict(server: server), nil)
     }
-    return BreedError(.conflict, "Another device has changed \(edits.quotedNames) since this edit was made.")
+    return BreedError(.conflict, "The server has got another value for \(edits.quotedNames) since this edit was made.")
   }
 }

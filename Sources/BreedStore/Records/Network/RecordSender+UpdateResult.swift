@@ -18,14 +18,15 @@ extension RecordSender {
 
   /// Sends an update once.
   func send(
-    _ edits: [FieldEdit], as body: RecordEndpoint.Body, to stored: Stored, over before: RecordFields, usesPut: Bool,
-    etag: String?
+    _ edits: [FieldEdit], as body: RecordEndpoint.Body, to stored: Stored, over before: RecordFields, etag: String?
   ) async throws -> UpdateResult {
-    let request = try endpoint.update(stored.segment, body: body, usesPut: usesPut, etag: etag)
+    let updates = endpoint.updates(of: stored.kind)
+    let request = try endpoint.update(stored.segment, body: body, as: updates, etag: etag)
     let known = (before.isEmpty ? change.value : before).applying(edits)
     let newID = change.list.id(of: known)?.scalarText
     let beforeUpload = body.files.isEmpty ? nil : ResendRules.values(before: change, in: before)
-    let links = usesPut ? ResendRules.links(omittedFrom: body.fields, with: edits, of: change, over: before) : [:]
+    let links =
+      updates == .put ? ResendRules.links(omittedFrom: body.fields, with: edits, of: change, over: before) : [:]
     let reply: WriteReply
     do {
       reply = try await write(
