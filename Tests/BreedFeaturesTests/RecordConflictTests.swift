@@ -25,6 +25,29 @@ import Testing
     #expect(app.takeRequests() == reads + ["PATCH /memos/1 {'text':'b'}"])
   }
 
+  @Test @available(iOS 17, macOS 14, *) func aRecentCopyThatLacksTheFieldHidesNoConflict() async throws {
+    let app = try MemoApp(["a"])
+    app.server.update(id: 1, ["tag": "red"])
+    let (library, memos) = await app.open()
+    try memos.update(memos.id("a")) { $0.tag = "mine" }
+    app.server.update(id: 1, ["tag": "theirs"])
+    app.setNetwork { request, _ in request.url.path == "/memos" ? .quoted("[{'id':1,'text':'a'}]") : nil }
+    await memos.refresh()
+    await library.flush()
+    #expect(app.writes.isEmpty && memos.reasons == [.conflict])
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func anEditIsComparedAsItsOwnScreenRequires() async throws {
+    let app = try MemoApp(["a"])
+    app.server.update(id: 1, ["tag": "unseen"])
+    app.setNetwork { request, _ in request.url.path == "/memos" ? .quoted("[{'id':1,'text':'a'}]") : nil }
+    let (library, memos) = await app.open()
+    try memos.rename("a", to: "b")
+    try library.record(of: Memo.self, at: "memos/1").update { $0.tag = "mine" }
+    await library.flush()
+    #expect(app.memos == [Memo(text: "b", tag: "unseen")] && library.changes.map(\.error?.reason) == [.conflict])
+  }
+
   @Test(arguments: ["retry", "update", "discard", "delete"], [false, true])
   @available(iOS 17, macOS 14, *) func aConflictKeepsBothValuesUntilThePersonChooses(choice: String, wasRead: Bool)
     async throws

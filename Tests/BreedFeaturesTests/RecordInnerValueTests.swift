@@ -47,6 +47,27 @@ import Testing
     return (library, plans, try plans.rows.at(0))
   }
 
+  @Test @available(iOS 17, macOS 14, *) func anObjectThatIsClearedAndSetAgainLosesItsOldFields() async throws {
+    app.server.update(id: 1, ["marks": ["ann": 1]])
+    let (library, plans, row) = try await open()
+    try plans.update(row.id) { $0.marks = nil }
+    try plans.update(row.id) { $0.marks = ["bob": 2] }
+    await library.flush()
+    #expect(app.writes == ["PATCH /memos/1 {'marks':{'ann':null,'bob':2}}"])
+  }
+
+  @Test(arguments: [nil, ["C": 2, "c": 2]])
+  @available(iOS 17, macOS 14, *) func aSentEditHidesNoConflictInTheFieldsBesideIt(later: [String: Int]?) async throws {
+    app.server.update(id: 1, ["marks": ["C": 1, "c": 1]])
+    let (library, plans, row) = try await open()
+    app.server.update(id: 1, ["marks": ["C": 1, "c": 50]])
+    try plans.update(row.id) { $0.marks?["C"] = 2 }
+    try plans.create(Plan())
+    try plans.update(row.id) { $0.marks = later }
+    await app.settle(library)
+    #expect(stored?.marks == ["C": 2, "c": 50] && plans.reasons == [.conflict, nil])
+  }
+
   @Test(arguments: ["cleared", "case", "other", "dictionary", "entry", "removed"], [false, true])
   @available(iOS 17, macOS 14, *) func aDraftThatLacksAChangeMadeElsewhereIsRefused(change: String, isSent: Bool)
     async throws

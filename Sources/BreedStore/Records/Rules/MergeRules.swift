@@ -70,7 +70,9 @@ enum MergeRules {
       // A correction from another screen may change a field that only that screen's query gives.
       if !second.list.shapingItems.isEmpty, first.list.shapingItems.isEmpty { both.list = second.list }
       both.edits = first.edits.merged(with: second.edits)
-      return both.edits.isEmpty ? .nothing : .one(both)
+      guard !both.edits.isEmpty else { return .nothing }
+      // An update's list decides how its fields are compared, and where its error is shown.
+      return isStuck || first.list.key == second.list.key ? .one(both) : .separate
     }
   }
 

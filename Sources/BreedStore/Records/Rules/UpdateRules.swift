@@ -93,6 +93,8 @@ enum UpdateRules {
         base.isLikeExcerpt || base.text?.utf8.count ?? 0 >= shortestExcerpt
           || base.data.range(of: Data(NameSensitivity.placeholder.utf8)) != nil
           || copies.contains { edit.value(in: $0).map(base.isUnchanged) == false }
+          // A recent copy that lacks the field says nothing of its value.
+          || (edit.base != nil && copies.first.flatMap(edit.value) == nil)
       }
   }
 

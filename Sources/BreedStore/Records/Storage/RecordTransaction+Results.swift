@@ -114,8 +114,12 @@ extension RecordTransaction {
     }
     identity.changed = revision
     try tables.save(identity)
-    try updateLaterChanges(than: queued, saved: edits, serverID: identity.serverID?.scalarText, record: new) {
-      edits.overlap($0) && !theirs.overlap($0)
+    try updateLaterChanges(than: queued, saved: edits, serverID: identity.serverID?.scalarText, record: new) { later in
+      // An edit of the object around a saved field also replaces that object's other fields, which may have changed.
+      let isOnlyOwn =
+        edits.filter { $0.path.count <= later.path.count }.overlap(later)
+        || later.base?.isUnchanged(in: later.value(in: (old ?? change.value).applying(edits)) ?? .null) != false
+      return edits.overlap(later) && isOnlyOwn && !theirs.overlap(later)
     }
     guard storesValues else { return }
 

@@ -110,6 +110,12 @@ extension [FieldEdit] {
     var edits = self
     for var edit in later {
       if let index = edits.firstIndex(where: { edit.path.starts(with: $0.path) }) {
+        // An object that was cleared must still lose its old fields on a server that merges objects.
+        if edits[index].value == .null, edit.path == edits[index].path, let old = edits[index].original.object,
+          let new = edit.value.object, !FieldEdit.isReplaced(old, by: new)
+        {
+          edit.value = .object(old.applying(FieldEdit.edits(from: old, to: new, over: old, isNested: true)))
+        }
         edits[index].value.set(edit.value, at: edit.path.dropFirst(edits[index].path.count))
         continue
       }
@@ -158,7 +164,12 @@ extension [FieldEdit] {
 
   /// Whether one of these edits changes the field of `other`, or a part of it, or the object around it.
   func overlap(_ other: FieldEdit) -> Bool {
-    contains { zip($0.path, other.path).allSatisfy { $0.isSpelling(of: $1) } }
+    contains { edit in
+      edit.key.isSpelling(of: other.key)
+        && zip(edit.path, other.path).dropFirst().allSatisfy {
+          $0 == $1 || $0.isProperty(spelledAs: $1) || $1.isProperty(spelledAs: $0)
+        }
+    }
   }
 }
 
