@@ -37,6 +37,17 @@ import Testing
     #expect(app.writes.isEmpty && memos.reasons == [.conflict])
   }
 
+  @Test @available(iOS 17, macOS 14, *) func aRefusedEditFromTwoScreensStaysInItsList() async throws {
+    let app = try MemoApp(["a"])
+    let library = app.launch()
+    let memos = await library.readMemos(["text": "a"])
+    try library.record(of: Memo.self, at: "memos/1").update { $0.tag = "red" }
+    try memos.rename("a", to: "b")
+    app.setNetwork { request, _ in request.method == "PATCH" ? .status(400) : nil }
+    await library.flush()
+    #expect(memos.texts == ["b"] && memos.reasons == [.unexpectedStatus])
+  }
+
   @Test @available(iOS 17, macOS 14, *) func anEditIsComparedAsItsOwnScreenRequires() async throws {
     let app = try MemoApp(["a"])
     app.server.update(id: 1, ["tag": "unseen"])

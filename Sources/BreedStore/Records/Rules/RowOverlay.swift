@@ -56,8 +56,9 @@ struct RowOverlay {
         if !changes.contains(where: \.hasFailed) { isShown = false }
       }
     }
-    // A row with an error stays where it was changed, so that the person can retry or discard.
-    result.fields = isShown || (result.isHome && changes.contains(where: \.hasFailed)) ? fields : nil
+    // A row with an error stays where it was changed, so that the person can retry or discard. A change may have been
+    // merged from several lists, so the row also stays wherever the server still has it.
+    result.fields = isShown || ((result.isHome || copy != nil) && changes.contains(where: \.hasFailed)) ? fields : nil
     return result
   }
 }
