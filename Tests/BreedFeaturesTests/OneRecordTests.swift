@@ -164,6 +164,22 @@ import Testing
     #expect(app.memos == [Memo(text: "b", tag: "kept")])
   }
 
+  @Test(arguments: ["{'status':'success','code':200,'items':[RECORD]}", "{'data':[RECORD]}"])
+  @available(iOS 17, macOS 14, *) func anEnvelopeAroundAListIsNotTheRecord(envelope: String) async throws {
+    struct Ticket: Codable, Equatable { var status: String? }
+    let app = try MemoApp()
+    app.setNetwork { request, _ in
+      .quoted(envelope.replacing("RECORD", with: request.url.path == "/memos/1" ? "{'id':1,'status':'open'}" : ""))
+    }
+    let library = app.launch()
+    let (one, missing) = (
+      library.record(of: Ticket.self, at: "memos/1"), library.record(of: Ticket.self, at: "memos/2")
+    )
+    await one.refresh()
+    await missing.refresh()
+    #expect(one.row?.value == Ticket(status: "open") && missing.row == nil && missing.error != nil)
+  }
+
   @Test @available(iOS 17, macOS 14, *) func aTranslationIsARecordOfItsOwn() async throws {
     let app = try MemoApp()
     app.setNetwork { request, _ in

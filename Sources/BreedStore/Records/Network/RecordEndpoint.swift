@@ -169,6 +169,9 @@ struct RecordEndpoint: Sendable {
     if top["show_columns"]?.list != nil, let fields = top["result"]?.object {
       return fields.merging(top.filter { $0.key == "id" }) { own, _ in own }
     }
+    if let items = wrappedList(in: top) {
+      return items.compactMap(\.object).first { address.segment?.isSameID(as: address.id(of: $0)?.scalarText) == true }
+    }
     let isWrapper = top.allSatisfy { $1.object != nil || WriteReply.isAcknowledgement(key: $0) }
     // An object beside a record's own id and values is another record, such as its owner.
     if !isWrapper, address.id(of: top) != nil { return top }
@@ -179,6 +182,18 @@ struct RecordEndpoint: Sendable {
     // A record such as `me` has another id than the end of its URL, or none.
     let inner = objects.dropFirst().filter { address.id(of: $0) != nil }
     return inner.count == 1 ? inner[0] : (conventions.wrapper.flatMap { top[$0] } ?? top["data"])?.object ?? top
+  }
+
+  /// Some servers answer for an id as for a query: with a list of that record, or an empty one, in an envelope. A record
+  /// with no id may have a list too, so an envelope has to report a success, or have no key but `data`.
+  private func wrappedList(in top: RecordFields) -> [JSON]? {
+    let (lists, id) = (top.values.compactMap(\.list), address.segment ?? "")
+    let isEnvelope =
+      top["status"] == .text("success") || top["success"] == .flag(true) || Array(top.keys) == ["data"]
+    guard isEnvelope, address.id(of: top) == nil, Int(id) != nil || JSON.text(id).isRandomID, lists.count == 1,
+      lists[0].count <= 1, top.values.allSatisfy({ $0.object?.isEmpty != false })
+    else { return nil }
+    return lists[0]
   }
 }
 
