@@ -25,8 +25,7 @@ import Testing
     #expect(memo.row == nil && library.memos().texts == ["b"])
     #expect(throws: BreedError.self) { try memo.update { $0.text = "revived" } }
     await library.flush()
-    #expect(app.writes == ["PATCH /memos/1 {'tag':'red'}", "PATCH /memos/1 {'text':'A'}", "DELETE /memos/1"])
-    #expect(memo.row == nil)
+    #expect(app.writes == ["PATCH /memos/1 {'tag':'red','text':'A'}", "DELETE /memos/1"] && memo.row == nil)
   }
 
   @Test
@@ -191,7 +190,7 @@ import Testing
     let one = library.record(of: Memo.self, at: "memos/\(try english.id("en"))", query: ["locale": "fr"])
     try one.update { $0.text = "oui" }
     #expect(english.texts == ["en"] && french.texts == ["oui"])
-    try one.update { $0.tag = "x" }
+    try french.update(french.id("oui")) { $0.tag = "x" }
     await library.flush()
     #expect(app.writes == ["PATCH /memos/1?locale=fr {'tag':'x','text':'oui'}"])
   }

@@ -56,7 +56,7 @@ import Testing
     try memos.rename("a", to: "b")
     try library.record(of: Memo.self, at: "memos/1").update { $0.tag = "mine" }
     await library.flush()
-    #expect(app.memos == [Memo(text: "b", tag: "unseen")] && library.changes.map(\.error?.reason) == [.conflict])
+    #expect(app.memos == [Memo(text: "a", tag: "unseen")] && library.changes.map(\.error?.reason) == [.conflict])
   }
 
   @Test(arguments: ["retry", "update", "discard", "delete"], [false, true])

@@ -34,6 +34,22 @@ import Testing
     #expect(app.memos == [Memo(text: "Work", tag: "red")] && memos.reasons == [nil])
   }
 
+  @Test(arguments: [nil, ""], [false, true])
+  @available(iOS 17, macOS 14, *) func aLaterEditOfABlankRowDoesNotOverwriteTheRecordThatWasThere(
+    blank: String?, isSent: Bool
+  ) async throws {
+    let app = try MemoApp(["Monday"])
+    app.server.update(id: 1, ["tag": "theirs"])
+    let (library, memos) = await app.open()
+    let row = try #require(memos.row(memos.create(Memo(text: "Monday", tag: blank))))
+    try memos.create(Memo(text: "Tuesday"))
+    app.answerNextWrite(with: .quoted("{'id': 1, 'text': 'Monday', 'tag': 'theirs'}", status: 201))
+    if isSent { await library.flush() }
+    try memos.update(row, to: Memo(text: "Monday", tag: "mine"))
+    await library.flush()
+    #expect(app.memos.first?.tag == "theirs" && memos.row(row.id)?.error?.reason == .conflict)
+  }
+
   @Test(arguments: [200, 400])
   @available(iOS 17, macOS 14, *) func aNewRowThatIsDeletedInFlightLeavesTheRecordThatWasThere(status: Int) async throws
   {

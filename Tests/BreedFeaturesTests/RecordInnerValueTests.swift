@@ -51,9 +51,18 @@ import Testing
     app.server.update(id: 1, ["marks": ["ann": 1]])
     let (library, plans, row) = try await open()
     try plans.update(row.id) { $0.marks = nil }
+    try plans.update(row.id) { $0.marks = ["ann": 1, "bob": 1] }
     try plans.update(row.id) { $0.marks = ["bob": 2] }
     await library.flush()
     #expect(app.writes == ["PATCH /memos/1 {'marks':{'ann':null,'bob':2}}"])
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func anObjectThatTheListGivesInPartIsReplacedWithNoConflict() async throws {
+    let (library, plans, row) = try await open()
+    app.server.update(id: 1, ["host": try JSON(parsing: Data(#"{"id":1,"name":"Ann","phone":"111","age":40}"#.utf8))])
+    try plans.update(row.id) { $0.host = Person(id: 2, name: "Bob", phone: "222") }
+    await library.flush()
+    #expect(stored?.host.name == "Bob" && library.changes.isEmpty)
   }
 
   @Test(arguments: [nil, ["C": 2, "c": 2]])

@@ -40,6 +40,8 @@ struct CreateResult {
   let edits: [FieldEdit]
   /// Whether the server may have taken one of those edits after all, so that the record must be read before it is sent.
   let needsRead: Bool
+  /// Whether someone else may have written to the record.
+  private let isShared: Bool
 
   init(of create: RecordChange, by evidence: Evidence, other: StoredRecord?) {
     let (record, copy) = (evidence.record, other?.copies.first)
@@ -51,21 +53,24 @@ struct CreateResult {
     let isKept = isListed || CopyRules.haveSameCreation(copy ?? [:], record ?? [:])
     // After a 200, only a time of creation can show that the record is a new one with a reused id.
     let mayBeOld = !evidence.saysCreated && Set([copy, record].compactMap { $0.flatMap(CopyRules.creation) }).count < 2
-    let wasKnown = isOld && row <= create.earlierPost?.lastKnownRow ?? row
+    let wasKnown = other != nil && isOld && row <= create.earlierPost?.lastKnownRow ?? row
     mayHaveExisted = evidence.wasThere || (wasKnown && (isKept || mayBeOld))
     // A waiting delete was meant for the old record, also if a new one has the same values.
     isStoredRecord = other.map { (isKept && !$0.isDeleted) || (!$0.identity.isOwn && row > lastKnownRow) } ?? false
 
+    let isExisting = isListed || (!evidence.saysCreated && ResendRules.looksExisting(record ?? [:], after: create))
+    let isShared = isExisting || mayHaveExisted || evidence.mayHaveChanged
     let theirs = create.plainValue.filter { key, value in
-      guard evidence.mayHaveChanged, let stored = record?.value(for: key) else { return false }
+      guard isShared, let stored = record?.value(for: key) else { return false }
       return !value.isStored(as: stored) && create.firstValues?.value(for: key)?.isStored(as: stored) != true
     }
-    let conflicts =
-      isListed || !evidence.saysCreated ? ResendRules.conflicts(of: create, with: record ?? [:], isKnown: isListed) : []
+    let conflicts = isExisting ? ResendRules.conflicts(of: create, with: record ?? [:]) : []
     let missing =
       record.map { ResendRules.edits(after: create, in: $0, wasForm: evidence.hasSentFiles) }
       ?? ResendRules.mergedEdits(of: create, lackingIn: nil)
-    let dropped = missing.filter { theirs.key(for: $0.key) == nil && !conflicts.overlap($0) }
+    let dropped = missing.filter {
+      (!evidence.mayHaveChanged || theirs.key(for: $0.key) == nil) && !conflicts.overlap($0)
+    }
     let sent = create.plainValue.spelled(as: (record ?? [:]).applying(conflicts + dropped))
 
     var fields = sent.merging([create.list.idKey: evidence.id]) { $1 }
@@ -79,12 +84,19 @@ struct CreateResult {
       FieldEdit(path: [fields.key(for: key) ?? key], value: .text(file.token), base: nil, original: .null)
     }
 
-    (self.sent, self.theirs, self.fields) = (sent, theirs, fields)
+    (self.sent, self.theirs, self.fields, self.isShared) = (sent, theirs, fields, isShared)
     // A server may store the record, and then fail to store its file.
     edits = conflicts + dropped + uploads.filter { !evidence.hasSentFiles || record?[$0.key]?.isEmpty == true }
     // A reply may lack the key of a merged edit, and may give a list or an object as empty without having loaded it.
     needsRead = dropped.contains { edit in
       edit.base.map { record?[edit.key] == nil || UpdateRules.mayBeUnloaded($0, inPlaceOf: edit.value) } == true
     }
+  }
+
+  /// Whether the record's value in the field of a later edit is the create's work, and so no conflict for that edit. A
+  /// field that is sent again is still the base of the later edits.
+  func hasSet(_ later: FieldEdit) -> Bool {
+    let isSent = sent.value(at: [sent.key(for: later.key) ?? later.key] + later.path.dropFirst()) ?? .null != .null
+    return !edits.overlap(later) && theirs.key(for: later.key) == nil && (isSent || !isShared)
   }
 }

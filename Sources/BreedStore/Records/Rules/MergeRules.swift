@@ -69,10 +69,19 @@ enum MergeRules {
       }
       // A correction from another screen may change a field that only that screen's query gives.
       if !second.list.shapingItems.isEmpty, first.list.shapingItems.isEmpty { both.list = second.list }
-      both.edits = first.edits.merged(with: second.edits)
-      guard !both.edits.isEmpty else { return .nothing }
-      // An update's list decides how its fields are compared, and where its error is shown.
-      return isStuck || first.list.key == second.list.key ? .one(both) : .separate
+      // An edit must not lose its conflict by going with another screen's. One record's model sees every field, so a key
+      // that it lacked had no value.
+      if second.list.conventions.conflicts == .ask { both.list.conventions.conflicts = .ask }
+      let later = second.edits.map { edit in
+        var edit = edit
+        if second.list.segment != nil, both.list.segment == nil, edit.fillsMissingKey, !both.fileKeys.contains(edit.key)
+        {
+          edit.base = edit.original
+        }
+        return edit
+      }
+      both.edits = first.edits.merged(with: later)
+      return both.edits.isEmpty ? .nothing : .one(both)
     }
   }
 

@@ -26,10 +26,9 @@ enum ResendRules {
       }
   }
 
-  /// A server may answer a create with a record that it already had, and keep that record's values. Returns edits that
-  /// end as conflicts for those values, if the record is known, is older than the POST, has other words in a text, or has
-  /// an id such as a day that another device may have chosen too.
-  static func conflicts(of create: RecordChange, with record: RecordFields, isKnown: Bool) -> [FieldEdit] {
+  /// Whether the reply to a create may be a record that the server already had: it is older than the POST, has other
+  /// words in a text, or has an id such as a day that another device may have chosen too.
+  static func looksExisting(_ record: RecordFields, after create: RecordChange) -> Bool {
     let sent = create.plainValue
     let created = CopyRules.creation(of: record).flatMap(JSON.date) ?? .distantFuture
     let isOld = created < (create.post?.date ?? .distantPast) - RecordTimes.clockError
@@ -38,7 +37,13 @@ enum ResendRules {
         && record.value(for: key, of: sent).map { $0.isTypedText && !value.resembles($0) && value.hasSameForm(as: $0) }
           == true
     }
-    guard isKnown || isOld || hasOtherWords || create.list.id(of: sent)?.isRandomID == false else { return [] }
+    return isOld || hasOtherWords || create.list.id(of: sent)?.isRandomID == false
+  }
+
+  /// A server may answer a create with a record that it already had, and keep that record's values. Returns edits that
+  /// end as conflicts for those values.
+  static func conflicts(of create: RecordChange, with record: RecordFields) -> [FieldEdit] {
+    let sent = create.plainValue
     return sent.sorted { $0.key < $1.key }.compactMap { own, value in
       guard !own.isSpelling(of: create.list.idKey), !value.isEmpty, let key = record.key(for: own, of: sent),
         let theirs = record[key],

@@ -46,12 +46,8 @@ extension RecordTransaction {
     let files = queued.change.uploads.values
     (queued.change, queued.change.value) = (change, change.value.spelled(as: sent))
     try end(queued, files: files)
-    // A field that is sent again is still the base of the later edits.
     let saved = sent.map { FieldEdit(path: [$0], value: $1, base: nil, original: .null) }
-    try updateLaterChanges(than: queued, saved: saved, serverID: segment, record: fields) {
-      let isSent = sent.value(at: [sent.key(for: $0.key) ?? $0.key] + $0.path.dropFirst()) ?? .null != .null
-      return !change.edits.overlap($0) && theirs.key(for: $0.key) == nil && (isSent || !evidence.mayHaveChanged)
-    }
+    try updateLaterChanges(than: queued, saved: saved, serverID: segment, record: fields, where: result.hasSet)
     try resolveReferences(to: change.row)
     for var other in try createsInDoubt() where other.change.post?.matches.isEmpty == false {
       // The record of this create is not that of another one with the same values.

@@ -72,8 +72,13 @@ extension FieldEdit {
   /// Returns this edit with what the elements of its array have in `record`, under keys that the app does not write. A
   /// list may give fewer keys than the record's own URL, and another device may have added or changed an element.
   func keepingUnknownKeys(of record: RecordFields) -> FieldEdit {
+    var edit = self
+    // An object with an id is another record, of which a list may give only a part too.
+    if let id = base?.elementID, let stored = value(in: record), stored.elementID == id {
+      edit.base = .object((stored.object ?? [:]).merging(base?.object ?? [:]) { $1 })
+    }
     guard let new = value.list, let old = base?.list, let stored = value(in: record)?.list, old != stored else {
-      return self
+      return edit
     }
     func keys(in elements: [JSON]) -> Set<String> { Set(elements.flatMap { $0.object ?? [:] }.map(\.key.looseKey)) }
     let (seen, written) = (keys(in: new + old), keys(in: ownElements ?? []))
@@ -92,7 +97,6 @@ extension FieldEdit {
       }
       return .object(fields.merging(unknown) { $1 })
     }
-    var edit = self
     edit.value = .list(zip(new, Self.origins(of: new, in: old)).map { completed($0, from: $1, takesChanges: true) })
     // The base keeps its values, so that another device's change of them is still a conflict.
     edit.base = .list(zip(old, old.indices).map { completed($0, from: $1, takesChanges: false) })

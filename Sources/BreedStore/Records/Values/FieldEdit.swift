@@ -83,6 +83,19 @@ struct FieldEdit: Sendable, Equatable, Codable {
     }
   }
 
+  /// If this edit clears an object and `later` sets one, the edits that lead from the first object to the second. A
+  /// server that merges objects would otherwise keep the fields that the second lacks.
+  fileprivate func edits(settingAgain later: FieldEdit) -> [FieldEdit]? {
+    guard value == .null, later.path == path, let key = path.last, let old = original.object,
+      let new = later.value.object, let server = base?.object, !Self.isReplaced(old, by: new)
+    else { return nil }
+    return Self.edits(from: [key: original], to: [key: later.value], over: [key: .object(server)]).map { inner in
+      var edit = inner
+      edit.path = path.dropLast() + inner.path
+      return edit
+    }
+  }
+
   /// Whether an object is another one, which must get none of the old one's keys. It has another id, or it is another
   /// case of an enum, which is encoded as one key with an object.
   static func isReplaced(_ old: RecordFields, by new: RecordFields) -> Bool {
@@ -110,11 +123,9 @@ extension [FieldEdit] {
     var edits = self
     for var edit in later {
       if let index = edits.firstIndex(where: { edit.path.starts(with: $0.path) }) {
-        // An object that was cleared must still lose its old fields on a server that merges objects.
-        if edits[index].value == .null, edit.path == edits[index].path, let old = edits[index].original.object,
-          let new = edit.value.object, !FieldEdit.isReplaced(old, by: new)
-        {
-          edit.value = .object(old.applying(FieldEdit.edits(from: old, to: new, over: old, isNested: true)))
+        if let direct = edits[index].edits(settingAgain: edit) {
+          edits.replaceSubrange(index...index, with: direct)
+          continue
         }
         edits[index].value.set(edit.value, at: edit.path.dropFirst(edits[index].path.count))
         continue
