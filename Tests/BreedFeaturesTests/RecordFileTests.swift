@@ -402,6 +402,20 @@ import Testing
       try app.server.records(as: Cat.self).map(\.meta) == [meta] && library.changes.isEmpty)
   }
 
+  @Test @available(iOS 17, macOS 14, *) func aListThatAnUploadHasCutToItsLastElementIsPutBack() async throws {
+    struct Cat: Codable { var days: [Int] }
+    let app = try MemoApp(["a"])
+    app.server.update(id: 1, ["days": [1, 3, 5]])
+    let (library, memos) = await app.open()
+    app.setNetwork { [server = app.server] request, _ in
+      if request.isUpload { server.update(id: 1, ["days": 5]) }
+      return nil
+    }
+    try memos.update(memos.id("a")) { $0.photo = photo }
+    await app.settle(library)
+    #expect(try app.server.records(as: Cat.self).map(\.days) == [[1, 3, 5]] && library.changes.isEmpty)
+  }
+
   @Test @available(iOS 17, macOS 14, *) func aRefusedUploadDoesNotPutBackADictionaryLater() async throws {
     let app = try MemoApp()
     app.server.insert(["text": JSON.text("a"), "shared": .object(["bob": .text("write")])])

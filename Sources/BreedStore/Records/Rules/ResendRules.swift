@@ -112,11 +112,12 @@ enum ResendRules {
   }
 
   /// The edits that put back what the form of an upload has changed. Django REST Framework up to 3.16 reads a dictionary
-  /// that a form lacks as an empty one, and PHP and Rails read each value in one as a text.
+  /// that a form lacks as an empty one, and a list in a JSON field as its last element. PHP and Rails read each value as a text.
   static func edits(restoring before: RecordFields, in record: RecordFields) -> [FieldEdit] {
     before.sorted { $0.key < $1.key }.compactMap { key, old in
       guard let now = record[key],
         old.isFlattened(in: now) || (now == .object([:]) && old.object != nil && !old.isEmpty)
+          || (now.plainText != nil && old.list?.last?.isStored(as: now) == true)
       else { return nil }
       return FieldEdit(path: [key], value: old, base: now, original: now)
     }
