@@ -31,6 +31,7 @@ public struct CalendarDay: Sendable, Hashable, Comparable, CustomStringConvertib
 
   /// Reads a day, or a moment at midnight. Such a moment names its own day, whatever its offset.
   package init?(_ text: String) {
+    let text = Date(httpDate: text)?.iso8601 ?? text
     let numbers = text.utf8.prefix(10).split(separator: UInt8(ascii: "-")).compactMap { Int(Substring($0)) }
     guard numbers.count == 3 else { return nil }
     self.init(year: numbers[0], month: numbers[1], day: numbers[2])

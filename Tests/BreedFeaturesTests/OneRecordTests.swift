@@ -176,7 +176,7 @@ import Testing
     )
     await one.refresh()
     await missing.refresh()
-    #expect(one.row?.value == Ticket(status: "open") && missing.row == nil && missing.error != nil)
+    #expect(one.row?.value == Ticket(status: "open") && missing.row == nil && missing.error?.reason == .notFound)
   }
 
   @Test @available(iOS 17, macOS 14, *) func aTranslationIsARecordOfItsOwn() async throws {

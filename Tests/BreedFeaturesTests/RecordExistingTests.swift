@@ -34,6 +34,16 @@ import Testing
     #expect(app.memos == [Memo(text: "Work", tag: "red")] && memos.reasons == [nil])
   }
 
+  @Test @available(iOS 17, macOS 14, *) func aFieldThatIsClearedInANewRowStaysInTheRecordThatWasThere() async throws {
+    let app = try MemoApp(["milk"])
+    app.server.update(id: 1, ["tag": "theirs"])
+    let (library, memos) = await app.open()
+    try memos.update(memos.create(Memo(text: "milk", tag: "mine"))) { $0.tag = nil }
+    app.answerNextWrite(with: .quoted("{'id': 1, 'text': 'milk', 'tag': 'theirs'}"))
+    await library.flush()
+    #expect(app.memos == [Memo(text: "milk", tag: "theirs")] && library.changes.isEmpty)
+  }
+
   @Test(arguments: [nil, ""], [false, true])
   @available(iOS 17, macOS 14, *) func aLaterEditOfABlankRowDoesNotOverwriteTheRecordThatWasThere(
     blank: String?, isSent: Bool

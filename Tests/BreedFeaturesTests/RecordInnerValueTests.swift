@@ -51,10 +51,9 @@ import Testing
     app.server.update(id: 1, ["marks": ["ann": 1]])
     let (library, plans, row) = try await open()
     try plans.update(row.id) { $0.marks = nil }
-    try plans.update(row.id) { $0.marks = ["ann": 1, "bob": 1] }
     try plans.update(row.id) { $0.marks = ["bob": 2] }
     await library.flush()
-    #expect(app.writes == ["PATCH /memos/1 {'marks':{'ann':null,'bob':2}}"])
+    #expect(app.writes == ["PATCH /memos/1 {'marks':null}", "PATCH /memos/1 {'marks':{'bob':2}}"])
   }
 
   @Test @available(iOS 17, macOS 14, *) func anObjectThatTheListGivesInPartIsReplacedWithNoConflict() async throws {

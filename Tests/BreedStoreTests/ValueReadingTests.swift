@@ -128,6 +128,12 @@ import WebGroundwork
     #expect(try await read(CalendarDay.self, "\"2028-02-29\(time)\"") == CalendarDay(year: 2028, month: 2, day: 29))
   }
 
+  @Test func aDayIsReadFromAnHTTPDateAtMidnight() async throws {
+    let day = try await read(CalendarDay.self, "\"Fri, 15 Jan 2027 00:00:00 GMT\"")
+    #expect(day == CalendarDay(year: 2027, month: 1, day: 15))
+    #expect(await failure(CalendarDay.self, "\"Fri, 15 Jan 2027 08:00:00 GMT\"").contains("is unreadable as a day"))
+  }
+
   @Test(arguments: ["2027-02-29", "2027-1-5", "2027-01-15T15:00:00Z", "2027-01-15T00:00:00.5Z", "2027-01-150", "é", ""])
   func anythingElseIsNoDay(text: String) async {
     #expect(await failure(CalendarDay.self, "\"\(text)\"").contains("the_value is unreadable as a day"))

@@ -141,14 +141,22 @@ struct RecordEndpoint: Sendable {
   private func record(in reply: Reply, to request: Request) throws -> Page {
     try JSONScanner(of: reply.json, subject: "reply")
     let json = try? JSON(parsing: reply.json)
-    if conventions.isPostgREST, json == .list([]) { throw BreedError.noRow(at: request.url) }
+    let segment = address.segment ?? ""
+    // A record with a name such as `cart` may be an empty list itself.
+    let isMissing =
+      conventions.isPostgREST
+      ? json == .list([])
+      : (Int(segment) != nil || JSON.text(segment).isRandomID) && json?.object.flatMap(wrappedList) == []
+    if isMissing {
+      throw repository.pipeline.reportedError(in: reply, to: request) ?? BreedError.noRow(at: request.url)
+    }
     if conventions.isPostgREST, let count = json?.list?.count, count > 1 {
       throw BreedError(
         .invalidRequest,
         "\(count) rows have this \"\(address.idKey)\", and a write would change them all. Pass an idKey that is unique, or filter by the rest of the key in the path."
       )
     }
-    let (segment, found) = (address.segment ?? "", recordObject(in: json))
+    let found = recordObject(in: json)
     if found.flatMap(address.id) == nil, let error = repository.pipeline.reportedError(in: reply, to: request) {
       throw error
     }
@@ -169,29 +177,30 @@ struct RecordEndpoint: Sendable {
     if top["show_columns"]?.list != nil, let fields = top["result"]?.object {
       return fields.merging(top.filter { $0.key == "id" }) { own, _ in own }
     }
-    if let items = wrappedList(in: top) {
-      return items.compactMap(\.object).first { address.segment?.isSameID(as: address.id(of: $0)?.scalarText) == true }
-    }
+    if let own = wrappedList(in: top)?.first?.object, isOwn(own) { return own }
     let isWrapper = top.allSatisfy { $1.object != nil || WriteReply.isAcknowledgement(key: $0) }
     // An object beside a record's own id and values is another record, such as its owner.
     if !isWrapper, address.id(of: top) != nil { return top }
-    if let own = objects.first(where: { address.segment?.isSameID(as: address.id(of: $0)?.scalarText) == true }) {
-      return own
-    }
+    if let own = objects.first(where: isOwn) { return own }
     guard isWrapper, address.id(of: top) == nil else { return top }
     // A record such as `me` has another id than the end of its URL, or none.
     let inner = objects.dropFirst().filter { address.id(of: $0) != nil }
     return inner.count == 1 ? inner[0] : (conventions.wrapper.flatMap { top[$0] } ?? top["data"])?.object ?? top
   }
 
+  private func isOwn(_ object: RecordFields) -> Bool {
+    address.segment?.isSameID(as: address.id(of: object)?.scalarText) == true
+  }
+
   /// Some servers answer for an id as for a query: with a list of that record, or an empty one, in an envelope. A record
-  /// with no id may have a list too, so an envelope has to report a success, or have no key but `data`.
+  /// with no id may have a list too, so an envelope has to report a success or have its list under `data`. It also has
+  /// to count its list, or have no other values.
   private func wrappedList(in top: RecordFields) -> [JSON]? {
-    let (lists, id) = (top.values.compactMap(\.list), address.segment ?? "")
-    let isEnvelope =
-      top["status"] == .text("success") || top["success"] == .flag(true) || Array(top.keys) == ["data"]
-    guard isEnvelope, address.id(of: top) == nil, Int(id) != nil || JSON.text(id).isRandomID, lists.count == 1,
-      lists[0].count <= 1, top.values.allSatisfy({ $0.object?.isEmpty != false })
+    let lists = top.values.compactMap(\.list)
+    guard address.id(of: top) == nil, lists.count == 1, lists[0].count <= 1,
+      top["status"] == .text("success") || top["success"] == .flag(true) || top["data"]?.list != nil,
+      top["count"] == .number(String(lists[0].count))
+        || top.allSatisfy({ $1.list != nil || WriteReply.isAcknowledgement(key: $0) })
     else { return nil }
     return lists[0]
   }
@@ -226,7 +235,7 @@ extension Reply {
 }
 
 extension BreedError {
-  /// PostgREST answers with an empty list for a record that is gone, or that the person may not touch.
+  /// Some servers, such as PostgREST, answer with an empty list for a record that is gone, or that the person may not touch.
   static func noRow(at url: URL) -> BreedError {
     BreedError(
       code: .httpStatus, reason: .notFound,

@@ -181,9 +181,11 @@ extension RecordSender {
     switch try await inList.findInList() {
     case .found(let listed):
       take(keys, from: listed.fields)
-      record = try await fillingOmitted(keys, in: record)
+      // Some servers leave out a `false` or a 0 too, so such a field may not have changed.
+      let filled = keys.filter { before[$0]?.plainText != "0" }
+      record = try await fillingOmitted(filled, in: record)
       // The server gave such a field for this record before, so it leaves it out because someone has cleared it.
-      for key in keys where !stored.isOwn && stored.copies.first?[key] != nil && record.value(for: key) == nil {
+      for key in filled where !stored.isOwn && stored.copies.first?[key] != nil && record.value(for: key) == nil {
         if edits.contains(where: { $0.key == key }) { record[key] = .null }
       }
     // The record has left the list, so someone has changed it. A needless conflict does less harm than a missed one.
@@ -213,7 +215,7 @@ extension RecordSender {
       )
     }
     guard change.mayHaveArrived else { return }
-    let omitted = change.list.segment == nil ? stored.omittedKeys : []
+    let omitted = change.isOfOneList ? stored.omittedKeys : []
     let doubtful = UpdateRules.unrepeatable(edits, in: record, omittedKeys: omitted)
     guard !doubtful.isEmpty else { return }
     try requireSettled(by: settlesAt)

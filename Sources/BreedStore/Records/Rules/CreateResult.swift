@@ -58,7 +58,8 @@ struct CreateResult {
     // A waiting delete was meant for the old record, also if a new one has the same values.
     isStoredRecord = other.map { (isKept && !$0.isDeleted) || (!$0.identity.isOwn && row > lastKnownRow) } ?? false
 
-    let isExisting = isListed || (!evidence.saysCreated && ResendRules.looksExisting(record ?? [:], after: create))
+    let isExisting =
+      (isOld && isKept) || (!evidence.saysCreated && ResendRules.looksExisting(record ?? [:], after: create))
     let isShared = isExisting || mayHaveExisted || evidence.mayHaveChanged
     let theirs = create.plainValue.filter { key, value in
       guard isShared, let stored = record?.value(for: key) else { return false }
@@ -68,8 +69,10 @@ struct CreateResult {
     let missing =
       record.map { ResendRules.edits(after: create, in: $0, wasForm: evidence.hasSentFiles) }
       ?? ResendRules.mergedEdits(of: create, lackingIn: nil)
-    let dropped = missing.filter {
-      (!evidence.mayHaveChanged || theirs.key(for: $0.key) == nil) && !conflicts.overlap($0)
+    // What the person has cleared in their own new row is not cleared in a record that was there before.
+    let dropped = missing.filter { edit in
+      (!evidence.mayHaveChanged || theirs.key(for: edit.key) == nil) && !conflicts.overlap(edit)
+        && !(isExisting && edit.value.isEmpty)
     }
     let sent = create.plainValue.spelled(as: (record ?? [:]).applying(conflicts + dropped))
 

@@ -68,7 +68,7 @@ struct OwnValues: Sendable {
   /// Whether the person has set the value that this edit's field has now.
   func has(_ edit: FieldEdit) -> Bool {
     let path = [record.key(for: edit.key) ?? edit.key] + edit.path.dropFirst()
-    return unsent.contains { path.starts(with: $0) { $0.isSpelling(of: $1) } }
+    return unsent.contains { $0.leads(to: path) }
       || path.indices.contains { written.hasSet(Array(path[...$0]), in: record) }
   }
 }

@@ -69,19 +69,17 @@ enum MergeRules {
       }
       // A correction from another screen may change a field that only that screen's query gives.
       if !second.list.shapingItems.isEmpty, first.list.shapingItems.isEmpty { both.list = second.list }
-      // An edit must not lose its conflict by going with another screen's. One record's model sees every field, so a key
-      // that it lacked had no value.
+      // An edit must not lose its conflict by going with another screen's.
       if second.list.conventions.conflicts == .ask { both.list.conventions.conflicts = .ask }
-      let later = second.edits.map { edit in
-        var edit = edit
-        if second.list.segment != nil, both.list.segment == nil, edit.fillsMissingKey, !both.fileKeys.contains(edit.key)
-        {
-          edit.base = edit.original
-        }
-        return edit
+      if first.list.key != second.list.key || second.hasOtherLists == true { both.hasOtherLists = true }
+      both.edits = first.edits.merged(with: second.edits)
+      guard !both.edits.isEmpty else { return .nothing }
+      // A server that merges objects would keep the fields of a cleared object in the new one, so it gets the clear first.
+      let replacesCleared = both.edits.contains { edit in
+        edit.original.object != nil && edit.value.object != nil
+          && first.edits.contains { $0.path == edit.path && $0.value == .null }
       }
-      both.edits = first.edits.merged(with: later)
-      return both.edits.isEmpty ? .nothing : .one(both)
+      return replacesCleared && !isStuck ? .separate : .one(both)
     }
   }
 

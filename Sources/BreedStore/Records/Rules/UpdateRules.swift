@@ -93,8 +93,8 @@ enum UpdateRules {
         base.isLikeExcerpt || base.text?.utf8.count ?? 0 >= shortestExcerpt
           || base.data.range(of: Data(NameSensitivity.placeholder.utf8)) != nil
           || copies.contains { edit.value(in: $0).map(base.isUnchanged) == false }
-          // A recent copy that lacks the field says nothing of its value.
-          || (edit.base != nil && copies.first.flatMap(edit.value) == nil)
+          // A recent copy that lacks the field says nothing of its value, unless its list gives it for other records.
+          || ((edit.base != nil || !update.isOfOneList) && copies.first.flatMap(edit.value) == nil)
       }
   }
 
@@ -117,7 +117,7 @@ enum UpdateRules {
 
   /// Whether the person's later edits have given a value to each field in which an update has a conflict.
   static func isAnswered(_ update: RecordChange, by later: [FieldEdit], server: RecordFields) -> Bool {
-    let fields = update.edits.filter { !update.fileKeys.contains($0.key) }
+    let fields = update.edits.filter { !update.fileKeys.contains($0.key) }.map { $0.keepingUnknownKeys(of: server) }
     let conflicts = fields.filter { edit in
       let current = edit.value(in: server) ?? edit.base ?? .null
       return !(edit.base ?? .null).isUnchanged(in: current) && !edit.value.isUnchanged(in: current)

@@ -113,7 +113,7 @@ extension RecordTransaction {
     try updateLaterChanges(than: queued, saved: edits, serverID: identity.serverID?.scalarText, record: new) { later in
       // An edit of the object around a saved field also replaces that object's other fields, which may have changed.
       let isOnlyOwn =
-        edits.filter { $0.path.count <= later.path.count }.overlap(later)
+        edits.contains { $0.path.leads(to: later.path) }
         || later.base?.isUnchanged(in: later.value(in: (old ?? change.value).applying(edits)) ?? .null) != false
       return edits.overlap(later) && isOnlyOwn && !theirs.overlap(later)
     }

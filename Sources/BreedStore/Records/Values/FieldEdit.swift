@@ -83,19 +83,6 @@ struct FieldEdit: Sendable, Equatable, Codable {
     }
   }
 
-  /// If this edit clears an object and `later` sets one, the edits that lead from the first object to the second. A
-  /// server that merges objects would otherwise keep the fields that the second lacks.
-  fileprivate func edits(settingAgain later: FieldEdit) -> [FieldEdit]? {
-    guard value == .null, later.path == path, let key = path.last, let old = original.object,
-      let new = later.value.object, let server = base?.object, !Self.isReplaced(old, by: new)
-    else { return nil }
-    return Self.edits(from: [key: original], to: [key: later.value], over: [key: .object(server)]).map { inner in
-      var edit = inner
-      edit.path = path.dropLast() + inner.path
-      return edit
-    }
-  }
-
   /// Whether an object is another one, which must get none of the old one's keys. It has another id, or it is another
   /// case of an enum, which is encoded as one key with an object.
   static func isReplaced(_ old: RecordFields, by new: RecordFields) -> Bool {
@@ -123,10 +110,6 @@ extension [FieldEdit] {
     var edits = self
     for var edit in later {
       if let index = edits.firstIndex(where: { edit.path.starts(with: $0.path) }) {
-        if let direct = edits[index].edits(settingAgain: edit) {
-          edits.replaceSubrange(index...index, with: direct)
-          continue
-        }
         edits[index].value.set(edit.value, at: edit.path.dropFirst(edits[index].path.count))
         continue
       }
@@ -175,12 +158,20 @@ extension [FieldEdit] {
 
   /// Whether one of these edits changes the field of `other`, or a part of it, or the object around it.
   func overlap(_ other: FieldEdit) -> Bool {
-    contains { edit in
-      edit.key.isSpelling(of: other.key)
-        && zip(edit.path, other.path).dropFirst().allSatisfy {
-          $0 == $1 || $0.isProperty(spelledAs: $1) || $1.isProperty(spelledAs: $0)
-        }
-    }
+    contains { $0.path.leads(to: other.path) || other.path.leads(to: $0.path) }
+  }
+}
+
+extension [String] {
+  /// Whether this path names the field of `other`, or an object around it, in any spelling of a property's name.
+  func leads(to other: [String]) -> Bool {
+    count <= other.count
+      && zip(self, other).enumerated().allSatisfy { depth, keys in
+        let (one, other) = keys
+        return depth == 0
+          ? one.isSpelling(of: other)
+          : one == other || one.isProperty(spelledAs: other) || other.isProperty(spelledAs: one)
+      }
   }
 }
 

@@ -77,6 +77,8 @@ struct RecordChange: Sendable, Equatable, Codable {
   var omitsID: Bool = false
   /// For a create, whether a later edit has taken it out of the list in which it was made.
   var hasLeftList: Bool = false
+  /// For an update, true if some of its edits were made in another list, which may give other fields.
+  var hasOtherLists: Bool?
   /// For a delete, whether its list had other records.
   var hadOthers: Bool = false
   /// For an update, true if the server has ignored one of its plain fields. Its files are then uploaded before it fails
@@ -134,6 +136,9 @@ struct RecordChange: Sendable, Equatable, Codable {
   /// For a change at a name such as `current`, the id of the record that the person saw. The name may come to give
   /// another.
   var namedID: String? { list.segment.flatMap { $0.isSameID(as: serverID) ? nil : serverID } }
+
+  /// Whether its list shows which fields the person could see. One record's model sees them all.
+  var isOfOneList: Bool { list.segment == nil && hasOtherLists != true }
 
   /// Whether its record has a time of creation, by which a read could show that the server has reused the id.
   func hasCreationTime(orIn copy: RecordFields?) -> Bool { creation?.time ?? copy.flatMap(CopyRules.creation) != nil }
