@@ -163,6 +163,14 @@ import Testing
     #expect(app.memos == [Memo(text: "b", tag: "kept")])
   }
 
+  @Test @available(iOS 17, macOS 14, *) func anEmptyListBesideTheRecordDoesNotSayThatItIsGone() async throws {
+    let app = try MemoApp()
+    app.setNetwork { _, _ in .quoted("{'success':true,'result':{'id':1,'text':'a'},'errors':[]}") }
+    let memo = app.launch().record(of: Memo.self, at: "memos/1")
+    await memo.refresh()
+    #expect(memo.row?.value.text == "a" && memo.error == nil)
+  }
+
   @Test(arguments: ["{'status':'success','code':200,'items':[RECORD]}", "{'data':[RECORD]}"])
   @available(iOS 17, macOS 14, *) func anEnvelopeAroundAListIsNotTheRecord(envelope: String) async throws {
     struct Ticket: Codable, Equatable { var status: String? }

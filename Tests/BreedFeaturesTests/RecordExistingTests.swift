@@ -41,7 +41,33 @@ import Testing
     try memos.update(memos.create(Memo(text: "milk", tag: "mine"))) { $0.tag = nil }
     app.answerNextWrite(with: .quoted("{'id': 1, 'text': 'milk', 'tag': 'theirs'}"))
     await library.flush()
-    #expect(app.memos == [Memo(text: "milk", tag: "theirs")] && library.changes.isEmpty)
+    #expect(app.memos == [Memo(text: "milk", tag: "theirs")] && memos.reasons == [.conflict])
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aListedRecordThatHasChangedSinceIsAConflictForACreateToo() async throws {
+    let app = try MemoApp(["milk"])
+    app.server.update(id: 1, ["tag": "two"])
+    let (library, memos) = await app.open()
+    app.server.update(id: 1, ["tag": "three"])
+    let id = try memos.create(Memo(text: "milk", tag: "five"))
+    app.answerNextWrite(with: .quoted("{'id': 1, 'text': 'milk', 'tag': 'three'}"))
+    await library.flush()
+    #expect(memos.row(id)?.value.tag == "five" && memos.reasons == [.conflict])
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aNewRowThatIsDeletedInFlightLeavesAnOlderRecordThatItsListHides()
+    async throws
+  {
+    let (app, gate) = (try MemoApp(), Stubs.Gate())
+    let (library, memos) = await app.open()
+    let id = try memos.create(Memo(text: "Work"))
+    app.answerNextWrite(with: .quoted("{'id': 1, 'text': 'Work', 'created_at': '2001-01-01T00:00:00Z'}").held(by: gate))
+    let flush = Task { await library.flush() }
+    try await eventually { app.writes.count == 1 }
+    try memos.delete(id)
+    gate.open()
+    await flush.value
+    #expect(app.writes.count == 1 && library.changes.isEmpty)
   }
 
   @Test(arguments: [nil, ""], [false, true])

@@ -52,8 +52,13 @@ import Testing
     let (library, plans, row) = try await open()
     try plans.update(row.id) { $0.marks = nil }
     try plans.update(row.id) { $0.marks = ["bob": 2] }
+    app.setNetwork { [server = app.server] request, serve in
+      guard request.method == "PATCH", !request.text.contains("null") else { return nil }
+      server.update(id: 1, ["marks": ["ann": 1, "bob": 2]])
+      return .status(204)
+    }
     await library.flush()
-    #expect(app.writes == ["PATCH /memos/1 {'marks':null}", "PATCH /memos/1 {'marks':{'bob':2}}"])
+    #expect(app.writes == ["PATCH /memos/1 {'marks':{'bob':2}}", "PATCH /memos/1 {'marks':{'ann':null,'bob':2}}"])
   }
 
   @Test @available(iOS 17, macOS 14, *) func anObjectThatTheListGivesInPartIsReplacedWithNoConflict() async throws {

@@ -198,6 +198,7 @@ struct RecordEndpoint: Sendable {
   private func wrappedList(in top: RecordFields) -> [JSON]? {
     let lists = top.values.compactMap(\.list)
     guard address.id(of: top) == nil, lists.count == 1, lists[0].count <= 1,
+      top.values.allSatisfy({ $0.object?.isEmpty != false }),
       top["status"] == .text("success") || top["success"] == .flag(true) || top["data"]?.list != nil,
       top["count"] == .number(String(lists[0].count))
         || top.allSatisfy({ $1.list != nil || WriteReply.isAcknowledgement(key: $0) })

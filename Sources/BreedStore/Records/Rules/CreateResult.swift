@@ -54,13 +54,16 @@ struct CreateResult {
     // After a 200, only a time of creation can show that the record is a new one with a reused id.
     let mayBeOld = !evidence.saysCreated && Set([copy, record].compactMap { $0.flatMap(CopyRules.creation) }).count < 2
     let wasKnown = other != nil && isOld && row <= create.earlierPost?.lastKnownRow ?? row
-    mayHaveExisted = evidence.wasThere || (wasKnown && (isKept || mayBeOld))
+    mayHaveExisted =
+      evidence.wasThere || (wasKnown && (isKept || mayBeOld))
+      || (other == nil && !evidence.saysCreated && ResendRules.isOlder(record ?? [:], than: create))
     // A waiting delete was meant for the old record, also if a new one has the same values.
     isStoredRecord = other.map { (isKept && !$0.isDeleted) || (!$0.identity.isOwn && row > lastKnownRow) } ?? false
 
     let isExisting =
-      (isOld && isKept) || (!evidence.saysCreated && ResendRules.looksExisting(record ?? [:], after: create))
-    let isShared = isExisting || mayHaveExisted || evidence.mayHaveChanged
+      mayHaveExisted || (isOld && isKept)
+      || (!evidence.saysCreated && ResendRules.looksExisting(record ?? [:], after: create))
+    let isShared = isExisting || evidence.mayHaveChanged
     let theirs = create.plainValue.filter { key, value in
       guard isShared, let stored = record?.value(for: key) else { return false }
       return !value.isStored(as: stored) && create.firstValues?.value(for: key)?.isStored(as: stored) != true
@@ -69,10 +72,11 @@ struct CreateResult {
     let missing =
       record.map { ResendRules.edits(after: create, in: $0, wasForm: evidence.hasSentFiles) }
       ?? ResendRules.mergedEdits(of: create, lackingIn: nil)
-    // What the person has cleared in their own new row is not cleared in a record that was there before.
-    let dropped = missing.filter { edit in
-      (!evidence.mayHaveChanged || theirs.key(for: edit.key) == nil) && !conflicts.overlap(edit)
-        && !(isExisting && edit.value.isEmpty)
+    let dropped = missing.compactMap { edit -> FieldEdit? in
+      guard !evidence.mayHaveChanged || theirs.key(for: edit.key) == nil, !conflicts.overlap(edit) else { return nil }
+      // The value of a record that was there before is no default, so it is cleared only if the person has seen it.
+      guard isExisting, edit.value.isEmpty, let first = create.firstValues?.value(for: edit.key) else { return edit }
+      return FieldEdit(path: edit.path, value: edit.value, base: first, original: first)
     }
     let sent = create.plainValue.spelled(as: (record ?? [:]).applying(conflicts + dropped))
 

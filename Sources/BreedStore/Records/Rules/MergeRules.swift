@@ -70,16 +70,12 @@ enum MergeRules {
       // A correction from another screen may change a field that only that screen's query gives.
       if !second.list.shapingItems.isEmpty, first.list.shapingItems.isEmpty { both.list = second.list }
       // An edit must not lose its conflict by going with another screen's.
-      if second.list.conventions.conflicts == .ask { both.list.conventions.conflicts = .ask }
+      if first.list.conventions.conflicts != second.list.conventions.conflicts {
+        both.list.conventions.conflicts = .ask
+      }
       if first.list.key != second.list.key || second.hasOtherLists == true { both.hasOtherLists = true }
       both.edits = first.edits.merged(with: second.edits)
-      guard !both.edits.isEmpty else { return .nothing }
-      // A server that merges objects would keep the fields of a cleared object in the new one, so it gets the clear first.
-      let replacesCleared = both.edits.contains { edit in
-        edit.original.object != nil && edit.value.object != nil
-          && first.edits.contains { $0.path == edit.path && $0.value == .null }
-      }
-      return replacesCleared && !isStuck ? .separate : .one(both)
+      return both.edits.isEmpty ? .nothing : .one(both)
     }
   }
 

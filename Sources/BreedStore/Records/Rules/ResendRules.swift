@@ -30,14 +30,20 @@ enum ResendRules {
   /// words in a text, or has an id such as a day that another device may have chosen too.
   static func looksExisting(_ record: RecordFields, after create: RecordChange) -> Bool {
     let sent = create.plainValue
-    let created = CopyRules.creation(of: record).flatMap(JSON.date) ?? .distantFuture
-    let isOld = created < (create.post?.date ?? .distantPast) - RecordTimes.clockError
     let hasOtherWords = sent.contains { key, value in
       value.text?.trimmed.contains(" ") == true
         && record.value(for: key, of: sent).map { $0.isTypedText && !value.resembles($0) && value.hasSameForm(as: $0) }
           == true
     }
-    return isOld || hasOtherWords || create.list.id(of: sent)?.isRandomID == false
+    return isOlder(record, than: create) || hasOtherWords || create.list.id(of: sent)?.isRandomID == false
+  }
+
+  /// Whether the server says that it made the record before the create's POST, or before the one that this repeats.
+  static func isOlder(_ record: RecordFields, than create: RecordChange) -> Bool {
+    guard let key = CopyRules.creationKey(of: record), create.plainValue.key(for: key) == nil, create.mayRepeat != true,
+      let created = record[key]?.text.flatMap(JSON.date), let post = create.earlierPost ?? create.post
+    else { return false }
+    return created < post.date - RecordTimes.clockError
   }
 
   /// A server may answer a create with a record that it already had, and keep that record's values. Returns edits that
@@ -45,8 +51,8 @@ enum ResendRules {
   static func conflicts(of create: RecordChange, with record: RecordFields) -> [FieldEdit] {
     let sent = create.plainValue
     return sent.sorted { $0.key < $1.key }.compactMap { own, value in
-      guard !own.isSpelling(of: create.list.idKey), !value.isEmpty, let key = record.key(for: own, of: sent),
-        let theirs = record[key],
+      let key = record.key(for: own, of: sent) ?? own
+      guard !own.isSpelling(of: create.list.idKey), !value.isEmpty, let theirs = record.value(at: [key]),
         !theirs.isEmpty, value.hasSameForm(as: theirs), !value.isStored(as: theirs),
         key != CopyRules.creationKey(of: record)
       else { return nil }
@@ -146,16 +152,26 @@ enum ResendRules {
 
   /// The edit to send in place of one of an update's, or nil if the record has taken that as it was meant.
   static func edit(replacing edit: FieldEdit, of update: RecordChange, in record: RecordFields) -> FieldEdit? {
-    // A server that merges objects has kept an enum's old case, or a dictionary's only key, beside the new one.
-    if let new = edit.value.object, let old = edit.base?.object?.filter({ $1 != .null }),
-      FieldEdit.areOtherCases(old, new), let current = edit.value(in: record),
-      case let kept = old.filter({ current.object?[$0] == $1 }), !kept.isEmpty,
-      new.keys.allSatisfy({ current.object?[$0]?.object != nil })
+    if let current = edit.value(in: record),
+      case let value = clearingKept(in: edit.value, from: edit.original, stored: current), value != edit.value
     {
-      let value = new.merging(kept.mapValues { _ in .null }) { $1 }
-      return FieldEdit(path: edit.path, value: .object(value), base: current, original: current)
+      return FieldEdit(path: edit.path, value: value, base: current, original: FieldEdit.unknownOriginal)
     }
     return respelled(edit, in: record, isCamelCase: showsCamelCase(record, after: update))
+  }
+
+  /// Returns an object that was sent in place of `old`, with `null` for each of the old keys that a server which merges
+  /// objects has kept, such as an enum's old case. One with another id may be another record, whose fields are its own.
+  private static func clearingKept(in sent: JSON, from old: JSON, stored: JSON) -> JSON {
+    guard var fields = sent.object, let before = old.object, let current = stored.object,
+      sent.elementID == old.elementID, fields.allSatisfy({ current[$0] != nil || ($1.isEmpty && $1.object == nil) })
+    else { return sent }
+    for (key, value) in before where value != .null {
+      guard let kept = current[key], kept != .null else { continue }
+      fields[key] =
+        fields[key].map { clearingKept(in: $0, from: value, stored: kept) } ?? (value.isStored(as: kept) ? .null : nil)
+    }
+    return .object(fields)
   }
 
   /// Keys are sent in snake_case until the backend has shown another style, and a backend with no record has shown

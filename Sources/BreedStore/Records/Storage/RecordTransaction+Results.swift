@@ -24,9 +24,9 @@ extension RecordTransaction {
     }
     let result = CreateResult(of: change, by: evidence, other: other)
     let (sent, theirs, fields) = (result.sent, result.theirs, result.fields)
+    // The person has deleted the new row, and not the record that the server had before it.
+    if result.mayHaveExisted, try isDeleted(change.row) { return try remove(from: queued.action) }
     if let other {
-      // The person has deleted the new row, and not the record that the server had before it.
-      if result.mayHaveExisted, try isDeleted(change.row) { return try remove(from: queued.action) }
       write.isShown = result.isStoredRecord || change.post?.matches.contains(other.identity.row) == true
       try result.isStoredRecord ? absorb(other.identity, into: identity) : retire(other.identity)
     }
