@@ -163,6 +163,19 @@ import Testing
     #expect(app.memos == [Memo(text: "b", tag: "kept")])
   }
 
+  @Test @available(iOS 17, macOS 14, *) func a404ThatLagsBehindTheCreateIsNoError() async throws {
+    let app = try MemoApp()
+    let (library, memos) = await app.open()
+    let memo = library.record(of: Memo.self, at: "memos/\(try memos.create(Memo(text: "a")))")
+    await library.flush()
+    app.setNetwork { _, _ in .status(404) }
+    await memo.refresh()
+    #expect(memo.row?.value.text == "a" && memo.error == nil && memo.isStale)
+    app.wait(61)
+    await memo.refresh()
+    #expect(memo.row == nil && memo.error?.reason == .notFound)
+  }
+
   @Test @available(iOS 17, macOS 14, *) func anEmptyListBesideTheRecordDoesNotSayThatItIsGone() async throws {
     let app = try MemoApp()
     app.setNetwork { _, _ in .quoted("{'success':true,'result':{'id':1,'text':'a'},'errors':[]}") }

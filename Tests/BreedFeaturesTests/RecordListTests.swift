@@ -237,6 +237,67 @@ import Testing
     #expect(memos.texts == app.texts && !memos.hasMore && memos.isComplete && memos.error == nil)
   }
 
+  @Test(arguments: ["own edit", "return"])
+  @available(iOS 17, macOS 14, *) func aListOnDemandGoesOnFromItsLatestFirstPage(event: String) async throws {
+    let (app, order) = (try MemoApp(count: 7, pageSize: 2), Locked([1, 2, 3, 4, 5, 6, 7]))
+    app.setNetwork { [server = app.server] request, _ in
+      guard request.method == "GET", request.url.path == "/memos" else { return nil }
+      let (page, all) = (request.query["page"].flatMap { Int($0) } ?? 1, (try? server.records(as: JSON.self)) ?? [])
+      let records = JSON.list(order.value.dropFirst(page * 2 - 2).prefix(2).map { all[$0 - 1] }).data.text
+      return .quoted("{'count': 7, 'next': \(page < 4 ? "'/memos?page=\(page + 1)'" : "null"), 'results': \(records)}")
+    }
+    let library = app.launch()
+    let memos = library.records(of: Memo.self, at: "memos", loading: .onDemand)
+    try await memos.show()
+    order.withLock { $0 = [2, 3, 4, 5, 6, 7, 1] }
+    if event == "own edit" { try memos.update(memos.id("1")) { $0.tag = "done" } }
+    if event == "own edit" { await library.flush() } else { try await memos.show() }
+    await memos.loadMore()
+    await memos.loadMore()
+    #expect(memos.texts.starts(with: ["2", "3", "4", "5"]))
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aReadThatIsContinuedMuchLaterReadsItsFirstPageAgain() async throws {
+    let app = try MemoApp(count: 5, pageSize: 2)
+    app.setNetwork { request, _ in request.query["page"] == nil ? nil : .error(.notConnectedToInternet) }
+    let memos = await app.open().1
+    app.setNetwork()
+    app.server.update(id: 1, ["text": "edited"])
+    app.wait(300)
+    try await memos.show()
+    #expect(memos.texts == ["edited", "2", "3", "4", "5"])
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aRecordThatLeavesAListWithALimitIsNotTakenForDeleted() async throws {
+    let app = try MemoApp(["Tom", "Kit"])
+    let (library, memos) = await app.open()
+    let id = try memos.id("Tom")
+    for record in ["{'id': 1, 'text': 'Tom'}", "{'id': 2, 'text': 'Kit'}"] {
+      app.setNetwork { _, _ in .quoted("[\(record)]") }
+      app.wait(100)
+      _ = await library.readMemos(["limit": "1"])
+    }
+    app.setNetwork()
+    app.server.update(id: 1, ["text": "Thomas"])
+    await memos.refresh()
+    #expect(memos.row(id)?.value.text == "Thomas")
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aFormDoesNotBringARowBackIntoAFilterThatItHasLeft() async throws {
+    struct Chore: Codable { var text: String, isDone: Bool }
+    let app = try MemoApp()
+    app.server.insert(Chore(text: "a", isDone: false))
+    let library = app.launch()
+    let open = library.records(of: Chore.self, at: "memos", query: ["is_done": "false"])
+    await open.refresh()
+    let row = try open.update(open.rows.at(0), to: Chore(text: "a", isDone: true))
+    await library.flush()
+    try open.update(row, to: Chore(text: "b", isDone: true))
+    #expect(open.rows.isEmpty)
+    await library.flush()
+    #expect(open.rows.isEmpty && app.texts == ["b"])
+  }
+
   @Test
   @available(iOS 17, macOS 14, *) func theLimitCountsTheRecordsThatWereRead() async throws {
     let app = try MemoApp()

@@ -160,6 +160,31 @@ import Testing
     #expect(library.changes.map(\.error?.reason) == [.invalidRequest] && !app.writes.contains { $0.contains("labels") })
   }
 
+  @Test @available(iOS 17, macOS 14, *) func aDeleteWaitsForAFailedMoveOfOneElementOfAList() async throws {
+    struct Order: Codable { var lines: [Remark] }
+    let (library, memos) = await app.open()
+    remarks.insert(try JSON(parsing: Data(#"{"lines": [{"memo": 1, "text": "a"}, {"memo": 1, "text": "b"}]}"#.utf8)))
+    let orders = library.records(of: Order.self, at: "remarks")
+    await orders.refresh()
+    let new = try memos.create(Memo(text: "new"))
+    try orders.update(orders.rows.at(0).id) { $0.lines[0].memo = RecordReference(new) }
+    try memos.delete(memos.id("old"))
+    app.answerNextWrite(with: .status(422))
+    await library.flush()
+    #expect(app.texts == ["old"] && memos.reasons == [.invalidRequest, .unexpectedStatus])
+  }
+
+  @Test(arguments: [1, 2])
+  @available(iOS 17, macOS 14, *) func aRowWithTwoUnsentParentsStaysInItsListIfOneIsRefused(refused: Int) async throws {
+    let (library, memos) = await app.open()
+    let (first, second) = try (memos.create(Memo(text: "parent 1")), memos.create(Memo(text: "parent 2")))
+    let list = library.records(of: Remark.self, at: "remarks", query: ["text": first, "memo": second])
+    try list.create(Remark(memo: RecordReference(second), text: first))
+    app.setNetwork { request, _ in request.text.contains("parent \(refused)") ? .status(422) : nil }
+    await library.flush()
+    #expect(list.rows.map(\.isPending) == [true] && app.texts.count == 2)
+  }
+
   @Test @available(iOS 17, macOS 14, *) func aDeleteWaitsForAFailedMoveFromAWordThatNamesItsRecord() async throws {
     app.server.insert(Memo(text: "moved", tag: "memo:1"))
     let (library, memos) = await app.open()

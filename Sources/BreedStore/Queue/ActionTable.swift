@@ -67,8 +67,12 @@ struct ActionTable {
     try select("AND key = ?3 ORDER BY +position", .text(key)).filter { !$0.isWithheld }
   }
 
-  func actions(needing key: String) throws -> [QueuedAction] {
-    try select("AND needs = ?3 ORDER BY +position", .text(key)).filter { !$0.isWithheld }
+  /// The actions that wait for others, and name this key. Each needs the lowest of the keys that it waits for.
+  func actions(naming key: String) throws -> [QueuedAction] {
+    try select(
+      "AND position IN (SELECT position FROM action WHERE needs <= ?3) AND instr(body, ?3) ORDER BY +position",
+      .text(key)
+    ).filter { !$0.isWithheld }
   }
 
   func actionsInDoubt() throws -> [QueuedAction] {

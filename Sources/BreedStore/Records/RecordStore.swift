@@ -123,12 +123,14 @@ package final class RecordStore: Sendable {
     }
   }
 
-  /// Empties a list that the server has refused. One record that is gone leaves every list.
-  func removeRefused(_ address: RecordAddress, isGone: Bool, stamp: ReadStamp) async throws {
-    guard try await list(at: address).revision > 0 else { return }
-    try await storePage { transaction in
+  /// Empties a list that the server has refused. One record that is gone leaves every list. Returns false if the record
+  /// is kept, because the read may lag behind its create.
+  func removeRefused(_ address: RecordAddress, isGone: Bool, stamp: ReadStamp) async throws -> Bool {
+    guard try await list(at: address).revision > 0 else { return true }
+    return try await storePage { transaction in
       if isGone, address.segment != nil { return try transaction.removeRecord(at: address, stamp: stamp) }
       try transaction.tables.list(at: address).map { try transaction.empty($0, stamp: stamp) }
+      return true
     }
   }
 

@@ -63,7 +63,7 @@ extension ActionQueue.Editor {
     var (keys, seen) = ([action.key].compactMap { $0 }, Set<String>())
     while let key = keys.popLast() {
       guard seen.insert(key).inserted else { continue }
-      let (own, dependent) = try acting(as: maker) { try (table.actions(withKey: key), table.actions(needing: key)) }
+      let (own, dependent) = try acting(as: maker) { try (table.actions(withKey: key), table.actions(naming: key)) }
       keys += own.compactMap(\.needs) + dependent.compactMap(\.key)
       try own.forEach(save)
     }

@@ -24,6 +24,8 @@ package actor ListLoader {
   private var planned: (read: ListRead, extent: ListRead.Extent)?
   /// For a list on demand, the read that the next page continues.
   private var paged: ListRead?
+  /// Whether the planned read continues one whose first page is old by now.
+  private var owesFirstPage: Bool = false
   /// Whether the last read was behind a write, so that the list is to be read again.
   package private(set) var isLagging: Bool = false
 
@@ -46,10 +48,8 @@ package actor ListLoader {
     if paged?.endpoint.address != address { paged = nil }
     let extent = extent(for: reason, of: stored, isOnDemand: address.isOnDemand)
     if reason == .more, planned == nil {
-      // A delete moves the later records to earlier pages, and with no total nothing would show that.
-      if let progress = await paged?.progress, !progress.hasEnded, progress.total == nil,
-        stored.lastWrite > progress.start.number
-      {
+      // A write may move records to the pages that were read, and nothing would show that.
+      if let progress = await paged?.progress, !progress.hasEnded, stored.lastWrite > progress.start.number {
         paged = nil
       }
       paged = paged ?? ListRead(endpoint)
@@ -57,7 +57,12 @@ package actor ListLoader {
     } else if let extent, planned == nil || (extent == .whole && planned?.extent != .whole) {
       let read = ListRead(endpoint, dropsLaterPages: address.isOnDemand && reason == .refresh)
       planned = (read, address.isOnDemand ? .firstPage : extent)
-      if address.isOnDemand, extent == .whole || paged == nil { paged = read }
+      // The next page has to follow the latest first page. Only a write leaves a list that has ended as it is, since its
+      // view would otherwise read all of it again.
+      let keepsEnd = await hasMore == false && extent != .whole && reason != .appear
+      if address.isOnDemand, !keepsEnd { paged = read }
+    } else if reason == .appear, let start = await planned?.read.progress?.start.date {
+      owesFirstPage = !repository.clock.now.isWithin(RecordTimes.freshTime, after: start)
     }
     return planned != nil
   }
@@ -70,18 +75,22 @@ package actor ListLoader {
     do {
       try await read.run(extent, retries: true)
       (planned, isLagging) = (nil, await read.progress?.isLagging == true)
+      guard exchange(&owesFirstPage, with: false), extent == .whole else { return }
+      planned = (ListRead(read.endpoint), .firstPage)
     } catch let error as BreedError where !error.isRetryable && !error.isUnrelatedToAction {
       planned = nil
       guard error.isRefusal, await read.progress == nil else { throw error }
       // What the server no longer gives to this person is no longer shown.
       let stamp = ReadStamp(number: start, date: repository.clock.now)
-      try await repository.records.removeRefused(read.endpoint.address, isGone: error.reason == .notFound, stamp: stamp)
-      throw error
+      isLagging = try await !repository.records.removeRefused(
+        read.endpoint.address, isGone: error.reason == .notFound, stamp: stamp)
+      guard isLagging else { throw error }
     } catch is CancellationError where !Task.isCancelled {
       // The stored records were removed during the read, including the pages that it had stored, so the read cannot be
       // continued.
       (planned, paged) = (nil, nil)
     }
+    try await load()
   }
 
   /// Whether the stored list needs no request when its screen appears.

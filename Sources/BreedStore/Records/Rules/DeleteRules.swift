@@ -76,6 +76,8 @@ enum DeleteRules {
   /// Whether an update may move its record away from the one with this id. A delete of that one must not be sent before
   /// it, since a server may delete the records that refer to a deleted one.
   static func mayMove(_ update: RecordChange, awayFrom id: String) -> Bool {
-    update.edits.contains { ($0.original.names(id) || $0.base?.names(id) == true) && !$0.value.names(id) }
+    update.edits.contains { edit in
+      max(edit.original.mentionCount(of: id), edit.base?.mentionCount(of: id) ?? 0) > edit.value.mentionCount(of: id)
+    }
   }
 }

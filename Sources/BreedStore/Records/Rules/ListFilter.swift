@@ -65,6 +65,15 @@ struct ListFilter: Sendable {
     }
   }
 
+  /// Whether the record has another flag or number than an item asks for. A text such as `any` may mean more than its
+  /// value to the server.
+  func excludes(_ record: RecordFields) -> Bool {
+    items.contains { item in
+      guard Bool(item.value) != nil || Int(item.value) != nil, !Self.isArranging(item) else { return false }
+      return Self.field(named: item.name, in: record).map { !Self.value($0, is: item.value) } == true
+    }
+  }
+
   /// Whether a change has given another value to a field that had the value of an item.
   func isLeft(from old: RecordFields, to new: RecordFields) -> Bool {
     items.contains { item in

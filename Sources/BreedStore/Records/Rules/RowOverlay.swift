@@ -49,7 +49,8 @@ struct RowOverlay {
         if let links = change.omittedLinks, !queued.hasFailed { old.merge(links) { $0.isEmpty ? $1 : $0 } }
         let new = old.applying(change.edits(over: old))
         // What the person typed stays in its own list, even if the server no longer has the record.
-        let stays = (isShown || (isHome && fields == nil)) && !filter.isLeft(from: old, to: new)
+        let stays =
+          (isShown || (isHome && fields == nil && !filter.excludes(old))) && !filter.isLeft(from: old, to: new)
         (fields, isShown) = (new, stays || (mayJoin && filter.isJoined(from: old, to: new)))
       case .delete:
         fields = fields ?? change.value

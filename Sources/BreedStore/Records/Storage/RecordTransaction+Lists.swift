@@ -21,11 +21,11 @@ extension RecordTransaction {
   /// Removes the members that a read has lacked, unless they came or changed after it began.
   ///
   /// `isEnd` says that the read has reached the end. In a list with no filter, the server has then most likely deleted
-  /// them.
+  /// them, unless the list has filled its own limit.
   func removeMembers(of list: StoredList, besides seen: Set<RowID>, stamp: ReadStamp, isEnd: Bool = false) throws
     -> Absences
   {
-    let notesGone = try isEnd && tables.filter(ofList: list.id)?.isEmpty == true
+    let notesGone = try isEnd && tables.filter(ofList: list.id).map { $0.isEmpty && $0.limit != seen.count } == true
     var absences = Absences()
     var removed: Set<RowID> = []
     for (row, changed) in try tables.members(ofList: list.id) where !seen.contains(row) && changed <= stamp.number {

@@ -114,15 +114,17 @@ extension RecordTransaction {
     return fields
   }
 
-  /// Removes a record that the server no longer has from every list, unless the read may lag behind its create.
-  func removeRecord(at address: RecordAddress, stamp: ReadStamp) throws {
+  /// Removes a record that the server no longer has from every list. Returns false, and keeps it, if the read may lag
+  /// behind its create.
+  func removeRecord(at address: RecordAddress, stamp: ReadStamp) throws -> Bool {
     guard let kind = try tables.kind(at: address.kind)?.id, let segment = address.segment,
-      let identity = try tables.identity(kind: kind, segment: segment), identity.changed <= stamp.number
-    else { return }
+      let identity = try tables.identity(kind: kind, segment: segment)
+    else { return true }
     if let write = try tables.write(kind: kind, segment: segment), write.effect.isCreate, write.mayBeLagged(at: now) {
-      return
+      return false
     }
-    try removeCopies(of: identity.row)
+    if identity.changed <= stamp.number { try removeCopies(of: identity.row) }
+    return true
   }
 
   func removeCopies(of row: RowID) throws {

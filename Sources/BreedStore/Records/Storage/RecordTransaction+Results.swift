@@ -175,6 +175,12 @@ extension RecordTransaction {
   /// it stays in the list, and a read that lags behind the update is recognised.
   private func keepShownRow(of update: RecordChange) throws {
     guard try tables.copies(of: update.row).isEmpty else { return }
+    // A form may go on saving a row that has left its list's filter.
+    if try tables.hasLeftList(update.row, since: lastRemoval),
+      !ListFilter(query: update.list.query).admits(update.value)
+    {
+      return
+    }
     let list = try tables.requireList(at: update.list, now: now).id
     try tables.save(
       RecordCopy(list: list, row: update.row, changed: revision, readAt: .distantPast, json: update.valueBefore.data))

@@ -89,7 +89,7 @@ struct RecordTransaction {
   }
 
   /// Replaces the row ids in a change with the server's ids, where those are known, and makes the change wait for the
-  /// first record that has none yet. The change gets an error if it refers to a record that will never be created.
+  /// oldest record that has none yet. The change gets an error if it refers to a record that will never be created.
   func resolveReferences(of queued: inout QueuedChange) throws {
     for row in queued.change.references { queued.change.parents[row.name] = try serverID(of: row) }
     queued.change = try queued.change.replacingRowIDs(by: serverID)
@@ -100,7 +100,7 @@ struct RecordTransaction {
     {
       queued.change.list.link = queued.change.list.postLink
     }
-    queued.action.needs = queued.change.dependencies.first { $0 != queued.change.row }?.name
+    queued.action.needs = queued.change.dependencies.filter { $0 != queued.change.row }.min()?.name
     guard try references.contains(where: { try changes(of: $0).first?.change.kind != .create }) else { return }
     queued.action.needs = nil
     queued.action.error = .unknownReference
@@ -109,13 +109,11 @@ struct RecordTransaction {
   /// Whether each record that the change refers to still has the id that took the place of its row's.
   func hasCurrentReferences(_ change: RecordChange) throws -> Bool {
     // A later edit may have replaced the reference.
-    func has(_ value: JSON, _ id: String) -> Bool {
-      value.names(id) || (value.list ?? value.object?.flatMap { [.text($0), $1] } ?? []).contains { has($0, id) }
-    }
     return try change.parents.allSatisfy { name, id in
       guard try RowID(name: name).flatMap(serverID) != id, let text = id.scalarText else { return true }
       let link = change.kind == .create ? change.list.postLink : change.list.itemsLink
-      return !has(.object(change.sentFields), text) && !change.edits.contains { $0.path.contains(text) }
+      return JSON.object(change.sentFields).mentionCount(of: text) == 0
+        && !change.edits.contains { $0.path.contains(text) }
         && !link.split(separator: "/").contains { $0 == text.asSegment }
     }
   }
@@ -123,7 +121,7 @@ struct RecordTransaction {
   /// Call it when a row's create has succeeded, or has been given up.
   func resolveReferences(to row: RowID) throws {
     var failed: Set<RowID> = []
-    for var queued in try editor.table.actions(needing: row.name).compactMap({ try? QueuedChange($0) })
+    for var queued in try editor.table.actions(naming: row.name).compactMap({ try? QueuedChange($0) })
       + changes(of: row)
     {
       try resolveReferences(of: &queued)

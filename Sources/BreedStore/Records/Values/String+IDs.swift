@@ -36,11 +36,13 @@ extension String {
 }
 
 extension JSON {
-  /// Whether it refers to this id: as a value, as the end of a link or of a word such as `cat:7`, as an object's id, or in
-  /// a list.
-  func names(_ id: String) -> Bool {
-    guard let text = (elementID ?? self).scalarText else { return list?.contains { $0.names(id) } == true }
+  /// How often it refers to this id, at any depth: as a value, as a key, or as the end of a link or of a word such as
+  /// `cat:7`.
+  func mentionCount(of id: String) -> Int {
+    guard let text = scalarText else {
+      return (list ?? object?.flatMap { [.text($0), $1] } ?? []).reduce(0) { $0 + $1.mentionCount(of: id) }
+    }
     let end = text.contains(where: \.isWhitespace) ? nil : text.split { ":/=".contains($0) }.last
-    return id.isSameID(as: text) || id.isSameID(as: end.map(String.init))
+    return id.isSameID(as: text) || id.isSameID(as: end.map(String.init)) ? 1 : 0
   }
 }
