@@ -61,6 +61,21 @@ import Testing
     #expect(app.writes == ["PATCH /memos/1 {'marks':{'bob':2}}", "PATCH /memos/1 {'marks':{'ann':null,'bob':2}}"])
   }
 
+  @Test @available(iOS 17, macOS 14, *) func aRetryClearsNoKeyOfAnotherDevicesObjectThatTheServerKeeps() async throws {
+    let (library, plans, row) = try await open()
+    try plans.update(row.id) { $0.marks = ["bob": 2] }
+    app.server.update(id: 1, ["marks": ["ann": 1]])
+    await app.settle(library)
+    try plans.retry(row.id)
+    app.setNetwork { [server = app.server] request, _ in
+      guard request.method == "PATCH" else { return nil }
+      server.update(id: 1, ["marks": ["ann": 1, "bob": 2]])
+      return .status(204)
+    }
+    await library.flush()
+    #expect(app.writes == ["PATCH /memos/1 {'marks':{'bob':2}}"] && library.changes.isEmpty)
+  }
+
   @Test @available(iOS 17, macOS 14, *) func anObjectThatTheListGivesInPartIsReplacedWithNoConflict() async throws {
     let (library, plans, row) = try await open()
     app.server.update(id: 1, ["host": try JSON(parsing: Data(#"{"id":1,"name":"Ann","phone":"111","age":40}"#.utf8))])

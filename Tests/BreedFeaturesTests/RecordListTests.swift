@@ -257,6 +257,23 @@ import Testing
     #expect(memos.texts.starts(with: ["2", "3", "4", "5"]))
   }
 
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func aListOnDemandThatHadEndedHasMoreOnlyIfAWriteShowsNewRecords(hasNew: Bool)
+    async throws
+  {
+    let app = try MemoApp(count: 3, pageSize: 2)
+    let library = app.launch()
+    let memos = library.records(of: Memo.self, at: "memos", loading: .onDemand)
+    try await memos.show {
+      await memos.loadMore()
+      if hasNew { for id in [1, 2] { app.server.remove(id: id) } }
+      if hasNew { for text in ["4", "5"] { app.server.insert(Memo(text: text)) } }
+      try memos.rename("3", to: "three")
+      try await eventually { library.changes.isEmpty && app.stubs.requests.last?.method == "GET" && !memos.isLoading }
+    }
+    #expect(memos.hasMore == hasNew)
+  }
+
   @Test @available(iOS 17, macOS 14, *) func aReadThatIsContinuedMuchLaterReadsItsFirstPageAgain() async throws {
     let app = try MemoApp(count: 5, pageSize: 2)
     app.setNetwork { request, _ in request.query["page"] == nil ? nil : .error(.notConnectedToInternet) }

@@ -167,7 +167,7 @@ import Testing
     let orders = library.records(of: Order.self, at: "remarks")
     await orders.refresh()
     let new = try memos.create(Memo(text: "new"))
-    try orders.update(orders.rows.at(0).id) { $0.lines[0].memo = RecordReference(new) }
+    try orders.update(orders.rows.at(0).id) { $0.lines[0] = Remark(memo: RecordReference(new), text: "1") }
     try memos.delete(memos.id("old"))
     app.answerNextWrite(with: .status(422))
     await library.flush()

@@ -43,6 +43,8 @@ package actor ListLoader {
   package func plan(_ reason: Reason, at address: RecordAddress) async throws -> Bool {
     let stored = try await repository.records.list(at: address)
     let endpoint = RecordEndpoint(address: address, repository: repository)
+    // A list on demand starts again from its first page when its screen comes back.
+    if reason == .appear, planned?.extent == .more { planned = nil }
     if reason == .refresh || planned?.read.endpoint.address != address { planned = nil }
     if let (read, extent) = planned, extent != .more, await !read.isResumable { planned = (ListRead(endpoint), extent) }
     if paged?.endpoint.address != address { paged = nil }
@@ -71,19 +73,24 @@ package actor ListLoader {
   /// - Throws: A `BreedError`, or `CancellationError`.
   package func load() async throws {
     guard let (read, extent) = planned else { return }
-    let start = try await repository.records.list(at: read.endpoint.address).revision
+    let address = read.endpoint.address
+    let before = try await repository.records.list(at: address)
     do {
       try await read.run(extent, retries: true)
       (planned, isLagging) = (nil, await read.progress?.isLagging == true)
+      // More new records may follow those on the first page.
+      if address.isOnDemand, paged !== read, try await repository.records.list(at: address).count > before.count {
+        paged = read
+      }
       guard exchange(&owesFirstPage, with: false), extent == .whole else { return }
       planned = (ListRead(read.endpoint), .firstPage)
     } catch let error as BreedError where !error.isRetryable && !error.isUnrelatedToAction {
       planned = nil
       guard error.isRefusal, await read.progress == nil else { throw error }
       // What the server no longer gives to this person is no longer shown.
-      let stamp = ReadStamp(number: start, date: repository.clock.now)
+      let stamp = ReadStamp(number: before.revision, date: repository.clock.now)
       isLagging = try await !repository.records.removeRefused(
-        read.endpoint.address, isGone: error.reason == .notFound, stamp: stamp)
+        address, isGone: error.reason == .notFound, stamp: stamp)
       guard isLagging else { throw error }
     } catch is CancellationError where !Task.isCancelled {
       // The stored records were removed during the read, including the pages that it had stored, so the read cannot be

@@ -56,7 +56,7 @@ struct CreateResult {
     let wasKnown = other != nil && isOld && row <= create.earlierPost?.lastKnownRow ?? row
     mayHaveExisted =
       evidence.wasThere || (wasKnown && (isKept || mayBeOld))
-      || (other == nil && !evidence.saysCreated && ResendRules.isOlder(record ?? [:], than: create))
+      || (!wasKnown && !evidence.saysCreated && ResendRules.isOlder(record ?? [:], than: create))
     // A waiting delete was meant for the old record, also if a new one has the same values.
     isStoredRecord = other.map { (isKept && !$0.isDeleted) || (!$0.identity.isOwn && row > lastKnownRow) } ?? false
 

@@ -77,7 +77,10 @@ enum DeleteRules {
   /// it, since a server may delete the records that refer to a deleted one.
   static func mayMove(_ update: RecordChange, awayFrom id: String) -> Bool {
     update.edits.contains { edit in
-      max(edit.original.mentionCount(of: id), edit.base?.mentionCount(of: id) ?? 0) > edit.value.mentionCount(of: id)
+      let new = edit.value.mentions(of: id).sorted()
+      return [edit.original, edit.base ?? .null].contains {
+        !new.difference(from: $0.mentions(of: id).sorted()).removals.isEmpty
+      }
     }
   }
 }

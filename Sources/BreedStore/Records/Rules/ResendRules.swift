@@ -152,24 +152,29 @@ enum ResendRules {
 
   /// The edit to send in place of one of an update's, or nil if the record has taken that as it was meant.
   static func edit(replacing edit: FieldEdit, of update: RecordChange, in record: RecordFields) -> FieldEdit? {
-    if let current = edit.value(in: record),
-      case let value = clearingKept(in: edit.value, from: edit.original, stored: current), value != edit.value
+    let old = edit.base?.object?.filter { $1 != .null } ?? [:]
+    let isOtherCase = FieldEdit.areOtherCases(old, edit.value.object ?? [:])
+    if isOtherCase || edit.followsClear == true, let current = edit.value(in: record),
+      case let own = isOtherCase ? .object(old) : edit.original,
+      case let value = clearingKept(in: edit.value, from: .object(old), knownAs: own, stored: current),
+      value != edit.value
     {
-      return FieldEdit(path: edit.path, value: value, base: current, original: FieldEdit.unknownOriginal)
+      return FieldEdit(path: edit.path, value: value, base: current, original: current)
     }
     return respelled(edit, in: record, isCamelCase: showsCamelCase(record, after: update))
   }
 
-  /// Returns an object that was sent in place of `old`, with `null` for each of the old keys that a server which merges
-  /// objects has kept, such as an enum's old case. One with another id may be another record, whose fields are its own.
-  private static func clearingKept(in sent: JSON, from old: JSON, stored: JSON) -> JSON {
-    guard var fields = sent.object, let before = old.object, let current = stored.object,
-      sent.elementID == old.elementID, fields.allSatisfy({ current[$0] != nil || ($1.isEmpty && $1.object == nil) })
+  /// Returns an object that was sent in place of the server's `old` one, with `null` for each key that a server which
+  /// merges objects has kept, and that the app had in `own`. An object with an id may be another record, whose fields stay.
+  private static func clearingKept(in sent: JSON, from old: JSON, knownAs own: JSON, stored: JSON) -> JSON {
+    guard var fields = sent.object, let before = old.object, let current = stored.object, sent.elementID == nil,
+      fields.allSatisfy({ current[$0] != nil || ($1.isEmpty && $1.object == nil) })
     else { return sent }
-    for (key, value) in before where value != .null {
-      guard let kept = current[key], kept != .null else { continue }
+    for (key, known) in own.object ?? [:] {
+      guard let value = before[key], let kept = current[key], kept != .null else { continue }
       fields[key] =
-        fields[key].map { clearingKept(in: $0, from: value, stored: kept) } ?? (value.isStored(as: kept) ? .null : nil)
+        fields[key].map { clearingKept(in: $0, from: value, knownAs: known, stored: kept) }
+        ?? (value == kept ? .null : nil)
     }
     return .object(fields)
   }

@@ -112,7 +112,7 @@ struct RecordTransaction {
     return try change.parents.allSatisfy { name, id in
       guard try RowID(name: name).flatMap(serverID) != id, let text = id.scalarText else { return true }
       let link = change.kind == .create ? change.list.postLink : change.list.itemsLink
-      return JSON.object(change.sentFields).mentionCount(of: text) == 0
+      return JSON.object(change.sentFields).mentions(of: text).isEmpty
         && !change.edits.contains { $0.path.contains(text) }
         && !link.split(separator: "/").contains { $0 == text.asSegment }
     }

@@ -19,6 +19,8 @@ struct FieldEdit: Sendable, Equatable, Codable {
   fileprivate var firstOriginal: JSON?
   /// The server's id of the object that has the field, if that is not the record itself.
   var parentID: JSON?
+  /// True if the person has cleared the field before they gave it this value.
+  var followsClear: Bool?
 
   init(path: [String], value: JSON, base: JSON?, original: JSON) {
     self.path = path
@@ -110,6 +112,7 @@ extension [FieldEdit] {
     var edits = self
     for var edit in later {
       if let index = edits.firstIndex(where: { edit.path.starts(with: $0.path) }) {
+        if edits[index].value == .null, edit.value.object != nil { edits[index].followsClear = true }
         edits[index].value.set(edit.value, at: edit.path.dropFirst(edits[index].path.count))
         continue
       }

@@ -36,13 +36,17 @@ extension String {
 }
 
 extension JSON {
-  /// How often it refers to this id, at any depth: as a value, as a key, or as the end of a link or of a word such as
-  /// `cat:7`.
-  func mentionCount(of id: String) -> Int {
+  /// The key path of each place in which it refers to this id: as a value, as a key, or as the end of a link or of a word
+  /// such as `cat:7`. An object's `id` counts as the object, and the elements of a list have one path.
+  func mentions(of id: String) -> [String] {
     guard let text = scalarText else {
-      return (list ?? object?.flatMap { [.text($0), $1] } ?? []).reduce(0) { $0 + $1.mentionCount(of: id) }
+      return list?.flatMap { $0.mentions(of: id) }
+        ?? (object ?? [:]).flatMap { key, value in
+          JSON.text(key).mentions(of: id)
+            + value.mentions(of: id).map { key.isSpelling(of: "id") ? $0 : key + "." + $0 }
+        }
     }
     let end = text.contains(where: \.isWhitespace) ? nil : text.split { ":/=".contains($0) }.last
-    return id.isSameID(as: text) || id.isSameID(as: end.map(String.init)) ? 1 : 0
+    return id.isSameID(as: text) || id.isSameID(as: end.map(String.init)) ? [""] : []
   }
 }
