@@ -162,6 +162,16 @@ extension NoteBackend {
     #expect(!notes.texts.contains("diary") == isSignIn && outbox.failed.isEmpty)
   }
 
+  @Test @available(iOS 17, macOS 14, *) func aRunningListIsReadAgainAfterASignIn() async throws {
+    answerSignIn()
+    let library = backend.launch(.standard)
+    try await library.notes.show {
+      let count = backend.stubs.requests.count
+      try await library.repository.send(.post, "login", json: ["password": "p"])
+      try await eventually { backend.stubs.requests.count > count + 1 && library.notes.texts == backend.texts }
+    }
+  }
+
   @Test @available(iOS 17, macOS 14, *) func afterASignInNoChangeIsStoredUntilTheSignOut() async throws {
     answerSignIn()
     let file = backend.folder["outbox"]

@@ -274,6 +274,46 @@ import Testing
     #expect(memos.hasMore == hasNew)
   }
 
+  @Test @available(iOS 17, macOS 14, *) func aRowLeavesItsFilterAlsoIfAnotherListsReplyCameFirst() async throws {
+    let (app, gate) = (try MemoApp(["a"]), Stubs.Gate())
+    let (library, all) = await app.open()
+    let filtered = await library.readMemos(["text": "a"])
+    app.server.update(id: 1, ["text": "b"])
+    app.setNetwork { request, serve in request.query.isEmpty ? nil : serve().held(by: gate) }
+    let refresh = Task { await filtered.refresh() }
+    try await eventually { app.stubs.requests.count == 3 }
+    await all.refresh()
+    gate.open()
+    await refresh.value
+    #expect(filtered.rows.isEmpty && all.texts == ["b"])
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aSendDuringTheFirstReadMakesTheListReadAgain() async throws {
+    let (app, gate) = (try MemoApp(["a"]), Stubs.Gate())
+    app.setNetwork { request, serve in request.method == "GET" ? serve().held(by: gate) : nil }
+    let library = app.launch()
+    let memos = library.memos()
+    let screen = Task { await memos.run() }
+    defer { screen.cancel() }
+    try await eventually { app.stubs.requests.count == 1 }
+    try await library.repository.send(.patch, "memos/1", json: ["text": "b"])
+    gate.open()
+    try await eventually { memos.texts == ["b"] }
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aPageThatWasAskedForDuringAnOutageComesAfterIt() async throws {
+    let app = try MemoApp(count: 5, pageSize: 2)
+    await app.launch().records(of: Memo.self, at: "memos", loading: .onDemand).refresh()
+    let memos = app.launch().records(of: Memo.self, at: "memos", loading: .onDemand)
+    app.goOffline()
+    try await memos.show {
+      await memos.loadMore()
+      app.setNetwork()
+      try await memos.loop.reloadAndWait(.resume)?.value
+    }
+    #expect(memos.texts == ["1", "2", "3", "4"] && memos.error == nil)
+  }
+
   @Test @available(iOS 17, macOS 14, *) func aReadThatIsContinuedMuchLaterReadsItsFirstPageAgain() async throws {
     let app = try MemoApp(count: 5, pageSize: 2)
     app.setNetwork { request, _ in request.query["page"] == nil ? nil : .error(.notConnectedToInternet) }

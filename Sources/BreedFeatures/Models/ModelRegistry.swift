@@ -75,7 +75,7 @@ final class ModelRegistry: RepositoryObserver {
     Task { @MainActor in
       for model in models {
         model.handle(change)
-        if case .cleared(reloads: true) = change { model.loop.reload(.resume) }
+        if case .cleared(reloads: true) = change { model.loop.reload(.ifStale) }
       }
     }
   }

@@ -135,7 +135,7 @@ final class RecordList<Record: Codable & Sendable>: RecordsModel {
   }
 
   private func load(_ trigger: ReloadLoop.Trigger) async -> BreedError? {
-    var isLagging = false
+    var (isLagging, isForMore) = (false, false)
     do {
       let rows = try content.get()
       isSubscribed = true
@@ -148,13 +148,15 @@ final class RecordList<Record: Codable & Sendable>: RecordsModel {
       if !hasOpened { await open(rows.address) }
       // A `.resume` read would continue a read that has failed. `.more` does that too, so running both would load two
       // pages for one call of `loadMore()`.
-      let isForMore = exchange(&wantsMore, with: false)
+      isForMore = exchange(&wantsMore, with: false)
       if !isForMore || trigger != .resume { try await read(for: ListLoader.Reason(trigger), at: rows.address) }
       if isForMore { try await read(for: .more, at: rows.address) }
       isLagging = await loader.isLagging
       (loadError, isValidated) = (nil, !isLagging)
     } catch {
       if !Task.isCancelled { loadError = error as? BreedError }
+      // The view asks once for each page, so the next load has to bring it.
+      wantsMore = wantsMore || (isForMore && loadError?.isRetryable == true)
     }
     if (try? content.get().address.isOnDemand) == true { hasMore = await loader.hasMore ?? true }
     try? await queue.reload()

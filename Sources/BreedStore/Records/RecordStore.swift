@@ -31,6 +31,8 @@ package final class RecordStore: Sendable {
   let secrets: LinkSecrets
   /// The latest saves of forms, oldest first.
   let formSaves = Locked<[FormSave]>([])
+  /// The lists that models are reading, and that were not stored when those reads began.
+  let firstReads = Locked<[UUID: RecordAddress]>([:])
   private let owner: AccountData
   private let cacheID: String
   /// Nil if the cache is in memory, or if the records are not in an account's own file on disk.
@@ -137,6 +139,9 @@ package final class RecordStore: Sendable {
   /// Makes the lists at, above and below a path read all of their pages again, and once more after `settlingDate`.
   func invalidate(_ url: URL, settlingAt settlingDate: Date? = nil) async {
     let endpoints = Endpoint.changed(byWriteTo: url, scope: queue.owner.account.scope)
+    if case let addresses = firstReads.value.values, !addresses.isEmpty {
+      _ = try? await storePage { for address in addresses { _ = try $0.tables.requireList(at: address, now: $0.now) } }
+    }
     // A repository that has no list must not take over a former account's data just by sending a request.
     let lists = try? await offload { [queue] _ in
       try queue.store.read { try endpoints.flatMap(RecordTables($0).lists(overlapping:)) }

@@ -49,6 +49,8 @@ package actor ListLoader {
     if let (read, extent) = planned, extent != .more, await !read.isResumable { planned = (ListRead(endpoint), extent) }
     if paged?.endpoint.address != address { paged = nil }
     let extent = extent(for: reason, of: stored, isOnDemand: address.isOnDemand)
+    // The first page may have failed before the next one was asked for.
+    if reason == .more, planned?.read === paged, let paged { planned = (paged, .more) }
     if reason == .more, planned == nil {
       // A write may move records to the pages that were read, and nothing would show that.
       if let progress = await paged?.progress, !progress.hasEnded, stored.lastWrite > progress.start.number {
@@ -74,7 +76,9 @@ package actor ListLoader {
   package func load() async throws {
     guard let (read, extent) = planned else { return }
     let address = read.endpoint.address
-    let before = try await repository.records.list(at: address)
+    let (before, id) = (try await repository.records.list(at: address), UUID())
+    if before.list == nil { repository.records.firstReads.withLock { $0[id] = address } }
+    defer { repository.records.firstReads.withLock { $0[id] = nil } }
     do {
       try await read.run(extent, retries: true)
       (planned, isLagging) = (nil, await read.progress?.isLagging == true)

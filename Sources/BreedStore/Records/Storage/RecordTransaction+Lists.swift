@@ -18,7 +18,7 @@ extension RecordTransaction {
     var neverShown: String?
   }
 
-  /// Removes the members that a read has lacked, unless they came or changed after it began.
+  /// Removes the members that a read has lacked, unless they came or were written after it began.
   ///
   /// `isEnd` says that the read has reached the end. In a list with no filter, the server has then most likely deleted
   /// them, unless the list has filled its own limit.
@@ -28,16 +28,17 @@ extension RecordTransaction {
     let notesGone = try isEnd && tables.filter(ofList: list.id).map { $0.isEmpty && $0.limit != seen.count } == true
     var absences = Absences()
     var removed: Set<RowID> = []
-    for (row, changed) in try tables.members(ofList: list.id) where !seen.contains(row) && changed <= stamp.number {
-      if let segment = try tables.identity(of: row)?.segment,
-        let write = try tables.write(kind: list.kind, segment: segment),
-        write.effect.joined.contains(list.id), !write.isShown
-      {
+    for (row, changed) in try tables.members(ofList: list.id) where !seen.contains(row) {
+      let (segment, copy) = try (tables.identity(of: row)?.segment, tables.copy(of: row, inList: list.id))
+      let write = try segment.flatMap { try tables.write(kind: list.kind, segment: $0) }
+      // Values that another list's read has written through do not show that the record is still in this list.
+      guard changed <= stamp.number || (copy?.given != nil && write?.number ?? 0 <= stamp.number) else { continue }
+      if let write, write.effect.joined.contains(list.id), !write.isShown {
         absences.isLagging = absences.isLagging || write.mayBeLagged(at: now)
         guard !write.mayBeLagged(at: now) else { continue }
         if write.effect.isCreate { absences.neverShown = segment }
       }
-      let last = notesGone ? try tables.copy(of: row, inList: list.id) : nil
+      let last = notesGone ? copy : nil
       let fingerprint = try last.map { CopyRules.fingerprint(of: try RecordFields(parsing: $0.given ?? $0.json)) }
       try tables.remove(row, fromList: list.id, at: revision, now: now, fingerprint: fingerprint)
       removed.insert(row)
