@@ -171,9 +171,12 @@ import Testing
     app.setNetwork { _, _ in .status(404) }
     await memo.refresh()
     #expect(memo.row?.value.text == "a" && memo.error == nil && memo.isStale)
-    app.wait(61)
-    await memo.refresh()
-    #expect(memo.row == nil && memo.error?.reason == .notFound)
+    let screen = Task { await memo.run() }
+    defer { screen.cancel() }
+    try await eventually {
+      app.wait(10)
+      return memo.row == nil && memo.error?.reason == .notFound
+    }
   }
 
   @Test @available(iOS 17, macOS 14, *) func anEmptyListBesideTheRecordDoesNotSayThatItIsGone() async throws {

@@ -82,8 +82,8 @@ package actor ListLoader {
     do {
       try await read.run(extent, retries: true)
       (planned, isLagging) = (nil, await read.progress?.isLagging == true)
-      // More new records may follow those on the first page.
-      if address.isOnDemand, paged !== read, try await repository.records.list(at: address).count > before.count {
+      // If the first page ends in a new record, more may follow it.
+      if let last = await read.progress?.rows.last, await paged?.progress?.rowSet.contains(last) == false {
         paged = read
       }
       guard exchange(&owesFirstPage, with: false), extent == .whole else { return }
@@ -110,7 +110,9 @@ package actor ListLoader {
   }
 
   private func extent(for reason: Reason, of stored: RecordStore.ListSummary, isOnDemand: Bool) -> ListRead.Extent? {
-    guard reason != .refresh, let list = stored.list else { return reason == .resume || reason == .more ? nil : .whole }
+    guard reason != .refresh, let list = stored.list else {
+      return (reason == .resume && !isLagging) || reason == .more ? nil : .whole
+    }
     let needsFirstPage = stored.lastWrite > list.state.firstPageNumber
     switch reason {
     case .appear where isOld(list, isOnDemand: isOnDemand), .write where list.isInvalidated(isOnDemand: isOnDemand):

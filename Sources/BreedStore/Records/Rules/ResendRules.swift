@@ -38,10 +38,12 @@ enum ResendRules {
     return isOlder(record, than: create) || hasOtherWords || create.list.id(of: sent)?.isRandomID == false
   }
 
-  /// Whether the server says that it made the record before the create's POST, or before the one that this repeats.
+  /// Whether the server says that it made the record before the create's POST, or before the one that this repeats. A
+  /// day with no time is too coarse to show that.
   static func isOlder(_ record: RecordFields, than create: RecordChange) -> Bool {
     guard let key = CopyRules.creationKey(of: record), create.plainValue.key(for: key) == nil, create.mayRepeat != true,
-      let created = record[key]?.text.flatMap(JSON.date), let post = create.earlierPost ?? create.post
+      let time = record[key]?.text, time.count > 10, let created = JSON.date(in: time),
+      let post = create.earlierPost ?? create.post
     else { return false }
     return created < post.date - RecordTimes.clockError
   }
@@ -170,7 +172,7 @@ enum ResendRules {
     guard var fields = sent.object, let before = old.object, let current = stored.object, sent.elementID == nil,
       fields.allSatisfy({ current[$0] != nil || ($1.isEmpty && $1.object == nil) })
     else { return sent }
-    for (key, known) in own.object ?? [:] {
+    for (key, known) in own.object ?? [:] where !key.isSpelling(of: "id") {
       guard let value = before[key], let kept = current[key], kept != .null else { continue }
       fields[key] =
         fields[key].map { clearingKept(in: $0, from: value, knownAs: known, stored: kept) }

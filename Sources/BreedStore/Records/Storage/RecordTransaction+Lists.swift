@@ -32,7 +32,8 @@ extension RecordTransaction {
       let (segment, copy) = try (tables.identity(of: row)?.segment, tables.copy(of: row, inList: list.id))
       let write = try segment.flatMap { try tables.write(kind: list.kind, segment: $0) }
       // Values that another list's read has written through do not show that the record is still in this list.
-      guard changed <= stamp.number || (copy?.given != nil && write?.number ?? 0 <= stamp.number) else { continue }
+      let isWrittenThrough = copy.map { $0.given != nil && $0.readAt <= stamp.date } == true
+      guard changed <= stamp.number || (isWrittenThrough && write?.number ?? 0 <= stamp.number) else { continue }
       if let write, write.effect.joined.contains(list.id), !write.isShown {
         absences.isLagging = absences.isLagging || write.mayBeLagged(at: now)
         guard !write.mayBeLagged(at: now) else { continue }
