@@ -288,6 +288,50 @@ import Testing
     #expect(filtered.rows.isEmpty && all.texts == ["b"])
   }
 
+  @Test @available(iOS 17, macOS 14, *) func aRowJoinsAListWithTheFieldsThatItsOwnTypeLacks() async throws {
+    struct Slim: Codable { var text: String }
+    let app = try MemoApp(["a"])
+    app.server.update(id: 1, ["tag": "red"])
+    let library = app.launch()
+    let (old, new) = (
+      library.records(of: Slim.self, at: "memos"), await library.readMemos(["text": "b", "tag": "red"])
+    )
+    await old.refresh()
+    try old.update(old.rows.at(0).id) { $0.text = "b" }
+    #expect(new.rows.map(\.value) == [Memo(text: "b", tag: "red")])
+    #expect(app.launch().memos(["text": "b", "tag": "red"]).texts == ["b"])
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aRowStaysOutOfItsFilterWhileItsUpdatesReplyIsLate() async throws {
+    let (app, gate) = (try MemoApp(["a"]), Stubs.Gate())
+    let library = app.launch()
+    let filtered = await library.readMemos(["text": "a"])
+    try filtered.rename("a", to: "b")
+    app.setNetwork { request, serve in request.method == "GET" ? nil : serve().held(by: gate) }
+    let flush = Task { await library.flush() }
+    try await eventually { app.texts == ["b"] }
+    await library.record(of: Memo.self, at: "memos/1").refresh()
+    #expect(filtered.rows.isEmpty)
+    gate.open()
+    await flush.value
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aLateReplyDoesNotBringBackARecordThatIsGone() async throws {
+    let (app, gate, isServed) = (try MemoApp(["a", "b"]), Stubs.Gate(), Locked(false))
+    let (library, memos) = await app.open()
+    app.setNetwork { request, serve in
+      defer { isServed.withLock { $0 = true } }
+      return request.url.path == "/memos" ? serve().held(by: gate) : nil
+    }
+    let refresh = Task { await memos.refresh() }
+    try await eventually { isServed.value }
+    app.server.remove(id: 1)
+    await library.record(of: Memo.self, at: "memos/1").refresh()
+    gate.open()
+    await refresh.value
+    #expect(memos.texts == ["b"])
+  }
+
   @Test @available(iOS 17, macOS 14, *) func aSendDuringTheFirstReadMakesTheListReadAgain() async throws {
     let (app, gate) = (try MemoApp(["a"]), Stubs.Gate())
     app.setNetwork { request, serve in request.method == "GET" ? serve().held(by: gate) : nil }

@@ -4,19 +4,22 @@ import WebGroundwork
 package final class PendingChanges {
   private var actions: [RowID: [QueuedAction]] = [:]
   private var decoded: [RowID: [QueuedChange]] = [:]
+  /// A stored copy of each of those records, as of its last change.
+  private(set) var copies: [RowID: Data] = [:]
 
   package init() {}
 
   var rows: some Sequence<RowID> { actions.keys }
 
   /// Takes in the result of `QueueContents.apply`, and returns the rows that it touches.
-  package func apply(old: [QueuedAction], new: [QueuedAction]) -> Set<RowID> {
+  package func apply(old: [QueuedAction], new: [QueuedAction], copies stored: [RowID: Data]) -> Set<RowID> {
     var touched: Set<RowID> = []
     for (action, isNew) in old.map({ ($0, false) }) + new.map({ ($0, true) }) {
       guard !action.isWithheld, let row = action.key.flatMap(RowID.init(name:)) else { continue }
       let others = (actions[row] ?? []).filter { $0.id != action.id }
       let all = isNew ? (others + [action]).sorted { $0.position < $1.position } : others
       (actions[row], decoded[row]) = (all.isEmpty ? nil : all, nil)
+      copies[row] = all.isEmpty ? nil : isNew ? stored[row] : copies[row]
       touched.insert(row)
     }
     return touched

@@ -146,7 +146,7 @@ package final class RecordRows<Record: Decodable & Sendable> {
     let overlay = affected.isEmpty ? nil : RowOverlay(at: update.address, row: update.row)
     for row in affected {
       note(row)
-      lay(update.isSignedOut ? [] : pending.changes(of: row), over: row, by: overlay)
+      lay(update.isSignedOut ? [] : pending.changes(of: row), over: row, or: pending.copies[row], by: overlay)
     }
 
     let wasLoaded = isLoaded
@@ -154,7 +154,9 @@ package final class RecordRows<Record: Decodable & Sendable> {
       count = copies.count + changed.reduce(0) { $0 + ($1.value == nil ? 0 : 1) - (copies[$1.key] == nil ? 0 : 1) }
     }
     (update.entries, update.order) = ([], nil)
-    (last, cursor.listID, cursor.revision) = (update, update.list?.id, update.revision)
+    (last, cursor.listID, cursor.revision, cursor.connection) = (
+      update, update.list?.id, update.revision, update.connection
+    )
     let hasNewLayout = twins != oldTwins || order != oldOrder
     return updateArray(from: before, hasNewLayout: hasNewLayout || !wasLoaded) || error != oldError
   }
@@ -182,7 +184,7 @@ package final class RecordRows<Record: Decodable & Sendable> {
     return hasChanged
   }
 
-  private func lay(_ changes: [QueuedChange], over row: RowID, by overlay: RowOverlay?) {
+  private func lay(_ changes: [QueuedChange], over row: RowID, or other: Data?, by overlay: RowOverlay?) {
     let copy = copies[row]
     (changeErrors[row], twins[row]) = (nil, nil)
     guard let overlay, let first = changes.first, overlay.concerns(first.change) else {
@@ -190,7 +192,7 @@ package final class RecordRows<Record: Decodable & Sendable> {
       return
     }
     let stored = copy.flatMap { try? RecordFields(parsing: $0.json) }
-    let result = overlay.lay(changes, over: stored)
+    let result = overlay.lay(changes, over: stored, or: other.flatMap { try? RecordFields(parsing: $0) })
     if !result.twins.isEmpty { twins[row] = result.twins }
     guard let fields = result.fields else {
       changed[row] = copy == nil ? nil : .some(nil)

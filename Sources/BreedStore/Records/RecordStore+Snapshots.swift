@@ -8,6 +8,8 @@ package struct ListUpdate: Sendable {
     let address: RecordAddress
     var listID: Int?
     var revision: Int?
+    /// The connection that the revision is from. A file that was removed and made again has the same revisions anew.
+    var connection: UUID?
   }
 
   /// A copy that has come, changed or left.
@@ -22,6 +24,7 @@ package struct ListUpdate: Sendable {
   /// With the server's ids in place of those of rows, as far as they are known.
   var address: RecordAddress
   var revision: Int = 0
+  var connection: UUID?
   var list: StoredList?
   var lastWrite: Int = 0
   /// Whether the entries are all of the list's copies.
@@ -43,6 +46,8 @@ extension RecordStore {
     package var queue: QueueUpdate = QueueUpdate()
     /// One for each cursor.
     package var lists: [ListUpdate]
+    /// A copy of each record that has a change in `queue`.
+    package var copies: [RowID: Data] = [:]
     package var isSignedOut: Bool = false
   }
 
@@ -58,8 +63,12 @@ extension RecordStore {
           ? ListUpdate(address: $0.address, isSignedOut: true)
           : try transaction.update(of: $0, lastHolder: holder.value)
       }
-      return Snapshot(
+      var snapshot = Snapshot(
         queue: try sender.update(since: revision, in: transaction.editor), lists: lists, isSignedOut: isSignedOut)
+      for row in snapshot.queue.actions.compactMap({ $0.isWithheld ? nil : $0.key.flatMap(RowID.init(name:)) }) {
+        snapshot.copies[row] = try transaction.tables.copies(of: row).first?.json
+      }
+      return snapshot
     }
     if snapshot?.queue.revision != revision { Self.forgetServerIDs() }
     let empty = cursors.map {
@@ -93,7 +102,9 @@ extension RecordTransaction {
     }
     guard let list = update.list else { return update }
     var since = -1
-    if let revision = cursor.revision, cursor.listID == list.id, try (lastRemoval...update.revision).contains(revision)
+    update.connection = tables.database.id
+    if let revision = cursor.revision, cursor.listID == list.id, cursor.connection == update.connection,
+      try (lastRemoval...update.revision).contains(revision)
     {
       (since, update.isWhole) = (revision, false)
     }

@@ -9,6 +9,7 @@ final class Database {
   /// `SQLITE_IOERR_DIR_FSYNC`, a macro that Swift does not import.
   private static let folderSyncFailure: Int32 = SQLITE_IOERR | 5 << 8
 
+  let id: UUID = UUID()
   let handle: OpaquePointer
   /// The prepared statements that are not in use, by their SQL. Preparing one takes longer than a small read.
   var idleStatements: [String: OpaquePointer] = [:]

@@ -30,13 +30,16 @@ struct RowOverlay {
     change.list.kind == kind && (address.segment == nil || change.row == row)
   }
 
-  /// `copy` is the record as the list has it from the server, if it does.
-  func lay(_ changes: [QueuedChange], over copy: RecordFields?) -> Result {
+  /// `copy` is the record as the list has it from the server, if it does. Otherwise `other`, which is another list's
+  /// copy, gives the fields that the changes lack.
+  func lay(_ changes: [QueuedChange], over copy: RecordFields?, or other: @autoclosure () -> RecordFields? = nil)
+    -> Result
+  {
     var (result, fields, isShown) = (Result(), copy, copy != nil)
     for queued in changes {
       let change = queued.change
       let isHome = address.segment != nil || change.list == address || change.list.key == key
-      let mayJoin = change.list.path == path
+      let mayJoin = change.joinedPaths.contains(path)
       result.isHome = result.isHome || isHome
       switch change.kind {
       case .create:
@@ -44,10 +47,12 @@ struct RowOverlay {
         isShown = (isHome && !change.hasLeftList) || (mayJoin && filter.admits(change.value)) || address.segment != nil
         if !queued.hasFailed { result.twins = change.post?.matches ?? [] }
       case .update:
-        var old = fields ?? change.valueBefore
+        var old = fields ?? change.valueBefore.merging(other() ?? [:]) { own, _ in own }
         // A link that the update's PUT has cleared is about to be put back.
         if let links = change.omittedLinks, !queued.hasFailed { old.merge(links) { $0.isEmpty ? $1 : $0 } }
         let new = old.applying(change.edits(over: old))
+        // A read may have stored the update's values before its reply came.
+        if change.mayHaveArrived { old = old.reverting(change.edits) }
         // What the person typed stays in its own list, even if the server no longer has the record.
         let stays =
           (isShown || (isHome && fields == nil && !filter.excludes(old))) && !filter.isLeft(from: old, to: new)

@@ -266,10 +266,10 @@ extension RecordTables {
     return try database.rows(sql, [.row(row)]) { (try $0.list(0), $0.date(1)) }.first
   }
 
-  /// Whether the record has left a list after this revision.
-  func hasLeftList(_ row: RowID, since revision: Int) throws -> Bool {
-    let sql = "SELECT 1 FROM copy WHERE row = ? AND json IS NULL AND changed > ? LIMIT 1"
-    return try database.hasRow(sql, [.row(row), .integer(revision)])
+  /// Whether the record has left this list, or any for nil, after this revision.
+  func hasLeftList(_ row: RowID, _ list: Int? = nil, since revision: Int) throws -> Bool {
+    let sql = "SELECT 1 FROM copy WHERE row = ? AND list = coalesce(?, list) AND json IS NULL AND changed > ? LIMIT 1"
+    return try database.hasRow(sql, [.row(row), .integer(list), .integer(revision)])
   }
 
   /// Removes the lists that were last opened before `date`, and what has left a list before then.

@@ -52,6 +52,11 @@ extension RecordTransaction {
       var identity = try known ?? RecordTables.Identity(row: tables.newRow(), kind: list.kind, segment: record.segment)
       let own = copies.first { $0.list == list.id }
       intake.rows.append(identity.row)
+      // Something later than this read has taken the record out of the list.
+      if known != nil, own == nil, try tables.hasLeftList(identity.row, list.id, since: stamp.number) {
+        intake.isLagging = true
+        continue
+      }
       try noteMatch(of: record, as: identity, before: own ?? copies.first, among: &creates)
       if let own, own.json == record.json, own.given == nil, identity.serverID == record.serverID {
         try tables.confirm(own, at: stamp.date)

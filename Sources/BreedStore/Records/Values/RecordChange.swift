@@ -137,6 +137,10 @@ struct RecordChange: Sendable, Equatable, Codable {
   /// another.
   var namedID: String? { list.segment.flatMap { $0.isSameID(as: serverID) ? nil : serverID } }
 
+  /// The paths of the lists that its record may join. An update made below a parent also concerns the lists of all such
+  /// records.
+  var joinedPaths: Set<String> { kind == .update ? [list.path, list.itemsPath] : [list.path] }
+
   /// Whether its list shows which fields the person could see. One record's model sees them all.
   var isOfOneList: Bool { list.segment == nil && hasOtherLists != true }
 
