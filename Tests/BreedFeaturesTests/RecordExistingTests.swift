@@ -55,13 +55,14 @@ import Testing
     #expect(memos.row(id)?.value.tag == "five" && memos.reasons == [.conflict])
   }
 
-  @Test @available(iOS 17, macOS 14, *) func aNewRowThatIsDeletedInFlightLeavesAnOlderRecordThatItsListHides()
+  @Test(arguments: ["2001-01-01T00:00:00Z", "2001-01-01"])
+  @available(iOS 17, macOS 14, *) func aNewRowThatIsDeletedInFlightLeavesAnOlderRecordThatItsListHides(time: String)
     async throws
   {
     let (app, gate) = (try MemoApp(), Stubs.Gate())
     let (library, memos) = await app.open()
     let id = try memos.create(Memo(text: "Work"))
-    app.answerNextWrite(with: .quoted("{'id': 1, 'text': 'Work', 'created_at': '2001-01-01T00:00:00Z'}").held(by: gate))
+    app.answerNextWrite(with: .quoted("{'id': 1, 'text': 'Work', 'created_at': '\(time)'}").held(by: gate))
     let flush = Task { await library.flush() }
     try await eventually { app.writes.count == 1 }
     try memos.delete(id)

@@ -300,6 +300,11 @@ import Testing
     try old.update(old.rows.at(0).id) { $0.text = "b" }
     #expect(new.rows.map(\.value) == [Memo(text: "b", tag: "red")])
     #expect(app.launch().memos(["text": "b", "tag": "red"]).texts == ["b"])
+    let joined = library.memos(["text": "b"])
+    #expect(joined.rows.map(\.value.tag) == ["red"])
+    app.server.update(id: 1, ["tag": "blue"])
+    await old.refresh()
+    #expect(joined.rows.map(\.value.tag) == ["blue"] && new.rows.isEmpty)
   }
 
   @Test @available(iOS 17, macOS 14, *) func aRowStaysOutOfItsFilterWhileItsUpdatesReplyIsLate() async throws {

@@ -4,7 +4,7 @@ import WebGroundwork
 package final class PendingChanges {
   private var actions: [RowID: [QueuedAction]] = [:]
   private var decoded: [RowID: [QueuedChange]] = [:]
-  /// A stored copy of each of those records, as of its last change.
+  /// A stored copy of each of those records.
   private(set) var copies: [RowID: Data] = [:]
 
   package init() {}
@@ -23,6 +23,15 @@ package final class PendingChanges {
       touched.insert(row)
     }
     return touched
+  }
+
+  /// Takes in what these lists have stored of the records with changes, and returns the rows whose copies differ.
+  package func take(_ lists: [ListUpdate]) -> Set<RowID> {
+    guard !actions.isEmpty else { return [] }
+    let entries = lists.lazy.flatMap(\.entries).filter { self.has($0.row) }
+    let latest = Dictionary(entries.map { ($0.row, $0.json) }) { $0 ?? $1 }.filter { copies[$0] != $1 }
+    for (row, json) in latest { copies[row] = json }
+    return Set(latest.keys)
   }
 
   func has(_ row: RowID) -> Bool { !actions.isEmpty && actions[row] != nil }

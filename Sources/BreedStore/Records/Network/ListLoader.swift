@@ -82,8 +82,8 @@ package actor ListLoader {
     do {
       try await read.run(extent, retries: true)
       (planned, isLagging) = (nil, await read.progress?.isLagging == true)
-      // If the first page ends in a new record, more may follow it.
-      if let last = await read.progress?.rows.last, await paged?.progress?.rowSet.contains(last) == false {
+      // If the first page has a new record, more may follow it.
+      if let rows = await read.progress?.rowSet, await paged?.progress?.rowSet.isSuperset(of: rows) == false {
         paged = read
       }
       guard exchange(&owesFirstPage, with: false), extent == .whole else { return }

@@ -207,7 +207,9 @@ extension RecordSender {
     let copy = try await store.read { transaction in
       try transaction.tables.list(at: list).flatMap { try transaction.tables.copy(of: row, inList: $0.id) }
     }
-    guard let copy = copy ?? nil else { return .unknown }
+    guard let copy = copy ?? nil else {
+      throw BreedError.waiting("The record left its list while that was read.", for: 1)
+    }
     let age = read.cachedAt.map(now.timeIntervalSince) ?? 0
     return .found(FoundRecord(fields: try RecordFields(parsing: copy.json), age: age))
   }

@@ -38,14 +38,14 @@ enum ResendRules {
     return isOlder(record, than: create) || hasOtherWords || create.list.id(of: sent)?.isRandomID == false
   }
 
-  /// Whether the server says that it made the record before the create's POST, or before the one that this repeats. A
-  /// day with no time is too coarse to show that.
+  /// Whether the server says that it made the record before the create's POST, or before the one that this repeats.
   static func isOlder(_ record: RecordFields, than create: RecordChange) -> Bool {
     guard let key = CopyRules.creationKey(of: record), create.plainValue.key(for: key) == nil, create.mayRepeat != true,
-      let time = record[key]?.text, time.count > 10, let created = JSON.date(in: time),
+      let time = record[key]?.text, let created = JSON.date(in: time),
       let post = create.earlierPost ?? create.post
     else { return false }
-    return created < post.date - RecordTimes.clockError
+    // A day with no time counts from its end.
+    return created + (time.count > 10 ? 0 : 86_400) < post.date - RecordTimes.clockError
   }
 
   /// A server may answer a create with a record that it already had, and keep that record's values. Returns edits that

@@ -31,7 +31,7 @@ struct RowOverlay {
   }
 
   /// `copy` is the record as the list has it from the server, if it does. Otherwise `other`, which is another list's
-  /// copy, gives the fields that the changes lack.
+  /// copy, gives the fields that were not edited.
   func lay(_ changes: [QueuedChange], over copy: RecordFields?, or other: @autoclosure () -> RecordFields? = nil)
     -> Result
   {
@@ -47,7 +47,11 @@ struct RowOverlay {
         isShown = (isHome && !change.hasLeftList) || (mayJoin && filter.admits(change.value)) || address.segment != nil
         if !queued.hasFailed { result.twins = change.post?.matches ?? [] }
       case .update:
-        var old = fields ?? change.valueBefore.merging(other() ?? [:]) { own, _ in own }
+        var old =
+          fields
+          ?? change.valueBefore.merging(other()?.filter { key, _ in !change.edits.contains { $0.key == key } } ?? [:]) {
+            $1
+          }
         // A link that the update's PUT has cleared is about to be put back.
         if let links = change.omittedLinks, !queued.hasFailed { old.merge(links) { $0.isEmpty ? $1 : $0 } }
         let new = old.applying(change.edits(over: old))
