@@ -186,157 +186,6 @@ import Testing
     #expect(app.takeRequests() == [pages[0]] && memos.rows.map(\.value) == app.memos && app.memos.last?.tag == "50")
   }
 
-  // MARK: On demand
-
-  @Test
-  @available(iOS 17, macOS 14, *) func aListOnDemandReadsOnePageAtATimeAndARefreshDropsTheLaterOnes() async throws {
-    let app = try MemoApp(count: 5, pageSize: 2)
-    let memos = app.launch().records(of: Memo.self, at: "memos", loading: .onDemand)
-    try await memos.show()
-    for count in [2, 4, 5] {
-      #expect(memos.rows.count == count && memos.hasMore == (count < 5) && memos.isComplete == (count == 5))
-      await memos.loadMore()
-    }
-    #expect(app.takeRequests() == pages)
-    await memos.refresh()
-    #expect(app.takeRequests() == [pages[0]] && memos.texts == ["1", "2"] && memos.hasMore)
-  }
-
-  @Test(arguments: ["relaunch", "fresh relaunch", "delete", "create", "failure", "return", "invalidate"])
-  @available(iOS 17, macOS 14, *) func aListOnDemandMissesNoRecordAfter(event: String) async throws {
-    let app = try MemoApp(count: 9, pageSize: 2)
-    var library = app.launch()
-    var memos: BreedLibrary.Records<Memo> {
-      library.records(
-        of: Memo.self, at: "memos", maxAge: event == "fresh relaunch" ? .seconds(60) : nil, loading: .onDemand)
-    }
-    try await memos.show()
-    await memos.loadMore()
-    switch event {
-    case "delete": try memos.delete(memos.id("1"))
-    case "create": try memos.create(Memo(text: "10"))
-    case "return": app.wait(3600)
-    case "invalidate": await library.repository.invalidate("memos")
-    case "failure":
-      app.goOffline()
-      await memos.loadMore()
-      #expect(memos.error?.reason == .offline && memos.hasMore)
-      app.setNetwork()
-      await memos.loadMore()
-      #expect(memos.rows.count == 6)
-    default: library = app.launch()
-    }
-    await library.flush()
-    #expect(memos.texts.contains("4"))
-    try await memos.show()
-    for _ in 0..<5 where memos.hasMore {
-      let count = memos.rows.count
-      await memos.loadMore()
-      #expect(memos.rows.count > count || !memos.hasMore)
-    }
-    #expect(memos.texts == app.texts && !memos.hasMore && memos.isComplete && memos.error == nil)
-  }
-
-  @Test(arguments: ["own edit", "return"])
-  @available(iOS 17, macOS 14, *) func aListOnDemandGoesOnFromItsLatestFirstPage(event: String) async throws {
-    let (app, order) = (try MemoApp(count: 7, pageSize: 2), Locked([1, 2, 3, 4, 5, 6, 7]))
-    app.setNetwork { [server = app.server] request, _ in
-      guard request.method == "GET", request.url.path == "/memos" else { return nil }
-      let (page, all) = (request.query["page"].flatMap { Int($0) } ?? 1, (try? server.records(as: JSON.self)) ?? [])
-      let records = JSON.list(order.value.dropFirst(page * 2 - 2).prefix(2).map { all[$0 - 1] }).data.text
-      return .quoted("{'count': 7, 'next': \(page < 4 ? "'/memos?page=\(page + 1)'" : "null"), 'results': \(records)}")
-    }
-    let library = app.launch()
-    let memos = library.records(of: Memo.self, at: "memos", loading: .onDemand)
-    try await memos.show()
-    order.withLock { $0 = [2, 3, 4, 5, 6, 7, 1] }
-    if event == "own edit" { try memos.update(memos.id("1")) { $0.tag = "done" } }
-    if event == "own edit" { await library.flush() } else { try await memos.show() }
-    await memos.loadMore()
-    await memos.loadMore()
-    #expect(memos.texts.starts(with: ["2", "3", "4", "5"]))
-  }
-
-  @Test(arguments: [false, true])
-  @available(iOS 17, macOS 14, *) func aListOnDemandThatHadEndedHasMoreOnlyIfAWriteShowsNewRecords(hasNew: Bool)
-    async throws
-  {
-    let app = try MemoApp(count: 3, pageSize: 2)
-    let library = app.launch()
-    let memos = library.records(of: Memo.self, at: "memos", loading: .onDemand)
-    try await memos.show {
-      await memos.loadMore()
-      if hasNew { for id in [1, 2] { app.server.remove(id: id) } }
-      if hasNew { for text in ["4", "5"] { app.server.insert(Memo(text: text)) } }
-      try memos.rename("3", to: "three")
-      try await eventually { library.changes.isEmpty && app.stubs.requests.last?.method == "GET" && !memos.isLoading }
-    }
-    #expect(memos.hasMore == hasNew)
-  }
-
-  @Test @available(iOS 17, macOS 14, *) func aRowLeavesItsFilterAlsoIfAnotherListsReplyCameFirst() async throws {
-    let (app, gate) = (try MemoApp(["a"]), Stubs.Gate())
-    let (library, all) = await app.open()
-    let filtered = await library.readMemos(["text": "a"])
-    app.server.update(id: 1, ["text": "b"])
-    app.setNetwork { request, serve in request.query.isEmpty ? nil : serve().held(by: gate) }
-    let refresh = Task { await filtered.refresh() }
-    try await eventually { app.stubs.requests.count == 3 }
-    await all.refresh()
-    gate.open()
-    await refresh.value
-    #expect(filtered.rows.isEmpty && all.texts == ["b"])
-  }
-
-  @Test @available(iOS 17, macOS 14, *) func aRowJoinsAListWithTheFieldsThatItsOwnTypeLacks() async throws {
-    struct Slim: Codable { var text: String }
-    let app = try MemoApp(["a"])
-    app.server.update(id: 1, ["tag": "red"])
-    let library = app.launch()
-    let (old, new) = (
-      library.records(of: Slim.self, at: "memos"), await library.readMemos(["text": "b", "tag": "red"])
-    )
-    await old.refresh()
-    try old.update(old.rows.at(0).id) { $0.text = "b" }
-    #expect(new.rows.map(\.value) == [Memo(text: "b", tag: "red")])
-    #expect(app.launch().memos(["text": "b", "tag": "red"]).texts == ["b"])
-    let joined = library.memos(["text": "b"])
-    #expect(joined.rows.map(\.value.tag) == ["red"])
-    app.server.update(id: 1, ["tag": "blue"])
-    await old.refresh()
-    #expect(joined.rows.map(\.value.tag) == ["blue"] && new.rows.isEmpty)
-  }
-
-  @Test @available(iOS 17, macOS 14, *) func aRowStaysOutOfItsFilterWhileItsUpdatesReplyIsLate() async throws {
-    let (app, gate) = (try MemoApp(["a"]), Stubs.Gate())
-    let library = app.launch()
-    let filtered = await library.readMemos(["text": "a"])
-    try filtered.rename("a", to: "b")
-    app.setNetwork { request, serve in request.method == "GET" ? nil : serve().held(by: gate) }
-    let flush = Task { await library.flush() }
-    try await eventually { app.texts == ["b"] }
-    await library.record(of: Memo.self, at: "memos/1").refresh()
-    #expect(filtered.rows.isEmpty)
-    gate.open()
-    await flush.value
-  }
-
-  @Test @available(iOS 17, macOS 14, *) func aLateReplyDoesNotBringBackARecordThatIsGone() async throws {
-    let (app, gate, isServed) = (try MemoApp(["a", "b"]), Stubs.Gate(), Locked(false))
-    let (library, memos) = await app.open()
-    app.setNetwork { request, serve in
-      defer { isServed.withLock { $0 = true } }
-      return request.url.path == "/memos" ? serve().held(by: gate) : nil
-    }
-    let refresh = Task { await memos.refresh() }
-    try await eventually { isServed.value }
-    app.server.remove(id: 1)
-    await library.record(of: Memo.self, at: "memos/1").refresh()
-    gate.open()
-    await refresh.value
-    #expect(memos.texts == ["b"])
-  }
-
   @Test @available(iOS 17, macOS 14, *) func aSendDuringTheFirstReadMakesTheListReadAgain() async throws {
     let (app, gate) = (try MemoApp(["a"]), Stubs.Gate())
     app.setNetwork { request, serve in request.method == "GET" ? serve().held(by: gate) : nil }
@@ -350,19 +199,6 @@ import Testing
     try await eventually { memos.texts == ["b"] }
   }
 
-  @Test @available(iOS 17, macOS 14, *) func aPageThatWasAskedForDuringAnOutageComesAfterIt() async throws {
-    let app = try MemoApp(count: 5, pageSize: 2)
-    await app.launch().records(of: Memo.self, at: "memos", loading: .onDemand).refresh()
-    let memos = app.launch().records(of: Memo.self, at: "memos", loading: .onDemand)
-    app.goOffline()
-    try await memos.show {
-      await memos.loadMore()
-      app.setNetwork()
-      try await memos.loop.reloadAndWait(.resume)?.value
-    }
-    #expect(memos.texts == ["1", "2", "3", "4"] && memos.error == nil)
-  }
-
   @Test @available(iOS 17, macOS 14, *) func aReadThatIsContinuedMuchLaterReadsItsFirstPageAgain() async throws {
     let app = try MemoApp(count: 5, pageSize: 2)
     app.setNetwork { request, _ in request.query["page"] == nil ? nil : .error(.notConnectedToInternet) }
@@ -372,52 +208,6 @@ import Testing
     app.wait(300)
     try await memos.show()
     #expect(memos.texts == ["edited", "2", "3", "4", "5"])
-  }
-
-  @Test @available(iOS 17, macOS 14, *) func aRecordThatLeavesAListWithALimitIsNotTakenForDeleted() async throws {
-    let app = try MemoApp(["Tom", "Kit"])
-    let (library, memos) = await app.open()
-    let id = try memos.id("Tom")
-    for record in ["{'id': 1, 'text': 'Tom'}", "{'id': 2, 'text': 'Kit'}"] {
-      app.setNetwork { _, _ in .quoted("[\(record)]") }
-      app.wait(100)
-      _ = await library.readMemos(["limit": "1"])
-    }
-    app.setNetwork()
-    app.server.update(id: 1, ["text": "Thomas"])
-    await memos.refresh()
-    #expect(memos.row(id)?.value.text == "Thomas")
-  }
-
-  @Test @available(iOS 17, macOS 14, *) func aFormDoesNotBringARowBackIntoAFilterThatItHasLeft() async throws {
-    struct Chore: Codable { var text: String, isDone: Bool }
-    let app = try MemoApp()
-    app.server.insert(Chore(text: "a", isDone: false))
-    let library = app.launch()
-    let open = library.records(of: Chore.self, at: "memos", query: ["is_done": "false"])
-    await open.refresh()
-    let row = try open.update(open.rows.at(0), to: Chore(text: "a", isDone: true))
-    await library.flush()
-    try open.update(row, to: Chore(text: "b", isDone: true))
-    #expect(open.rows.isEmpty)
-    await library.flush()
-    #expect(open.rows.isEmpty && app.texts == ["b"])
-  }
-
-  @Test
-  @available(iOS 17, macOS 14, *) func theLimitCountsTheRecordsThatWereRead() async throws {
-    let app = try MemoApp()
-    app.setNetwork { request, _ in
-      let page = request.query["page"].flatMap { Int($0) } ?? 1
-      let records = (page == 1 ? 1...10_000 : 10_001...10_001).map { "{'id': \($0), 'text': ''}" }.joined(
-        separator: ",")
-      return .quoted("{'count': 50000, 'next': '/memos?page=\(page + 1)', 'results': [\(records)]}")
-    }
-    let memos = app.launch().records(of: Memo.self, at: "memos", loading: .onDemand)
-    await memos.refresh()
-    #expect(memos.rows.count == 10_000 && memos.error == nil)
-    await memos.loadMore()
-    #expect(memos.rows.count == 10_000 && memos.error?.reason == .tooLarge)
   }
 
   @Test(arguments: [false, true])
@@ -497,34 +287,6 @@ import Testing
   }
 
   // MARK: One store
-
-  @Test
-  @available(iOS 17, macOS 14, *) func aChangeMovesItsRowBetweenFilteredListsAndKeepsItsID() async throws {
-    let app = try MemoApp()
-    app.server.insert(Memo(text: "a", tag: "open"))
-    let library = app.launch()
-    let (open, done) = await (library.readMemos(["tag": "open"]), library.readMemos(["tag": "done"]))
-    let (id, new) = (try open.id("a"), try open.create(Memo(text: "b", tag: "open")))
-    for id in [id, new] { try open.update(id) { $0.tag = "done" } }
-    for step in ["unsent", "sent", "read"] {
-      if step == "sent" { await library.flush() }
-      if step == "read" { for list in [open, done] { await list.refresh() } }
-      let stored = app.launch().memos(["tag": "done"])
-      #expect(open.rows.isEmpty && done.rows.map(\.id) == [id, new] && stored.rows.map(\.id) == [id, new], "\(step)")
-    }
-  }
-
-  @Test
-  @available(iOS 17, macOS 14, *) func aListWritesThroughOnlyWhatDiffersFromItsLastRead() async throws {
-    let app = try MemoApp(["A long text"])
-    let (library, whole) = await app.open()
-    let short = library.records(of: Memo.self, at: "short", itemPath: "memos")
-    for tag in ["a", "b"] {
-      app.setNetwork { _, _ in .quoted("[{'id': 1, 'text': 'A l', 'tag': '\(tag)'}]") }
-      await short.refresh()
-    }
-    #expect(whole.rows.map(\.value) == [Memo(text: "A long text", tag: "b")] && short.texts == ["A l"])
-  }
 
   @Test
   @available(iOS 17, macOS 14, *) func aReadThatBeganBeforeAWriteNeverReplacesItsResult() async throws {

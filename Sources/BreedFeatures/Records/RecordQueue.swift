@@ -104,7 +104,7 @@ final class RecordQueue: QueueModel {
     (storeError, changeCounter) = (nil, counter)
     let (old, new) = runner.apply(snapshot.queue)
     for action in old { listed[action.id] = nil }
-    let touched = pending.take(snapshot.lists).union(pending.apply(old: old, new: new, copies: snapshot.copies))
+    let touched = pending.apply(old: old, new: new, copies: snapshot.copies)
     for step in steps { step(pending, touched) }
     let wasSignedOut = exchange(&isSignedOut, with: snapshot.isSignedOut)
     if !old.isEmpty || !new.isEmpty || wasSignedOut != isSignedOut { activity.note() }

@@ -146,7 +146,7 @@ package final class RecordRows<Record: Decodable & Sendable> {
     let overlay = affected.isEmpty ? nil : RowOverlay(at: update.address, row: update.row)
     for row in affected {
       note(row)
-      lay(update.isSignedOut ? [] : pending.changes(of: row), over: row, or: pending.copies[row], by: overlay)
+      lay(update.isSignedOut ? [] : pending.changes(of: row), over: row, or: pending.copies[row] ?? [:], by: overlay)
     }
 
     let wasLoaded = isLoaded
@@ -184,7 +184,7 @@ package final class RecordRows<Record: Decodable & Sendable> {
     return hasChanged
   }
 
-  private func lay(_ changes: [QueuedChange], over row: RowID, or other: Data?, by overlay: RowOverlay?) {
+  private func lay(_ changes: [QueuedChange], over row: RowID, or others: [String: Data], by overlay: RowOverlay?) {
     let copy = copies[row]
     (changeErrors[row], twins[row]) = (nil, nil)
     guard let overlay, let first = changes.first, overlay.concerns(first.change) else {
@@ -192,7 +192,7 @@ package final class RecordRows<Record: Decodable & Sendable> {
       return
     }
     let stored = copy.flatMap { try? RecordFields(parsing: $0.json) }
-    let result = overlay.lay(changes, over: stored, or: other.flatMap { try? RecordFields(parsing: $0) })
+    let result = overlay.lay(changes, over: stored, or: others)
     if !result.twins.isEmpty { twins[row] = result.twins }
     guard let fields = result.fields else {
       changed[row] = copy == nil ? nil : .some(nil)

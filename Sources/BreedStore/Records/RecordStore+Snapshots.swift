@@ -46,8 +46,8 @@ extension RecordStore {
     package var queue: QueueUpdate = QueueUpdate()
     /// One for each cursor.
     package var lists: [ListUpdate]
-    /// A copy of each record that has a change in `queue`.
-    package var copies: [RowID: Data] = [:]
+    /// The copies of each record with an unsent change, by the keys of their lists, if it or that change is new.
+    package var copies: [RowID: [String: Data]] = [:]
     package var isSignedOut: Bool = false
   }
 
@@ -65,8 +65,12 @@ extension RecordStore {
       }
       var snapshot = Snapshot(
         queue: try sender.update(since: revision, in: transaction.editor), lists: lists, isSignedOut: isSignedOut)
-      for row in snapshot.queue.actions.compactMap({ $0.isWithheld ? nil : $0.key.flatMap(RowID.init(name:)) }) {
-        snapshot.copies[row] = try transaction.tables.copies(of: row).first?.json
+      guard transaction.editor.header.count > 0, try transaction.holdsRecords else { return snapshot }
+      let stored = try lists.filter { !$0.isWhole }.flatMap(\.entries).map(\.row).filter {
+        try !transaction.editor.table.actions(withKey: $0.name).isEmpty
+      }
+      for row in stored + snapshot.queue.actions.compactMap({ $0.key.flatMap(RowID.init(name:)) }) {
+        snapshot.copies[row] = try transaction.tables.copiesByListKey(of: row)
       }
       return snapshot
     }

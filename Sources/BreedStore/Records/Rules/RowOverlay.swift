@@ -30,11 +30,9 @@ struct RowOverlay {
     change.list.kind == kind && (address.segment == nil || change.row == row)
   }
 
-  /// `copy` is the record as the list has it from the server, if it does. Otherwise `other`, which is another list's
-  /// copy, gives the fields that were not edited.
-  func lay(_ changes: [QueuedChange], over copy: RecordFields?, or other: @autoclosure () -> RecordFields? = nil)
-    -> Result
-  {
+  /// `copy` is the record as the list has it from the server, if it does. `others` has all of its copies, by the keys of
+  /// their lists.
+  func lay(_ changes: [QueuedChange], over copy: RecordFields?, or others: [String: Data] = [:]) -> Result {
     var (result, fields, isShown) = (Result(), copy, copy != nil)
     for queued in changes {
       let change = queued.change
@@ -47,11 +45,7 @@ struct RowOverlay {
         isShown = (isHome && !change.hasLeftList) || (mayJoin && filter.admits(change.value)) || address.segment != nil
         if !queued.hasFailed { result.twins = change.post?.matches ?? [] }
       case .update:
-        var old =
-          fields
-          ?? change.valueBefore.merging(other()?.filter { key, _ in !change.edits.contains { $0.key == key } } ?? [:]) {
-            $1
-          }
+        var old = fields ?? record(before: change, from: others)
         // A link that the update's PUT has cleared is about to be put back.
         if let links = change.omittedLinks, !queued.hasFailed { old.merge(links) { $0.isEmpty ? $1 : $0 } }
         let new = old.applying(change.edits(over: old))
@@ -70,5 +64,16 @@ struct RowOverlay {
     // merged from several lists, so the row also stays wherever the server still has it.
     result.fields = isShown || ((result.isHome || copy != nil) && changes.contains(where: \.hasFailed)) ? fields : nil
     return result
+  }
+
+  /// The record before an update, for a list that has no copy of it. The update's own list has the latest form of what
+  /// the person saw. Another list may shorten a value, so it gives only the fields that are still missing.
+  private func record(before update: RecordChange, from copies: [String: Data]) -> RecordFields {
+    func unedited(_ json: Data?) -> RecordFields {
+      json.flatMap { try? RecordFields(parsing: $0) }?.filter { key, _ in !update.edits.contains { $0.key == key } }
+        ?? [:]
+    }
+    return update.valueBefore.merging(unedited(copies[update.list.key])) { $1 }
+      .merging(unedited(copies.values.max { $0.count < $1.count })) { own, _ in own }
   }
 }

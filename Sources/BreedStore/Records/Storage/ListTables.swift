@@ -243,6 +243,11 @@ extension RecordTables {
       ])
   }
 
+  func copiesByListKey(of row: RowID) throws -> [String: Data] {
+    let sql = "SELECT key, json FROM copy JOIN list ON list.id = copy.list WHERE row = ? AND json IS NOT NULL"
+    return Dictionary(try database.rows(sql, [.row(row)]) { ($0.text(0) ?? "", $0.data(1)) }) { $1 }
+  }
+
   /// Notes only that the server has shown the copy again.
   func confirm(_ copy: RecordCopy, at date: Date) throws {
     try database.run(

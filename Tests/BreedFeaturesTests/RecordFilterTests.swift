@@ -1,0 +1,140 @@
+import TestSupport
+import Testing
+
+@testable import BreedFeatures
+
+/// One record in several lists with different filters.
+@MainActor @Suite(.timeLimit(.minutes(2))) struct RecordFilterTests {
+  @Test
+  @available(iOS 17, macOS 14, *) func aChangeMovesItsRowBetweenFilteredListsAndKeepsItsID() async throws {
+    let app = try MemoApp()
+    app.server.insert(Memo(text: "a", tag: "open"))
+    let library = app.launch()
+    let (open, done) = await (library.readMemos(["tag": "open"]), library.readMemos(["tag": "done"]))
+    let (id, new) = (try open.id("a"), try open.create(Memo(text: "b", tag: "open")))
+    for id in [id, new] { try open.update(id) { $0.tag = "done" } }
+    for step in ["unsent", "sent", "read"] {
+      if step == "sent" { await library.flush() }
+      if step == "read" { for list in [open, done] { await list.refresh() } }
+      let stored = app.launch().memos(["tag": "done"])
+      #expect(open.rows.isEmpty && done.rows.map(\.id) == [id, new] && stored.rows.map(\.id) == [id, new], "\(step)")
+    }
+  }
+
+  @Test
+  @available(iOS 17, macOS 14, *) func aListWritesThroughOnlyWhatDiffersFromItsLastRead() async throws {
+    let app = try MemoApp(["A long text"])
+    let (library, whole) = await app.open()
+    let short = library.records(of: Memo.self, at: "short", itemPath: "memos")
+    for tag in ["a", "b"] {
+      app.setNetwork { _, _ in .quoted("[{'id': 1, 'text': 'A l', 'tag': '\(tag)'}]") }
+      await short.refresh()
+    }
+    #expect(whole.rows.map(\.value) == [Memo(text: "A long text", tag: "b")] && short.texts == ["A l"])
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aRowLeavesItsFilterAlsoIfAnotherListsReplyCameFirst() async throws {
+    let (app, gate) = (try MemoApp(["a"]), Stubs.Gate())
+    let (library, all) = await app.open()
+    let filtered = await library.readMemos(["text": "a"])
+    app.server.update(id: 1, ["text": "b"])
+    app.setNetwork { request, serve in request.query.isEmpty ? nil : serve().held(by: gate) }
+    let refresh = Task { await filtered.refresh() }
+    try await eventually { app.stubs.requests.count == 3 }
+    await all.refresh()
+    gate.open()
+    await refresh.value
+    #expect(filtered.rows.isEmpty && all.texts == ["b"])
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aRowJoinsAListWithTheFieldsThatItsOwnTypeLacks() async throws {
+    struct Slim: Codable { var text: String }
+    let app = try MemoApp(["a"])
+    app.server.update(id: 1, ["tag": "red"])
+    let library = app.launch()
+    let (old, new) = (
+      library.records(of: Slim.self, at: "memos"), await library.readMemos(["text": "b", "tag": "red"])
+    )
+    await old.refresh()
+    try old.update(old.rows.at(0).id) { $0.text = "b" }
+    #expect(new.rows.map(\.value) == [Memo(text: "b", tag: "red")])
+    #expect(app.launch().memos(["text": "b", "tag": "red"]).texts == ["b"])
+    let joined = library.memos(["text": "b"])
+    #expect(joined.rows.map(\.value.tag) == ["red"])
+    app.server.update(id: 1, ["tag": "blue"])
+    await old.refresh()
+    #expect(joined.rows.map(\.value.tag) == ["blue"] && new.rows.isEmpty)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aRowStaysOutOfItsFilterWhileItsUpdatesReplyIsLate() async throws {
+    let (app, gate) = (try MemoApp(["a"]), Stubs.Gate())
+    let library = app.launch()
+    let filtered = await library.readMemos(["text": "a"])
+    try filtered.rename("a", to: "b")
+    app.setNetwork { request, serve in request.method == "GET" ? nil : serve().held(by: gate) }
+    let flush = Task { await library.flush() }
+    try await eventually { app.texts == ["b"] }
+    await library.record(of: Memo.self, at: "memos/1").refresh()
+    #expect(filtered.rows.isEmpty)
+    gate.open()
+    await flush.value
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aLateReplyDoesNotBringBackARecordThatIsGone() async throws {
+    let (app, gate, isServed) = (try MemoApp(["a", "b"]), Stubs.Gate(), Locked(false))
+    let (library, memos) = await app.open()
+    app.setNetwork { request, serve in
+      defer { isServed.withLock { $0 = true } }
+      return request.url.path == "/memos" ? serve().held(by: gate) : nil
+    }
+    let refresh = Task { await memos.refresh() }
+    try await eventually { isServed.value }
+    app.server.remove(id: 1)
+    await library.record(of: Memo.self, at: "memos/1").refresh()
+    gate.open()
+    await refresh.value
+    #expect(memos.texts == ["b"])
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aRecordThatLeavesAListWithALimitIsNotTakenForDeleted() async throws {
+    let app = try MemoApp(["Tom", "Kit"])
+    let (library, memos) = await app.open()
+    let id = try memos.id("Tom")
+    for record in ["{'id': 1, 'text': 'Tom'}", "{'id': 2, 'text': 'Kit'}"] {
+      app.setNetwork { _, _ in .quoted("[\(record)]") }
+      app.wait(100)
+      _ = await library.readMemos(["limit": "1"])
+    }
+    app.setNetwork()
+    app.server.update(id: 1, ["text": "Thomas"])
+    await memos.refresh()
+    #expect(memos.row(id)?.value.text == "Thomas")
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aFormDoesNotBringARowBackIntoAFilterThatItHasLeft() async throws {
+    struct Chore: Codable { var text: String, isDone: Bool }
+    let app = try MemoApp()
+    app.server.insert(Chore(text: "a", isDone: false))
+    let library = app.launch()
+    let open = library.records(of: Chore.self, at: "memos", query: ["is_done": "false"])
+    await open.refresh()
+    let row = try open.update(open.rows.at(0), to: Chore(text: "a", isDone: true))
+    await library.flush()
+    try open.update(row, to: Chore(text: "b", isDone: true))
+    #expect(open.rows.isEmpty)
+    await library.flush()
+    #expect(open.rows.isEmpty && app.texts == ["b"])
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aRowThatJoinsAListTakesNoExcerptFromAThirdOne() async throws {
+    let app = try MemoApp(["a"])
+    app.server.update(id: 1, ["tag": "a long text"])
+    let library = app.launch()
+    let (old, new) = await (library.readMemos(["text": "a"]), library.readMemos(["text": "b"]))
+    try old.rename("a", to: "b")
+    app.setNetwork { _, _ in .quoted("[{'id': 1, 'text': 'a', 'tag': 'a long...', 'rank': 0.123456789}]") }
+    _ = await library.readMemos(["search": "a"])
+    #expect(new.rows.map(\.value.tag) == ["a long text"])
+    #expect(app.launch().memos(["text": "b"]).rows.map(\.value.tag) == ["a long text"])
+  }
+}
