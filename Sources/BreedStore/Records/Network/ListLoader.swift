@@ -82,7 +82,10 @@ package actor ListLoader {
     do {
       try await read.run(extent, retries: true)
       (planned, isLagging) = (nil, await read.progress?.isLagging == true)
-      if try await hasNewRecord(read) { paged = read }
+      // If the first page has a new record, more may follow it. That includes the person's own from another list.
+      if let rows = await read.progress?.rowSet, await paged?.progress?.rowSet.isSuperset(of: rows) == false {
+        paged = read
+      }
       guard exchange(&owesFirstPage, with: false), extent == .whole else { return }
       planned = (ListRead(read.endpoint), .firstPage)
     } catch let error as BreedError where !error.isRetryable && !error.isUnrelatedToAction {
@@ -104,16 +107,6 @@ package actor ListLoader {
   /// Whether the stored list needs no request when its screen appears.
   package nonisolated func isFresh(_ list: StoredList, isOnDemand: Bool) -> Bool {
     maxAge != nil && !isOld(list, isOnDemand: isOnDemand)
-  }
-
-  /// Whether a first page has a record of another device that the pages of a list on demand have lacked. More may follow it.
-  private func hasNewRecord(_ read: ListRead) async throws -> Bool {
-    guard let seen = await paged?.progress?.rowSet, let new = await read.progress?.rowSet.subtracting(seen),
-      !new.isEmpty
-    else { return false }
-    return try await repository.records.read { transaction in
-      try new.contains { try transaction.tables.identity(of: $0)?.isOwn != true }
-    } == true
   }
 
   private func extent(for reason: Reason, of stored: RecordStore.ListSummary, isOnDemand: Bool) -> ListRead.Extent? {
