@@ -5,7 +5,8 @@ package final class PendingChanges {
   private var actions: [RowID: [QueuedAction]] = [:]
   private var decoded: [RowID: [QueuedChange]] = [:]
   /// The stored copies of those records, by the keys of their lists.
-  private(set) var copies: [RowID: [String: Data]] = [:]
+  private var copies: [RowID: [String: Data]] = [:]
+  private var records: [RowID: RecordFields] = [:]
 
   package init() {}
 
@@ -22,7 +23,7 @@ package final class PendingChanges {
       (actions[row], decoded[row]) = (all.isEmpty ? nil : all, nil)
       touched.insert(row)
     }
-    for row in touched { copies[row] = has(row) ? stored[row] ?? copies[row] : nil }
+    for row in touched { (copies[row], records[row]) = (has(row) ? stored[row] ?? copies[row] : nil, nil) }
     return touched
   }
 
@@ -33,5 +34,12 @@ package final class PendingChanges {
     let changes = decoded[row] ?? actions.compactMap { try? QueuedChange($0) }
     decoded[row] = changes
     return changes
+  }
+
+  /// The record before a row's first change, which every list that has no copy of it asks for.
+  func record(before update: RecordChange) -> RecordFields {
+    let record = records[update.row] ?? RowOverlay.record(before: update, from: copies[update.row] ?? [:])
+    records[update.row] = record
+    return record
   }
 }

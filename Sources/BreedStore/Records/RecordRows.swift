@@ -41,6 +41,7 @@ package final class RecordRows<Record: Decodable & Sendable> {
   package private(set) var cursor: ListUpdate.Cursor
   /// The last update, without its entries; nil until the list has been read from the store.
   private var last: ListUpdate?
+  private var overlay: RowOverlay?
   private let coding: JSONCoding
   private var copies: [RowID: RecordRow<Record>] = [:]
   private var order: [RowID] = []
@@ -143,10 +144,10 @@ package final class RecordRows<Record: Decodable & Sendable> {
       if pending.has(entry.row) { affected.insert(entry.row) }
     }
     order = update.order ?? (update.isWhole ? [] : order)
-    let overlay = affected.isEmpty ? nil : RowOverlay(at: update.address, row: update.row)
+    if isNew { overlay = RowOverlay(at: update.address, row: update.row) }
     for row in affected {
       note(row)
-      lay(update.isSignedOut ? [] : pending.changes(of: row), over: row, or: pending.copies[row] ?? [:], by: overlay)
+      lay(update.isSignedOut ? [] : pending.changes(of: row), over: row, or: pending.record)
     }
 
     let wasLoaded = isLoaded
@@ -184,7 +185,7 @@ package final class RecordRows<Record: Decodable & Sendable> {
     return hasChanged
   }
 
-  private func lay(_ changes: [QueuedChange], over row: RowID, or others: [String: Data], by overlay: RowOverlay?) {
+  private func lay(_ changes: [QueuedChange], over row: RowID, or record: (RecordChange) -> RecordFields) {
     let copy = copies[row]
     (changeErrors[row], twins[row]) = (nil, nil)
     guard let overlay, let first = changes.first, overlay.concerns(first.change) else {
@@ -192,7 +193,7 @@ package final class RecordRows<Record: Decodable & Sendable> {
       return
     }
     let stored = copy.flatMap { try? RecordFields(parsing: $0.json) }
-    let result = overlay.lay(changes, over: stored, or: others)
+    let result = overlay.lay(changes, over: stored, or: record)
     if !result.twins.isEmpty { twins[row] = result.twins }
     guard let fields = result.fields else {
       changed[row] = copy == nil ? nil : .some(nil)

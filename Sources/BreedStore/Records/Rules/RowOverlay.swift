@@ -30,9 +30,11 @@ struct RowOverlay {
     change.list.kind == kind && (address.segment == nil || change.row == row)
   }
 
-  /// `copy` is the record as the list has it from the server, if it does. `others` has all of its copies, by the keys of
-  /// their lists.
-  func lay(_ changes: [QueuedChange], over copy: RecordFields?, or others: [String: Data] = [:]) -> Result {
+  /// `copy` is the record as the list has it from the server, if it does. Otherwise `record` gives it as it was before
+  /// an update.
+  func lay(
+    _ changes: [QueuedChange], over copy: RecordFields?, or record: (RecordChange) -> RecordFields = \.valueBefore
+  ) -> Result {
     var (result, fields, isShown) = (Result(), copy, copy != nil)
     for queued in changes {
       let change = queued.change
@@ -45,7 +47,7 @@ struct RowOverlay {
         isShown = (isHome && !change.hasLeftList) || (mayJoin && filter.admits(change.value)) || address.segment != nil
         if !queued.hasFailed { result.twins = change.post?.matches ?? [] }
       case .update:
-        var old = fields ?? record(before: change, from: others)
+        var old = fields ?? record(change)
         // A link that the update's PUT has cleared is about to be put back.
         if let links = change.omittedLinks, !queued.hasFailed { old.merge(links) { $0.isEmpty ? $1 : $0 } }
         let new = old.applying(change.edits(over: old))
@@ -66,9 +68,9 @@ struct RowOverlay {
     return result
   }
 
-  /// The record before an update, for a list that has no copy of it. The update's own list has the latest form of what
+  /// The record before an update, from its copies by the keys of their lists. The update's own list has the latest form of what
   /// the person saw. Another list may shorten a value, so it gives only the fields that are still missing.
-  private func record(before update: RecordChange, from copies: [String: Data]) -> RecordFields {
+  static func record(before update: RecordChange, from copies: [String: Data]) -> RecordFields {
     func unedited(_ json: Data?) -> RecordFields {
       json.flatMap { try? RecordFields(parsing: $0) }?.filter { key, _ in !update.edits.contains { $0.key == key } }
         ?? [:]

@@ -58,6 +58,7 @@ extension RecordTransaction {
     new.edits = new.edits.map { MergeRules.completing($0, of: new, after: earlier.map(\.change), encode: encode) }
     for old in earlier where old.change.kind == .delete { try editor.remove(old.action) }
     try append(new, files: files)
+    guard !earlier.isEmpty else { return }
     guard earlier.contains(where: \.hasFailed) else { return try mergeChanges(of: new.row) }
     if new.kind == .update, let first = earlier.first?.change, case .conflict(let server) = first.state,
       !showsConflict || !UpdateRules.isAnswered(first, by: new.edits, server: server)
