@@ -59,6 +59,23 @@ import Testing
     #expect(app.memos == [Memo(text: "a", tag: "unseen")] && library.changes.map(\.error?.reason) == [.conflict])
   }
 
+  @Test @available(iOS 17, macOS 14, *) func typingThatGoesOnDoesNotAnswerAConflict() async throws {
+    let app = try MemoApp(["a"])
+    let (library, memos) = await app.open()
+    app.server.update(id: 1, ["text": "theirs"])
+    app.wait(3600)
+    for (old, new) in [("a", "ab"), ("ab", "abc"), ("abc", "abcd")] {
+      app.wait(4)
+      try memos.rename(old, to: new)
+      await library.flush()
+      #expect(app.texts == ["theirs"] && memos.texts == [new] && memos.reasons == [.conflict])
+    }
+    app.wait(5)
+    try memos.rename("abcd", to: "both")
+    await library.flush()
+    #expect(app.texts == ["both"] && library.changes.isEmpty)
+  }
+
   @Test(arguments: ["retry", "update", "discard", "delete"], [false, true])
   @available(iOS 17, macOS 14, *) func aConflictKeepsBothValuesUntilThePersonChooses(choice: String, wasRead: Bool)
     async throws

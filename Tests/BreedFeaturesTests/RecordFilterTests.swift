@@ -111,19 +111,49 @@ import Testing
     #expect(memos.row(id)?.value.text == "Thomas")
   }
 
-  @Test @available(iOS 17, macOS 14, *) func aFormDoesNotBringARowBackIntoAFilterThatItHasLeft() async throws {
-    struct Chore: Codable { var text: String, isDone: Bool }
+  @Test(arguments: [["is_done": "false"], ["state": "open"]])
+  @available(iOS 17, macOS 14, *) func aFormDoesNotBringARowBackIntoAFilterThatItHasLeft(query: [String: String])
+    async throws
+  {
+    struct Chore: Codable { var text: String, isDone = true, state = "done" }
     let app = try MemoApp()
-    app.server.insert(Chore(text: "a", isDone: false))
+    app.server.insert(Chore(text: "a", isDone: false, state: "open"))
     let library = app.launch()
-    let open = library.records(of: Chore.self, at: "memos", query: ["is_done": "false"])
+    let open = library.records(of: Chore.self, at: "memos", query: query)
     await open.refresh()
-    let row = try open.update(open.rows.at(0), to: Chore(text: "a", isDone: true))
+    let row = try open.update(open.rows.at(0), to: Chore(text: "a"))
     await library.flush()
-    try open.update(row, to: Chore(text: "b", isDone: true))
+    try open.update(row, to: Chore(text: "b"))
     #expect(open.rows.isEmpty)
     await library.flush()
     #expect(open.rows.isEmpty && app.texts == ["b"])
+  }
+
+  @Test(arguments: ["notes", nil])
+  @available(iOS 17, macOS 14, *) func aMoveToAnotherParentMakesBothListsReadTheirLaterPages(itemPath: String?)
+    async throws
+  {
+    struct Note: Codable { var cat: Int }
+    let (app, cats) = (try MemoApp(), Locked([1: 7, 2: 7, 3: 8, 4: 8, 5: 7, 6: 9, 7: 9, 8: 9]))
+    app.setNetwork { request, _ in
+      if request.method == "PATCH" { cats.withLock { $0[5] = 8 } }
+      guard request.url.lastPathComponent == "notes" else { return .quoted("{'id': 5, 'cat': \(cats.value[5] ?? 0)}") }
+      let (cat, after) = (Int(request.url.pathComponents[2]) ?? 0, Int(request.query["cursor"] ?? "") ?? 0)
+      let ids = cats.value.filter { $1 == cat && $0 > after }.keys.sorted()
+      let next = ids.count > 1 ? "'\(request.url.path)?cursor=\(ids[0])'" : "null"
+      return .quoted("{'next': \(next), 'results': [{'id': \(ids[0]), 'cat': \(cat)}]}")
+    }
+    let library = app.launch()
+    let lists = [7, 8, 9].map {
+      library.records(of: Note.self, at: "cats/\($0)/notes", itemPath: itemPath.map { .init(verbatim: $0) })
+    }
+    for list in lists { await list.refresh() }
+    try lists[0].update(lists[0].rows.at(2).id) { $0.cat = 8 }
+    await library.flush()
+    app.takeRequests()
+    for list in lists { try await list.show() }
+    #expect(lists.map { $0.rows.compactMap(\.serverID) } == [["1", "2"], ["3", "4", "5"], ["6", "7", "8"]])
+    #expect(app.takeRequests().count { $0.contains("/9/") } == 1)
   }
 
   @Test @available(iOS 17, macOS 14, *) func aRowThatJoinsAListTakesNoExcerptFromAThirdOne() async throws {

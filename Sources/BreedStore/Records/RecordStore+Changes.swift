@@ -17,9 +17,16 @@ extension RecordStore {
   ) throws {
     let (update, files) = try makeUpdate(of: row, to: new, in: list, coding: coding)
     guard !update.edits.isEmpty else { return }
+    // A field that is bound to the row edits it with each keystroke, also when a conflict has only just appeared.
+    // Keystrokes take time, so a test's edits on a clock that stands still are none.
+    var seen = row
+    lastEdit.withLock { [now = clock.now] last in
+      if let last, last.row == row.row, last.date < now, now < last.date + RecordTimes.typingPause { seen.error = nil }
+      last = seen.error == nil ? (row.row, now) : nil
+    }
     try change { transaction in
       try transaction.requireShownArrays(in: update)
-      try add(update, files: files, madeIn: row, coding: coding, to: transaction)
+      try add(update, files: files, madeIn: seen, coding: coding, to: transaction)
     }
   }
 

@@ -136,7 +136,7 @@ package actor ListLoader {
 }
 
 extension StoredList {
-  /// Whether `send` or `invalidate` has touched it since its last read began.
+  /// Whether it has been invalidated since its last read began.
   func isInvalidated(isOnDemand: Bool) -> Bool {
     invalidated > (isOnDemand ? state.firstPageNumber : state.completedNumber)
   }

@@ -65,12 +65,11 @@ struct ListFilter: Sendable {
     }
   }
 
-  /// Whether the record has another flag or number than an item asks for. A text such as `any` may mean more than its
-  /// value to the server.
+  /// Whether the record has another value than an item asks for. The server may list it all the same, as for `status=any`.
   func excludes(_ record: RecordFields) -> Bool {
     items.contains { item in
-      guard Bool(item.value) != nil || Int(item.value) != nil, !Self.isArranging(item) else { return false }
-      return Self.field(named: item.name, in: record).map { !Self.value($0, is: item.value) } == true
+      !Self.isArranging(item)
+        && Self.field(named: item.name, in: record).map { !Self.value($0, is: item.value) } == true
     }
   }
 

@@ -46,7 +46,7 @@ package struct StoredList: Sendable {
 
   let id: Int
   let kind: Int
-  /// The revision at which `send` or `invalidate` last touched it.
+  /// The revision at which `send`, `invalidate` or a record's move last touched it.
   var invalidated: Int = -1
   var openedAt: Date
   var state: State = State()
@@ -132,6 +132,12 @@ extension RecordTables {
       guard row.flag(3) || isNamed else { return nil }
       return StoredList(id: row.integer(0) ?? 0, kind: row.integer(1) ?? 0, openedAt: row.date(2))
     }.compactMap { $0 }
+  }
+
+  /// The lists of such records that have this id in their path, as `cats/7/notes` has 7.
+  func lists(likeKind url: String, belowID id: String) throws -> [Int] {
+    let sql = "SELECT id FROM list WHERE kind IN (\(Self.similarKinds)) AND instr(path, ?2)"
+    return try database.rows(sql, [.end(ofKind: url), .segment("/\(id.asSegment)/")]) { $0.integer(0) ?? 0 }
   }
 
   func invalidate(list: Int, at revision: Int, settlingAt date: Date?) throws {

@@ -81,6 +81,12 @@ extension RecordTransaction {
       return edit
     }
     let kind = try noteWrite(to: change.list)
+    // Only the server knows whether an edit has moved the record to another parent, and to which page of its list.
+    for id in saved.flatMap(\.changedIDs) {
+      for list in try tables.lists(likeKind: change.list.kind, belowID: id) {
+        try tables.invalidate(list: list, at: revision, settlingAt: nil)
+      }
+    }
     if storesValues { try keepShownRow(of: change) }
     let copies = try tables.copies(of: change.row).map { (copy: $0, fields: try RecordFields(parsing: $0.json)) }
     let home = try tables.list(at: change.list)?.id
@@ -90,8 +96,9 @@ extension RecordTransaction {
         UpdateRules.mayBeUnloaded(value, inPlaceOf: old?[key]) && !change.edits.contains { $0.key == key }
       } ?? [:]
     let reply = reply?.filter { unloaded[$0.key] == nil }
+    let edited = (old ?? change.value).applying(edits)
     var new = NestedAttributes.removing(
-      from: (old ?? change.value).applying(edits).writingThrough(reply ?? [:]),
+      from: edited.writingThrough(reply ?? [:]),
       of: (old ?? [:]).merging(reply ?? [:]) { $1 })
     let sentKeys = edits.map(\.key).filter { !change.fileKeys.contains($0) }
     for key in UpdateRules.writeOnlyKeys(among: sentKeys, reply: reply, copies: copies.map(\.fields)) { new[key] = nil }
@@ -114,7 +121,7 @@ extension RecordTransaction {
       // An edit of the object around a saved field also replaces that object's other fields, which may have changed.
       let isOnlyOwn =
         edits.contains { $0.path.leads(to: later.path) }
-        || later.base?.isUnchanged(in: later.value(in: (old ?? change.value).applying(edits)) ?? .null) != false
+        || later.base?.isUnchanged(in: later.value(in: edited) ?? .null) != false
       return edits.overlap(later) && isOnlyOwn && !theirs.overlap(later)
     }
     guard storesValues else { return }

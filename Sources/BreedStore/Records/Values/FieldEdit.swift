@@ -47,6 +47,14 @@ struct FieldEdit: Sendable, Equatable, Codable {
   /// The rows that it names in its value, or as the key of a dictionary.
   var rowIDs: [RowID] { path.compactMap(RowID.init(name:)) + value.rowIDs }
 
+  /// The values that it adds to its field or takes out of it, each as the id that it would be in a relation.
+  var changedIDs: Set<String> {
+    func ids(in field: JSON) -> [String] {
+      (field.list ?? [field]).compactMap { ($0.elementID ?? $0).scalarText }.map { $0.idInLink ?? $0 }
+    }
+    return Set(ids(in: base ?? original)).symmetricDifference(ids(in: value))
+  }
+
   /// This edit with the server's ids in place of those of rows. Its `original` stays as the app encoded it.
   func replacingRowIDs(by resolve: RowResolver) rethrows -> FieldEdit {
     var edit = self
