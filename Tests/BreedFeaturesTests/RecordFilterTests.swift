@@ -156,6 +156,45 @@ import Testing
     #expect(app.takeRequests().count { $0.contains("/9/") } == 1)
   }
 
+  @Test(arguments: ["expand", "search"], ["stored", "new", "sent"])
+  @available(iOS 17, macOS 14, *) func aRowMovesBetweenListsThatShareAnItemForTheServer(item: String, state: String)
+    async throws
+  {
+    let app = try MemoApp()
+    app.server.insert(Memo(text: "a", tag: "open"))
+    let library = app.launch()
+    let open = await library.readMemos(["tag": "open", item: "a"])
+    let (done, other) = await (
+      library.readMemos(["tag": "done", item: "a"]), library.readMemos(["tag": "done", item: "b"])
+    )
+    let id = try state == "new" ? open.create(Memo(text: "ab", tag: "open")) : open.id("a")
+    var row = try #require(open.row(id))
+    for tag in ["done", "open"] {
+      row = try open.update(row, to: Memo(text: row.value.text, tag: tag))
+      if state == "stored" { try open.create(Memo(text: "between", tag: "open")) }
+      if state == "sent" { await library.flush() }
+      #expect([open, done, other].map { $0.row(id) != nil } == [tag == "open", tag == "done", false])
+    }
+  }
+
+  @Test(arguments: [true, false])
+  @available(iOS 17, macOS 14, *) func aDiscardMakesAListCheckARowThatTheServerHasTakenOut(isDeleted: Bool) async throws
+  {
+    let app = try MemoApp(count: 3, pageSize: 2)
+    for id in 1...3 { app.server.update(id: id, ["tag": "open"]) }
+    let library = app.launch()
+    let memos = library.records(of: Memo.self, at: "memos", query: ["tag": "open"], maxAge: .seconds(600))
+    await memos.refresh()
+    if isDeleted { app.server.remove(id: 3) } else { app.server.update(id: 3, ["tag": "done"]) }
+    app.wait(isDeleted ? 0 : 61)
+    try memos.update(memos.id("3")) { $0.tag = "mine" }
+    await library.flush()
+    try memos.discard(memos.id("3"))
+    #expect(memos.isStale)
+    try await memos.show()
+    #expect(memos.texts == ["1", "2"] && !memos.isStale)
+  }
+
   @Test @available(iOS 17, macOS 14, *) func aRowThatJoinsAListTakesNoExcerptFromAThirdOne() async throws {
     let app = try MemoApp(["a"])
     app.server.update(id: 1, ["tag": "a long text"])

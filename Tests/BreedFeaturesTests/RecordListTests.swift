@@ -547,4 +547,36 @@ import Testing
     try await memos.show()
     #expect(app.takeRequests().isEmpty)
   }
+
+  @Test(arguments: [403, 404])
+  @available(iOS 17, macOS 14, *) func aRefusedListIsReadAgainAfterAWrite(status: Int) async throws {
+    let app = try MemoApp()
+    app.setNetwork { [server = app.server] request, _ in
+      request.method == "GET" && (try? server.records(as: Memo.self)) == [] ? .status(status) : nil
+    }
+    let library = app.launch()
+    let memos = library.memos()
+    try await memos.show {
+      #expect(memos.error?.httpStatus == status)
+      if status == 404 {
+        try memos.create(Memo(text: "a"))
+      } else {
+        try await library.repository.send(.post, "memos", json: Memo(text: "a"))
+      }
+      try await eventually { memos.error == nil && memos.texts == ["a"] }
+    }
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aValueThatDoesNotDecodeHidesNoOtherFieldOfAReply() async throws {
+    struct Post: Codable, Equatable { var text: String, likes: Int }
+    let app = try MemoApp()
+    app.server.insert(Post(text: "a", likes: 3))
+    app.answerNextWrite(with: .quoted("{'id': 1, 'text': 'b', 'likes': null}"), hasEffect: true)
+    let library = app.launch()
+    let posts = library.records(of: Post.self, at: "memos")
+    await posts.refresh()
+    try posts.update(posts.rows.at(0).id) { $0.text = "b" }
+    await library.flush()
+    #expect(posts.rows.map(\.value) == [Post(text: "b", likes: 3)] && library.changes.isEmpty)
+  }
 }

@@ -16,7 +16,7 @@ import Testing
     }
     #expect(app.takeRequests() == ["GET /memos", "GET /memos?page=2", "GET /memos?page=3"])
     await memos.refresh()
-    #expect(app.takeRequests() == ["GET /memos"] && memos.texts == ["1", "2"] && memos.hasMore)
+    #expect(app.takeRequests() == ["GET /memos"] && memos.texts == ["1", "2"] && memos.hasMore && !memos.isComplete)
   }
 
   @Test(arguments: ["relaunch", "fresh relaunch", "delete", "create", "failure", "return", "invalidate"])

@@ -29,9 +29,9 @@ extension BreedLibrary {
     public var isLoading: Bool { list.isLoading }
     /// Whether the server may have newer records than ``rows``.
     public var isStale: Bool { list.observed.isStale }
-    /// When a read last reached the end of the list, on the world's clock; `nil` if none ever has.
+    /// When a read last reached the end of the list, on the world's clock; `nil` unless ``isComplete``.
     public var updatedAt: Date? { list.observed.updatedAt }
-    /// Whether a read has ever reached the end of the list.
+    /// Whether a read has reached the end of the list, and no `refresh()` of a list on demand has dropped pages since.
     public var isComplete: Bool { list.observed.isComplete }
     /// Whether a list that loads on demand has another page.
     public var hasMore: Bool { list.observed.hasMore }

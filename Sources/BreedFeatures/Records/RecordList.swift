@@ -85,10 +85,18 @@ final class RecordList<Record: Codable & Sendable>: RecordsModel {
   }
 
   func handle(_ change: RepositoryChange) {
-    guard case .cleared = change else { return }
-    (loadError, isValidated) = (nil, false)
-    loop.interrupt()
-    try? queue.reloadNow()
+    switch change {
+    // The write may have created what was missing, or have given the person access to it.
+    case .invalidated(let written) where loadError?.isRefusal == true:
+      let url = try? content.get().address.url
+      if url.map(repository.endpoint)?.overlaps(written) == true { loop.invalidate() }
+    case .cleared:
+      (loadError, isValidated) = (nil, false)
+      loop.interrupt()
+      try? queue.reloadNow()
+    case .state, .invalidated, .removedPhotos:
+      break
+    }
   }
 
   private func show(_ update: RecordRows<Record>.Decoded, pending: PendingChanges, touched: Set<RowID>) {

@@ -29,12 +29,24 @@ package final class RecordRows<Record: Decodable & Sendable> {
         let subject = "The record \(entry.serverID?.excerpt() ?? "")"
         let row = RecordRows.decode(
           entry.row, json: json, serverID: entry.serverID, subject: subject, coding: coding, learns: true)
-        // A value that was copied from another list or from a write may not decode as this list's type. The row then
-        // shows the JSON that this list itself last gave.
         guard case .failure = row, let given = entry.given else { return row }
         return RecordRows.decode(
-          entry.row, json: given, serverID: entry.serverID, subject: subject, coding: coding, learns: true)
+          entry.row, json: Self.decodablePart(of: json, over: given, coding: coding), serverID: entry.serverID,
+          subject: subject, coding: coding, learns: true)
       }
+    }
+
+    /// A value that was copied from another list or from a write may not decode as this list's type. Its field then has
+    /// the value that this list itself last gave.
+    private static func decodablePart(of json: Data, over given: Data, coding: JSONCoding) -> Data {
+      guard var fields = try? RecordFields(parsing: given), let new = try? RecordFields(parsing: json) else {
+        return given
+      }
+      for (key, value) in new.changes(from: fields).sorted(by: { $0.key < $1.key }) {
+        let edited = fields.merging([key: value]) { $1 }
+        if (try? coding.decode(Record.self, from: edited.data, learns: false)) != nil { fields = edited }
+      }
+      return fields.data
     }
   }
 

@@ -89,13 +89,17 @@ package actor ListLoader {
       guard exchange(&owesFirstPage, with: false), extent == .whole else { return }
       planned = (ListRead(read.endpoint), .firstPage)
     } catch let error as BreedError where !error.isRetryable && !error.isUnrelatedToAction {
-      planned = nil
-      guard error.isRefusal, await read.progress == nil else { throw error }
+      guard error.isRefusal, await read.progress == nil else {
+        planned = nil
+        throw error
+      }
       // What the server no longer gives to this person is no longer shown.
       let stamp = ReadStamp(number: before.revision, date: repository.clock.now)
       isLagging = try await !repository.records.removeRefused(
         address, isGone: error.reason == .notFound, stamp: stamp)
+      // The read stays planned, since only the server can take its refusal back.
       guard isLagging else { throw error }
+      planned = nil
     } catch is CancellationError where !Task.isCancelled {
       // The stored records were removed during the read, including the pages that it had stored, so the read cannot be
       // continued.

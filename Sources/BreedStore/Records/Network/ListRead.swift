@@ -119,7 +119,10 @@ actor ListRead {
         }
         try transaction.place(progress.rows, progress.rowSet, in: list)
         guard isLast else { return }
-        if dropsRest { _ = try transaction.removeMembers(of: list, besides: progress.rowSet, stamp: progress.start) }
+        if dropsRest {
+          _ = try transaction.removeMembers(of: list, besides: progress.rowSet, stamp: progress.start)
+          list.state.completedAt = nil
+        }
         try transaction.noteRead(progress, of: &list, isOnDemand: address.isOnDemand)
       }
       // A change by the person takes the store's lock several times, on the main actor. It ends before the next batch.
@@ -162,7 +165,7 @@ actor ListRead {
       try transaction.tables.save(list)
       return (progress, neverShown)
     }
-    if let neverShown, ListFilter(query: address.query).isEmpty {
+    if let neverShown, ListFilter(query: address.query).isEmpty, !new.fillsLimit(of: address) {
       try await noteIfCut(lacking: neverShown, at: new.rows.count)
     }
     return new

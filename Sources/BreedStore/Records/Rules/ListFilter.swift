@@ -59,9 +59,14 @@ struct ListFilter: Sendable {
   }
 
   /// Whether the record has the values of all the items, besides those for paging and order.
-  func admits(_ record: RecordFields) -> Bool {
+  ///
+  /// `home` is the filter of a list that has had the record. An item that only the server can evaluate, such as `expand`
+  /// or `search`, holds if that list has it too.
+  func admits(_ record: RecordFields, knownFrom home: ListFilter? = nil) -> Bool {
     items.allSatisfy { item in
-      Self.field(named: item.name, in: record).map { Self.value($0, is: item.value) } ?? Self.isArranging(item)
+      let isShared = home?.items.contains { $0 == item } == true
+      guard let field = Self.field(named: item.name, in: record) else { return isShared || Self.isArranging(item) }
+      return Self.value(field, is: item.value) || (isShared && Self.isArranging(item))
     }
   }
 
@@ -83,7 +88,9 @@ struct ListFilter: Sendable {
 
   /// Whether a change makes a record join the list. `old` is nil for a new record. One that fitted before and is not in
   /// the list is left out by a rule that only the server knows.
-  func isJoined(from old: RecordFields?, to new: RecordFields) -> Bool { admits(new) && old.map(admits) != true }
+  func isJoined(from old: RecordFields?, to new: RecordFields, knownFrom home: ListFilter) -> Bool {
+    admits(new, knownFrom: home) && old.map { admits($0, knownFrom: home) } != true
+  }
 
   func selects(by key: String) -> Bool { items.contains { Self.field(named: $0.name, in: [key: .null]) != nil } }
 

@@ -64,7 +64,8 @@ enum MergeRules {
         both.firstValues = (first.firstValues ?? [:]).merging(replaced) { earliest, _ in earliest }
         let filter = ListFilter(query: first.list.query)
         both.hasLeftList =
-          (first.hasLeftList || filter.isLeft(from: first.value, to: both.value)) && !filter.admits(both.value)
+          (first.hasLeftList || filter.isLeft(from: first.value, to: both.value))
+          && !filter.admits(both.value, knownFrom: filter)
         return .one(both)
       }
       // A correction from another screen may change a field that only that screen's query gives.

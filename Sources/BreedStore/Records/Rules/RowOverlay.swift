@@ -39,12 +39,15 @@ struct RowOverlay {
     for queued in changes {
       let change = queued.change
       let isHome = address.segment != nil || change.list == address || change.list.key == key
-      let mayJoin = change.joinedPaths.contains(path)
+      func joins(from old: RecordFields?, to new: RecordFields) -> Bool {
+        change.joinedPaths.contains(path)
+          && filter.isJoined(from: old, to: new, knownFrom: copy == nil ? ListFilter(query: change.list.query) : filter)
+      }
       result.isHome = result.isHome || isHome
       switch change.kind {
       case .create:
         fields = change.value
-        isShown = (isHome && !change.hasLeftList) || (mayJoin && filter.admits(change.value)) || address.segment != nil
+        isShown = (isHome && !change.hasLeftList) || joins(from: nil, to: change.value) || address.segment != nil
         if !queued.hasFailed { result.twins = change.post?.matches ?? [] }
       case .update:
         var old = fields ?? record(change)
@@ -56,7 +59,7 @@ struct RowOverlay {
         // What the person typed stays in its own list, even if the server no longer has the record.
         let stays =
           (isShown || (isHome && fields == nil && !filter.excludes(old))) && !filter.isLeft(from: old, to: new)
-        (fields, isShown) = (new, stays || (mayJoin && filter.isJoined(from: old, to: new)))
+        (fields, isShown) = (new, stays || joins(from: old, to: new))
       case .delete:
         fields = fields ?? change.value
         if !changes.contains(where: \.hasFailed) { isShown = false }

@@ -46,7 +46,7 @@ package struct StoredList: Sendable {
 
   let id: Int
   let kind: Int
-  /// The revision at which `send`, `invalidate` or a record's move last touched it.
+  /// The revision at which it was last invalidated, so that all of its pages have to be read again.
   var invalidated: Int = -1
   var openedAt: Date
   var state: State = State()
@@ -79,7 +79,7 @@ extension RecordTables {
   func requireList(at address: RecordAddress, now: Date) throws -> StoredList {
     if let list = try list(at: address) { return list }
     let kind = try requireKind(at: address.kind).id
-    let endpoint = URL(string: address.link).map { Endpoint(url: $0, scope: nil).path } ?? ""
+    let endpoint = address.url.map { Endpoint(url: $0, scope: nil).path } ?? ""
     try database.run(
       "INSERT INTO list VALUES (NULL, ?, ?, ?, ?, ?, -1, ?, ?)",
       [

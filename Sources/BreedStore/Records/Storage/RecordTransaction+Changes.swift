@@ -148,6 +148,15 @@ extension RecordTransaction {
       throw BreedError(.invalidRequest, "The change may have arrived, so it cannot be discarded until it has failed.")
     }
     try remove(from: action)
+    // The failure may have shown that the record is gone, or that another device has taken it out of a filter.
+    for copy in try action.key.flatMap(RowID.init(name:)).map(tables.copies(of:)) ?? [] {
+      let hasLeft = try copy.given.map {
+        try tables.filter(ofList: copy.list)?.isLeft(
+          from: RecordFields(parsing: $0), to: RecordFields(parsing: copy.json))
+      }
+      guard action.error?.reason == .notFound || hasLeft == true else { continue }
+      try tables.invalidate(list: copy.list, at: revision, settlingAt: nil)
+    }
   }
 
   /// Removes a change, and the later ones of its record.

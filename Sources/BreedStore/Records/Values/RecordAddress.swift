@@ -48,6 +48,9 @@ package struct RecordAddress: Sendable, Hashable {
   /// The lists with the same path differ only in their query. One record counts as part of the list above it.
   var path: String { segment == nil ? Self.path(of: link) : itemsPath }
 
+  /// Where it is read, with a placeholder for each credential.
+  package var url: URL? { URL(string: link) }
+
   var query: String { Self.query(of: link) }
 
   /// The query items that an update depends on: those that may choose what it changes, and those that choose fields.
