@@ -59,6 +59,15 @@ import Testing
     #expect(app.memos == [Memo(text: "a", tag: "unseen")] && library.changes.map(\.error?.reason) == [.conflict])
   }
 
+  @Test @available(iOS 17, macOS 14, *) func aDiscardOfARowThatOnlyWaitsThrows() async throws {
+    let app = try MemoApp(["a"])
+    let (library, memos) = await app.open()
+    try memos.discard(memos.id("a"))
+    try memos.rename("a", to: "b")
+    #expect(#expect(throws: BreedError.self) { try memos.discard(memos.id("b")) }?.reason == .invalidRequest)
+    #expect(library.changes.count == 1)
+  }
+
   @Test @available(iOS 17, macOS 14, *) func typingThatGoesOnDoesNotAnswerAConflict() async throws {
     let app = try MemoApp(["a"])
     let (library, memos) = await app.open()

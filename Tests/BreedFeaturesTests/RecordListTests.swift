@@ -250,6 +250,17 @@ import Testing
     #expect(app.takeRequests().dropFirst().allSatisfy { $0.contains("?\(name)=") })
   }
 
+  @Test(arguments: [("page", "1", 12), ("skip", "0", 12), ("page", "2", 5), ("offset", "1", 5)])
+  @available(iOS 17, macOS 14, *) func aQueryThatNamesTheFirstPageIsReadToItsEnd(
+    name: String, value: String, count: Int
+  )
+    async throws
+  {
+    let app = try MemoApp(count: 12, pageSize: 100)
+    app.cutList(at: 5, by: name)
+    #expect(await app.launch().readMemos([name: value]).rows.count == count)
+  }
+
   @Test
   @available(iOS 17, macOS 14, *) func aListIsProbedOnceAMinuteWhileItsLengthIsRoundAndItHasNeverBeenLonger()
     async throws

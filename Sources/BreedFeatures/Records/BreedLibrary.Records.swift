@@ -91,7 +91,7 @@ extension BreedLibrary {
 
     /// Gives up the unsent changes of a row with an error. The row then shows the server's record, or goes if there is
     /// none.
-    /// - Throws: A `BreedError` if there is no such row, or the store cannot be written.
+    /// - Throws: A `BreedError` if there is no such row, its change is only waiting, or the store cannot be written.
     public func discard(_ id: Row.ID) throws { try list.discard(list.currentRow(id)) }
 
     var loop: ReloadLoop { list.loop }
@@ -154,7 +154,7 @@ extension BreedLibrary {
     public func retry() throws { try list.retry(list.currentRow(nil)) }
 
     /// Gives up its failed change.
-    /// - Throws: A `BreedError` if there is no ``row``, or the store cannot be written.
+    /// - Throws: A `BreedError` if there is no ``row``, its change is only waiting, or the store cannot be written.
     public func discard() throws { try list.discard(list.currentRow(nil)) }
 
     var loop: ReloadLoop { list.loop }

@@ -88,8 +88,11 @@ struct RecordEndpoint: Sendable {
     let (url, count) = (try self.url(address.link), String(known.count))
     var probes: [(name: String, value: String)] = [("page", "2"), ("offset", count), ("skip", count)]
     var (isAnswered, refusesAll) = (true, true)
-    // The app has chosen a page of its own.
-    guard probes.allSatisfy({ url.queryValue($0.name) == nil }) else { return (nil, false) }
+    // The app has chosen a later page of its own.
+    guard
+      ["page": [nil, "0", "1"], "offset": [nil, "0"], "skip": [nil, "0"]].allSatisfy({ $1.contains(url.queryValue($0)) }
+      )
+    else { return (nil, false) }
     while !probes.isEmpty {
       let (name, value) = probes.removeFirst()
       do {

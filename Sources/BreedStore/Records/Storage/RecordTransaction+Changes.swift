@@ -135,9 +135,16 @@ extension RecordTransaction {
     try mergeChanges(of: row)
   }
 
-  /// Gives up the failed change of a row, if it has one.
+  /// Gives up the failed change of a row. It throws if the row's changes are only waiting, since they will still be sent.
   func discardChanges(withKey key: String) throws {
-    try editor.table.actions(withKey: key).first { $0.error != nil }.map(discard)
+    let actions = try editor.table.actions(withKey: key)
+    guard !actions.isEmpty else { return }
+    guard let failed = actions.first(where: { $0.error != nil }) else {
+      throw BreedError(
+        .invalidRequest,
+        "The row's change has not failed, and is still to be sent. Give it up with `library.discard(_:)`.")
+    }
+    try discard(failed)
   }
 
   /// Gives up a change. The later ones of its record build on it, so they go too.
