@@ -68,21 +68,23 @@ import Testing
     #expect(library.changes.count == 1)
   }
 
-  @Test @available(iOS 17, macOS 14, *) func typingThatGoesOnDoesNotAnswerAConflict() async throws {
-    let app = try MemoApp(["a"])
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func typingThatGoesOnDoesNotAnswerAConflict(isForm: Bool) async throws {
+    let app = try MemoApp(["a", "other"])
     let (library, memos) = await app.open()
     app.server.update(id: 1, ["text": "theirs"])
     app.wait(3600)
     for (old, new) in [("a", "ab"), ("ab", "abc"), ("abc", "abcd")] {
       app.wait(4)
-      try memos.rename(old, to: new)
+      if isForm { try memos.update(memos.rows.at(0), to: Memo(text: new)) } else { try memos.rename(old, to: new) }
+      try memos.update(memos.id("other")) { $0.tag = new }
       await library.flush()
-      #expect(app.texts == ["theirs"] && memos.texts == [new] && memos.reasons == [.conflict])
+      #expect(app.texts == ["theirs", "other"] && memos.texts == [new, "other"] && memos.reasons == [.conflict, nil])
     }
     app.wait(5)
     try memos.rename("abcd", to: "both")
     await library.flush()
-    #expect(app.texts == ["both"] && library.changes.isEmpty)
+    #expect(app.texts == ["both", "other"] && library.changes.isEmpty)
   }
 
   @Test(arguments: ["retry", "update", "discard", "delete"], [false, true])

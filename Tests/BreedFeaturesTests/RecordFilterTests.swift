@@ -173,7 +173,8 @@ import Testing
       row = try open.update(row, to: Memo(text: row.value.text, tag: tag))
       if state == "stored" { try open.create(Memo(text: "between", tag: "open")) }
       if state == "sent" { await library.flush() }
-      #expect([open, done, other].map { $0.row(id) != nil } == [tag == "open", tag == "done", false])
+      let joins = tag == "done" && (item, state) != ("search", "new")
+      #expect([open, done, other].map { $0.row(id) != nil } == [tag == "open", joins, false])
     }
   }
 
@@ -190,9 +191,27 @@ import Testing
     try memos.update(memos.id("3")) { $0.tag = "mine" }
     await library.flush()
     try memos.discard(memos.id("3"))
-    #expect(memos.isStale)
+    #expect(isDeleted ? memos.isStale : memos.texts == ["1", "2"])
     try await memos.show()
     #expect(memos.texts == ["1", "2"] && !memos.isStale)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aNewRowWithNoValueForAFilterIsOnlyWhereItWasMade() async throws {
+    let library = try MemoApp().launch()
+    let (tagged, both) = (library.memos(["tag": "x"]), library.memos(["tag": "x", "text": "a"]))
+    try tagged.create(Memo(text: "a"))
+    try tagged.update(tagged.create(Memo(text: "b", tag: "x"))) { $0.tag = nil }
+    #expect(tagged.texts == ["a"] && both.rows.isEmpty)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func anUnsentEditStaysInAListWhoseFilterIsAWordForTheServer() async throws {
+    let app = try MemoApp()
+    app.setNetwork { _, _ in .quoted("[{'id': 1, 'text': 'a', 'tag': 'draft'}]") }
+    let memos = await app.launch().readMemos(["tag": "any"])
+    try memos.rename("a", to: "b")
+    app.setNetwork { _, _ in .quoted("[]") }
+    await memos.refresh()
+    #expect(memos.texts == ["b"])
   }
 
   @Test @available(iOS 17, macOS 14, *) func aRowThatJoinsAListTakesNoExcerptFromAThirdOne() async throws {

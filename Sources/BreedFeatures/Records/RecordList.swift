@@ -211,8 +211,11 @@ final class RecordList<Record: Codable & Sendable>: RecordsModel {
   }
 
   func save(_ draft: Record, openedAs row: RecordRow<Record>) throws -> RecordRow<Record> {
-    let address = try currentRows().address
-    return try queue.runner.edit { try queue.store.save(draft, openedAs: row, in: address, coding: coding) }
+    let rows = try currentRows()
+    let hasLeftList = rows.row(row.id) == nil && rows.status.hasBeenRead && rows.address.hasFilter
+    return try queue.runner.edit {
+      try queue.store.save(draft, openedAs: row, in: rows.address, hasLeftList: hasLeftList, coding: coding)
+    }
   }
 
   func delete(_ row: RecordRow<Record>) throws {

@@ -17,23 +17,16 @@ extension RecordStore {
   ) throws {
     let (update, files) = try makeUpdate(of: row, to: new, in: list, coding: coding)
     guard !update.edits.isEmpty else { return }
-    // A field that is bound to the row edits it with each keystroke, also when a conflict has only just appeared.
-    // Keystrokes take time, so a test's edits on a clock that stands still are none.
-    var seen = row
-    lastEdit.withLock { [now = clock.now] last in
-      if let last, last.row == row.row, last.date < now, now < last.date + RecordTimes.typingPause { seen.error = nil }
-      last = seen.error == nil ? (row.row, now) : nil
-    }
     try change { transaction in
       try transaction.requireShownArrays(in: update)
-      try add(update, files: files, madeIn: seen, coding: coding, to: transaction)
+      try add(update, files: files, madeIn: row, coding: coding, to: transaction)
     }
   }
 
   /// Stores what differs between a form's draft and the row with which it opened, and returns the row for its next
   /// save.
   package func save<Record: Codable>(
-    _ draft: Record, openedAs row: RecordRow<Record>, in list: RecordAddress, coding: JSONCoding
+    _ draft: Record, openedAs row: RecordRow<Record>, in list: RecordAddress, hasLeftList: Bool, coding: JSONCoding
   ) throws -> RecordRow<Record> {
     let (update, files) = try makeUpdate(of: row, to: draft, in: list, coding: coding)
     let save = FormSave(row: row.row, opened: row.json, edits: update.edits)
@@ -42,6 +35,7 @@ extension RecordStore {
     try change { transaction in
       try transaction.require(row.row, isOfKindAt: list)
       var update = update
+      update.hasLeftList = hasLeftList
       var own = try transaction.ownValues(of: row.row, in: list)
       if (Array(update.value.values) + save.edits.map(\.value)).contains(where: { $0.list != nil }),
         let encoded = encoded(own.record, as: Record.self, coding: coding)
@@ -112,7 +106,10 @@ extension RecordStore {
     _ update: RecordChange, files: [String: Data], madeIn row: RecordRow<Record>, coding: JSONCoding,
     to transaction: RecordTransaction
   ) throws {
-    try transaction.add(update, files: files, showsConflict: row.error?.reason == .conflict) {
+    let showsConflict = typing.withLock {
+      $0.noteEdit(of: row.row, hasConflict: row.error?.reason == .conflict, at: transaction.now)
+    }
+    try transaction.add(update, files: files, showsConflict: showsConflict) {
       encoded($0, as: Record.self, coding: coding)
     }
   }

@@ -31,8 +31,7 @@ package final class RecordStore: Sendable {
   let secrets: LinkSecrets
   /// The latest saves of forms, oldest first.
   let formSaves = Locked<[FormSave]>([])
-  /// The row that was last edited in place while the person saw no error in it, and when.
-  let lastEdit = Locked<(row: RowID, date: Date)?>(nil)
+  let typing = Locked(TypingLog())
   /// The lists that models are reading, and that were not stored when those reads began.
   let firstReads = Locked<[UUID: RecordAddress]>([:])
   private let owner: AccountData

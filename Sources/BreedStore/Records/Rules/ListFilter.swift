@@ -70,11 +70,12 @@ struct ListFilter: Sendable {
     }
   }
 
-  /// Whether the record has another value than an item asks for. The server may list it all the same, as for `status=any`.
+  /// Whether the record has another flag or number than an item asks for. A text such as `any` may mean more than its
+  /// value to the server.
   func excludes(_ record: RecordFields) -> Bool {
     items.contains { item in
-      !Self.isArranging(item)
-        && Self.field(named: item.name, in: record).map { !Self.value($0, is: item.value) } == true
+      guard Bool(item.value) != nil || Int(item.value) != nil, !Self.isArranging(item) else { return false }
+      return Self.field(named: item.name, in: record).map { !Self.value($0, is: item.value) } == true
     }
   }
 
@@ -88,8 +89,10 @@ struct ListFilter: Sendable {
 
   /// Whether a change makes a record join the list. `old` is nil for a new record. One that fitted before and is not in
   /// the list is left out by a rule that only the server knows.
-  func isJoined(from old: RecordFields?, to new: RecordFields, knownFrom home: ListFilter) -> Bool {
-    admits(new, knownFrom: home) && old.map { admits($0, knownFrom: home) } != true
+  func isJoined(from old: RecordFields?, to new: RecordFields, madeIn list: RecordAddress) -> Bool {
+    // No list has had a new record, so only the items that choose fields are known to hold for it.
+    let home = ListFilter(query: old == nil ? list.shapingItems.joined(separator: "&") : list.query)
+    return admits(new, knownFrom: home) && old.map { admits($0, knownFrom: home) } != true
   }
 
   func selects(by key: String) -> Bool { items.contains { Self.field(named: $0.name, in: [key: .null]) != nil } }

@@ -62,10 +62,8 @@ enum MergeRules {
         if second.edits.contains(where: { $0.key.isSpelling(of: first.list.idKey) }) { both.omitsID = false }
         let replaced = second.edits.map { ($0.key, first.value[$0.key] ?? .null) }
         both.firstValues = (first.firstValues ?? [:]).merging(replaced) { earliest, _ in earliest }
-        let filter = ListFilter(query: first.list.query)
-        both.hasLeftList =
-          (first.hasLeftList || filter.isLeft(from: first.value, to: both.value))
-          && !filter.admits(both.value, knownFrom: filter)
+        let created = both.value.merging(both.firstValues ?? [:]) { $1 }
+        both.hasLeftList = ListFilter(query: first.list.query).isLeft(from: created, to: both.value)
         return .one(both)
       }
       // A correction from another screen may change a field that only that screen's query gives.

@@ -12,8 +12,6 @@ enum RecordTimes {
   /// For how long a server may go on working on a write after a time-out, a server error, a web page in place of JSON,
   /// or a kill of the app.
   static let longSettlingTime: TimeInterval = 60
-  /// The longest pause between two edits of a row by a person who is still typing, and has not seen its conflict.
-  static let typingPause: TimeInterval = 5
   /// By how much the server's clock and time zone may differ from the device's.
   static let clockError: TimeInterval = 86_400
 

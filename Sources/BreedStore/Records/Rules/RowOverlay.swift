@@ -41,7 +41,7 @@ struct RowOverlay {
       let isHome = address.segment != nil || change.list == address || change.list.key == key
       func joins(from old: RecordFields?, to new: RecordFields) -> Bool {
         change.joinedPaths.contains(path)
-          && filter.isJoined(from: old, to: new, knownFrom: copy == nil ? ListFilter(query: change.list.query) : filter)
+          && filter.isJoined(from: old, to: new, madeIn: copy == nil ? change.list : address)
       }
       result.isHome = result.isHome || isHome
       switch change.kind {
@@ -58,7 +58,8 @@ struct RowOverlay {
         if change.mayHaveArrived { old = old.reverting(change.edits) }
         // What the person typed stays in its own list, even if the server no longer has the record.
         let stays =
-          (isShown || (isHome && fields == nil && !filter.excludes(old))) && !filter.isLeft(from: old, to: new)
+          (isShown || (isHome && fields == nil && !change.hasLeftList && !filter.excludes(old)))
+          && !filter.isLeft(from: old, to: new)
         (fields, isShown) = (new, stays || joins(from: old, to: new))
       case .delete:
         fields = fields ?? change.value

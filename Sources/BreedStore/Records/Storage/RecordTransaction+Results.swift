@@ -253,10 +253,9 @@ extension RecordTransaction {
   private func join(_ change: RecordChange, as fields: RecordFields, from old: RecordFields?, kind: Int) throws -> [Int]
   {
     let home = old == nil && !change.hasLeftList ? try tables.requireList(at: change.list, now: now).id : nil
-    let homeFilter = ListFilter(query: change.list.query)
     let lists = try change.joinedPaths.flatMap { try tables.filters(ofListsAt: $0, kind: kind) }.filter {
       list, filter in
-      try (list == home || filter.isJoined(from: old, to: fields, knownFrom: homeFilter))
+      try (list == home || filter.isJoined(from: old, to: fields, madeIn: change.list))
         && tables.copy(of: change.row, inList: list) == nil
     }
     let json = lists.isEmpty ? Data() : fields.data

@@ -53,6 +53,9 @@ package struct RecordAddress: Sendable, Hashable {
 
   var query: String { Self.query(of: link) }
 
+  /// Whether it is a list whose query selects some of the records.
+  package var hasFilter: Bool { segment == nil && !ListFilter(query: query).isEmpty }
+
   /// The query items that an update depends on: those that may choose what it changes, and those that choose fields.
   var updateQuery: [String] {
     [ListFilter.selectingItems(of: Self.query(of: segment == nil ? itemsLink : link))] + shapingItems.sorted()

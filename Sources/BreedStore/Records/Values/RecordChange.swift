@@ -75,7 +75,8 @@ struct RecordChange: Sendable, Equatable, Codable {
   var idempotencyKey: UUID = UUID()
   /// For a create, whether its id is a placeholder that is not sent.
   var omitsID: Bool = false
-  /// For a create, whether a later edit has taken it out of the list in which it was made.
+  /// For a create, whether a later edit has taken it out of the list in which it was made. For an update, whether a form
+  /// has saved it after its row had left that list.
   var hasLeftList: Bool = false
   /// For an update, true if some of its edits were made in another list, which may give other fields.
   var hasOtherLists: Bool?
