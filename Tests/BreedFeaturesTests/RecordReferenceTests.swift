@@ -185,6 +185,29 @@ import Testing
     #expect(list.rows.map(\.isPending) == [true] && app.texts.count == 2)
   }
 
+  @Test @available(iOS 17, macOS 14, *) func aDeleteFailsWhenTheMoveBeforeItIsDiscarded() async throws {
+    app.server.insert(Memo(text: "moved", tag: "1"))
+    let (library, memos) = await app.open()
+    try memos.update(memos.id("moved")) { $0.tag = "7" }
+    try memos.delete(memos.id("old"))
+    try library.discard(library.changes.at(0))
+    await library.flush()
+    #expect(app.writes.isEmpty && memos.reasons == [.invalidRequest, nil])
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aDeleteThatIsRetriedFollowsTheMovesMadeSinceItFailed() async throws {
+    app.server.insert(Memo(text: "moved", tag: "1"))
+    let (library, memos) = await app.open()
+    try memos.delete(memos.id("old"))
+    app.answerNextWrite(with: .status(409))
+    await library.flush()
+    try memos.update(memos.id("moved")) { $0.tag = "7" }
+    try memos.retry(memos.id("old"))
+    #expect(library.changes.map(\.kind) == [.update, .delete] && memos.texts == ["moved"])
+    await library.flush()
+    #expect(app.writes.dropFirst() == ["PATCH /memos/2 {'tag':'7'}", "DELETE /memos/1"] && library.changes.isEmpty)
+  }
+
   @Test @available(iOS 17, macOS 14, *) func aDeleteWaitsForAFailedMoveFromAWordThatNamesItsRecord() async throws {
     app.server.insert(Memo(text: "moved", tag: "memo:1"))
     let (library, memos) = await app.open()

@@ -10,9 +10,7 @@ extension RecordSender {
     if endpoint.updates(of: stored.kind).method == "PUT" {
       try requireSettled(by: stored.settlesAt)
     }
-    // Other records may refer to it by its `id`, although its URL has a slug.
-    let ids = ["id", "pk"].compactMap { stored.copies.first?.value(for: $0)?.scalarText }
-    for id in Set(ids + [stored.segment]) { try await requireNoUnsentMove(from: id) }
+    try await requireNoUnsentMove(from: DeleteRules.ids(of: change, copy: stored.copies.first).union([stored.segment]))
     if mayHaveAnotherRecord(stored) || change.namedID != nil
       || FindingRules.mayReachOthers(at: stored.segment, in: change.list, record: stored.copies.first)
     {
@@ -118,11 +116,9 @@ extension RecordSender {
 
   /// Throws if an earlier update, which has failed or waits, may move its record away from this one. A deleted row is
   /// hidden while it waits, so the delete fails if only the person can end that wait.
-  private func requireNoUnsentMove(from id: String) async throws {
+  private func requireNoUnsentMove(from ids: Set<String>) async throws {
     let isStuck = try await store.read { [position = attempt.action.position] transaction -> Bool? in
-      let moves = try transaction.updates(naming: id, before: position).filter {
-        DeleteRules.mayMove($0.change, awayFrom: id)
-      }
+      let moves = try transaction.moves(awayFrom: ids, at: 0...position)
       return moves.isEmpty ? nil : try moves.contains { try transaction.waitsForPerson($0.change.row) }
     }
     guard let isStuck = isStuck ?? nil else { return }

@@ -73,6 +73,13 @@ enum DeleteRules {
     }
   }
 
+  /// The ids by which other records may refer to a deleted one. That may be its `id`, although its URL has a slug.
+  static func ids(of delete: RecordChange, copy: RecordFields? = nil) -> Set<String> {
+    Set(
+      ["id", "pk"].compactMap { (copy ?? delete.value).value(for: $0)?.scalarText }
+        + [delete.serverID].compactMap { $0 })
+  }
+
   /// Whether an update may move its record away from the one with this id. A delete of that one must not be sent before
   /// it, since a server may delete the records that refer to a deleted one.
   static func mayMove(_ update: RecordChange, awayFrom id: String) -> Bool {

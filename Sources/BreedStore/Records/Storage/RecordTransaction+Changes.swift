@@ -121,60 +121,6 @@ extension RecordTransaction {
     return own
   }
 
-  func retry(_ row: RowID) throws {
-    for var failed in try changes(of: row) where failed.hasFailed {
-      failed.change = MergeRules.retried(failed.change)
-      if failed.action.error?.reason == .unconfirmed { failed.change.mayRepeat = true }
-      // The person has chosen to send it with the ids that it has.
-      failed.change.parents = [:]
-      failed.change.serverID = failed.change.otherID.take() ?? failed.change.serverID
-      failed.action.startAgain()
-      try resolveReferences(of: &failed)
-      try save(failed)
-    }
-    try mergeChanges(of: row)
-  }
-
-  /// Gives up the failed change of a row. It throws if the row's changes are only waiting, since they will still be sent.
-  func discardChanges(withKey key: String) throws {
-    let actions = try editor.table.actions(withKey: key)
-    guard !actions.isEmpty else { return }
-    guard let failed = actions.first(where: { $0.error != nil }) else {
-      throw BreedError(
-        .invalidRequest,
-        "The row's change has not failed, and is still to be sent. Give it up with `library.discard(_:)`.")
-    }
-    try discard(failed)
-  }
-
-  /// Gives up a change. The later ones of its record build on it, so they go too.
-  func discard(_ action: QueuedAction) throws {
-    let mayArrive = action.id == editor.header.inFlight || (try? QueuedChange(action))?.change.mayHaveArrived == true
-    let isSetAside = action.progress.letsOthersPass && action.id != editor.header.inFlight
-    guard action.error != nil || !mayArrive || isSetAside else {
-      throw BreedError(.invalidRequest, "The change may have arrived, so it cannot be discarded until it has failed.")
-    }
-    try remove(from: action)
-    // The failure may have shown that the record is gone, or that another device has taken it out of a filter.
-    for copy in try action.key.flatMap(RowID.init(name:)).map(tables.copies(of:)) ?? [] {
-      let hasLeft = try copy.given.map {
-        try tables.filter(ofList: copy.list)?.isLeft(
-          from: RecordFields(parsing: $0), to: RecordFields(parsing: copy.json))
-      }
-      if hasLeft == true { try tables.remove(copy.row, fromList: copy.list, at: revision, now: now) }
-      if action.error?.reason == .notFound { try tables.invalidate(list: copy.list, at: revision, settlingAt: nil) }
-    }
-  }
-
-  /// Removes a change, and the later ones of its record.
-  func remove(from action: QueuedAction) throws {
-    let discarded =
-      try action.key.map(editor.table.actions(withKey:))?.filter { $0.position >= action.position } ?? [action]
-    try discarded.forEach(editor.remove)
-    try removeFilesIfUnused(discarded.compactMap { try? QueuedChange($0) }.flatMap(\.change.uploads.values))
-    try action.key.flatMap(RowID.init(name:)).map(resolveReferences(to:))
-  }
-
   /// Merges a row's changes as far as ``MergeRules`` allows.
   func mergeChanges(of row: RowID) throws {
     let changes = try changes(of: row)

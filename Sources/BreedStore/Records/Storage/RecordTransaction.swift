@@ -45,15 +45,27 @@ struct RecordTransaction {
     return nil
   }
 
-  /// The updates before this place in the queue that have this text or number in an edit.
-  func updates(naming id: String, before position: Int) throws -> [QueuedChange] {
+  /// The updates at these places in the queue that may move their records away from the one with these ids.
+  func moves(awayFrom ids: Set<String>, at positions: ClosedRange<Int>) throws -> [QueuedChange] {
     let sql = """
-      SELECT position FROM action WHERE position < ?1 AND queue = ?2 AND json_valid(body) AND EXISTS (
+      SELECT position FROM action WHERE queue = ?1 AND position BETWEEN ?3 AND ?4 AND json_valid(body) AND EXISTS (
         SELECT 1 FROM json_each(body, '$.edits') AS edit, json_tree(edit.value) AS old
-        WHERE instr(lower(old.atom), lower(?3)))
+        WHERE instr(lower(old.atom), lower(?2)))
       """
-    let values: [SQLValue] = [.integer(position), .text(ActionQueue.recordsName), .text(id)]
-    return try changes(selectedBy: sql, values).filter { !$0.action.isWithheld }
+    return try ids.flatMap { id in
+      let range: [SQLValue] = [.integer(positions.lowerBound), .integer(positions.upperBound)]
+      return try changes(selectedBy: sql, [.text(ActionQueue.recordsName), .text(id)] + range).filter {
+        !$0.action.isWithheld && DeleteRules.mayMove($0.change, awayFrom: id)
+      }
+    }
+  }
+
+  /// The deletes after this place in the queue that have neither failed nor been sent.
+  func waitingDeletes(after position: Int) throws -> [QueuedChange] {
+    let sql = "SELECT position FROM action WHERE queue = ? AND position > ? AND instr(body, '\"kind\":\"delete\"')"
+    return try changes(selectedBy: sql, [.text(ActionQueue.recordsName), .integer(position)]).filter {
+      $0.change.kind == .delete && !$0.hasFailed && !$0.change.mayHaveArrived && $0.action.id != editor.header.inFlight
+    }
   }
 
   /// The changes of any login at the positions that `sql` selects.
