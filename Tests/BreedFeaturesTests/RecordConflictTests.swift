@@ -59,6 +59,18 @@ import Testing
     #expect(app.memos == [Memo(text: "a", tag: "unseen")] && library.changes.map(\.error?.reason) == [.conflict])
   }
 
+  @Test @available(iOS 17, macOS 14, *) func theServersSideOfAConflictFollowsItsOtherFields() async throws {
+    let app = try MemoApp(["a"])
+    let (library, memos) = await app.open()
+    try memos.rename("a", to: "mine")
+    for edit in [["text": "theirs"], ["tag": "later"]] {
+      app.server.update(id: 1, edit)
+      await memos.refresh()
+      await library.flush()
+    }
+    #expect(memos.rows.map(\.serverValue) == [Memo(text: "theirs", tag: "later")])
+  }
+
   @Test @available(iOS 17, macOS 14, *) func aDiscardOfARowThatOnlyWaitsThrows() async throws {
     let app = try MemoApp(["a"])
     let (library, memos) = await app.open()

@@ -173,8 +173,7 @@ import Testing
       row = try open.update(row, to: Memo(text: row.value.text, tag: tag))
       if state == "stored" { try open.create(Memo(text: "between", tag: "open")) }
       if state == "sent" { await library.flush() }
-      let joins = tag == "done" && (item, state) != ("search", "new")
-      #expect([open, done, other].map { $0.row(id) != nil } == [tag == "open", joins, false])
+      #expect([open, done, other].map { $0.row(id) != nil } == [tag == "open", tag == "done", false])
     }
   }
 
@@ -191,9 +190,20 @@ import Testing
     try memos.update(memos.id("3")) { $0.tag = "mine" }
     await library.flush()
     try memos.discard(memos.id("3"))
-    #expect(isDeleted ? memos.isStale : memos.texts == ["1", "2"])
+    #expect(memos.isStale)
     try await memos.show()
     #expect(memos.texts == ["1", "2"] && !memos.isStale)
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func aNewRowJoinsTheListsWithItsPathsQuery() async throws {
+    let library = try MemoApp().launch()
+    let lists = [["tag": "open"], ["tag": "done"], [:]].map {
+      library.records(of: Memo.self, at: "memos?team=a", query: $0)
+    }
+    let id = try lists[0].create(Memo(text: "a", tag: "open"))
+    #expect(lists.map(\.rows.count) == [1, 0, 1])
+    try lists[0].update(id) { $0.tag = "done" }
+    #expect(lists.map(\.rows.count) == [0, 1, 1])
   }
 
   @Test @available(iOS 17, macOS 14, *) func aNewRowWithNoValueForAFilterIsOnlyWhereItWasMade() async throws {

@@ -212,9 +212,8 @@ final class RecordList<Record: Codable & Sendable>: RecordsModel {
 
   func save(_ draft: Record, openedAs row: RecordRow<Record>) throws -> RecordRow<Record> {
     let rows = try currentRows()
-    let hasLeftList = rows.row(row.id) == nil && rows.status.hasBeenRead && rows.address.hasFilter
     return try queue.runner.edit {
-      try queue.store.save(draft, openedAs: row, in: rows.address, hasLeftList: hasLeftList, coding: coding)
+      try queue.store.save(draft, openedAs: row, in: rows.address, isListed: rows.row(row.id) != nil, coding: coding)
     }
   }
 

@@ -223,7 +223,11 @@ package final class RecordRows<Record: Decodable & Sendable> {
         .get()
       shown.isPending = true
       shown.error = changes.lazy.compactMap(\.action.error).first
-      if case .conflict(let server) = first.change.state { shown.serverValue = try? decode(server).get().value }
+      if case .conflict(let server) = first.change.state {
+        // The other fields are as the row has them now, so that a form which starts from this record undoes no later edit.
+        let others = stored?.filter { key, _ in !first.change.edits.contains { $0.key == key } } ?? [:]
+        shown.serverValue = try? decode(server.merging(others) { $1 }).get().value
+      }
       changed[row] = shown
     } catch {
       changed[row] = nil

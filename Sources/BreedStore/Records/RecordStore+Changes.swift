@@ -26,7 +26,7 @@ extension RecordStore {
   /// Stores what differs between a form's draft and the row with which it opened, and returns the row for its next
   /// save.
   package func save<Record: Codable>(
-    _ draft: Record, openedAs row: RecordRow<Record>, in list: RecordAddress, hasLeftList: Bool, coding: JSONCoding
+    _ draft: Record, openedAs row: RecordRow<Record>, in list: RecordAddress, isListed: Bool, coding: JSONCoding
   ) throws -> RecordRow<Record> {
     let (update, files) = try makeUpdate(of: row, to: draft, in: list, coding: coding)
     let save = FormSave(row: row.row, opened: row.json, edits: update.edits)
@@ -35,7 +35,8 @@ extension RecordStore {
     try change { transaction in
       try transaction.require(row.row, isOfKindAt: list)
       var update = update
-      update.hasLeftList = hasLeftList
+      update.hasLeftList =
+        !isListed && !ListFilter(query: list.query).admits(update.valueBefore, knownFrom: update.homeFilter)
       var own = try transaction.ownValues(of: row.row, in: list)
       if (Array(update.value.values) + save.edits.map(\.value)).contains(where: { $0.list != nil }),
         let encoded = encoded(own.record, as: Record.self, coding: coding)
@@ -106,10 +107,8 @@ extension RecordStore {
     _ update: RecordChange, files: [String: Data], madeIn row: RecordRow<Record>, coding: JSONCoding,
     to transaction: RecordTransaction
   ) throws {
-    let showsConflict = typing.withLock {
-      $0.noteEdit(of: row.row, hasConflict: row.error?.reason == .conflict, at: transaction.now)
-    }
-    try transaction.add(update, files: files, showsConflict: showsConflict) {
+    let isTyping = typing.withLock { $0.noteEdit(of: row.row, at: transaction.now) }
+    try transaction.add(update, files: files, showsConflict: row.error?.reason == .conflict && !isTyping) {
       encoded($0, as: Record.self, coding: coding)
     }
   }

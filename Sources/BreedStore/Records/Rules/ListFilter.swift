@@ -18,7 +18,7 @@ struct ListFilter: Sendable {
     "expand", "include", "with", "embed", "populate", "fields", "select", "depth",
   ]
 
-  private let items: [(name: String, value: String)]
+  private var items: [(name: String, value: String)]
 
   /// `query` is escaped as in a URL. A credential selects no records.
   init(query: String) {
@@ -60,8 +60,8 @@ struct ListFilter: Sendable {
 
   /// Whether the record has the values of all the items, besides those for paging and order.
   ///
-  /// `home` is the filter of a list that has had the record. An item that only the server can evaluate, such as `expand`
-  /// or `search`, holds if that list has it too.
+  /// `home` has the items that are known to hold for the record. Only by those can an item be decided that names none of
+  /// its fields, such as `expand` or `search`.
   func admits(_ record: RecordFields, knownFrom home: ListFilter? = nil) -> Bool {
     items.allSatisfy { item in
       let isShared = home?.items.contains { $0 == item } == true
@@ -89,10 +89,15 @@ struct ListFilter: Sendable {
 
   /// Whether a change makes a record join the list. `old` is nil for a new record. One that fitted before and is not in
   /// the list is left out by a rule that only the server knows.
-  func isJoined(from old: RecordFields?, to new: RecordFields, madeIn list: RecordAddress) -> Bool {
-    // No list has had a new record, so only the items that choose fields are known to hold for it.
-    let home = ListFilter(query: old == nil ? list.shapingItems.joined(separator: "&") : list.query)
-    return admits(new, knownFrom: home) && old.map { admits($0, knownFrom: home) } != true
+  func isJoined(from old: RecordFields?, to new: RecordFields, knownFrom home: ListFilter) -> Bool {
+    admits(new, knownFrom: home) && old.map { admits($0, knownFrom: home) } != true
+  }
+
+  /// This filter without the items that name one of these fields.
+  func removingItems(naming keys: [String]) -> ListFilter {
+    var filter = self
+    filter.items.removeAll { item in keys.contains { Self.field(named: item.name, in: [$0: .null]) != nil } }
+    return filter
   }
 
   func selects(by key: String) -> Bool { items.contains { Self.field(named: $0.name, in: [key: .null]) != nil } }

@@ -41,7 +41,7 @@ struct RowOverlay {
       let isHome = address.segment != nil || change.list == address || change.list.key == key
       func joins(from old: RecordFields?, to new: RecordFields) -> Bool {
         change.joinedPaths.contains(path)
-          && filter.isJoined(from: old, to: new, madeIn: copy == nil ? change.list : address)
+          && filter.isJoined(from: old, to: new, knownFrom: copy == nil ? change.homeFilter : filter)
       }
       result.isHome = result.isHome || isHome
       switch change.kind {

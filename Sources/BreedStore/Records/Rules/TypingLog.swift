@@ -6,16 +6,15 @@ struct TypingLog: Sendable {
   /// After a pause of so many seconds, the person can have seen a conflict.
   private static let pause: TimeInterval = 5
 
-  /// When each row was last edited by a person who had seen no conflict in it.
+  /// When each row was last edited.
   private var dates: [RowID: Date] = [:]
   private var latest: Date?
 
-  /// Notes an edit, and returns whether the person can have seen the row's conflict before they made it.
-  mutating func noteEdit(of row: RowID, hasConflict: Bool, at now: Date) -> Bool {
+  /// Notes an edit, and returns whether it follows the row's last one with no pause.
+  mutating func noteEdit(of row: RowID, at now: Date) -> Bool {
     if !now.isWithin(Self.pause, after: exchange(&latest, with: now)) { dates = [:] }
+    let last = dates.updateValue(now, forKey: row)
     // Keystrokes take time, so a test's edits on a clock that stands still are none.
-    let isSeen = hasConflict && (dates[row] == now || !now.isWithin(Self.pause, after: dates[row]))
-    dates[row] = isSeen ? nil : now
-    return isSeen
+    return last != now && now.isWithin(Self.pause, after: last)
   }
 }

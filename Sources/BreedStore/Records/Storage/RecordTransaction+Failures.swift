@@ -52,8 +52,8 @@ extension RecordTransaction {
         try tables.filter(ofList: copy.list)?.isLeft(
           from: RecordFields(parsing: $0), to: RecordFields(parsing: copy.json))
       }
-      if hasLeft == true { try tables.remove(copy.row, fromList: copy.list, at: revision, now: now) }
-      if action.error?.reason == .notFound { try tables.invalidate(list: copy.list, at: revision, settlingAt: nil) }
+      guard action.error?.reason == .notFound || hasLeft == true else { continue }
+      try tables.invalidate(list: copy.list, at: revision, settlingAt: nil)
     }
   }
 

@@ -255,7 +255,7 @@ extension RecordTransaction {
     let home = old == nil && !change.hasLeftList ? try tables.requireList(at: change.list, now: now).id : nil
     let lists = try change.joinedPaths.flatMap { try tables.filters(ofListsAt: $0, kind: kind) }.filter {
       list, filter in
-      try (list == home || filter.isJoined(from: old, to: fields, madeIn: change.list))
+      try (list == home || filter.isJoined(from: old, to: fields, knownFrom: change.homeFilter))
         && tables.copy(of: change.row, inList: list) == nil
     }
     let json = lists.isEmpty ? Data() : fields.data

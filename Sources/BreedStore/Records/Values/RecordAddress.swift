@@ -53,8 +53,8 @@ package struct RecordAddress: Sendable, Hashable {
 
   var query: String { Self.query(of: link) }
 
-  /// Whether it is a list whose query selects some of the records.
-  package var hasFilter: Bool { segment == nil && !ListFilter(query: query).isEmpty }
+  /// The query in the list's path, which is also sent with a create.
+  var postQuery: String { Self.query(of: postLink) }
 
   /// The query items that an update depends on: those that may choose what it changes, and those that choose fields.
   var updateQuery: [String] {

@@ -142,6 +142,14 @@ struct RecordChange: Sendable, Equatable, Codable {
   /// records.
   var joinedPaths: Set<String> { kind == .update ? [list.path, list.itemsPath] : [list.path] }
 
+  /// The query items that hold for its record because of the list in which it was made. A new record need not fit that
+  /// list's filter, but one that an edit has moved out of it is taken to have fitted.
+  var homeFilter: ListFilter {
+    let isNew = kind == .create && !hasLeftList
+    return ListFilter(query: isNew ? (list.shapingItems + [list.postQuery]).joined(separator: "&") : list.query)
+      .removingItems(naming: edits.map(\.key) + (firstValues ?? [:]).keys)
+  }
+
   /// Whether its list shows which fields the person could see. One record's model sees them all.
   var isOfOneList: Bool { list.segment == nil && hasOtherLists != true }
 

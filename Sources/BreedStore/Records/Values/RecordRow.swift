@@ -15,7 +15,7 @@ public struct RecordRow<Record: Sendable>: Identifiable, Sendable {
   public internal(set) var isPending: Bool = false
   /// Why its change has failed. The row then waits for a correction, a `retry` or a `discard`.
   public internal(set) var error: BreedError?
-  /// While ``error`` is a `conflict`, the server's record as it was when that was found.
+  /// The server's record, while ``error`` is a `conflict`. The edited fields are as they were when that was found.
   public internal(set) var serverValue: Record?
 
   init(_ row: RowID, json: Data, value: Record, serverID: String?) {
