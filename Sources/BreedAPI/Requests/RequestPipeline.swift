@@ -175,8 +175,11 @@ package struct RequestPipeline: Sendable {
     }
     if request.waitsForSignIn { try await authorizer.requireToken(grant.header) }
     try requireSameAccount(for: request)
+    let hadArrived = request.trace.value.mayHaveArrived
     let reply = try await send(authorization: grant.header)
     guard reply.status == 401, request.credentials.reached(reply) else { return reply }
+    // The server has refused it, so only its repeat can have an effect.
+    if reply.redirects.isEmpty, !reply.isForExpiredToken { request.trace.withLock { $0.mayHaveArrived = hadArrived } }
     try requireSameAccount(for: request)
     let renewed = try await authorizer.renew(grant, within: request.deadline)
     if request.waitsForSignIn { try await authorizer.requireToken(renewed) }

@@ -20,6 +20,7 @@ extension BreedLibrary {
     let loop: ReloadLoop
     /// The request for the first page.
     private let request: JSONRequest
+    /// Nil if the path named an unsent record when the model was made.
     private let endpoint: Endpoint?
     @ObservationIgnored private var chain: PageChain<Item>
 
@@ -61,7 +62,7 @@ extension BreedLibrary {
 
     func handle(_ change: RepositoryChange) {
       switch change {
-      case .invalidated(let written) where endpoint?.overlaps(written) == true:
+      case .invalidated(let written) where (endpoint ?? request.endpoint)?.overlaps(written) == true:
         for page in chain.slots { page.invalidate() }
         loop.invalidate()
       case .cleared:

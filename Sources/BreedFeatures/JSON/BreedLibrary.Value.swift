@@ -17,6 +17,7 @@ extension BreedLibrary {
 
     let loop: ReloadLoop
     private let request: JSONRequest
+    /// Nil if the path named an unsent record when the model was made.
     private let endpoint: Endpoint?
     @ObservationIgnored private var slot: Slot<Content>
     /// The JSON of ``value``. The content need not be `Equatable`, so this decides whether views are redrawn.
@@ -47,7 +48,7 @@ extension BreedLibrary {
 
     func handle(_ change: RepositoryChange) {
       switch change {
-      case .invalidated(let written) where endpoint?.overlaps(written) == true:
+      case .invalidated(let written) where (endpoint ?? request.endpoint)?.overlaps(written) == true:
         slot.invalidate()
         loop.invalidate()
       case .cleared:

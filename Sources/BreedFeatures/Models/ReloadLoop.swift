@@ -116,8 +116,9 @@ final class ReloadLoop {
   /// no retry to come, or has stopped. Returns nil if the loop is not running.
   func waitForWrites() -> Promise<Void>? {
     guard isRunning else { return nil }
-    if !isLoading { invalidate() }
-    return addWaiter(joinsLoad: !isInvalidated, outlastsRetries: true)
+    // A load in progress may have begun before the last write.
+    invalidate()
+    return addWaiter(joinsLoad: false, outlastsRetries: true)
   }
 
   /// Cancels the current load, whose result is out of date, and starts another.

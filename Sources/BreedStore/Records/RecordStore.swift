@@ -196,11 +196,23 @@ package final class RecordStore: Sendable {
   static func forgetServerIDs() { serverIDs.withLock { $0 = [:] } }
 
   /// The server's id of a row, for a request of the app's own.
+  ///
+  /// An outbox's action, such as one that submits an order, must not be sent ahead of the earlier changes to that record
+  /// or to those that refer to it. An outbox in a file of its own has no order in common with them, so it waits for all.
   func requireServerID(of row: RowID) throws -> JSON {
-    let found = try readNow { try ($0.serverID(of: row), $0.isUnsent(row)) }
-    if let id = found?.0 { return id }
-    guard found?.1 == true else { throw BreedError.unknownReference.reworded { "The request was not sent. " + $0 } }
-    throw BreedError(.invalidRequest, "The request refers to a record that has not been sent yet.", isRetryable: true)
+    let position = ActionAttempt.running.map { $0.queue.store === queue.store ? $0.action.position : .max }
+    let found = try readNow { transaction in
+      let id = try transaction.serverID(of: row)
+      let waits =
+        try id == nil ? transaction.isUnsent(row) : position.map { try transaction.hasChange(naming: row, before: $0) }
+      return (id: id, waits: waits == true)
+    }
+    guard found?.waits != true else {
+      let message = "The request refers to a record with a change that has not been sent yet."
+      throw BreedError(.invalidRequest, message, isRetryable: true)
+    }
+    guard let id = found?.id else { throw BreedError.unknownReference.reworded { "The request was not sent. " + $0 } }
+    return id
   }
 
   /// Returns a file's bytes; nil once the file's change is done or discarded.

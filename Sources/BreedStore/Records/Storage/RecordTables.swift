@@ -5,7 +5,7 @@ struct RecordTables {
   /// The records below one URL, and what replies have shown about the requests that they need.
   struct Kind: Sendable {
     let id: Int
-    /// The revision of the last write to one of them.
+    /// The revision of the last write to one of them, or to a record below one.
     var lastWrite: Int = 0
     var needsPut: Bool = false
     var needsETag: Bool = false
@@ -67,6 +67,12 @@ struct RecordTables {
 
   func noteWrite(toKind id: Int, at revision: Int) throws {
     try database.run("UPDATE kind SET last_write = ? WHERE id = ?", [.integer(revision), .integer(id)])
+  }
+
+  /// Notes a write for the kinds with this path, whatever their query.
+  func noteWrite(toKindsAt path: String, at revision: Int) throws {
+    let sql = "UPDATE kind SET last_write = ?1 WHERE url = ?2 OR url BETWEEN ?2 || '?' AND ?2 || '@'"
+    try database.run(sql, [.integer(revision), .text(path)])
   }
 
   /// Stores that this kind of record needs PUT or `If-Match`. Call it after a write has succeeded in that way.

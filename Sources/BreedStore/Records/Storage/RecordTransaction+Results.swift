@@ -236,6 +236,11 @@ extension RecordTransaction {
   private func noteWrite(to address: RecordAddress) throws -> Int {
     let kind = try tables.requireKind(at: address.kind).id
     try tables.noteWrite(toKind: kind, at: revision)
+    // A write below a record may change that one too, as a like does the count of a note's likes.
+    let segments = address.path.split(separator: "/", omittingEmptySubsequences: false)
+    for count in stride(from: segments.count - 2, through: 3, by: -2) {
+      try tables.noteWrite(toKindsAt: segments.prefix(count).joined(separator: "/"), at: revision)
+    }
     return kind
   }
 

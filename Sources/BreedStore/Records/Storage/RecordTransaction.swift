@@ -60,6 +60,13 @@ struct RecordTransaction {
     }
   }
 
+  /// Whether a change before this place in the queue is to this row, or has referred to it by its row's id.
+  func hasChange(naming row: RowID, before position: Int) throws -> Bool {
+    let sql = "SELECT position FROM action WHERE queue = ? AND position < ? AND (key = ?3 OR instr(body, ?3)) LIMIT 1"
+    return try changes(selectedBy: sql, [.text(ActionQueue.recordsName), .integer(position), .text(row.name)])
+      .contains { !$0.action.isWithheld }
+  }
+
   /// The deletes after this place in the queue that have neither failed nor been sent.
   func waitingDeletes(after position: Int) throws -> [QueuedChange] {
     let sql = "SELECT position FROM action WHERE queue = ? AND position > ? AND instr(body, '\"kind\":\"delete\"')"
