@@ -36,6 +36,7 @@ public final class BreedLibrary: ObservedModel, RepositoryObserver {
   @ObservationIgnored private var hasSkippedSync: Bool = false
   /// The state's catalogue as of the last change to its breeds. Reading ``state`` would redraw the list at every sync.
   private var catalog: BreedCatalog?
+  @ObservationIgnored private var isRecheckingLogin: Bool = false
   /// The result of the last query, since a view reads ``breeds`` each time that it is drawn.
   @ObservationIgnored private var cachedResult: (query: BreedCatalog.Query, breeds: [Breed])?
 
@@ -162,7 +163,9 @@ public final class BreedLibrary: ObservedModel, RepositoryObserver {
 
   /// Takes the state that the repository has now, since a change may be handled after a later one has happened.
   private func updateState() {
+    let neededSignIn = reachability.needsSignIn
     reachability = repository.reachability
+    if neededSignIn, !reachability.needsSignIn { recheckLogin() }
     let latest = repository.latestState
     guard latest != feedState else { return }
     if latest.catalog?.breeds != catalog?.breeds || latest.catalog?.isSeed != catalog?.isSeed {
@@ -175,6 +178,17 @@ public final class BreedLibrary: ObservedModel, RepositoryObserver {
       catalog = latest.catalog
     }
     feedState = latest
+  }
+
+  /// A request has succeeded, so the login may work again, or that request needed none. The models that had no login
+  /// find out which. A renewal of the token during their loads may succeed too, and must not repeat them forever.
+  private func recheckLogin() {
+    guard !exchange(&isRecheckingLogin, with: true) else { return }
+    let loads = reload(.resume) { !$0.isLoading && $0.lastError?.needsSignIn == true }
+    Task {
+      for load in loads { try? await load.value }
+      isRecheckingLogin = false
+    }
   }
 
   private func handle(_ change: RepositoryChange) {

@@ -90,9 +90,6 @@ final class RecordList<Record: Codable & Sendable>: RecordsModel {
     case .invalidated(let written) where loadError?.isRefusal == true:
       let url = try? content.get().address.url
       if url.map(repository.endpoint)?.overlaps(written) == true { loop.invalidate() }
-    // Another request has succeeded, so the login may work again. If it does not, this read sets the flag again.
-    case .state where loadError?.needsSignIn == true && !repository.reachability.needsSignIn:
-      loop.reload(.resume)
     case .cleared:
       (loadError, isValidated) = (nil, false)
       loop.interrupt()
