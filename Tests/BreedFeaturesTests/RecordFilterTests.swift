@@ -47,6 +47,21 @@ import Testing
     #expect(filtered.rows.isEmpty && all.texts == ["b"])
   }
 
+  @Test @available(iOS 17, macOS 14, *) func aSlowReplyThatLagsUndoesNoWriteThatALaterReadHasShown() async throws {
+    let (app, gate) = (try MemoApp(["a"]), Stubs.Gate())
+    let (library, all) = await app.open()
+    let sorted = await library.readMemos(["ordering": "text"])
+    try all.rename("a", to: "b")
+    await library.flush()
+    app.setNetwork { request, _ in request.query.isEmpty ? nil : .quoted("[{'id': 1, 'text': 'a'}]").held(by: gate) }
+    let refresh = Task { await sorted.refresh() }
+    try await eventually { app.stubs.requests.last?.query.isEmpty == false }
+    await all.refresh()
+    gate.open()
+    await refresh.value
+    #expect(sorted.texts == ["b"] && all.texts == ["b"] && sorted.isStale)
+  }
+
   @Test @available(iOS 17, macOS 14, *) func aRowJoinsAListWithTheFieldsThatItsOwnTypeLacks() async throws {
     struct Slim: Codable { var text: String }
     let app = try MemoApp(["a"])

@@ -20,6 +20,8 @@ struct RecentWrite: Sendable, Equatable {
     var own: [String: String]?
     /// The arrays that this write and earlier ones have set, as the app encoded them.
     var arrays: ArrayDigests?
+    /// The store's revision when a read first showed it. A read that began before then may still lag behind it.
+    var shownNumber: Int?
 
     /// Notes that the write has set the fields at these paths, and has left this record.
     mutating func noteSet(_ paths: [[String]], in record: RecordFields) {
@@ -90,7 +92,7 @@ struct RecentWrite: Sendable, Equatable {
   func verdict(on record: RecordFields, readSince start: Int, now: Date) -> Verdict {
     let behind: Verdict = effect.isDelete ? .deleted : .outdated
     guard start >= number else { return behind }
-    guard mayBeLagged(at: now) else { return .current }
+    guard !isShown || start < effect.shownNumber ?? 0, now.isWithin(Self.lag, after: date) else { return .current }
     let old = oldKeys(in: record)
     // A record with the id of a deleted one and other values is a new one.
     let isOld =

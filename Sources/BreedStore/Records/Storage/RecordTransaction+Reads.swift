@@ -158,6 +158,7 @@ extension RecordTransaction {
       guard verdict == .current else { return verdict }
       let isCertain = write.effect.isUndo != true || !write.mayBeLagged(at: now)
       if isCertain, !exchange(&write.isShown, with: true) {
+        write.effect.shownNumber = revision
         try tables.save(write, kind: kind, segment: record.segment)
       }
     }
