@@ -126,7 +126,7 @@ import Testing
     #expect(app.takeRequests().last == "GET /memos/2")
   }
 
-  @Test(arguments: ["edit", "child", "later edit"])
+  @Test(arguments: ["edit", "child", "sent child", "waiting", "unrelated", "later edit"])
   @available(iOS 17, macOS 14, *) func anOutboxFollowsTheEarlierChangesThatNameItsRow(change: String) async throws {
     let (library, memos) = await app.open()
     let (id, repository) = (try memos.id("old"), library.repository)
@@ -138,12 +138,19 @@ import Testing
     if change == "child" {
       try library.records(of: Remark.self, at: "remarks").create(Remark(memo: RecordReference(id)))
     }
+    remarks.insert(Remark(memo: RecordReference(change == "sent child" ? "1" : "7")))
+    let list = library.records(of: Remark.self, at: "remarks")
+    await list.refresh()
+    if ["sent child", "waiting", "unrelated"].contains(change) {
+      try list.update(list.rows.at(0).id) { $0.text = "new" }
+    }
+    app.stubs.on(.patch("/remarks/1")).reply(change == "waiting" ? .status(429) : .status(422))
     try outbox.add(id)
     if change == "later edit" { try memos.rename("old", to: "new") }
-    app.answerNextWrite(with: .status(422))
+    app.stubs.on(.patch("/memos/1")).reply(.status(422))
     if change == "child" { app.stubs.on(.post("/remarks")).reply(.status(422)) }
     await app.settle(library)
-    #expect(outbox.pending.isEmpty == (change == "later edit"))
+    #expect(outbox.pending.isEmpty == ["unrelated", "later edit"].contains(change))
     try library.discard(library.changes.at(0))
     await app.settle(library)
     #expect(app.writes.count { $0.contains("submit") } == 1 && outbox.pending.isEmpty)

@@ -116,9 +116,8 @@ final class ReloadLoop {
   /// no retry to come, or has stopped. Returns nil if the loop is not running.
   func waitForWrites() -> Promise<Void>? {
     guard isRunning else { return nil }
-    // A load in progress may have begun before the last write.
-    invalidate()
-    return addWaiter(joinsLoad: false, outlastsRetries: true)
+    if !isLoading { invalidate() }
+    return addWaiter(joinsLoad: !isInvalidated, outlastsRetries: true)
   }
 
   /// Cancels the current load, whose result is out of date, and starts another.

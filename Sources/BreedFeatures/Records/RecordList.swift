@@ -101,12 +101,14 @@ final class RecordList<Record: Codable & Sendable>: RecordsModel {
 
   private func show(_ update: RecordRows<Record>.Decoded, pending: PendingChanges, touched: Set<RowID>) {
     guard let rows = try? content.get() else { return }
-    let (wasLoaded, wasBelowUnsent) = (rows.isLoaded, rows.status.isBelowUnsent)
+    let (wasLoaded, old) = (rows.isLoaded, rows.status)
     // No view has read the rows before their first update.
     if rows.apply(update, pending: pending, touched: touched), wasLoaded || hasOpened { version += 1 }
     // The parent record has just got its server id. The list is read even if the store has it, since the stored list
     // may belong to a deleted record that had the same id.
-    if wasBelowUnsent, !rows.status.isBelowUnsent { loop.reload(.refresh) }
+    if old.isBelowUnsent, !rows.status.isBelowUnsent { loop.reload(.refresh) }
+    // A read in progress began before this write, so an outbox's action has to stay pending until the next one.
+    if isLoading, rows.status.invalidation ?? -1 > old.invalidation ?? -1 { loop.invalidate() }
     queueChanged()
   }
 

@@ -36,7 +36,7 @@ final class ActionAttempt: Sendable {
   /// False in a flush, where a read is not retried.
   let maySleep: Bool
   let action: QueuedAction
-  let queue: ActionQueue
+  private let queue: ActionQueue
   private let sender: UUID
   private let state = Locked(State())
 

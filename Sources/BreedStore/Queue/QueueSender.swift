@@ -56,6 +56,7 @@ package final class QueueSender: Sendable {
     perform: @escaping @MainActor (QueuedAction) async throws -> Bool
   ) {
     self.init(queue, clock: repository.clock, cache: repository.downloader.cache) { action, attempt in
+      try await repository.records.requireEarlierChangesSent(than: action, in: queue)
       let isDone = try await attempt.run(at: repository.clock.now) { try await perform(action) }
       return { editor, action in if isDone { try editor.remove(action) } }
     } tidy: { _, _ in

@@ -225,8 +225,11 @@ package final class RecordRows<Record: Decodable & Sendable> {
       shown.error = changes.lazy.compactMap(\.action.error).first
       if case .conflict(let server) = first.change.state {
         // The other fields are as the row has them now, so that a form which starts from this record undoes no later edit.
-        let others = stored?.filter { key, _ in !first.change.edits.contains { $0.key == key } } ?? [:]
-        shown.serverValue = try? decode(server.merging(others) { $1 }).get().value
+        let theirs = first.change.edits(over: server).compactMap { edit in
+          edit.value(in: server).map { FieldEdit(path: edit.path, value: $0, base: nil, original: .null) }
+        }
+        let current = server.merging(stored ?? [:]) { $1 }.applying(theirs)
+        shown.serverValue = try? decode(current).flatMapError { _ in decode(server) }.get().value
       }
       changed[row] = shown
     } catch {
@@ -262,6 +265,8 @@ package struct ListStatus: Sendable {
   package private(set) var isUnsettled: Bool = false
   /// Whether it is below a record that is unsent, so that it cannot be read yet.
   package private(set) var isBelowUnsent: Bool = false
+  /// The revision at which it was last invalidated.
+  package var invalidation: Int? { list?.invalidated }
   package private(set) var hasBeenRead: Bool = false
   package private(set) var error: BreedError?
 

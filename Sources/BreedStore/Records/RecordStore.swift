@@ -196,23 +196,21 @@ package final class RecordStore: Sendable {
   static func forgetServerIDs() { serverIDs.withLock { $0 = [:] } }
 
   /// The server's id of a row, for a request of the app's own.
-  ///
-  /// An outbox's action, such as one that submits an order, must not be sent ahead of the earlier changes to that record
-  /// or to those that refer to it. An outbox in a file of its own has no order in common with them, so it waits for all.
   func requireServerID(of row: RowID) throws -> JSON {
-    let position = ActionAttempt.running.map { $0.queue.store === queue.store ? $0.action.position : .max }
-    let found = try readNow { transaction in
-      let id = try transaction.serverID(of: row)
-      let waits =
-        try id == nil ? transaction.isUnsent(row) : position.map { try transaction.hasChange(naming: row, before: $0) }
-      return (id: id, waits: waits == true)
-    }
-    guard found?.waits != true else {
-      let message = "The request refers to a record with a change that has not been sent yet."
-      throw BreedError(.invalidRequest, message, isRetryable: true)
-    }
-    guard let id = found?.id else { throw BreedError.unknownReference.reworded { "The request was not sent. " + $0 } }
-    return id
+    let found = try readNow { try ($0.serverID(of: row), $0.isUnsent(row)) }
+    if let id = found?.0 { return id }
+    guard found?.1 == true else { throw BreedError.unknownReference.reworded { "The request was not sent. " + $0 } }
+    throw BreedError(.invalidRequest, "The request refers to a record that has not been sent yet.", isRetryable: true)
+  }
+
+  /// Throws if an outbox's action has a row's id, and has to wait for an earlier change. An order must not be submitted
+  /// ahead of its items. An outbox in a file of its own has no order in common with the changes.
+  func requireEarlierChangesSent(than action: QueuedAction, in outbox: ActionQueue) async throws {
+    let rows = RowID.all(in: String(decoding: action.body, as: UTF8.self))
+    guard !rows.isEmpty, outbox.store === queue.store,
+      try await read({ try $0.hasChange(before: action.position, holdingBackActionOn: rows) }) == true
+    else { return }
+    throw BreedError(.invalidRequest, "It waits for an earlier change to a record.", isRetryable: true)
   }
 
   /// Returns a file's bytes; nil once the file's change is done or discarded.

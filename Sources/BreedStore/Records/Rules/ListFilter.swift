@@ -93,10 +93,12 @@ struct ListFilter: Sendable {
     admits(new, knownFrom: home) && old.map { admits($0, knownFrom: home) } != true
   }
 
-  /// This filter without the items that name one of these fields.
+  /// This filter without the items that select by one of these fields.
   func removingItems(naming keys: [String]) -> ListFilter {
     var filter = self
-    filter.items.removeAll { item in keys.contains { Self.field(named: item.name, in: [$0: .null]) != nil } }
+    filter.items.removeAll { item in
+      !Self.isArranging(item) && keys.contains { Self.field(named: item.name, in: [$0: .null]) != nil }
+    }
     return filter
   }
 

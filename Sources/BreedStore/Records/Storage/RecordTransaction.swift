@@ -60,11 +60,23 @@ struct RecordTransaction {
     }
   }
 
-  /// Whether a change before this place in the queue is to this row, or has referred to it by its row's id.
-  func hasChange(naming row: RowID, before position: Int) throws -> Bool {
-    let sql = "SELECT position FROM action WHERE queue = ? AND position < ? AND (key = ?3 OR instr(body, ?3)) LIMIT 1"
-    return try changes(selectedBy: sql, [.text(ActionQueue.recordsName), .integer(position), .text(row.name)])
-      .contains { !$0.action.isWithheld }
+  /// Whether a change before this place in the queue is still to be sent. One that waits for the person counts only if it
+  /// may concern one of these rows.
+  func hasChange(before position: Int, holdingBackActionOn rows: [RowID]) throws -> Bool {
+    let ids = try rows.map(\.name) + rows.compactMap { try serverID(of: $0)?.scalarText }
+    var last = 0
+    while let action = try editor.table.action(after: last), action.position < position {
+      last = action.position
+      guard !action.isWithheld, let change = try? QueuedChange(action).change else { continue }
+      let words = change.list.link.split { "/?&=.".contains($0) }.map { JSON.text(String($0)) }
+      let values = JSON.list(words + change.value.filter { !$0.key.isSpelling(of: change.list.idKey) }.values)
+      if try rows.contains(change.row) || !waitsForPerson(change.row)
+        || ids.contains(where: { !values.mentions(of: $0).isEmpty })
+      {
+        return true
+      }
+    }
+    return false
   }
 
   /// The deletes after this place in the queue that have neither failed nor been sent.
