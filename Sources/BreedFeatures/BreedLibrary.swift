@@ -53,7 +53,7 @@ public final class BreedLibrary: ObservedModel, RepositoryObserver {
     photoContext = PhotoContext(repository)
     loop = ReloadLoop(clock: repository.clock)
     reachability = repository.reachability
-    recordQueue = RecordQueue(repository, activity: activity)
+    recordQueue = RecordQueue(repository, activity: activity, registry: registry)
     self.favorites.source = repository.source
     repository.add(self)
     repository.add(registry)

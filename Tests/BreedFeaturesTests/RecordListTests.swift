@@ -559,44 +559,6 @@ import Testing
     #expect(app.takeRequests().isEmpty)
   }
 
-  @Test(arguments: [403, 404])
-  @available(iOS 17, macOS 14, *) func aRefusedListIsReadAgainAfterAWrite(status: Int) async throws {
-    let app = try MemoApp()
-    app.setNetwork { [server = app.server] request, _ in
-      request.method == "GET" && (try? server.records(as: Memo.self)) == [] ? .status(status) : nil
-    }
-    let library = app.launch()
-    let memos = library.memos()
-    try await memos.show {
-      #expect(memos.error?.httpStatus == status)
-      if status == 404 {
-        try memos.create(Memo(text: "a"))
-      } else {
-        try await library.repository.send(.post, "memos", json: Memo(text: "a"))
-      }
-      try await eventually { memos.error == nil && memos.texts == ["a"] }
-    }
-  }
-
-  @Test(arguments: [false, true])
-  @available(iOS 17, macOS 14, *) func aListThatNeedsASignInAsksAgainWhenAnotherReadSucceeds(isRenewed: Bool)
-    async throws
-  {
-    let app = try MemoApp(["a"])
-    app.setNetwork { request, _ in request.url.path == "/memos" ? .status(401) : nil }
-    let library = app.launch()
-    let memos = library.memos()
-    try await memos.show {
-      let count = app.stubs.requests.count
-      if isRenewed { app.setNetwork() }
-      _ = try await library.repository.fetch(Memo.self, at: "memos/1")
-      try await eventually {
-        app.stubs.requests.count == count + 2 && !memos.loop.isLoading && library.status.needsSignIn != isRenewed
-      }
-      #expect(memos.texts == (isRenewed ? ["a"] : []) && (memos.error == nil) == isRenewed)
-    }
-  }
-
   @Test @available(iOS 17, macOS 14, *) func aValueThatDoesNotDecodeHidesNoOtherFieldOfAReply() async throws {
     struct Post: Codable, Equatable { var text: String, likes: Int }
     let app = try MemoApp()

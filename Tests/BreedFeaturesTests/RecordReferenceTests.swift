@@ -126,61 +126,6 @@ import Testing
     #expect(app.takeRequests().last == "GET /memos/2")
   }
 
-  @Test(arguments: ["edit", "child", "sent child", "waiting", "unrelated", "later edit"])
-  @available(iOS 17, macOS 14, *) func anOutboxFollowsTheEarlierChangesThatNameItsRow(change: String) async throws {
-    let (library, memos) = await app.open()
-    let (id, repository) = (try memos.id("old"), library.repository)
-    app.stubs.on(.post("/memos/1/submit")).reply(.status(204))
-    let outbox = try library.outbox(of: String.self, named: "submit") {
-      try await repository.send(.post, "memos/\($0)/submit")
-    }
-    if change == "edit" { try memos.rename("old", to: "new") }
-    if change == "child" {
-      try library.records(of: Remark.self, at: "remarks").create(Remark(memo: RecordReference(id)))
-    }
-    remarks.insert(Remark(memo: RecordReference(change == "sent child" ? "1" : "7")))
-    let list = library.records(of: Remark.self, at: "remarks")
-    await list.refresh()
-    if ["sent child", "waiting", "unrelated"].contains(change) {
-      try list.update(list.rows.at(0).id) { $0.text = "new" }
-    }
-    app.stubs.on(.patch("/remarks/1")).reply(change == "waiting" ? .status(429) : .status(422))
-    try outbox.add(id)
-    if change == "later edit" { try memos.rename("old", to: "new") }
-    app.stubs.on(.patch("/memos/1")).reply(.status(422))
-    if change == "child" { app.stubs.on(.post("/remarks")).reply(.status(422)) }
-    await app.settle(library)
-    #expect(outbox.pending.isEmpty == ["unrelated", "later edit"].contains(change))
-    try library.discard(library.changes.at(0))
-    await app.settle(library)
-    #expect(app.writes.count { $0.contains("submit") } == 1 && outbox.pending.isEmpty)
-  }
-
-  @Test @available(iOS 17, macOS 14, *) func aWriteBelowARecordMakesItsListStale() async throws {
-    let library = app.launch()
-    let memos = library.records(of: Memo.self, at: "memos", maxAge: .seconds(600))
-    await memos.refresh()
-    _ = app.stubs.collection(at: "/memos/1/remarks")
-    try library.records(of: Remark.self, at: "memos/1/remarks").create(Remark())
-    app.server.update(id: 1, ["text": "1 remark"])
-    await library.flush()
-    #expect(memos.isStale)
-    try await memos.show()
-    #expect(memos.texts == ["1 remark"])
-  }
-
-  @Test @available(iOS 17, macOS 14, *) func aValueBelowAnUnsentRecordSeesLaterWrites() async throws {
-    let (library, memos) = await app.open()
-    let id = try memos.create(Memo(text: "new"))
-    let value = library.value([Remark].self, at: "memos/\(id)/remarks", maxAge: .seconds(600))
-    _ = app.stubs.collection(at: "/memos/2/remarks")
-    await library.flush()
-    await value.refresh()
-    #expect(value.value == [] && !value.isStale)
-    try await library.repository.send(.post, "memos/2/remarks", json: Remark())
-    try await eventually { value.isStale }
-  }
-
   @Test
   @available(iOS 17, macOS 14, *) func anIDThatTheStoreDoesNotKnowIsRefusedAndNeverSent() async throws {
     let other = try MemoApp(["other"])

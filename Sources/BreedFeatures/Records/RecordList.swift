@@ -24,6 +24,7 @@ final class RecordList<Record: Codable & Sendable>: RecordsModel {
   private let coding: JSONCoding
   /// Incremented when the rows change. Reading the rows also reads this property, so that Observation redraws the view.
   private var version: Int = 0
+  private var redrawCount: Int = 0
   @ObservationIgnored private var isSubscribed: Bool = false
   @ObservationIgnored private var isObserved: Bool = false
   @ObservationIgnored private var loadError: BreedError?
@@ -54,9 +55,14 @@ final class RecordList<Record: Codable & Sendable>: RecordsModel {
     isSubscribed = true
     // A load may have set `isSubscribed` and still be reading the store, so `isSubscribed` does not show that the rows
     // are loaded.
-    if !exchange(&isObserved, with: true), (try? content.get().isLoaded) == false { try? queue.reloadNow() }
+    if !exchange(&isObserved, with: true), (try? content.get().isLoaded) == false { queue.reloadWhileDrawing() }
+    _ = redrawCount
     return self
   }
+
+  var isShown: Bool { isObserved && (try? content.get().isLoaded) == true }
+
+  func redraw() { redrawCount += 1 }
 
   var observedRows: RecordRows<Record>? {
     _ = observed.version

@@ -2,12 +2,18 @@ import WebGroundwork
 
 /// A model that shows records of the store.
 @MainActor
-protocol RecordsModel: AnyObject {
+protocol RecordsModel: AnyObject, Sendable {
   /// Decodes an update on any thread, and returns the step that shows it.
   typealias Decode = @Sendable (ListUpdate) -> @MainActor @Sendable (PendingChanges, _ touched: Set<RowID>) -> Void
 
   /// The model's position in its list's updates, and its decoder; nil until its rows are first asked for.
   var subscription: (cursor: ListUpdate.Cursor, decode: Decode)? { get }
+
+  /// Whether a view may have read its rows.
+  var isShown: Bool { get }
+
+  /// Has every view that reads it drawn again.
+  func redraw()
 
   /// Called when the sender has stopped, or the store could not be read.
   func queueChanged()
@@ -28,6 +34,7 @@ final class RecordQueue: QueueModel {
   private(set) var storeError: BreedError?
 
   private let activity: QueueActivity
+  private let registry: ModelRegistry
   private let pending = PendingChanges()
   private var neededSignIn: Bool = false
   private var isSignedOut: Bool = false
@@ -38,8 +45,9 @@ final class RecordQueue: QueueModel {
   private var changeCounter: UInt32?
   private var listed: [UUID: UnsentChange] = [:]
 
-  init(_ repository: BreedRepository, activity: QueueActivity) {
+  init(_ repository: BreedRepository, activity: QueueActivity, registry: ModelRegistry) {
     self.activity = activity
+    self.registry = registry
     store = repository.records
     runner = QueueRunner(repository.makeRecordSender(), clock: repository.clock)
     runner.model = self
@@ -83,6 +91,23 @@ final class RecordQueue: QueueModel {
     let needsSignIn = runner.error?.needsSignIn == true
     if exchange(&neededSignIn, with: needsSignIn) != needsSignIn { activity.note() }
     for model in models.all { model.queueChanged() }
+    // These wait for a change to a record, and need not wait for the rest of their back-off.
+    for loop in registry.models.map(\.loop)
+    where loop.lastError?.reason == .invalidRequest && loop.lastError?.isRetryable == true {
+      loop.reload(.resume)
+    }
+  }
+
+  /// Reads the store while a view is being drawn. Observation does not report a change to what that view has read
+  /// already, so the models that were shown report it again afterwards.
+  func reloadWhileDrawing() {
+    let (revision, shown) = (runner.contents.revision, models.all.filter(\.isShown))
+    try? reloadNow()
+    guard runner.contents.revision != revision else { return }
+    Task { [activity] in
+      activity.note()
+      for model in shown { model.redraw() }
+    }
   }
 
   private func reader() -> @Sendable () throws -> Reading {
@@ -108,6 +133,6 @@ final class RecordQueue: QueueModel {
     for step in steps { step(pending, touched) }
     let wasSignedOut = exchange(&isSignedOut, with: snapshot.isSignedOut)
     if !old.isEmpty || !new.isEmpty || wasSignedOut != isSignedOut { activity.note() }
-    if neededSignIn, runner.error == nil { senderChanged() }
+    if (neededSignIn && runner.error == nil) || (old.count > new.count && !runner.isSending) { senderChanged() }
   }
 }

@@ -115,7 +115,9 @@ extension BreedLibrary {
     public func add(_ action: Action, replacing key: String? = nil) throws {
       let new: QueuedAction
       do {
-        new = QueuedAction(key: key, body: try JSONEncoder().encode(action))
+        let isNamed = records.store.sharesFile(with: runner.sender.queue)
+        let body = try RecordReference.$keepsRowID.withValue(isNamed) { try JSONEncoder().encode(action) }
+        new = QueuedAction(key: key, body: body)
         _ = try JSONDecoder().decode(Action.self, from: new.body)
       } catch {
         let message = "The action was not added, because it does not survive being encoded as JSON and decoded again."

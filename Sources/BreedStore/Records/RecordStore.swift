@@ -203,11 +203,13 @@ package final class RecordStore: Sendable {
     throw BreedError(.invalidRequest, "The request refers to a record that has not been sent yet.", isRetryable: true)
   }
 
+  package func sharesFile(with outbox: ActionQueue) -> Bool { outbox.store === queue.store }
+
   /// Throws if an outbox's action has a row's id, and has to wait for an earlier change. An order must not be submitted
   /// ahead of its items. An outbox in a file of its own has no order in common with the changes.
   func requireEarlierChangesSent(than action: QueuedAction, in outbox: ActionQueue) async throws {
     let rows = RowID.all(in: String(decoding: action.body, as: UTF8.self))
-    guard !rows.isEmpty, outbox.store === queue.store,
+    guard !rows.isEmpty, sharesFile(with: outbox),
       try await read({ try $0.hasChange(before: action.position, holdingBackActionOn: rows) }) == true
     else { return }
     throw BreedError(.invalidRequest, "It waits for an earlier change to a record.", isRetryable: true)

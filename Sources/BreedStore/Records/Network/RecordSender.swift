@@ -100,18 +100,11 @@ struct RecordSender: Sendable {
         try doubt(transaction, &change)
       }
       let reply = try await attempt.send(request, with: repository, noting: note)
-      // A PATCH of `notes/7` does not overlap `cats/3/notes`, which other models may show too.
-      let list = (try? endpoint.url(change.list.link)) ?? request.url
-      if !repository.endpoint(at: list).overlaps(repository.endpoint(at: request.url)) {
-        await repository.invalidateReplies(at: list)
-      }
-      // The reply and the reads for this change leave another translation in the stored lists.
-      if change.list.language ?? repository.options.language != repository.options.language {
-        await store.invalidate(list)
-      }
+      await invalidateList(after: request)
       return try endpoint.read(reply, to: request, known: known, ids: ids)
     } catch {
       guard !request.mayHaveTakenEffect(despite: error) else {
+        await invalidateList(after: request)
         throw await serverErrorIfNeverAnswered(request, for: error)
       }
       // A server that refuses an update would have refused an earlier attempt too, so that attempt is no longer in
@@ -137,6 +130,18 @@ struct RecordSender: Sendable {
         }
       }
       throw error
+    }
+  }
+
+  private func invalidateList(after write: Request) async {
+    // A PATCH of `notes/7` does not overlap `cats/3/notes`, which other models may show too.
+    let list = (try? endpoint.url(change.list.link)) ?? write.url
+    if !repository.endpoint(at: list).overlaps(repository.endpoint(at: write.url)) {
+      await repository.invalidateReplies(at: list)
+    }
+    // The reply and the reads for this change leave another translation in the stored lists.
+    if change.list.language ?? repository.options.language != repository.options.language {
+      await store.invalidate(list)
     }
   }
 

@@ -9,6 +9,10 @@ import WebGroundwork
 /// try notes.create(Note(cat: RecordReference(tom), text: "Shy"))
 /// ```
 public struct RecordReference: Sendable, Hashable, Codable, CustomStringConvertible {
+  /// True while a change or an action is encoded for the store. The row's id shows later whether the server's id still
+  /// names that record, and that an action has to follow the record's changes.
+  @TaskLocal package static var keepsRowID: Bool = false
+
   private let id: JSON
 
   /// Refers to the record of a row. Any other text is taken for the server's id of a record.
@@ -45,8 +49,7 @@ public struct RecordReference: Sendable, Hashable, Codable, CustomStringConverti
   /// Writes the server's id with the server's type, or else the row's id.
   public func encode(to encoder: any Encoder) throws {
     var container = encoder.singleValueContainer()
-    // The store gets the row's id, so that it can tell later whether the server's id still names that record.
-    try container.encode(EncodedRecord.files == nil ? resolved ?? id : id)
+    try container.encode(Self.keepsRowID ? id : resolved ?? id)
   }
 
   private var resolved: JSON? { row.map(RecordStore.serverID(ofAny:)) ?? id }
