@@ -72,6 +72,19 @@ import Testing
     try await eventually { value.isStale }
   }
 
+  @Test(arguments: [("memos/1", true), ("memos/1/like", true), ("memos/2", false)])
+  @available(iOS 17, macOS 14, *) func aWriteToARecordsOwnPathInvalidatesItsNestedList(path: String, isStale: Bool)
+    async throws
+  {
+    let library = app.launch()
+    app.stubs.on(.get("/cats/7/memos")).reply(.quoted("[{'id': 1, 'text': 'old'}]"))
+    let memos = library.records(of: Memo.self, at: "cats/7/memos", itemPath: "memos")
+    await memos.refresh()
+    await library.repository.invalidate(.init(verbatim: path))
+    try library.recordQueue.catchUp()
+    #expect(memos.isStale == isStale)
+  }
+
   @Test @available(iOS 17, macOS 14, *) func aWriteBelowARecordMakesItsListStale() async throws {
     let library = app.launch()
     let memos = library.records(of: Memo.self, at: "memos", maxAge: .seconds(600))

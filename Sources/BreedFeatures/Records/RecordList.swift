@@ -71,7 +71,11 @@ final class RecordList<Record: Codable & Sendable>: RecordsModel {
 
   var byteCount: Int { ((try? content.get().count) ?? 0) * 500 }
 
-  var isInvalidated: Bool { (try? content.get().status.isBehindWrite) ?? false }
+  /// False for a list whose reads have all failed, which shows nothing that a write could have made stale.
+  var isInvalidated: Bool {
+    guard let status = try? content.get().status else { return false }
+    return status.isBehindWrite && (status.hasBeenRead || loadError == nil)
+  }
 
   var subscription: (cursor: ListUpdate.Cursor, decode: Decode)? {
     guard isSubscribed, let rows = try? content.get() else { return nil }

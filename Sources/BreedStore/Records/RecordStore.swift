@@ -32,8 +32,6 @@ package final class RecordStore: Sendable {
   /// The latest saves of forms, oldest first.
   let formSaves = Locked<[FormSave]>([])
   let typing = Locked(TypingLog())
-  /// The lists that models are reading, and that were not stored when those reads began.
-  let firstReads = Locked<[UUID: RecordAddress]>([:])
   private let owner: AccountData
   private let cacheID: String
   /// Nil if the cache is in memory, or if the records are not in an account's own file on disk.
@@ -137,19 +135,23 @@ package final class RecordStore: Sendable {
     }
   }
 
-  /// Makes the lists at, above and below a path read all of their pages again, and once more after `settlingDate`.
+  /// Stores a list before its first read, so that a write during that read invalidates it.
+  func addList(at address: RecordAddress) async {
+    // If it cannot be stored, the read will report that.
+    _ = try? await storePage { try $0.tables.requireList(at: address, now: $0.now).id }
+  }
+
+  /// Makes the lists at, above and below a path, and those that have its record, read all of their pages again, and once more after `settlingDate`.
   func invalidate(_ url: URL, settlingAt settlingDate: Date? = nil) async {
     let endpoints = Endpoint.changed(byWriteTo: url, scope: queue.owner.account.scope)
-    if case let addresses = firstReads.value.values, !addresses.isEmpty {
-      _ = try? await storePage { for address in addresses { _ = try $0.tables.requireList(at: address, now: $0.now) } }
+    let lists: @Sendable (RecordTables) throws -> [Int] = {
+      try endpoints.flatMap($0.lists(overlapping:)) + $0.lists(withRecordAtOrAbove: url)
     }
     // A repository that has no list must not take over a former account's data just by sending a request.
-    let lists = try? await offload { [queue] _ in
-      try queue.store.read { try endpoints.flatMap(RecordTables($0).lists(overlapping:)) }
-    }
-    guard lists?.isEmpty == false else { return }
+    let found = try? await offload { [queue] _ in try queue.store.read { try lists(RecordTables($0)) } }
+    guard found?.isEmpty == false else { return }
     _ = try? await storePage { transaction in
-      for list in try endpoints.flatMap(transaction.tables.lists(overlapping:)) {
+      for list in try Set(lists(transaction.tables)) {
         try transaction.tables.invalidate(list: list, at: transaction.revision, settlingAt: settlingDate)
       }
     }

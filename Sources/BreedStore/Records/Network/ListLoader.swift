@@ -76,9 +76,8 @@ package actor ListLoader {
   package func load() async throws {
     guard let (read, extent) = planned else { return }
     let address = read.endpoint.address
-    let (before, id) = (try await repository.records.list(at: address), UUID())
-    if before.list == nil { repository.records.firstReads.withLock { $0[id] = address } }
-    defer { repository.records.firstReads.withLock { $0[id] = nil } }
+    let before = try await repository.records.list(at: address)
+    if before.list == nil { await repository.records.addList(at: address) }
     do {
       try await read.run(extent, retries: true)
       (planned, isLagging) = (nil, await read.progress?.isLagging == true)

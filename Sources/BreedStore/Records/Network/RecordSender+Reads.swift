@@ -50,7 +50,8 @@ extension RecordSender {
     let unset = change.edits.filter { $0.fillsMissingKey && !change.fileKeys.contains($0.key) }
     let keys = Set(unset.compactMap(\.path.last))
     // If a sign-out has removed the list, a needless conflict does less harm than a missed one.
-    guard !keys.isEmpty, change.isOfOneList, let list = try tables.list(at: change.list) else { return keys }
+    guard !keys.isEmpty, change.isOfOneList, let list = try tables.list(at: change.list), list.state.readAt != nil
+    else { return keys }
     return try keys.filter {
       try [$0, $0.relationName].compactMap { $0 }.contains { try tables.hasGiven(key: $0, inList: list.id) }
     }

@@ -114,6 +114,17 @@ extension RecordTables {
     return try database.rows(sql, [.text(endpoint.path)]) { $0.integer(0) ?? 0 }
   }
 
+  /// The lists that have the record at this URL, or one above it. Their own paths may be elsewhere, as with an `itemPath`.
+  func lists(withRecordAtOrAbove url: URL) throws -> [Int] {
+    let segments = url.absoluteString.prefix { $0 != "?" }.split(separator: "/", omittingEmptySubsequences: false)
+    return try segments.indices.dropFirst(3).flatMap { index -> [Int] in
+      guard let kind = try kind(at: segments[..<index].joined(separator: "/").lowercasingUUIDs),
+        let record = try identity(kind: kind.id, segment: segments[index].removingPercentEncoding ?? "")
+      else { return [] }
+      return try copies(of: record.row).map(\.list)
+    }
+  }
+
   /// The lists that belong to a record, as `cats/7/notes` and `notes?cat_id=7` do to `cats/7`.
   func lists(below record: Identity) throws -> [StoredList] {
     let kinds = try database.rows("SELECT url FROM kind WHERE id = ?", [.integer(record.kind)]) { $0.text(0) ?? "" }
