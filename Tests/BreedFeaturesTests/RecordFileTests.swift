@@ -40,6 +40,23 @@ import Testing
     #expect(shown.data == bytes)
   }
 
+  @Test @available(iOS 17, macOS 14, *) func aLinkThatIsGivenAgainShowsItsNewFile() async throws {
+    let app = try MemoApp(["1", "2"])
+    app.setNetwork { request, _ in
+      let id = request.url.lastPathComponent
+      return request.isUpload ? .quoted("{'id': \(id), 'text': '\(id)', 'photo': '/media/a.png'}") : nil
+    }
+    let (library, memos) = await app.open()
+    for mark: UInt8 in [1, 2] {
+      let id = try memos.id("\(mark)")
+      try memos.update(id) { $0.photo = RecordFile(png(mark), named: "a.png") }
+      await library.flush()
+      let shown = library.photo(of: try #require(memos.row(id)?.value.photo))
+      await shown.load()
+      #expect(shown.data == png(mark) && library.changes.isEmpty)
+    }
+  }
+
   @Test(arguments: [false, true])
   @available(iOS 17, macOS 14, *) func aRefusedCreateIsTriedOnceWithItsFile(needsFile: Bool) async throws {
     let app = try MemoApp()

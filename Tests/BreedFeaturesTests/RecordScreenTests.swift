@@ -44,6 +44,20 @@ import Testing
     }
   }
 
+  @Test(arguments: [false, true])
+  @available(iOS 17, macOS 14, *) func aRunningDetailFollowsWhatItsListHasRead(isDeleted: Bool) async throws {
+    let app = try MemoApp(["Tom", "other"])
+    let (library, memos) = await app.open()
+    let detail = library.record(of: Memo.self, at: "memos/1")
+    app.server.update(id: 1, ["text": "Tim"])
+    let screen = Task { await detail.run() }
+    defer { screen.cancel() }
+    try await eventually { detail.row?.value.text == "Tim" && !detail.loop.isLoading }
+    if isDeleted { app.server.remove(id: 1) } else { app.server.update(id: 1, ["text": "Max"]) }
+    await memos.refresh()
+    try await eventually { detail.row?.value.text == (isDeleted ? nil : "Max") }
+  }
+
   @Test @available(iOS 17, macOS 14, *) func aViewIsRedrawnIfOpeningAListUpdatesOneThatItHasRead() async throws {
     let app = try MemoApp(["a"])
     let ((library, memos), other) = await (app.open(), app.open().1)

@@ -104,7 +104,7 @@
         picked = nil
         // The picker may give HEIC, which few servers take.
         guard let jpeg = UIImage(data: data)?.jpegData(compressionQuality: 0.8) else { return }
-        try cat.update { $0.photo = RecordFile(jpeg, named: "cat.jpg") }
+        try cat.update { $0.photo = RecordFile(jpeg, named: "\(UUID()).jpg") }
         failure = nil
       } catch {
         failure = error.localizedDescription

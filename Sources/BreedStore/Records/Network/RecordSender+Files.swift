@@ -17,6 +17,8 @@ extension RecordSender {
   func cachePhotos(_ files: [MultipartBody.File], of record: RecordFields?) async {
     for file in files {
       guard let text = record?.value(for: file.key)?.text, let link = repository.link(toFile: text) else { continue }
+      // A server may give a link again that another file has had, and a model may still show that one.
+      await repository.invalidateReplies(at: link)
       await repository.photos.keep(file.bytes, asPhotoAt: link)
     }
   }

@@ -43,6 +43,10 @@ extension RecordTransaction {
       let fingerprint = try last.map { CopyRules.fingerprint(of: try RecordFields(parsing: $0.given ?? $0.json)) }
       try tables.remove(row, fromList: list.id, at: revision, now: now, fingerprint: fingerprint)
       removed.insert(row)
+      // The record has been deleted or changed, and its own model has to find out which.
+      for other in try isEnd ? tables.copies(of: row) : [] where try tables.filter(ofList: other.list) == nil {
+        try tables.invalidate(list: other.list, at: revision, settlingAt: nil)
+      }
     }
     if !removed.isEmpty, let order = try tables.order(ofList: list.id) {
       try tables.save(order: order.filter { !removed.contains($0) }, ofList: list.id, at: revision)

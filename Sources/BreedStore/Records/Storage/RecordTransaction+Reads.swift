@@ -193,8 +193,14 @@ extension RecordTransaction {
     var hasChanged = false
     for copy in copies {
       let fields = try RecordFields(parsing: copy.json)
-      let news = CopyRules.valuesToCopy(
-        in: record, from: source, for: fields, isOfList: try tables.filter(ofList: copy.list) != nil)
+      let isOfList = try tables.filter(ofList: copy.list) != nil
+      let news = CopyRules.valuesToCopy(in: record, from: source, for: fields, isOfList: isOfList)
+      // A list's new value may be shortened, so only the record's own URL can bring its model up to date.
+      if !isOfList, case .list(let gave) = source,
+        !record.changes(from: gave ?? [:]).filter({ news[$0.key] == nil }).hasNoChange(since: fields)
+      {
+        try tables.invalidate(list: copy.list, at: revision, settlingAt: nil)
+      }
       guard case let new = fields.writingThrough(news), new != fields else { continue }
       // What a list gave may be shortened, so the next update of this copy reads the record first.
       try replace(copy, with: new, readAt: source == .ownURL ? nil : .distantPast)
