@@ -47,11 +47,18 @@ import Testing
     #expect(filtered.rows.isEmpty && all.texts == ["b"])
   }
 
-  @Test @available(iOS 17, macOS 14, *) func aSlowReplyThatLagsUndoesNoWriteThatALaterReadHasShown() async throws {
+  @Test(arguments: [["b"], ["a", "b"], []])
+  @available(iOS 17, macOS 14, *) func aSlowReplyThatLagsUndoesNoWriteThatALaterReadHasShown(texts: [String])
+    async throws
+  {
     let (app, gate) = (try MemoApp(["a"]), Stubs.Gate())
     let (library, all) = await app.open()
     let sorted = await library.readMemos(["ordering": "text"])
-    try all.rename("a", to: "b")
+    switch texts.count {
+    case 0: try all.delete(all.id("a"))
+    case 1: try all.rename("a", to: "b")
+    default: try all.create(Memo(text: "b"))
+    }
     await library.flush()
     app.setNetwork { request, _ in request.query.isEmpty ? nil : .quoted("[{'id': 1, 'text': 'a'}]").held(by: gate) }
     let refresh = Task { await sorted.refresh() }
@@ -59,7 +66,7 @@ import Testing
     await all.refresh()
     gate.open()
     await refresh.value
-    #expect(sorted.texts == ["b"] && all.texts == ["b"] && sorted.isStale)
+    #expect(sorted.texts == texts && all.texts == texts && sorted.isStale)
   }
 
   @Test @available(iOS 17, macOS 14, *) func aRowJoinsAListWithTheFieldsThatItsOwnTypeLacks() async throws {

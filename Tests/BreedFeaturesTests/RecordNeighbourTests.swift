@@ -85,6 +85,32 @@ import Testing
     #expect(memos.isStale == isStale)
   }
 
+  @Test @available(iOS 17, macOS 14, *) func anActionsReferenceOutlastsItsRecord() async throws {
+    let (library, memos) = await app.open()
+    let outbox = try library.outbox(of: Remark.self, named: "remarks") { [repository = library.repository] in
+      try await repository.send(.post, "remarks", json: $0)
+    }
+    try outbox.add(Remark(memo: RecordReference(memos.id("old"))))
+    try memos.delete(memos.id("old"))
+    await library.flush()
+    #expect(app.writes == ["DELETE /memos/1", "POST /remarks {'memo':1,'text':'on it'}"])
+  }
+
+  @Test @available(iOS 17, macOS 14, *) func anActionDoesNotWaitForTheFirstReadOfAnotherList() async throws {
+    let (library, gate) = (app.launch(), Stubs.Gate())
+    let outbox = try library.outbox(of: Remark.self, named: "remarks") { [repository = library.repository] in
+      try await repository.send(.post, "remarks", json: $0)
+    }
+    app.setNetwork { $1().held(by: gate) }
+    let refresh = Task { await library.memos().refresh() }
+    try await eventually { app.stubs.requests.count == 1 }
+    try outbox.add(Remark())
+    await library.flush()
+    #expect(outbox.pending.isEmpty && app.writes.count == 1)
+    gate.open()
+    await refresh.value
+  }
+
   @Test @available(iOS 17, macOS 14, *) func aWriteBelowARecordMakesItsListStale() async throws {
     let library = app.launch()
     let memos = library.records(of: Memo.self, at: "memos", maxAge: .seconds(600))

@@ -115,8 +115,7 @@ extension BreedLibrary {
     public func add(_ action: Action, replacing key: String? = nil) throws {
       let new: QueuedAction
       do {
-        let isNamed = records.store.sharesFile(with: runner.sender.queue)
-        let body = try RecordReference.$keepsRowID.withValue(isNamed) { try JSONEncoder().encode(action) }
+        let body = try RecordReference.$isInAction.withValue(true) { try JSONEncoder().encode(action) }
         new = QueuedAction(key: key, body: body)
         _ = try JSONDecoder().decode(Action.self, from: new.body)
       } catch {

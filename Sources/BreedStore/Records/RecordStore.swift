@@ -138,7 +138,11 @@ package final class RecordStore: Sendable {
   /// Stores a list before its first read, so that a write during that read invalidates it.
   func addList(at address: RecordAddress) async {
     // If it cannot be stored, the read will report that.
-    _ = try? await storePage { try $0.tables.requireList(at: address, now: $0.now).id }
+    _ = try? await storePage { transaction in
+      var list = try transaction.tables.requireList(at: address, now: transaction.now)
+      if list.state.readAt == nil { list.state.firstPageNumber = transaction.revision }
+      try transaction.tables.save(list)
+    }
   }
 
   /// Makes the lists at, above and below a path, and those that have its record, read all of their pages again, and once more after `settlingDate`.
@@ -205,13 +209,11 @@ package final class RecordStore: Sendable {
     throw BreedError(.invalidRequest, "The request refers to a record that has not been sent yet.", isRetryable: true)
   }
 
-  package func sharesFile(with outbox: ActionQueue) -> Bool { outbox.store === queue.store }
-
   /// Throws if an outbox's action has a row's id, and has to wait for an earlier change. An order must not be submitted
   /// ahead of its items. An outbox in a file of its own has no order in common with the changes.
   func requireEarlierChangesSent(than action: QueuedAction, in outbox: ActionQueue) async throws {
     let rows = RowID.all(in: String(decoding: action.body, as: UTF8.self))
-    guard !rows.isEmpty, sharesFile(with: outbox),
+    guard !rows.isEmpty, outbox.store === queue.store,
       try await read({ try $0.hasChange(before: action.position, holdingBackActionOn: rows) }) == true
     else { return }
     throw BreedError(.invalidRequest, "It waits for an earlier change to a record.", isRetryable: true)

@@ -46,7 +46,11 @@ package actor ListLoader {
     // A list on demand starts again from its first page when its screen comes back.
     if reason == .appear, planned?.extent == .more { planned = nil }
     if reason == .refresh || planned?.read.endpoint.address != address { planned = nil }
-    if let (read, extent) = planned, extent != .more, await !read.isResumable { planned = (ListRead(endpoint), extent) }
+    if let (read, extent) = planned, extent != .more, let start = await read.progress?.start.number,
+      await !read.isResumable || stored.list?.invalidated ?? -1 > start
+    {
+      planned = (ListRead(endpoint), extent)
+    }
     if paged?.endpoint.address != address { paged = nil }
     let extent = extent(for: reason, of: stored, isOnDemand: address.isOnDemand)
     // The first page may have failed before the next one was asked for.

@@ -66,6 +66,11 @@ struct RecentWrite: Sendable, Equatable {
   /// Whether a read may still lag behind it.
   func mayBeLagged(at now: Date) -> Bool { !isShown && now.isWithin(Self.lag, after: date) }
 
+  /// Whether a read that began at revision `start` may lag behind it. A later read may have shown it meanwhile.
+  func mayBeLagged(byReadSince start: Int, at now: Date) -> Bool {
+    (!isShown || start < effect.shownNumber ?? 0) && now.isWithin(Self.lag, after: date)
+  }
+
   /// Notes the values that the record's copies had, and that it no longer has. `new` is nil after a delete.
   ///
   /// A list may leave a key out for good, so one that was absent counts only if it is among those that were `edited`.
@@ -92,7 +97,7 @@ struct RecentWrite: Sendable, Equatable {
   func verdict(on record: RecordFields, readSince start: Int, now: Date) -> Verdict {
     let behind: Verdict = effect.isDelete ? .deleted : .outdated
     guard start >= number else { return behind }
-    guard !isShown || start < effect.shownNumber ?? 0, now.isWithin(Self.lag, after: date) else { return .current }
+    guard mayBeLagged(byReadSince: start, at: now) else { return .current }
     let old = oldKeys(in: record)
     // A record with the id of a deleted one and other values is a new one.
     let isOld =

@@ -176,13 +176,14 @@ struct RecordTables {
 
   /// Notes that a whole read has lacked the records that were deleted from its list before it began. If no read
   /// has shown a record's create, this one may be from before that.
-  func noteDeletesShown(by list: StoredList, since start: Int) throws {
+  func noteDeletesShown(by list: StoredList, since start: Int, at revision: Int) throws {
     try database.run(
       """
-      UPDATE write SET is_shown = 1 WHERE kind = ?1 AND is_shown = 0 AND number <= ?2 AND json_extract(effect, '$.isDelete')
+      UPDATE write SET is_shown = 1, effect = json_set(effect, '$.shownNumber', ?4)
+      WHERE kind = ?1 AND is_shown = 0 AND number <= ?2 AND json_extract(effect, '$.isDelete')
         AND NOT json_extract(effect, '$.isCreate')
         AND EXISTS (SELECT 1 FROM json_each(effect, '$.joined') WHERE value = ?3)
-      """, [.integer(list.kind), .integer(start), .integer(list.id)])
+      """, [.integer(list.kind), .integer(start), .integer(list.id), .integer(revision)])
   }
 
   /// Whether a read of this kind may still lag behind a write.

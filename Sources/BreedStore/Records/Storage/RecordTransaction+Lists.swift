@@ -34,10 +34,12 @@ extension RecordTransaction {
       // Values that another list's read has written through do not show that the record is still in this list.
       let isWrittenThrough = copy.map { $0.given != nil && $0.readAt <= stamp.date } == true
       guard changed <= stamp.number || (isWrittenThrough && write?.number ?? 0 <= stamp.number) else { continue }
-      if let write, write.effect.joined.contains(list.id), !write.isShown {
-        absences.isLagging = absences.isLagging || write.mayBeLagged(at: now)
-        guard !write.mayBeLagged(at: now) else { continue }
-        if write.effect.isCreate { absences.neverShown = segment }
+      if let write, write.effect.joined.contains(list.id) {
+        guard !write.mayBeLagged(byReadSince: stamp.number, at: now) else {
+          absences.isLagging = true
+          continue
+        }
+        if write.effect.isCreate, !write.isShown { absences.neverShown = segment }
       }
       let last = notesGone ? copy : nil
       let fingerprint = try last.map { CopyRules.fingerprint(of: try RecordFields(parsing: $0.given ?? $0.json)) }
@@ -100,7 +102,9 @@ extension RecordTransaction {
     let count = progress.rows.count
     if list.state.cutLength != count { list.state.cutLength = nil }
     progress.isLagging = progress.isLagging || absences.isLagging
-    if !progress.isLagging, !progress.hasShifted { try tables.noteDeletesShown(by: list, since: progress.start.number) }
+    if !progress.isLagging, !progress.hasShifted {
+      try tables.noteDeletesShown(by: list, since: progress.start.number, at: revision)
+    }
     progress.hasEnded = true
     progress.isWhole =
       progress.problem == nil && progress.rule != .firstPageOnly && list.state.cutLength == nil

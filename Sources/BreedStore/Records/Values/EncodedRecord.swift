@@ -15,9 +15,7 @@ struct EncodedRecord {
 
   init(_ record: some Encodable, coding: JSONCoding) throws {
     let collected = Locked<[String: Data]>([:])
-    let json = try Self.$files.withValue(collected) {
-      try RecordReference.$keepsRowID.withValue(true) { try coding.encode(record) }
-    }
+    let json = try Self.$files.withValue(collected) { try coding.encode(record) }
     files = collected.value
     try JSONScanner(of: json, subject: "record")
     guard let marked = try? JSON(parsing: json).object else {

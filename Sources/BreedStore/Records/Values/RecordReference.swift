@@ -9,9 +9,9 @@ import WebGroundwork
 /// try notes.create(Note(cat: RecordReference(tom), text: "Shy"))
 /// ```
 public struct RecordReference: Sendable, Hashable, Codable, CustomStringConvertible {
-  /// True while a change or an action is encoded for the store. The row's id shows later whether the server's id still
-  /// names that record, and that an action has to follow the record's changes.
-  @TaskLocal package static var keepsRowID: Bool = false
+  /// True while an outbox's action is encoded. A reference to a sent record is then its server's id and its row's. The
+  /// first outlasts a delete, and the second shows that the action has to follow the earlier changes to records.
+  @TaskLocal package static var isInAction: Bool = false
 
   private let id: JSON
 
@@ -22,7 +22,8 @@ public struct RecordReference: Sendable, Hashable, Codable, CustomStringConverti
 
   /// Reads a number or a text.
   public init(from decoder: any Decoder) throws {
-    id = try decoder.singleValueContainer().decode(JSON.self)
+    let value = try decoder.singleValueContainer().decode(JSON.self)
+    id = value.list.flatMap { $0.count == 2 && $0[1].text.flatMap(RowID.init(name:)) != nil ? $0[0] : nil } ?? value
     guard id.scalarText?.isEmpty == false else {
       throw DecodingError.typeMismatch(Self.self, .init(codingPath: decoder.codingPath, debugDescription: "Not an id."))
     }
@@ -49,7 +50,9 @@ public struct RecordReference: Sendable, Hashable, Codable, CustomStringConverti
   /// Writes the server's id with the server's type, or else the row's id.
   public func encode(to encoder: any Encoder) throws {
     var container = encoder.singleValueContainer()
-    try container.encode(Self.keepsRowID ? id : resolved ?? id)
+    // The store gets the row's id, so that it can tell later whether the server's id still names that record.
+    guard EncodedRecord.files == nil, let resolved else { return try container.encode(id) }
+    try container.encode(Self.isInAction && row != nil ? JSON.list([resolved, id]) : resolved)
   }
 
   private var resolved: JSON? { row.map(RecordStore.serverID(ofAny:)) ?? id }
