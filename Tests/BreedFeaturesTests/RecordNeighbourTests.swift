@@ -34,7 +34,8 @@ import Testing
       try list.update(list.rows.at(0).id) { $0.text = "new" }
     }
     app.stubs.on(.patch("/remarks/1")).reply(change == "waiting" ? .status(429) : .status(422))
-    try outbox.add(RecordReference(id))
+    try outbox.add(RecordReference(id), replacing: "key")
+    try outbox.add(outbox.pending.at(0), replacing: "key")
     if change == "later edit" { try memos.rename("old", to: "new") }
     app.stubs.on(.patch("/memos/1")).reply(.status(422))
     if change == "child" { app.stubs.on(.post("/remarks")).reply(.status(422)) }

@@ -82,8 +82,10 @@ actor ListRead {
         pager: Pager(start: endpoint.url(address.link), paging: rule, guessing: .ifAnnounced), rule: rule, start: stamp)
     guard let url = new.pager.next else { return }
     let page: RecordEndpoint.Page
+    let isInvalidated = stored.list?.isInvalidated(isOnDemand: address.isOnDemand) == true
     do {
-      page = try await endpoint.page(at: url, retries: retries, bypassesCaches: stored.mayLag || provesEnd)
+      page = try await endpoint.page(
+        at: url, retries: retries, bypassesCaches: stored.mayLag || isInvalidated || provesEnd)
     } catch let error as BreedError where new.requestCount > 0 {
       guard Pager.isMissingPage(error) else { throw new.pager.explaining(error) }
       new.pager.end()

@@ -125,7 +125,9 @@ extension RecordTransaction {
     guard let kind = try tables.kind(at: address.kind)?.id, let segment = address.segment,
       let identity = try tables.identity(kind: kind, segment: segment)
     else { return true }
-    if let write = try tables.write(kind: kind, segment: segment), write.effect.isCreate, write.mayBeLagged(at: now) {
+    if let write = try tables.write(kind: kind, segment: segment), write.effect.isCreate,
+      write.mayBeLagged(byReadSince: stamp.number, at: now)
+    {
       return false
     }
     if identity.changed <= stamp.number { try removeCopies(of: identity.row) }

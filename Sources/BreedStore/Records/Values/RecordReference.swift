@@ -14,6 +14,8 @@ public struct RecordReference: Sendable, Hashable, Codable, CustomStringConverti
   @TaskLocal package static var isInAction: Bool = false
 
   private let id: JSON
+  /// The server's id that an action has stored with the row's, for when the store no longer knows that row.
+  private var storedID: JSON?
 
   /// Refers to the record of a row. Any other text is taken for the server's id of a record.
   public init(_ rowID: String) {
@@ -23,7 +25,11 @@ public struct RecordReference: Sendable, Hashable, Codable, CustomStringConverti
   /// Reads a number or a text.
   public init(from decoder: any Decoder) throws {
     let value = try decoder.singleValueContainer().decode(JSON.self)
-    id = value.list.flatMap { $0.count == 2 && $0[1].text.flatMap(RowID.init(name:)) != nil ? $0[0] : nil } ?? value
+    if let pair = value.list, pair.count == 2, pair[1].text.flatMap(RowID.init(name:)) != nil {
+      (storedID, id) = (pair[0], pair[1])
+    } else {
+      id = value
+    }
     guard id.scalarText?.isEmpty == false else {
       throw DecodingError.typeMismatch(Self.self, .init(codingPath: decoder.codingPath, debugDescription: "Not an id."))
     }
@@ -55,5 +61,5 @@ public struct RecordReference: Sendable, Hashable, Codable, CustomStringConverti
     try container.encode(Self.isInAction && row != nil ? JSON.list([resolved, id]) : resolved)
   }
 
-  private var resolved: JSON? { row.map(RecordStore.serverID(ofAny:)) ?? id }
+  private var resolved: JSON? { row.map { RecordStore.serverID(ofAny: $0) ?? storedID } ?? id }
 }
