@@ -112,17 +112,34 @@ import Testing
     await refresh.value
   }
 
-  @Test @available(iOS 17, macOS 14, *) func aWriteBelowARecordMakesItsListStale() async throws {
+  @Test @available(iOS 17, macOS 14, *) func aRetriedActionFollowsTheChangesMadeSinceItFailed() async throws {
+    let (library, memos) = await app.open()
+    let outbox = try library.outbox(of: String.self, named: "submit") { [repository = library.repository] in
+      try await repository.send(.post, "memos/\($0)/submit")
+    }
+    app.stubs.on(.post("/memos/1/submit")).reply(.status(422))
+    try outbox.add(memos.id("old"))
+    await library.flush()
+    try memos.rename("old", to: "new")
+    try outbox.retryFailed()
+    await outbox.runner.flush()
+    await library.flush()
+    #expect(app.writes == ["POST /memos/1/submit", "PATCH /memos/1 {'text':'new'}", "POST /memos/1/submit"])
+  }
+
+  @Test(arguments: [1, 10])
+  @available(iOS 17, macOS 14, *) func aWriteBelowARecordMakesItsListStale(pageSize: Int) async throws {
+    let app = try MemoApp(count: 2, pageSize: pageSize)
     let library = app.launch()
     let memos = library.records(of: Memo.self, at: "memos", maxAge: .seconds(600))
     await memos.refresh()
-    _ = app.stubs.collection(at: "/memos/1/remarks")
-    try library.records(of: Remark.self, at: "memos/1/remarks").create(Remark())
-    app.server.update(id: 1, ["text": "1 remark"])
+    _ = app.stubs.collection(at: "/memos/2/remarks")
+    try library.records(of: Remark.self, at: "memos/2/remarks").create(Remark())
+    app.server.update(id: 2, ["text": "1 remark"])
     await library.flush()
     #expect(memos.isStale)
     try await memos.show()
-    #expect(memos.texts == ["1 remark"])
+    #expect(memos.texts == ["1", "1 remark"] && !memos.isStale)
   }
 
   @Test @available(iOS 17, macOS 14, *) func aValueBelowAnUnsentRecordSeesLaterWrites() async throws {

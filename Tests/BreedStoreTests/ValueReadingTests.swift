@@ -87,7 +87,8 @@ import WebGroundwork
   @Test(
     arguments: decoders,
     [
-      "2027-01-15 08:00:00.000Z", "2027-01-15T02:00:00.000000-06:00", "Fri, 15 Jan 2027 08:00:00 GMT",
+      "2027-01-15 08:00:00.000Z", "2027-01-15 08:00:00 UTC", "2027-01-15 09:00:00 +0100", "2027-01-15 03:00:00 -0500",
+      "2027-01-15T02:00:00.000000-06:00", "Fri, 15 Jan 2027 08:00:00 GMT",
       "2027-01-15T08:00Z", "2027-01-15T17:00+09:00",
     ])
   func aMomentIsReadInTheFormsThatBackendsSend(kind: String, text: String) async throws {

@@ -21,6 +21,7 @@ extension ActionQueue {
         let earlier = action.error?.reason == .unconfirmed ? QueuedAction.Progress() : action.progress
         if action.isWithheld { (action.isWithheld, action.error) = (false, nil) } else { action.startAgain() }
         (action.progress.writes, action.progress.isRestored) = (earlier.writes, earlier.isRestored)
+        action.progress.isRetried = true
         try editor.save(action)
       }
     }

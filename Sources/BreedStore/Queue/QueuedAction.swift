@@ -15,6 +15,8 @@ package struct QueuedAction: Sendable, Identifiable, Equatable {
     var letsOthersPass: Bool = false
     /// Whether it comes from a backup, so that any of its writes may have arrived.
     var isRestored: Bool = false
+    /// True for an outbox's action that the person has retried, which follows the changes that they made before that.
+    var isRetried: Bool?
     /// An outbox's write that is in flight. It stays only if the process is killed.
     var inFlight: UnsettledWrite?
   }
@@ -62,6 +64,7 @@ extension QueuedAction.Progress {
     isReplaced = try values.decodeIfPresent(Bool.self, forKey: .isReplaced) ?? false
     letsOthersPass = try values.decodeIfPresent(Bool.self, forKey: .letsOthersPass) ?? false
     isRestored = try values.decodeIfPresent(Bool.self, forKey: .isRestored) ?? false
+    isRetried = try values.decodeIfPresent(Bool.self, forKey: .isRetried)
     inFlight = try values.decodeIfPresent(UnsettledWrite.self, forKey: .inFlight)
   }
 }

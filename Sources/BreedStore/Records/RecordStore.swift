@@ -214,7 +214,7 @@ package final class RecordStore: Sendable {
   func requireEarlierChangesSent(than action: QueuedAction, in outbox: ActionQueue) async throws {
     let rows = RowID.all(in: String(decoding: action.body, as: UTF8.self))
     guard !rows.isEmpty, outbox.store === queue.store,
-      try await read({ try $0.hasChange(before: action.position, holdingBackActionOn: rows) }) == true
+      try await read({ try $0.hasChange(holdingBack: action, on: rows) }) == true
     else { return }
     throw BreedError(.invalidRequest, "It waits for an earlier change to a record.", isRetryable: true)
   }

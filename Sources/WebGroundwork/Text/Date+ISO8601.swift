@@ -6,11 +6,12 @@ extension Date {
   private static let fractionStyle: ISO8601FormatStyle = ISO8601FormatStyle(includingFractionalSeconds: true)
 
   /// Reads a date and time with an offset. A space may stand for the T, as RFC 3339 allows. The seconds may be
-  /// absent, since Java leaves them out when they are zero.
+  /// absent, since Java leaves them out when they are zero. Ruby puts a space before the offset, or before `UTC`.
   package init?(iso8601 text: String) {
     var text = text
     if let gap = text.utf8.firstIndex(of: UInt8(ascii: " ")), text.utf8[..<gap].count == "2027-01-15".utf8.count {
       text.replaceSubrange(gap...gap, with: "T")
+      text = text.replacing(" UTC", with: "Z").replacing(" +", with: "+").replacing(" -", with: "-")
     }
     let afterMinutes = text.utf8.dropFirst("2027-01-15T08:00".utf8.count)
     if afterMinutes.first.map("Z+-".utf8.contains) == true,

@@ -26,6 +26,8 @@ package struct StoredList: Sendable {
     var missingCount: Int?
     /// By when the server has finished a write of `send` whose outcome is unknown. A read before then may lack it.
     var settlesAt: Date?
+    /// When a write below one of its records was done, which may have changed that record.
+    var oldRowNumber: Int?
     var language: String?
     /// Why the server may have records that are not here.
     var problem: String?
@@ -39,6 +41,9 @@ package struct StoredList: Sendable {
     var longest: Int = 0
     /// Its length when it lacked a record that had been created.
     var cutLength: Int?
+
+    /// Whether no whole read has followed that write.
+    var hasOldRow: Bool { oldRowNumber ?? -1 > completedNumber }
 
     /// Whether the server may give no more records than this. Servers cut a list at a round number.
     var mayBeCut: Bool { requestCount == 1 && count > 0 && count.isMultiple(of: 5) && count >= longest }
@@ -156,6 +161,11 @@ extension RecordTables {
     guard let date else { return }
     try database.run(
       "UPDATE list SET state = json_set(state, '$.settlesAt', ?) WHERE id = ?", [.date(date), .integer(list)])
+  }
+
+  func noteOldRow(inList list: Int, at revision: Int) throws {
+    try database.run(
+      "UPDATE list SET state = json_set(state, '$.oldRowNumber', ?) WHERE id = ?", [.integer(revision), .integer(list)])
   }
 
   /// The order that the server gave. It may name rows that have left, and lacks those that the server has not placed.

@@ -241,6 +241,10 @@ extension RecordTransaction {
     for count in stride(from: segments.count - 2, through: 3, by: -2) {
       try tables.noteWrite(toKindsAt: segments.prefix(count).joined(separator: "/"), at: revision)
     }
+    // That makes a list read only its first page, and the record may be on a later one.
+    for list in try URL(string: address.path).map(tables.lists(withRecordAtOrAbove:)) ?? [] {
+      try tables.noteOldRow(inList: list, at: revision)
+    }
     return kind
   }
 
