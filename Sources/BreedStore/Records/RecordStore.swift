@@ -145,7 +145,8 @@ package final class RecordStore: Sendable {
     }
   }
 
-  /// Makes the lists at, above and below a path, and those that have its record, read all of their pages again, and once more after `settlingDate`.
+  /// Makes the lists at, above and below a path, and those that have its record, read all of their pages again, and once
+  /// more after `settlingDate`.
   func invalidate(_ url: URL, settlingAt settlingDate: Date? = nil) async {
     let endpoints = Endpoint.changed(byWriteTo: url, scope: queue.owner.account.scope)
     let lists: @Sendable (RecordTables) throws -> [Int] = {
@@ -216,7 +217,7 @@ package final class RecordStore: Sendable {
     guard !rows.isEmpty, outbox.store === queue.store,
       try await read({ try $0.hasChange(holdingBack: action, on: rows) }) == true
     else { return }
-    throw BreedError(.invalidRequest, "It waits for an earlier change to a record.", isRetryable: true)
+    throw BreedError(.invalidRequest, "It waits for a change to a record.", isRetryable: true)
   }
 
   /// Returns a file's bytes; nil once the file's change is done or discarded.

@@ -11,7 +11,8 @@ extension Date {
     var text = text
     if let gap = text.utf8.firstIndex(of: UInt8(ascii: " ")), text.utf8[..<gap].count == "2027-01-15".utf8.count {
       text.replaceSubrange(gap...gap, with: "T")
-      text = text.replacing(" UTC", with: "Z").replacing(" +", with: "+").replacing(" -", with: "-")
+      if text.hasSuffix(" UTC") { text = text.dropLast(" UTC".count) + "Z" }
+      text = text.replacing(" +", with: "+").replacing(" -", with: "-")
     }
     let afterMinutes = text.utf8.dropFirst("2027-01-15T08:00".utf8.count)
     if afterMinutes.first.map("Z+-".utf8.contains) == true,

@@ -136,7 +136,8 @@ package actor ListLoader {
   private nonisolated func isOld(_ list: StoredList, isOnDemand: Bool) -> Bool {
     let date = isOnDemand ? list.state.readAt : list.state.completedAt
     return !repository.clock.now.isWithin((maxAge ?? Self.standardMaxAge).bounded.timeInterval, after: date)
-      || list.isInvalidated(isOnDemand: isOnDemand) || list.state.isUnsettled || (list.state.hasOldRow && !isOnDemand)
+      || list.isInvalidated(isOnDemand: isOnDemand) || list.state.isUnsettled
+      || list.state.hasOldRow(isOnDemand: isOnDemand)
       || list.state.settlesAt.map { $0 <= repository.clock.now && date ?? $0 < $0 } == true
       || list.state.language != repository.options.language
   }

@@ -82,10 +82,12 @@ actor ListRead {
         pager: Pager(start: endpoint.url(address.link), paging: rule, guessing: .ifAnnounced), rule: rule, start: stamp)
     guard let url = new.pager.next else { return }
     let page: RecordEndpoint.Page
-    let isInvalidated = stored.list?.isInvalidated(isOnDemand: address.isOnDemand) == true
+    let followsWrite =
+      stored.list?.isInvalidated(isOnDemand: address.isOnDemand) == true
+      || stored.state.hasOldRow(isOnDemand: address.isOnDemand)
     do {
       page = try await endpoint.page(
-        at: url, retries: retries, bypassesCaches: stored.mayLag || isInvalidated || provesEnd)
+        at: url, retries: retries, bypassesCaches: stored.mayLag || followsWrite || provesEnd)
     } catch let error as BreedError where new.requestCount > 0 {
       guard Pager.isMissingPage(error) else { throw new.pager.explaining(error) }
       new.pager.end()

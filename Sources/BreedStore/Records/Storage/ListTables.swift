@@ -42,8 +42,8 @@ package struct StoredList: Sendable {
     /// Its length when it lacked a record that had been created.
     var cutLength: Int?
 
-    /// Whether no whole read has followed that write.
-    var hasOldRow: Bool { oldRowNumber ?? -1 > completedNumber }
+    /// Whether no whole read has followed that write, or for a list on demand, no read of its first page.
+    func hasOldRow(isOnDemand: Bool) -> Bool { oldRowNumber ?? -1 > (isOnDemand ? firstPageNumber : completedNumber) }
 
     /// Whether the server may give no more records than this. Servers cut a list at a round number.
     var mayBeCut: Bool { requestCount == 1 && count > 0 && count.isMultiple(of: 5) && count >= longest }

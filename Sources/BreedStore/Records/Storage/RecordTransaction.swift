@@ -61,7 +61,7 @@ struct RecordTransaction {
   }
 
   /// Whether an outbox's action has to wait for an earlier change, or after a retry, for any. A change that waits for the
-  /// person counts only if it is earlier, and may concern one of these rows.
+  /// person counts only if it may concern one of these rows.
   func hasChange(holdingBack outboxAction: QueuedAction, on rows: [RowID]) throws -> Bool {
     let ids = try rows.map(\.name) + rows.compactMap { try serverID(of: $0)?.scalarText }
     let end = outboxAction.progress.isRetried == true ? .max : outboxAction.position
@@ -72,8 +72,7 @@ struct RecordTransaction {
       guard try waitsForPerson(change.row) else { return true }
       let words = change.list.link.split { "/?&=.".contains($0) }.map { JSON.text(String($0)) }
       let values = JSON.list(words + change.value.filter { !$0.key.isSpelling(of: change.list.idKey) }.values)
-      let isRelated = rows.contains(change.row) || ids.contains { !values.mentions(of: $0).isEmpty }
-      if isRelated, action.position < outboxAction.position { return true }
+      if rows.contains(change.row) || ids.contains(where: { !values.mentions(of: $0).isEmpty }) { return true }
     }
     return false
   }
