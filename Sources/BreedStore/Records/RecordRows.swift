@@ -281,7 +281,7 @@ package struct ListStatus: Sendable {
     isBehindWrite = update.lastWrite > list.state.firstPageNumber || list.isInvalidated(isOnDemand: isOnDemand)
     isUnsettled =
       list.state.isUnsettled || (list.state.hasOtherTotal && !isOnDemand)
-      || list.state.hasOldRow(isOnDemand: isOnDemand)
+      || list.hasOldRow(isOnDemand: isOnDemand)
     let cut = "A record that was created is not in the list, which may be cut. Say how it is paged, with `paging:`."
     error =
       error ?? (list.state.problem ?? list.state.cutLength.map { _ in cut }).map { BreedError(.malformedFeed, $0) }

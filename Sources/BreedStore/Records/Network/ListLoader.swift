@@ -136,16 +136,8 @@ package actor ListLoader {
   private nonisolated func isOld(_ list: StoredList, isOnDemand: Bool) -> Bool {
     let date = isOnDemand ? list.state.readAt : list.state.completedAt
     return !repository.clock.now.isWithin((maxAge ?? Self.standardMaxAge).bounded.timeInterval, after: date)
-      || list.isInvalidated(isOnDemand: isOnDemand) || list.state.isUnsettled
-      || list.state.hasOldRow(isOnDemand: isOnDemand)
+      || list.isOutdated(isOnDemand: isOnDemand) || list.state.isUnsettled
       || list.state.settlesAt.map { $0 <= repository.clock.now && date ?? $0 < $0 } == true
       || list.state.language != repository.options.language
-  }
-}
-
-extension StoredList {
-  /// Whether it has been invalidated since its last read began.
-  func isInvalidated(isOnDemand: Bool) -> Bool {
-    invalidated > (isOnDemand ? state.firstPageNumber : state.completedNumber)
   }
 }

@@ -82,9 +82,7 @@ actor ListRead {
         pager: Pager(start: endpoint.url(address.link), paging: rule, guessing: .ifAnnounced), rule: rule, start: stamp)
     guard let url = new.pager.next else { return }
     let page: RecordEndpoint.Page
-    let followsWrite =
-      stored.list?.isInvalidated(isOnDemand: address.isOnDemand) == true
-      || stored.state.hasOldRow(isOnDemand: address.isOnDemand)
+    let followsWrite = stored.list?.isOutdated(isOnDemand: address.isOnDemand) == true
     do {
       page = try await endpoint.page(
         at: url, retries: retries, bypassesCaches: stored.mayLag || followsWrite || provesEnd)

@@ -89,10 +89,8 @@ struct RecordEndpoint: Sendable {
     var probes: [(name: String, value: String)] = [("page", "2"), ("offset", count), ("skip", count)]
     var (isAnswered, refusesAll) = (true, true)
     // The app has chosen a later page of its own.
-    guard
-      ["page": [nil, "0", "1"], "offset": [nil, "0"], "skip": [nil, "0"]].allSatisfy({ $1.contains(url.queryValue($0)) }
-      )
-    else { return (nil, false) }
+    let firstPage: [String: [String?]] = ["page": [nil, "0", "1"], "offset": [nil, "0"], "skip": [nil, "0"]]
+    guard firstPage.allSatisfy({ $1.contains(url.queryValue($0)) }) else { return (nil, false) }
     while !probes.isEmpty {
       let (name, value) = probes.removeFirst()
       do {

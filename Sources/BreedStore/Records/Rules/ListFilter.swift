@@ -96,13 +96,13 @@ struct ListFilter: Sendable {
   /// This filter without the items that select by one of these fields.
   func removingItems(naming keys: [String]) -> ListFilter {
     var filter = self
-    filter.items.removeAll { item in
-      !Self.isArranging(item) && keys.contains { Self.field(named: item.name, in: [$0: .null]) != nil }
-    }
+    filter.items.removeAll { item in !Self.isArranging(item) && keys.contains { Self.item(item.name, names: $0) } }
     return filter
   }
 
-  func selects(by key: String) -> Bool { items.contains { Self.field(named: $0.name, in: [key: .null]) != nil } }
+  func selects(by key: String) -> Bool { items.contains { Self.item($0.name, names: key) } }
+
+  private static func item(_ name: String, names key: String) -> Bool { field(named: name, in: [key: .null]) != nil }
 
   private static func isArranging(_ item: (name: String, value: String)) -> Bool {
     let name = plainName(item.name)

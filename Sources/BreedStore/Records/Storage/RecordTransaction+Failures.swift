@@ -53,7 +53,7 @@ extension RecordTransaction {
           from: RecordFields(parsing: $0), to: RecordFields(parsing: copy.json))
       }
       guard action.error?.reason == .notFound || hasLeft == true else { continue }
-      try tables.invalidate(list: copy.list, at: revision, settlingAt: nil)
+      try tables.invalidate(list: copy.list, at: revision)
     }
   }
 

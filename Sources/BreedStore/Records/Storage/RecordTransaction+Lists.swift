@@ -47,7 +47,7 @@ extension RecordTransaction {
       removed.insert(row)
       // The record has been deleted or changed, and its own model has to find out which.
       for other in try isEnd ? tables.copies(of: row) : [] where try tables.filter(ofList: other.list) == nil {
-        try tables.invalidate(list: other.list, at: revision, settlingAt: nil)
+        try tables.invalidate(list: other.list, at: revision)
       }
     }
     if !removed.isEmpty, let order = try tables.order(ofList: list.id) {

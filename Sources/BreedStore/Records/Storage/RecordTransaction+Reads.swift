@@ -201,7 +201,7 @@ extension RecordTransaction {
       if !isOfList, case .list(let gave) = source,
         !record.changes(from: gave ?? [:]).filter({ news[$0.key] == nil }).hasNoChange(since: fields)
       {
-        try tables.invalidate(list: copy.list, at: revision, settlingAt: nil)
+        try tables.invalidate(list: copy.list, at: revision)
       }
       guard case let new = fields.writingThrough(news), new != fields else { continue }
       // What a list gave may be shortened, so the next update of this copy reads the record first.

@@ -84,7 +84,7 @@ extension RecordTransaction {
     // Only the server knows whether an edit has moved the record to another parent, and to which page of its list.
     for id in saved.flatMap(\.changedIDs) {
       for list in try tables.lists(likeKind: change.list.kind, belowID: id) {
-        try tables.invalidate(list: list, at: revision, settlingAt: nil)
+        try tables.invalidate(list: list, at: revision)
       }
     }
     if storesValues { try keepShownRow(of: change) }
@@ -262,9 +262,10 @@ extension RecordTransaction {
   private func join(_ change: RecordChange, as fields: RecordFields, from old: RecordFields?, kind: Int) throws -> [Int]
   {
     let home = old == nil && !change.hasLeftList ? try tables.requireList(at: change.list, now: now).id : nil
+    let homeFilter = change.homeFilter
     let lists = try change.joinedPaths.flatMap { try tables.filters(ofListsAt: $0, kind: kind) }.filter {
       list, filter in
-      try (list == home || filter.isJoined(from: old, to: fields, knownFrom: change.homeFilter))
+      try (list == home || filter.isJoined(from: old, to: fields, knownFrom: homeFilter))
         && tables.copy(of: change.row, inList: list) == nil
     }
     let json = lists.isEmpty ? Data() : fields.data
